@@ -1,0 +1,1 @@
+"""Memory for AI agents that a person can trust."""

@@ -1,0 +1,1 @@
+"""From transcripts to statements: readers, redaction and extractors."""

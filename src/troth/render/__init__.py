@@ -1,0 +1,1 @@
+"""Text made from memories: injected context, the memory folder, handoffs."""

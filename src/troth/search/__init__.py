@@ -1,0 +1,1 @@
+"""Finding text: analysis, embedding, candidates and ranking."""

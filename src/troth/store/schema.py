@@ -1,0 +1,131 @@
+"""The tables, in SQL that every backend accepts, and the store's format version."""
+
+from troth.model.errors import Unavailable
+from troth.store.database import Database
+
+VERSION = 1
+
+# The source of truth. `head` is one row: the last entry, signed.
+JOURNAL = """
+CREATE TABLE journal (
+    seq {key}, at BIGINT NOT NULL, actor TEXT NOT NULL, action TEXT NOT NULL,
+    body TEXT NOT NULL, hash TEXT NOT NULL);
+CREATE TABLE texts (digest TEXT PRIMARY KEY, salt TEXT NOT NULL, body TEXT NOT NULL);
+CREATE TABLE head (
+    version BIGINT NOT NULL, seq BIGINT NOT NULL, at BIGINT NOT NULL, hash TEXT NOT NULL,
+    signature TEXT NOT NULL, directory_hash TEXT NOT NULL)
+"""
+
+# Derived from the journal alone, so `verify` can replay it and compare.
+#
+# A shelf is one audience in one workarea. Whatever is searchable stands on one shelf, and a
+# reader sees whole shelves. `standings` records where each memory stood and when it held, by
+# record time; `memories` repeats the present standing, with a null shelf for none. `changed` is
+# the entry that last touched a row, which is how the search index follows these tables.
+DERIVED = """
+CREATE TABLE keys (
+    name TEXT PRIMARY KEY, person TEXT NOT NULL, role TEXT NOT NULL, held_by TEXT NOT NULL,
+    profile TEXT, follows TEXT, revoked_at BIGINT, secret_hash TEXT, issued_at BIGINT NOT NULL);
+CREATE TABLE grants (
+    key_name TEXT NOT NULL, workarea TEXT NOT NULL, effect TEXT NOT NULL,
+    PRIMARY KEY (key_name, workarea));
+CREATE TABLE workareas (
+    path TEXT PRIMARY KEY, person TEXT, status TEXT NOT NULL, mode TEXT NOT NULL,
+    policy TEXT, policy_by TEXT, brief_max_tokens BIGINT, crew TEXT);
+CREATE TABLE modes (workarea TEXT NOT NULL, since BIGINT NOT NULL, until BIGINT NOT NULL);
+CREATE TABLE projects (
+    person TEXT NOT NULL, alias TEXT NOT NULL, workarea TEXT NOT NULL, PRIMARY KEY (person, alias));
+CREATE TABLE shelves (
+    no {key}, workarea TEXT NOT NULL, audience TEXT NOT NULL, UNIQUE (workarea, audience));
+CREATE TABLE sessions (
+    no {key}, person TEXT NOT NULL, workarea TEXT NOT NULL, name TEXT NOT NULL,
+    host TEXT, path TEXT, cwd TEXT, branch TEXT, turns BIGINT NOT NULL, extracted BIGINT NOT NULL,
+    started_at BIGINT NOT NULL, last_at BIGINT NOT NULL, details TEXT NOT NULL, summary TEXT,
+    erased BIGINT NOT NULL);
+CREATE INDEX sessions_by_name ON sessions (person, name);
+CREATE TABLE episodes (
+    no {key}, shelf BIGINT, session BIGINT NOT NULL, position BIGINT NOT NULL,
+    role TEXT NOT NULL, source TEXT NOT NULL, speaker TEXT, at BIGINT NOT NULL,
+    text TEXT, fingerprint BIGINT NOT NULL, changed BIGINT NOT NULL);
+CREATE INDEX episodes_by_session ON episodes (session, position);
+CREATE INDEX episodes_by_fingerprint ON episodes (fingerprint);
+CREATE INDEX episodes_by_change ON episodes (changed);
+CREATE TABLE memories (
+    no {key}, id TEXT NOT NULL UNIQUE, workarea TEXT NOT NULL, state TEXT NOT NULL,
+    text TEXT NOT NULL, kind TEXT NOT NULL, layer TEXT NOT NULL, author TEXT NOT NULL,
+    about TEXT, token TEXT, value TEXT, negated BIGINT NOT NULL, tags TEXT NOT NULL,
+    label TEXT, branch TEXT, certainty DOUBLE PRECISION NOT NULL,
+    said_at BIGINT NOT NULL, recorded_at BIGINT NOT NULL, valid_from BIGINT, valid_until BIGINT,
+    shelf BIGINT, holds_from BIGINT NOT NULL, holds_until BIGINT NOT NULL,
+    fingerprint BIGINT NOT NULL, content TEXT NOT NULL, changed BIGINT NOT NULL);
+CREATE INDEX memories_by_shelf ON memories (shelf, no);
+CREATE INDEX memories_by_claim ON memories (about, token) WHERE about IS NOT NULL;
+CREATE INDEX memories_by_fingerprint ON memories (fingerprint);
+CREATE INDEX memories_by_change ON memories (changed);
+CREATE TABLE standings (
+    memory BIGINT NOT NULL, shelf BIGINT NOT NULL, since BIGINT NOT NULL, until BIGINT NOT NULL,
+    holds_from BIGINT NOT NULL, holds_until BIGINT NOT NULL, PRIMARY KEY (memory, since));
+CREATE TABLE evidence (
+    memory TEXT NOT NULL, seq BIGINT NOT NULL, position BIGINT NOT NULL, source TEXT NOT NULL,
+    given_by TEXT NOT NULL, quote TEXT NOT NULL, episode BIGINT, premise TEXT, said_at BIGINT NOT NULL,
+    content TEXT, PRIMARY KEY (memory, seq, position));
+CREATE INDEX evidence_by_episode ON evidence (episode) WHERE episode IS NOT NULL;
+CREATE INDEX evidence_by_premise ON evidence (premise) WHERE premise IS NOT NULL;
+CREATE TABLE proposals (
+    id TEXT PRIMARY KEY, action TEXT NOT NULL, workarea TEXT NOT NULL, state TEXT NOT NULL,
+    proposer TEXT NOT NULL, person TEXT NOT NULL, by_human BIGINT NOT NULL,
+    proposed_at BIGINT NOT NULL, label TEXT, note TEXT, first_name TEXT, second_name TEXT,
+    decider TEXT, decided_at BIGINT, policy TEXT, self_signed BIGINT NOT NULL, reason TEXT,
+    seconder TEXT, shared_at BIGINT, ended_at BIGINT, patch TEXT, content TEXT, verdict TEXT);
+CREATE INDEX proposals_waiting ON proposals (state, workarea, proposed_at);
+CREATE INDEX proposals_by_action ON proposals (action, state, workarea);
+CREATE INDEX proposals_by_patch ON proposals (patch) WHERE patch IS NOT NULL;
+CREATE INDEX proposals_self_signed ON proposals (person, workarea) WHERE self_signed = 1;
+CREATE TABLE targets (
+    proposal TEXT NOT NULL, position BIGINT NOT NULL, target TEXT NOT NULL,
+    PRIMARY KEY (proposal, position));
+CREATE INDEX targets_by_target ON targets (target);
+CREATE TABLE suspicions (memory TEXT NOT NULL, other TEXT NOT NULL, since BIGINT NOT NULL,
+    until BIGINT NOT NULL, PRIMARY KEY (memory, other));
+CREATE INDEX suspicions_by_other ON suspicions (other);
+CREATE TABLE rivalries (
+    workarea TEXT NOT NULL, about TEXT NOT NULL, token TEXT NOT NULL,
+    PRIMARY KEY (about, token, workarea));
+CREATE TABLE signals (
+    memory TEXT NOT NULL, seq BIGINT NOT NULL, signal TEXT NOT NULL, at BIGINT NOT NULL,
+    PRIMARY KEY (memory, seq));
+CREATE TABLE patches (
+    id TEXT PRIMARY KEY, workarea TEXT NOT NULL, name TEXT NOT NULL, author TEXT NOT NULL,
+    created_at BIGINT NOT NULL, reverts TEXT);
+CREATE TABLE blocked (fingerprint {key})
+"""
+
+# Working state: private, mutable, never evidence, and so outside the journal.
+WORKING = """
+CREATE TABLE bookmarks (
+    person TEXT NOT NULL, topic TEXT NOT NULL, name TEXT NOT NULL, body TEXT NOT NULL,
+    PRIMARY KEY (person, topic, name))
+"""
+
+DERIVED_TABLES = [part.split()[0] for part in DERIVED.split("CREATE TABLE ")[1:]]
+
+
+def create(db: Database, script: str) -> None:
+    key = "INTEGER PRIMARY KEY" if db.dialect == "sqlite" else "BIGINT PRIMARY KEY"
+    for statement in script.format(key=key).split(";"):
+        db.run(statement)
+
+
+def exists(db: Database, table: str) -> bool:
+    if db.dialect == "sqlite":
+        return bool(db.value("SELECT 1 FROM sqlite_schema WHERE name = ?", table))
+    return bool(db.value("SELECT to_regclass(?) IS NOT NULL", table))
+
+
+def check_version(found: int) -> None:
+    if found != VERSION:
+        raise Unavailable(
+            "store.newer_format",
+            f"This store has format {found}, and this Troth reads format {VERSION}.",
+            "Upgrade Troth. The store was not changed.",
+        )

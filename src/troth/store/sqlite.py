@@ -1,0 +1,155 @@
+"""The embedded backend: one SQLite file in WAL mode, shared by any number of processes."""
+
+import json
+import os
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from functools import lru_cache
+
+import apsw
+
+from troth.model.errors import TrothError, Unavailable
+from troth.store.database import Database, Row
+
+FILE_NAME = "troth.db"
+
+
+@lru_cache(maxsize=1024)
+def _translate(sql: str) -> str:
+    return sql.replace("(?*)", "(SELECT value FROM json_each(?))")
+
+
+class SqliteDatabase(Database):
+    dialect = "sqlite"
+
+    def __init__(self, connection: apsw.Connection) -> None:
+        self.connection = connection
+
+    def rows(self, sql: str, *parameters: object) -> list[Row]:
+        if "(?*)" in sql:
+            sql = _translate(sql)
+            parameters = tuple(json.dumps(p) if isinstance(p, list) else p for p in parameters)
+        return self.connection.execute(sql, parameters).fetchall()  # type: ignore[arg-type]
+
+    def run(self, sql: str, *parameters: object) -> None:
+        self.rows(sql, *parameters)
+
+    def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        self.connection.executemany(sql, rows)  # type: ignore[arg-type]
+
+
+class SqliteBackend:
+    def __init__(self, path: str, *, patience: float = 120.0) -> None:
+        """`patience` is how many seconds to wait for another process's write."""
+        self.path = path
+        self._patience = patience
+        self._idle: list[SqliteDatabase] = []
+        self._active = threading.local()
+        # Threads queue here, because SQLite's own wait is a sleep and a retry.
+        self._write_turn = threading.RLock()
+
+    def reading(self) -> AbstractContextManager[Database]:
+        return self._transaction("BEGIN")
+
+    @contextmanager
+    def writing(self) -> Iterator[Database]:
+        with self._write_turn, self._transaction("BEGIN IMMEDIATE") as db:
+            yield db
+
+    def purge(self) -> None:
+        with self._write_turn, self._borrow() as db:
+            if db.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+                raise apsw.BusyError
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().connection.close()
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Database]:
+        if outer := getattr(self._active, "db", None):
+            yield outer
+            return
+        with self._borrow() as db:
+            db.connection.execute(begin)
+            self._active.db = db
+            try:
+                yield db
+                db.connection.execute("COMMIT")
+            finally:
+                self._active.db = None
+                if db.connection.in_transaction:
+                    db.connection.execute("ROLLBACK")
+
+    @contextmanager
+    def _borrow(self) -> Iterator[SqliteDatabase]:
+        try:
+            try:
+                db = self._idle.pop()
+            except IndexError:
+                db = self._connect()
+            try:
+                yield db
+            finally:
+                self._idle.append(db)
+        except tuple(_FAULTS) as error:
+            raise _explain(error, self.path) from error
+
+    def _connect(self) -> SqliteDatabase:
+        if self.path != ":memory:" and not os.path.exists(self.path):
+            _create(self.path)
+        connection = apsw.Connection(self.path, statementcachesize=400)
+        connection.set_busy_timeout(int(self._patience * 1000))
+        connection.execute(
+            "PRAGMA synchronous=FULL; PRAGMA secure_delete=ON; PRAGMA temp_store=MEMORY"
+        ).fetchall()
+        return SqliteDatabase(connection)
+
+
+def _create(path: str) -> None:
+    """Put an owner-only WAL database in place at once, since switching to WAL cannot wait."""
+    draft = f"{path}.{os.urandom(6).hex()}"
+    try:
+        os.close(os.open(draft, os.O_CREAT | os.O_WRONLY, 0o600))
+    except OSError as error:
+        raise apsw.CantOpenError from error
+    try:
+        connection = apsw.Connection(draft)
+        connection.pragma("journal_mode", "wal")
+        connection.close()
+        os.link(draft, path)
+    except FileExistsError:
+        pass  # another process was first
+    finally:
+        os.unlink(draft)
+
+
+_READ_ONLY = (
+    "store.read_only",
+    "cannot be written",
+    "Fix its permissions, or pass another --home.",
+)
+_CORRUPT = (
+    "store.corrupt",
+    "is damaged",
+    "Run `troth rebuild`; if that fails too, restore a backup.",
+)
+_FAULTS: dict[type[apsw.Error], tuple[str, str, str]] = {
+    apsw.BusyError: ("store.locked", "is locked by another process", "Try again when it is done."),
+    apsw.FullError: ("store.full", "is on a full disk", "Free some space and try again."),
+    apsw.IOError: (
+        "store.io",
+        "could not be read or written",
+        "Check the disk and its free space.",
+    ),
+    apsw.ReadOnlyError: _READ_ONLY,
+    apsw.CantOpenError: _READ_ONLY,
+    apsw.CorruptError: _CORRUPT,
+    apsw.NotADBError: _CORRUPT,
+}
+
+
+def _explain(error: apsw.Error, path: str) -> TrothError:
+    code, cause, hint = _FAULTS[type(error)]
+    return Unavailable(code, f"The store {path} {cause}.", hint)
