@@ -5,20 +5,21 @@ from functools import cache
 
 import numpy as np
 import onnxruntime
-from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+from troth.search.models import DEFAULT_MODEL, ModelFiles, fetch
+
+__all__ = ["DEFAULT_MODEL", "Embedder", "load"]
 
 
 class Embedder:
-    def __init__(self, name: str) -> None:
+    def __init__(self, files: ModelFiles) -> None:
+        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
-        model = hf_hub_download(name, "onnx/model_quantized.onnx")
-        self._session = onnxruntime.InferenceSession(model, options)
-        tokenizer = Tokenizer.from_file(hf_hub_download(name, "tokenizer.json"))
+        self._session = onnxruntime.InferenceSession(files.graph, options)
+        tokenizer = Tokenizer.from_file(files.tokenizer)
         tokenizer.padding = None
         self._tokenizer = tokenizer.compile()
 
@@ -35,6 +36,9 @@ class Embedder:
         return vectors
 
 
-@cache
-def load(name: str = DEFAULT_MODEL) -> Embedder:
-    return Embedder(name)
+def load(name: str = DEFAULT_MODEL, *, download: bool = True) -> Embedder:
+    """Raises `model.missing` when the files are absent and cannot, or may not, be downloaded."""
+    return _open(fetch(name, download=download))
+
+
+_open = cache(Embedder)

@@ -1,0 +1,77 @@
+"""Where a model's files are. Light to import: hooks and `status` ask without loading anything."""
+
+import os
+from typing import NamedTuple
+
+from troth.model.errors import Unavailable
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+_TOKENIZER = "tokenizer.json"
+_GRAPHS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+
+
+class ModelFiles(NamedTuple):
+    graph: str
+    tokenizer: str
+
+
+def find(name: str) -> ModelFiles | None:
+    """The files of a folder, or of a hub model that was downloaded before."""
+    folder = os.path.expanduser(name)
+    if not os.path.isdir(folder):
+        repository = os.path.join(_hub_cache(), "models--" + name.replace("/", "--"))
+        try:
+            with open(os.path.join(repository, "refs", "main"), encoding="ascii") as ref:
+                folder = os.path.join(repository, "snapshots", ref.read().strip())
+        except OSError:
+            return None
+    for graph in _GRAPHS:
+        files = ModelFiles(os.path.join(folder, graph), os.path.join(folder, _TOKENIZER))
+        if all(map(os.path.isfile, files)):
+            return files
+    return None
+
+
+def fetch(name: str, *, download: bool) -> ModelFiles:
+    files = find(name)
+    if files is None and download and not os.path.isdir(os.path.expanduser(name)):
+        files = _download(name)
+    if files is None:
+        raise missing(name)
+    return files
+
+
+def missing(name: str) -> Unavailable:
+    return Unavailable(
+        "model.missing",
+        f"The model {name} is not on this machine.",
+        "Run `troth index` once while online, or name a folder that holds "
+        "tokenizer.json and model.onnx.",
+    )
+
+
+def _download(name: str) -> ModelFiles | None:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    import huggingface_hub as hub
+
+    try:
+        # A download retries for half a minute; this one request fails at once when offline.
+        hub.get_hf_file_metadata(hub.hf_hub_url(name, _TOKENIZER), timeout=5)
+        tokenizer = hub.hf_hub_download(name, _TOKENIZER, cache_dir=_hub_cache())
+        for graph in _GRAPHS:
+            try:
+                return ModelFiles(
+                    hub.hf_hub_download(name, graph, cache_dir=_hub_cache()), tokenizer
+                )
+            except hub.errors.RemoteEntryNotFoundError:
+                continue
+    except Exception as error:  # the hub's HTTP client, and so its errors, vary by release
+        raise missing(name) from error
+    return None
+
+
+def _hub_cache() -> str:
+    """The hub client's own rule, repeated because importing the client takes longer than a hook."""
+    caches = os.environ.get("XDG_CACHE_HOME", "~/.cache")
+    home = os.environ.get("HF_HOME", os.path.join(caches, "huggingface"))
+    return os.path.expanduser(os.environ.get("HF_HUB_CACHE", os.path.join(home, "hub")))
