@@ -14,6 +14,7 @@ Oppositions = Collection[frozenset[str]]
 
 # A hyphen joins words only between letters, so `-100` and `1-2` keep their meaning.
 _GAP = re.compile(r"[\s_]+|(?<=[^\W\d_])-(?=[^\W\d_])")
+_WIDE = re.compile(r"[\uff00-\uffef]+")  # full-width and half-width forms
 _PADDED_MARK = re.compile(r"_?([:=])_?")
 
 
@@ -38,10 +39,15 @@ class Claim(Struct, frozen=True):
         return f"{self.about}: {self.spelled.replace('_', ' ').replace('not:', 'not ', 1)}"
 
 
+def fold(text: str) -> str:
+    """One case and one Unicode form. Not NFKC throughout, which turns 10² into 102."""
+    narrow = _WIDE.sub(lambda wide: unicodedata.normalize("NFKC", wide[0]), text)
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", narrow).casefold())
+
+
 def normalise(name: str) -> str:
     """Forgive case, spacing and Unicode form. Every other character counts."""
-    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold())
-    return _PADDED_MARK.sub(r"\1", _GAP.sub("_", folded)).strip("_")
+    return _PADDED_MARK.sub(r"\1", _GAP.sub("_", fold(name))).strip("_")
 
 
 def parse_subject(about: str) -> str:
