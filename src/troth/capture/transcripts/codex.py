@@ -1,0 +1,130 @@
+"""Codex: bare items (2025), items doubled by events (legacy), and paginated events."""
+
+import re
+from collections.abc import Iterator
+
+from troth.capture.transcripts import tools
+from troth.capture.transcripts.reader import Reader, texts_of
+from troth.capture.transcripts.records import Record, dig, digest, string
+from troth.model.episode import Role, Turn
+
+_NOT_TYPED = (
+    "# AGENTS.md",
+    "Another language model started to solve this problem",
+    "Warning: apply_patch was requested via",
+    "Warning: The maximum number of unified exec",
+)
+_REQUEST = "## My request for Codex:"
+
+
+class Codex(Reader):
+    started: str | None = None
+    first_ordinal: int = 0
+    has_prompt_events: bool = False
+    unpaired: list[str] = []  # noqa: RUF012
+
+    def time(self, entry: Record) -> object:
+        return entry.get("timestamp", self.started)  # the oldest files date only their header
+
+    def turns(self, entry: Record) -> Iterator[Turn]:
+        payload = entry.get("payload", entry)
+        if not isinstance(payload, dict):
+            return
+        match entry:
+            case {"type": "session_meta"}:
+                self._header(payload)
+            case {"id": str()} if "type" not in entry:
+                self._header(entry)
+                self.started = string(entry.get("timestamp"))
+            case {"ordinal": int(ordinal)} if ordinal < self.first_ordinal:
+                pass  # the parent's history
+            case {"type": "turn_context"}:
+                self.cwd = self.cwd or string(payload.get("cwd"))
+            case {"type": "event_msg"}:
+                yield from self._event(payload)
+            case _ if payload is entry or entry.get("type") == "response_item":
+                yield from self._item(payload)
+
+    def own_words(self, text: str) -> str:
+        if text.lstrip().startswith(_NOT_TYPED):
+            return ""
+        _, found, request = text.partition(_REQUEST)
+        return super().own_words(request if found else text)
+
+    def _header(self, meta: Record) -> None:
+        if self.name:  # a fork repeats its parent's header
+            return
+        self.name, self.cwd = string(meta.get("id")), string(meta.get("cwd"))
+        self.branch = string(dig(meta, "git", "branch"))
+        if remote := string(dig(meta, "git", "repository_url")):
+            self.remote = re.sub(r"^(https?://)[^/]*@", r"\1", remote)
+        self.forked_from = string(meta.get("forked_from_id"))
+        self.delegated = dig(meta, "source", "subagent") is not None
+        if isinstance(ordinal := meta.get("subagent_history_start_ordinal"), int):
+            self.first_ordinal = min(max(ordinal, 0), 1 << 60)
+
+    def _event(self, event: Record) -> Iterator[Turn]:
+        match event:
+            case {"type": "user_message", "kind": "user_instructions" | "environment_context"}:
+                pass
+            case {"type": "user_message", "message": content} | {
+                "type": "item_completed",
+                "item": {"type": "UserMessage", "content": content},
+            }:
+                self.has_prompt_events = True
+                yield from self._once("user", texts_of(content), "event", "item")
+            case {"type": "agent_message", "message": content} | {
+                "type": "item_completed",
+                "item": {"type": "AgentMessage", "content": content},
+            }:
+                yield from self._once("assistant", texts_of(content), "event", "item")
+
+    def _item(self, item: Record) -> Iterator[Turn]:
+        call_id = item.get("call_id")
+        match item:
+            case {"type": "message", "role": "assistant", "content": content}:
+                yield from self._once("assistant", texts_of(content), "item", "event")
+            # Context arrives as user items too, so once a file shows events only those count.
+            case {"type": "message", "role": "user"} if not self.has_prompt_events:
+                texts = texts_of(item.get("content"))
+                for text in texts:
+                    if not self.cwd and text.startswith("<environment_context>"):
+                        place = re.search(r"(?:<cwd>|working directory: )([^<\n]+)", text)
+                        self.cwd = place and string(place[1])
+                typed = [text for text in texts if not _is_element(text)]
+                yield from self._once("user", typed, "item", "event")
+            case {"type": "function_call" | "custom_tool_call", "name": str(name)}:
+                name = " ".join(filter(None, [string(item.get("namespace")), name]))
+                yield from self.call(name, item.get("arguments", item.get("input")), call_id)
+            case {"type": "local_shell_call" | "web_search_call" as kind}:
+                yield from self.call(kind.removesuffix("_call"), item.get("action"), call_id)
+            case {"type": "function_call_output" | "custom_tool_call_output", "output": output}:
+                wrapped = tools.parsed(output)
+                inner = dig(wrapped, "output") if dig(wrapped, "metadata") is not None else None
+                if inner is None and isinstance(output, dict):
+                    inner = output.get("output", output.get("content"))
+                yield from self.result(output if inner is None else inner, call_id)
+
+    def _once(self, role: Role, texts: list[str], source: str, other: str) -> Iterator[Turn]:
+        """A message is written as an item and as an event, in either order."""
+        for turn in self.say(role, *texts):
+            # The event lacks the citation block that ends the item.
+            key = digest(role, "".join(turn.text.partition("<oai-mem-citation>")[0].split()))
+            if other + key in self.unpaired:
+                self.unpaired.remove(other + key)
+                cited = turn.text.find("<oai-mem-citation>")
+                if cited >= 0 and source == "item":
+                    yield Turn(turn.role, turn.text[cited:])
+            else:
+                self.unpaired = [*self.unpaired[-7:], source + key]
+                yield turn
+
+
+def _is_element(text: str) -> bool:
+    """Codex wraps each piece of context that it adds in a tag of its own."""
+    text = text.strip()
+    tag = re.match(r"</?([a-z_]{1,40})(?: [^>]{0,200})?>", text)
+    return tag is not None and (tag[0] == text or text.endswith(f"</{tag[1]}>"))
+
+
+READER = Codex

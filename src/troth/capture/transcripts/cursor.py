@@ -1,0 +1,106 @@
+"""Cursor: the agent's JSON Lines, and the editor's `state.vscdb`."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from troth.capture.injected import strip_blocks
+from troth.capture.transcripts.folders import host_folders
+from troth.capture.transcripts.reader import Reader, Stored
+from troth.capture.transcripts.records import Record, cell, dig, records_in, string
+from troth.model.episode import Role, Turn
+
+if TYPE_CHECKING:
+    import apsw
+
+
+class Cursor(Reader):
+    def locate(self, path: Path) -> None:
+        for folder in path.parents[:3]:
+            if folder.name == "agent-transcripts":
+                self.name = string(path.stem)
+                self.delegated = path.parent.name == "subagents"
+                places = list(_folders_with_slug(Path(path.anchor), _slug(folder.parent.name)))
+                self.cwd = string(str(places[0])) if len(places) == 1 else None
+
+    def time(self, entry: Record) -> object:
+        return entry.get("createdAt") or entry.get("timestamp")
+
+    def turns(self, entry: Record) -> Iterator[Turn]:
+        match entry:
+            case {"role": "user" | "assistant" as role, "message": {"content": content}}:
+                yield from self.message(role, content)
+            case {"composerId": _}:
+                self.cwd = string(dig(entry, "workspaceIdentifier", "uri", "fsPath"))
+                self.delegated = bool(entry.get("subagentInfo"))
+            case {"type": 1, "text": str(text)} if not entry.get("isSimulatedMsg"):
+                yield from self.say("user", text)
+            case {"type": 2}:
+                yield from self.message("assistant", entry.get("text"))
+                if name := dig(tool := entry.get("toolFormerData"), "name"):
+                    yield from self.call(name, dig(tool, "rawArgs") or dig(tool, "params"))
+                    yield from self.result(dig(tool, "result"))
+
+    def own_words(self, text: str) -> str:
+        _, found, query = text.rpartition("<user_query>")
+        if found:
+            return super().own_words(query.partition("</user_query>")[0])
+        return strip_blocks(text, "[a-z]{1,20}_[a-z_]{1,40}|rules|timestamp")
+
+    def say(self, role: Role, *texts: str, speaker: str | None = None) -> Iterator[Turn]:
+        # Cursor leaves this word where it removed the model's thinking.
+        kept = (t.removesuffix("[REDACTED]") if role == "assistant" else t for t in texts)
+        return super().say(role, *kept, speaker=speaker)
+
+
+def _slug(name: str) -> str:
+    return re.sub("[^A-Za-z0-9]+", "-", name).strip("-")
+
+
+def _folders_with_slug(parent: Path, slug: str) -> Iterator[Path]:
+    """A project's folder name is its path without punctuation, so several paths may fit."""
+    try:
+        children = [child for child in os.scandir(parent) if child.is_dir(follow_symlinks=False)]
+    except OSError:
+        return
+    for child in children:
+        name = _slug(child.name)
+        if not name:  # a name in another script leaves no trace, so nothing here is certain
+            yield from [Path(child)] * 2 * (not slug)
+        elif name == slug:
+            yield Path(child)
+            yield from _folders_with_slug(Path(child), "")
+        elif slug.startswith(name + "-"):
+            yield from _folders_with_slug(Path(child), slug[len(name) + 1 :])
+
+
+def sessions(db: "apsw.Connection") -> Iterator[Stored]:
+    # A chat that also has a transcript file is read from there, so that it is not stored twice.
+    projects = host_folders()["cursor"][0]
+    in_files = {path.stem for path in projects.glob("*/agent-transcripts/*")}
+    for key, *version in db.execute(
+        """SELECT key, octet_length(value), (
+               SELECT total(octet_length(b.value)) FROM cursorDiskKV b
+               WHERE b.key > 'bubbleId:' || substr(c.key, 14) || ':'
+                 AND b.key < 'bubbleId:' || substr(c.key, 14) || ';')
+           FROM cursorDiskKV c WHERE key > 'composerData:' AND key < 'composerData;'"""
+    ).fetchall():
+        name = str(key).partition(":")[2]
+        if name not in in_files:
+            yield Stored(Cursor(host="cursor", name=string(name)), version, _bubbles(db, name))
+
+
+def _bubbles(db: "apsw.Connection", name: str) -> Iterator[object]:
+    def value(key: str) -> object:
+        return cell(db.execute("SELECT value FROM cursorDiskKV WHERE key = ?", (key,)).get) or {}
+
+    chat = value(f"composerData:{name}")
+    yield {**chat, "composerId": name} if isinstance(chat, dict) else chat
+    yield from records_in(dig(chat, "conversation"))
+    for header in records_in(dig(chat, "fullConversationHeadersOnly")):
+        yield value(f"bubbleId:{name}:{string(header.get('bubbleId'))}")
+
+
+READER = Cursor

@@ -1,0 +1,66 @@
+"""Read the sessions in a host's SQLite file: read-only, and only its transcript tables."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+
+import apsw
+
+from troth.capture.transcripts import cursor, openclaw, opencode
+from troth.capture.transcripts.batches import Batch, Collector
+from troth.capture.transcripts.reader import Stored
+from troth.capture.transcripts.records import digest
+from troth.model.errors import Invalid
+
+_SESSIONS: dict[str, Callable[[apsw.Connection], Iterable[Stored]]] = {
+    "transcript_events": openclaw.sessions,
+    "cursorDiskKV": cursor.sessions,
+    "part": opencode.sessions,
+}
+
+
+def read(path: Path, known: list[str], bookmark: Callable[[list[str]], str]) -> Iterator[Batch]:
+    """Each session whose version is not in `known`, from its start."""
+    try:
+        with closing(apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READONLY)) as db:
+            db.set_busy_timeout(2000)
+            sessions = [
+                find(db) for table, find in _SESSIONS.items() if db.table_exists(None, table)
+            ]
+            yield from _changed(path, sessions[0] if sessions else (), set(known), bookmark)
+    except (apsw.Error, UnicodeDecodeError) as error:
+        raise Invalid(
+            "transcript.database",
+            f"The database {path} is locked, damaged or of an unknown layout"
+            f" ({type(error).__name__}).",
+            "Close the program that writes it and try again.",
+        ) from None
+
+
+def _changed(
+    path: Path, sessions: Iterable[Stored], known: set[str], bookmark: Callable[[list[str]], str]
+) -> Iterator[Batch]:
+    versions = []
+    last: Batch | None = None  # held back, because only the final batch can carry the bookmark
+    recognised = bool(known)
+    for session in sessions:
+        versions.append(digest(session.reader.name, session.version))
+        if versions[-1] in known:
+            continue
+        for batch in _batches(Collector(path, session.reader), session.records):
+            if last:
+                yield last
+            last = batch
+        recognised |= session.reader.recognised
+    if last:
+        last.resume = bookmark(versions)
+        yield last
+    elif not recognised:
+        Collector(path).require_turns()
+
+
+def _batches(collector: Collector, records: Iterable[object]) -> Iterator[Batch]:
+    for number, record in enumerate(records, 1):
+        yield from collector.feed(record, number)
+    if collector.has_session():
+        yield collector.take()

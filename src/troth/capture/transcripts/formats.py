@@ -1,0 +1,57 @@
+"""Which reader a record belongs to. Only that reader is imported."""
+
+from importlib import import_module
+from pathlib import Path
+
+from troth.capture.transcripts.reader import Reader
+from troth.capture.transcripts.records import Record
+
+
+def reader_for(record: Record, path: Path) -> Reader | None:
+    if (name := _format_of(record)) is None:
+        return None
+    reader = reader_type(name)(host=name.replace("_", "-"))
+    reader.locate(path.resolve())
+    return reader
+
+
+def reader_type(name: str) -> type[Reader]:
+    kind: type[Reader] = import_module(f"{__package__}.{name}").READER
+    return kind
+
+
+def format_name(reader: Reader) -> str:
+    return type(reader).__module__.rpartition(".")[2]
+
+
+def _format_of(record: Record) -> str | None:
+    match record:
+        case {"type": "user" | "assistant" | "human", "message": dict()}:
+            return "claude_code"
+        case {"type": "session_meta" | "response_item" | "event_msg", "payload": dict()}:
+            return "codex"
+        case {"record_type": "state"}:
+            return "codex"
+        case {"id": str(), "timestamp": _, **rest} if rest.keys() <= {"instructions", "git"}:
+            return "codex"
+        case {"type": "session", "id": _} | {"type": "title", "pad": _}:
+            return "pi"
+        case {"type": "message", "message": dict()}:
+            return "pi"
+        case {"sessionId": _, "projectHash": _} | {"sessionId": _, "startTime": _} | {"$set": _}:
+            return "gemini"
+        case {"type": "user" | "gemini", "id": _, "content": _} if "role" not in record:
+            return "gemini"
+        case {"sessionId": str(), "type": str(), "uuid": _} if "role" not in record:
+            return "claude_code"
+        case {"role": str(), "message": {"content": _}}:
+            return "cursor"
+        case {"type": "user_input" | "planner_response" as step} if step in record:
+            return "windsurf"
+        case {"agents": [{"history": _}, *_]}:
+            return "agent_zero"
+        case {"id": str(name), "time": dict(), "title": _} if name.startswith("ses"):
+            return "opencode"
+    from troth.capture.transcripts import generic
+
+    return "generic" if generic.recognises(record) else None

@@ -1,0 +1,75 @@
+"""The generic transcript: `role` and `content`, with optional `name`, `timestamp` and `cwd`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from troth.capture.transcripts.reader import Reader
+from troth.capture.transcripts.records import Record, Unreadable, dig, records_in, string
+from troth.model.episode import Role, Turn
+
+_ROLES: dict[str, Role | None] = {
+    **dict.fromkeys(("user", "human"), "user"),
+    **dict.fromkeys(("assistant", "ai", "model", "bot", "agent", "gpt"), "assistant"),
+    **dict.fromkeys(("tool", "function", "tool_result"), "tool"),
+    **dict.fromkeys(("system", "developer"), None),
+}
+_ROLE = ("role", "sender", "from", "type")
+_CONTENT = ("content", "text", "parts", "value", "message")
+
+
+def recognises(record: Record) -> bool:
+    fields = _lowered(record)
+    if isinstance(record.get("messages"), list):
+        return bool(record["messages"]) or "cwd" in record
+    return "role" in fields or (_role(fields) in _ROLES and _first(fields, _CONTENT) is not None)
+
+
+class Generic(Reader):
+    def entries(self, record: Record) -> Iterator[Record]:
+        self.cwd = self.cwd or string(record.get("cwd"))
+        nested = record.get("messages")
+        return map(_lowered, records_in(nested) if isinstance(nested, list) else [record])
+
+    def time(self, entry: Record) -> object:
+        return _first(entry, ("timestamp", "created_at", "time", "date"))
+
+    def turns(self, entry: Record) -> Iterator[Turn]:
+        self.cwd = self.cwd or string(entry.get("cwd"))
+        spelling, content = _role(entry), _first(entry, _CONTENT)
+        if not spelling and content is None:
+            return  # a line of metadata
+        if spelling not in _ROLES:
+            raise Unreadable("has no role that Troth knows: use user, assistant, tool or system")
+        calls = records_in(entry.get("tool_calls"))
+        if content is None and not calls:
+            raise Unreadable("has no content")
+        if isinstance(content, int | float):
+            content = str(content)
+        if (role := _ROLES[spelling]) == "tool":
+            output = (
+                str(content) if isinstance(content, dict) and "text" not in content else content
+            )
+            yield from self.result(output, entry.get("tool_call_id"), entry.get("name"))
+        elif role:
+            yield from self.message(role, content, string(entry.get("name")))
+        for call in calls:
+            function = call.get("function", call)
+            yield from self.call(dig(function, "name"), dig(function, "arguments"), call.get("id"))
+
+
+def _lowered(record: Record) -> Record:
+    return {key.strip().lower(): value for key, value in record.items()}
+
+
+def _first(fields: Record, keys: tuple[str, ...]) -> Any:
+    for key in keys:
+        if (value := fields.get(key)) is not None:
+            return value
+    return None
+
+
+def _role(fields: Record) -> str:
+    return (string(_first(fields, _ROLE)) or "").strip().lower()
+
+
+READER = Generic

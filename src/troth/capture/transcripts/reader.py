@@ -1,0 +1,125 @@
+"""What every format's reader shares: its state, and the ways to make a turn."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from troth.capture.injected import strip_blocks, strip_injected
+from troth.capture.transcripts import tools
+from troth.capture.transcripts.records import Record, records_in, string
+from troth.model.episode import Role, Turn
+
+# Elements that hosts put in a message under the user's name.
+_WRAPPERS = (
+    "system[-_]reminder|task-notification|teammate-message|user-prompt-submit-hook"
+    "|local-command-(?:stdout|stderr|caveat)|command-(?:name|message|args|contents)"
+    "|bash-(?:input|stdout|stderr)|ide_(?:opened_file|selection|diagnostics)"
+    "|environment_context|user_instructions|skill|turn_aborted|subagent_notification"
+    "|recommended_plugins|user_shell_command|hook_prompt"
+    "|session_context|hook_context|state_snapshot|relevant-memories"
+)
+_PENDING_CALLS = 200
+
+
+class Reader(Struct, kw_only=True, omit_defaults=True):
+    """Turns one session's records into turns.
+
+    The fields go into the bookmark, so they hold no message text and do not grow with the file.
+    A reader never looks ahead: that makes a resumed read equal to a whole one.
+    """
+
+    host: str = ""
+    name: str | None = None
+    cwd: str | None = None
+    branch: str | None = None
+    remote: str | None = None
+    forked_from: str | None = None
+    delegated: bool = False  # a subagent's session, whose prompts an agent wrote
+    prompted: bool = False
+    extraction: bool = False  # Troth's own call to a model
+    recognised: bool = False
+    own_calls: list[str] = []
+
+    def locate(self, path: Path) -> None:
+        """Take from the file's place what its records do not say."""
+
+    def entries(self, record: Record) -> Iterable[Record]:
+        """The messages of a record that may hold several."""
+        return (record,)
+
+    def time(self, entry: Record) -> object:
+        return entry.get("timestamp")
+
+    def turns(self, entry: Record) -> Iterator[Turn]:
+        raise NotImplementedError
+
+    def own_words(self, text: str) -> str:
+        """What is left of a prompt's text without the host's additions."""
+        return strip_blocks(text, _WRAPPERS) if "<" in text else text
+
+    def say(self, role: Role, *texts: str, speaker: str | None = None) -> Iterator[Turn]:
+        self.recognised = True
+        parts: Iterable[str] = map(strip_injected, texts)
+        if role == "user":
+            parts = map(self.own_words, parts)
+        elif role == "tool":
+            parts = (strip_blocks(part, "system-reminder") for part in parts)
+        text = "\n\n".join(filter(None, map(str.strip, parts)))
+        if text and role == "user" and not self.prompted:
+            self.prompted = True
+            self.extraction = text.startswith("<troth-extraction")
+        if text and not self.extraction:
+            yield Turn("assistant" if role == "user" and self.delegated else role, text, speaker)
+
+    def call(self, name: object, arguments: object, call_id: object = None) -> Iterator[Turn]:
+        name, arguments, key = (
+            string(name) or "tool",
+            tools.parsed(arguments),
+            string(call_id) or "",
+        )
+        if tools.is_troths(name, arguments):
+            self.recognised = True
+            self.own_calls = [*self.own_calls[-_PENDING_CALLS:], key]
+            return
+        if key in self.own_calls:  # an id used again, or a format without ids
+            self.own_calls = [other for other in self.own_calls if other != key]
+        yield from self.say("tool", tools.render(name, arguments))
+
+    def result(
+        self, content: object, call_id: object = None, name: object = None
+    ) -> Iterator[Turn]:
+        own = (string(call_id) or "") in self.own_calls or tools.is_troths(string(name) or "", None)
+        if not own:
+            yield from self.say("tool", *texts_of(content))
+
+    def message(self, role: Role, content: object, speaker: str | None = None) -> Iterator[Turn]:
+        """A string or a list of content blocks: its prose, then its tool calls and results."""
+        yield from self.say(role, *texts_of(content), speaker=speaker)
+        for block in records_in(content):
+            match block.get("type"):
+                case "tool_use" | "server_tool_use" | "toolCall":
+                    arguments = block.get("input", block.get("arguments"))
+                    yield from self.call(block.get("name"), arguments, block.get("id"))
+                case "tool_result":
+                    yield from self.result(block.get("content"), block.get("tool_use_id"))
+
+
+def texts_of(content: object) -> list[str]:
+    """The prose of a string, a block or a list of blocks, without thinking or images."""
+    texts = []
+    for block in content if isinstance(content, list) else [content]:
+        match block:
+            case {"thought": True} | {"type": "thinking" | "reasoning" | "reasoning_text"}:
+                pass
+            case str(text) | {"text": str(text)}:
+                texts.append(text)
+    return texts
+
+
+class Stored(Struct):
+    """A session in a host's database. `records` runs no query until it is iterated."""
+
+    reader: Reader
+    version: object  # anything that changes when the session does
+    records: Iterator[object]
