@@ -1,23 +1,200 @@
 """Line two statements up, and weigh what differs: the subject, or what is said of it."""
 
+from collections.abc import Callable
+
+from troth.capture.compare import lexicon
+from troth.capture.compare.senses import Term, stem
 from troth.capture.compare.statement import Statement
+from troth.capture.compare.weights import WEIGHTS
+
+Pair = tuple[Term, Term]
 
 _FIGURES = frozenset(("number", "duration", "size", "share", "clock"))
-_WHEN = frozenset(("day", "month", "daytime", "period", "clock", "duration"))
-_NAMES = frozenset(("name", "code"))
+_TIMES = frozenset(("day", "month", "period", "clock", "duration"))
+_UNKNOWN_NAMES = frozenset(("name", "code"))
+_NAMES = _UNKNOWN_NAMES | lexicon.NAMED_RIVALS.keys()
+_MANY = frozenset(map(stem, lexicon.MANY.split()))
+_MARGIN = 0.5  # in log odds: real neighbours conflict far less often than the fitted pairs do
 
 
 def opposed(a: Statement, b: Statement) -> bool:
-    only_a = [t for t in a.by_meaning.values() if t.meaning not in b.by_meaning]
-    only_b = [t for t in b.by_meaning.values() if t.meaning not in a.by_meaning]
-    shared = [t for t in a.by_meaning.values() if t.meaning in b.by_meaning]
-    pairs = [(x, y) for x in only_a for y in only_b if x.kind and x.kind == y.kind]
-    if any(x.kind.startswith(("scope", "label")) for x, _ in pairs):
+    if _swapped(a.outline, b.outline):
+        return True
+    return sum(WEIGHTS[sign] * amount for sign, amount in evidence(a, b).items()) > _MARGIN
+
+
+def evidence(a: Statement, b: Statement) -> dict[str, float]:
+    """The signs for and against a conflict. None at all when there can be no conflict."""
+    shared = [(x, y) for x in a.by_meaning.values() if (y := b.by_meaning.get(x.meaning))]
+    left = [x for x in a.by_meaning.values() if x.meaning not in b.by_meaning]
+    right = [y for y in b.by_meaning.values() if y.meaning not in a.by_meaning]
+    if _parts(left) & _parts(right) or any(
+        t.kind == "relation" and t.subject for t in left + right
+    ):
+        return {}
+    rivals = _take(left, right, _rival)
+    loose = _take(left, right, _comparable)
+    flipped = _flipped(a, b) or _flipped(b, a)
+    slot = [] if rivals or loose or flipped else _take_slot(left, right)
+    values = rivals + loose + slot
+    if not (values or flipped) or not (shared or rivals) or _mirrored(rivals, shared):
+        return {}
+
+    several = len({x.kind for x, _ in rivals + loose} - _FIGURES - _TIMES) > 1
+    several |= any(x.kind and _rival(x, y) for x in left for y in right)
+    substituted = not _neighbours(left, a, values).isdisjoint(_neighbours(right, b, values))
+    subjects = [any(t.subject for t in side) for side in (left, right)]
+    modified = any(_modifiers_differ(pair, a, b, left + right) for pair in shared + values)
+    left, right = _topical(left, right, values), _topical(right, left, values)
+    fewer, more = sorted((len(left), len(right)))
+    if more > 3 * len(shared) + 2:
+        return {}
+    return {
+        "bias": 1,
+        "rival": bool(rivals),
+        "figure": any(x.kind in _FIGURES for x, _ in values),
+        "loose rival": bool(loose),
+        "several rivals": several,
+        "flipped": flipped,
+        "flipped, and both add": flipped and fewer > 0,
+        "slot": bool(slot),
+        "slot of an attribute": bool(slot) and not more and (a.attribute or b.attribute),
+        "slot of a known kind": any(t.kind not in ("", "name", "code") for p in slot for t in p),
+        "slot after a preposition": any(x.after not in ("", "for") for x, _ in slot),
+        "slot for a purpose": bool(slot) and any(x.after == "for" == y.after for x, y in shared),
+        "slot beside a value": bool(slot) and any(x.kind and not x.subject for x, _ in shared),
+        "slot of a participle": any(t.word.endswith("ed") for pair in slot for t in pair),
+        "slot, and more differs": bool(slot) and more > 0,
+        "one is past": a.past != b.past and not flipped,
+        "shared": min(len(shared), 3),
+        "nothing else differs": more == 0,
+        "both add": fewer > 0,
+        "fewer added": min(fewer, 4),
+        "same subject": any(x.subject and y.subject for x, y in shared) and not any(subjects),
+        "one adds a subject": any(t.subject for t in left + right),
+        "different subjects": all(subjects),
+        "another word is substituted": substituted,
+        "a word has different modifiers": modified,
+        "one is scoped": any(t.kind.startswith("scope") for t in left + right),
+    }
+
+
+def _parts(terms: list[Term]) -> set[str]:
+    return {t.kind for t in terms if t.kind.startswith(("scope", "aspect", "label"))}
+
+
+def _take(left: list[Term], right: list[Term], match: Callable[[Term, Term], bool]) -> list[Pair]:
+    """Remove and return the pairs that match and that could not both be the answer."""
+    pairs = []
+    for x in left[:]:
+        if y := next((y for y in right if match(x, y) and _exclusive(x, y)), None):
+            pairs.append((x, y))
+            left.remove(x)
+            right.remove(y)
+    return pairs
+
+
+def _exclusive(x: Term, y: Term) -> bool:
+    if x.subject or y.subject or x.denied or y.denied:
         return False
-    pairs = [(x, y) for x, y in pairs if not (x.subject or y.subject or x.denied or y.denied)]
-    left_a = [t for t in only_a if all(t is not x for x, _ in pairs)]
-    left_b = [t for t in only_b if all(t is not y for _, y in pairs)]
-    if left_a and left_b:
+    return x.kind in _FIGURES or not (x.verb in _MANY and y.verb in _MANY)
+
+
+def _rival(x: Term, y: Term) -> bool:
+    if x.kind == y.kind and x.kind and x.kind not in _UNKNOWN_NAMES:
+        return True
+    short, long = sorted((x.word, y.word), key=len)
+    prefix = long.removesuffix(short)
+    return len(short) > 3 and prefix in ("un", "in", "im", "ir", "non", "dis")
+
+
+def _comparable(x: Term, y: Term) -> bool:
+    kinds = {x.kind, y.kind}
+    names = kinds <= _NAMES and not kinds.isdisjoint(_UNKNOWN_NAMES)
+    return names or kinds <= _TIMES or (kinds <= _FIGURES and "number" in kinds)
+
+
+def _take_slot(left: list[Term], right: list[Term]) -> list[Pair]:
+    """Words of no known kind that are introduced alike, as after `grouped by`."""
+    for x in reversed(left):
+        for y in reversed(right):
+            if x.after == y.after and (x.after or x.verb == y.verb) and _exclusive(x, y):
+                for side, end in ((left, x), (right, y)):
+                    phrase = range(end.at - 2, end.at + 1)
+                    role = (False, end.verb, end.after)
+                    side[:] = [
+                        t
+                        for t in side
+                        if t.at not in phrase or (t.subject, t.verb, t.after) != role
+                    ]
+                return [(x, y)]
+    return []
+
+
+def _flipped(a: Statement, b: Statement) -> bool:
+    """Whether the second affirms what a clause of the first denies."""
+    for clause in {t.clause for t in a.terms if t.denied}:
+        denied = [t for t in a.terms if t.clause == clause and not _implied(t)]
+        missing = [t for t in denied if t.meaning not in b.by_meaning]
+        affirmed = [t for t in denied if (echo := b.by_meaning.get(t.meaning)) and not echo.denied]
+        if len(affirmed) > len(missing) and not any(t.kind for t in missing):
+            return True
+    return False
+
+
+def _swapped(a: list[str], b: list[str]) -> bool:
+    """Whether two words have changed places around one that gives them different parts."""
+    if len(a) != len(b):
         return False
-    flipped = any(t.denied != b.by_meaning[t.meaning].denied for t in shared)
-    return flipped or (bool(pairs) and not (a.many and b.many))
+    moved = [at for at in range(len(a)) if a[at] != b[at]]
+    if len(moved) != 2 or [a[at] for at in moved] != [b[at] for at in reversed(moved)]:
+        return False
+    return not set(a[moved[0] + 1 : moved[1]]) <= {"and", "or", "is", "are"}
+
+
+def _mirrored(rivals: list[Pair], shared: list[Pair]) -> bool:
+    """`a before b` is `b after a`."""
+    return any(
+        x.kind == "order" and all((p.at < x.at) != (q.at < y.at) for p, q in shared)
+        for x, y in rivals
+    )
+
+
+def _implied(term: Term) -> bool:
+    return term.kind.startswith("aspect") or term.word in ("i", "my", "me")
+
+
+def _topical(added: list[Term], others: list[Term], values: list[Pair]) -> list[Term]:
+    """The unmatched terms that say what a text is about, and do not just belong to its value."""
+    valued = _FIGURES | {x.kind for x, _ in values if x.kind}
+    answered = not all(map(_implied, others))
+    return [
+        t for t in added if (answered or not _implied(t)) and (t.subject or t.kind not in valued)
+    ]
+
+
+def _modifiers_differ(pair: Pair, a: Statement, b: Statement, added: list[Term]) -> bool:
+    """`line length` and `function length`."""
+    before = [
+        t
+        for whole, head in zip((a, b), pair, strict=True)
+        for t in whole.terms
+        if t.at == head.at - 1
+    ]
+    return (
+        len(before) == 2
+        and any(t in added for t in before)
+        and before[0].subject == pair[0].subject
+    )
+
+
+def _neighbours(added: list[Term], whole: Statement, values: list[Pair]) -> set[tuple[int, str]]:
+    """What stands next to the added terms, as `token` does in `access token`."""
+    names = {t.meaning: x.meaning for x, y in values for t in (x, y)}
+    terms = whole.terms
+    return {
+        (side, names.get(terms[at + side].meaning, terms[at + side].meaning))
+        for at, term in enumerate(terms)
+        for side in (-1, 1)
+        if 0 <= at + side < len(terms) and term in added
+    }

@@ -13,6 +13,8 @@ NAMED_RIVALS = {
     "queue": "kafka rabbitmq sqs nats pulsar kinesis pubsub celery sidekiq rq bullmq",
     "language": "python javascript|js typescript|ts Go|golang rust java kotlin scala ruby php c++"
     " c# swift elixir dart perl haskell",
+    "engine": "node|nodejs|node.js deno",
+    "container": "docker podman",
     "package": "npm pnpm yarn bun pip poetry uv pipenv conda pdm",
     "build": "webpack vite esbuild rollup parcel turbopack gradle maven bazel cmake makefile",
     "test": "pytest unittest jest vitest mocha jasmine rspec minitest junit testng",
@@ -64,7 +66,7 @@ PLAIN_RIVALS = {
     " weekly|every_week|once_a_week fortnightly|biweekly|every_other_week"
     " monthly|every_month|once_a_month quarterly|every_quarter"
     " annual|annually|yearly|every_year|once_a_year",
-    "indent": "tabs spaces",
+    "indent": "tab space",
     "quote": "single_quote double_quote",
     "case": "snake_case camelcase|camel_case pascalcase|pascal_case kebab_case"
     " lowercase|lower_case uppercase|upper_case",
@@ -105,31 +107,50 @@ PLAIN_RIVALS = {
     "job": "nurse teacher doctor lawyer engineer designer accountant chef pilot student retired",
 }
 
+OPPOSITES = """
+soft/hard plural/singular lazy|lazily/eager|eagerly small|tiny/large|big high/low fast/slow
+early/late hot/cold cheap/expensive strict/lenient|loose|relaxed static/dynamic explicit/implicit
+horizontal|horizontally/vertical|vertically optimistic/pessimistic increase|raise/decrease|reduce
+above/below top/bottom collapsed/expanded visible|shown/hidden stateful/stateless flat/nested
+beginner|novice/expert junior/senior client_side/server_side inclusive/exclusive opt_in/opt_out
+shared/dedicated permanent/temporary online/offline shallow/deep stable/experimental
+allowlist|whitelist/denylist|blacklist imperative/past_tense introvert/extrovert indoor/outdoor
+"""
+
 # Parts of one system. What holds for one says nothing of another.
 SCOPES = (
     "production|prod staging development|dev local|locally sandbox preview qa",
     "frontend|front_end backend|back_end mobile desktop web cli",
     "unit integration e2e|end_to_end smoke",
-    "max|maximum|at_most|up_to|no_more_than|not_exceed|cap|limit min|minimum|at_least",
-    "start|begin end|finish|close",
-    "read write upload download",
-    "inbound|incoming outbound|outgoing",
-    "personal work",
 )
+# Likewise, but so often left unsaid that only naming two different ones matters.
+ASPECTS = (
+    "max|maximum|at_most|up_to|no_more_than|not_exceed|cap|limit min|minimum|at_least",
+    "start|begin|began end|finish|close",
+    "read write|wrote",
+    "upload download",
+    "live|reside|based|move|relocate|home employer|work_at|work_for|employed born|birthday grew_up",
+    "inbound|incoming outbound|outgoing",
+)
+# What holds for someone's brother says nothing of that someone.
+RELATIONS = """
+wife husband spouse partner brother sister mother|mom|mum father|dad son daughter friend
+colleague|coworker neighbour|neighbor
+"""
 
 SYNONYMS = """
 pr|pull_request|merge_request repo|repository|codebase db|database|datastore config|configuration
-doc|docs|documentation dependency|deps|package|library env|environment app|application
+doc|docs|documentation dependency|deps|package|library app|application
 deploy|deployment|release|ship|go_out|roll_out|rollout timeout|time_out|give_up
 expire|expiry|valid|last|ttl|lifetime retain|retention|kept_for|purge|prune backup|back_up|snapshot
 approve|approval|review|reviewer|sign_off retry|attempt auth|authentication|login|log_in|sign_in
 indent|indentation format|formatter lint|linter test|spec|test_suite secret|credential
-meeting|meet|call standup|stand_up retro|retrospective timestamp|datetime timezone|time_zone
-own|owner|maintain|maintainer|responsible|in_charge|lead|head manager|boss|report_to
-live|reside|based|move|relocate|home employer|work_at|work_for|employed|join born|birthday|birth
+meeting|meet user|i|me|my standup|stand_up retro|retrospective timestamp|datetime timezone|time_zone
+own|owner|maintain|maintainer|responsible|in_charge|lead|led|head manager|boss|report_to
+memory|ram sign|signature
 like|love|enjoy|fan|adore prefer|favourite|favorite|favour|favor|preference colour|color
-answer|reply|response|respond bill|invoice|pay|payment price|cost|fee plan|tier|subscription
-delete|remove|drop edit|modify|change id|identifier|primary_key error|exception|failure
+answer|reply|response|respond bill|invoice|pay|paid|payment price|cost|fee plan|tier|subscription
+delete|remove edit|modify|change id|identifier|primary_key error|exception|failure
 child|kid|children car|drive|vehicle allergy|allergic due|deadline licence|license|licensed
 money|amount|monetary log|logging|logger issue|ticket|bug replica|instance|pod|node_count
 commit|check_in|checked_into ci|pipeline length|wide|width|wrap character|char|column
@@ -137,12 +158,13 @@ commit|check_in|checked_into ci|pipeline length|wide|width|wrap character|char|c
 
 # Words that say how a fact is put, not what it is about.
 FILLER = """
-a an the this that these those it its we our us you your i me my they their them she her he his
+a an the this that these those it its we our us you your they their them she her he his
 there here all any every each both some one only just also always usually now currently still
 please very really too so then and or but as than of in on at to for from by with into onto via per
 under over through against within about across inside out up off if when while where which who
 new own same other anymore longer ever directly instead rather default standard way thing
-everything everyone anything anyone code project team file version number time day s
+everything everyone anything anyone code project team file version number time day s st nd rd th
+enough straight fully plenty environment entry period tool provider
 """
 AUXILIARIES = """
 am is are was were be been being has have had do does did will would shall should must can may
@@ -154,12 +176,14 @@ acceptable welcome mandatory store host serve listen target open happen hold hel
 follow send sent written wrote built build handle manage pick choose chose switch adopt include add
 provide return pin work done come talk point name named called schedule expose contain rely power
 land locate configure install turn apply become remain accept track save treat place stick
+goes ran got took taken post hit fire made
 """
 # Other verbs, known so that the subject before them can be found.
 VERBS = """
 deploy ship expire last retain approve review retry own maintain lead live move join like love
 prefer pay cost drive eat drink speak know play support report start begin end close read write
 log cache time rotate fail pass block trigger meet study teach wake commute visit depend emit
+renew talk cause generate process validate render load smoke grew went bought
 """
 
 # Each is the denial of the word after its colon.
@@ -167,25 +191,29 @@ DENIALS = """
 not|no|never|nobody|none|nothing|neither|cannot|no_longer|stop|quit|nicht|kein|pas|nunca|不|没:
 avoid|skip|omit|deprecated|abandon|forbid|forbidden|ban|prohibit|disallow|disable|optional:
 turn_off|switched_off|is_off|are_off|false|off_limits|gave_up|gitignored|ignore|exclude:
-hate|dislike|detest|loathe:like unsupported:support unencrypted:encrypt unsigned:sign
-unsafe:safe unstable:stable immutable:mutable stateless:stateful insensitive:sensitive
-inactive:active unavailable:available invalid:valid untyped:type unauthenticated:auth
+hate|dislike|detest|loathe|not_stand:like unnecessary|discouraged|reject|refuse:
 """
-CONTRASTS = "instead_of|rather_than|without|except"
+CONTRASTS = "instead_of|rather_than|without|except|no_more"
+# What follows these is given up, as far as the `to`, `for` or `with` that brings its successor.
+CHANGES = "switch_from|move_from|migrate_from|change_from|upgrade_from|drop|ditch|replace"
 
 # One may like, know or visit many things, so a second object is no rival to the first.
-MANY = "like know speak play support allergy visit eat also learn tried bought include can has have"
+MANY = """
+like know speak play support allergy visit eat drink learn tried bought went saw met attend watch
+include contain add need emit depend
+"""
 # A number after one of these names a thing, and after a measure it is a value.
-LABELS = "fact item note memory issue step rule entry task record case phase chapter option number"
+LABELS = "fact item note memory issue ticket step rule entry task record case phase option"
 MEASURES = "port version timeout max min size length age ttl level count v"
 # Nouns that have one value at a time.
 ATTRIBUTES = """
-name codename called named default prefer primary owner manager address title role theme colour
-branch region url prefix domain host editor language framework tool provider format db plan only
+name codename default prefer primary own manager address title role theme colour
+branch region url prefix domain editor language framework tool provider format db plan style locale
 """
 
 NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
 TENS = {"fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60}
+COUNTS = {"once": 1, "twice": 2, "third": 3, "fourth": 4, "fifth": 5, "sixth": 6}
 UNITS = {
     "ms|millisecond|milliseconds": ("duration", 1),
     "s|sec|secs|second|seconds|秒": ("duration", 1000),

@@ -1,201 +1,135 @@
-"""A text read as terms: what each means, what it could be swapped for, and the part it plays."""
+"""A text as a statement: which terms are its subject, which it denies, which are mere names."""
 
-import re
-from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 
-import Stemmer
 from msgspec import Struct
 
 from troth.capture.compare import lexicon
-from troth.capture.compare.wording import (
-    NUMBERS,
-    UNITS,
-    Phrase,
-    fold_word,
-    longest,
-    meanings,
-    words,
-)
+from troth.capture.compare.senses import Term, stem, terms_in
 
-_NUMBER = re.compile(r"-?\d{1,15}(?:\.\d{1,15})?")
-_FIGURE = re.compile(r"v?-?\d[\d.:/x+-]*")
-_CLOCK = re.compile(r"(\d\d?)(?::(\d\d))?")
+_GRAMMAR = frozenset(("filler", "light", "auxiliary", "mark", "contrast", "change"))
 _PREPOSITIONS = frozenset(("in", "on", "at", "to", "for", "from", "by", "with", "under", "via"))
+_DETERMINERS = frozenset(("the", "a", "an", "our", "my", "all", "every"))
 _BREAKS = frozenset((",", ";", ".", "but", "because", "—", "("))
 _PAST = frozenset(("was", "were", "had", "did", "ago", "yesterday", "formerly", "previously"))
-
-
-class Term(Struct):
-    meaning: str
-    kind: str = ""  # terms of one kind are rivals; a plain word has none
-    subject: bool = False
-    denied: bool = False
-    clause: int = 0
-    after: str = ""  # the preposition or verb that introduces it
-    at: int = 0
+_VERBS = frozenset(map(stem, lexicon.VERBS.split()))
+_LABELS = frozenset(map(stem, lexicon.LABELS.split()))
+_MEASURES = frozenset(map(stem, lexicon.MEASURES.split()))
+_ATTRIBUTES = frozenset(map(stem, lexicon.ATTRIBUTES.split()))
 
 
 class Statement(Struct):
-    terms: list[Term]
-    by_meaning: dict[str, Term]
-    many: bool  # its verb takes any number of objects
+    terms: list[Term]  # only those with content
+    by_meaning: dict[str, Term]  # an affirmed mention hides a denied one
+    outline: list[str]  # every meaning in order, but for articles and marks
     attribute: bool  # it names something that has one value at a time
     past: bool
 
 
-@lru_cache(maxsize=16384)
-def _stem(word: str) -> str:
-    if word in ("https", "windows", "news", "rails"):
-        return word
-    return str(Stemmer.Stemmer("english", 0).stemWord(word))  # one may not be shared by threads
-
-
-def _phrase(spelling: str) -> Phrase:
-    return tuple(_stem(word) for word in spelling.lower().split("_"))
-
-
-def _stems(listing: str) -> frozenset[str]:
-    return frozenset(map(_stem, listing.split()))
-
-
-def _senses() -> Iterator[tuple[str, str, str]]:
-    """Spelling, meaning and kind. A later entry overrides an earlier one."""
-    for kind, listing in (("filler", lexicon.FILLER), ("light", lexicon.LIGHT_VERBS)):
-        yield from ((word, word, kind) for word in listing.split())
-    yield from ((word, word, "auxiliary") for word in lexicon.AUXILIARIES.split())
-    kinds = {"": lexicon.SYNONYMS, "contrast": lexicon.CONTRASTS}
-    kinds |= {f"scope{n}": listing for n, listing in enumerate(lexicon.SCOPES)}
-    for kind, listing in (kinds | lexicon.PLAIN_RIVALS | lexicon.NAMED_RIVALS).items():
-        yield from ((spelling, meaning, kind) for spelling, meaning in meanings(listing))
-    for entry in lexicon.DENIALS.split():
-        spellings, _, meaning = entry.partition(":")
-        yield from ((spelling, meaning, "denial") for spelling in spellings.split("|"))
-
-
-_SENSES: dict[Phrase, tuple[str, str]] = {}
-_CAPITALISED: dict[str, tuple[str, str]] = {}
-for _spelling, _meaning, _kind in _senses():
-    _sense = (_stem(_meaning.lower()), _kind)
-    if _spelling != _spelling.lower():
-        _CAPITALISED[_spelling] = _sense
-    else:
-        _SENSES[_phrase(_spelling)] = _SENSES[(_stem(_spelling),)] = _sense
-
-_VERBS = _stems(lexicon.VERBS)
-_MANY = _stems(lexicon.MANY)
-_LABELS = _stems(lexicon.LABELS)
-_MEASURES = _stems(lexicon.MEASURES)
-_ATTRIBUTES = _stems(lexicon.ATTRIBUTES)
-_SOLE_ROLES = _stems("own manage handle power host")
-
-
 @lru_cache(maxsize=4096)
 def read(text: str) -> Statement:
-    written = words(text)
-    folded = [fold_word(word) for word in written]
-    stems = [_stem(word) for word in folded]
-    terms: list[Term] = []
-    said: set[str] = set()
-    denials: set[int] = set()
-    clause = at = 0
-    after, verb_seen = "", False
-    while at < len(written):
-        word = folded[at]
-        meaning, kind, size = _sense_at(written, folded, stems, at)
-        said.add(meaning)
-        if not verb_seen and _is_verb(folded, stems, at, kind):
-            verb_seen = True
-            # In `Redis is the cache` and `Ana owns billing`, what comes first is the answer.
-            inverted = word == "is" and folded[at + 1 : at + 2] in (["the"], ["our"], ["my"])
-            named = all(term.kind for term in terms)
-            answers = meaning in _SOLE_ROLES or (inverted and (named or len(terms) == 1))
-            for term in terms:
-                term.subject = not answers
-                term.kind = term.kind or ("name" if answers and len(terms) == 1 else "")
-        if kind == "contrast" or (word in ("over", "to") and "prefer" in said and terms[1:]):
-            clause += 1
-            denials.add(clause)
-        elif word in _BREAKS or (word == "and" and clause in denials):
-            clause += 1
-        elif kind == "denial":
-            denials ^= {clause}
-            if meaning:
-                terms.append(Term(meaning, clause=clause, at=at))
-        elif kind in ("filler", "light", "auxiliary"):
-            if word in _PREPOSITIONS or kind != "filler":
-                after = word if word in _PREPOSITIONS else kind
-        elif kind != "mark":
-            terms.append(Term(meaning, kind, clause=clause, after=after, at=at))
-        at += size
-    for term in terms:
-        term.denied = term.clause in denials
-    _mark_labels(terms, stems, verb_seen)
+    every = terms_in(text)
+    verb = next((term.at for term in every if _is_verb(term, every)), None)
+    _mark_subject(every, verb)
+    _mark_labels(every, verb)
+    _mark_roles(every, verb)
+    _mark_denials(every)
+    terms = [term for term in every if term.kind not in _GRAMMAR and term.meaning]
+    naming = any(term.word in ("called", "named") for term in every)
     return Statement(
         terms,
         {term.meaning: term for term in sorted(terms, key=lambda term: not term.denied)},
-        many=not _MANY.isdisjoint(said),
-        attribute=not _ATTRIBUTES.isdisjoint(said),
-        past=not _PAST.isdisjoint(folded) or "used to" in text,
+        [t.meaning for t in every if t.kind != "mark" and t.word not in ("the", "a", "an")],
+        attribute=naming or any(term.meaning in _ATTRIBUTES for term in every[: verb or 0]),
+        past=any(term.word in _PAST for term in every) or "used to" in text,
     )
 
 
-def _sense_at(
-    written: list[str], folded: list[str], stems: list[str], at: int
-) -> tuple[str, str, int]:
-    word = folded[at]
-    if _FIGURE.fullmatch(figure := NUMBERS.get(word, word)):
-        return _figure(figure.lstrip("v"), "".join(folded[at + 1 : at + 2]))
-    if written[at] in _CAPITALISED and (at or folded[1:2] == ["is"]):
-        return (*_CAPITALISED[written[at]], 1)
-    sense, size = longest(_SENSES, stems, at)
-    if sense:
-        return (*sense, size)
-    if not any(map(str.isalnum, word)):
-        return word, "mark", 1
-    if not word.isalpha():
-        return word, "code", 1
-    capital = written[at][0].isupper() and not written[at].isupper()
-    return stems[at], "name" if capital and at else "", 1
-
-
-def _figure(figure: str, unit: str) -> tuple[str, str, int]:
-    if (clock := _CLOCK.fullmatch(figure)) and (clock[2] or unit in ("am", "pm")):
-        half = unit in ("am", "pm")
-        hour = int(clock[1]) % 12 + 12 * (unit == "pm") if half else int(clock[1])
-        return f"{hour}:{clock[2] or '00'}", "clock", 1 + half
-    if unit in UNITS and _NUMBER.fullmatch(figure):
-        dimension, scale = UNITS[unit]
-        return f"{float(figure) * scale} {dimension}", dimension, 2
-    return figure, "number", 1
-
-
-def _is_verb(folded: list[str], stems: list[str], at: int, kind: str) -> bool:
-    if kind == "auxiliary":
+def _is_verb(term: Term, every: list[Term]) -> bool:
+    previous = every[term.at - 1].word if term.at else ""
+    following = every[term.at + 1 : term.at + 3]
+    if term.kind in ("auxiliary", "denial", "change") or term.word in (":", "="):
         return True
-    if at and folded[at - 1] in ("the", "a", "an", "our", "my", "s", "all", "every"):
+    if previous in ("we", "i", "you", "always"):
+        return True
+    if previous in _DETERMINERS or previous == "s" or term.kind in ("filler", "mark"):
         return False
-    if kind not in ("light", "denial") and stems[at] not in _VERBS:
-        return False
+    if following and following[0].word in _DETERMINERS:
+        return term.kind not in ("name", "code")
     # `Logs are kept`, `Deploys go out`: a word that a surer verb follows is a noun.
-    for stem in stems[at + 1 : at + 3]:
-        if _SENSES.get((stem,), ("", ""))[1] in ("auxiliary", "light"):
-            return kind == "denial"
-    return True
+    surer = ("auxiliary",) if term.kind == "light" else ("auxiliary", "light")
+    known = term.kind == "light" or stem(term.word) in _VERBS
+    return known and not any(later.kind in surer for later in following)
 
 
-def _mark_labels(terms: list[Term], stems: list[str], verb_seen: bool) -> None:
+def _mark_subject(every: list[Term], verb: int | None) -> None:
+    leading = [term for term in every[: verb or 0] if term.kind not in _GRAMMAR]
+    if not leading or verb is None or every[0].word in ("before", "after"):
+        return
+    # In `Redis is the cache` and `Ana owns billing`, what comes first is the answer.
+    link = " ".join(term.meaning for term in every[verb : verb + 2])
+    role = link in ("is the", "is our", "is user") or every[verb].meaning in ("own", "handl")
+    if role and len(leading) == 1 and leading[0].at == 0:
+        leading[0].kind = leading[0].kind or "name"
+    chosen = link.partition(" ")[2] in ("use", "prefer", "requir")
+    if not ((role or chosen) and all(term.kind for term in leading)):
+        for term in leading:
+            term.subject = True
+
+
+def _mark_labels(every: list[Term], verb: int | None) -> None:
     """`Fact 2` and `service-12 listens` name a thing, where `port 80` and `Node 20` give values."""
-    previous = Term("", at=-2)
-    for term in terms:
-        leading = term.subject or not verb_seen
-        if term.kind == "number" and term.at:
-            word = stems[term.at - 1]
-            noun = previous.at == term.at - 1 and not previous.kind and word not in _MEASURES
-            if word in _LABELS or (leading and noun and term.meaning.isdigit()):
+    for term in every:
+        if term.kind == "code" and term.meaning[-1].isdigit() and (term.subject or verb is None):
+            term.kind = "label"
+    for previous, term in pairwise(every):
+        if term.kind == "number":
+            noun = previous.kind in ("", "name", "filler") and previous.word not in _PREPOSITIONS
+            named = noun and stem(previous.word) not in _MEASURES and term.meaning.isdigit()
+            if stem(previous.word) in _LABELS or (named and (term.subject or verb is None)):
                 term.kind = "label"
             else:
                 term.subject = False
-        elif term.kind == "code" and leading and term.meaning[-1].isdigit():
-            term.kind = "label"
-        previous = term
+
+
+def _mark_roles(every: list[Term], first_verb: int | None) -> None:
+    verb = after = ""
+    for term in every[first_verb or 0 :]:
+        term.verb, term.after = verb, after
+        if term.word in _PREPOSITIONS:
+            after = term.word
+        elif term.kind == "auxiliary" or term.word in (":", "="):
+            verb, after = "be", ""
+        elif term.at == first_verb or term.kind == "light" or term.meaning in _VERBS:
+            verb, after = term.meaning, ""
+
+
+def _mark_denials(every: list[Term]) -> None:
+    """A denial covers its whole clause, so `X is forbidden` reads like `never X`."""
+    denied = [False]
+    preferring = changing = False
+    for term in every:
+        passed_over = preferring and term.word in ("over", "to", "than") and term.verb == "prefer"
+        if term.kind in ("contrast", "change") or (
+            passed_over and every[term.at - 1].meaning != "prefer"
+        ):
+            denied.append(True)
+            changing = term.kind == "change"
+        elif changing and term.word in ("to", "for", "with"):
+            denied.append(False)
+            changing = False
+        elif term.word in _BREAKS or (term.word == "and" and _turns(every, term.at)):
+            denied.append(False)
+        elif term.kind == "denial":
+            denied[-1] = not denied[-1]
+            term.kind = ""
+        preferring |= term.meaning == "prefer"
+        term.clause = len(denied) - 1
+    for term in every:
+        term.denied = denied[term.clause]
+
+
+def _turns(every: list[Term], at: int) -> bool:
+    """Whether this `and` starts a clause, rather than joining two things."""
+    return any(t.kind in ("denial", "auxiliary", "light") for t in every[at + 1 : at + 3])

@@ -14,7 +14,7 @@ Phrase = tuple[str, ...]
 _CJK = "\u3040-\u30ff\u3400-\u9fff"
 _LETTER = rf"[^\W{_CJK}]"
 _WORD = re.compile(
-    rf"(?:(?<!\S)(?:--?|[.~]?/|[.#@]))?{_LETTER}+(?:[-./:@]{_LETTER}+|,\d{{3}}\b)*[+#]*|\S"
+    rf"(?:(?<!\S)(?:--?|[.~]?/|[.#@]))?{_LETTER}+(?:[-./:@]{_LETTER}+|,\d{{3}}\b)*[+#/]*|\S"
 )
 _CONTRACTION = re.compile(r"(?i)\b(?:can't|cannot|won't)|n't\b|'(?:m|re|ve|ll)\b")
 _EXPANDED = {"can't": "can not", "cannot": "can not", "won't": "will not", "n't": " not"}

@@ -1,0 +1,123 @@
+"""Words to terms: what each one means, and which others it could be swapped for."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+import Stemmer
+from msgspec import Struct
+
+from troth.capture.compare import lexicon
+from troth.capture.compare.wording import NUMBERS, UNITS, fold_word, longest, meanings, words
+
+_NUMBER = re.compile(r"-?\d{1,15}(?:\.\d{1,15})?")
+_FIGURE = re.compile(r"v?-?\d[\d.:/x+-]*")
+_CLOCK = re.compile(r"(\d\d?)(?::(\d\d))?")
+_COUNTS = NUMBERS | {word: str(count) for word, count in lexicon.COUNTS.items()}
+_ENDINGS = (("s", ""), ("es", ""), ("ies", "y"), ("ied", "y"), ("ed", "e"), ("ed", ""))
+_VERB_ENDINGS = (("ing", "e"), ("ing", ""))
+
+
+class Term(Struct, eq=False):
+    word: str  # the first word of it, as written but in lower case
+    meaning: str
+    kind: str  # terms of one kind are rivals; a plain word has none
+    at: int = 0
+    subject: bool = False
+    denied: bool = False
+    clause: int = 0
+    verb: str = ""  # the meaning of the last verb before it
+    after: str = ""  # the preposition since that verb, if any
+
+
+@lru_cache(maxsize=16384)
+def stem(word: str) -> str:
+    if word in ("https", "locale"):  # not http, not local
+        return word
+    return str(Stemmer.Stemmer("english", 0).stemWord(word))  # a stemmer is not thread-safe
+
+
+def _listed() -> Iterator[tuple[str, str, str]]:
+    """Spelling, meaning and kind. A later entry overrides an earlier one."""
+    kinds = {
+        "filler": lexicon.FILLER,
+        "light": lexicon.LIGHT_VERBS,
+        "auxiliary": lexicon.AUXILIARIES,
+        "": lexicon.SYNONYMS,
+        "contrast": lexicon.CONTRASTS,
+        "change": lexicon.CHANGES,
+        "relation": lexicon.RELATIONS,
+        **{f"scope {n}": listing for n, listing in enumerate(lexicon.SCOPES)},
+        **{f"aspect {n}": listing for n, listing in enumerate(lexicon.ASPECTS)},
+        **{pair: pair.replace("/", " ") for pair in lexicon.OPPOSITES.split()},
+    }
+    for kind, listing in (kinds | lexicon.PLAIN_RIVALS | lexicon.NAMED_RIVALS).items():
+        yield from ((spelling, meaning, kind) for spelling, meaning in meanings(listing))
+    for entry in lexicon.DENIALS.split():
+        spellings, _, meaning = entry.partition(":")
+        yield from ((spelling, meaning, "denial") for spelling in spellings.split("|"))
+
+
+_SENSES = {tuple(spelling.split("_")): (meaning, kind) for spelling, meaning, kind in _listed()}
+_SENSES |= {("_".join(phrase),): sense for phrase, sense in _SENSES.items()}  # as in snake_case
+_KNOWN = {word for phrase in _SENSES for word in phrase}
+
+
+def terms_in(text: str) -> list[Term]:
+    written = words(text)
+    folded = [fold_word(word) for word in written]
+    bases = [_base(word) for word in folded]
+    terms: list[Term] = []
+    at = 0
+    while at < len(written):
+        word, following = folded[at], "".join(folded[at + 1 : at + 2])
+        one = word in ("a", "an") and following in ("single", "hour") and not _counting(terms)
+        sense, size = longest(_SENSES, bases, at)
+        if size == 1 and _FIGURE.fullmatch(figure := "1" if one else _COUNTS.get(word, word)):
+            meaning, kind, size = _figure(figure.lstrip("v"), following)
+        elif written[at] != word and (written[at],) in _SENSES and (at or following != "to"):
+            (meaning, kind), size = _SENSES[(written[at],)], 1
+        else:
+            meaning, kind = sense or (word, _unknown_kind(written[at], first=not at))
+        meaning = stem(meaning.lower()) if meaning.isalpha() else meaning
+        terms.append(Term(word, meaning, kind, len(terms)))
+        at += size
+    return terms
+
+
+@lru_cache(maxsize=16384)
+def _base(word: str) -> str:
+    """The listed word of which this is an inflection. A stemmer would make `except` of `exception`."""
+    if word in _KNOWN or len(word) < 4:
+        return word
+    for ending, restored in _ENDINGS + _VERB_ENDINGS:
+        if word.endswith(ending):
+            root = word.removesuffix(ending) + restored
+            for form in (root, root[:-1]) if root[-1:] == root[-2:-1] else (root,):
+                if form in _KNOWN and len(form) > 1:
+                    return form
+    return word
+
+
+def _counting(terms: list[Term]) -> bool:
+    """Whether `an hour` would mean `per hour` here."""
+    return any(term.kind == "number" for term in terms[-2:])
+
+
+def _unknown_kind(written: str, first: bool) -> str:
+    if not any(map(str.isalnum, written)):
+        return "mark"
+    if not written.isalpha() and written.isascii():
+        return "code"
+    return "name" if written[0].isupper() and not written.isupper() and not first else ""
+
+
+def _figure(figure: str, unit: str) -> tuple[str, str, int]:
+    if (clock := _CLOCK.fullmatch(figure)) and (clock[2] or unit in ("am", "pm")):
+        half = unit in ("am", "pm")
+        hour = int(clock[1]) % 12 + 12 * (unit == "pm") if half else int(clock[1])
+        return f"{hour}:{clock[2] or '00'}", "clock", 1 + half
+    if unit in UNITS and _NUMBER.fullmatch(figure):
+        dimension, scale = UNITS[unit]
+        return f"{float(figure) * scale} {dimension}", dimension, 2
+    return figure, "number", 1 + (unit == "single")

@@ -1,0 +1,61 @@
+"""Fit the weights with which free texts are compared: python training/fit_conflicts.py
+
+Each row of conflict_pairs.tsv is a fact, one that conflicts with it, one that is compatible with it
+and a paraphrase of it, all model-written and model-labelled. Every fourth row is held out.
+"""
+
+import csv
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from troth.capture.compare import compare, weights
+from troth.capture.compare.alignment import evidence
+from troth.capture.compare.statement import read
+
+PENALTY = 0.5
+
+
+def labelled_pairs(held_out: bool) -> list[tuple[str, str, str]]:
+    with Path(__file__).with_name("conflict_pairs.tsv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+    pairs = []
+    for number, row in enumerate(rows):
+        if (number % 4 == 3) == held_out:
+            pairs.append((row["fact"], row["paraphrase"], "paraphrase"))
+            for label in ("conflict", "compatible"):
+                pairs += [(row[side], row[label], label) for side in ("fact", "paraphrase")]
+    return pairs
+
+
+def fit(pairs: list[tuple[str, str, str]]) -> dict[str, float]:
+    """Logistic regression by Newton's method, on the pairs that could be conflicts at all."""
+    cases = [(signs, label) for a, b, label in pairs if (signs := evidence(read(a), read(b)))]
+    x = np.array([list(signs.values()) for signs, _ in cases], dtype=float)
+    y = np.array([label == "conflict" for _, label in cases])
+    w = np.zeros(x.shape[1])
+    for _ in range(25):
+        p = 1 / (1 + np.exp(-x @ w))
+        curvature = (x.T * p * (1 - p)) @ x + PENALTY * np.eye(len(w))
+        w -= np.linalg.solve(curvature, x.T @ (p - y) + PENALTY * w)
+    return {name: round(float(weight), 2) for name, weight in zip(cases[0][0], w, strict=True)}
+
+
+def main() -> None:
+    weights.WEIGHTS.update(fitted := fit(labelled_pairs(held_out=False)))
+    lines = "".join(f'    "{name}": {weight},\n' for name, weight in fitted.items())
+    Path(weights.__file__).write_text(
+        '"""How far each sign speaks for a conflict. Written by training/fit_conflicts.py."""\n\n'
+        f"WEIGHTS = {{\n{lines}}}\n"
+    )
+    for name, held_out in (("tuning", False), ("held out", True)):
+        pairs = labelled_pairs(held_out)
+        for label in ("conflict", "compatible", "paraphrase"):
+            verdicts = Counter(compare(a, [b])[0] for a, b, truth in pairs if truth == label)
+            shares = ", ".join(f"{n / verdicts.total():.0%} {v}" for v, n in verdicts.most_common())
+            print(f"{name}, {verdicts.total()} {label} pairs: {shares}")
+
+
+if __name__ == "__main__":
+    main()
