@@ -1,6 +1,7 @@
 """Line two statements up, and weigh what differs: the subject, or what is said of it."""
 
 from collections.abc import Callable
+from itertools import zip_longest
 
 from troth.capture.compare import lexicon
 from troth.capture.compare.senses import Term, stem
@@ -13,8 +14,10 @@ _FIGURES = frozenset(("number", "duration", "size", "share", "clock"))
 _TIMES = frozenset(("day", "month", "period", "clock", "duration"))
 _UNKNOWN_NAMES = frozenset(("name", "code"))
 _NAMES = _UNKNOWN_NAMES | lexicon.NAMED_RIVALS.keys()
+_OPEN_KINDS = _UNKNOWN_NAMES | {"", "vague"}
 _MANY = frozenset(map(stem, lexicon.MANY.split()))
-_MARGIN = 0.5  # in log odds: real neighbours conflict far less often than the fitted pairs do
+_LINKS = frozenset(map(stem, ("be", *lexicon.LIGHT_VERBS.split())))
+_MARGIN = 0.25  # in log odds: real neighbours conflict far less often than the fitted pairs do
 
 
 def opposed(a: Statement, b: Statement) -> bool:
@@ -33,7 +36,7 @@ def evidence(a: Statement, b: Statement) -> dict[str, float]:
     ):
         return {}
     rivals = _take(left, right, _rival)
-    loose = _take(left, right, _comparable)
+    loose = _take(left, right, _comparable) + _take_agent(left, right) + _take_agent(right, left)
     flipped = _flipped(a, b) or _flipped(b, a)
     slot = [] if rivals or loose or flipped else _take_slot(left, right)
     values = rivals + loose + slot
@@ -52,17 +55,24 @@ def evidence(a: Statement, b: Statement) -> dict[str, float]:
     return {
         "bias": 1,
         "rival": bool(rivals),
-        "figure": any(x.kind in _FIGURES for x, _ in values),
         "loose rival": bool(loose),
+        "names of different sorts": any(
+            {x.kind, y.kind} <= _NAMES - _UNKNOWN_NAMES for x, y in loose
+        ),
+        "introduced differently": any(
+            x.after and y.after and x.after != y.after for x, y in loose + slot
+        ),
         "several rivals": several,
         "flipped": flipped,
-        "flipped, and both add": flipped and fewer > 0,
         "slot": bool(slot),
         "slot of an attribute": bool(slot) and not more and (a.attribute or b.attribute),
-        "slot of a known kind": any(t.kind not in ("", "name", "code") for p in slot for t in p),
+        "slot of a known kind": any(t.kind not in _OPEN_KINDS for pair in slot for t in pair),
         "slot after a preposition": any(x.after not in ("", "for") for x, _ in slot),
         "slot for a purpose": bool(slot) and any(x.after == "for" == y.after for x, y in shared),
-        "slot beside a value": bool(slot) and any(x.kind and not x.subject for x, _ in shared),
+        "slot beside a value": bool(slot)
+        and any(x.kind not in ("", "vague") and not x.subject for x, _ in shared),
+        "slot introduced alike": any((x.verb, x.after) == (y.verb, y.after) for x, y in slot),
+        "slot is the only change": bool(slot) and _changed(a.outline, b.outline) == 1,
         "slot of a participle": any(t.word.endswith("ed") for pair in slot for t in pair),
         "slot, and more differs": bool(slot) and more > 0,
         "one is past": a.past != b.past and not flipped,
@@ -70,11 +80,11 @@ def evidence(a: Statement, b: Statement) -> dict[str, float]:
         "nothing else differs": more == 0,
         "both add": fewer > 0,
         "fewer added": min(fewer, 4),
-        "same subject": any(x.subject and y.subject for x, y in shared) and not any(subjects),
         "one adds a subject": any(t.subject for t in left + right),
         "different subjects": all(subjects),
         "another word is substituted": substituted,
         "a word has different modifiers": modified,
+        "a verb is added": any(t.acts for t in left + right),
         "one is scoped": any(t.kind.startswith("scope") for t in left + right),
     }
 
@@ -101,7 +111,7 @@ def _exclusive(x: Term, y: Term) -> bool:
 
 
 def _rival(x: Term, y: Term) -> bool:
-    if x.kind == y.kind and x.kind and x.kind not in _UNKNOWN_NAMES:
+    if x.kind == y.kind and x.kind not in _OPEN_KINDS:
         return True
     short, long = sorted((x.word, y.word), key=len)
     prefix = long.removesuffix(short)
@@ -110,15 +120,32 @@ def _rival(x: Term, y: Term) -> bool:
 
 def _comparable(x: Term, y: Term) -> bool:
     kinds = {x.kind, y.kind}
-    names = kinds <= _NAMES and not kinds.isdisjoint(_UNKNOWN_NAMES)
-    return names or kinds <= _TIMES or (kinds <= _FIGURES and "number" in kinds)
+    return kinds <= _NAMES or kinds <= _TIMES or (kinds <= _FIGURES and "number" in kinds)
+
+
+def _take_agent(active: list[Term], passive: list[Term]) -> list[Pair]:
+    """`Nora reviews changes` beside `Changes are reviewed by Vik`."""
+    doers = [x for x in active if x.subject]
+    if len(doers) != 1 or doers[0].at or doers[0].denied or any(y.subject for y in passive):
+        return []
+    for y in passive:
+        if y.kind in _NAMES and not y.denied and (y.after == "by" or y.kind == doers[0].kind):
+            active.remove(doers[0])
+            passive.remove(y)
+            return [(doers[0], y)]
+    return []
 
 
 def _take_slot(left: list[Term], right: list[Term]) -> list[Pair]:
     """Words of no known kind that are introduced alike, as after `grouped by`."""
     for x in reversed(left):
         for y in reversed(right):
-            if x.after == y.after and (x.after or x.verb == y.verb) and _exclusive(x, y):
+            alike = x.after == y.after and (x.after or x.verb == y.verb)
+            if (
+                (alike or {x.verb, y.verb} <= _LINKS)
+                and _exclusive(x, y)
+                and not (x.acts or y.acts)
+            ):
                 for side, end in ((left, x), (right, y)):
                     phrase = range(end.at - 2, end.at + 1)
                     role = (False, end.verb, end.after)
@@ -137,7 +164,7 @@ def _flipped(a: Statement, b: Statement) -> bool:
         denied = [t for t in a.terms if t.clause == clause and not _implied(t)]
         missing = [t for t in denied if t.meaning not in b.by_meaning]
         affirmed = [t for t in denied if (echo := b.by_meaning.get(t.meaning)) and not echo.denied]
-        if len(affirmed) > len(missing) and not any(t.kind for t in missing):
+        if len(affirmed) > len(missing) and all(t.kind in ("", "vague") for t in missing):
             return True
     return False
 
@@ -152,6 +179,10 @@ def _swapped(a: list[str], b: list[str]) -> bool:
     return not set(a[moved[0] + 1 : moved[1]]) <= {"and", "or", "is", "are"}
 
 
+def _changed(a: list[str], b: list[str]) -> int:
+    return sum(x != y for x, y in zip_longest(a, b))
+
+
 def _mirrored(rivals: list[Pair], shared: list[Pair]) -> bool:
     """`a before b` is `b after a`."""
     return any(
@@ -161,13 +192,13 @@ def _mirrored(rivals: list[Pair], shared: list[Pair]) -> bool:
 
 
 def _implied(term: Term) -> bool:
-    return term.kind.startswith("aspect") or term.word in ("i", "my", "me")
+    return term.kind.startswith(("aspect", "vague", "order")) or term.word in ("i", "my", "me")
 
 
 def _topical(added: list[Term], others: list[Term], values: list[Pair]) -> list[Term]:
     """The unmatched terms that say what a text is about, and do not just belong to its value."""
     valued = _FIGURES | {x.kind for x, _ in values if x.kind}
-    answered = not all(map(_implied, others))
+    answered = any(not _implied(t) or (t.kind == "vague" and t.subject) for t in others)
     return [
         t for t in added if (answered or not _implied(t)) and (t.subject or t.kind not in valued)
     ]

@@ -26,11 +26,19 @@ NAMED_RIVALS = {
     "styling": "tailwind bootstrap sass|scss css_modules styled_components",
     "state": "redux zustand mobx jotai recoil",
     "mapper": "prisma drizzle typeorm sequelize sqlalchemy alembic flyway liquibase raw_sql orm",
-    "client": "axios httpx aiohttp",
+    "client": "axios httpx aiohttp urllib",
+    "frame": "pandas polars",
+    "learning": "pytorch tensorflow jax keras",
+    "module": "esm|es_module commonjs|cjs",
+    "updater": "dependabot renovate",
+    "pager": "pagerduty opsgenie",
+    "storage": "s3 gcs|google_cloud_storage azure_blob minio r2 local_disk",
+    "processor": "amd64|x86 arm64",
+    "region": "eu|europe US|usa|united_states asia|apac",
     "ci": "jenkins buildkite woodpecker circleci travis github_actions gitlab_ci teamcity",
     "forge": "github gitlab bitbucket gitea",
     "host": "aws|amazon_web_services gcp|google_cloud azure heroku netlify vercel Fly|fly.io Render"
-    " cloudflare digitalocean hetzner railway on_prem|on_premises",
+    " github_pages cloudflare digitalocean hetzner railway on_prem|on_premises",
     "runtime": "kubernetes|k8s ecs nomad lambda fargate ec2 bare_metal cloud_run docker_compose",
     "infrastructure": "terraform pulumi cloudformation cdk ansible",
     "proxy": "nginx apache caddy traefik haproxy envoy",
@@ -48,14 +56,15 @@ NAMED_RIVALS = {
     "browser": "chrome firefox safari",
     "protocol": "REST graphql grpc soap websocket polling",
     "transport": "http https ssh",
-    "format": "json yaml|yml toml xml csv parquet protobuf avro plain_text markdown ini",
+    "format": "json yaml|yml toml xml csv parquet protobuf avro plain_text markdown ini"
+    " restructuredtext|rst asciidoc html pdf",
     "licence": "mit gpl agpl bsd apache_2.0 proprietary",
     "hash": "bcrypt argon2|argon2id scrypt md5 sha256 pbkdf2",
     "branch": "main master develop trunk",
     "tongue": "english french german spanish italian portuguese dutch japanese chinese hindi",
     "spelling": "british|uk_english american|us_english",
     "zone": "utc|gmt local_time|local_timezone pacific|pst eastern|est cet",
-    "currency": "usd|dollar eur|euro gbp yen",
+    "currency": "usd|dollar|us_dollar eur|euro gbp yen",
 }
 PLAIN_RIVALS = {
     "day": "monday tuesday wednesday thursday friday saturday sunday weekend weekday",
@@ -74,7 +83,11 @@ PLAIN_RIVALS = {
     "merging": "squash rebase merge_commit fast_forward",
     "versioning": "semver|semantic_versioning calver|calendar_versioning",
     "key": "uuid ulid integer|auto_increment|serial float|floating_point decimal",
-    "session": "jwt cookie localstorage|local_storage api_key oauth",
+    "session": "jwt session_based|server_side_session cookie localstorage|local_storage api_key oauth",
+    "workflow": "trunk_based gitflow|git_flow",
+    "double": "real mocked|fake|stubbed in_memory",
+    "stream": "stdout stderr syslog",
+    "quarter": "q1 q2 q3 q4",
     "paging": "cursor offset",
     "level": "debug info warn|warning",
     "repository": "monorepo polyrepo|separate_repo|own_repo",
@@ -111,10 +124,11 @@ OPPOSITES = """
 soft/hard plural/singular lazy|lazily/eager|eagerly small|tiny/large|big high/low fast/slow
 early/late hot/cold cheap/expensive strict/lenient|loose|relaxed static/dynamic explicit/implicit
 horizontal|horizontally/vertical|vertically optimistic/pessimistic increase|raise/decrease|reduce
-above/below top/bottom collapsed/expanded visible|shown/hidden stateful/stateless flat/nested
+above/below top/bottom collapsed/expanded visible|shown/hidden stateful/stateless nested/flattened
 beginner|novice/expert junior/senior client_side/server_side inclusive/exclusive opt_in/opt_out
-shared/dedicated permanent/temporary online/offline shallow/deep stable/experimental
+shared|share/dedicated|separate permanent/temporary online/offline shallow/deep stable/experimental
 allowlist|whitelist/denylist|blacklist imperative/past_tense introvert/extrovert indoor/outdoor
+blocking/advisory|non_blocking enforced/unenforced upper/lower newest|latest/oldest prefix/suffix
 """
 
 # Parts of one system. What holds for one says nothing of another.
@@ -126,7 +140,7 @@ SCOPES = (
 # Likewise, but so often left unsaid that only naming two different ones matters.
 ASPECTS = (
     "max|maximum|at_most|up_to|no_more_than|not_exceed|cap|limit min|minimum|at_least",
-    "start|begin|began end|finish|close",
+    "start|begin|began end|finish|close|until",
     "read write|wrote",
     "upload download",
     "live|reside|based|move|relocate|home employer|work_at|work_for|employed born|birthday grew_up",
@@ -139,21 +153,22 @@ colleague|coworker neighbour|neighbor
 """
 
 SYNONYMS = """
-pr|pull_request|merge_request repo|repository|codebase db|database|datastore config|configuration
-doc|docs|documentation dependency|deps|package|library app|application
+pr|pull_request|merge_request repo|repository|codebase db|database|datastore config|configuration|configure|setting
+doc|docs|documentation dependency|deps|package|library
 deploy|deployment|release|ship|go_out|roll_out|rollout timeout|time_out|give_up
-expire|expiry|valid|last|ttl|lifetime retain|retention|kept_for|purge|prune backup|back_up|snapshot
-approve|approval|review|reviewer|sign_off retry|attempt auth|authentication|login|log_in|sign_in
+expire|expiry|valid|last|ttl|lifetime|live_for|log_out retain|retention|kept_for|purge|prune|delete_after|keep_for backup|back_up|snapshot
+approve|approval|review|reviewer|sign_off retry|attempt auth|authentication|login|authenticate|sign_in
 indent|indentation format|formatter lint|linter test|spec|test_suite secret|credential
 meeting|meet user|i|me|my standup|stand_up retro|retrospective timestamp|datetime timezone|time_zone
-own|owner|maintain|maintainer|responsible|in_charge|lead|led|head manager|boss|report_to
+own|owner|maintain|maintainer|responsible|in_charge|lead|led|head manager|boss|report_to|line_manager
 memory|ram sign|signature
 like|love|enjoy|fan|adore prefer|favourite|favorite|favour|favor|preference colour|color
 answer|reply|response|respond bill|invoice|pay|paid|payment price|cost|fee plan|tier|subscription
 delete|remove edit|modify|change id|identifier|primary_key error|exception|failure
 child|kid|children car|drive|vehicle allergy|allergic due|deadline licence|license|licensed
 money|amount|monetary log|logging|logger issue|ticket|bug replica|instance|pod|node_count
-commit|check_in|checked_into ci|pipeline length|wide|width|wrap character|char|column
+commit|check_in|checked_into ci|pipeline migration|migrate|schema_change
+comment separated|separator|delimiter
 """
 
 # Words that say how a fact is put, not what it is about.
@@ -163,20 +178,27 @@ there here all any every each both some one only just also always usually now cu
 please very really too so then and or but as than of in on at to for from by with into onto via per
 under over through against within about across inside out up off if when while where which who
 new own same other anymore longer ever directly instead rather default standard way thing
-everything everyone anything anyone code project team file version number time day s st nd rd th
-enough straight fully plenty environment entry period tool provider
+everything everyone anything anyone someone version number time s st nd rd th enough straight fully
+plenty entirely full
+"""
+# Nouns that one wording has and the next leaves out.
+VAGUE = """
+code project team file day environment|env entry period tool provider feature mode folder|directory
+question person style system server service app|application branch size length|wide|width
+character|char queue job channel endpoint variable|var
 """
 AUXILIARIES = """
 am is are was were be been being has have had do does did will would shall should must can may
-might 是 ist est es
+might 是 ist est
 """
 LIGHT_VERBS = """
 use run go get make keep put set take give need want require allow permit enable let fine ok okay
 acceptable welcome mandatory store host serve listen target open happen hold held kept sit stay
 follow send sent written wrote built build handle manage pick choose chose switch adopt include add
 provide return pin work done come talk point name named called schedule expose contain rely power
-land locate configure install turn apply become remain accept track save treat place stick
-goes ran got took taken post hit fire made
+land locate install turn apply become remain accept track save treat place stick
+goes ran got took taken post
+cut pull consume deliver select ask contact say give kick load show bind bound offer stand hit fire made
 """
 # Other verbs, known so that the subject before them can be found.
 VERBS = """
@@ -191,7 +213,7 @@ DENIALS = """
 not|no|never|nobody|none|nothing|neither|cannot|no_longer|stop|quit|nicht|kein|pas|nunca|不|没:
 avoid|skip|omit|deprecated|abandon|forbid|forbidden|ban|prohibit|disallow|disable|optional:
 turn_off|switched_off|is_off|are_off|false|off_limits|gave_up|gitignored|ignore|exclude:
-hate|dislike|detest|loathe|not_stand:like unnecessary|discouraged|reject|refuse:
+hate|dislike|detest|loathe|not_stand:like unnecessary|discouraged|reject|refuse|shut_down|decommissioned:
 """
 CONTRASTS = "instead_of|rather_than|without|except|no_more"
 # What follows these is given up, as far as the `to`, `for` or `with` that brings its successor.
@@ -213,7 +235,9 @@ branch region url prefix domain editor language framework tool provider format d
 
 NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
 TENS = {"fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60}
-COUNTS = {"once": 1, "twice": 2, "third": 3, "fourth": 4, "fifth": 5, "sixth": 6}
+COUNTS = {"once": "1", "twice": "2", "third": "3", "fourth": "4", "fifth": "5", "sixth": "6"}
+COUNTS |= {"noon": "12:00", "midnight": "0:00"}
+ENDLESS = "forever|indefinitely|unlimited|no_limit"
 UNITS = {
     "ms|millisecond|milliseconds": ("duration", 1),
     "s|sec|secs|second|seconds|秒": ("duration", 1000),

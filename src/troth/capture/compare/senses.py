@@ -13,7 +13,7 @@ from troth.capture.compare.wording import NUMBERS, UNITS, fold_word, longest, me
 _NUMBER = re.compile(r"-?\d{1,15}(?:\.\d{1,15})?")
 _FIGURE = re.compile(r"v?-?\d[\d.:/x+-]*")
 _CLOCK = re.compile(r"(\d\d?)(?::(\d\d))?")
-_COUNTS = NUMBERS | {word: str(count) for word, count in lexicon.COUNTS.items()}
+_COUNTS = NUMBERS | lexicon.COUNTS
 _ENDINGS = (("s", ""), ("es", ""), ("ies", "y"), ("ied", "y"), ("ed", "e"), ("ed", ""))
 _VERB_ENDINGS = (("ing", "e"), ("ing", ""))
 
@@ -26,6 +26,7 @@ class Term(Struct, eq=False):
     subject: bool = False
     denied: bool = False
     clause: int = 0
+    acts: bool = False  # it is the main verb
     verb: str = ""  # the meaning of the last verb before it
     after: str = ""  # the preposition since that verb, if any
 
@@ -43,6 +44,8 @@ def _listed() -> Iterator[tuple[str, str, str]]:
         "filler": lexicon.FILLER,
         "light": lexicon.LIGHT_VERBS,
         "auxiliary": lexicon.AUXILIARIES,
+        "vague": lexicon.VAGUE,
+        "number": lexicon.ENDLESS,
         "": lexicon.SYNONYMS,
         "contrast": lexicon.CONTRASTS,
         "change": lexicon.CHANGES,
@@ -71,7 +74,7 @@ def terms_in(text: str) -> list[Term]:
     at = 0
     while at < len(written):
         word, following = folded[at], "".join(folded[at + 1 : at + 2])
-        one = word in ("a", "an") and following in ("single", "hour") and not _counting(terms)
+        one = word in ("a", "an") and _counts_one(following, terms)
         sense, size = longest(_SENSES, bases, at)
         if size == 1 and _FIGURE.fullmatch(figure := "1" if one else _COUNTS.get(word, word)):
             meaning, kind, size = _figure(figure.lstrip("v"), following)
@@ -99,9 +102,9 @@ def _base(word: str) -> str:
     return word
 
 
-def _counting(terms: list[Term]) -> bool:
-    """Whether `an hour` would mean `per hour` here."""
-    return any(term.kind == "number" for term in terms[-2:])
+def _counts_one(noun: str, terms: list[Term]) -> bool:
+    """`for an hour`, but not `100 requests an hour`."""
+    return (noun == "single" or noun in UNITS) and all(t.kind != "number" for t in terms[-2:])
 
 
 def _unknown_kind(written: str, first: bool) -> str:
@@ -109,7 +112,7 @@ def _unknown_kind(written: str, first: bool) -> str:
         return "mark"
     if not written.isalpha() and written.isascii():
         return "code"
-    return "name" if written[0].isupper() and not written.isupper() and not first else ""
+    return "name" if written[first:] != written[first:].lower() and not written.isupper() else ""
 
 
 def _figure(figure: str, unit: str) -> tuple[str, str, int]:

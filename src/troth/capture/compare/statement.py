@@ -17,6 +17,7 @@ _VERBS = frozenset(map(stem, lexicon.VERBS.split()))
 _LABELS = frozenset(map(stem, lexicon.LABELS.split()))
 _MEASURES = frozenset(map(stem, lexicon.MEASURES.split()))
 _ATTRIBUTES = frozenset(map(stem, lexicon.ATTRIBUTES.split()))
+_SOLE_ROLES = frozenset(map(stem, ("own", "handle", "manage", "lead", "maintain")))
 
 
 class Statement(Struct):
@@ -59,7 +60,10 @@ def _is_verb(term: Term, every: list[Term]) -> bool:
         return term.kind not in ("name", "code")
     # `Logs are kept`, `Deploys go out`: a word that a surer verb follows is a noun.
     surer = ("auxiliary",) if term.kind == "light" else ("auxiliary", "light")
+    inflected = term.at and term.word.endswith(("s", "ed")) and not previous.endswith("s")
     known = term.kind == "light" or stem(term.word) in _VERBS
+    if inflected and following and following[0].word in _PREPOSITIONS and not term.kind:
+        known = every[term.at - 1].kind not in _GRAMMAR and term.at != 1
     return known and not any(later.kind in surer for later in following)
 
 
@@ -69,8 +73,8 @@ def _mark_subject(every: list[Term], verb: int | None) -> None:
         return
     # In `Redis is the cache` and `Ana owns billing`, what comes first is the answer.
     link = " ".join(term.meaning for term in every[verb : verb + 2])
-    role = link in ("is the", "is our", "is user") or every[verb].meaning in ("own", "handl")
-    if role and len(leading) == 1 and leading[0].at == 0:
+    role = link in ("is the", "is our", "is user") or stem(every[verb].word) in _SOLE_ROLES
+    if role and len(leading) == 1 and leading[0].at == 0 and leading[0].word != "i":
         leading[0].kind = leading[0].kind or "name"
     chosen = link.partition(" ")[2] in ("use", "prefer", "requir")
     if not ((role or chosen) and all(term.kind for term in leading)):
@@ -85,8 +89,8 @@ def _mark_labels(every: list[Term], verb: int | None) -> None:
             term.kind = "label"
     for previous, term in pairwise(every):
         if term.kind == "number":
-            noun = previous.kind in ("", "name", "filler") and previous.word not in _PREPOSITIONS
-            named = noun and stem(previous.word) not in _MEASURES and term.meaning.isdigit()
+            noun = previous.kind in ("", "name", "vague") or previous.word == "#"
+            named = noun and stem(previous.word) not in _MEASURES and term.word.isdigit()
             if stem(previous.word) in _LABELS or (named and (term.subject or verb is None)):
                 term.kind = "label"
             else:
@@ -97,6 +101,10 @@ def _mark_roles(every: list[Term], first_verb: int | None) -> None:
     verb = after = ""
     for term in every[first_verb or 0 :]:
         term.verb, term.after = verb, after
+        passive = (
+            verb == "be" and every[term.at - 1].kind == "auxiliary" and term.word.endswith("ed")
+        )
+        term.acts = term.at == first_verb or (passive and term is not every[-1])
         if term.word in _PREPOSITIONS:
             after = term.word
         elif term.kind == "auxiliary" or term.word in (":", "="):
