@@ -1,44 +1,106 @@
 """Text to unit vectors, on ONNX Runtime."""
 
+import os
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
 
+from troth.model.errors import Unavailable
 from troth.search.models import DEFAULT_MODEL, ModelFiles, fetch
 
-__all__ = ["DEFAULT_MODEL", "Embedder", "load"]
+__all__ = ["DEFAULT_MODEL", "Embedder", "load", "quantise"]
+
+_MAX_PIECES = 256
+_MAX_CHARACTERS = 16 * _MAX_PIECES
 
 
 class Embedder:
+    """Safe to share between threads. Each call runs on one core."""
+
     def __init__(self, files: ModelFiles) -> None:
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        import onnxruntime
+        from tokenizers import Tokenizer, Truncation
+
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(files.graph, options)
-        tokenizer = Tokenizer.from_file(files.tokenizer)
+        options.log_severity_level = 4
+        try:
+            self._session = onnxruntime.InferenceSession(
+                files.graph, options, providers=["CPUExecutionProvider"]
+            )
+            tokenizer = Tokenizer.from_file(files.tokenizer)
+        except Exception as error:  # neither library has a base class for its errors
+            raise Unavailable(
+                "model.unreadable",
+                f"The model in {os.path.dirname(files.tokenizer)} cannot be loaded.",
+                "Remove that folder and download the model again.",
+            ) from error
         tokenizer.padding = None
-        self._tokenizer = tokenizer.compile()
+        tokenizer.truncation = Truncation(_MAX_PIECES)
+        self.tokenizer = tokenizer.compile()
+        self.fingerprint = files.fingerprint()
+        self._inputs = [each.name for each in self._session.get_inputs()]
+        self.width = len(self.embed([""])[0])
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """One unit vector a text."""
-        means = np.stack([self.token_vectors(text).mean(axis=0) for text in texts])
-        return means / np.linalg.norm(means, axis=1, keepdims=True)  # type: ignore[no-any-return]
+        """One unit vector a text, which depends on that text alone."""
+        return np.concatenate([self.embed_batch([self.pieces(text)]) for text in texts])
 
     def token_vectors(self, text: str) -> NDArray[np.float32]:
         """The contextual vector of each word piece, [CLS] and [SEP] included."""
-        ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
-        feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
-        vectors: NDArray[np.float32] = self._session.run(None, feed)[0][0]
+        vectors: NDArray[np.float32] = self.run([self.pieces(text)])[0]
+        return vectors
+
+    def pieces(self, text: str) -> list[int]:
+        # A lone surrogate is legal in a Python string and not in the tokenizer's.
+        legal = text[:_MAX_CHARACTERS].encode(errors="replace").decode()
+        return self.tokenizer.encode(legal).ids or [0]
+
+    def embed_batch(self, batch: Sequence[list[int]]) -> NDArray[np.float32]:
+        """Faster than one by one, but a quantised model lets batch mates nudge each other."""
+        outputs = self.run(batch)
+        sums = [
+            vectors[: len(ids)].sum(axis=0) for ids, vectors in zip(batch, outputs, strict=True)
+        ]
+        return unit(np.array(sums))
+
+    def run(self, batch: Sequence[list[int]]) -> NDArray[np.float32]:
+        ids, mask, types = np.zeros((3, len(batch), max(map(len, batch))), np.int64)
+        for row, pieces in enumerate(batch):
+            ids[row, : len(pieces)] = pieces
+            mask[row, : len(pieces)] = 1
+        feed = {"input_ids": ids, "attention_mask": mask, "token_type_ids": types}
+        vectors: NDArray[np.float32]
+        vectors = self._session.run(None, {name: feed[name] for name in self._inputs})[0]
         return vectors
 
 
 def load(name: str = DEFAULT_MODEL, *, download: bool = True) -> Embedder:
     """Raises `model.missing` when the files are absent and cannot, or may not, be downloaded."""
-    return _open(fetch(name, download=download))
+    files = fetch(name, download=download)
+    return _open(files, os.stat(files.graph).st_mtime_ns)
 
 
-_open = cache(Embedder)
+@lru_cache(maxsize=4)
+def _open(files: ModelFiles, _modified: int) -> Embedder:
+    return Embedder(files)
+
+
+def unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+    lengths: NDArray[np.float32] = np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True))
+    return vectors / (lengths + np.float32(1e-12))
+
+
+def quantise(vectors: NDArray[np.float32]) -> NDArray[np.int8]:
+    """Unit vectors as int8. The dot product of two, over `scale` squared, is their cosine."""
+    scaled: NDArray[np.float32] = np.rint(vectors * scale(vectors.shape[-1]))
+    return scaled.clip(-127, 127).astype(np.int8)
+
+
+def scale(width: int) -> float:
+    """A unit vector's parts are rarely six times their root mean square."""
+    return 127 * max(float(width**0.5) / 6, 1)

@@ -1,30 +1,69 @@
-"""The search index: it follows the store's tables."""
+"""The search index of one home. It follows the store's tables, and can be rebuilt from them.
 
+Writing to it is light. numpy and the model are imported by the first search that needs them.
+"""
+
+import threading
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
-from troth.search import models
-from troth.search.query import Filters, IndexStatus, Mode, Ranked, Scored
-from troth.search.text import terms
-from troth.store.database import Backend, Database, Row
+from troth.search import models, tables
+from troth.search.query import Filters, IndexStatus, Mode, Ranked, Scope
+from troth.search.tables import EPISODES, MEMORIES
+from troth.store.database import Backend, Database
 
-NO_FILTERS = Filters()
+if TYPE_CHECKING:
+    from troth.search.searcher import Searcher
+
+_NO_FILTERS = Filters()
 
 
 class Index:
+    """Safe to share between threads."""
+
     def __init__(self, backend: Backend, model: str | None = None) -> None:
+        """`model` is a hub name or a folder."""
         self._backend = backend
         self._model = model or models.DEFAULT_MODEL
+        self._starting = threading.Lock()
+        self._searcher: Searcher | None = None
 
-    def create(self, db: Database) -> None: ...
-    def follow(self, db: Database) -> None: ...
-    def reset(self, db: Database) -> None: ...
-    def scrub(self, db: Database) -> None: ...
+    def create(self, db: Database) -> None:
+        tables.create(db)
+
+    def follow(self, db: Database) -> None:
+        """Call at the end of every write: what it wrote is then found by keyword."""
+        tables.follow(db)
+
+    def reset(self, db: Database) -> None:
+        tables.drop(db)
+        tables.create(db)
+        tables.follow(db)
+
+    def scrub(self, db: Database) -> None:
+        """Call after an erasure. A text's terms and vectors are in its row, which is replaced."""
+        tables.follow(db)
 
     def embed_pending(self, progress: Callable[[int, int], None] | None = None) -> int:
-        return 0
+        """Embed what has no vector, or one from another model. Returns how many texts that was."""
+        with self._backend.reading() as db:
+            status = self.status(db)
+        if not (status.pending or status.needs_reindex):
+            return 0
+        from troth.search import embedder, pending
+
+        model = embedder.load(self._model)
+        with self._backend.writing() as db:
+            if tables.state(db).fingerprint not in (None, model.fingerprint):
+                tables.forget_vectors(db)
+        return pending.drain(self._backend, model, self._model, progress)
 
     def status(self, db: Database) -> IndexStatus:
-        return IndexStatus(self._model, 0, False, models.find(self._model) is not None)
+        state = tables.state(db)
+        files = models.find(self._model)
+        same = state.fingerprint == files.fingerprint() if files else state.model == self._model
+        needs_reindex = state.fingerprint is not None and not same
+        return IndexStatus(self._model, tables.count_pending(db), needs_reindex, files is not None)
 
     def memories(
         self,
@@ -33,53 +72,36 @@ class Index:
         shelves: frozenset[int],
         valid_at: int,
         only: Sequence[int] | None = None,
-        filters: Filters = NO_FILTERS,
+        filters: Filters = _NO_FILTERS,
         mode: Mode = "semantic",
         limit: int = 10,
         explain: bool = False,
     ) -> Ranked:
-        select = "SELECT no, text, said_at, kind, layer FROM memories WHERE "
-        with self._backend.reading() as db:
-            if only is None:
-                where = "shelf IN (?*) AND holds_from <= ? AND ? < holds_until"
-                rows = db.rows(select + where, list(shelves), valid_at, valid_at)
-            else:
-                rows = db.rows(select + "no IN (?*)", list(only))
-        return _rank(query, rows, filters, (filters.kind, filters.layer), limit)
+        """Searches what is on `shelves` and holds at `valid_at`, or else exactly `only`."""
+        scope = Scope(MEMORIES, shelves, valid_at, only)
+        return self._started().search(query, scope, filters, mode, limit, explain)
 
     def episodes(
         self,
         query: str,
         *,
         shelves: frozenset[int],
-        filters: Filters = NO_FILTERS,
+        filters: Filters = _NO_FILTERS,
         mode: Mode = "semantic",
         limit: int = 10,
         explain: bool = False,
     ) -> Ranked:
-        with self._backend.reading() as db:
-            rows = db.rows(
-                "SELECT e.no, body, at, host, role FROM episodes e JOIN texts ON digest = text "
-                "JOIN sessions s ON s.no = session WHERE shelf IN (?*)",
-                list(shelves),
-            )
-        return _rank(query, rows, filters, (filters.host, filters.role), limit)
+        scope = Scope(EPISODES, shelves)
+        return self._started().search(query, scope, filters, mode, limit, explain)
 
     def neighbours(self, text: str, *, shelves: frozenset[int], limit: int = 5) -> list[int]:
-        with self._backend.reading() as db:
-            rows = db.rows("SELECT no, text, 0 FROM memories WHERE shelf IN (?*)", list(shelves))
-        return [hit.no for hit in _rank(text, rows, NO_FILTERS, (), limit).hits]
+        """The memories that a new statement might repeat or contradict. Needs no model."""
+        return self._started().neighbours(text, shelves, limit)
 
+    def _started(self) -> "Searcher":
+        with self._starting:
+            if self._searcher is None:
+                from troth.search.searcher import Searcher
 
-def _rank(
-    query: str, rows: list[Row], filters: Filters, wanted: tuple[str | None, ...], limit: int
-) -> Ranked:
-    asked = set(terms(query))
-    hits = [
-        Scored(no, float(len(asked & set(terms(text)))), {})
-        for no, text, at, *facets in rows
-        if all(want in (None, facet) for want, facet in zip(wanted, facets, strict=True))
-        and (filters.after is None or at >= filters.after)
-        and (filters.before is None or at < filters.before)
-    ]
-    return Ranked(sorted((h for h in hits if h.score), key=lambda h: -h.score)[:limit])
+                self._searcher = Searcher(self._backend, self._model)
+            return self._searcher

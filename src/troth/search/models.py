@@ -2,6 +2,7 @@
 
 import os
 from typing import NamedTuple
+from zlib import crc32
 
 from troth.model.errors import Unavailable
 
@@ -13,6 +14,17 @@ _GRAPHS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx
 class ModelFiles(NamedTuple):
     graph: str
     tokenizer: str
+
+    def fingerprint(self) -> str:
+        """Tells models apart whatever they are called, from samples: hooks cannot read it all."""
+        digest = 0
+        for path in self:
+            size = os.path.getsize(path)
+            with open(path, "rb", buffering=0) as file:
+                for start in range(0, size, max(size // 32, 1024)):
+                    file.seek(start)
+                    digest = crc32(file.read(1024), digest)
+        return f"{os.path.getsize(self.graph):x}-{digest:08x}"
 
 
 def find(name: str) -> ModelFiles | None:
@@ -70,8 +82,16 @@ def _download(name: str) -> ModelFiles | None:
     return None
 
 
-def _hub_cache() -> str:
+def derived_file(fingerprint: str, name: str) -> str:
+    """Where to keep something computed from a model alone, for every home to share."""
+    return os.path.join(_hub_home(), "assets", "troth", fingerprint, name)
+
+
+def _hub_home() -> str:
     """The hub client's own rule, repeated because importing the client takes longer than a hook."""
-    caches = os.environ.get("XDG_CACHE_HOME", "~/.cache")
-    home = os.environ.get("HF_HOME", os.path.join(caches, "huggingface"))
-    return os.path.expanduser(os.environ.get("HF_HUB_CACHE", os.path.join(home, "hub")))
+    caches = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
+    return os.path.expanduser(os.environ.get("HF_HOME") or os.path.join(caches, "huggingface"))
+
+
+def _hub_cache() -> str:
+    return os.path.expanduser(os.environ.get("HF_HUB_CACHE") or os.path.join(_hub_home(), "hub"))

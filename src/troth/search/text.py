@@ -1,10 +1,108 @@
-"""Text to index terms."""
+"""Text to index terms. Standard library and the stemmer only, because hooks run it.
+
+A term is the CRC-32 of a folded, stemmed word. Query text is never parsed as a syntax.
+"""
 
 import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+from zlib import crc32
 
 import Stemmer
 
+# A word with whatever joins it to the next: src/gen-api.ts, don't, C++.
+WORD = re.compile(r"\w{1,128}(?:[-./\\'’]\w{1,128}){0,16}(?:\+\+|#)?")
+_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+# Scripts written without spaces, or whose vowel signs \w would cut words at.
+_UNSPACED = "([\u0900-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)"
+_PLAIN_LETTERS = {
+    **dict.fromkeys(range(0x300, 0x370)),
+    **str.maketrans("øØłŁđĐı", "oOlLdDi"),
+}
+_PIECE = 1 << 18
 
-def terms(text: str) -> list[str]:
-    found: list[str] = Stemmer.Stemmer("english").stemWords(re.findall(r"\w+", text.lower()))
+_STOP_WORDS = """a about after again all also am an and any are as at be because been before being
+both but by can could did do does doing done during each for from had has have having he her here
+hers herself him himself his how i if in into is it its itself just me might more most my myself
+no nor not of on or other our ours own shall she should so some such than that the their theirs
+them themselves then there these they this those through to too until us very was we were what
+when where which while who whom whose why will with would you your yours yourself"""
+STOP_WORDS = frozenset(_STOP_WORDS.split())
+
+# What a suffix stemmer cannot join: questions say "did we buy" of "we bought".
+_IRREGULAR = """ate:eat became:become began:begin bought:buy broke:break broken:break brought:bring
+built:build came:come caught:catch children:child chose:choose chosen:choose drank:drink drew:draw
+driven:drive drove:drive eaten:eat felt:feel flew:fly forgot:forget forgotten:forget found:find
+gave:give given:give gone:go got:get grew:grow heard:hear held:hold hid:hide hidden:hide kept:keep
+knew:know known:know lost:lose made:make meant:mean met:meet paid:pay ran:run rewrote:rewrite
+said:say sang:sing saw:see seen:see sent:send slept:sleep sold:sell spent:spend spoke:speak
+taken:take taught:teach thought:think threw:throw thrown:throw told:tell took:take went:go won:win
+wore:wear written:write wrote:write"""
+_BASE_FORMS = dict(pair.split(":") for pair in _IRREGULAR.split())
+
+
+def count_terms(text: str) -> Counter[int]:
+    """How often each term occurs. Works piece by piece, since a tool's output can be megabytes."""
+    counts: Counter[int] = Counter()
+    start = 0
+    while start < len(text):
+        space = text.find(" ", start + _PIECE, start + 2 * _PIECE)
+        end = space if space > 0 else start + 2 * _PIECE
+        counts.update([term for word in words(text[start:end]) for term in terms(word)])
+        start = end
+    return counts
+
+
+def name_term(name: str) -> int:
+    """The term that a question would call this speaker by, or 0."""
+    return next(iter(count_terms(name[:100])), 0)
+
+
+def words(text: str) -> list[str]:
+    """Words without their accents; in an unspaced script, each character and each pair."""
+    if text.isascii():
+        return WORD.findall(text)
+    plain = unicodedata.normalize("NFKD", text).translate(_PLAIN_LETTERS)
+    plain = unicodedata.normalize("NFC", plain)
+    if max(plain, default="") < "\u0900":
+        return WORD.findall(plain)
+    found: list[str] = []
+    for position, run in enumerate(re.split(_UNSPACED, plain)):
+        found += [*run, *map(str.__add__, run, run[1:])] if position % 2 else WORD.findall(run)
     return found
+
+
+@lru_cache(maxsize=1 << 15)
+def terms(word: str) -> tuple[int, ...]:
+    """The terms of one word: none for a stop word; for an identifier, itself and then its parts."""
+    forms = dict.fromkeys(form.casefold() for form in _forms(word.replace("’", "'")))
+    kept = [_BASE_FORMS.get(form, form) for form in forms if form and form not in STOP_WORDS]
+    stems = Stemmer.Stemmer("english", 0).stemWords(kept)  # a stemmer is not thread-safe
+    return tuple(dict.fromkeys(crc32(stem.encode()) for stem in stems))
+
+
+def _forms(word: str) -> Iterator[str]:
+    if word.isalpha() and (word.islower() or word.istitle()):
+        yield word
+        return
+    if word.lower().endswith("n't"):
+        return
+    word = re.sub(r"(?i)'(?:s|d|m|ll|re|ve)$", "", word)
+    if word.endswith(("+", "#")):
+        yield word
+        word = word.rstrip("+#")
+        if len(word) == 1:  # C++ is not C
+            return
+    # Joined without separators, so that get_user, getUser and get-user are one term.
+    for separators in (r"\s", r"[/\\]", r"[/\\.']", r"[\W_]"):
+        for segment in re.split(separators, word):
+            yield re.sub(r"[-_']", "", segment)
+    if word.isascii() and not _is_opaque(word):
+        yield from (part for part in _PART.findall(word) if len(part) > 1)
+
+
+def _is_opaque(word: str) -> bool:
+    """Hashes and base64, whose changes of case and digit mark no words."""
+    return len(re.findall(r"[0-9][A-Za-z]", word)) > 1

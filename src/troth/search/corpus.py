@@ -1,0 +1,175 @@
+"""One table of the index in a process's memory, loaded shelf by shelf as readers ask.
+
+Rows are only appended: a changed row's old slot is marked dead. So arrays that a search is
+reading stay valid while another thread catches up with the store.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from troth.search.tables import MAX_COUNT, State, Table
+from troth.store.database import Database, Row
+
+DEAD = -2
+PENDING = -1  # as a number of passages
+_PAGE = 2048
+_COLUMNS = "no, shelf, head, terms, counts, vectors"
+
+Array = NDArray[Any]
+
+
+class Growing:
+    """An array that can be appended to in constant time."""
+
+    def __init__(self, empty: Array) -> None:
+        self._room = self.values = empty
+
+    def extend(self, more: Array) -> None:
+        start = len(self.values)
+        end = start + len(more)
+        if end > len(self._room):
+            self._room = np.empty((2 * end, *more.shape[1:]), self._room.dtype)
+            if start:
+                self._room[:start] = self.values
+        self._room[start:end] = more
+        self.values = self._room[:end]
+
+
+class Postings:
+    """Sorted runs of `term << 32 | slot << 4 | count`, each far shorter than the one before."""
+
+    def __init__(self, runs: Sequence[Array] = ()) -> None:
+        self._runs = runs
+
+    def joined(self, parts: list[Array]) -> "Postings":
+        runs = list(self._runs)
+        while runs and len(runs[-1]) < max(8 * sum(map(len, parts)), 4096):
+            parts.append(runs.pop())
+        run = np.empty(sum(map(len, parts)), np.uint64)
+        end = len(run)
+        while parts:  # frees each part once copied
+            part = parts.pop()
+            run[end - len(part) : end] = part
+            end -= len(part)
+        run.sort()
+        return Postings([*runs, run])
+
+    def find(self, terms: Sequence[int]) -> tuple[Array, Array, Array]:
+        """For each occurrence: which of the terms, in which slot, how many times."""
+        bounds = np.array([(term << 32, term << 32 | 0xFFFFFFFF) for term in terms], np.uint64)
+        ranges = [run.searchsorted(bounds.reshape(-1, 2)).tolist() for run in self._runs]
+        parts = [np.empty(0, np.uint64)]
+        sizes = [0] * len(terms)
+        for which in range(len(terms)):
+            for run, found in zip(self._runs, ranges, strict=True):
+                start, end = found[which]
+                parts.append(run[start:end])
+                sizes[which] += end - start
+        low = np.concatenate(parts).astype(np.uint32)
+        return np.arange(len(terms)).repeat(sizes), (low >> 4).astype(np.intp), low & MAX_COUNT
+
+
+class Corpus:
+    """Not thread-safe: the index holds a lock while it calls this."""
+
+    def __init__(self, table: Table, state: State, width: int | None) -> None:
+        """`width` is that of the model's vectors; None leaves vectors in the store."""
+        self.table = table
+        self.epoch = state.epoch
+        self.width = width
+        self.version = 0
+        self.postings = Postings()
+        self._stamp = state.stamp
+        self._shelves: set[int] = set()
+        self._last_no = -1
+        self._dead = 0
+        self._head = np.dtype([(name, "<" + code) for name, code in table.fields.items()])
+        codes = table.fields | {"shelf": "i", "first_vector": "i", "passages": "i"}
+        self._columns = {name: Growing(np.empty(0, code)) for name, code in codes.items()}
+        self._vectors = Growing(np.empty((0, width or 0), np.int8))
+        columns = _COLUMNS if width else _COLUMNS.replace("vectors", "NULL")
+        self._select = f"SELECT {columns} FROM {table.name}"
+
+    def __getitem__(self, column: str) -> Array:
+        return self._columns[column].values
+
+    @property
+    def vectors(self) -> Array:
+        return self._vectors.values
+
+    @property
+    def mostly_dead(self) -> bool:
+        return self._dead > 1000 + 0.6 * len(self["no"])
+
+    def catch_up(self, db: Database, state: State, shelves: frozenset[int]) -> None:
+        parts: list[Array] = []
+        if state.stamp > self._stamp and self._shelves:
+            changed = db.rows(
+                f"SELECT no, shelf FROM {self.table.name} WHERE stamp > ?", self._stamp
+            )
+            self._kill([no for no, _ in changed])
+            parts += self._load(db, [no for no, shelf in changed if shelf in self._shelves])
+        self._stamp = max(self._stamp, state.stamp)
+        if not shelves <= self._shelves:
+            nos = db.column(
+                f"SELECT no FROM {self.table.name} WHERE shelf IN (?*) ORDER BY shelf, no",
+                list(shelves - self._shelves),
+            )
+            self._kill(nos)
+            parts += self._load(db, nos)
+            self._shelves |= shelves
+            # This snapshot may be older than another thread's: fetch the difference again.
+            self._stamp = state.stamp
+        if parts:
+            self.postings = self.postings.joined(parts)
+
+    def attach(self, vectors: dict[int, bytes]) -> None:
+        """Use these vectors at once, whether or not the store has taken them yet."""
+        waiting = np.flatnonzero((self["passages"] == PENDING) & (self["shelf"] != DEAD))
+        slots = waiting[np.isin(self["no"][waiting], list(vectors))]
+        first, passages = self._add_vectors([vectors[no] for no in self["no"][slots].tolist()])
+        self["first_vector"][slots] = first
+        self["passages"][slots] = passages
+        self.version += 1
+
+    def _kill(self, nos: list[int]) -> None:
+        if known := [no for no in nos if no <= self._last_no]:
+            slots = np.flatnonzero(np.isin(self["no"], known) & (self["shelf"] != DEAD))
+            self["shelf"][slots] = DEAD
+            self._dead += len(slots)
+            self.version += bool(len(slots))
+
+    def _load(self, db: Database, nos: list[int]) -> Iterable[Array]:
+        for start in range(0, len(nos), _PAGE):
+            page = nos[start : start + _PAGE]
+            yield self._append(db.rows(f"{self._select} WHERE no IN (?*)", page))
+
+    def _append(self, rows: list[Row]) -> Array:
+        """Returns the rows' postings, unsorted."""
+        nos, shelves, heads, terms, counts, vectors = zip(*rows, strict=True)
+        slots = np.arange(len(self["no"]), len(self["no"]) + len(rows), dtype=np.uint64)
+        head = np.frombuffer(b"".join(heads), self._head)
+        first, passages = self._add_vectors(vectors)
+        added = {"shelf": np.array(shelves), "first_vector": first, "passages": passages}
+        for name, column in self._columns.items():
+            column.extend(added[name] if name in added else head[name])
+        self._last_no = max(self._last_no, *nos)
+        self.version += 1
+        postings: Array = np.frombuffer(b"".join(terms), np.uint32).astype(np.uint64) << 32
+        postings |= (slots << 4).repeat(list(map(len, counts)))
+        postings |= np.frombuffer(b"".join(counts), np.uint8)
+        return postings
+
+    def _add_vectors(self, blobs: Sequence[bytes | None]) -> tuple[Array, Array]:
+        width = self.width or 1
+        passages = np.array(
+            [PENDING if blob is None else len(blob) // width for blob in blobs], int
+        )
+        held = np.maximum(passages, 0)
+        first = len(self.vectors) + held.cumsum() - held
+        if joined := b"".join(filter(None, blobs)):
+            self._vectors.extend(np.frombuffer(joined, np.int8).reshape(-1, width))
+        return first, passages

@@ -1,0 +1,225 @@
+"""Answers searches from the index, keeping what it has loaded for the next one."""
+
+import re
+import threading
+import time
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from troth.model.errors import Unavailable
+from troth.search import pending, ranking, tables
+from troth.search.corpus import Array, Corpus
+from troth.search.dates import named_spans
+from troth.search.embedder import Embedder, load, quantise
+from troth.search.query import Filters, Mode, Ranked, Scope, Scored
+from troth.search.tables import MEMORIES, State, Table
+from troth.search.text import count_terms, terms, words
+from troth.search.view import View, on_shelves
+from troth.store.database import Backend, Database
+
+_QUERY_CHARACTERS = 4000
+_QUERY_TERMS = 64
+_CATCH_UP = 400  # a search embeds up to this many waiting rows; of more, only the newest few
+_NEWEST = 32
+_SAVE_PATIENCE = 0.25
+_RETRY_DOWNLOAD = 300.0
+_CACHED_ROWS = 2_000_000
+_ASKS_WHEN = re.compile(r"\s*(?:when|how long|(?:what|which) (?:year|month|day|date))\b", re.I)
+
+
+class _Cached(NamedTuple):
+    view: View
+    holds: range  # the times at which the same memories hold
+
+
+class Searcher:
+    def __init__(self, backend: Backend, model: str) -> None:
+        self._backend = backend
+        self._model = model
+        self._lock = threading.RLock()
+        self._corpora: dict[str, Corpus] = {}
+        self._views: dict[tuple[str, frozenset[int]], _Cached] = {}
+        self._loading = threading.Lock()
+        self._embedder: Embedder | None = None
+        self._failed_at = -_RETRY_DOWNLOAD
+        self._saver: threading.Thread | None = None
+
+    def search(
+        self, query: str, scope: Scope, filters: Filters, mode: Mode, limit: int, explain: bool
+    ) -> Ranked:
+        query = query[:_QUERY_CHARACTERS]
+        with self._backend.reading() as db:
+            view, embedder, notice = self.prepare(db, scope, mode)
+            if not view.size or not query.strip():
+                return Ranked([], notice)
+            signals, related = self.signals(query, view, embedder)
+            weights = ranking.SEMANTIC_WEIGHTS if embedder else ranking.KEYWORD_WEIGHTS
+            if scope.table is MEMORIES:
+                weights = ranking.MEMORY_WEIGHTS
+            scores = ranking.total(signals, weights)
+            rows = ranking.best(scores, related & view.passing(filters), limit)
+        parts = [
+            {name: weights[name] * float(values[row]) for name, values in signals.items()}
+            if explain
+            else {}
+            for row in rows
+        ]
+        hits = map(Scored, view["no"][rows].tolist(), scores[rows].tolist(), parts)
+        return Ranked(list(hits), notice)
+
+    def signals(
+        self, query: str, view: View, embedder: Embedder | None
+    ) -> tuple[dict[str, Array], Array]:
+        asked = list(count_terms(query))[:_QUERY_TERMS]
+        speaker = next((term for term in asked if term in view.speakers), 0)
+        if speaker and len(asked) > 1:  # people do not say their own names
+            asked.remove(speaker)
+            query = " ".join(part for part in query.split() if not _names(part, speaker)) or query
+        cosines = view.cosines(quantise(embedder.embed([query])[0])) if embedder else None
+        question = ranking.Question(view.occurrences(asked), cosines, speaker)
+        if view.conversation is None:
+            return ranking.memory_signals(question, view["length"])
+        question = question._replace(
+            spans=named_spans(query), asks_when=bool(_ASKS_WHEN.match(query))
+        )
+        return ranking.turn_signals(question, view.conversation)
+
+    def prepare(
+        self, db: Database, scope: Scope, mode: Mode
+    ) -> tuple[View, Embedder | None, str | None]:
+        """The reader's rows, with the vectors that can be had now, and what is lacking."""
+        state = tables.state(db)
+        embedder = notice = None
+        if mode != "keyword" and (self._embedder or _has_rows(db, scope)):
+            embedder, notice = self._usable_embedder(state)
+        corpus, view = self._view(db, state, scope, embedder)
+        if embedder and len(view.pending):
+            nos = view.pending
+            if len(nos) > _CATCH_UP:
+                nos = np.intersect1d(nos[-_NEWEST:], np.sort(view["no"])[-_NEWEST:])
+            if len(nos):
+                self._embed_now(db, corpus, embedder, nos.tolist())
+                corpus, view = self._view(db, state, scope, embedder)
+            if len(view.pending) > _NEWEST:
+                notice = (
+                    f"{len(view.pending):,} texts are not embedded yet and were matched by "
+                    "keyword only. Run `troth index`."
+                )
+        return view, embedder, notice
+
+    def neighbours(self, text: str, shelves: frozenset[int], limit: int) -> list[int]:
+        """By shared rare words. It builds no view, since each `remember` would outdate it."""
+        asked = list(count_terms(text[:_QUERY_CHARACTERS]))[:_QUERY_TERMS]
+        with self._backend.reading() as db, self._lock:
+            corpus = self._corpus(db, tables.state(db), MEMORIES, shelves, None)
+            term, slots, _ = corpus.postings.find(asked)
+            seen = on_shelves(corpus["shelf"].take(slots), shelves)
+            nos, lengths = corpus["no"], corpus["length"]
+        return ranking.most_alike(len(asked), term[seen], slots[seen], lengths, nos, limit)
+
+    def _usable_embedder(self, state: State) -> tuple[Embedder | None, str | None]:
+        with self._loading:
+            if self._embedder is None:
+                retry = time.monotonic() - self._failed_at >= _RETRY_DOWNLOAD
+                try:
+                    self._embedder = load(self._model, download=retry)
+                except Unavailable as error:
+                    self._failed_at = time.monotonic() if retry else self._failed_at
+                    return None, f"Searched by keyword only. {error}"
+        if state.fingerprint not in (None, self._embedder.fingerprint):
+            return None, (
+                f"Searched by keyword only. The index was made with another model, {state.model}. "
+                f"Run `troth index` to reindex with {self._model}."
+            )
+        return self._embedder, None
+
+    def _corpus(
+        self,
+        db: Database,
+        state: State,
+        table: Table,
+        shelves: frozenset[int],
+        embedder: Embedder | None,
+    ) -> Corpus:
+        corpus = self._corpora.get(table.name)
+        width = embedder.width if embedder else None
+        if (
+            corpus is None
+            or corpus.epoch != state.epoch
+            or corpus.mostly_dead
+            or (width and not corpus.width)
+        ):
+            self._views = {key: kept for key, kept in self._views.items() if key[0] != table.name}
+            corpus = Corpus(table, state, width)
+        self._corpora.pop(table.name, None)  # if loading is cut short, start afresh next time
+        corpus.catch_up(db, state, shelves)
+        self._corpora[table.name] = corpus
+        return corpus
+
+    def _view(
+        self, db: Database, state: State, scope: Scope, embedder: Embedder | None
+    ) -> tuple[Corpus, View]:
+        table, shelves, valid_at, only = scope
+        if only is not None:
+            now_on = "SELECT DISTINCT shelf FROM search_memories WHERE no IN (?*)"
+            shelves = frozenset(db.column(now_on, list(only)))
+        with self._lock:
+            corpus = self._corpus(db, state, table, shelves, embedder)
+            if only is not None:
+                visible = on_shelves(corpus["shelf"], shelves) & np.isin(corpus["no"], only)
+                return corpus, View(corpus, visible)
+            cached = self._views.pop((table.name, shelves), None)
+            if not (
+                cached and cached.view.version == corpus.version and (valid_at or 0) in cached.holds
+            ):
+                cached = _build(corpus, shelves, valid_at)
+                while len(self._views) * (len(corpus["no"]) + 1000) > _CACHED_ROWS:
+                    del self._views[next(iter(self._views))]
+            self._views[table.name, shelves] = cached
+            return corpus, cached.view
+
+    def _embed_now(self, db: Database, corpus: Corpus, embedder: Embedder, nos: list[int]) -> None:
+        done = pending.embed(embedder, corpus.table, pending.jobs(db, corpus.table, nos))
+
+        def save() -> None:
+            with suppress(Unavailable), self._backend.writing() as writer:
+                pending.save(writer, corpus.table, done, self._model, embedder.fingerprint)
+
+        # On its own thread, because this one is inside a read, and because a search must not wait
+        # on a locked store. What is not saved stays pending, and is only embedded again.
+        with self._lock:
+            corpus.attach({each.no: each.vectors for each in done})
+            if self._saver and self._saver.is_alive():
+                return
+            saver = self._saver = threading.Thread(target=save, daemon=True)
+            saver.start()
+        saver.join(_SAVE_PATIENCE)
+
+
+def _build(corpus: Corpus, shelves: frozenset[int], valid_at: int | None) -> _Cached:
+    visible = on_shelves(corpus["shelf"], shelves)
+    since, until = -(1 << 63), (1 << 63) - 1
+    if valid_at is not None:
+        for bounds, must_have_passed in (
+            (corpus["holds_from"], True),
+            (corpus["holds_until"], False),
+        ):
+            passed = bounds <= valid_at
+            since = int(bounds.max(where=passed, initial=since))
+            until = int(bounds.min(where=~passed, initial=until))
+            visible &= passed == must_have_passed
+    return _Cached(View(corpus, visible), range(since, until))
+
+
+def _has_rows(db: Database, scope: Scope) -> bool:
+    """Searching nothing is no reason to load a model, still less to download one."""
+    if scope.only is not None:
+        return bool(scope.only)
+    sql = f"SELECT 1 FROM {scope.table.name} WHERE shelf IN (?*) LIMIT 1"
+    return bool(db.value(sql, list(scope.shelves)))
+
+
+def _names(part: str, speaker: int) -> bool:
+    return any(terms(word)[:1] == (speaker,) for word in words(part))

@@ -1,0 +1,202 @@
+"""The index as stored: one row a memory or turn, in plain tables that every backend accepts.
+
+A row holds its packed attributes (`head`), its terms with their counts, and one int8 vector a
+passage (null until embedded). `stamp` rises with each write, so a reader fetches only what is new.
+No numpy here: every write runs this, the hooks' included.
+"""
+
+import os
+import struct
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+from zlib import crc32
+
+from troth.search.text import count_terms, name_term
+from troth.store.database import Database
+
+OFF_SHELF = -1  # retired memories stay indexed, for searches of the past
+MAX_COUNT = 15
+ASKS, TELLS_TIME, BY_ASSISTANT, BY_TOOL = 1, 2, 4, 8
+
+_PAGE = 256
+_RECENT_TURNS = 3
+_TIME_WORDS = "yesterday today tomorrow last next ago recently since"
+
+
+class Table(NamedTuple):
+    name: str
+    fields: dict[str, str]  # of `head`, with their `struct` codes
+
+    @property
+    def head(self) -> struct.Struct:
+        return _layout("".join(self.fields.values()))
+
+
+@lru_cache
+def _layout(codes: str) -> struct.Struct:
+    return struct.Struct("<" + codes)
+
+
+MEMORIES = Table(
+    "search_memories",
+    {"no": "q", "holds_from": "q", "holds_until": "q", "at": "q"}
+    | {"length": "I", "kind": "I", "layer": "I"},
+)
+EPISODES = Table(
+    "search_episodes",
+    {"no": "q", "session": "q", "at": "q", "position": "I", "length": "I"}
+    | {"host": "I", "role": "I", "speaker": "I", "fresh": "B", "flags": "B"},
+)
+TABLES = (MEMORIES, EPISODES)
+
+
+class State(NamedTuple):
+    epoch: str  # changes when whatever a process has cached must be thrown away
+    stamp: int
+    model: str | None  # what made the vectors, once there are any
+    fingerprint: str | None
+
+
+class _Entry(NamedTuple):
+    no: int
+    shelf: int | None
+    text: str
+    head: bytes
+    counts: Counter[int]
+
+
+def create(db: Database) -> None:
+    key, blob = ("INTEGER", "BLOB") if db.dialect == "sqlite" else ("BIGINT", "BYTEA")
+    for name, _ in TABLES:
+        db.run(
+            f"CREATE TABLE {name} (no {key} PRIMARY KEY, shelf BIGINT NOT NULL, "
+            f"stamp BIGINT NOT NULL, checksum BIGINT NOT NULL, head {blob} NOT NULL, "
+            f"terms {blob} NOT NULL, counts {blob} NOT NULL, vectors {blob})"
+        )
+        db.run(f"CREATE INDEX {name}_by_shelf ON {name} (shelf, no)")
+        db.run(f"CREATE INDEX {name}_by_stamp ON {name} (stamp, shelf)")
+        db.run(f"CREATE INDEX {name}_pending ON {name} (shelf, no) WHERE vectors IS NULL")
+    db.run(
+        "CREATE TABLE search_state (epoch TEXT NOT NULL, stamp BIGINT NOT NULL, "
+        "followed BIGINT NOT NULL, model TEXT, fingerprint TEXT)"
+    )
+    db.run("INSERT INTO search_state VALUES (?, 0, -1, NULL, NULL)", os.urandom(8).hex())
+
+
+def drop(db: Database) -> None:
+    for name in (MEMORIES.name, EPISODES.name, "search_state"):
+        db.run(f"DROP TABLE IF EXISTS {name}")
+
+
+def state(db: Database) -> State:
+    return State(*db.rows("SELECT epoch, stamp, model, fingerprint FROM search_state")[0])
+
+
+def count_pending(db: Database) -> int:
+    return sum(db.value(f"SELECT count(*) FROM {name} WHERE vectors IS NULL") for name, _ in TABLES)
+
+
+def forget_vectors(db: Database) -> None:
+    for name, _ in TABLES:
+        db.run(f"UPDATE {name} SET vectors = NULL WHERE length(vectors) > 0")
+    db.run("UPDATE search_state SET epoch = ?, fingerprint = NULL", os.urandom(8).hex())
+
+
+def facet(value: str | None) -> int:
+    return crc32(value.encode(errors="replace")) if value else 0
+
+
+def follow(db: Database) -> None:
+    """Index the memories and turns that changed since the last call."""
+    followed, stamp, last_memory, last_episode = db.rows(
+        "SELECT followed, stamp + 1, (SELECT coalesce(max(changed), -1) FROM memories), "
+        "(SELECT coalesce(max(changed), -1) FROM episodes) FROM search_state"
+    )[0]
+    if last_memory > followed:
+        for page in _changed(db, "memories", followed):
+            _write(db, MEMORIES, stamp, _memories(db, page))
+    if last_episode > followed:
+        for page in _changed(db, "episodes", followed):
+            _write(db, EPISODES, stamp, _episodes(db, page))
+    if (latest := max(last_memory, last_episode)) > followed:
+        db.run("UPDATE search_state SET followed = ?, stamp = ?", latest, stamp)
+
+
+def _changed(db: Database, source: str, followed: int) -> Iterator[list[int]]:
+    nos = sorted(db.column(f"SELECT no FROM {source} WHERE changed > ?", followed))
+    return (nos[start : start + _PAGE] for start in range(0, len(nos), _PAGE))
+
+
+def _memories(db: Database, nos: list[int]) -> Iterator[_Entry]:
+    for no, shelf, text, kind, layer, *times in db.rows(
+        "SELECT no, shelf, text, kind, layer, holds_from, holds_until, said_at "
+        "FROM memories WHERE no IN (?*)",
+        nos,
+    ):
+        counts = count_terms(text)
+        head = MEMORIES.head.pack(no, *times, counts.total(), facet(kind), facet(layer))
+        yield _Entry(no, shelf, text, head, counts)
+
+
+def _episodes(db: Database, nos: list[int]) -> Iterator[_Entry]:
+    time_terms = count_terms(_TIME_WORDS).keys()
+    recent: list[set[int]] = []
+    expected = None
+    for no, shelf, text, session, position, at, host, role, speaker in db.rows(
+        "SELECT e.no, e.shelf, t.body, e.session, e.position, e.at, s.host, e.role, e.speaker "
+        "FROM episodes e LEFT JOIN sessions s ON s.no = e.session "
+        "LEFT JOIN texts t ON t.digest = e.text WHERE e.no IN (?*) ORDER BY e.no",
+        nos,
+    ):
+        if shelf is None or text is None:
+            recent, expected = [], None
+            yield _Entry(no, None, "", bytes(EPISODES.head.size), Counter())
+            continue
+        if (session, position) != expected:
+            recent = _terms_before(db, session, position)
+        counts = count_terms(text)
+        fresh = min(len(set(counts).difference(*recent)), 255)
+        recent, expected = [*recent, set(counts)][-_RECENT_TURNS:], (session, position + 1)
+        name = name_term(speaker) if speaker and speaker != role and role != "tool" else 0
+        flags = (
+            ASKS * (role != "tool" and any(mark in text[-200:] for mark in "?？"))
+            | TELLS_TIME * (not time_terms.isdisjoint(counts.keys()))
+            # Two people's chat is often stored as user and assistant, with their names.
+            | BY_ASSISTANT * (role == "assistant" and not name)
+            | BY_TOOL * (role == "tool")
+        )
+        head = EPISODES.head.pack(
+            no, session, at, position, counts.total(), facet(host), facet(role), name, fresh, flags
+        )
+        yield _Entry(no, shelf, text, head, counts)
+
+
+def _terms_before(db: Database, session: int, position: int) -> list[set[int]]:
+    found = position and db.column(
+        "SELECT i.terms FROM episodes e JOIN search_episodes i ON i.no = e.no "
+        "WHERE e.session = ? AND e.position >= ? AND e.position < ? ORDER BY e.position",
+        *(session, position - _RECENT_TURNS, position),
+    )
+    return [set(memoryview(terms).cast("I")) for terms in found or ()]
+
+
+def _write(db: Database, table: Table, stamp: int, entries: Iterator[_Entry]) -> None:
+    rows = [
+        (
+            *(no, OFF_SHELF if shelf is None else shelf, stamp, facet(text), head),
+            struct.pack(f"{len(counts)}I", *counts),
+            bytes([count if count < MAX_COUNT else MAX_COUNT for count in counts.values()]),
+            None if text.strip() else b"",
+        )
+        for no, shelf, text, head, counts in entries
+    ]
+    db.run_many(
+        f"INSERT INTO {table.name} AS kept VALUES (?, ?, ?, ?, ?, ?, ?, ?) "
+        "ON CONFLICT (no) DO UPDATE SET shelf = excluded.shelf, stamp = excluded.stamp, "
+        "checksum = excluded.checksum, head = excluded.head, terms = excluded.terms, "
+        "counts = excluded.counts, vectors = CASE WHEN kept.checksum = excluded.checksum "
+        "THEN kept.vectors ELSE excluded.vectors END",
+        rows,
+    )
