@@ -6,6 +6,7 @@ and a paraphrase of it, all model-written and model-labelled. Every fourth row i
 
 import csv
 from collections import Counter
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,8 @@ from troth.capture.compare import compare, weights
 from troth.capture.compare.alignment import evidence
 from troth.capture.compare.statement import read
 
-PENALTY = 0.5
+PENALTY = 1.0
+STRANGER_WEIGHT = 0.2
 
 
 def labelled_pairs(held_out: bool) -> list[tuple[str, str, str]]:
@@ -29,21 +31,29 @@ def labelled_pairs(held_out: bool) -> list[tuple[str, str, str]]:
     return pairs
 
 
+def strangers(pairs: list[tuple[str, str, str]]) -> list[tuple[str, str, str]]:
+    """Facts from different rows: most real neighbours are like these. A few do conflict."""
+    facts = [a for a, _, label in pairs if label == "paraphrase"]
+    return [(a, b, "stranger") for a, b in combinations(facts, 2)]
+
+
 def fit(pairs: list[tuple[str, str, str]]) -> dict[str, float]:
     """Logistic regression by Newton's method, on the pairs that could be conflicts at all."""
     cases = [(signs, label) for a, b, label in pairs if (signs := evidence(read(a), read(b)))]
     x = np.array([list(signs.values()) for signs, _ in cases], dtype=float)
     y = np.array([label == "conflict" for _, label in cases])
+    trust = np.array([STRANGER_WEIGHT if label == "stranger" else 1 for _, label in cases])
     w = np.zeros(x.shape[1])
     for _ in range(25):
         p = 1 / (1 + np.exp(-x @ w))
-        curvature = (x.T * p * (1 - p)) @ x + PENALTY * np.eye(len(w))
-        w -= np.linalg.solve(curvature, x.T @ (p - y) + PENALTY * w)
+        curvature = (x.T * trust * p * (1 - p)) @ x + PENALTY * np.eye(len(w))
+        w -= np.linalg.solve(curvature, x.T @ (trust * (p - y)) + PENALTY * w)
     return {name: round(float(weight), 2) for name, weight in zip(cases[0][0], w, strict=True)}
 
 
 def main() -> None:
-    weights.WEIGHTS.update(fitted := fit(labelled_pairs(held_out=False)))
+    tuning = labelled_pairs(held_out=False)
+    weights.WEIGHTS.update(fitted := fit(tuning + strangers(tuning)))
     lines = "".join(f'    "{name}": {weight},\n' for name, weight in fitted.items())
     Path(weights.__file__).write_text(
         '"""How far each sign speaks for a conflict. Written by training/fit_conflicts.py."""\n\n'

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from troth.capture.compare.senses import is_listed
 from troth.capture.predicates import AUXILIARY, VERB, Said, said_by
 from troth.model.claim import Claim, normalise, parse_claim, parse_subject
 
 _LONGEST_SENTENCE = 400
 _SENTENCE_END = re.compile(
-    r"(?<!\b[DM]r)(?<!\bMs)(?<!\bMrs)(?<!\bSt)(?<!\be\.g)(?<!\bi\.e)[.!?][\"”')]?(?=\s)|\n"
+    r"(?<!\b[DM]r)(?<!\bMs)(?<!\bMrs)(?<!\bSt)(?<!\be\.g)(?<!\bi\.e)[.!?][\"”')]?(?=\s)"
+    r"|(?<![,\r])\r?\n(?![a-z])"  # a wrapped line goes on
 )
 _UNSURE = re.compile(
     r"(?i)[?\"“”]|\b(?:if|unless|whether|when|whenever|once|until|provided|assuming|suppose|"
@@ -29,8 +31,8 @@ _PRONOUN = r"(?i:I|we|she|he|they)"
 _NAME = r"(?:(?:Dr|Mr|Ms|Mrs)\.? )?[^\W\da-z_][\w&-]*(?: [^\W\da-z_][\w&-]*){0,2}"
 _ROLE = r"(?i:(?:the|this) (?:customer|client|user|account|company|vendor|patient|lead|team))"
 _SUBJECT = re.compile(
-    rf"(?:(?P<owner>(?i:my|our|her|his|their))|(?P<who>{_PRONOUN}|{_ROLE}|{_NAME})"
-    r"(?P<owns>['’]s)?)(?=[ '’])"
+    rf"(?:(?P<owner>(?i:my|our|her|his|their))|(?P<pronoun>{_PRONOUN})|"
+    rf"(?P<who>{_ROLE}|{_NAME})(?P<owns>'s)?)(?=[ '])"
 )
 _REPORT = re.compile(
     r" (?:has |just |also )?(?:said|says|mentioned|mentions|confirmed|noted|stated|wrote|explained|"
@@ -43,14 +45,14 @@ _JOINT = re.compile(
 )
 _COMPANY = re.compile(r"(?i).* (?:inc|corp|corporation|ltd|llc|gmbh|co|labs|group|systems)")
 _NOT_A_NAME = re.compile(
-    r"(?i)(?:it|this|that|these|those|there|here|the|an?|you|your|its|who|what|which|why|how|no|"
-    r"not|nor|none|neither|both|all|some|many|most|few|each|every|(?:no|some|any|every)(?:one|body|"
-    r"thing)|one|people|others|please|just|always|never|do|does|did|don|let|should|would|can|will|"
-    r"is|are|then|today|tomorrow|yesterday|only|often|usually|rarely|really|still|definitely|my|our|"
-    r"i|we|production|staging|ci|code|team)\b"
+    r"(?i)(?:what|why|how|nor|many|most|few|somebody|everybody|anybody|something|people|others|"
+    r"today|tomorrow|yesterday|often|rarely|definitely|\w{4,}(?:ing|tion|ment))\b"
 )
+_FINITE_VERB = re.compile(r"'s | \w+(?:s|ed)\b| (?:will|came|left|rang|wrote|said)\b")
+_GOVERNS_WHAT_FOLLOWS = re.compile(r"(?i)\b(?:that|not|no\w*|never|said|says|claim\w*|heard)\b|n't")
+_ROLES = frozenset(("user", "customer", "client", "human", "me"))
 _FIRST_PERSON = frozenset(("i", "we", "my", "our"))
-_THIRD_PERSON = frozenset(("she", "he", "they", "her", "his", "their"))
+_MENTION = re.compile(rf"\b(?:to|with|from|[Mm]et|[Aa]sked|[Cc]alled|told|saw) ({_NAME})")
 _OTHER_PERSON = re.compile(
     r"(?i)\b(?:my|our|her|his|their|an?|\w+['’]s) (?:\w+ )?(?:colleague|coworker|friend|boss|"
     r"manager|wife|husband|partner|sister|brother|mother|father|mom|mum|dad|son|daughter|"
@@ -69,34 +71,38 @@ class _Cast:
 
     def __init__(self, about: str | None, speaker: str | None) -> None:
         self.about = parse_subject(about) if about else None
-        self.speaker = parse_subject(speaker) if speaker else None
-        if self.speaker and ":" not in self.speaker:
-            self.speaker = self.named(self.speaker)
+        self.speaker = parse_subject(speaker) if speaker else self.about
+        if speaker and self.speaker:
+            if self.about and (self.speaker in _ROLES or _same_party(self.speaker, self.about)):
+                self.speaker = self.about
+            elif ":" not in self.speaker:
+                self.speaker = _new_subject(speaker.strip())
         self.topic = self.about  # whom `she` means; None when that is unclear
 
-    def named(self, name: str) -> str:
-        key = normalise(re.sub(r"^(?:Dr|Mr|Ms|Mrs)\.? ", "", name))
-        company = _COMPANY.fullmatch(name)
-        for known in filter(None, (self.about, self.speaker)):
-            own = known.rpartition(":")[2]
-            # `Alice` is `alice_smith` or `alice@acme.com`, but `Alice Jones` is neither.
-            if key in (own, re.split(r"[_.@]", own)[0]) or key.partition("_")[0] == own:
-                return known
-        return f"{'company' if company else 'person'}:{key}"
+    def pronoun(self, word: str) -> str | None:
+        return self.speaker if word.lower() in _FIRST_PERSON else self.topic
 
-    def resolve(self, who: str) -> str | None:
-        word = who.lower()
-        if word in _FIRST_PERSON:
-            return self.about or self.speaker
-        if word in _THIRD_PERSON:
-            return self.topic
+    def named(self, who: str) -> str | None:
         if re.fullmatch(_ROLE, who):
-            self.topic = self.about
-        elif _NOT_A_NAME.match(who) or not who[0].isupper():
-            return None
-        else:
-            self.topic = self.named(who)
-        return self.topic
+            return self.about
+        name = re.sub(r"^(?:Dr|Mr|Ms|Mrs)\.? ", "", who)
+        for known in (self.about, self.speaker):
+            if known and _same_party(normalise(name), known):
+                return known
+        first, _, others = name.partition(" ")
+        common = is_listed(first) or _NOT_A_NAME.match(first) or (first.isupper() and not others)
+        return _new_subject(name) if first[0].isupper() and (name != who or not common) else None
+
+
+def _same_party(name: str, subject: str) -> bool:
+    """`alice` is `alice_smith` and `alice@acme.com`, which also speaks for `acme`."""
+    one, other = (re.split(r"[_.@]", key.rpartition(":")[2]) for key in (name, subject))
+    size = min(len(one), len(other))
+    return one[:size] == other[:size] or name.partition("@")[2].split(".")[:1] == other
+
+
+def _new_subject(name: str) -> str:
+    return f"{'company' if _COMPANY.fullmatch(name) else 'person'}:{normalise(name)}"
 
 
 def claims_in(text: str, *, about: str | None = None, speaker: str | None = None) -> list[Found]:
@@ -111,33 +117,46 @@ def claims_in(text: str, *, about: str | None = None, speaker: str | None = None
 
 
 def _sentences(text: str) -> Iterator[str]:
-    start = 0
+    start, quoting = 0, False
     for end in [*(mark.end() for mark in _SENTENCE_END.finditer(text)), len(text)]:
-        if 0 < len(sentence := text[start:end].strip()) <= _LONGEST_SENTENCE:
+        sentence = text[start:end].strip()
+        if 0 < len(sentence) <= _LONGEST_SENTENCE and not quoting:
             yield sentence
+        quoting ^= sum(map(sentence.count, ('"', "“", "”", "```"))) % 2 == 1
         start = end
 
 
 def _statements(sentence: str, cast: _Cast) -> Iterator[tuple[str, Said]]:
     plain = " ".join(sentence.replace("’", "'").split()).rstrip(".!")
-    subject = None
+    sure = not _UNSURE.search(plain)
+    subject, understood = None, False
     for clause in _JOINT.split(plain):
         opener = _OPENER.match(clause)
-        clause = clause[opener.end() if opener else 0 :]
-        possessive = False
-        while lead := _SUBJECT.match(clause):
-            subject = cast.resolve(lead["owner"] or lead["who"])
-            possessive = bool(lead["owner"] or lead["owns"])
-            clause = clause[lead.end() :]
-            if not (report := _REPORT.match(clause)):
+        rest = clause[opener.end() if opener else 0 :]
+        possessive = singular = False
+        while lead := _SUBJECT.match(rest):
+            rest = rest[lead.end() :]
+            possessive, singular = bool(lead["owner"] or lead["owns"]), bool(lead["who"])
+            if singular:
+                subject = cast.named(lead["who"])
+                if subject and _FINITE_VERB.match((lead["owns"] or "") + rest):
+                    cast.topic = subject
+            else:
+                subject = cast.pronoun(lead["owner"] or lead["pronoun"])
+            if not (report := _REPORT.match(rest)):
                 break
-            clause, subject = clause[report.end() :], None
-        said = None if _UNSURE.search(plain) else said_by(clause.strip(), possessive)
-        if subject and said:
-            yield subject, said
+            rest, subject = rest[report.end() :], None
+        claims = said_by(rest.strip(), possessive=possessive, singular=singular) if sure else []
+        if subject and claims:
+            understood = True
+            yield from ((subject, said) for said in claims)
         else:
-            subject = None  # what follows `and` may hang on the part that was not understood
-    if _OTHER_PERSON.search(plain):
+            subject = None
+            sure = sure and not _GOVERNS_WHAT_FOLLOWS.search(clause)
+    # With two people in view, a later `she` could be either.
+    strangers = [] if understood else [cast.named(name) for name in _MENTION.findall(plain)]
+    in_view = {cast.topic, cast.about, *strangers} - {None}
+    if len(in_view) > 1 or _OTHER_PERSON.search(plain):
         cast.topic = None
 
 

@@ -4,6 +4,8 @@ import re
 
 from msgspec import Struct
 
+from troth.capture.compare.senses import is_listed
+
 AUXILIARY = r"am|is|are|has|have|do|does|will|would|don't|doesn't|won't|isn't|can't"
 VERB = (
     r"(?:prefer|like|love|enjoy|hate|dislike|want|plan|intend|use|work|live|speak|own|need|"
@@ -22,6 +24,10 @@ _NEGATION = re.compile(r"(?i)\b(?:not|never|no longer)\b")
 _TAIL = re.compile(
     r"(?i),? (?:because|since|so|but|which|as (?:I|we|she|he|they|it))\b.*|[,;:] .*| [-–—(].*"
 )
+_TAKEN_BACK = re.compile(r"(?i)\bbut\b.*\b(?:not|never|only|no)\b|\bdecided\b.*\b(?:last|in \d)")
+_LIST_COMMA = re.compile(r", and (?=\w+$)|, (?=(?:\w+, ){0,8}\w+,? and \w+$)")
+_THIRD_PERSON = re.compile(r"(?i)(?:\w+(?:s|ed)|will|would|can)\b")
+_TAKE_LISTS = ("likes", "uses", "speaks", "is allergic to")
 _AFTERTHOUGHT = re.compile(
     r"(?i)(?: (?:now|any ?more|too|as well|a lot|very much|at all|these days|instead|again|soon|"
     r"please|though|today|going forward|from now on|(?:last|this|next) (?:week|month|year|quarter)"
@@ -29,7 +35,8 @@ _AFTERTHOUGHT = re.compile(
 )
 _VAGUE = re.compile(
     r"(?i)\b(?:it|this|that|these|those|them|him|you|your|me|us|what|how|who|where|why|no|not|"
-    r"nothing|neither|nobody|none|never|something|anything|one|is|are|was|were|ago|less|least)\b"
+    r"nothing|neither|nobody|none|never|something|anything|one|is|are|was|were|ago|less|least|"
+    r"or|only|except|every(?:thing|one)|will|would|should|can|has|have)\b"
 )
 _ARTICLE = re.compile(r"(?i)\b(?:an?|the|my|our|his|her|their) ")
 _LONGEST_OBJECT = 8
@@ -39,6 +46,10 @@ _CIRCUMSTANCE = r"(?: (?:in|as|with|for|on|from|and) .*)?"
 _ACCOUNT_STEPS = "cancel|upgrade|downgrade|renew"
 # Left to itself `will` mostly tells of a passing act, as in `I will call tomorrow`.
 _COMMITMENTS = rf"{_ACCOUNT_STEPS}|switch|migrate|buy|sign|leave|adopt|subscribe"
+_ACCOUNT_STEP = re.compile(
+    rf"(?i)({_ACCOUNT_STEPS})(?: (?:subscription|plan|account|contract|membership|service))?"
+    r"(?: (?:to|from|for|at|in|by|before|after) .+| immediately| right away)?"
+)
 _PASSING = re.compile(r"(?i)(?:know|ask|say|see|check|thank|tell|understand|hear|make sure|be)\b")
 _ATTRIBUTE = re.compile(
     r"(?i)(?:current |new )?(?P<name>plan|tier|name|role|title|job title|email(?: address)?|"
@@ -47,7 +58,9 @@ _ATTRIBUTE = re.compile(
     r"subscription|payment) \w+(?: \w+)?) is (?P<no>not |no longer )?(?:now |currently |still )?"
     r"(?P<it>.+)"
 )
-_NO_VALUE = re.compile(r"(?i)(?:to|too|very|so|in|on|at|being|going|broken|wrong|great|\w+ing)\b")
+_NO_VALUE = re.compile(
+    r"(?i)(?:to|too|very|so|in|on|at|being|going|broken|wrong|great|good|bad|fine|full|down|simple|tight|expensive|unknown|unclear|\w{3,}ing)\b"
+)
 
 
 class Said(Struct):
@@ -72,19 +85,26 @@ _FORMS = (
     _Form("will", rf"(?P<act>(?:{_COMMITMENTS})\b.*)", "intends to {}", "intends to"),
     _Form(_PERFECT, r"decided (?P<no>not )?to (?P<act>.+)", "intends to {}", "intends to"),
     _Form(_PRESENT, r"(?:like|love|enjoy)s? (?P<it>.+)", "likes {}", "likes"),
-    _Form(_PRESENT, r"(?P<no>hate|dislike|detest)s? (?P<it>.+)", "likes {}", "likes"),
+    _Form(_PRESENT, r"(?P<no>hate|dislike|detest)s? (?!to )(?P<it>.+)", "likes {}", "likes"),
     _Form("can", r"stand (?P<it>.+)", "likes {}", "likes"),
+    _Form(_PRESENT, r"wants? (?P<it>an? (?:refund|discount|demo|quote))", "wants {}", "wants"),
     _Form(_PRESENT, r"uses? (?P<it>.+)", "uses {}", "uses"),
     _Form(_BE, r"using (?P<it>.+)", "uses {}", "uses"),
     _Form(_PERFECT, r"(?P<no>stopped) using (?P<it>.+)", "uses {}", "uses"),
     _Form(
         _PRESENT, rf"works? (?:at|for) (?P<it>{_PLACE}){_CIRCUMSTANCE}", "works at={}", "works at"
     ),
+    _Form(_BE, rf"(?:working|employed) (?:at|by|for) (?P<it>{_PLACE})", "works at={}", "works at"),
     _Form(_PRESENT, r"works? as (?P<it>.+?)(?: (?:at|for|in) .*)?", "role={}", "works as"),
     _Form(_PRESENT, rf"lives? in (?P<it>{_PLACE}){_CIRCUMSTANCE}", "lives in={}", "lives in"),
     _Form(_BE, rf"(?:living|based) in (?P<it>{_PLACE}){_CIRCUMSTANCE}", "lives in={}", "lives in"),
     _Form(_PRESENT, rf"reports? to (?P<it>{_PLACE})", "reports to={}", "reports to"),
-    _Form(_PRESENT, rf"speaks? (?P<it>{_PLACE})(?: fluently)?", "speaks {}", "speaks"),
+    _Form(
+        _PRESENT,
+        rf"speaks? (?P<it>{_PLACE}(?: and {_PLACE})*)(?: fluently)?",
+        "speaks {}",
+        "speaks",
+    ),
     _Form(_PRESENT, r"owns? (?P<it>.+)", "owns {}", "owns"),
     _Form(_PRESENT, r"manages? (?!to )(?P<it>.+)", "manages {}", "manages"),
     _Form(_PRESENT, r"eats? (?P<it>.+)", "eats {}", "eats"),
@@ -103,51 +123,64 @@ _FORMS = (
 )
 
 
-def said_by(clause: str, possessive: bool) -> Said | None:
+def said_by(clause: str, *, possessive: bool, singular: bool) -> list[Said]:
     """Read what follows the subject: `prefers tea`, or after a possessive, `plan is gold`."""
     clause = _CONTRACTION.sub(lambda short: _SHORT[short[0]], clause)
-    clause = _AFTERTHOUGHT.sub("", _TAIL.sub("", clause))
+    if _TAKEN_BACK.search(clause):
+        return []
+    clause = _AFTERTHOUGHT.sub("", _TAIL.sub("", _LIST_COMMA.sub(" and ", clause)))
     if possessive:
         return _attribute(clause)
     lead = _LEAD.match(clause)
     before = lead[0].lower() if lead else ""
+    rest = clause[len(before) :]
     helper = next((word for word in before.split() if re.fullmatch(f"{AUXILIARY}|can", word)), "-")
+    if singular and not _THIRD_PERSON.match(rest if helper == "-" else helper):
+        return []  # `Customers prefer` is not about someone called Customers
     for form in _FORMS:
-        if helper in form.helpers.split() and (
-            match := re.fullmatch(form.pattern, clause[len(before) :], re.IGNORECASE)
-        ):
+        if helper in form.helpers.split() and (match := re.fullmatch(form.pattern, rest, re.I)):
             return _said(form, match.groupdict(), before)
-    return None
+    return []
 
 
-def _said(form: _Form, parts: dict[str, str], before: str) -> Said | None:
+def _said(form: _Form, parts: dict[str, str], before: str) -> list[Said]:
     thing = parts.get("it") or parts["act"]
-    denials = len(_NEGATION.findall(before)) + bool(parts.get("no"))
-    if denials > 1 or not _definite(thing) or (denials and "always" in before):
-        return None
+    negations = len(_NEGATION.findall(before))
+    denials = negations + bool(parts.get("no"))
+    # `has not decided to` and `does not always use` deny less than the claim would.
+    weakened = negations and (form.helpers == _PERFECT or re.search("always|usually|just", before))
+    if denials > 1 or weakened or not _definite(thing):
+        return []
+    if "act" in parts and _PASSING.match(thing):
+        return []
+    if form.verb == "lives in" and is_listed(thing):  # `We moved to Postgres`
+        return []
+    items = thing.split(" and ")
+    listed = form.verb in _TAKE_LISTS and all(" " not in item for item in items)
+    return [_spell(form, item, bool(denials)) for item in (items if listed else [thing])]
+
+
+def _spell(form: _Form, thing: str, denied: bool) -> Said:
     name = _ARTICLE.sub("", thing)
-    if "act" in parts:
-        if _PASSING.match(thing):
-            return None
-        if step := re.match(rf"(?i)({_ACCOUNT_STEPS})\b", thing):
-            name = step[1]
-    claim = form.claim.format(name.removesuffix(" plan") if "plan=" in form.claim else name)
+    if form.verb == "intends to" and (step := _ACCOUNT_STEP.fullmatch(name)):
+        name = step[1]
+    claim = form.claim.format(name.removesuffix(" plan") if form.verb == "is on" else name)
     verb = form.verb
-    if denials:
+    if denied:
         head, space, rest = verb.partition(" ")
         verb = f"{'is not' if head == 'is' else f'does not {head[:-1]}'}{space}{rest}"
     words = re.sub(r"\b(?:my|our)\b", "their", thing)
-    return Said(f"not:{claim}" if denials else claim, f" {verb} {words}")
+    return Said(f"not:{claim}" if denied else claim, f" {verb} {words}")
 
 
-def _attribute(clause: str) -> Said | None:
+def _attribute(clause: str) -> list[Said]:
     match = _ATTRIBUTE.fullmatch(clause)
     if not match or not _definite(match["it"]) or _NO_VALUE.match(match["it"]):
-        return None
+        return []
     claim = f"{match['name']}={_ARTICLE.sub('', match['it'])}"
     if match["no"]:
-        return Said(f"not:{claim}", f"'s {match['name']} is not {match['it']}")
-    return Said(claim, f"'s {match['name']} is {match['it']}")
+        return [Said(f"not:{claim}", f"'s {match['name']} is not {match['it']}")]
+    return [Said(claim, f"'s {match['name']} is {match['it']}")]
 
 
 def _definite(thing: str) -> bool:

@@ -1,7 +1,7 @@
 """Line two statements up, and weigh what differs: the subject, or what is said of it."""
 
 from collections.abc import Callable
-from itertools import zip_longest
+from itertools import product, zip_longest
 
 from troth.capture.compare import lexicon
 from troth.capture.compare.senses import Term, stem
@@ -16,14 +16,13 @@ _UNKNOWN_NAMES = frozenset(("name", "code"))
 _NAMES = _UNKNOWN_NAMES | lexicon.NAMED_RIVALS.keys()
 _OPEN_KINDS = _UNKNOWN_NAMES | {"", "vague"}
 _MANY = frozenset(map(stem, lexicon.MANY.split()))
-_LINKS = frozenset(map(stem, ("be", *lexicon.LIGHT_VERBS.split())))
-_MARGIN = 0.25  # in log odds: real neighbours conflict far less often than the fitted pairs do
+_LINKS = frozenset(map(stem, ("", "be", *lexicon.LIGHT_VERBS.split())))
 
 
 def opposed(a: Statement, b: Statement) -> bool:
     if _swapped(a.outline, b.outline):
         return True
-    return sum(WEIGHTS[sign] * amount for sign, amount in evidence(a, b).items()) > _MARGIN
+    return sum(WEIGHTS[sign] * amount for sign, amount in evidence(a, b).items()) > 0
 
 
 def evidence(a: Statement, b: Statement) -> dict[str, float]:
@@ -37,7 +36,7 @@ def evidence(a: Statement, b: Statement) -> dict[str, float]:
         return {}
     rivals = _take(left, right, _rival)
     loose = _take(left, right, _comparable) + _take_agent(left, right) + _take_agent(right, left)
-    flipped = _flipped(a, b) or _flipped(b, a)
+    flipped = max(_flipped(a, b), _flipped(b, a))
     slot = [] if rivals or loose or flipped else _take_slot(left, right)
     values = rivals + loose + slot
     if not (values or flipped) or not (shared or rivals) or _mirrored(rivals, shared):
@@ -63,7 +62,8 @@ def evidence(a: Statement, b: Statement) -> dict[str, float]:
             x.after and y.after and x.after != y.after for x, y in loose + slot
         ),
         "several rivals": several,
-        "flipped": flipped,
+        "flipped": flipped > 0,
+        "flipped in full": flipped == 1,
         "slot": bool(slot),
         "slot of an attribute": bool(slot) and not more and (a.attribute or b.attribute),
         "slot of a known kind": any(t.kind not in _OPEN_KINDS for pair in slot for t in pair),
@@ -73,10 +73,11 @@ def evidence(a: Statement, b: Statement) -> dict[str, float]:
         and any(x.kind not in ("", "vague") and not x.subject for x, _ in shared),
         "slot introduced alike": any((x.verb, x.after) == (y.verb, y.after) for x, y in slot),
         "slot is the only change": bool(slot) and _changed(a.outline, b.outline) == 1,
+        "slot of one subject": bool(slot) and not more and any(x.subject for x, _ in shared),
         "slot of a participle": any(t.word.endswith("ed") for pair in slot for t in pair),
         "slot, and more differs": bool(slot) and more > 0,
         "one is past": a.past != b.past and not flipped,
-        "shared": min(len(shared), 3),
+        "shared": min(sum(not _implied(x) and x.meaning != "user" for x, _ in shared), 3),
         "nothing else differs": more == 0,
         "both add": fewer > 0,
         "fewer added": min(fewer, 4),
@@ -120,16 +121,18 @@ def _rival(x: Term, y: Term) -> bool:
 
 def _comparable(x: Term, y: Term) -> bool:
     kinds = {x.kind, y.kind}
-    return kinds <= _NAMES or kinds <= _TIMES or (kinds <= _FIGURES and "number" in kinds)
+    names = kinds <= _NAMES and (x.after == y.after != "" or not kinds.isdisjoint(_UNKNOWN_NAMES))
+    return names or kinds <= _TIMES or (kinds <= _FIGURES and "number" in kinds)
 
 
 def _take_agent(active: list[Term], passive: list[Term]) -> list[Pair]:
     """`Nora reviews changes` beside `Changes are reviewed by Vik`."""
     doers = [x for x in active if x.subject]
-    if len(doers) != 1 or doers[0].at or doers[0].denied or any(y.subject for y in passive):
+    if len(doers) != 1 or doers[0].at or doers[0].denied:
         return []
     for y in passive:
-        if y.kind in _NAMES and not y.denied and (y.after == "by" or y.kind == doers[0].kind):
+        agent = y.after == "by" and y.kind in _NAMES and not any(t.subject for t in passive)
+        if not (y.denied or y.subject) and (agent or _rival(doers[0], y)):
             active.remove(doers[0])
             passive.remove(y)
             return [(doers[0], y)]
@@ -137,36 +140,39 @@ def _take_agent(active: list[Term], passive: list[Term]) -> list[Pair]:
 
 
 def _take_slot(left: list[Term], right: list[Term]) -> list[Pair]:
-    """Words of no known kind that are introduced alike, as after `grouped by`."""
-    for x in reversed(left):
-        for y in reversed(right):
-            alike = x.after == y.after and (x.after or x.verb == y.verb)
-            if (
-                (alike or {x.verb, y.verb} <= _LINKS)
-                and _exclusive(x, y)
-                and not (x.acts or y.acts)
-            ):
-                for side, end in ((left, x), (right, y)):
-                    phrase = range(end.at - 2, end.at + 1)
-                    role = (False, end.verb, end.after)
-                    side[:] = [
-                        t
-                        for t in side
-                        if t.at not in phrase or (t.subject, t.verb, t.after) != role
-                    ]
-                return [(x, y)]
+    """The last two phrases that are introduced alike, as after `grouped by`."""
+    for x, y in product(reversed(left), reversed(right)):
+        if _same_slot(x, y) and _exclusive(x, y):
+            for side, end in ((left, x), (right, y)):
+                side[:] = [t for t in side if not _leads_up_to(t, end)]
+            return [(x, y)]
     return []
 
 
-def _flipped(a: Statement, b: Statement) -> bool:
-    """Whether the second affirms what a clause of the first denies."""
+def _same_slot(x: Term, y: Term) -> bool:
+    kinds = {x.kind, y.kind}
+    if x.acts or y.acts or kinds & (_FIGURES | _TIMES) or not kinds & _OPEN_KINDS:
+        return False
+    return {x.verb, y.verb} <= _LINKS or (
+        x.after == y.after and (bool(x.after) or x.verb == y.verb)
+    )
+
+
+def _leads_up_to(term: Term, end: Term) -> bool:
+    near = 0 <= end.at - term.at <= 2
+    return near and not term.subject and (term.verb, term.after) == (end.verb, end.after)
+
+
+def _flipped(a: Statement, b: Statement) -> float:
+    """How much of a clause that the first denies the second affirms, if that is most of it."""
+    best = 0.0
     for clause in {t.clause for t in a.terms if t.denied}:
-        denied = [t for t in a.terms if t.clause == clause and not _implied(t)]
-        missing = [t for t in denied if t.meaning not in b.by_meaning]
+        denied = [t for t in a.terms if t.clause == clause]
+        missing = [t for t in denied if t.meaning not in b.by_meaning and not _implied(t)]
         affirmed = [t for t in denied if (echo := b.by_meaning.get(t.meaning)) and not echo.denied]
-        if len(affirmed) > len(missing) and all(t.kind in ("", "vague") for t in missing):
-            return True
-    return False
+        if len(affirmed) > len(missing) and not any(t.kind for t in missing):
+            best = max(best, len(affirmed) / len(affirmed + missing))
+    return best
 
 
 def _swapped(a: list[str], b: list[str]) -> bool:
@@ -192,7 +198,11 @@ def _mirrored(rivals: list[Pair], shared: list[Pair]) -> bool:
 
 
 def _implied(term: Term) -> bool:
-    return term.kind.startswith(("aspect", "vague", "order")) or term.word in ("i", "my", "me")
+    return (
+        term.kind.startswith(("aspect", "vague", "order"))
+        or term.word in ("i", "my", "me")
+        or term.meaning in ("like", "prefer")
+    )
 
 
 def _topical(added: list[Term], others: list[Term], values: list[Pair]) -> list[Term]:

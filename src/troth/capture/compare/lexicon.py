@@ -13,7 +13,7 @@ NAMED_RIVALS = {
     "queue": "kafka rabbitmq sqs nats pulsar kinesis pubsub celery sidekiq rq bullmq",
     "language": "python javascript|js typescript|ts Go|golang rust java kotlin scala ruby php c++"
     " c# swift elixir dart perl haskell",
-    "engine": "node|nodejs|node.js deno",
+    "engine": "Node|nodejs|node.js deno",
     "container": "docker podman",
     "package": "npm pnpm yarn bun pip poetry uv pipenv conda pdm",
     "build": "webpack vite esbuild rollup parcel turbopack gradle maven bazel cmake makefile",
@@ -39,7 +39,8 @@ NAMED_RIVALS = {
     "forge": "github gitlab bitbucket gitea",
     "host": "aws|amazon_web_services gcp|google_cloud azure heroku netlify vercel Fly|fly.io Render"
     " github_pages cloudflare digitalocean hetzner railway on_prem|on_premises",
-    "runtime": "kubernetes|k8s ecs nomad lambda fargate ec2 bare_metal cloud_run docker_compose",
+    "runtime": "kubernetes|k8s minikube ecs nomad lambda fargate ec2 bare_metal cloud_run"
+    " docker_compose",
     "infrastructure": "terraform pulumi cloudformation cdk ansible",
     "proxy": "nginx apache caddy traefik haproxy envoy",
     "monitor": "datadog grafana new_relic splunk sentry rollbar bugsnag honeycomb cloudwatch",
@@ -78,12 +79,13 @@ PLAIN_RIVALS = {
     "indent": "tab space",
     "quote": "single_quote double_quote",
     "case": "snake_case camelcase|camel_case pascalcase|pascal_case kebab_case"
-    " lowercase|lower_case uppercase|upper_case",
+    " lowercase|lower_case uppercase|upper_case|capital_letter",
     "ending": "lf crlf",
     "merging": "squash rebase merge_commit fast_forward",
     "versioning": "semver|semantic_versioning calver|calendar_versioning",
     "key": "uuid ulid integer|auto_increment|serial float|floating_point decimal",
-    "session": "jwt session_based|server_side_session cookie localstorage|local_storage api_key oauth",
+    "session": "jwt session_based|server_side_session cookie localstorage|local_storage api_key"
+    " oauth",
     "workflow": "trunk_based gitflow|git_flow",
     "double": "real mocked|fake|stubbed in_memory",
     "stream": "stdout stderr syslog",
@@ -102,7 +104,7 @@ PLAIN_RIVALS = {
     "agency": "manual|manually|by_hand automatic|automatically|automated",
     "access": "public|publicly|open_source private|internal|closed_source",
     "writing": "read_only|readonly writable|read_write",
-    "length": "short|brief|concise|terse long|detailed|verbose|thorough",
+    "length": "short|brief|concise|terse|minimal long|detailed|verbose|thorough",
     "tone": "formal casual|informal",
     "theme": "dark light",
     "colour": "red green blue yellow orange purple pink white grey|gray brown",
@@ -115,7 +117,7 @@ PLAIN_RIVALS = {
     "marriage": "married single divorced engaged",
     "seat": "aisle window_seat",
     "side": "left right",
-    "units": "metric|celsius imperial|fahrenheit",
+    "units": "metric_unit|celsius imperial|fahrenheit",
     "travel": "bike|bicycle|cycle train bus subway walk",
     "job": "nurse teacher doctor lawyer engineer designer accountant chef pilot student retired",
 }
@@ -125,10 +127,12 @@ soft/hard plural/singular lazy|lazily/eager|eagerly small|tiny/large|big high/lo
 early/late hot/cold cheap/expensive strict/lenient|loose|relaxed static/dynamic explicit/implicit
 horizontal|horizontally/vertical|vertically optimistic/pessimistic increase|raise/decrease|reduce
 above/below top/bottom collapsed/expanded visible|shown/hidden stateful/stateless nested/flattened
-beginner|novice/expert junior/senior client_side/server_side inclusive/exclusive opt_in/opt_out
+beginner|novice/expert junior/senior inclusive/exclusive opt_in/opt_out
 shared|share/dedicated|separate permanent/temporary online/offline shallow/deep stable/experimental
-allowlist|whitelist/denylist|blacklist imperative/past_tense introvert/extrovert indoor/outdoor
+>/< allowlist|whitelist/denylist|blacklist imperative/past_tense introvert/extrovert indoor/outdoor
 blocking/advisory|non_blocking enforced/unenforced upper/lower newest|latest/oldest prefix/suffix
+active/suspended|inactive|cancelled|archived opened/closed
+on_the_server/in_the_browser|on_the_client client_side/server_side
 """
 
 # Parts of one system. What holds for one says nothing of another.
@@ -139,7 +143,7 @@ SCOPES = (
 )
 # Likewise, but so often left unsaid that only naming two different ones matters.
 ASPECTS = (
-    "max|maximum|at_most|up_to|no_more_than|not_exceed|cap|limit min|minimum|at_least",
+    "max|maximum|at_most|up_to|no_more_than|not_exceed|cap|limit min|minimum|at_least default",
     "start|begin|began end|finish|close|until",
     "read write|wrote",
     "upload download",
@@ -153,67 +157,68 @@ colleague|coworker neighbour|neighbor
 """
 
 SYNONYMS = """
-pr|pull_request|merge_request repo|repository|codebase db|database|datastore config|configuration|configure|setting
+pr|pull_request|merge_request db|database|datastore config|configuration|configure|setting
 doc|docs|documentation dependency|deps|package|library
 deploy|deployment|release|ship|go_out|roll_out|rollout timeout|time_out|give_up
-expire|expiry|valid|last|ttl|lifetime|live_for|log_out retain|retention|kept_for|purge|prune|delete_after|keep_for backup|back_up|snapshot
-approve|approval|review|reviewer|sign_off retry|attempt auth|authentication|login|authenticate|sign_in
-indent|indentation format|formatter lint|linter test|spec|test_suite secret|credential
-meeting|meet user|i|me|my standup|stand_up retro|retrospective timestamp|datetime timezone|time_zone
-own|owner|maintain|maintainer|responsible|in_charge|lead|led|head manager|boss|report_to|line_manager
-memory|ram sign|signature
-like|love|enjoy|fan|adore prefer|favourite|favorite|favour|favor|preference colour|color
-answer|reply|response|respond bill|invoice|pay|paid|payment price|cost|fee plan|tier|subscription
-delete|remove edit|modify|change id|identifier|primary_key error|exception|failure
-child|kid|children car|drive|vehicle allergy|allergic due|deadline licence|license|licensed
-money|amount|monetary log|logging|logger issue|ticket|bug replica|instance|pod|node_count
-commit|check_in|checked_into ci|pipeline migration|migrate|schema_change
-comment separated|separator|delimiter
+expire|expiry|valid|last|ttl|lifetime|live_for|log_out
+retain|retention|kept_for|purge|prune|delete_after|keep_for backup|back_up|snapshot
+approve|approval|review|reviewer|sign_off retry|attempt
+auth|authentication|login|authenticate|sign_in indent|indentation format|formatter lint|linter
+test|spec|test_suite secret|credential meeting|meet user|i|me|my standup|stand_up
+retro|retrospective timestamp|datetime timezone|time_zone
+own|owner|maintain|maintainer|responsible|in_charge|lead|led|head
+manager|boss|report_to|line_manager memory|ram sign|signature like|love|enjoy|fan|adore
+prefer|favourite|favorite|favour|favor|preference colour|color answer|reply|response|respond
+bill|invoice|pay|paid|payment price|cost|fee plan|tier|subscription delete|remove edit|modify|change
+id|identifier|primary_key error|exception|failure child|kid|children car|drive|vehicle
+allergy|allergic due|deadline licence|license|licensed money|amount|monetary log|logging|logger
+issue|ticket|bug replica|instance|pod|node_count commit|check_in|checked_into ci|pipeline
+migration|migrate|schema_change separated|separator|delimiter
 """
 
 # Words that say how a fact is put, not what it is about.
 FILLER = """
-a an the this that these those it its we our us you your they their them she her he his
-there here all any every each both some one only just also always usually now currently still
-please very really too so then and or but as than of in on at to for from by with into onto via per
-under over through against within about across inside out up off if when while where which who
-new own same other anymore longer ever directly instead rather default standard way thing
-everything everyone anything anyone someone version number time s st nd rd th enough straight fully
-plenty entirely full
+a an the this that these those it its we our us you your they their them she her he his there here
+all any every each both some one only just also always usually now currently still please very
+really too so then and or but as than of in on at to for from by with into onto via per under over
+through against within about across inside out up off if when while where which who new own same
+other anymore longer ever directly instead rather standard way thing everything everyone anything
+anyone someone version number time s st nd rd th enough straight fully plenty entirely full
 """
 # Nouns that one wording has and the next leaves out.
 VAGUE = """
 code project team file day environment|env entry period tool provider feature mode folder|directory
 question person style system server service app|application branch size length|wide|width
-character|char queue job channel endpoint variable|var
+character|char queue job channel endpoint variable|var repo|repository|codebase machine url|address
 """
 AUXILIARIES = """
-am is are was were be been being has have had do does did will would shall should must can may
-might 是 ist est
+am is are was were be been being has have had do does did will would shall should must can may might
+是 ist est
 """
 LIGHT_VERBS = """
 use run go get make keep put set take give need want require allow permit enable let fine ok okay
 acceptable welcome mandatory store host serve listen target open happen hold held kept sit stay
-follow send sent written wrote built build handle manage pick choose chose switch adopt include add
+follow send sent written wrote built handle manage pick choose chose switch adopt include add
 provide return pin work done come talk point name named called schedule expose contain rely power
-land locate install turn apply become remain accept track save treat place stick
-goes ran got took taken post
-cut pull consume deliver select ask contact say give kick load show bind bound offer stand hit fire made
+land locate install turn apply become remain accept track save treat place stick goes ran got took
+taken post receive inject mount pass look cut pull consume deliver select contact say give kick load
+show bind bound offer stand hit fire made
 """
 # Other verbs, known so that the subject before them can be found.
 VERBS = """
 deploy ship expire last retain approve review retry own maintain lead live move join like love
-prefer pay cost drive eat drink speak know play support report start begin end close read write
-log cache time rotate fail pass block trigger meet study teach wake commute visit depend emit
-renew talk cause generate process validate render load smoke grew went bought
+prefer pay cost drive eat drink speak know play support report start begin end close read write log
+cache time rotate fail block trigger meet study teach wake commute visit depend emit renew talk
+cause generate process validate render load smoke grew went bought met
 """
 
 # Each is the denial of the word after its colon.
 DENIALS = """
-not|no|never|nobody|none|nothing|neither|cannot|no_longer|stop|quit|nicht|kein|pas|nunca|不|没:
+not|no|never|nobody|none|nothing|neither|cannot|no_longer|stop|quit|nicht|kein|nunca|不|没:
 avoid|skip|omit|deprecated|abandon|forbid|forbidden|ban|prohibit|disallow|disable|optional:
 turn_off|switched_off|is_off|are_off|false|off_limits|gave_up|gitignored|ignore|exclude:
-hate|dislike|detest|loathe|not_stand:like unnecessary|discouraged|reject|refuse|shut_down|decommissioned:
+hate|dislike|detest|loathe|not_stand:like plaintext|cleartext:encrypt
+unnecessary|discouraged|reject|refuse|shut_down|decommissioned:
 """
 CONTRASTS = "instead_of|rather_than|without|except|no_more"
 # What follows these is given up, as far as the `to`, `for` or `with` that brings its successor.
@@ -229,8 +234,8 @@ LABELS = "fact item note memory issue ticket step rule entry task record case ph
 MEASURES = "port version timeout max min size length age ttl level count v"
 # Nouns that have one value at a time.
 ATTRIBUTES = """
-name codename default prefer primary own manager address title role theme colour
-branch region url prefix domain editor language framework tool provider format db plan style locale
+name codename default prefer primary own manager address title role theme colour branch region url
+prefix domain editor language framework tool provider format db plan style locale
 """
 
 NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
@@ -254,11 +259,9 @@ UNITS = {
     "%|percent": ("share", 1),
 }
 
-# Spellings that mean the same in any sentence, so that swapping them makes a duplicate.
+# Spellings that mean the same in any sentence, so that swapping them makes a duplicate. Not `prod`
+# and `production`, which may be two branches.
 SAME = """
-not|never|do_not|does_not pr|pull_request prs|pull_requests repo|repository db|database
-postgres|postgresql kubernetes|k8s production|prod config|configuration docs|documentation
-max|maximum min|minimum must|should|has_to|have_to is|is_set_to use|uses prefer|prefers
-instead_of|rather_than colour|color favourite|favorite dependencies|deps app|application
-frontend|front_end backend|back_end email|e_mail
+not|never|do_not|does_not pr|pull_request prs|pull_requests postgres|postgresql kubernetes|k8s
+must|has_to|have_to is|is_set_to use|uses prefer|prefers instead_of|rather_than favourite|favorite
 """

@@ -14,8 +14,8 @@ _NUMBER = re.compile(r"-?\d{1,15}(?:\.\d{1,15})?")
 _FIGURE = re.compile(r"v?-?\d[\d.:/x+-]*")
 _CLOCK = re.compile(r"(\d\d?)(?::(\d\d))?")
 _COUNTS = NUMBERS | lexicon.COUNTS
-_ENDINGS = (("s", ""), ("es", ""), ("ies", "y"), ("ied", "y"), ("ed", "e"), ("ed", ""))
-_VERB_ENDINGS = (("ing", "e"), ("ing", ""))
+_ENDINGS = [("s", ""), ("es", ""), ("ies", "y"), ("ied", "y"), ("ed", "e"), ("ed", "")]
+_ENDINGS += [("ing", "e"), ("ing", "")]
 
 
 class Term(Struct, eq=False):
@@ -88,12 +88,17 @@ def terms_in(text: str) -> list[Term]:
     return terms
 
 
+def is_listed(word: str) -> bool:
+    """Whether this is a common word or a product, and so unlikely to name a person or a place."""
+    return (word,) in _SENSES or (_base(word.lower()),) in _SENSES
+
+
 @lru_cache(maxsize=16384)
 def _base(word: str) -> str:
-    """The listed word of which this is an inflection. A stemmer would make `except` of `exception`."""
+    """The listed word that this inflects. A stemmer would make `except` of `exception`."""
     if word in _KNOWN or len(word) < 4:
         return word
-    for ending, restored in _ENDINGS + _VERB_ENDINGS:
+    for ending, restored in _ENDINGS:
         if word.endswith(ending):
             root = word.removesuffix(ending) + restored
             for form in (root, root[:-1]) if root[-1:] == root[-2:-1] else (root,):

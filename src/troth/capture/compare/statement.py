@@ -1,5 +1,6 @@
 """A text as a statement: which terms are its subject, which it denies, which are mere names."""
 
+import re
 from functools import lru_cache
 from itertools import pairwise
 
@@ -13,6 +14,7 @@ _PREPOSITIONS = frozenset(("in", "on", "at", "to", "for", "from", "by", "with", 
 _DETERMINERS = frozenset(("the", "a", "an", "our", "my", "all", "every"))
 _BREAKS = frozenset((",", ";", ".", "but", "because", "—", "("))
 _PAST = frozenset(("was", "were", "had", "did", "ago", "yesterday", "formerly", "previously"))
+_HABIT = re.compile(r"(?i)\b(?:we|i) used\b|\bused to\b")
 _VERBS = frozenset(map(stem, lexicon.VERBS.split()))
 _LABELS = frozenset(map(stem, lexicon.LABELS.split()))
 _MEASURES = frozenset(map(stem, lexicon.MEASURES.split()))
@@ -32,6 +34,9 @@ class Statement(Struct):
 def read(text: str) -> Statement:
     every = terms_in(text)
     verb = next((term.at for term in every if _is_verb(term, every)), None)
+    for previous, term in pairwise(every):
+        if term.kind == "light" and previous.word in _DETERMINERS:
+            term.kind = "vague"  # `the store`, `our schedule`
     _mark_subject(every, verb)
     _mark_labels(every, verb)
     _mark_roles(every, verb)
@@ -43,7 +48,7 @@ def read(text: str) -> Statement:
         {term.meaning: term for term in sorted(terms, key=lambda term: not term.denied)},
         [t.meaning for t in every if t.kind != "mark" and t.word not in ("the", "a", "an")],
         attribute=naming or any(term.meaning in _ATTRIBUTES for term in every[: verb or 0]),
-        past=any(term.word in _PAST for term in every) or "used to" in text,
+        past=any(term.word in _PAST for term in every) or bool(_HABIT.search(text)),
     )
 
 
@@ -73,7 +78,8 @@ def _mark_subject(every: list[Term], verb: int | None) -> None:
         return
     # In `Redis is the cache` and `Ana owns billing`, what comes first is the answer.
     link = " ".join(term.meaning for term in every[verb : verb + 2])
-    role = link in ("is the", "is our", "is user") or stem(every[verb].word) in _SOLE_ROLES
+    owned = every[verb].word == "is" and any(t.word == "s" for t in every[verb : verb + 4])
+    role = owned or link in ("is the", "is our", "is user") or stem(every[verb].word) in _SOLE_ROLES
     if role and len(leading) == 1 and leading[0].at == 0 and leading[0].word != "i":
         leading[0].kind = leading[0].kind or "name"
     chosen = link.partition(" ")[2] in ("use", "prefer", "requir")
@@ -87,7 +93,7 @@ def _mark_labels(every: list[Term], verb: int | None) -> None:
     for term in every:
         if term.kind == "code" and term.meaning[-1].isdigit() and (term.subject or verb is None):
             term.kind = "label"
-    for previous, term in pairwise(every):
+    for previous, term in pairwise(t for t in every if t.word != "number"):
         if term.kind == "number":
             noun = previous.kind in ("", "name", "vague") or previous.word == "#"
             named = noun and stem(previous.word) not in _MEASURES and term.word.isdigit()

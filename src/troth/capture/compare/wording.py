@@ -12,7 +12,7 @@ T = TypeVar("T")
 Phrase = tuple[str, ...]
 
 _CJK = "\u3040-\u30ff\u3400-\u9fff"
-_LETTER = rf"[^\W{_CJK}]"
+_LETTER = rf"(?:[^\W{_CJK}]|[\u0300-\u036f\u0900-\u0963])"  # \w leaves out accents and vowel signs
 _WORD = re.compile(
     rf"(?:(?<!\S)(?:--?|[.~]?/|[.#@]))?{_LETTER}+(?:[-./:@]{_LETTER}+|,\d{{3}}\b)*[+#/]*|\S"
 )
@@ -28,6 +28,7 @@ NUMBERS = {word: str(n) for n, word in enumerate(lexicon.NUMBERS.split())}
 NUMBERS |= {word: str(n) for word, n in lexicon.TENS.items()}
 UNITS = {name: unit for names, unit in lexicon.UNITS.items() for name in names.split("|")}
 _FRONTED = frozenset(("on", "in", "at", "for", "before", "after", "when", "if", "during"))
+_JOINTS = frozenset((",", ";", ".", "and", "or", "but", "only"))
 
 
 def meanings(listing: str) -> Iterator[tuple[str, str]]:
@@ -82,17 +83,15 @@ def longest(table: Mapping[Phrase, T], found: Sequence[str], at: int) -> tuple[T
 def repeats(one: str, other: str) -> bool:
     """Whether nothing would be lost by keeping only one of the two."""
     a, b = _gist(one), _gist(other)
-    if len(a) != len(b):
-        return False
     return a == b or _fronted(a, b) or _fronted(b, a)
 
 
 def _fronted(a: Phrase, b: Phrase) -> bool:
     """`On Fridays we deploy` for `We deploy on Fridays`."""
-    if a[0] not in _FRONTED or b.count(a[0]) != 1:
+    if a[0] not in _FRONTED or b.count(a[0]) != 1 or not _JOINTS.isdisjoint(b):
         return False
     at = b.index(a[0])
-    return a == b[at:] + b[:at]
+    return a in ((*b[at:], *b[:at]), (*b[at:], ",", *b[:at]))
 
 
 @lru_cache(maxsize=4096)

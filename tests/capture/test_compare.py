@@ -1,0 +1,125 @@
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from troth.capture.compare import compare, same_words
+
+
+def verdicts(a, b):
+    return {*compare(a, [b]), *compare(b, [a])}
+
+
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        ("Don't edit the lock-file.", "NEVER edit the lock file!"),
+        ("We always use pnpm.", "Use pnpm"),
+        ("The timeout is 60 seconds.", "Timeout is set to 1 min"),
+        ("Retry three times.", "Retry 3 times."),
+        ("On Fridays, we deploy.", "We deploy on Friday."),
+        ("Zoe\u0308 prefers tea", "Zoë  prefers tea."),
+        ("word " * 500, "WORD  " * 500),
+    ],
+)
+def test_the_same_statement_respelled_is_a_duplicate(a, b):
+    assert verdicts(a, b) == {"duplicate"}
+
+
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        ("Timeout is 30 s", "Timeout is 90 s"),
+        ("Timeout is 30 s", "Timeout is 30 ms"),
+        ("timeout=30", "timeout=90"),
+        ("The balance is -100", "The balance is 100"),
+        ("We run Python 3.1", "We run Python 3.10"),
+        ("I like tabs", "I dislike tabs"),
+        ("CI is Jenkins", "CI is Buildkite"),
+        ("The engine is written in C++", "The engine is written in C#"),
+        ("Prefer tabs over spaces", "Prefer spaces over tabs"),
+        ("Alice reports to Bob", "Bob reports to Alice"),
+        ("Users must have age > 18", "Users must have age < 18"),
+        ("Never deploy on Fridays.", "Friday deploys are fine."),
+        ("Deploys go out on Tuesdays.", "We release every Thursday."),
+        ("Maria owns billing.", "Billing is owned by Tom."),
+        ("I live in Lisbon.", "I moved to Berlin."),
+        ("The codename is bluefinch.", "The codename is redkite."),
+        ("超时是30秒", "超时是90秒"),
+    ],
+)
+def test_another_answer_to_the_same_question_is_a_conflict(a, b):
+    assert verdicts(a, b) == {"conflict"}
+
+
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        ("Staging runs Postgres 15", "Production runs Postgres 16"),
+        ("The frontend uses TypeScript", "The backend uses Python"),
+        ("The blog uses Postgres", "The shop uses MySQL"),
+        ("Fact 1", "Fact 2"),
+        ("fact number 1 about deploys", "fact number 2 about deploys"),
+        ("service-12 listens on 80", "service-13 listens on 81"),
+        ("Alice likes tea", "Bob hates tea"),
+        ("I live in Lisbon", "My sister lives in Berlin"),
+        ("Marco speaks Italian", "Marco speaks Spanish"),
+        ("Use pnpm", "Use pnpm with a frozen lockfile"),
+        ("Use pnpm", "Never use npm"),
+        ("Use pnpm", "Use ruff"),
+        ("Never log passwords", "Never log tokens"),
+        ("Run lint before tests", "Run tests after lint"),
+    ],
+)
+def test_other_subjects_and_added_detail_are_compatible(a, b):
+    assert verdicts(a, b) == {"compatible"}
+
+
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        ("Use http", "Use https"),
+        ("We use MySQL", "We used MySQL"),
+        ("The table is called user", "The table is called users"),
+        ("Deploy from prod", "Deploy from production"),
+        ("Delete with git branch -d", "Delete with git branch -D"),
+        ("Run git add .", "Run git add"),
+        ("Tests do not always pass", "Tests do not pass"),
+        ("Keep logs for 1 month", "Keep logs for 30 days"),
+        ("Copy from a to b", "Copy from b to a"),
+        ("Use pnpm?", "Use pnpm."),
+        ("React with 👍", "React with 👎"),
+        ("मुझे काम पसंद है", "मुझे कीमा पसंद है"),
+        ("word " * 500 + "1", "word " * 500 + "2"),
+    ],
+)
+def test_a_small_difference_in_meaning_is_never_swallowed(a, b):
+    assert "duplicate" not in verdicts(a, b)
+    assert same_words(a) != same_words(b)
+
+
+WORDS = "the we use is in on for always must Redis tabs port timeout before , and days s 5 a"
+SENTENCES = st.lists(st.sampled_from(WORDS.split()), max_size=6).map(" ".join)
+
+
+@given(SENTENCES, SENTENCES, st.lists(st.integers(-99, 9999), min_size=2, max_size=2, unique=True))
+def test_a_changed_number_or_negation_is_never_a_duplicate(before, after, numbers):
+    one, other = (f"{before} {number} {after}" for number in numbers)
+    assert "duplicate" not in verdicts(one, other)
+    assert "duplicate" not in verdicts(f"{before} {after}", f"{before} not {after}")
+
+
+@given(SENTENCES | st.text(), SENTENCES | st.text())
+def test_any_texts_get_one_verdict_each_in_order(text, other):
+    assert compare(text, [other, text])[1:] == ["duplicate"]
+    assert same_words(same_words(text)) == same_words(text)
+
+
+def test_comparing_loads_no_model():
+    code = (
+        "import sys; from troth.capture.compare import compare; compare('Use npm', ['Use yarn']);"
+        "sys.exit('numpy' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
