@@ -1,7 +1,8 @@
 """Fit the weights with which free texts are compared: python training/fit_conflicts.py
 
 Each row of conflict_pairs.tsv is a fact, one that conflicts with it, one that is compatible with it
-and a paraphrase of it, all model-written and model-labelled. Every fourth row is held out.
+and a paraphrase of it, all model-written and model-labelled. The last rows are held out: the
+rules were not shaped on their errors.
 """
 
 import csv
@@ -15,6 +16,7 @@ from troth.capture.compare import compare, weights
 from troth.capture.compare.alignment import evidence
 from troth.capture.compare.statement import read
 
+HELD_OUT = 60
 PENALTY = 1.0
 STRANGER_WEIGHT = 0.2
 
@@ -23,11 +25,10 @@ def labelled_pairs(held_out: bool) -> list[tuple[str, str, str]]:
     with Path(__file__).with_name("conflict_pairs.tsv").open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
     pairs = []
-    for number, row in enumerate(rows):
-        if (number % 4 == 3) == held_out:
-            pairs.append((row["fact"], row["paraphrase"], "paraphrase"))
-            for label in ("conflict", "compatible"):
-                pairs += [(row[side], row[label], label) for side in ("fact", "paraphrase")]
+    for row in rows[-HELD_OUT:] if held_out else rows[:-HELD_OUT]:
+        pairs.append((row["fact"], row["paraphrase"], "paraphrase"))
+        for label in ("conflict", "compatible"):
+            pairs += [(row[side], row[label], label) for side in ("fact", "paraphrase")]
     return pairs
 
 
@@ -40,7 +41,8 @@ def strangers(pairs: list[tuple[str, str, str]]) -> list[tuple[str, str, str]]:
 def fit(pairs: list[tuple[str, str, str]]) -> dict[str, float]:
     """Logistic regression by Newton's method, on the pairs that could be conflicts at all."""
     cases = [(signs, label) for a, b, label in pairs if (signs := evidence(read(a), read(b)))]
-    x = np.array([list(signs.values()) for signs, _ in cases], dtype=float)
+    names = list(dict.fromkeys(name for signs, _ in cases for name in signs))
+    x = np.array([[signs.get(name, 0) for name in names] for signs, _ in cases], dtype=float)
     y = np.array([label == "conflict" for _, label in cases])
     trust = np.array([STRANGER_WEIGHT if label == "stranger" else 1 for _, label in cases])
     w = np.zeros(x.shape[1])
@@ -48,7 +50,7 @@ def fit(pairs: list[tuple[str, str, str]]) -> dict[str, float]:
         p = 1 / (1 + np.exp(-x @ w))
         curvature = (x.T * trust * p * (1 - p)) @ x + PENALTY * np.eye(len(w))
         w -= np.linalg.solve(curvature, x.T @ (trust * (p - y)) + PENALTY * w)
-    return {name: round(float(weight), 2) for name, weight in zip(cases[0][0], w, strict=True)}
+    return {name: round(float(weight), 2) for name, weight in zip(names, w, strict=True)}
 
 
 def main() -> None:

@@ -25,11 +25,12 @@ _UNSURE = re.compile(
 _OPENER = re.compile(
     r"(?i)(?:[-*•] +)?(?:(?:hi|hello|thanks|yes|no|ok|okay|well|also|actually|honestly|fyi|btw|"
     r"note|update|by the way|for the record|personally|however|unfortunately|sorry)[,:] +|"
-    r"(?:and|but|so|also|actually|now) +|(?:please )?(?:note|remember) that +)*"
+    r"(?:in|on|during) (?:the|our|today's) (?:call|meeting|email|chat),? +|"
+    r"(?:and|but|so|also|actually|now|today|yesterday),? +|(?:please )?(?:note|remember) that +)*"
 )
 _PRONOUN = r"(?i:I|we|she|he|they)"
 _NAME = r"(?:(?:Dr|Mr|Ms|Mrs)\.? )?[^\W\da-z_][\w&-]*(?: [^\W\da-z_][\w&-]*){0,2}"
-_ROLE = r"(?i:(?:the|this) (?:customer|client|user|account|company|vendor|patient|lead|team))"
+_ROLE = r"(?i:(?:the |this )?(?:customer|client|user|patient|vendor)|the (?:account|company))"
 _SUBJECT = re.compile(
     rf"(?:(?P<owner>(?i:my|our|her|his|their))|(?P<pronoun>{_PRONOUN})|"
     rf"(?P<who>{_ROLE}|{_NAME})(?P<owns>'s)?)(?=[ '])"
@@ -50,6 +51,7 @@ _NOT_A_NAME = re.compile(
 )
 _FINITE_VERB = re.compile(r"'s | \w+(?:s|ed)\b| (?:will|came|left|rang|wrote|said)\b")
 _GOVERNS_WHAT_FOLLOWS = re.compile(r"(?i)\b(?:that|not|no\w*|never|said|says|claim\w*|heard)\b|n't")
+_ALSO_NAMES = frozenset(("April", "Bill", "Jasmine", "June", "Max", "Travis", "Will"))
 _ROLES = frozenset(("user", "customer", "client", "human", "me"))
 _FIRST_PERSON = frozenset(("i", "we", "my", "our"))
 _MENTION = re.compile(rf"\b(?:to|with|from|[Mm]et|[Aa]sked|[Cc]alled|told|saw) ({_NAME})")
@@ -90,7 +92,8 @@ class _Cast:
             if known and _same_party(normalise(name), known):
                 return known
         first, _, others = name.partition(" ")
-        common = is_listed(first) or _NOT_A_NAME.match(first) or (first.isupper() and not others)
+        listed = is_listed(first) and first not in _ALSO_NAMES
+        common = listed or _NOT_A_NAME.match(first) or (first.isupper() and not others)
         return _new_subject(name) if first[0].isupper() and (name != who or not common) else None
 
 

@@ -84,6 +84,8 @@ _FORMS = (
     _Form(_BE, rf"going to (?P<act>(?:{_COMMITMENTS})\b.*)", "intends to {}", "intends to"),
     _Form("will", rf"(?P<act>(?:{_COMMITMENTS})\b.*)", "intends to {}", "intends to"),
     _Form(_PERFECT, r"decided (?P<no>not )?to (?P<act>.+)", "intends to {}", "intends to"),
+    _Form(_PRESENT, r"(?P<no>refuse)s? to (?P<act>.+)", "intends to {}", "intends to"),
+    _Form("has have", r"(?P<no>no )?plans to (?P<act>.+)", "intends to {}", "intends to"),
     _Form(_PRESENT, r"(?:like|love|enjoy)s? (?P<it>.+)", "likes {}", "likes"),
     _Form(_PRESENT, r"(?P<no>hate|dislike|detest)s? (?!to )(?P<it>.+)", "likes {}", "likes"),
     _Form("can", r"stand (?P<it>.+)", "likes {}", "likes"),
@@ -185,4 +187,9 @@ def _attribute(clause: str) -> list[Said]:
 
 def _definite(thing: str) -> bool:
     short = len(thing.split()) <= _LONGEST_OBJECT
-    return short and thing[0].isalnum() and "=" not in thing and not _VAGUE.search(thing)
+    return (
+        short
+        and thing.lstrip("$€£")[:1].isalnum()
+        and "=" not in thing
+        and not _VAGUE.search(thing)
+    )

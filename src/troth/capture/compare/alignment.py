@@ -1,7 +1,7 @@
 """Line two statements up, and weigh what differs: the subject, or what is said of it."""
 
 from collections.abc import Callable
-from itertools import product, zip_longest
+from itertools import product
 
 from troth.capture.compare import lexicon
 from troth.capture.compare.senses import Term, stem
@@ -30,9 +30,7 @@ def evidence(a: Statement, b: Statement) -> dict[str, float]:
     shared = [(x, y) for x in a.by_meaning.values() if (y := b.by_meaning.get(x.meaning))]
     left = [x for x in a.by_meaning.values() if x.meaning not in b.by_meaning]
     right = [y for y in b.by_meaning.values() if y.meaning not in a.by_meaning]
-    if _parts(left) & _parts(right) or any(
-        t.kind == "relation" and t.subject for t in left + right
-    ):
+    if _about_different_things(left, right):
         return {}
     rivals = _take(left, right, _rival)
     loose = _take(left, right, _comparable) + _take_agent(left, right) + _take_agent(right, left)
@@ -41,57 +39,61 @@ def evidence(a: Statement, b: Statement) -> dict[str, float]:
     values = rivals + loose + slot
     if not (values or flipped) or not (shared or rivals) or _mirrored(rivals, shared):
         return {}
-
-    several = len({x.kind for x, _ in rivals + loose} - _FIGURES - _TIMES) > 1
-    several |= any(x.kind and _rival(x, y) for x in left for y in right)
-    substituted = not _neighbours(left, a, values).isdisjoint(_neighbours(right, b, values))
-    subjects = [any(t.subject for t in side) for side in (left, right)]
-    modified = any(_modifiers_differ(pair, a, b, left + right) for pair in shared + values)
-    left, right = _topical(left, right, values), _topical(right, left, values)
-    fewer, more = sorted((len(left), len(right)))
+    topics = _topical(left, right, values), _topical(right, left, values)
+    added, unmatched = topics[0] + topics[1], left + right
+    fewer, more = sorted(map(len, topics))
     if more > 3 * len(shared) + 2:
         return {}
-    return {
+
+    several = len({x.kind for x, _ in rivals + loose} - _FIGURES - _TIMES) > 1
+    counted = [_differ_beside(p, 1, a, b, unmatched) for p in values if p[0].kind == "number"]
+    signs: dict[str, float] = {
         "bias": 1,
         "rival": bool(rivals),
         "loose rival": bool(loose),
-        "names of different sorts": any(
-            {x.kind, y.kind} <= _NAMES - _UNKNOWN_NAMES for x, y in loose
-        ),
-        "introduced differently": any(
-            x.after and y.after and x.after != y.after for x, y in loose + slot
-        ),
-        "several rivals": several,
+        "introduced differently": any(x.after != y.after != "" != x.after for x, y in loose + slot),
+        "several rivals": several or any(_rival(x, y) for x in left for y in right),
+        "different things are counted": any(counted),
         "flipped": flipped > 0,
         "flipped in full": flipped == 1,
-        "slot": bool(slot),
-        "slot of an attribute": bool(slot) and not more and (a.attribute or b.attribute),
-        "slot of a known kind": any(t.kind not in _OPEN_KINDS for pair in slot for t in pair),
-        "slot after a preposition": any(x.after not in ("", "for") for x, _ in slot),
-        "slot for a purpose": bool(slot) and any(x.after == "for" == y.after for x, y in shared),
-        "slot beside a value": bool(slot)
-        and any(x.kind not in ("", "vague") and not x.subject for x, _ in shared),
-        "slot introduced alike": any((x.verb, x.after) == (y.verb, y.after) for x, y in slot),
-        "slot is the only change": bool(slot) and _changed(a.outline, b.outline) == 1,
-        "slot of one subject": bool(slot) and not more and any(x.subject for x, _ in shared),
-        "slot of a participle": any(t.word.endswith("ed") for pair in slot for t in pair),
-        "slot, and more differs": bool(slot) and more > 0,
         "one is past": a.past != b.past and not flipped,
         "shared": min(sum(not _implied(x) and x.meaning != "user" for x, _ in shared), 3),
-        "nothing else differs": more == 0,
-        "both add": fewer > 0,
-        "fewer added": min(fewer, 4),
-        "one adds a subject": any(t.subject for t in left + right),
-        "different subjects": all(subjects),
-        "another word is substituted": substituted,
-        "a word has different modifiers": modified,
-        "a verb is added": any(t.acts for t in left + right),
-        "one is scoped": any(t.kind.startswith("scope") for t in left + right),
+        "nothing else differs": not added,
+        "both add": min(fewer, 4),
+        "one adds a subject": any(t.subject for t in added),
+        "one adds a verb": any(t.acts for t in added),
+        "one adds a scope": any(t.kind.startswith("scope") for t in added),
+        "different subjects": all(any(t.subject for t in side) for side in (left, right)),
+        "different modifiers": any(_differ_beside(p, -1, a, b, unmatched) for p in shared + values),
+        "substitution": bool(_neighbours(left, a, values) & _neighbours(right, b, values)),
+    }
+    for x, y in slot:
+        signs |= _slot_signs(x, y, [term for term, _ in shared], alone=not added)
+        signs["slot of an attribute"] = not added and (a.attribute or b.attribute)
+    return signs
+
+
+def _slot_signs(x: Term, y: Term, shared: list[Term], alone: bool) -> dict[str, bool]:
+    """Two unknown words are rivals or not by the frame around them alone."""
+    return {
+        "slot": True,
+        "slot, and more differs": not alone,
+        "slot of one subject": alone and any(t.subject for t in shared),
+        "slot of a known kind": not {x.kind, y.kind} <= _OPEN_KINDS,
+        "slot of a participle": x.word.endswith("ed") or y.word.endswith("ed"),
+        "slot after a preposition": {x.after, y.after}.isdisjoint(("", "for")),
+        "slot that is a purpose": "for" in (x.after, y.after),
+        "slot for a purpose": any(t.after == "for" for t in shared),
+        "slot beside a value": any(t.kind not in ("", "vague") and not t.subject for t in shared),
+        "slot introduced alike": (x.verb, x.after) == (y.verb, y.after),
     }
 
 
-def _parts(terms: list[Term]) -> set[str]:
-    return {t.kind for t in terms if t.kind.startswith(("scope", "aspect", "label"))}
+def _about_different_things(left: list[Term], right: list[Term]) -> bool:
+    """Staging and production, item 1 and item 2, or someone and their brother."""
+    parts = {t.kind for t in left} & {t.kind for t in right}
+    relative = any(t.kind == "relation" and t.subject for t in left + right)
+    return relative or any(kind.startswith(("scope", "aspect", "label")) for kind in parts)
 
 
 def _take(left: list[Term], right: list[Term], match: Callable[[Term, Term], bool]) -> list[Pair]:
@@ -153,9 +155,10 @@ def _same_slot(x: Term, y: Term) -> bool:
     kinds = {x.kind, y.kind}
     if x.acts or y.acts or kinds & (_FIGURES | _TIMES) or not kinds & _OPEN_KINDS:
         return False
-    return {x.verb, y.verb} <= _LINKS or (
-        x.after == y.after and (bool(x.after) or x.verb == y.verb)
-    )
+    if not (x.verb or y.verb):  # `Notes on cats` and `Notes on dogs` assert nothing
+        return False
+    alike = x.after == y.after and (x.after != "" or x.verb == y.verb)
+    return alike or {x.verb, y.verb} <= _LINKS
 
 
 def _leads_up_to(term: Term, end: Term) -> bool:
@@ -185,10 +188,6 @@ def _swapped(a: list[str], b: list[str]) -> bool:
     return not set(a[moved[0] + 1 : moved[1]]) <= {"and", "or", "is", "are"}
 
 
-def _changed(a: list[str], b: list[str]) -> int:
-    return sum(x != y for x, y in zip_longest(a, b))
-
-
 def _mirrored(rivals: list[Pair], shared: list[Pair]) -> bool:
     """`a before b` is `b after a`."""
     return any(
@@ -214,19 +213,11 @@ def _topical(added: list[Term], others: list[Term], values: list[Pair]) -> list[
     ]
 
 
-def _modifiers_differ(pair: Pair, a: Statement, b: Statement, added: list[Term]) -> bool:
-    """`line length` and `function length`."""
-    before = [
-        t
-        for whole, head in zip((a, b), pair, strict=True)
-        for t in whole.terms
-        if t.at == head.at - 1
-    ]
-    return (
-        len(before) == 2
-        and any(t in added for t in before)
-        and before[0].subject == pair[0].subject
-    )
+def _differ_beside(pair: Pair, side: int, a: Statement, b: Statement, added: list[Term]) -> bool:
+    """`line length` and `function length` on the left, `2 cats` and `3 dogs` on the right."""
+    beside = [t for t in a.terms if t.at == pair[0].at + side]
+    beside += [t for t in b.terms if t.at == pair[1].at + side]
+    return len(beside) == 2 and any(t in added for t in beside)
 
 
 def _neighbours(added: list[Term], whole: Statement, values: list[Pair]) -> set[tuple[int, str]]:

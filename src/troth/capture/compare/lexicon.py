@@ -118,7 +118,7 @@ PLAIN_RIVALS = {
     "seat": "aisle window_seat",
     "side": "left right",
     "units": "metric_unit|celsius imperial|fahrenheit",
-    "travel": "bike|bicycle|cycle train bus subway walk",
+    "travel": "bike|bicycle|cycle by_train|the_train bus subway walk",
     "job": "nurse teacher doctor lawyer engineer designer accountant chef pilot student retired",
 }
 
@@ -132,7 +132,7 @@ shared|share/dedicated|separate permanent/temporary online/offline shallow/deep 
 >/< allowlist|whitelist/denylist|blacklist imperative/past_tense introvert/extrovert indoor/outdoor
 blocking/advisory|non_blocking enforced/unenforced upper/lower newest|latest/oldest prefix/suffix
 active/suspended|inactive|cancelled|archived opened/closed
-on_the_server/in_the_browser|on_the_client client_side/server_side
+server_side|on_the_server/client_side|in_the_browser|on_the_client
 """
 
 # Parts of one system. What holds for one says nothing of another.
@@ -147,6 +147,7 @@ ASPECTS = (
     "start|begin|began end|finish|close|until",
     "read write|wrote",
     "upload download",
+    "depart|leave arrive|land",
     "live|reside|based|move|relocate|home employer|work_at|work_for|employed born|birthday grew_up",
     "inbound|incoming outbound|outgoing",
 )
@@ -157,10 +158,10 @@ colleague|coworker neighbour|neighbor
 """
 
 SYNONYMS = """
-pr|pull_request|merge_request db|database|datastore config|configuration|configure|setting
+pr|prs|pull_request|merge_request db|database|datastore config|configuration|configure|setting
 doc|docs|documentation dependency|deps|package|library
-deploy|deployment|release|ship|go_out|roll_out|rollout timeout|time_out|give_up
-expire|expiry|valid|last|ttl|lifetime|live_for|log_out
+deploy|deployment|release|ship|go_out|roll_out|rollout
+expire|timeout|time_out|give_up|expiry|valid|last|ttl|lifetime|live_for|log_out
 retain|retention|kept_for|purge|prune|delete_after|keep_for backup|back_up|snapshot
 approve|approval|review|reviewer|sign_off retry|attempt
 auth|authentication|login|authenticate|sign_in indent|indentation format|formatter lint|linter
@@ -170,7 +171,7 @@ own|owner|maintain|maintainer|responsible|in_charge|lead|led|head
 manager|boss|report_to|line_manager memory|ram sign|signature like|love|enjoy|fan|adore
 prefer|favourite|favorite|favour|favor|preference colour|color answer|reply|response|respond
 bill|invoice|pay|paid|payment price|cost|fee plan|tier|subscription delete|remove edit|modify|change
-id|identifier|primary_key error|exception|failure child|kid|children car|drive|vehicle
+id|ids|identifier|primary_key error|exception|failure child|kid|children car|drive|vehicle
 allergy|allergic due|deadline licence|license|licensed money|amount|monetary log|logging|logger
 issue|ticket|bug replica|instance|pod|node_count commit|check_in|checked_into ci|pipeline
 migration|migrate|schema_change separated|separator|delimiter
@@ -183,7 +184,8 @@ all any every each both some one only just also always usually now currently sti
 really too so then and or but as than of in on at to for from by with into onto via per under over
 through against within about across inside out up off if when while where which who new own same
 other anymore longer ever directly instead rather standard way thing everything everyone anything
-anyone someone version number time s st nd rd th enough straight fully plenty entirely full
+anyone someone version number time s st nd rd th enough straight fully plenty up_to_date last_week
+last_month last_year recently entirely full
 """
 # Nouns that one wording has and the next leaves out.
 VAGUE = """
@@ -201,22 +203,22 @@ acceptable welcome mandatory store host serve listen target open happen hold hel
 follow send sent written wrote built handle manage pick choose chose switch adopt include add
 provide return pin work done come talk point name named called schedule expose contain rely power
 land locate install turn apply become remain accept track save treat place stick goes ran got took
-taken post receive inject mount pass look cut pull consume deliver select contact say give kick load
-show bind bound offer stand hit fire made
+taken post implement reach available receive inject mount pass look cut pull consume deliver select
+contact say give kick load show bind bound offer stand hit fire made
 """
 # Other verbs, known so that the subject before them can be found.
 VERBS = """
 deploy ship expire last retain approve review retry own maintain lead live move join like love
 prefer pay cost drive eat drink speak know play support report start begin end close read write log
 cache time rotate fail block trigger meet study teach wake commute visit depend emit renew talk
-cause generate process validate render load smoke grew went bought met
+cause generate process validate render load smoke grew went bought met allergy learn
 """
 
 # Each is the denial of the word after its colon.
 DENIALS = """
 not|no|never|nobody|none|nothing|neither|cannot|no_longer|stop|quit|nicht|kein|nunca|不|没:
 avoid|skip|omit|deprecated|abandon|forbid|forbidden|ban|prohibit|disallow|disable|optional:
-turn_off|switched_off|is_off|are_off|false|off_limits|gave_up|gitignored|ignore|exclude:
+turn_off|switch_off|left_out|leave_out|is_off|are_off|false|off_limits|gave_up|gitignored|ignore|exclude:
 hate|dislike|detest|loathe|not_stand:like plaintext|cleartext:encrypt
 unnecessary|discouraged|reject|refuse|shut_down|decommissioned:
 """
@@ -242,7 +244,7 @@ NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
 TENS = {"fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60}
 COUNTS = {"once": "1", "twice": "2", "third": "3", "fourth": "4", "fifth": "5", "sixth": "6"}
 COUNTS |= {"noon": "12:00", "midnight": "0:00"}
-ENDLESS = "forever|indefinitely|unlimited|no_limit"
+UNCOUNTED = "forever|indefinitely|unlimited|no_limit multiple|several"
 UNITS = {
     "ms|millisecond|milliseconds": ("duration", 1),
     "s|sec|secs|second|seconds|秒": ("duration", 1000),

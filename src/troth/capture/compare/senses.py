@@ -45,7 +45,7 @@ def _listed() -> Iterator[tuple[str, str, str]]:
         "light": lexicon.LIGHT_VERBS,
         "auxiliary": lexicon.AUXILIARIES,
         "vague": lexicon.VAGUE,
-        "number": lexicon.ENDLESS,
+        "number": lexicon.UNCOUNTED,
         "": lexicon.SYNONYMS,
         "contrast": lexicon.CONTRASTS,
         "change": lexicon.CHANGES,
@@ -117,7 +117,8 @@ def _unknown_kind(written: str, first: bool) -> str:
         return "mark"
     if not written.isalpha() and written.isascii():
         return "code"
-    return "name" if written[first:] != written[first:].lower() and not written.isupper() else ""
+    acronym = written.removesuffix("s").isupper()
+    return "name" if written[first:] != written[first:].lower() and not acronym else ""
 
 
 def _figure(figure: str, unit: str) -> tuple[str, str, int]:

@@ -74,7 +74,9 @@ def _is_verb(term: Term, every: list[Term]) -> bool:
 
 def _mark_subject(every: list[Term], verb: int | None) -> None:
     leading = [term for term in every[: verb or 0] if term.kind not in _GRAMMAR]
-    if not leading or verb is None or every[0].word in ("before", "after"):
+    if every and (every[0].word in _PREPOSITIONS or every[0].kind == "order"):
+        leading = [term for term in leading if term.meaning == "user"]  # `On Mondays I swim`
+    if not leading or verb is None:
         return
     # In `Redis is the cache` and `Ana owns billing`, what comes first is the answer.
     link = " ".join(term.meaning for term in every[verb : verb + 2])
@@ -85,7 +87,7 @@ def _mark_subject(every: list[Term], verb: int | None) -> None:
     chosen = link.partition(" ")[2] in ("use", "prefer", "requir")
     if not ((role or chosen) and all(term.kind for term in leading)):
         for term in leading:
-            term.subject = True
+            term.subject = bool(term.kind != "number" or term.at)  # `Two approvals are needed`
 
 
 def _mark_labels(every: list[Term], verb: int | None) -> None:
@@ -107,10 +109,9 @@ def _mark_roles(every: list[Term], first_verb: int | None) -> None:
     verb = after = ""
     for term in every[first_verb or 0 :]:
         term.verb, term.after = verb, after
-        passive = (
-            verb == "be" and every[term.at - 1].kind == "auxiliary" and term.word.endswith("ed")
-        )
-        term.acts = term.at == first_verb or (passive and term is not every[-1])
+        helped = every[term.at - 1].kind == "auxiliary" and term.word.endswith(("ed", "ing"))
+        goes_on = any(later.kind != "mark" for later in every[term.at + 1 : term.at + 3])
+        term.acts = term.at == first_verb or (helped and goes_on)
         if term.word in _PREPOSITIONS:
             after = term.word
         elif term.kind == "auxiliary" or term.word in (":", "="):
