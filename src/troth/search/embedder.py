@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from troth.model.errors import Unavailable
-from troth.search.models import DEFAULT_MODEL, ModelFiles, fetch
+from troth.search.models import DEFAULT_MODEL, ModelFiles, fetch, int8_scale
 
-__all__ = ["DEFAULT_MODEL", "Embedder", "load", "quantise"]
+__all__ = ["DEFAULT_MODEL", "Embedder", "cores", "load", "quantise", "unit"]
 
 _MAX_PIECES = 256
 _MAX_CHARACTERS = 16 * _MAX_PIECES
@@ -90,17 +90,17 @@ def _open(files: ModelFiles, _modified: int) -> Embedder:
     return Embedder(files)
 
 
+def cores() -> int:
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return allowed or 1
+
+
 def unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
     lengths: NDArray[np.float32] = np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True))
     return vectors / (lengths + np.float32(1e-12))
 
 
 def quantise(vectors: NDArray[np.float32]) -> NDArray[np.int8]:
-    """Unit vectors as int8. The dot product of two, over `scale` squared, is their cosine."""
-    scaled: NDArray[np.float32] = np.rint(vectors * scale(vectors.shape[-1]))
+    """Unit vectors as int8. The dot product of two, over the scale squared, is their cosine."""
+    scaled: NDArray[np.float32] = np.rint(vectors * int8_scale(vectors.shape[-1]))
     return scaled.clip(-127, 127).astype(np.int8)
-
-
-def scale(width: int) -> float:
-    """A unit vector's parts are rarely six times their root mean square."""
-    return 127 * max(float(width**0.5) / 6, 1)

@@ -48,11 +48,14 @@ class Index:
         """Embed what has no vector, or one from another model. Returns how many texts that was."""
         with self._backend.reading() as db:
             status = self.status(db)
-        if not (status.pending or status.needs_reindex):
+            has_memories = db.value(f"SELECT 1 FROM {MEMORIES.name} LIMIT 1")
+        if not (status.pending or status.needs_reindex or has_memories):
             return 0
-        from troth.search import embedder, pending
+        from troth.search import embedder, lexicon, pending
 
         model = embedder.load(self._model)
+        if has_memories:
+            lexicon.ensure(model)
         with self._backend.writing() as db:
             if tables.state(db).fingerprint not in (None, model.fingerprint):
                 tables.forget_vectors(db)

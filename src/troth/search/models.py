@@ -82,6 +82,11 @@ def _download(name: str) -> ModelFiles | None:
     return None
 
 
+def int8_scale(width: int) -> float:
+    """A unit vector's parts are rarely six times their root mean square."""
+    return 127 * max(float(width**0.5) / 6, 1)
+
+
 def derived_file(fingerprint: str, name: str) -> str:
     """Where to keep something computed from a model alone, for every home to share."""
     return os.path.join(_hub_home(), "assets", "troth", fingerprint, name)

@@ -1,13 +1,12 @@
 """Giving vectors to the rows that lack them."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
 from troth.search import tables
-from troth.search.embedder import Embedder, quantise
+from troth.search.embedder import Embedder, cores, quantise
 from troth.search.tables import EPISODES, MEMORIES, TABLES, Table
 from troth.store.database import Backend, Database
 
@@ -113,8 +112,7 @@ def drain(
     with backend.reading() as db:
         total = tables.count_pending(db)
     finished = 0
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    workers = cores or 1
+    workers = cores()
     running: deque[tuple[Table, Future[list[Done]]]] = deque()
 
     def finish_one() -> None:

@@ -30,7 +30,7 @@ SEMANTIC_WEIGHTS = KEYWORD_WEIGHTS | {
     "meaning_around": 0.2,
     "meaning_in_session": 0.1,
 }
-MEMORY_WEIGHTS = {"words": 3.0, "all_words": 1.0, "meaning": 1.0}
+MEMORY_WEIGHTS = {"words": 3.0, "all_words": 2.0, "topic": 2.0, "meaning": 1.0}
 
 _SATURATION, _LENGTH_EFFECT = 0.9, 0.4  # BM25's k1 and b
 _LONGEST = 400  # a longer text counts as this long, or nothing in a big log could be found
@@ -97,7 +97,9 @@ class Conversation:
         return best
 
 
-def memory_signals(question: Question, length: Array) -> tuple[dict[str, Array], Array]:
+def memory_signals(
+    question: Question, length: Array, on_topic: Array | None
+) -> tuple[dict[str, Array], Array]:
     """The signals of each memory, and whether it is a result at all."""
     found, size = question.occurrences, len(length)
     rarity = _rarity(np.bincount(found.term, minlength=found.terms), size)
@@ -108,6 +110,9 @@ def memory_signals(question: Question, length: Array) -> tuple[dict[str, Array],
         "all_words": _all_words(found, rarity, size),
     }
     related = signals["words"] > 0
+    if on_topic is not None:
+        signals["topic"] = np.zeros(size, np.float32)
+        signals["topic"][on_topic] = related[on_topic] = True
     if question.cosines is not None:
         signals["meaning"] = _standardised(question.cosines)
         related |= question.cosines >= _UNRELATED

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from troth.model.errors import Unavailable
-from troth.search import pending, ranking, tables
+from troth.search import lexicon, pending, ranking, tables
 from troth.search.corpus import Array, Corpus
 from troth.search.dates import named_spans
 from troth.search.embedder import Embedder, load, quantise
@@ -17,6 +17,7 @@ from troth.search.query import Filters, Mode, Ranked, Scope, Scored
 from troth.search.tables import MEMORIES, State, Table
 from troth.search.text import count_terms, terms, words
 from troth.search.view import View, on_shelves
+from troth.search.vocabulary import names_for
 from troth.store.database import Backend, Database
 
 _QUERY_CHARACTERS = 4000
@@ -80,7 +81,9 @@ class Searcher:
         cosines = view.cosines(quantise(embedder.embed([query])[0])) if embedder else None
         question = ranking.Question(view.occurrences(asked), cosines, speaker)
         if view.conversation is None:
-            return ranking.memory_signals(question, view["length"])
+            names = names_for(set(asked))
+            on_topic = view.occurrences(names).row if names else None
+            return ranking.memory_signals(question, view["length"], on_topic)
         question = question._replace(
             spans=named_spans(query), asks_when=bool(_ASKS_WHEN.match(query))
         )
@@ -182,6 +185,8 @@ class Searcher:
 
     def _embed_now(self, db: Database, corpus: Corpus, embedder: Embedder, nos: list[int]) -> None:
         done = pending.embed(embedder, corpus.table, pending.jobs(db, corpus.table, nos))
+        if corpus.table is MEMORIES:
+            lexicon.ensure(embedder)
 
         def save() -> None:
             with suppress(Unavailable), self._backend.writing() as writer:

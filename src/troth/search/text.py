@@ -78,9 +78,13 @@ def words(text: str) -> list[str]:
 def terms(word: str) -> tuple[int, ...]:
     """The terms of one word: none for a stop word; for an identifier, itself and then its parts."""
     forms = dict.fromkeys(form.casefold() for form in _forms(word.replace("’", "'")))
-    kept = [_BASE_FORMS.get(form, form) for form in forms if form and form not in STOP_WORDS]
-    stems = Stemmer.Stemmer("english", 0).stemWords(kept)  # a stemmer is not thread-safe
-    return tuple(dict.fromkeys(crc32(stem.encode()) for stem in stems))
+    return tuple(dict.fromkeys(stems([form for form in forms if form and form not in STOP_WORDS])))
+
+
+def stems(plain: list[str]) -> list[int]:
+    """The term of each plain, lower-case word."""
+    stemmer = Stemmer.Stemmer("english", 0)  # not safe to share between threads
+    return [crc32(stemmer.stemWord(_BASE_FORMS.get(word, word)).encode()) for word in plain]
 
 
 def _forms(word: str) -> Iterator[str]:

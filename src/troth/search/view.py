@@ -7,7 +7,7 @@ import numpy as np
 import simsimd
 
 from troth.search.corpus import PENDING, Array, Corpus
-from troth.search.embedder import scale
+from troth.search.models import int8_scale
 from troth.search.query import Filters
 from troth.search.ranking import Conversation, Occurrences
 from troth.search.tables import EPISODES, facet
@@ -92,11 +92,11 @@ class View:
         rows, vectors, firsts, later = self._scan_plan
         best = np.full(self.size, np.nan, np.float32)
         if len(vectors):
-            dots = np.empty((1, len(vectors)), np.float32)
-            simsimd.cdist(query[None], vectors, metric="dot", out=dots)
+            # Never pass simsimd `out`: it then releases None once too often, until Python aborts.
+            dots = np.asarray(simsimd.cdist(query[None], vectors, "dot", out_dtype="float32"))
             best[rows] = dots[0].take(firsts)
             np.maximum.at(best, later[0], dots[0].take(later[1]))
-        return best * np.float32(scale(len(query)) ** -2)
+        return best * np.float32(int8_scale(len(query)) ** -2)
 
     @cached_property
     def _scan_plan(self) -> tuple[Array | slice, Array, Array, tuple[Array, Array]]:

@@ -1,0 +1,115 @@
+"""A vector for each common word, made once a model, so that a hook can weigh meaning without it.
+
+The file holds a count and a width, and then the words' terms in order, their ranks by
+frequency, and their float32 vectors.
+"""
+
+import mmap
+import os
+from bisect import bisect_left
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+import simsimd
+
+from troth.search.models import derived_file
+from troth.search.text import STOP_WORDS, stems
+from troth.search.vocabulary import COMMON, topic_words
+
+if TYPE_CHECKING:
+    from troth.search.embedder import Embedder
+
+_FILE = "lexicon-2"
+_MOST_WORDS = 24_000
+_RARE_RANK, _STEEPNESS = 8_000, 0.3
+_SHARED_PART = 0.7  # how much of what all lone words have in common is taken away
+_COMMON_WEIGHT = 0.5
+
+_add: Any = simsimd.wsum  # its stubs know only numpy's arrays
+
+
+class Lexicon:
+    def __init__(self, content: memoryview) -> None:
+        count, self.width = content[:8].cast("I")
+        self._terms = content[8 : 8 + 4 * count].cast("I")
+        self._ranks = content[8 + 4 * count : 8 + 8 * count].cast("I")
+        self._vectors = content[8 + 8 * count :].cast("f")
+
+    def __contains__(self, term: int) -> bool:
+        return self._row(term) is not None
+
+    def rarity(self, term: int) -> float:
+        """About 0.3 for an everyday word, 1 for a rare one, and more for an unknown one."""
+        row = self._row(term)
+        return (
+            1.2 if row is None else min(((self._ranks[row] + 50) / _RARE_RANK) ** _STEEPNESS, 1.0)
+        )
+
+    def meaning(self, terms: Iterable[int]) -> "memoryview[float] | None":
+        """The sum of the known words' vectors, if any is known."""
+        total: Any = None
+        for row in map(self._row, terms):
+            if row is not None:
+                vector = self._vectors[row * self.width : (row + 1) * self.width]
+                total = vector if total is None else _add(total, vector, alpha=1, beta=1)
+        return None if total is None else memoryview(total)
+
+    def _row(self, term: int) -> int | None:
+        row = bisect_left(self._terms, term)
+        return row if row < len(self._terms) and self._terms[row] == term else None
+
+
+def find(fingerprint: str) -> Lexicon | None:
+    try:
+        with open(derived_file(fingerprint, _FILE), "rb") as file:
+            return Lexicon(memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)))
+    except (OSError, ValueError):
+        return None
+
+
+def ensure(embedder: "Embedder") -> None:
+    """Takes a few seconds the first time. Where it cannot be kept, hooks go by keyword."""
+    path = derived_file(embedder.fingerprint, _FILE)
+    if os.path.exists(path):
+        return
+    draft = f"{path}.{os.urandom(6).hex()}"
+    try:
+        with suppress(OSError):
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            with open(draft, "wb") as file:
+                file.write(_content(embedder))
+                os.fsync(file.fileno())
+            os.replace(draft, path)
+    finally:
+        with suppress(OSError):
+            os.unlink(draft)
+
+
+def _content(embedder: "Embedder") -> bytes:
+    from concurrent.futures import ThreadPoolExecutor
+
+    import numpy as np
+
+    from troth.search.embedder import cores
+
+    vocabulary = embedder.tokenizer.get_vocab()
+    pieces = [piece.lstrip("▁Ġ") for piece in sorted(vocabulary, key=vocabulary.__getitem__)]
+    plain = [word for word in pieces if len(word) > 2 and word.isalpha() and word.islower()]
+    # A tokenizer lists its words from the commonest down.
+    first: dict[int, str] = {}
+    chosen = [word for word in plain[:_MOST_WORDS] + topic_words() if word not in STOP_WORDS]
+    for term, word in zip(stems(chosen), chosen, strict=True):
+        first.setdefault(term, word)
+    terms = list(first)
+    ids = [embedder.pieces(first[term]) for term in terms]
+    with ThreadPoolExecutor(cores()) as pool:
+        batches = [ids[start : start + 128] for start in range(0, len(ids), 128)]
+        vectors = np.concatenate(list(pool.map(embedder.embed_batch, batches)))
+    vectors -= _SHARED_PART * vectors.mean(axis=0)
+    vectors[[term in COMMON for term in terms]] *= _COMMON_WEIGHT
+    order = np.argsort(terms)
+    return (
+        np.array([*vectors.shape, *sorted(terms), *order], np.uint32).tobytes()
+        + vectors[order].tobytes()
+    )
