@@ -37,11 +37,10 @@ class ClaudeCode(Reader):
             ):
                 yield from self.message("assistant", content)
         elif kind == "attachment":
-            match entry.get("attachment"):
-                case {"type": "queued_command", "prompt": prompt} as queued if queued.get(
-                    "commandMode", "prompt"
-                ) == "prompt" and _is_typed(queued):
-                    yield from self.say("user", *texts_of(prompt))
+            queued = dig(entry, "attachment")
+            is_prompt = dig(queued, "commandMode") in (None, "prompt")
+            if dig(queued, "type") == "queued_command" and is_prompt and _is_typed(queued):
+                yield from self.say("user", *texts_of(queued.get("prompt")))
         elif any(block.get("type") == "tool_result" for block in records_in(content)):
             # Text beside a result comes from the tool or the host.
             yield from self.message("tool", [b for b in records_in(content) if "text" not in b])

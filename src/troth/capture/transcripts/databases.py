@@ -16,6 +16,7 @@ _SESSIONS: dict[str, Callable[[apsw.Connection], Iterable[Stored]]] = {
     "transcript_events": openclaw.sessions,
     "cursorDiskKV": cursor.sessions,
     "part": opencode.sessions,
+    "session_message": opencode.sessions,
 }
 
 

@@ -4,7 +4,7 @@ import codecs
 import json
 import re
 from collections.abc import Iterator
-from typing import IO
+from io import BufferedIOBase
 
 from troth.capture.transcripts import records as limits
 from troth.capture.transcripts.records import Record, Unreadable
@@ -14,7 +14,7 @@ _DECODER = json.JSONDecoder(strict=False)
 _TOKEN = re.compile(r"[^\s,:]")
 
 
-def records(file: IO[bytes]) -> Iterator[tuple[int, object]]:
+def records(file: BufferedIOBase) -> Iterator[tuple[int, object]]:
     """Each record with its line: an object's other fields, then its messages."""
     scanner = _Scanner(file)
     try:
@@ -25,7 +25,7 @@ def records(file: IO[bytes]) -> Iterator[tuple[int, object]]:
 
 
 class _Scanner:
-    def __init__(self, file: IO[bytes]) -> None:
+    def __init__(self, file: BufferedIOBase) -> None:
         self.line = 1
         self._file = file
         self._decoder = codecs.getincrementaldecoder("utf-8-sig")()

@@ -6,8 +6,8 @@ import re
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
+from io import BufferedIOBase, BufferedReader, FileIO
 from pathlib import Path
-from typing import IO
 
 import msgspec
 
@@ -80,7 +80,7 @@ def _stamp(path: Path, status: os.stat_result) -> str:
 
 
 def _read_changed(path: Path, mark: Bookmark, stamp: str) -> Iterator[Batch]:
-    with open(path, "rb", buffering=1 << 16) as file:
+    with BufferedReader(FileIO(path), 1 << 16) as file:
         head = file.read(16)
         if head.startswith(_WIDE_TEXT):
             raise Invalid(
@@ -101,7 +101,7 @@ def _read_changed(path: Path, mark: Bookmark, stamp: str) -> Iterator[Batch]:
         )
 
 
-def _read_text(path: Path, file: IO[bytes], mark: Bookmark, stamp: str) -> Iterator[Batch]:
+def _read_text(path: Path, file: BufferedIOBase, mark: Bookmark, stamp: str) -> Iterator[Batch]:
     collector = _resumed(path, file, mark)
     if collector is None:
         collector, mark = Collector(path), Bookmark()
@@ -133,7 +133,7 @@ def _read_text(path: Path, file: IO[bytes], mark: Bookmark, stamp: str) -> Itera
         collector.require_turns()
 
 
-def _resumed(path: Path, file: IO[bytes], mark: Bookmark) -> Collector | None:
+def _resumed(path: Path, file: BufferedIOBase, mark: Bookmark) -> Collector | None:
     if not mark.offset or mark.sample != _sample(file, mark.offset):
         return None
     try:
@@ -143,7 +143,7 @@ def _resumed(path: Path, file: IO[bytes], mark: Bookmark) -> Collector | None:
     return Collector(path, reader, resumed=True)
 
 
-def _sample(file: IO[bytes], offset: int) -> str:
+def _sample(file: BufferedIOBase, offset: int) -> str:
     position, size = file.tell(), min(offset, _SAMPLE)
     pieces = []
     for start in (0, (offset - size) // 2, offset - size):
@@ -153,7 +153,7 @@ def _sample(file: IO[bytes], offset: int) -> str:
     return digest(pieces)
 
 
-def _lines(file: IO[bytes], mark: Bookmark) -> Iterator[tuple[int, object]]:
+def _lines(file: BufferedIOBase, mark: Bookmark) -> Iterator[tuple[int, object]]:
     """Each line's number and record. `mark` moves past all but a line still being written."""
     while data := file.readline(MAX_RECORD_BYTES + 1):
         size, ended = len(data), data.endswith(b"\n")
@@ -177,7 +177,7 @@ def _lines(file: IO[bytes], mark: Bookmark) -> Iterator[tuple[int, object]]:
         yield number, record
 
 
-def _is_document(file: IO[bytes]) -> bool:
+def _is_document(file: BufferedIOBase) -> bool:
     """Whether this is one JSON value over many lines or many messages, and not JSON Lines."""
     file.seek(0)
     head = file.read(1 << 16).removeprefix(codecs.BOM_UTF8).lstrip()
@@ -187,6 +187,8 @@ def _is_document(file: IO[bytes]) -> bool:
         return head[1:].lstrip().startswith((b"{", b"]"))
     if not first.startswith(b"{"):
         return False
+    if b"}\r{" in first:  # lines that end in a bare carriage return
+        return True
     if first.rstrip().endswith((b"{", b"[", b",")) and rest.lstrip().startswith(b'"'):
         return True
     whole_line = bool(rest) and first.rstrip().endswith(b"]}")
@@ -194,7 +196,7 @@ def _is_document(file: IO[bytes]) -> bool:
 
 
 def _read_whole(
-    collector: Collector, file: IO[bytes], stamp: str, *, document: bool
+    collector: Collector, file: BufferedIOBase, stamp: str, *, document: bool
 ) -> Iterator[Batch]:
     from troth.capture.transcripts import documents
 

@@ -51,7 +51,8 @@ class Generic(Reader):
             )
             yield from self.result(output, entry.get("tool_call_id"), entry.get("name"))
         elif role:
-            yield from self.message(role, content, string(entry.get("name")))
+            speaker = (string(entry.get("name")) or "").strip()
+            yield from self.message(role, content, speaker or None)
         for call in calls:
             function = call.get("function", call)
             yield from self.call(dig(function, "name"), dig(function, "arguments"), call.get("id"))

@@ -16,7 +16,7 @@ def sessions(db: apsw.Connection) -> Iterator[Stored]:
         yield Stored(Pi(host="openclaw", name=string(name)), version, _events(db, name))
 
 
-def _events(db: apsw.Connection, name: apsw.SQLiteValue) -> Iterator[object]:
+def _events(db: apsw.Connection, name: "apsw.SQLiteValue") -> Iterator[object]:
     columns = [row[1] for row in db.execute("PRAGMA table_info(transcript_events)")]
     packed = "event_zstd" if "event_zstd" in columns else "NULL"
     query = f"SELECT event_json, {packed} FROM transcript_events WHERE session_id = ? ORDER BY seq"

@@ -11,6 +11,11 @@ from troth.model.episode import Turn
 if TYPE_CHECKING:
     import apsw
 
+_SIZE_V1 = """SELECT total(octet_length(p.data)) FROM message m JOIN part p ON p.message_id = m.id
+              WHERE m.session_id = s.id"""
+_SIZE_V2 = """SELECT total(octet_length(data)) FROM session_message
+              WHERE session_id = s.id AND type IN ('user', 'assistant')"""
+
 
 class OpenCode(Reader):
     storage: str | None = None
@@ -39,8 +44,9 @@ class OpenCode(Reader):
         for part in parts:
             match part:
                 case {"type": "tool", "state": {"status": "completed" | "error"} as state}:
-                    yield from self.call(part.get("tool"), dig(state, "input"))
-                    yield from self.result(dig(state, "output") or dig(state, "error"))
+                    yield from self.call(part.get("tool") or part.get("name"), dig(state, "input"))
+                    output = dig(state, "output") or dig(state, "content") or dig(state, "error")
+                    yield from self.result(output)
 
     def _files(self, kind: str, owner: object) -> list[Record]:
         folder = Path(self.storage or "", kind, Path(string(owner) or "-").name)
@@ -60,16 +66,35 @@ def _is_finished_text(part: Record) -> bool:
 
 
 def sessions(db: "apsw.Connection") -> Iterator[Stored]:
-    for name, parent, directory, size in db.execute(
-        """SELECT id, parent_id, directory, (
-               SELECT total(octet_length(p.data)) FROM message m JOIN part p ON p.message_id = m.id
-               WHERE m.session_id = s.id)
-           FROM session s"""
-    ).fetchall():
-        reader = OpenCode(
-            host="opencode", name=string(name), cwd=string(directory), delegated=bool(parent)
-        )
-        yield Stored(reader, size, _messages(db, name))
+    """Version 2 has its own tables, and leaves version 1's in place beside them."""
+    taken = set()
+    for table, rows, size, messages in (
+        ("session_v2", "session_message", _SIZE_V2, _messages_v2),
+        ("session", "session_message", _SIZE_V2, _messages_v2),
+        ("session", "part", _SIZE_V1, _messages),
+    ):
+        if not (db.table_exists(None, table) and db.table_exists(None, rows)):
+            continue
+        query = f"SELECT id, parent_id, directory, ({size}) FROM {table} s"
+        for name, parent, directory, version in db.execute(query).fetchall():
+            if version and name not in taken:
+                taken.add(name)
+                reader = OpenCode(
+                    host="opencode",
+                    name=string(name),
+                    cwd=string(directory),
+                    delegated=bool(parent),
+                )
+                yield Stored(reader, version, messages(db, name))
+
+
+def _messages_v2(db: "apsw.Connection", session: "apsw.SQLiteValue") -> Iterator[object]:
+    query = "SELECT type, data FROM session_message WHERE session_id = ? ORDER BY seq"
+    for role, data in db.execute(query, (session,)):
+        if isinstance(message := cell(data), dict):
+            parts = message.get("content", [{"type": "text", "text": message.get("text")}])
+            message = {**message, "role": role, "parts": parts}
+        yield message
 
 
 def _messages(db: "apsw.Connection", session: "apsw.SQLiteValue") -> Iterator[object]:

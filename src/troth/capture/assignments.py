@@ -1,0 +1,178 @@
+"""Secrets known only by the name they are given, told apart from code and prose about them."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+
+Span = tuple[int, int, str]
+
+QUOTE = r"""\\{0,3}["'`]"""
+_NAME_BYTES = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.-"
+_LONG_VALUE = 200
+
+# Only a name that ends in the word is a secret's: `token_limit` and `password_file` are not.
+_ASSIGNED = (
+    r"(?:[_-]?(?:\d{1,2}|prod(?:uction)?|staging|dev|test|live|old|new|value|base))?"
+    rf"(?:(?:{QUOTE}\]?|\*\*)?(?:: ?(?:str|string)(?= ?=))?"
+    r"(?P<sign>[ \t]{0,20}+(?::=|=>|=(?!=)|:(?![:=])(?:\*\*(?= ))?|\xef\xbc\x9a)[ \t]{0,20})"
+    r"|(?P<said>(?: (?:for|of|to|on)(?: [\w.@-]{1,30}){1,3}?)?"
+    r" (?:is|was|to)(?: now| still| set to)?:? )"
+    r"|(?P<element>>(?=[^<\s]{1,200}</))| (?!-))"
+    rf"(?:{QUOTE}(?<=(?P<quote>.))(?P<quoted>(?:(?!\\{{0,3}}(?P=quote))[^\n]){{1,200}}+)"
+    r"(?=\\{0,3}(?P=quote))"
+    # A bare value ends at wide punctuation, and at `&name=`, which starts the next parameter.
+    rf"|(?:{QUOTE})?(?P<bare>"
+    r"""(?:[^\s"'`\\&;,<\xe2\xe3\xef]|[&;,<](?![\w ]{1,40}=|[\s/"']))++))"""
+)
+_PLACEHOLDER = (
+    r"\$[{(]|\$[A-Za-z_]+\b|\$[A-Z_][A-Z_\d]*\b|\$\d$|\[redacted|<[\w .-]*(?:>|$)|\[[\w ]*\]?$"
+    r"|\{[{\w}]|#\{|%[(\w]\w*[%)]|%s$|[\WxX_]{1,4}$(?<![\x80-\xff])"
+    r"|:?[xX*.#_-]+$|.{0,20}(?:[_-]|[_-]\*\*\*|\.\.\.)$"
+    r"|~?/[a-z.][\w.-]*(?:/|$)|/Users/|\.\.?/|[A-Z]:$|(?:op|vault|https?)://"
+    r"|(?i:your[_ -]|(?:none|null|nil|true|false|undefined|required|optional|empty|yes|no|on|off"
+    r"|str|string|bytes|text|any|bool|boolean|int|number|secretstr|hidden|unset|set|rotated|expired"
+    r"|hashed|encrypted|enabled|disabled|invalid|incorrect|missing|vault|keychain|1password|await"
+    r"|bitwarden|redacted|bcrypt|argon2\w*|sha-?\d+|base64\S*|utf-?8|oauth2?|same-origin)$)"
+)
+_CONSTANT = r"[A-Z]+(?:_[A-Z\d]+)+$"
+_CALL = r"[A-Za-z_][\w.:?]*+[()\[][\w.=,:;+()\[\]-]*+$"
+_CODE = (
+    rf"{_CALL}|{_CONSTANT}|[&*!:@]?[A-Za-z_]++(?:(?:\??\.|::|->)[A-Za-z_]\w*+)++[!,;:.)}}]*$"
+    r"|[A-Za-z]+<|\(|[\w.]{1,60}Key(?:T|Types)?\W*$"
+)
+_FROM_SETTINGS = r"(?:os|process|env|settings|config|self|import|var)[.\[]|[a-z_]+\($"
+# What follows "the password is" or "--password" in a sentence.
+_ORDINARY_WORD = (
+    r".{0,30}(?:ed|ing|ly|ble|ive|al|ent|ant|ory|ary|ous|ful|less|ic|own|ere|ate|ure|ion|text)s?$"
+    r"|(?:secret|strong|random|simple|correct|unique|complex|default|enough|longer|shorter|broken"
+    r"|forgotten|stolen|inside|flags?|requires?|takes|instead|switch|parameter|from|with|when)$"
+)
+
+
+@cache
+def compiled(pattern: str) -> re.Pattern[bytes]:
+    return re.compile(pattern.encode())
+
+
+def is_placeholder(value: bytes) -> bool:
+    return not value or compiled(_PLACEHOLDER).match(value) is not None
+
+
+def assigned_secrets(data: bytes, lower: bytes, words: str) -> Iterator[Span]:
+    """`lower` is `data` in lower case, and `words` is that as a string."""
+    for word, name, kind, is_secret in _NAMES:
+        if word not in words:
+            continue
+        position = 0
+        while named := compiled(name).search(lower, position):
+            position = named.end()
+            if not (found := compiled(_ASSIGNED).match(lower, position)):
+                continue
+            it = _Assignment(data, found)
+            if not is_placeholder(it.value) and is_secret(it):
+                yield it.start, it.start + len(it.value), kind
+                position = found.end()
+            elif len(it.written) > _LONG_VALUE:
+                position = found.end()  # looking inside it again would take quadratic time
+
+
+class _Assignment:
+    """A name that may be a secret's, and the value that follows it."""
+
+    def __init__(self, data: bytes, found: re.Match[bytes]) -> None:
+        before = data[max(0, found.start() - 50) : found.start()]
+        before = before.replace(b" key", b"_key").replace(b" Key", b"_Key")  # "API key" is one name
+        self.name = before[len(before.rstrip(_NAME_BYTES)) :]
+        self.quoted = found["quoted"] is not None
+        self.start, end = found.span("quoted" if self.quoted else "bare")
+        self.written = data[self.start : end]
+        self.value = self.written if self.quoted else self.written.rstrip(b".,;:)]}*")
+        self.next = data[self.start + len(self.value) : self.start + len(self.value) + 1]
+        self.sign = found["sign"] or found["element"] or b""
+        self.said = found["said"] is not None
+        self.flag = self.name.startswith(b"--")
+        self.variable = self.name.isupper() and self.sign == b"="
+
+    def fits(self, pattern: str) -> bool:
+        return compiled(pattern).match(self.value) is not None
+
+    def is_named(self, pattern: str) -> bool:
+        return compiled(pattern).search(self.name.lower()) is not None
+
+    def is_code(self) -> bool:
+        pattern = _FROM_SETTINGS if self.variable or self.flag else _CODE
+        return not self.quoted and compiled(pattern).match(self.written) is not None
+
+    def looks_random(self, length: int) -> bool:
+        """Long enough, and neither words nor a quantity."""
+        if len(self.value) < length or b" " in self.value or self.is_code():
+            return False
+        humps = len(compiled("[a-z][A-Z]").findall(self.value))
+        wordy = r"[-+]?[\d.,_]{1,11}[a-zA-Z]{0,2}$|(?:(?![a-z]{16})[A-Za-z_./:'?\x80-\xff-])++$"
+        return (humps > 2 and humps * 5 > len(self.value)) or not self.fits(wordy)
+
+
+def _is_password(it: _Assignment) -> bool:
+    pin = it.fits(r"\d{4,}$")
+    mentions = it.fits(r"(?i).{0,200}(?:pass|pw|secret)")
+    if it.said:
+        if it.quoted:
+            return not it.fits(_CONSTANT)
+        last_word = it.next in b".,\r\n" and it.fits("[a-z]{6,}$") and not it.fits(_ORDINARY_WORD)
+        return pin or last_word or (it.looks_random(5) and not it.fits(r"\d+-[a-z]+$"))
+    if not it.sign:
+        if it.flag:
+            return it.quoted or not (it.fits(r"[A-Z_]+$|[a-z]{1,3}$|--") or it.fits(_ORDINARY_WORD))
+        if it.quoted and it.name.isupper():  # SQL
+            return it.fits(r"\S+$")
+        return it.fits(r"(?=\D*+\d)[\w!@#$%^&*-]++$") and it.looks_random(7)
+    if it.quoted:
+        return not (mentions and b" " in it.value) and it.value[:1] not in b" ,)"
+    if it.variable or it.flag:
+        return not it.is_code()
+    if pin or it.looks_random(4):
+        return True
+    # A lone word is a value in YAML or a URL, but a variable or a type in code.
+    ends = it.next in b"\r\n" or (it.sign == b"=" and it.next in b" &;\"'")
+    return ends and it.fits("[a-z-]{4,}$") and not it.fits(r"(?:pass(?:word|wd|phrase)?|value)$")
+
+
+def _is_short_password(it: _Assignment) -> bool:
+    """`pass` is mostly another word: `bypass`, `PASS: test_x`, `first_pass = 2`."""
+    if not it.sign or not it.is_named(r"(?:^|[_.-])(?:pass|pw)$"):
+        return False
+    if len(it.name) > len("pass") and it.name.isupper():
+        return _is_password(it)
+    return it.name != b"PASS" and it.looks_random(6) and (it.quoted or it.name != b"pass")
+
+
+def _is_secret(it: _Assignment) -> bool:
+    if not (it.sign or it.flag):
+        return it.looks_random(12 if it.said else 24)
+    # A token may be a parser's or a model's, so under most names it has to look like a secret.
+    certain = it.is_named(r"secret|(?:api|auth|access|refresh)[_-]?(?:key|token)")
+    literal = (it.variable or (certain and it.quoted)) and it.fits(r"(?!\d+$)\S{6,}$")
+    return it.looks_random(8) or (literal and not it.is_code() and not it.fits(_CONSTANT))
+
+
+def _is_key(it: _Assignment) -> bool:
+    if it.is_named(
+        r"(?:api|secret|access|private|signing|encryption|master|account|auth|licen[sc]e"
+        r"|subscription|app|client|service|role)[_.-]?key$"
+    ):
+        return _is_secret(it)
+    harmless = r"pub|cache|primary|foreign|sort|partition|idempot|storage|gpg|s3|object"
+    return it.variable and not it.is_named(harmless) and it.looks_random(20)
+
+
+# A word to look for, the end of a name that holds it, the kind, and the judge.
+_NAMES: tuple[tuple[str, str, str, Callable[[_Assignment], bool]], ...] = (
+    ("pass", "pass(?:word|wd|phrase|code)", "password", _is_password),
+    ("pass", "pass(?![a-z])", "password", _is_short_password),
+    ("pwd", "pwd", "password", _is_password),
+    ("_pw", "_pw(?![a-z])", "password", _is_short_password),
+    ("secret", "secret(?![a-z])", "secret", _is_secret),
+    ("token", "token(?![a-z])", "secret", _is_secret),
+    ("credential", "credentials?", "secret", _is_secret),
+    ("key", "key(?![a-z])", "secret", _is_key),
+)

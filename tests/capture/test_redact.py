@@ -1,0 +1,188 @@
+import re
+import subprocess
+import sys
+
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from troth.capture.redact import redact
+
+# Made-up values, joined at run time so that no scanner takes this file for a leak.
+BODY = "a1B2c3D4e5F6g7H8i9J0" * 6
+HEX = "0123456789abcdef" * 4
+JWT = "eyJ" + "hbGciOiJIUzI1NiJ9." + "eyJ" + "zdWIiOiIxMjM0In0." + BODY[:43]
+TOKENS = {
+    "github-token": "ghp_" + BODY[:36],
+    "gitlab-token": "glpat-" + BODY[:20],
+    "anthropic-key": "sk-ant-" + "api03-" + BODY[:95],
+    "openai-key": "sk-proj-" + BODY[:74],
+    "api-key": "sk-" + BODY[:48],
+    "aws-key": "AKIA" + "Q7RT2WXY4ZAB6CDE",
+    "google-key": "AIza" + BODY[:35],
+    "slack-token": "xoxb-" + "1234567890-1234567890-" + BODY[:24],
+    "stripe-key": "sk_live_" + BODY[:24],
+    "npm-token": "npm_" + BODY[:36],
+    "pypi-token": "pypi-" + "AgEI" + BODY[:80],
+    "huggingface-token": "hf_" + BODY[:34],
+    "sendgrid-key": "SG." + BODY[:22] + "." + BODY[:43],
+    "vault-token": "hvs." + BODY[:90],
+    "jwt": JWT,
+}
+KEY_LINES = [BODY[:64], BODY[3:67], "Qk9w=="]
+KEY_START, KEY_END = (f"-----{word} RSA PRIVATE KEY-----" for word in ("BEGIN", "END"))
+
+# The secret is between « and ».
+SECRETS = [
+    "DB_PASSWORD=«fake-pw-7731»",
+    "export PGPASSWORD=«postgres» && psql",
+    "DB_PASSWORD=«my.pass1»\r\nPORT=1",
+    "DB_PASSWORD=«Xk9(a$2#[q»",
+    "DB_PASSWORD_PROD='«two words»'",
+    "SMTP_PASS=«letmein»",
+    "password: «hunter»\nuser: ana",
+    "  POSTGRES_PASSWORD: «mysecretpassword»",
+    "password = «s3cr3t!»",
+    '{"password": "«it\'s mine»", "user": "ana"}',
+    r"{\"password\": \"«hunter»\"}",
+    "{'client_secret': '«supersecret»'}",
+    'password: str = "«hunter»"',
+    'config["password"] = "«hunter»"',
+    "**Password:** «Tr0ub4dor&3»",
+    "<password>«hunter2»</password>",
+    "password：«hunter2»。",
+    "PASSWORD=«пароль»",
+    "Server=db;User Id=sa;Password=«hunter»;Database=shop",
+    "tool --password «hunter» --verbose",
+    "tool --password=«hunter» --verbose",
+    "tool --api-key «9f8e7d6c5b4a»",
+    "The password is «hunter2».",
+    "my password is «swordfish»",
+    "The password for the staging database is «Xy7!kq9», keep it safe",
+    'I changed the password to "«open sesame»"',
+    "the API key is «9f8e7d6c5b4a3f2e»",
+    "API key: «9f8e7d6c5b4a3f2e»",
+    "machine example.com login ana password «hunter22»",
+    "aws_secret_access_key = «wJalr/K7MDENG+bPxRfiCY0Q»",
+    "SECRET_KEY_BASE=«" + HEX + "»",
+    "JWT_SECRET=«changeme»",
+    "api_key: «aBcDeFgHiJkLmNoP»",
+    "MAILER_KEY=«" + HEX[:32] + "»",
+    "X-Api-Key: «123e4567-e89b-12d3-a456-426614174000»",
+    "//registry.example.com/:_authToken=«9f8e7d6c-5b4a»",
+    "https://example.com/?token=1&access_token=«9f8e7d6c5b4a»&page=2",
+    "- name: DB_PASSWORD\n  value: «hunter»",
+    "postgres://app:«s3cret»@db:5432/shop",
+    "postgres://app:«p@ss:w0rd»@db/shop",
+    "postgres://app:«pa/ss»@db/shop",
+    "redis://:«hunter»@cache",
+    "https://hooks.slack.com/services/«T0000/B0000/" + BODY[:24] + "»",
+    "https://example.com/file?se=2026&sig=«" + BODY[:40] + "%3D»",
+    "curl -H 'Authorization: Bearer «abcdefghij»' example.com",
+    '{"Authorization": "Basic «YW5hOmh1bnRlcg==»"}',
+    "send Bearer «9f8e7d6c5b4a3f2e» with it",
+    "Cookie: sid=«9f8e7d6c5b; theme=dark»",
+    "Set-Cookie: session=«9f8e7d6c5b»; HttpOnly",
+    "curl -s -u ana:«hunter» example.com",
+    "mysql -u root -p«hunter» shop",
+    "CREATE USER ana IDENTIFIED BY '«hunter»';",
+    "ALTER ROLE ana WITH PASSWORD '«hunter»';",
+]
+HARMLESS = [
+    "The password lives in the vault",
+    "The password is stored in 1Password.",
+    "The password is wrong. The password is required. The password is case-sensitive.",
+    "The password is different, and the token is short-lived.",
+    "The password is `DB_PASSWORD` in the environment",
+    "Passwords: we hash them with argon2id, and the password is 12 characters long",
+    "Never pass the --password flag; use --password-stdin",
+    "We use Bearer authentication. Authorization: required for admins",
+    "Authorization: Bearer $TOKEN",
+    "Authorization: Bearer <token>",
+    "commit " + HEX[:40] + ", sha256:" + HEX,
+    "id 123e4567-e89b-12d3-a456-426614174000",
+    "cache_key=" + HEX[:40],
+    "The idempotency key is 123e4567-e89b-12d3-a456-426614174000",
+    'password = os.environ["DB_PASSWORD"]',
+    "password = getpass()",
+    "const password = process.env.DB_PASSWORD;",
+    "DB_PASSWORD=${DB_PASSWORD}",
+    "password: ${{ secrets.DB_PASSWORD }}",
+    "PASSWORD=\nUSER=ana",
+    'password = ""',
+    "def login(password: str, token: Optional[str] = None, api_key: SecretStr | None = None):",
+    "private_key: ed25519.Ed25519PrivateKey",
+    "connect(user=user, password=password, token=token).close()",
+    "if password == expected:",
+    '"password": "Password is too short"',
+    "token_limit=400 max_tokens=4096 max_token=100000 password_min_length=12",
+    "password_manager=1password secret_store=vault auth_token=required",
+    "PASSWORD_FILE=/run/secrets/db PWD=/home/ana/shop",
+    "API_KEY=your-key-here ANTHROPIC_API_KEY=sk-ant-...",
+    'token = "identifier"',
+    "--- PASS: TestLogin2 (0.01s) bypass=route66x first_pass=true",
+    "https://example.com:8443/a@b ssh://git@example.com:22/shop git@example.com:shop/app.git",
+    "postgres://app:${PASSWORD}@db/shop",
+    "task-management-dashboard-component-v2 sk-learn-compatible-estimators",
+    "-----BEGIN PUBLIC KEY-----\n" + BODY + "\n-----END PUBLIC KEY-----",
+    f"A key file starts with {KEY_START} and is secret.",
+    "Đã sửa → 完成 \ud83d",
+]
+
+
+def unmarked(sample):
+    return sample.replace("«", "").replace("»", "")
+
+
+@pytest.mark.parametrize("kind", TOKENS)
+@pytest.mark.parametrize(
+    "frame", ["{}", "é {}.", 'KEY="{}"', r"a\n{}\n", "Bearer {}", "${{A:-{}}}"]
+)
+def test_a_provider_token_is_replaced_by_its_kind(kind, frame):
+    assert redact(frame.format(TOKENS[kind])) == frame.format(f"[redacted:{kind}]")
+
+
+@pytest.mark.parametrize("sample", SECRETS)
+def test_the_secret_goes_and_the_rest_stays(sample):
+    result = re.sub(r"\[redacted:[\w-]+\]", "«»", redact(unmarked(sample)))
+    assert result == re.sub("«.*»", "«»", sample)
+
+
+@pytest.mark.parametrize("text", HARMLESS)
+def test_code_prose_and_identifiers_stay_intact(text):
+    assert redact(text) == text
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", r"\n", " ", "\n    ", "\n    12→"])
+@pytest.mark.parametrize("lines", [[*KEY_LINES, KEY_END], KEY_LINES[:2]], ids=["whole", "cut"])
+def test_a_private_key_goes_however_it_is_laid_out(newline, lines):
+    key = newline.join([KEY_START, *lines])
+    assert redact(f"Here: {key}\nUse it.") == "Here: [redacted:private-key]\nUse it."
+
+
+PIECES = sorted(
+    {piece for text in SECRETS + HARMLESS for piece in re.findall(r"\w+|\W", unmarked(text))}
+)
+SOUP = st.lists(
+    st.sampled_from(PIECES)
+    | st.sampled_from([*TOKENS.values(), *map(unmarked, SECRETS), KEY_START, KEY_END])
+    | st.sampled_from(["password", "token", "secret", "=", ": ", '"', " ", "\n", "://", "@"]),
+    max_size=8,
+).map("".join)
+
+
+@settings(max_examples=600)
+@given(SOUP | st.text())
+@example("token SMTP_PASS=letmein curl -u " + TOKENS["npm-token"] + "_PASS=letmein")
+def test_redacting_twice_changes_nothing(text):
+    once = redact(text)
+    assert redact(once) == once
+
+
+def test_clean_text_compiles_no_pattern():
+    code = (
+        "from troth.capture import assignments, redact;"
+        "redact.redact('We always use pnpm here');"
+        "print(assignments.compiled.cache_info().currsize)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code]).strip() == b"0"
