@@ -17,9 +17,12 @@ _NAMES = _UNKNOWN_NAMES | lexicon.NAMED_RIVALS.keys()
 _OPEN_KINDS = _UNKNOWN_NAMES | {"", "vague"}
 _MANY = frozenset(map(stem, lexicon.MANY.split()))
 _LINKS = frozenset(map(stem, ("", "be", *lexicon.LIGHT_VERBS.split())))
+_MOST_TERMS = 60  # aligning takes time with the square of their number
 
 
 def opposed(a: Statement, b: Statement) -> bool:
+    if max(len(a.terms), len(b.terms)) > _MOST_TERMS:
+        return False
     if _swapped(a.outline, b.outline):
         return True
     return sum(WEIGHTS[sign] * amount for sign, amount in evidence(a, b).items()) > 0
