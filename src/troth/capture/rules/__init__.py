@@ -1,15 +1,30 @@
 """Extraction with no language model: the durable statements in a person's messages."""
 
-import re
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct
 
-from troth.capture.rules.dates import resolve
+from troth.capture.rules import classifier, dates, prose, wording
 
 Kind = Literal["convention", "preference", "decision", "correction", "fact"]
+
+_KINDS: dict[str, Kind] = {
+    "convention": "convention",
+    "preference": "preference",
+    "decision": "decision",
+    "correction": "correction",
+    "fact": "fact",
+    "identity": "fact",
+}
+_PROPOSE_FROM = 0.6
+# The classifier sees one sentence. These are what its surroundings add, in log-odds.
+_ASKED_TO_REMEMBER = 2.0
+_IN_OTHER_LIST = -2.5
+_AMID_OTHER_TALK = -0.8
+_NEVER = -20.0
 
 
 class Statement(Struct, frozen=True):
@@ -23,12 +38,14 @@ class Statement(Struct, frozen=True):
     valid_from: datetime | None = None
 
 
-_CUES: dict[Kind, str] = {
-    "preference": r"i (?:prefer|like|hate|dislike)\b",
-    "decision": r"we(?:'ve)? (?:decided|dropped|chose|switched|moved|agreed)\b",
-    "convention": r"(?:we )?(?:always|never)\b|we (?:use|deploy)\b|from now on|use \S+ (?:here|for)",
-    "fact": r"my (?:name|time ?zone) is|(?:the |our )?\w+(?: \w+)? (?:runs on|uses|lives in)\b",
-}
+class _Reading(Struct, frozen=True):
+    """One way to take a span of the message, with the log-odds that it is durable."""
+
+    start: int
+    end: int
+    text: str
+    label: str
+    odds: float
 
 
 def extract(messages: Sequence[tuple[str, datetime]]) -> list[list[Statement]]:
@@ -37,15 +54,88 @@ def extract(messages: Sequence[tuple[str, datetime]]) -> list[list[Statement]]:
 
 
 def _statements(message: str, said: datetime) -> list[Statement]:
-    found = []
-    for quote in re.split(r"(?<=[.!?])\s+|\n", message[:4000]):
-        words = re.sub(r"(?i)^(?:(?:no|btw|ok|also|and|remember(?: that)?)[,: ]+)+", "", quote)
-        for kind, cue in _CUES.items():
-            if re.match(cue, words, re.IGNORECASE) and not words.endswith("?"):
-                text, valid_from = resolve(words, said)
-                is_identity = words.lower().startswith("my ")
-                found.append(
-                    Statement(text, quote, kind, "L1" if is_identity else "L2", 0.9, valid_from)
-                )
-                break
-    return found
+    readings = list(_readings(message))
+    # What is said in passing inside a long request is mostly about that request.
+    other_talk = sum(reading.odds < 0 for reading in readings)
+    discount = _AMID_OTHER_TALK * math.log(max(other_talk, 1))
+    found: dict[str, Statement] = {}
+    for reading in readings:
+        certainty = 1 / (1 + math.exp(-reading.odds - discount))
+        if reading.label in _KINDS and certainty >= _PROPOSE_FROM:
+            text, valid_from = dates.resolve(wording.tidy(reading.text), said)
+            layer: Literal["L1", "L2"] = "L1" if reading.label == "identity" else "L2"
+            quote, kind = message[reading.start : reading.end], _KINDS[reading.label]
+            found.setdefault(
+                text, Statement(text, quote, kind, layer, round(certainty, 3), valid_from)
+            )
+    return list(found.values())
+
+
+def _readings(message: str) -> Iterator[_Reading]:
+    last = None
+    for sentence in prose.sentences(message):
+        if last and (longer := _continued(message, last, sentence)):
+            last = longer
+            continue
+        if last:
+            yield last
+        last = _best_part(message, sentence)
+    if last:
+        yield last
+
+
+def _continued(message: str, last: _Reading, sentence: prose.Sentence) -> _Reading | None:
+    """The last statement with this sentence added, if this one only explains or limits it."""
+    text = message[sentence.start : sentence.end]
+    if last.odds < 0 or message[last.end : sentence.start] not in (" ", "  "):
+        return None
+    if wording.takes_back(text):
+        return _Reading(last.start, sentence.end, "", "musing", _NEVER)
+    if not wording.continues(text) or len(last.text) > prose.LONGEST_SENTENCE:
+        return None
+    return _Reading(last.start, sentence.end, f"{last.text} {text}", last.label, last.odds)
+
+
+def _best_part(message: str, sentence: prose.Sentence) -> _Reading:
+    """The whole sentence, or the clause that is left beside a request or a question."""
+    start, end = sentence.start, sentence.end
+    whole = _read(message, start, end, sentence.heading)
+    proper = start + wording.lead_in(message[start:end])[0]
+    parts = []
+    for before, after in wording.joints(message[proper:end]):
+        left = _read(message, start, proper + before, sentence.heading)
+        right = _read(message, proper + after, end, sentence.heading)
+        if _is_aside(left) and wording.stands_alone(message[right.start : end]):
+            parts.append(right)
+        if _is_aside(right) and wording.stands_alone(message[start : left.end]):
+            parts.append(left)
+    return max((part for part in parts if part.odds > 1), key=lambda part: part.odds, default=whole)
+
+
+def _is_aside(clause: _Reading) -> bool:
+    return clause.label in ("task", "question") and clause.odds < -2 and " " in clause.text
+
+
+def _read(message: str, start: int, end: int, heading: str) -> _Reading:
+    said = message[start:end]
+    signals = wording.lead_in(said)[1]
+    text = wording.under(heading, wording.core(said))
+    if wording.is_question(text):
+        return _Reading(start, end, text, "question", _NEVER)
+    if not wording.is_long_enough(text):
+        return _Reading(start, end, text, "status", _NEVER)
+    chances = classifier.load().classify(text)
+    durable = sum(chances[label] for label in _KINDS)
+    odds = math.log((durable + 1e-4) / (1 - durable + 1e-4))
+    if "remember" in signals or wording.heads_rules(heading):
+        odds += _ASKED_TO_REMEMBER
+    elif heading:
+        odds += _IN_OTHER_LIST
+    if wording.is_passing(f"{heading} {text}") or wording.dangles(text):
+        odds = _NEVER
+    label = max(
+        (each for each in chances if (each in _KINDS) == (odds > 0)), key=chances.__getitem__
+    )
+    if odds > 0 and "objection" in signals and label != "identity":
+        label = "correction"
+    return _Reading(start, end, text, label, odds)

@@ -1,0 +1,74 @@
+"""What kind of sentence this is: a linear model over words and classes of words.
+
+The classes (hedges, words of trouble, tool names, ...) let a few thousand examples speak for
+sentences that share none of their nouns. `training/train.py` fits the weights.
+"""
+
+import math
+import re
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+
+from msgspec import Struct, msgpack
+
+WEIGHTS = Path(__file__).with_name("weights.msgpack")
+SCALE = 100
+
+_WORD = re.compile(r"[\u3040-\u9fff]|\w+(?:[./-]\w+)*|[,:;]")
+
+
+class Model(Struct, frozen=True):
+    """For each feature, one whole number a label: its weight times `SCALE`."""
+
+    labels: list[str]
+    weights: dict[str, list[int]]
+
+    def classify(self, sentence: str) -> dict[str, float]:
+        """The probability of each label."""
+        rows = [self.weights[name] for name in features(sentence) if name in self.weights]
+        scores = [sum(column) / SCALE for column in zip(*rows, strict=True)]
+        top = max(scores)
+        odds = [math.exp(score - top) for score in scores]
+        total = sum(odds)
+        return {label: each / total for label, each in zip(self.labels, odds, strict=True)}
+
+
+@cache
+def load() -> Model:
+    return msgpack.decode(WEIGHTS.read_bytes(), type=Model)
+
+
+def features(sentence: str) -> set[str]:
+    """Words and pairs of words, then the same over word classes. `^` serves as the intercept."""
+    words = ["^", *_WORD.findall(re.sub("['’]", "", sentence.lower())), "$"]
+    classes = [["^"], *map(_classes_of, words[1:-1]), ["$"]]
+    shape = [each[0] for each in classes]
+    return {
+        *words,
+        *(f"{word[:4]}*" for word in words if len(word) > 4),
+        *(f"{a} {b}" for a, b in pairwise(words)),
+        *(f"={name}" for each in classes for name in each),
+        *(f"={a} {b}" for left, right in pairwise(classes) for a in left for b in right),
+        *(f"={a} {b} {c}" for a, b, c in zip(shape, shape[1:], shape[2:], strict=False)),
+        *(f"={shape[1]} .. {name}" for each in classes[2:] for name in each),
+        f"length={min(len(words) // 2, 8)}",
+    }
+
+
+def _classes_of(word: str) -> list[str]:
+    if known := _word_classes().get(word):
+        return known
+    if not word.isalpha():
+        return ["NUMBER" if word[0].isdigit() else "PATH"]
+    return [next((f"-{end}" for end in ("ing", "ed", "ly", "s") if word.endswith(end)), "-")]
+
+
+@cache
+def _word_classes() -> dict[str, list[str]]:
+    classes: dict[str, list[str]] = {}
+    for line in WEIGHTS.with_name("word-classes.txt").read_text("utf-8").splitlines():
+        name, *words = line.split()
+        for word in words:
+            classes.setdefault(word, []).append(word if name == "GRAMMAR" else name)
+    return classes

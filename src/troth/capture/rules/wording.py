@@ -1,0 +1,168 @@
+"""What the wording of one sentence settles without a classifier."""
+
+import re
+
+from troth.capture.rules.prose import mask_quotes
+
+
+def _words(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern.replace("'", "['’]?"), re.IGNORECASE)
+
+
+_REMEMBER = (
+    r"(?:please )?(?:remember|keep in mind|bear in mind|don't forget|note)(?: that| this(?=:))?"
+    r"(?! to\b| when\b| how\b| what\b)|for (?:future reference|the future|the record|next time)"
+    r"|(?:just )?so you know|fyi|heads[ -]up(?: that)?|for (?:context|reference)|good to know"
+    r"|(?:(?:as a )?(?:quick |general |house |team |new )?(?:reminder|rule|note))(?=[:,])"
+)
+_OBJECTION = (
+    r"(?:no+|nope|nah|wrong|not quite|(?:small )?correction|again|scratch that|my (?:bad|mistake)"
+    r"|that's (?:wrong|incorrect|not right|outdated))(?= ?[,:.!;—–]| -| (?:no|we|i|it's|the|our)\b)"
+    r"|actually|i (?:already )?told you(?: already| before)?(?: that)?(?! to\b)"
+    r"|(?:as|like) i said(?: before)?|for the last time"
+)
+_FILLER = (
+    r"ok(?:ay)?|oh|ah|hm+|um+|ugh|hey|hi|yes|yeah|yep|btw|by the way|also|and|but|so|anyway"
+    r"|alright|please|pls|(?:just )?to (?:be clear|clarify)|one more thing|p\.?s"
+    r"|(?:well|right|wait|thanks|great|cool|nice|good|sorry|oops|important|look|plus)(?=[,:!])"
+)
+_LEAD_IN = _words(
+    rf"(?:(?P<remember>{_REMEMBER})|(?P<objection>{_OBJECTION})|{_FILLER})"
+    r"(?:[,:.!;—–]{1,3}\s*|\s+(?:[-—–]\s+)?)"
+)
+_SIGN_OFF = _words(r",? (?:btw|by the way|fyi|please|pls|thanks|thx|lol|ok\?|okay\?)[.!]?$")
+_QUESTION = _words(
+    r"[?？]\W{0,3}$|^(?:(?:can|could|would|will|should|shall|do|did|are|have) (?:you|we|i)"
+    r"|why|how (?:do|does|can|come|about|to)|is (?:it|there|this|that)|does)\b"
+)
+_PASSING = _words(
+    r"\b(?:for now|right now|for the moment|(?:just )?this (?:once|time)|(?:just )?for today"
+    r"|(?:for|in|on) this (?:one\b(?!-)|(?:task|pr|run|session|chat|change|ticket|commit|fix)\b)"
+    r"|temporarily)"
+)
+_PRONOUN = r"(?:it|that|this|these|those|them|they|he|she)"
+_VAGUE_SUBJECT = _words(
+    rf"^(?:it|they|he|she|th(?:at|is|ese|ose)(?='s| (?:is|are|was|were|one|ones|way|should|must"
+    r"|will|has|needs|runs|uses|goes|lives|means)\b))(?:'s|'re)?\b"
+)
+_NAMES_ITS_SUBJECT = _words(r"^(?:it's|it is|it was|this is|it \w+ me) .*\b(?:not|that|to|when)\b")
+_VAGUE_OBJECT = _words(
+    r"\b(?:(?:it|them)\b(?! when| if|'s)|(?:that|this|those|these)(?= ?(?:$|[,.!;])| (?:one|way|again"
+    r"|from|for|in|on|here|instead|anymore|like|approach|style|pattern|kind|file|function)\b))"
+)
+# Words that cannot be what a later "it" stands for.
+_NO_REFERENT = frozenset(
+    re.findall(
+        r"\S+",
+        """i we you always never ever not don t dont do does did should must will ll d ve re m s
+        please just really only usually from now on going forward in the future to for with of
+        use using used like prefer hate love want keep run put write call make done decided chose
+        went go stop avoid agreed dropped switched moved remember rather are is am have let have
+        way be commit push touch edit change deploy test check add name store need""",
+    )
+)
+_CONTINUES = _words(
+    rf"^(?:{_PRONOUN}(?:'s|'re)?|otherwise|because|except|unless|instead|the only exception|not)\b"
+    r"|\binstead[.!]?$"
+)
+_JOINT = _words(
+    r"; | [-—–]{1,2} |—|, (?=\w)|: | \((?=\w+ \w+ \w)"
+    r"| (?=(?:and|but) (?:also )?(?:remember|note|keep in mind|from now on|going forward|always"
+    r"|never|in future|btw|fyi)\b|btw\b)| (?:since|because) (?=we\b|our\b)"
+)
+_TAKES_BACK = _words(
+    r"^(?:(?:just )?(?:kidding|joking)|jk|(?:actually,? |wait,? )?(?:scratch that|never ?mind"
+    r"|forget that|ignore that)|or not|(?:but )?(?:only |just )?for (?:now|today))\b"
+)
+_SUBORDINATE = _words(
+    r"^(?:if|when|whenever|unless|before|after|once|while|until|as|since|because|so that|which"
+    r"|where|then|or|not|like|such as|especially|otherwise)\b"
+)
+_RULES_HEADING = _words(
+    r"\b(?:rules?|conventions?|preferences?|guidelines|standards|decisions|decided|remember"
+    r"|keep in mind|(?:should|to) know|about (?:me|us|th\w+ (?:repo|project))|context|background"
+    r"|(?:our|my) (?:stack|setup)|how we|going forward|from now on|future|always|never|fyi)\b"
+)
+# An item under such a heading is the rest of the heading's sentence, and its negation is there.
+_OPEN_HEADING = _words(
+    r"\b(?:(?:i|we) (?:\w+ )?)?(?:always|never|do not|don't|avoid|use|prefer|like|dislike|hate)"
+    r"(?: use| want| like)?(?=(?: do)?(?: (?:these|the following|any of these)(?: things)?)?:$)"
+)
+_NEGATIVE_HEADING = _words(r"\b(?:never|not|don'ts?|avoid|banned|forbidden|old|rejected|bad)\b")
+# A name such as pnpm or iOS keeps its case, so only ordinary opening words get a capital.
+_OPENER = _words(
+    r"(?:i|we|you|the|an?|our|my|this|all|any|every|each|no|not|always|never|use|do|don't|dont"
+    r"|keep|stop|prefer|avoid|from|going|in|on|for|when|whenever|if|before|after|only|new|there"
+    r"|it|let|everything|anything|tests|call|write|be)(?:'\w+)?[ ,]"
+)
+
+
+def lead_in(sentence: str) -> tuple[int, set[str]]:
+    """Where the sentence proper starts, and whether it follows a `remember` or an `objection`."""
+    start, signals = 0, set()
+    while match := _LEAD_IN.match(sentence, start):
+        start = match.end()
+        signals.add(match.lastgroup or "filler")
+    return start, signals
+
+
+def core(sentence: str) -> str:
+    return _SIGN_OFF.sub("", sentence[lead_in(sentence)[0] :])
+
+
+def tidy(text: str) -> str:
+    text = " ".join(text.split())
+    return text[0].upper() + text[1:] if _OPENER.match(text) else text
+
+
+def is_question(text: str) -> bool:
+    return _QUESTION.search(text) is not None
+
+
+def is_passing(text: str) -> bool:
+    return _PASSING.search(mask_quotes(text)) is not None
+
+
+def dangles(text: str) -> bool:
+    """Whether the text leans on an "it" or a "that" which it does not itself explain."""
+    plain = mask_quotes(text)
+    if _VAGUE_SUBJECT.match(plain):
+        return not _NAMES_ITS_SUBJECT.match(plain)
+    vague = _VAGUE_OBJECT.search(plain)
+    return bool(
+        vague and _NO_REFERENT.issuperset(re.findall(r"\w+", plain[: vague.start()].lower()))
+    )
+
+
+def continues(text: str) -> bool:
+    """Whether the sentence is a reason for, or an exception to, the one before it."""
+    return _CONTINUES.search(text) is not None and not is_question(text)
+
+
+def joints(sentence: str) -> list[tuple[int, int]]:
+    """The spans between clauses."""
+    return [joint.span() for joint in _JOINT.finditer(mask_quotes(sentence))]
+
+
+def takes_back(text: str) -> bool:
+    return _TAKES_BACK.match(text) is not None
+
+
+def stands_alone(clause: str) -> bool:
+    return not _SUBORDINATE.match(core(clause))
+
+
+def is_long_enough(text: str) -> bool:
+    """One word states nothing. Chinese and Japanese put no spaces between theirs."""
+    return " " in text or (len(text) > 4 and max(text) >= "\u3040")
+
+
+def heads_rules(heading: str) -> bool:
+    return bool(_RULES_HEADING.search(heading) or _OPEN_HEADING.search(heading))
+
+
+def under(heading: str, item: str) -> str:
+    """An item of a list, with the part of its heading that it cannot be understood without."""
+    if opening := _OPEN_HEADING.search(heading):
+        return item if _NEGATIVE_HEADING.match(item) else f"{opening[0]} {item}"
+    return f"{heading.strip('#: ')}: {item}" if _NEGATIVE_HEADING.search(heading) else item
