@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 _FILE = "lexicon-2"
 _MOST_WORDS = 24_000
-_RARE_RANK, _STEEPNESS = 8_000, 0.3
+_RARE_RANK, _STEEPNESS = 8_000, 0.2
 _SHARED_PART = 0.7  # how much of what all lone words have in common is taken away
 _COMMON_WEIGHT = 0.5
 
@@ -40,7 +40,7 @@ class Lexicon:
         return self._row(term) is not None
 
     def rarity(self, term: int) -> float:
-        """About 0.3 for an everyday word, 1 for a rare one, and more for an unknown one."""
+        """About 0.5 for an everyday word, 1 for a rare one, and more for an unknown one."""
         row = self._row(term)
         return (
             1.2 if row is None else min(((self._ranks[row] + 50) / _RARE_RANK) ** _STEEPNESS, 1.0)

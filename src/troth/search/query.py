@@ -1,18 +1,17 @@
 """What a search is asked and what it answers."""
 
 import re
-from collections import Counter
+from bisect import bisect
 from collections.abc import Sequence
-from itertools import islice
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from troth.search.tables import Table
-from troth.search.text import count_terms, terms, words
+from troth.search.text import terms, words
 
 Mode = Literal["keyword", "semantic", "deep"]
 
-_CHUNK = re.compile(r"[^\s,;，。、]{1,120}")
-_SCANNED_CHUNKS = 200_000
+_OCCURRENCES = 40  # of each word, that a snippet chooses among
 
 
 class Filters(NamedTuple):
@@ -52,32 +51,37 @@ class IndexStatus(NamedTuple):
 
 
 def snippet(text: str, query: str, width: int = 240) -> str:
-    """One line of at most `width` characters, from where the query's words are thickest."""
+    """One line of at most `width` characters, from where most of the query's words meet."""
     if len(text) > width:
-        text = _best_part(text, set(count_terms(query[:4000])), width)
-    return " ".join(text.split())[:width]
+        first = _thickest(text, _beginnings(query[:1000]), width * 3 // 4)
+        lead = max(min(first - width // 6, len(text) - width + 1), 0)
+        start = lead and (text.find(" ", lead, first) + 1 or lead)
+        text = "…" * bool(start) + text[start : start + width + 1]
+        if len(text) > width:
+            text = text[: max(width - 1, 0)] + "…"
+    return " ".join(text.split())
 
 
-def _best_part(text: str, asked: set[int], width: int) -> str:
-    hits = [
-        (match.start(), found)
-        for match in islice(_CHUNK.finditer(text), _SCANNED_CHUNKS if asked else 0)
-        if (found := _among(match[0], asked))
-    ]
-    start, most, last = 0, 0, 0
-    inside: Counter[int] = Counter()
-    for position, found in hits:
-        while last < len(hits) and hits[last][0] <= position + width * 3 // 4:
-            inside.update(hits[last][1])
-            last += 1
-        if len(inside) > most:
-            start, most = position, len(inside)
-        inside -= Counter(found)
-    lead = max(min(start - width // 6, len(text) - width + 1), 0)
-    start = lead and (text.find(" ", lead, start) + 1 or start)
-    part = "…" * bool(start) + text[start : start + width + 1]
-    return part if len(part) <= width else part[: max(width - 1, 0)] + "…"
+@lru_cache(maxsize=16)
+def _beginnings(query: str) -> list[str]:
+    """Each word as typed and without accents, less what is likely to be an ending."""
+    whole = [word.lower() for word in words(query) + re.findall(r"\w+", query) if terms(word)]
+    return list(dict.fromkeys(word[: max(len(word) - 3, 4)] for word in whole))[:32]
 
 
-def _among(chunk: str, asked: set[int]) -> list[int]:
-    return [term for word in words(chunk) for term in terms(word) if term in asked]
+def _thickest(text: str, beginnings: list[str], span: int) -> int:
+    lowered = text.replace("İ", "I").lower()  # the one letter that grows when lowered
+    hits = []
+    for word in beginnings:
+        at = -1
+        for _ in range(_OCCURRENCES):
+            if (at := lowered.find(word, at + 1)) < 0:
+                break
+            if not (at and text[at - 1].isalpha() and text[at].islower()):
+                hits.append((at, word))
+    hits.sort()
+
+    def words_from(first: int) -> int:
+        return len({word for _, word in hits[first : bisect(hits, (hits[first][0] + span, ""))]})
+
+    return hits[max(range(len(hits)), key=words_from)][0] if hits else 0

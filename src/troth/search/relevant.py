@@ -25,10 +25,10 @@ _UNEMBEDDED = 200  # the newest memories with no vector yet get one from the lex
 
 # The log-odds that a memory is wanted, from a logistic fit. benchmarks/tune_hook.py checks it.
 _SHARED_WORD, _TOPIC, _MEANING = 3.8, 4.3, 7.3
-_PROMPT_LENGTH, _MEMORY_COUNT, _BASE = -1.1, -0.2, -2.0
+_PROMPT_LENGTH, _MEMORY_COUNT, _BASE = -1.1, -0.2, -2.3
 _COMMON_WEIGHT = 0.2
-_USUAL_RARITY = 0.9
-_CHANCE_COSINE, _CHANCE_BETWEEN_SUMS = 0.15, 0.27
+_USUAL_RARITY = 0.97
+_CHANCE_COSINE, _CHANCE_BETWEEN_SUMS = 0.15, 0.3
 _NEAR_THE_BEST = 3.0
 
 _kernels: Any = simsimd  # its stubs know only numpy's arrays

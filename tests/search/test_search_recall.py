@@ -1,0 +1,113 @@
+"""Guards on the ranking's quality, with model-written examples."""
+
+import tomllib
+from datetime import date
+from pathlib import Path
+
+import pytest
+
+from troth.search import lexicon
+from troth.search.dates import DAY
+from troth.search.relevant import relevant
+
+EXAMPLES = tomllib.loads(Path(__file__).with_name("examples.toml").read_text("utf-8"))
+MEMORIES = EXAMPLES["memories"]
+
+
+def injected(store, prompt, valid_at=1):
+    with store.backend.reading() as db:
+        return relevant(db, prompt, shelves=frozenset([1]), valid_at=valid_at)
+
+
+def recall(store, find):
+    nos = store.remember(*MEMORIES)
+    store.index.embed_pending()
+    found = [
+        no in find(prompt)
+        for no, prompts in zip(nos, MEMORIES.values(), strict=True)
+        for prompt in prompts
+    ]
+    return sum(found) / len(found)
+
+
+@pytest.mark.parametrize(("mode", "floor"), [("keyword", 0.85), ("semantic", 0.95), ("deep", 0.95)])
+def test_memories_are_found_from_the_prompts_they_bear_on(store, mode, floor):
+    def top_three(prompt):
+        return [hit.no for hit in store.memories(prompt, mode=mode, limit=3).hits]
+
+    assert recall(store, top_three) >= floor
+
+
+@pytest.mark.parametrize(("with_lexicon", "floor"), [(True, 0.8), (False, 0.55)])
+def test_the_hook_finds_what_bears_on_a_prompt_and_is_otherwise_silent(
+    store, monkeypatch, with_lexicon, floor
+):
+    if not with_lexicon:
+        monkeypatch.setattr(lexicon, "find", lambda fingerprint: None)
+    assert recall(store, lambda prompt: injected(store, prompt)) >= floor
+    silent = [not injected(store, prompt) for prompt in EXAMPLES["unrelated"]]
+    assert sum(silent) / len(silent) >= 0.95
+
+
+def test_the_hook_needs_no_vectors_and_sees_only_what_holds(store):
+    mail, pnpm = store.remember("Mail goes through the postfix relay", "We use pnpm, not npm")
+    store.remember("Postfix is patched by Ana", shelf=2)
+    store.remember("Postfix runs on the old host", holds_until=1)
+    assert injected(store, "postfix") == [mail]
+    assert injected(store, "banana bread") == []
+    assert injected(store, "which package manager?") == [pnpm]
+    assert injected(store, "add lodash to the project") == [pnpm]
+    assert injected(store, "x" * 1_000_000 + "\nWhy does the postfix relay refuse mail?") == [mail]
+
+
+@pytest.mark.parametrize("mode", ["keyword", "semantic", "deep"])
+class TestTurnsAreRankedInContext:
+    @pytest.fixture(autouse=True)
+    def other_talk(self, store, mode):
+        store.session(*EXAMPLES["unrelated"][:30])
+        self.top = lambda query, limit=1: [
+            hit.no for hit in store.episodes(query, mode=mode, limit=limit).hits
+        ]
+
+    def test_an_answer_is_found_by_the_question_before_it(self, store):
+        _, answer = store.session(
+            ("assistant", "Which region should the bucket go in?"), "Frankfurt, as the law demands"
+        )
+        assert answer in self.top("what region did we choose for the bucket?", 2)
+
+    def test_a_named_speaker_comes_first(self, store):
+        ana, ben = store.session(
+            ("user", "I play chess", "Ana"), ("assistant", "I play golf", "Ben")
+        )
+        assert self.top("what does Ben play?") == [ben]
+        assert self.top("what does Ana play?") == [ana]
+
+    def test_a_named_day_comes_first(self, store):
+        days = [(date(2024, month, 9) - date(1970, 1, 1)).days for month in (3, 7)]
+        march, july = (store.session("The importer crashed", at=day * DAY) for day in days)
+        assert self.top("importer crash on 9 March 2024") == march
+        assert self.top("importer crash in July 2024") == july
+
+    def test_an_identifier_leads_to_the_one_turn_that_has_it_however_long(self, store):
+        log = "".join(f"worker {n} finished batch {n * 7}\n" for n in range(30_000))
+        _, tool, _ = store.session(
+            "Please look into why the nightly reconciliation of ledger entries keeps failing",
+            ("tool", log + "E4471 raised by flush_ledger_queue"),
+            ("assistant", "The nightly job stops early, so I will add a retry around it"),
+        )
+        assert self.top("flush_ledger_queue") == self.top("E4471") == [tool]
+
+
+def test_the_end_of_a_long_turn_is_found_by_meaning(store):
+    store.session(*EXAMPLES["unrelated"])
+    long = "The quarterly report lists revenue by region and by product line. " * 60
+    found = store.session(
+        long + "My puppy was ill, so I took her to the vet for an injection. " * 3
+    )
+    assert [store.episodes("sick dog", limit=1).hits[0].no] == found
+
+
+def test_the_parts_of_an_explained_score_add_up_to_it(store):
+    store.session(*MEMORIES)
+    for hit in store.episodes("when do we deploy?", explain=True).hits:
+        assert sum(hit.signals.values()) == pytest.approx(hit.score, abs=1e-4)
