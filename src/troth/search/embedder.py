@@ -3,12 +3,13 @@
 import os
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from troth.model.errors import Unavailable
-from troth.search.models import DEFAULT_MODEL, ModelFiles, fetch, int8_scale
+from troth.search.models import DEFAULT_MODEL, ModelFiles, derived, derived_path, fetch, int8_scale
 
 __all__ = ["DEFAULT_MODEL", "Embedder", "cores", "load", "quantise", "unit"]
 
@@ -20,29 +21,21 @@ class Embedder:
     """Safe to share between threads. Each call runs on one core."""
 
     def __init__(self, files: ModelFiles) -> None:
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime
         from tokenizers import Tokenizer, Truncation
 
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 4
+        self.fingerprint = files.fingerprint()
         try:
-            self._session = onnxruntime.InferenceSession(
-                files.graph, options, providers=["CPUExecutionProvider"]
-            )
+            self._session = _session(files.graph, self.fingerprint)
             tokenizer = Tokenizer.from_file(files.tokenizer)
         except Exception as error:  # neither library has a base class for its errors
             raise Unavailable(
                 "model.unreadable",
                 f"The model in {os.path.dirname(files.tokenizer)} cannot be loaded.",
-                "Remove that folder and download the model again.",
+                f"Remove {derived_path(self.fingerprint)}, and download the model again.",
             ) from error
         tokenizer.padding = None
         tokenizer.truncation = Truncation(_MAX_PIECES)
         self.tokenizer = tokenizer.compile()
-        self.fingerprint = files.fingerprint()
         self._inputs = [each.name for each in self._session.get_inputs()]
         self.width = len(self.embed([""])[0])
 
@@ -77,6 +70,35 @@ class Embedder:
         vectors: NDArray[np.float32]
         vectors = self._session.run(None, {name: feed[name] for name in self._inputs})[0]
         return vectors
+
+
+def _session(graph: str, fingerprint: str) -> Any:
+    """Opens an optimised copy of the graph, which starts sooner and maps its weights from disk."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime as runtime
+
+    runtime.disable_telemetry_events()
+    levels = runtime.GraphOptimizationLevel
+
+    def start(path: str, level: object, copy_to: str = "") -> Any:
+        options = runtime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 4
+        options.graph_optimization_level = level
+        if copy_to:
+            options.optimized_model_filepath = os.path.join(copy_to, "model.onnx")
+            weights = "session.optimized_model_external_initializers_file_name"
+            options.add_session_config_entry(weights, "weights")
+        return runtime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+
+    folder = derived(
+        fingerprint,
+        f"graph-{runtime.__version__}",
+        lambda draft: start(graph, levels.ORT_ENABLE_EXTENDED, draft),
+    )
+    if folder is None:
+        return start(graph, levels.ORT_ENABLE_EXTENDED)
+    return start(os.path.join(folder, "model.onnx"), levels.ORT_DISABLE_ALL)
 
 
 def load(name: str = DEFAULT_MODEL, *, download: bool = True) -> Embedder:

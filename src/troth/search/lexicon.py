@@ -8,19 +8,18 @@ import mmap
 import os
 from bisect import bisect_left
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import simsimd
 
-from troth.search.models import derived_file
+from troth.search.models import derived, derived_path
 from troth.search.text import STOP_WORDS, stems
 from troth.search.vocabulary import COMMON, topic_words
 
 if TYPE_CHECKING:
     from troth.search.embedder import Embedder
 
-_FILE = "lexicon-2"
+_FOLDER, _FILE = "lexicon-1", "words"
 _MOST_WORDS = 24_000
 _RARE_RANK, _STEEPNESS = 8_000, 0.2
 _SHARED_PART = 0.7  # how much of what all lone words have in common is taken away
@@ -62,7 +61,7 @@ class Lexicon:
 
 def find(fingerprint: str) -> Lexicon | None:
     try:
-        with open(derived_file(fingerprint, _FILE), "rb") as file:
+        with open(derived_path(fingerprint, _FOLDER, _FILE), "rb") as file:
             return Lexicon(memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)))
     except (OSError, ValueError):
         return None
@@ -70,20 +69,12 @@ def find(fingerprint: str) -> Lexicon | None:
 
 def ensure(embedder: "Embedder") -> None:
     """Takes a few seconds the first time. Where it cannot be kept, hooks go by keyword."""
-    path = derived_file(embedder.fingerprint, _FILE)
-    if os.path.exists(path):
-        return
-    draft = f"{path}.{os.urandom(6).hex()}"
-    try:
-        with suppress(OSError):
-            os.makedirs(os.path.dirname(path), exist_ok=True)
-            with open(draft, "wb") as file:
-                file.write(_content(embedder))
-                os.fsync(file.fileno())
-            os.replace(draft, path)
-    finally:
-        with suppress(OSError):
-            os.unlink(draft)
+
+    def fill(folder: str) -> None:
+        with open(os.path.join(folder, _FILE), "wb") as file:
+            file.write(_content(embedder))
+
+    derived(embedder.fingerprint, _FOLDER, fill)
 
 
 def _content(embedder: "Embedder") -> bytes:

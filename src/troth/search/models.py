@@ -1,6 +1,8 @@
 """Where a model's files are. Light to import: hooks and `status` ask without loading anything."""
 
 import os
+from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 from zlib import crc32
 
@@ -87,9 +89,28 @@ def int8_scale(width: int) -> float:
     return 127 * max(float(width**0.5) / 6, 1)
 
 
-def derived_file(fingerprint: str, name: str) -> str:
-    """Where to keep something computed from a model alone, for every home to share."""
-    return os.path.join(_hub_home(), "assets", "troth", fingerprint, name)
+def derived_path(fingerprint: str, *names: str) -> str:
+    """Where things computed from a model alone are kept, for every home to share."""
+    return os.path.join(_hub_home(), "assets", "troth", fingerprint, *names)
+
+
+def derived(fingerprint: str, name: str, fill: Callable[[str], object]) -> str | None:
+    """A folder that `fill` writes once, whole or not at all. None where nothing can be kept."""
+    folder = derived_path(fingerprint, name)
+    if os.path.isdir(folder):
+        return folder
+    from tempfile import TemporaryDirectory
+
+    with suppress(OSError):  # a read-only cache, or another process was first
+        os.makedirs(derived_path(fingerprint), exist_ok=True)
+        with TemporaryDirectory(dir=derived_path(fingerprint)) as scratch:
+            os.mkdir(draft := os.path.join(scratch, name))
+            fill(draft)
+            for entry in os.scandir(draft):
+                with open(entry, "r+b") as file:
+                    os.fsync(file.fileno())
+            os.rename(draft, folder)
+    return folder if os.path.isdir(folder) else None
 
 
 def _hub_home() -> str:

@@ -66,10 +66,11 @@ class Conversation:
         opens = np.concatenate([[True], session[1:] != session[:-1]])
         self.starts = np.flatnonzero(opens)
         self.session = opens.cumsum() - 1
-        self._links = {step: session[abs(step) :] == session[: -abs(step)] for step in _NEARBY}
-        self._weights = {step: self._links[step] * np.float32(w) for step, w in _NEARBY.items()}
+        links = {step: session[abs(step) :] == session[: -abs(step)] for step in _NEARBY}
+        self._weights = {step: links[step] * np.float32(w) for step, w in _NEARBY.items()}
+        self._barriers = {step: ~links[step] * np.float32(-1e9) for step in _NEARBY}
         other = (speaker[1:] != speaker[:-1]) | (role[1:] != role[:-1])
-        self.answers = (self._links[-1] & other & (flags[:-1] & ASKS > 0)).astype(np.float32)
+        self.answers = (links[-1] & other & (flags[:-1] & ASKS > 0)).astype(np.float32)
         length = np.minimum(columns["length"], _LONGEST).astype(np.float32)
         self.damping = _damping(length)
         self.window_damping = _damping(length + self.around(length))
@@ -91,9 +92,9 @@ class Conversation:
 
     def best_nearby(self, values: Array) -> Array:
         best = values.copy()
-        for step, linked in self._links.items():
+        for step, barrier in self._barriers.items():
             here, there = _shifted(step)
-            np.maximum(best[here], values[there], out=best[here], where=linked)
+            np.maximum(best[here], values[there] + barrier, out=best[here])
         return best
 
 

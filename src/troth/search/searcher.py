@@ -207,13 +207,11 @@ def _build(corpus: Corpus, shelves: frozenset[int], valid_at: int | None) -> _Ca
     visible = on_shelves(corpus["shelf"], shelves)
     since, until = -(1 << 63), (1 << 63) - 1
     if valid_at is not None:
-        for bounds, must_have_passed in (
-            (corpus["holds_from"], True),
-            (corpus["holds_until"], False),
-        ):
+        for name, must_have_passed in (("holds_from", True), ("holds_until", False)):
+            bounds = corpus[name]
             passed = bounds <= valid_at
-            since = int(bounds.max(where=passed, initial=since))
-            until = int(bounds.min(where=~passed, initial=until))
+            since = int(bounds[passed].max(initial=since))
+            until = int(bounds[~passed].min(initial=until))
             visible &= passed == must_have_passed
     return _Cached(View(corpus, visible), range(since, until))
 
