@@ -1,8 +1,16 @@
+import io
+import json
 import os
+import sys
+from contextlib import ExitStack
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+import troth
+from troth.cli.main import main
 
 settings.register_profile(
     "troth", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -47,3 +55,75 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("needs the folder of real transcripts and benchmarks, ../shared/data")
     return folder
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """The path of a Troth home that does not exist yet. Commands use it by default."""
+    path = tmp_path / "troth"
+    monkeypatch.setenv("TROTH_HOME", str(path))
+    return path
+
+
+@pytest.fixture
+def open_troth(home):
+    """Opens the home as `troth.open` does, and closes it after the test."""
+    with ExitStack() as stack:
+        yield lambda key=None, **options: stack.enter_context(troth.open(home, key, **options))
+
+
+@pytest.fixture
+def memory(open_troth):
+    """The home, as its owner."""
+    return open_troth()
+
+
+@pytest.fixture
+def agent(open_troth):
+    """The home, as an agent of its owner."""
+    return open_troth(agent="codex")
+
+
+@pytest.fixture
+def member(memory, open_troth):
+    """Issues a key and opens the home with it: `member("bob", grants=["shop"])`."""
+
+    def issue(name, *, person=None, role="reviewer", held_by="human", grants=(), **more):
+        key = memory.issue_key(name, person=person or name, role=role, held_by=held_by, **more)
+        for workarea in grants:
+            memory.grant(name, workarea)
+        return open_troth(key.key)
+
+    return issue
+
+
+class Ran(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(home, capsys, monkeypatch):
+    """Runs `troth` in this process: `cli("search", "pnpm", "--json").json`."""
+
+    def run(*arguments, stdin="", key=None):
+        capsys.readouterr()
+        with monkeypatch.context() as patch:
+            patch.setattr("sys.stdin", io.StringIO(stdin))
+            if key:
+                patch.setenv("TROTH_KEY", key)
+            status = main([str(argument) for argument in arguments])
+        return Ran(status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def troth_command():
+    """The installed command, for tests that need a process of its own."""
+    return str(Path(sys.executable).with_name("troth"))

@@ -1,1 +1,28 @@
 """Memory for AI agents that a person can trust."""
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from troth.client import Troth, open
+    from troth.model.episode import Turn
+    from troth.model.errors import TrothError
+    from troth.model.memory import Memory, Proposal
+
+__all__ = ["Memory", "Proposal", "Troth", "TrothError", "Turn", "open"]
+
+# Imported on first use, so that a hook's process pays for none of them.
+_MODULES = {
+    "Troth": "client",
+    "open": "client",
+    "Turn": "model.episode",
+    "TrothError": "model.errors",
+    "Memory": "model.memory",
+    "Proposal": "model.memory",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'troth' has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(import_module(f"troth.{_MODULES[name]}"), name)

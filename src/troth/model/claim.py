@@ -3,9 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
-from typing import Literal
-
-from msgspec import Struct
+from typing import Literal, NamedTuple
 
 from troth.model.errors import Invalid
 
@@ -18,7 +16,7 @@ _WIDE = re.compile(r"[\uff00-\uffef]+")  # full-width and half-width forms
 _PADDED_MARK = re.compile(r"_?([:=])_?")
 
 
-class Claim(Struct, frozen=True):
+class Claim(NamedTuple):
     """What is said of a subject: `token`, `not:token` or `token=value`."""
 
     about: str

@@ -28,7 +28,7 @@ CREATE TABLE keys (
     profile TEXT, follows TEXT, revoked_at BIGINT, secret_hash TEXT, issued_at BIGINT NOT NULL);
 CREATE TABLE grants (
     key_name TEXT NOT NULL, workarea TEXT NOT NULL, effect TEXT NOT NULL,
-    PRIMARY KEY (key_name, workarea));
+    PRIMARY KEY (key_name, workarea, effect));
 CREATE TABLE workareas (
     path TEXT PRIMARY KEY, person TEXT, status TEXT NOT NULL, mode TEXT NOT NULL,
     policy TEXT, policy_by TEXT, brief_max_tokens BIGINT, crew TEXT);
@@ -40,7 +40,7 @@ CREATE TABLE shelves (
 CREATE TABLE sessions (
     no {key}, person TEXT NOT NULL, workarea TEXT NOT NULL, name TEXT NOT NULL,
     host TEXT, path TEXT, cwd TEXT, branch TEXT, turns BIGINT NOT NULL, extracted BIGINT NOT NULL,
-    started_at BIGINT NOT NULL, last_at BIGINT NOT NULL, details TEXT NOT NULL, summary TEXT,
+    started_at BIGINT NOT NULL, last_at BIGINT NOT NULL, details TEXT, summary TEXT,
     erased BIGINT NOT NULL);
 CREATE INDEX sessions_by_name ON sessions (person, name);
 CREATE TABLE episodes (
@@ -57,9 +57,10 @@ CREATE TABLE memories (
     label TEXT, branch TEXT, certainty DOUBLE PRECISION NOT NULL,
     said_at BIGINT NOT NULL, recorded_at BIGINT NOT NULL, valid_from BIGINT, valid_until BIGINT,
     shelf BIGINT, holds_from BIGINT NOT NULL, holds_until BIGINT NOT NULL,
-    fingerprint BIGINT NOT NULL, content TEXT NOT NULL, changed BIGINT NOT NULL);
+    fingerprint BIGINT NOT NULL, content TEXT, changed BIGINT NOT NULL);
 CREATE INDEX memories_by_shelf ON memories (shelf, no);
 CREATE INDEX memories_by_claim ON memories (about, token) WHERE about IS NOT NULL;
+CREATE INDEX memories_by_token ON memories (token) WHERE token IS NOT NULL;
 CREATE INDEX memories_by_fingerprint ON memories (fingerprint);
 CREATE INDEX memories_by_change ON memories (changed);
 CREATE TABLE standings (
@@ -67,37 +68,36 @@ CREATE TABLE standings (
     holds_from BIGINT NOT NULL, holds_until BIGINT NOT NULL, PRIMARY KEY (memory, since));
 CREATE TABLE evidence (
     memory TEXT NOT NULL, seq BIGINT NOT NULL, position BIGINT NOT NULL, source TEXT NOT NULL,
-    given_by TEXT NOT NULL, quote TEXT NOT NULL, episode BIGINT, premise TEXT, said_at BIGINT NOT NULL,
-    content TEXT, PRIMARY KEY (memory, seq, position));
+    given_by TEXT NOT NULL, quote TEXT NOT NULL, episode BIGINT, premise TEXT,
+    said_at BIGINT NOT NULL, content TEXT, PRIMARY KEY (memory, seq, position));
 CREATE INDEX evidence_by_episode ON evidence (episode) WHERE episode IS NOT NULL;
 CREATE INDEX evidence_by_premise ON evidence (premise) WHERE premise IS NOT NULL;
 CREATE TABLE proposals (
     id TEXT PRIMARY KEY, action TEXT NOT NULL, workarea TEXT NOT NULL, state TEXT NOT NULL,
-    proposer TEXT NOT NULL, person TEXT NOT NULL, by_human BIGINT NOT NULL,
-    proposed_at BIGINT NOT NULL, label TEXT, note TEXT, first_name TEXT, second_name TEXT,
+    proposer TEXT NOT NULL, person TEXT NOT NULL, by_human BIGINT NOT NULL, memory BIGINT,
+       proposed_at BIGINT NOT NULL, label TEXT, note TEXT, first_name TEXT, second_name TEXT,
     decider TEXT, decided_at BIGINT, policy TEXT, self_signed BIGINT NOT NULL, reason TEXT,
     seconder TEXT, shared_at BIGINT, ended_at BIGINT, patch TEXT, content TEXT, verdict TEXT);
-CREATE INDEX proposals_waiting ON proposals (state, workarea, proposed_at);
-CREATE INDEX proposals_by_action ON proposals (action, state, workarea);
+CREATE INDEX proposals_waiting ON proposals (workarea, proposed_at) WHERE state = 'held';
+CREATE INDEX proposals_by_action ON proposals (action, state, workarea)
+    WHERE action <> 'add';
 CREATE INDEX proposals_by_patch ON proposals (patch) WHERE patch IS NOT NULL;
 CREATE INDEX proposals_self_signed ON proposals (person, workarea) WHERE self_signed = 1;
 CREATE TABLE targets (
     proposal TEXT NOT NULL, position BIGINT NOT NULL, target TEXT NOT NULL,
     PRIMARY KEY (proposal, position));
 CREATE INDEX targets_by_target ON targets (target);
-CREATE TABLE suspicions (memory TEXT NOT NULL, other TEXT NOT NULL, since BIGINT NOT NULL,
-    until BIGINT NOT NULL, PRIMARY KEY (memory, other));
-CREATE INDEX suspicions_by_other ON suspicions (other);
-CREATE TABLE rivalries (
-    workarea TEXT NOT NULL, about TEXT NOT NULL, token TEXT NOT NULL,
-    PRIMARY KEY (about, token, workarea));
+CREATE TABLE disputes (
+    memory BIGINT NOT NULL, other BIGINT NOT NULL, cause TEXT NOT NULL,
+    since BIGINT NOT NULL, until BIGINT NOT NULL, PRIMARY KEY (memory, other, since));
+CREATE INDEX disputes_by_other ON disputes (other);
 CREATE TABLE signals (
-    memory TEXT NOT NULL, seq BIGINT NOT NULL, signal TEXT NOT NULL, at BIGINT NOT NULL,
-    PRIMARY KEY (memory, seq));
+    memory TEXT NOT NULL, seq BIGINT NOT NULL, signal TEXT NOT NULL, given_by TEXT NOT NULL,
+    at BIGINT NOT NULL, PRIMARY KEY (memory, seq));
 CREATE TABLE patches (
     id TEXT PRIMARY KEY, workarea TEXT NOT NULL, name TEXT NOT NULL, author TEXT NOT NULL,
     created_at BIGINT NOT NULL, reverts TEXT);
-CREATE TABLE blocked (fingerprint {key})
+CREATE TABLE blocked (fingerprint {key}, words BIGINT NOT NULL)
 """
 
 # Working state: private, mutable, never evidence, and so outside the journal.

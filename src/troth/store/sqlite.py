@@ -30,13 +30,13 @@ class SqliteDatabase(Database):
         if "(?*)" in sql:
             sql = _translate(sql)
             parameters = tuple(json.dumps(p) if isinstance(p, list) else p for p in parameters)
-        return self.connection.execute(sql, parameters).fetchall()  # type: ignore[arg-type]
+        return self.connection.execute(sql, parameters).fetchall()
 
     def run(self, sql: str, *parameters: object) -> None:
         self.rows(sql, *parameters)
 
     def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
-        self.connection.executemany(sql, rows)  # type: ignore[arg-type]
+        self.connection.executemany(sql, rows)
 
 
 class SqliteBackend:

@@ -1,0 +1,18 @@
+"""The `troth` command."""
+
+import sys
+
+
+def main() -> int:
+    # A hook runs before every prompt, so it skips the command-line library altogether.
+    if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
+        from troth.hosts.hook import main as hook
+
+        return hook(sys.argv[2:])
+    from troth.cli.main import main as cli
+
+    return cli(sys.argv[1:])
+
+
+if __name__ == "__main__":
+    sys.exit(main())

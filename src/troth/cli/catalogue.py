@@ -1,0 +1,80 @@
+"""Every command, grouped by what a person came to do, with the module that defines it."""
+
+FIRST_FIVE = ("connect", "ingest", "inbox", "search", "why")
+
+SECTIONS: dict[str, dict[str, str]] = {
+    "Review": {
+        "inbox": "review",
+        "review": "review",
+        "learnings": "memories",
+        "curate": "patches",
+        "patches": "patches",
+        "apply-patch": "patches",
+        "policy": "review",
+    },
+    "Remember and recall": {
+        "remember": "memories",
+        "search": "search",
+        "why": "why",
+        "edit": "memories",
+        "retire": "memories",
+        "restore": "memories",
+        "feedback": "memories",
+        "link": "memories",
+        "brief": "memories",
+        "handoff": "notes",
+        "scratchpad": "notes",
+        "note": "notes",
+    },
+    "Beliefs": {
+        "believes": "beliefs",
+        "recall": "beliefs",
+        "conflicts": "beliefs",
+        "observe": "beliefs",
+        "learn": "beliefs",
+        "oppose": "beliefs",
+        "merge-subjects": "beliefs",
+    },
+    "Sessions": {
+        "ingest": "sessions",
+        "extract": "pipeline",
+        "session-sync": "sessions",
+        "session-reindex": "sessions",
+        "session-search": "search",
+    },
+    "Health and history": {
+        "status": "overview",
+        "doctor": "health",
+        "diagnostics": "health",
+        "graph": "health",
+        "timeline": "health",
+        "procedures": "upkeep",
+        "verify": "integrity",
+    },
+    "Upkeep": {
+        "consolidate": "pipeline",
+        "maintain": "upkeep",
+        "meta": "upkeep",
+        "render": "pipeline",
+        "erase": "integrity",
+        "export": "portability",
+        "import": "portability",
+        "backup": "integrity",
+        "rebuild": "integrity",
+    },
+    "Agents and people": {
+        "init": "pipeline",
+        "connect": "hosts",
+        "disconnect": "hosts",
+        "workareas": "workareas",
+        "keys": "keys",
+        "promote": "memories",
+        "ui": "console",
+        "serve": "serve",
+        "mcp": "mcp",
+        "hook": "hosts",
+        "help": "overview",
+    },
+}
+
+MODULES = {name: module for commands in SECTIONS.values() for name, module in commands.items()}

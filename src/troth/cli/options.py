@@ -1,0 +1,15 @@
+"""Options that several commands share."""
+
+import click
+
+from troth.cli.run import choice
+from troth.model.memory import Kind, Layer
+
+about = click.option("--about", metavar="SUBJECT", required=True, help="Such as customer:alice.")
+as_of = click.option("--as-of", metavar="DATE", help="As it was recorded then.")
+valid_at = click.option("--valid-at", metavar="DATE", help="What held then. [--as-of, or now]")
+kind = click.option("--kind", type=choice(Kind), help="Only this kind.")
+layer = click.option("--layer", type=choice(Layer), help="L1 identity facts, or L2 conventions.")
+limit = click.option("--limit", type=click.IntRange(1), metavar="N", help="At most this many.")
+offset = click.option("--offset", type=click.IntRange(0), metavar="N", default=0, help="Skip some.")
+reason = click.option("--reason", metavar="TEXT", help="Kept with the decision.")

@@ -1,0 +1,148 @@
+"""What every command shares: the four common options, asking first, and showing a result."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cached_property, wraps
+from typing import Any, TypeVar
+
+import click
+
+import troth
+from troth.cli.output import print_json
+from troth.model.errors import Refused
+from troth.render.text import printable
+
+T = TypeVar("T")
+
+COMMON = ("home", "workarea", "json", "yes")
+
+
+class Run:
+    """One run of a command."""
+
+    def __init__(self, home: str | None, workarea: str | None, json: bool, yes: bool) -> None:
+        self.home = home
+        self.workarea = workarea
+        self.json = json
+        self.yes = yes
+
+    @cached_property
+    def memory(self) -> "troth.Troth":
+        return click.get_current_context().with_resource(
+            troth.open(self.home, workarea=self.workarea)
+        )
+
+    @property
+    def interactive(self) -> bool:
+        return sys.stdin.isatty() and sys.stdout.isatty() and not self.json
+
+    def show(self, result: T, render: Callable[[T], object]) -> None:
+        """Print a result: as JSON, or for a person through `render`."""
+        if self.json:
+            print_json(result)
+        else:
+            render(result)
+
+    def confirm(self, question: str) -> None:
+        """Go on only with --yes, or with a yes from the person at the terminal."""
+        if self.yes:
+            return
+        if not sys.stderr.isatty():
+            raise Refused(
+                "confirm.required",
+                f"There is no terminal to ask: {question}",
+                "Run it again with --yes.",
+            )
+        click.echo(f"{printable(question)} [y/N] ", nl=False, err=True)
+        answer = read_key()
+        click.echo(answer if answer.isalnum() else "", err=True)
+        if answer != "y":
+            raise Refused("confirm.declined", "Nothing was changed.", "Answer y to go ahead.")
+
+    @contextmanager
+    def progress(self, label: str) -> Iterator[None]:
+        """Draw a bar on a terminal for the long step inside, once it reports anything."""
+        connection, bars = self.memory.connection, list[Any]()
+        with ExitStack() as stack:
+
+            def report(done: int, total: int) -> None:
+                if not bars or done < bars[0].pos:
+                    stack.close()
+                    bar = click.progressbar(length=total, label=label, file=sys.stderr)
+                    bars[:] = [stack.enter_context(bar)]
+                bars[0].length = total
+                bars[0].update(done - bars[0].pos)
+
+            silent = connection.progress
+            if sys.stderr.isatty():
+                connection.progress = report
+            try:
+                yield
+            finally:
+                connection.progress = silent
+
+
+def read_key() -> str:
+    """One key from the terminal, even when standard input is a pipe."""
+    try:
+        return click.getchar().lower()[:1]
+    except OSError as error:
+        raise Refused("confirm.required", "There is no terminal to ask.", "Pass --yes.") from error
+
+
+def _common_options() -> list[click.Parameter]:
+    return [
+        click.Option(["--home"], metavar="DIR", help="The home. [TROTH_HOME, or ~/.troth]"),
+        click.Option(["--workarea"], metavar="PATH", help="Where to work. [this project]"),
+        click.Option(["--json"], is_flag=True, help="Print JSON."),
+        click.Option(["--yes", "-y"], is_flag=True, help="Go ahead without asking."),
+    ]
+
+
+def command(
+    name: str | None = None, *, under: click.Group | None = None, group: bool = False
+) -> Callable[[Callable[..., None]], Any]:
+    """Declare a command whose function takes a `Run` first.
+
+    A group's function runs when it is given no subcommand.
+    """
+
+    def declare(function: Callable[..., None]) -> click.Command:
+        @wraps(function)
+        def callback(**arguments: Any) -> None:
+            context = click.get_current_context()
+            outer: dict[str, Any] = context.meta.setdefault(__name__, {})
+            # The common options may stand before or after a subcommand's name.
+            outer.update({key: arguments.pop(key) or outer.get(key) for key in COMMON})
+            if context.invoked_subcommand is None:
+                function(Run(**outer), **arguments)
+
+        named = name or function.__name__.replace("_", "-")
+        make = click.group(named, invoke_without_command=True) if group else click.command(named)
+        declared: click.Command = make(callback)
+        declared.params += _common_options()
+        if under:
+            under.add_command(declared)
+        return declared
+
+    return declare
+
+
+def choice(literal: Any) -> click.Choice[str]:
+    """The values of a `Literal` type, in any case."""
+    return click.Choice(literal.__args__, case_sensitive=False)
+
+
+def one_id(function: Callable[..., None]) -> Callable[..., None]:
+    """Take an id as an argument or as --id."""
+
+    @click.argument("given", metavar="ID", required=False)
+    @click.option("--id", help="The same as ID.")
+    @wraps(function)
+    def with_id(run: Run, given: str | None, id: str | None, **arguments: Any) -> None:
+        if bool(given) == bool(id):
+            raise click.UsageError("Give one id.")
+        function(run, id=given or id, **arguments)
+
+    return with_id

@@ -1,0 +1,119 @@
+"""The library. Each method is an operation that every other surface reaches too."""
+
+from types import TracebackType
+from typing import Any, Self
+
+from troth.ops import (
+    beliefs,
+    extraction,
+    injection,
+    keys,
+    memories,
+    review,
+    search,
+    sessions,
+    syncing,
+    why,
+    workareas,
+)
+from troth.ops.caller import connect
+from troth.ops.home import StrPath
+from troth.ops.operation import Connection, Operation
+
+
+class Troth:
+    """A home or a server, opened as one key. Safe to share between threads."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self.close()
+
+    remember = memories.remember
+    read = memories.read
+    learnings = memories.learnings
+    edit = memories.edit
+    retire = memories.retire
+    restore = memories.restore
+    promote = memories.promote
+    link = memories.link
+    feedback = memories.feedback
+    brief = memories.brief
+    mark_brief = memories.mark_brief
+
+    inbox = review.inbox
+    approve = review.approve
+    reject = review.reject
+    policy = review.policy
+    set_policy = review.set_policy
+
+    believes = beliefs.believes
+    recall = beliefs.recall
+    conflicts = beliefs.conflicts
+    oppose = beliefs.oppose
+    merge_subjects = beliefs.merge_subjects
+    why = why.why
+
+    search_sessions = search.search_sessions
+    index = search.index
+    search = search.search
+
+    add_session = sessions.add_session
+    bookmarks = sessions.bookmarks
+    set_bookmark = sessions.set_bookmark
+    sync_sessions = syncing.sync_sessions
+    extract_sessions = extraction.extract_sessions
+    observe = extraction.observe
+    learn = extraction.learn
+
+    opening_context = injection.opening_context
+    prompt_context = injection.prompt_context
+
+    whoami = keys.whoami
+    issue_key = keys.issue_key
+    enrol_host = keys.enrol_host
+    revoke_key = keys.revoke_key
+    grant = keys.grant
+    deny = keys.deny
+    clear_grant = keys.clear_grant
+    keys = keys.keys
+
+    create_workarea = workareas.create_workarea
+    init_project = workareas.init_project
+    bind = workareas.bind
+    set_mode = workareas.set_mode
+    set_crew = workareas.set_crew
+    set_brief_limit = workareas.set_brief_limit
+    propose_status = workareas.propose_status
+    ratify_status = workareas.ratify_status
+    workareas = workareas.workareas
+
+
+OPERATIONS: dict[str, Operation[..., Any]] = {
+    declared.name: declared for declared in vars(Troth).values() if isinstance(declared, Operation)
+}
+
+
+def open(
+    home: StrPath | None = None,
+    key: str | None = None,
+    *,
+    workarea: str | None = None,
+    cwd: StrPath | None = None,
+    agent: str | None = None,
+) -> Troth:
+    """Open a home, made on first use, or the server in TROTH_URL.
+
+    A call that names no workarea uses `workarea`, else the project of `cwd`. With `agent`, calls
+    are made as that agent of the key's person.
+    """
+    return Troth(connect(home, key, workarea=workarea, cwd=cwd, agent=agent))

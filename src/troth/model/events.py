@@ -1,0 +1,221 @@
+"""What the journal records. These are the stored format: add fields only with defaults.
+
+No event holds anyone's words. A `Digest` names a salted text that is kept beside the journal,
+so that it can be erased while the chain still verifies.
+"""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from troth.model.access import Effect, Holder, Role
+from troth.model.claim import Claim
+from troth.model.episode import Role as TurnRole
+from troth.model.memory import Kind, Layer, Signal, Source
+from troth.model.review import Action, Verdict
+from troth.model.workarea import Mode, Policy
+
+Digest = str
+
+
+class Record(Struct, omit_defaults=True):
+    pass
+
+
+class MemoryWords(Record):
+    text: str = ""
+    claim: Claim | None = None
+    tags: list[str] = []
+    label: str | None = None
+    branch: str | None = None
+
+
+class ProposalWords(Record):
+    note: str | None = None
+    names: tuple[str, str] | None = None  # the two subjects or claims
+
+
+class SessionWords(Record):
+    name: str = ""
+    host: str | None = None
+    path: str | None = None
+    cwd: str | None = None
+    branch: str | None = None
+
+
+class Citation(Record):
+    source: Source
+    given_by: str
+    said_at: int
+    quote: Digest | None = None
+    episode: int | None = None
+    premise: str | None = None
+
+
+class NewMemory(Record):
+    no: int
+    words: Digest
+    fingerprint: int
+    kind: Kind
+    layer: Layer
+    certainty: float
+    said_at: int
+    evidence: list[Citation]
+    valid_from: int | None = None
+    valid_until: int | None = None
+    suspects: list[int] = []  # memories that its text seems to contradict
+
+
+class NewTurn(Struct, array_like=True):
+    position: int
+    role: TurnRole
+    source: Source
+    at: int
+    text: Digest
+    fingerprint: int
+    speaker: int | None  # a place in the entry's list of speakers
+
+
+class Tagged(Record, tag_field="action"):
+    pass
+
+
+class HomeCreated(Tagged, tag="home.created"):
+    fingerprint_key: Digest
+
+
+class KeyIssued(Tagged, tag="key.issued"):
+    name: str
+    person: str
+    role: Role
+    held_by: Holder
+    secret_hash: str | None = None
+    profile: Literal["curator"] | None = None
+    follows: str | None = None
+
+
+class KeyRevoked(Tagged, tag="key.revoked"):
+    name: str
+
+
+class GrantSet(Tagged, tag="key.grant_set"):
+    name: str
+    workarea: str
+    effect: Effect | None  # None clears grants and denial alike
+
+
+class WorkareaCreated(Tagged, tag="workarea.created"):
+    path: str
+    person: str | None
+
+
+class ModeSet(Tagged, tag="workarea.mode_set"):
+    path: str
+    mode: Mode
+
+
+class PolicySet(Tagged, tag="workarea.policy_set"):
+    path: str
+    policy: Policy
+
+
+class CrewSet(Tagged, tag="workarea.crew_set"):
+    path: str
+    crew: Digest
+
+
+class BriefLimitSet(Tagged, tag="workarea.brief_limit_set"):
+    path: str
+    max_tokens: int
+
+
+class ProjectBound(Tagged, tag="workarea.project_bound"):
+    path: str
+    person: str  # empty for everyone who reaches the workarea
+    aliases: list[str]
+
+
+class SessionOpened(Tagged, tag="session.opened"):
+    no: int
+    person: str
+    workarea: str
+    words: Digest
+    at: int
+
+
+class TurnsAdded(Tagged, tag="session.turns_added"):
+    session: int
+    first: int  # the first turn's episode number
+    turns: list[NewTurn]
+    speakers: Digest | None = None
+
+
+class SessionExtracted(Tagged, tag="session.extracted"):
+    session: int
+    turns: int
+    summary: Digest | None = None
+
+
+class Proposed(Tagged, tag="proposal.made"):
+    id: str
+    kind: Action
+    workarea: str
+    person: str
+    by_human: bool
+    targets: list[str] = []
+    label: str | None = None  # a link's label, or the status to move to
+    words: Digest | None = None
+    memory: NewMemory | None = None
+
+
+class Decided(Tagged, tag="proposal.decided"):
+    id: str
+    verdict: Verdict
+    self_signed: bool = False
+    policy: Policy | None = None
+    reason: Digest | None = None
+    replaces: list[str] = []  # the reviewer's choice among the memories in conflict with it
+    compatible: bool = False  # the reviewer found its suspected conflicts to be none
+
+
+class Seconded(Tagged, tag="proposal.seconded"):
+    """Another person's decision on something self-signed."""
+
+    id: str
+    shared: bool
+
+
+class Signalled(Tagged, tag="memory.signalled"):
+    id: str
+    signal: Signal
+    evidence: list[Citation] = []
+
+
+class PatchMade(Tagged, tag="patch.made"):
+    id: str
+    workarea: str
+    name: Digest
+    proposals: list[str]
+    reverts: str | None = None
+
+
+Event = (
+    HomeCreated
+    | KeyIssued
+    | KeyRevoked
+    | GrantSet
+    | WorkareaCreated
+    | ModeSet
+    | PolicySet
+    | CrewSet
+    | BriefLimitSet
+    | ProjectBound
+    | SessionOpened
+    | TurnsAdded
+    | SessionExtracted
+    | Proposed
+    | Decided
+    | Seconded
+    | Signalled
+    | PatchMade
+)

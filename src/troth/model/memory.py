@@ -1,0 +1,113 @@
+"""Memories and proposals, as readers are shown them."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from typing import Generic, Literal, TypeVar
+
+from msgspec import Struct
+
+from troth.model.review import Action
+
+Kind = Literal["fact", "convention", "preference", "decision", "correction", "procedure"]
+Layer = Literal["L1", "L2"]
+State = Literal["held", "approved", "rejected", "retired", "erased"]
+Source = Literal["user", "agent", "tool", "import"]
+Signal = Literal["reinforced", "repeated", "cited", "corrected", "decay", "reaffirm"]
+
+T = TypeVar("T")
+
+# The share of the remaining doubt that a signal removes, or (below zero) of the confidence.
+_PULL: dict[Signal, float] = {
+    "reinforced": 0.4,
+    "reaffirm": 0.4,
+    "repeated": 0.1,
+    "cited": 0.1,
+    "corrected": -0.4,
+    "decay": -0.15,
+}
+
+
+def confidence(certainty: float, signals: Iterable[Signal]) -> float:
+    for signal in signals:
+        pull = _PULL[signal]
+        certainty += pull * (1 - certainty if pull > 0 else certainty)
+    return round(certainty, 3)
+
+
+class Evidence(Struct, kw_only=True):
+    quote: str
+    source: Source
+    given_by: str
+    said_at: datetime
+    premise: str | None = None  # a memory's id
+    # Where it was said, for the person whose episode it is.
+    episode: str | None = None
+    session: str | None = None
+    index: int | None = None
+    host: str | None = None
+    path: str | None = None
+
+
+class Memory(Struct, kw_only=True):
+    id: str
+    text: str
+    state: State
+    labels: list[str]  # unreviewed, self_signed, by_policy, disputed
+    kind: Kind
+    layer: Layer
+    workarea: str
+    author: str | None  # hidden in `universe`
+    confidence: float
+    said_at: datetime
+    recorded_at: datetime
+    valid_from: datetime | None
+    valid_until: datetime | None
+    about: str | None
+    claim: str | None
+    tags: list[str]
+    label: str | None  # what the author called itself; never an identity
+    branch: str | None
+    conflicts: list[str]  # ids of the memories that dispute it
+
+
+class Proposal(Struct, kw_only=True):
+    """A governed change. One that carries a memory shares that memory's id."""
+
+    id: str
+    action: Action
+    text: str
+    state: State
+    labels: list[str]
+    workarea: str
+    proposer: str | None
+    proposed_at: datetime
+    note: str | None
+    memory: Memory | None
+    evidence: list[Evidence]
+    targets: list[Memory]
+    conflicts: list[Memory]
+    patch: str | None
+
+
+class Results(Struct, Generic[T], eq=False):
+    """A list with something more to say. It iterates, indexes and compares as the list does."""
+
+    results: list[T]
+
+    def __iter__(self) -> Iterator[T]:
+        return iter(self.results)
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    def __getitem__(self, index: int) -> T:
+        return self.results[index]
+
+    def __eq__(self, other: object) -> bool:
+        return self.results == (other.results if isinstance(other, Results) else other)
+
+
+class Page(Results[T], Generic[T]):
+    """Part of a list, with the size of the whole."""
+
+    total: int

@@ -1,0 +1,163 @@
+"""Who may propose, and the one review rule."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from troth.model.access import Key
+from troth.model.errors import Conflict, Refused
+from troth.model.workarea import UNIVERSE, Node, Policy
+
+Action = Literal[
+    "add",
+    "supersede",
+    "merge",
+    "promote",
+    "retire",
+    "link",
+    "brief",
+    "status",
+    "oppose",
+    "alias",
+    "decay",
+    "reaffirm",
+]
+Verdict = Literal["approved", "rejected", "withdrawn"]
+
+MEMORY_ACTIONS = ("add", "supersede", "merge", "promote")  # these carry a new memory
+REPLACING_ACTIONS = ("supersede", "merge", "retire")  # these end their targets
+LASTING_ACTIONS = (*MEMORY_ACTIONS, "link", "brief", "oppose", "alias")  # in force until retired
+HIGH_CONFIDENCE = 0.85
+
+
+class Party(NamedTuple):
+    name: str
+    person: str
+    human: bool
+
+
+class Case(NamedTuple):
+    """What the review rule needs to know of a proposal."""
+
+    action: Action
+    node: Node
+    proposer: Party
+    authors: Sequence[Party]  # of the memories that it puts before more readers
+    private: bool  # no other person can read the workarea
+    in_progress: bool
+
+
+def check_may_write(key: Key, node: Node, *, removing: bool = False) -> None:
+    if key.role == "reader":
+        raise Refused("access.read_only", "This key only reads.", "Use a writer's key.")
+    if not key.reaches(node.path):
+        raise Refused(
+            "access.not_granted",
+            f"This key reads {node.path} but cannot write there.",
+            f"Ask an admin to run `troth keys grant {key.follows or key.name} {node.path} --only`.",
+        )
+    if not removing:
+        _check_takes_writes(node)
+
+
+def check_may_propose(key: Key, action: Action, node: Node, *, in_progress: bool) -> None:
+    if action == "status" and key.administers:
+        return
+    check_may_write(key, node, removing=action == "retire")
+    if key.profile and not (in_progress and action in (*REPLACING_ACTIONS, "link")):
+        raise _curator_limit()
+
+
+def may_review(key: Key, path: str, in_progress: bool) -> bool:
+    """Whether others' proposals in a workarea come to this key's inbox."""
+    if key.profile:
+        return in_progress and key.role != "reader" and key.reaches(path)
+    return key.reviews and key.reads(path)
+
+
+def check_decides(decider: Key, *, approving: bool) -> None:
+    """The part of the rule that holds whatever the proposal is."""
+    if decider.profile and approving:
+        raise _curator_limit()
+    if not (decider.human or decider.profile):
+        raise Refused(
+            "review.human_required",
+            "Only a person decides, and this is an agent's key.",
+            "Ask a person to run `troth inbox` in a terminal of their own.",
+        )
+
+
+def check_may_decide(decider: Key, case: Case, *, approving: bool) -> bool:
+    """Refuse, or say whether the decision is self-signed."""
+    check_decides(decider, approving=approving)
+    if decider.profile and not case.in_progress:
+        raise _curator_limit()
+    if approving and case.action != "retire":
+        _check_takes_writes(case.node)
+
+    def is_decider(party: Party) -> bool:
+        same_person = party.person == decider.person
+        return party.name == decider.name or (
+            same_person and (party.human or case.node.path == UNIVERSE)
+        )
+
+    proposed = is_decider(case.proposer)
+    wrote = approving and any(map(is_decider, case.authors))
+    may_self_sign = case.private and decider.human and case.node.path != UNIVERSE
+    if proposed and not may_self_sign:
+        raise Refused(
+            "review.ratifier_is_proposer",
+            f"You proposed this, and {case.node.path} is shared.",
+            "Ask another person to decide, or withdraw it with `troth retire`.",
+        )
+    if wrote and not may_self_sign:
+        raise Refused(
+            "review.ratifier_is_author",
+            f"You wrote this memory, and {case.node.path} is shared.",
+            "Ask a person who neither wrote nor proposed it to decide.",
+        )
+    qualified = (
+        may_review(decider, case.node.path, in_progress=case.in_progress)
+        or (case.action == "status" and decider.administers)
+        or (proposed and decider.role != "reader" and decider.reaches(case.node.path))
+    )
+    if not qualified:
+        raise Refused("review.not_reviewer", "This key does not review.", "Use a reviewer's key.")
+    return approving and (proposed or wrote)
+
+
+def policy_approves(
+    policy: Policy,
+    case: Case,
+    *,
+    layer: str,
+    confidence: float,
+    disputed: bool,
+    user_evidence: bool,
+) -> bool:
+    eligible = (
+        case.action == "add"
+        and case.node.path != UNIVERSE
+        and layer != "L1"
+        and user_evidence
+        and not disputed
+    )
+    return eligible and (
+        policy == "all-eligible" or (policy == "high-only" and confidence >= HIGH_CONFIDENCE)
+    )
+
+
+def _check_takes_writes(node: Node) -> None:
+    if node.status == "validated":
+        raise Conflict(
+            "workarea.frozen",
+            f"{node.path} is validated and takes no new writes.",
+            "Write in another workarea.",
+        )
+
+
+def _curator_limit() -> Refused:
+    return Refused(
+        "review.curator_limit",
+        "A curator only rejects, retires, summarises and flags, inside an in-progress workarea.",
+        "Ask a person with a reviewer's key.",
+    )

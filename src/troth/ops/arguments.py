@@ -1,0 +1,70 @@
+"""An operation's arguments as JSON, checked the same way for every surface."""
+
+import inspect
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from datetime import date, datetime
+from typing import Annotated, Any
+
+import msgspec
+
+from troth.model.dates import parse_time, to_micros
+from troth.model.errors import Invalid
+
+When = str | datetime | date  # any ordinary spelling of a moment
+Limit = Annotated[int, msgspec.Meta(ge=1, le=2**31)]
+Offset = Annotated[int, msgspec.Meta(ge=0, le=2**31)]
+
+_ESCAPED_NUL = re.compile(rb"(\\\\)|\\u0000")
+
+
+def micros(when: When | None) -> int | None:
+    return None if when is None else to_micros(parse_time(when))
+
+
+class Arguments:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        signature = inspect.signature(function)
+        parameters = list(signature.parameters.values())[1:]
+        self._operation = function.__name__
+        self._positional = [p.name for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD]
+        self.result: Any = signature.return_annotation
+        self.shape = msgspec.defstruct(
+            f"{function.__name__}_arguments",
+            [
+                (
+                    p.name,
+                    str | None if p.annotation == When | None else p.annotation,
+                    msgspec.NODEFAULT if p.default is p.empty else p.default,
+                )
+                for p in parameters
+            ],
+            kw_only=True,
+            forbid_unknown_fields=True,
+        )
+        self._decoder = msgspec.json.Decoder(self.shape)
+
+    def encode(self, args: Sequence[object], kwargs: Mapping[str, object]) -> bytes:
+        if len(args) > len(self._positional):
+            raise self._invalid(f"it takes {len(self._positional)} by position")
+        try:
+            named = dict(zip(self._positional, args, strict=False), **kwargs)
+            return msgspec.json.encode(named, enc_hook=os.fspath)
+        except UnicodeEncodeError as error:
+            raise self._invalid("some text is not valid Unicode") from error
+
+    def decode(self, body: bytes) -> dict[str, Any]:
+        if b"\\u0000" in body:  # PostgreSQL cannot store a NUL
+            body = _ESCAPED_NUL.sub(lambda found: found[1] or b"\\ufffd", body)
+        try:
+            return msgspec.structs.asdict(self._decoder.decode(body))
+        except (msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
+            raise self._invalid(str(error)[:200]) from error
+
+    def _invalid(self, cause: str) -> Invalid:
+        return Invalid(
+            "request.invalid",
+            f"The arguments of {self._operation} are wrong: {cause}.",
+            "Correct that and try again.",
+        )

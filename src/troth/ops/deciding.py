@@ -1,0 +1,155 @@
+"""How anything gets decided: by a person, by a person's policy, or by withdrawing it."""
+
+from collections.abc import Sequence
+
+from troth.model import events
+from troth.model.access import Key
+from troth.model.errors import Conflict, TrothError
+from troth.model.review import (
+    REPLACING_ACTIONS,
+    Case,
+    Party,
+    check_may_decide,
+    policy_approves,
+)
+from troth.model.workarea import Node, check_may_climb, lineage, within
+from troth.ops import lookup
+from troth.ops.lookup import Record
+from troth.ops.request import Request
+from troth.ops.writing import Writing
+
+
+def case_of(request: Request, record: Record, decider: Key) -> Case:
+    authors = []
+    if record.action in ("brief", "promote"):
+        authors = [target.party for target in _targets(request, record)]
+    directory, path = request.directory, record.workarea
+    return Case(
+        record.action,
+        directory.nodes[path],
+        record.party,
+        authors,
+        directory.private_to(decider.person, path),
+        directory.in_progress(path),
+    )
+
+
+def decide(
+    writing: Writing,
+    record: Record,
+    *,
+    approving: bool,
+    reason: str | None = None,
+    replaces: Sequence[str] = (),
+    compatible: bool = False,
+) -> bool:
+    """Apply the review rule and journal the decision. Returns whether it was self-signed."""
+    seconding = record.awaits_second(writing.key.person)
+    if record.state != "held" and not seconding:
+        raise Conflict(
+            "review.already_decided",
+            f"{record.id} is already {record.state}.",
+            "Run `troth inbox` to see what still waits.",
+        )
+    case = case_of(writing, record, writing.key)
+    self_signed = check_may_decide(writing.key, case, approving=approving)
+    if seconding:
+        writing.append(events.Seconded(record.id, approving))
+        return False
+    if approving:
+        check_fresh(writing, record)
+    verdict = events.Decided(record.id, "approved" if approving else "rejected", self_signed)
+    verdict.reason = writing.seal(reason)
+    verdict.replaces, verdict.compatible = [*replaces], compatible
+    writing.append(verdict)
+    return self_signed
+
+
+def signs_alone(request: Request, path: str) -> bool:
+    """Whether the caller's own word is enough in a workarea."""
+    key, directory = request.key, request.directory
+    party = Party(key.name, key.person, key.human)
+    private = directory.private_to(key.person, path)
+    case = Case("retire", directory.nodes[path], party, (), private, directory.in_progress(path))
+    try:
+        return check_may_decide(key, case, approving=True)
+    except TrothError:
+        return False
+
+
+def sign(writing: Writing, id: str) -> bool:
+    """Approve the caller's own new proposal at once, where the review rule allows that."""
+    [record] = lookup.records(writing, "p.id = ?", id)
+    own = record.state == "held" and record.proposer == writing.key.name
+    return own and signs_alone(writing, record.workarea) and decide(writing, record, approving=True)
+
+
+def withdraw(writing: Writing, record: Record, reason: str | None = None) -> None:
+    writing.append(events.Decided(record.id, "withdrawn", reason=writing.seal(reason)))
+
+
+def check_fresh(request: Request, record: Record) -> None:
+    """Refuse a proposal whose grounds have changed since it was made."""
+    if record.action == "status":
+        check_status_move(request, record.workarea, str(record.label))
+    elif record.action != "add":
+        for target in _targets(request, record):
+            withdrawn_for_it = (
+                record.action in REPLACING_ACTIONS
+                and record.memory
+                and target.decider == record.proposer
+                and target.decided_at == target.ended_at
+            )
+            if target.state not in ("held", "approved") and not withdrawn_for_it:
+                raise Conflict(
+                    "review.stale",
+                    f"{record.id} concerns {target.id}, which has since been {target.state}.",
+                    "Reject it, and propose it again if it still applies.",
+                )
+
+
+def check_status_move(request: Request, path: str, to: str) -> None:
+    nodes = request.directory.nodes
+    below = [node for node in nodes.values() if within(node.path, path) and node.path != path]
+    check_may_climb(nodes[path], to, below, in_progress=request.directory.in_progress(path))
+
+
+def policy_in(request: Request, path: str) -> Node | None:
+    """The nearest workarea, at or above `path`, that has a policy."""
+    nodes = request.directory.nodes
+    return next((nodes[p] for p in lineage(path) if p in nodes and nodes[p].policy), None)
+
+
+def approve_by_policy(writing: Writing, ids: Sequence[str]) -> list[str]:
+    """Approve what a policy allows, in the name of the person who set it. Returns those ids."""
+    approved = []
+    for record in lookup.records(writing, "p.id IN (?*) AND p.state = 'held'", list(ids)):
+        node = policy_in(writing, record.workarea)
+        if not (node and node.policy and node.policy != "off" and record.memory):
+            continue
+        setter = writing.directory.keys[str(node.policy_by)]
+        case = case_of(writing, record, setter)
+        try:
+            if setter.revoked or check_may_decide(setter, case, approving=True):
+                continue
+        except TrothError:
+            continue
+        [memory] = lookup.memories(writing.review_view(setter), [record.memory])
+        from_user = "SELECT 1 FROM evidence WHERE memory = ? AND source = 'user'"
+        if policy_approves(
+            node.policy,
+            case,
+            layer=memory.layer,
+            confidence=memory.confidence,
+            disputed=bool(memory.conflicts),
+            user_evidence=bool(writing.db.value(from_user, record.id)),
+        ):
+            writing.append(events.Decided(record.id, "approved", policy=node.policy), setter)
+            approved.append(record.id)
+    return approved
+
+
+def _targets(request: Request, record: Record) -> list[Record]:
+    return lookup.records(
+        request, "p.id IN (SELECT target FROM targets WHERE proposal = ?)", record.id
+    )

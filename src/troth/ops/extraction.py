@@ -1,0 +1,231 @@
+"""From a person's words to proposals, with no language model."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from msgspec import Struct, structs
+
+from troth.capture.claims import claims_in
+from troth.model import events
+from troth.model.access import Key
+from troth.model.claim import BeliefState
+from troth.model.dates import from_micros
+from troth.model.episode import Turn
+from troth.model.errors import Conflict, Invalid
+from troth.model.memory import Memory, Results, Source
+from troth.ops import deciding, lookup, sessions
+from troth.ops.arguments import When, micros
+from troth.ops.beliefs import belief_in
+from troth.ops.caller import Caller
+from troth.ops.memories import read_claim
+from troth.ops.operation import operation
+from troth.ops.proposing import Draft, Quote, Remembered, hold, survey
+from troth.ops.request import Request
+
+
+class Extracted(Struct):
+    sessions: int = 0
+    proposed: int = 0
+    reinforced: int = 0  # repeats of what is known already
+    approved: int = 0  # by a policy
+
+
+class Learned(Memory, kw_only=True):
+    belief: BeliefState
+    quote: str
+    duplicate_of: str | None
+
+
+class Pending(NamedTuple):
+    """A session with turns that no extractor has read."""
+
+    no: int
+    name: str
+    workarea: str
+    branch: str | None
+    extracted: int
+    turns: int
+
+
+class Said(NamedTuple):
+    episode: int
+    text: str
+    source: Source
+    at: int
+
+
+@operation("writes")
+def extract_sessions(
+    caller: Caller, *, session: str | None = None, workarea: str | None = None
+) -> Extracted:
+    """Propose memories from the person's unread turns, then let any policy approve its share."""
+    with caller.reading(workarea) as request:
+        waiting = pending_sessions(request, session)
+    total = Extracted(len(waiting))
+    for done, pending in enumerate(waiting):
+        for said in _user_turns(caller, pending):
+            drafts = _drafts(said, request.key.person, request.now, pending.branch)
+            propose_extracted(caller, pending.workarea, drafts, total)
+        with caller.writing() as writing:
+            writing.append(events.SessionExtracted(pending.no, pending.turns))
+        caller.progress(done + 1, len(waiting))
+    return total
+
+
+def pending_sessions(request: Request, name: str | None = None) -> list[Pending]:
+    """In every workarea that the key can write, or in those below the one named. Oldest first."""
+    rows = request.db.rows(
+        "SELECT no, name, workarea, branch, extracted, turns FROM sessions"
+        " WHERE person = ? AND extracted < turns AND erased = 0"
+        f" {'AND name = ?' if name else ''} ORDER BY started_at, no",
+        *(request.key.person, *([name] if name else [])),
+    )
+    below = None if request.named is None else request.view("search").scope.workareas
+    return [
+        pending
+        for pending in map(Pending._make, rows)
+        if request.key.reaches(pending.workarea)
+        and request.directory.nodes[pending.workarea].status != "validated"
+        and (below is None or pending.workarea in below)
+    ]
+
+
+def propose_extracted(caller: Caller, path: str, drafts: Iterable[Draft], total: Extracted) -> None:
+    """Hold drafts in the extractor's name, so that their person can review them."""
+    for draft in drafts:
+        with caller.reading() as request:
+            extractor = request.key.service("extractor")
+        if (held := _capture(caller, draft, path, extractor)) is None:
+            continue
+        total.proposed += held.duplicate_of is None
+        total.reinforced += held.duplicate_of is not None and held.state in ("held", "approved")
+        if (
+            held.state == "held"
+            and (node := deciding.policy_in(request, path))
+            and node.policy != "off"
+        ):
+            with caller.writing() as writing:
+                total.approved += len(deciding.approve_by_policy(writing, [held.id]))
+
+
+def _capture(caller: Caller, draft: Draft, path: str, author: Key) -> Remembered | None:
+    with caller.reading() as request:
+        likeness = survey(request, draft, path, author)
+    try:
+        with caller.writing() as writing:
+            return hold(writing, draft, path, likeness, by=author)
+    except Conflict as refusal:
+        if refusal.code != "memory.erased":
+            raise
+        return None
+
+
+def _user_turns(caller: Caller, pending: Pending) -> Iterator[list[Said]]:
+    for position in range(pending.extracted, pending.turns, 500):
+        with caller.reading() as request:
+            rows = request.db.rows(
+                "SELECT e.no, t.body, e.source, e.at FROM episodes e"
+                " JOIN texts t ON t.digest = e.text WHERE e.session = ? AND e.role = 'user'"
+                " AND e.position >= ? AND e.position < ? ORDER BY e.position",
+                *(pending.no, position, min(position + 500, pending.turns)),
+            )
+        if rows:
+            yield [Said(*row) for row in rows]
+
+
+def _drafts(turns: list[Said], given_by: str, now: int, branch: str | None) -> Iterator[Draft]:
+    from troth.capture.rules import extract
+
+    found = extract([(turn.text, from_micros(turn.at)) for turn in turns])
+    for turn, statements in zip(turns, found, strict=True):
+        for statement in statements:
+            yield Draft(
+                text=statement.text,
+                evidence=[Quote(statement.quote, turn.source, given_by, turn.at, turn.episode)],
+                said_at=min(turn.at, now),
+                kind=statement.kind,
+                layer=statement.layer,
+                certainty=statement.certainty,
+                branch=branch,
+                valid_from=micros(statement.valid_from),
+            )
+
+
+@operation("writes")
+def observe(
+    caller: Caller,
+    text: str,
+    *,
+    about: str | None = None,
+    speaker: str | None = None,
+    at: When | None = None,
+    label: str | None = None,
+    workarea: str | None = None,
+) -> Results[Learned]:
+    """Keep a message as an episode, and propose the claims and statements that it supports."""
+    if not text.strip():
+        raise Invalid("memory.empty", "There is no text to read.", "Give the message as --text.")
+    with caller.writing(workarea) as writing:
+        key, now = writing.key, writing.now
+        said_at = min(now if (given := micros(at)) is None else given, now)
+        subject = None if about is None else read_claim(writing, about, "known").about
+        [turn] = sessions.clean(caller, [Turn("user", text, speaker, from_micros(said_at))])
+        name = f"observed/{from_micros(now):%Y-%m-%d}"
+        session, episodes = sessions.store_turns(writing, name, [turn], 0, None)
+        if not (session and episodes):
+            return Results([])
+        writing.append(events.SessionExtracted(session.no, session.turns))
+    # Someone else's words, passed on by a person, are not that person's own.
+    source: Source = "agent" if not key.human else "import" if speaker else "user"
+    said = Said(episodes[0], turn.text, source, said_at)
+    drafts = [
+        Draft(
+            text=found.text,
+            evidence=[Quote(found.quote, source, key.name, said_at, said.episode)],
+            said_at=said_at,
+            claim=read_claim(writing, found.claim.about, found.claim.spelled),
+        )
+        for found in claims_in(turn.text, about=subject, speaker=speaker)
+    ]
+    claimed = [str(draft.evidence[0].text) for draft in drafts]
+    if not (about or speaker):  # a statement's "I" and "we" would be taken for the caller
+        drafts += [
+            draft
+            for draft in _drafts([said], key.name, now, None)
+            if not any(
+                str(draft.evidence[0].text) in q or q in str(draft.evidence[0].text)
+                for q in claimed
+            )
+        ]
+    learned = []
+    for draft in drafts:
+        draft.label, draft.certainty = label, min(draft.certainty, 0.9 if key.human else 0.7)
+        held = _capture(caller, draft, session.workarea, key)
+        if held and held.state in ("held", "approved"):
+            learned.append(_learned(caller, held, str(draft.evidence[0].text)))
+    return Results(learned)
+
+
+def _learned(caller: Caller, held: Remembered, quote: str) -> Learned:
+    with caller.reading(held.workarea) as request:
+        view = request.view("belief")
+        [memory] = lookup.memories(view, [lookup.require_memory(request, held.id)[1]])
+        return Learned(
+            **structs.asdict(memory),
+            belief=belief_in(view, memory),
+            quote=quote,
+            duplicate_of=held.duplicate_of,
+        )
+
+
+@operation("writes")
+def learn(
+    caller: Caller,
+    text: str,
+    *,
+    about: str | None = None,
+    label: str | None = None,
+    workarea: str | None = None,
+) -> Results[Learned]:
+    """Propose what a text says about a subject. It is `observe` with no speaker."""
+    return observe(caller, text, about=about, label=label, workarea=workarea)

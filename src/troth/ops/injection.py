@@ -1,0 +1,74 @@
+"""What hooks put before an agent. Nothing here imports the model, numpy or msgspec."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from troth.model.workarea import BRIEF_MAX_TOKENS, lineage
+from troth.ops.caller import Caller
+from troth.ops.operation import operation
+from troth.ops.waiting import waiting_count
+from troth.render.context import Context, Line, fit
+from troth.store.view import View
+
+HOST_LIMIT = 10_000  # characters: what Claude Code and Codex pass on whole
+_SMALLEST_ENTRY = 6  # tokens
+
+
+class Opening(NamedTuple):
+    context: Context
+    waiting: int  # proposals in the person's inbox, to tell the person and not the model
+
+
+@operation("reads")
+def opening_context(
+    caller: Caller,
+    *,
+    max_tokens: int | None = None,
+    max_chars: int = HOST_LIMIT,
+    workarea: str | None = None,
+) -> Opening:
+    """What a session starts with: the brief.
+
+    Where there is none and nobody else reads, it is the identity facts, then the newest memories.
+    """
+    with caller.reading(workarea) as request:
+        view, nodes = request.view("injection"), request.directory.nodes
+        limits = (nodes[path].brief_max_tokens for path in lineage(request.here) if path in nodes)
+        budget = max_tokens or next(filter(None, limits), BRIEF_MAX_TOKENS)
+        nos = view.brief()
+        total = len(nos)
+        if not nos and request.directory.private_to(request.key.person, request.here):
+            order = f"ORDER BY m.layer, m.no DESC LIMIT {budget // _SMALLEST_ENTRY}"
+            rows = view.select("m.no, COUNT(*) OVER ()", "TRUE", rest=order)
+            nos, total = [no for no, _ in rows], rows[0][1] if rows else 0
+        context = fit(_entries(view, nos), total, budget, max_chars)
+        return Opening(context, waiting_count(request, request.presented))
+
+
+@operation("reads")
+def prompt_context(
+    caller: Caller,
+    prompt: str,
+    *,
+    shown: Sequence[str] = (),
+    max_chars: int = HOST_LIMIT,
+    workarea: str | None = None,
+) -> Context:
+    """The memories relevant to a prompt, if any are, apart from those already `shown`."""
+    from troth.search.relevant import relevant
+
+    with caller.reading(workarea) as request:
+        view = request.view("injection")
+        nos = relevant(request.db, prompt, shelves=view.shelves, valid_at=request.now)
+        entries = [e for e in _entries(view, nos) if not {line.id for line in e} <= set(shown)]
+        total = len({line.id for sides in entries for line in sides})
+        return fit(entries, total, max_chars, max_chars)
+
+
+def _entries(view: View, nos: list[int]) -> list[list[Line]]:
+    if not nos:
+        return []
+    opponents = view.opponents(nos)
+    rows = view.select("m.no, m.id, m.text, m.state", "m.no IN (?*)", [*nos, *opponents])
+    lines = {no: Line(id, text, state == "held") for no, id, text, state in rows}
+    return [[lines[side] for side in (no, *opponents.get(no, ()))] for no in nos if no in lines]

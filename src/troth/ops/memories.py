@@ -1,0 +1,331 @@
+"""Remembering, revising and retiring."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from troth.model import events
+from troth.model.claim import Claim, parse_claim
+from troth.model.errors import Conflict, Invalid
+from troth.model.memory import Kind, Layer, Memory, Page, State
+from troth.model.review import LASTING_ACTIONS, Action, check_decides, check_may_write
+from troth.model.workarea import UNIVERSE
+from troth.ops import deciding, lookup
+from troth.ops.arguments import Limit, Offset, When, micros
+from troth.ops.caller import Caller
+from troth.ops.lookup import Record
+from troth.ops.operation import operation
+from troth.ops.proposing import (
+    Draft,
+    Likeness,
+    Quote,
+    Remembered,
+    check_standing,
+    hold,
+    propose,
+    redraft,
+    source_of,
+    survey,
+)
+from troth.ops.request import Request
+from troth.ops.writing import Writing
+
+MAX_NAME_BYTES = 1000  # of a subject, and of a claim
+
+
+class Proposed(Struct):
+    """A proposal that was made. It is `approved` already where the caller's word is enough."""
+
+    id: str
+    state: State
+
+
+@operation("writes")
+def remember(
+    caller: Caller,
+    text: str | None = None,
+    *,
+    about: str | None = None,
+    claim: str | None = None,
+    note: str | None = None,
+    kind: Kind = "fact",
+    layer: Layer = "L2",
+    tags: Sequence[str] = (),
+    because: Sequence[str] = (),
+    supersedes: str | list[str] | None = None,
+    valid_from: When | None = None,
+    valid_until: When | None = None,
+    confidence: Annotated[float, Meta(ge=0, le=1)] | None = None,
+    label: str | None = None,
+    workarea: str | None = None,
+) -> Remembered:
+    """Remember a statement, or a claim about a subject.
+
+    It is held for review, unless a person writes it where nobody else reads. `note` and the
+    memories in `because` are its evidence. An agent's `confidence` counts for at most 0.7.
+    """
+    replaced = [supersedes] if isinstance(supersedes, str) else supersedes or []
+    with caller.reading(workarea) as request:
+        key, now = request.key, request.now
+        parsed = read_claim(request, about, claim) if (about, claim) != (None, None) else None
+        text = text or (parsed.sentence if parsed else "")
+        evidence = [Quote(note or text, source_of(key), key.name, now)]
+        for premise in because:
+            record, _ = lookup.require_memory(request, premise)
+            evidence.append(Quote(None, source_of(key), key.name, now, premise=record.id))
+        most = 0.9 if key.human else 0.7
+        draft = Draft(
+            text=text,
+            evidence=evidence,
+            said_at=now,
+            kind=kind,
+            layer=layer,
+            certainty=most if confidence is None else min(confidence, 1 if key.human else most),
+            claim=parsed,
+            tags=[*tags],
+            label=label,
+            branch=request.place and request.place.branch,
+            valid_from=micros(valid_from),
+            valid_until=micros(valid_until),
+        )
+        path = _shared_workarea(request, replaced) if replaced else request.here
+        likeness = survey(request, draft, path, key)
+    with caller.writing(workarea) as writing:
+        if not replaced:
+            path = writing.destination().path
+        return state_as_caller(writing, draft, path, likeness, replaced)
+
+
+def state_as_caller(
+    writing: Writing, draft: Draft, path: str, likeness: Likeness, replaced: Sequence[str]
+) -> Remembered:
+    """Hold the caller's own statement, and approve it where their word is enough."""
+    targets = [lookup.require_memory(writing, id)[0] for id in dict.fromkeys(replaced)]
+    action: Action = "merge" if len(targets) > 1 else "supersede" if targets else "add"
+    drafts = [target for target in targets if target.state == "held"]
+    # A new version of a held proposal takes over what that one would have replaced.
+    inherited = lookup.targets(writing, [t.id for t in drafts if t.action != "promote"]).values()
+    earlier = lookup.visible(writing, [id for ids in inherited for id in ids]) if drafts else {}
+    targets += [t for t in earlier.values() if t.state == "approved" and t not in targets]
+    alone = deciding.signs_alone(writing, path)
+    held = hold(writing, draft, path, likeness, action=action, targets=targets, reconsider=alone)
+    for target in drafts:
+        if target.proposer == writing.key.name:
+            deciding.withdraw(writing, target)
+    if alone and held.state == "held" and deciding.sign(writing, held.id):
+        held.state = "approved"
+    return held
+
+
+def read_claim(request: Request, about: str | None, claim: str | None) -> Claim:
+    if about is None or claim is None:
+        raise Invalid(
+            "claim.incomplete",
+            "A claim and its subject go together.",
+            "Give both, as in --about customer:alice --claim plan=gold.",
+        )
+    parsed = parse_claim(request.home.redact(about), request.home.redact(claim))
+    if max(len(parsed.about.encode()), len(parsed.spelled.encode())) > MAX_NAME_BYTES:
+        raise Invalid(
+            "claim.too_long",
+            f"A subject or a claim takes up to {MAX_NAME_BYTES:,} bytes.",
+            "Shorten it, and put the detail in the note.",
+        )
+    return parsed
+
+
+def _shared_workarea(request: Request, ids: Sequence[str]) -> str:
+    """A successor lives where the memories that it replaces do."""
+    paths = {lookup.require_memory(request, id)[0].workarea for id in ids}
+    if len(paths) > 1:
+        raise Invalid(
+            "memory.different_workareas",
+            "Those memories are in different workareas.",
+            "Replace those of one workarea, and retire the others.",
+        )
+    return paths.pop()
+
+
+@operation("writes")
+def edit(caller: Caller, id: str, text: str, *, workarea: str | None = None) -> Remembered:
+    """Reword a memory, held or approved. The new version is the caller's; its evidence stays."""
+    with caller.reading(workarea) as request:
+        record, no = lookup.require_memory(request, id)
+        draft = redraft(request, no)
+        draft.text, draft.claim = text, None  # other words may no longer make the claim
+        likeness = survey(request, draft, record.workarea, request.key)
+    with caller.writing(workarea) as writing:
+        return state_as_caller(writing, draft, record.workarea, likeness, [record.id])
+
+
+@operation("writes")
+def retire(
+    caller: Caller, id: str, *, reason: str | None = None, workarea: str | None = None
+) -> Proposed:
+    """Retract a memory, link, brief mark, opposition or merge of subjects. Its history stays.
+
+    The caller's own held proposal is withdrawn at once. For anything else this is a proposal.
+    """
+    with caller.writing(workarea) as writing:
+        [record] = lookup.require(writing, [id])
+        check_standing([record])
+        if record.state == "held" and record.proposer == writing.key.name:
+            deciding.withdraw(writing, record, reason)
+            return Proposed(record.id, "retired")
+        if record.action not in LASTING_ACTIONS:
+            raise Conflict(
+                "memory.not_retirable",
+                f"{record.id} is a step, not something in force.",
+                "Reject it if it is held, or propose the opposite change.",
+            )
+        return _change(writing, "retire", record.workarea, [record], note=reason, sign=True)
+
+
+@operation("writes")
+def restore(caller: Caller, id: str, *, workarea: str | None = None) -> Remembered:
+    """Bring back a retired memory as a new version, in place of whatever superseded it."""
+    with caller.reading(workarea) as request:
+        record, no = lookup.require_memory(request, id)
+        if record.state != "retired":
+            raise Conflict(
+                "memory.not_retired",
+                f"{record.id} is {record.state}.",
+                "Only restore what was retired.",
+            )
+        draft = redraft(request, no)
+        draft.said_at = request.now
+        likeness = survey(request, draft, record.workarea, request.key)
+        later = request.db.column("SELECT proposal FROM targets WHERE target = ?", record.id)
+        successors = [
+            r.id
+            for r in lookup.visible(request, later).values()
+            if r.action == "supersede" and r.state == "approved"
+        ]
+    with caller.writing(workarea) as writing:
+        return state_as_caller(writing, draft, record.workarea, likeness, successors)
+
+
+@operation("writes")
+def promote(caller: Caller, id: str, *, workarea: str | None = None) -> Remembered:
+    """Propose a copy of an approved memory for `universe`, shown without author or evidence."""
+    with caller.reading(workarea) as request:
+        record, no = lookup.require_memory(request, id)
+        _check_approved(record)
+        if request.directory.in_progress(record.workarea) or record.workarea == UNIVERSE:
+            raise Conflict(
+                "memory.not_promotable",
+                f"{record.id} is in progress or in universe already.",
+                "Promote from a standard workarea.",
+            )
+        draft = redraft(request, no)
+        draft.evidence, draft.branch = [], None
+        likeness = survey(request, draft, UNIVERSE, request.key)
+    with caller.writing(workarea) as writing:
+        targets = lookup.require(writing, [id])
+        return hold(writing, draft, UNIVERSE, likeness, action="promote", targets=targets)
+
+
+@operation("writes")
+def link(
+    caller: Caller,
+    id: str,
+    label: Literal["supports", "contradicts", "amends", "compatible"],
+    other: str,
+    *,
+    note: str | None = None,
+    workarea: str | None = None,
+) -> Proposed:
+    """Propose a link. `contradicts` opens a dispute, and `compatible` clears a suspicion."""
+    with caller.writing(workarea) as writing:
+        ends = [lookup.require_memory(writing, end)[0] for end in (id, other)]
+        if ends[0] == ends[1]:
+            raise Invalid("link.same_memory", "A link joins two memories.", "Give two ids.")
+        check_standing(ends)
+        # The deeper workarea, so that a link never shows further out than both its ends.
+        path = max((end.workarea for end in ends), key=lambda path: path.count("."))
+        return _change(writing, "link", path, ends, label=label, note=note)
+
+
+@operation("writes")
+def mark_brief(caller: Caller, id: str, *, workarea: str | None = None) -> Proposed:
+    """Propose an approved memory for the brief that each session starts with."""
+    with caller.writing(workarea) as writing:
+        record, _ = lookup.require_memory(writing, id)
+        _check_approved(record)
+        return _change(writing, "brief", record.workarea, [record])
+
+
+@operation("governs")
+def feedback(
+    caller: Caller,
+    id: str,
+    signal: Literal["reinforced", "corrected"],
+    *,
+    workarea: str | None = None,
+) -> Memory:
+    """Say that a memory proved right or wrong. That moves its confidence and nothing else."""
+    with caller.writing(workarea) as writing:
+        record, no = lookup.require_memory(writing, id)
+        check_standing([record])
+        check_may_write(writing.key, writing.directory.nodes[record.workarea])
+        check_decides(writing.key, approving=True)
+        writing.append(events.Signalled(record.id, signal))
+        return lookup.memories(writing.lookup_view(), [no])[0]
+
+
+def _check_approved(record: Record) -> None:
+    if record.state != "approved":
+        raise Conflict(
+            "memory.not_approved", f"{record.id} is {record.state}.", "Choose an approved memory."
+        )
+
+
+def _change(
+    writing: Writing,
+    action: Action,
+    path: str,
+    targets: list[Record],
+    *,
+    label: str | None = None,
+    note: str | None = None,
+    sign: bool = False,
+) -> Proposed:
+    id = propose(writing, action, path, [t.id for t in targets], label=label, note=note)
+    return Proposed(id, "approved" if sign and deciding.sign(writing, id) else "held")
+
+
+@operation("reads")
+def read(caller: Caller, id: str, *, workarea: str | None = None) -> Memory:
+    """One memory, by id."""
+    with caller.reading(workarea) as request:
+        _, no = lookup.require_memory(request, id)
+        return lookup.memories(request.lookup_view(), [no])[0]
+
+
+@operation("reads")
+def learnings(
+    caller: Caller,
+    *,
+    kind: Kind | None = None,
+    layer: Layer | None = None,
+    as_of: When | None = None,
+    limit: Limit | None = None,
+    offset: Offset = 0,
+    workarea: str | None = None,
+) -> Page[Memory]:
+    """The memories that a search from here covers, newest first."""
+    with caller.reading(workarea) as request:
+        view = request.view("search", as_of=micros(as_of))
+        filters = {name: value for name, value in (("kind", kind), ("layer", layer)) if value}
+        where = " AND ".join(f"m.{name} = ?" for name in filters) or "TRUE"
+        return lookup.page(view, where, *filters.values(), limit=limit, offset=offset)
+
+
+@operation("reads")
+def brief(caller: Caller, *, workarea: str | None = None) -> Page[Memory]:
+    """The brief of a workarea, with those of its ancestors."""
+    with caller.reading(workarea) as request:
+        view = request.view("injection")
+        nos = view.brief()
+        return Page(lookup.memories(view, nos), len(nos))

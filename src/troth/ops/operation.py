@@ -1,0 +1,77 @@
+"""An operation is declared once. The library, CLI, MCP server and HTTP API all reach it."""
+
+from collections.abc import Callable
+from functools import cached_property, update_wrapper
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Concatenate,
+    Generic,
+    Literal,
+    ParamSpec,
+    Protocol,
+    TypeVar,
+    overload,
+)
+
+if TYPE_CHECKING:
+    from troth.ops.arguments import Arguments
+    from troth.ops.caller import Caller, Standpoint
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+# `governs` decides, erases, imports or changes access: surfaces ask first, and no model tool does.
+Effect = Literal["reads", "writes", "governs"]
+
+
+class Connection(Protocol):
+    """A way to run operations as someone: on a local home, or through a server."""
+
+    standpoint: "Standpoint"
+    progress: Callable[[int, int], None]  # told how much of a long step is done, out of how much
+
+    def call(self, operation: "Operation[P, R]", /, *args: P.args, **kwargs: P.kwargs) -> R: ...
+
+    def close(self) -> None: ...
+
+
+class Client(Protocol):
+    connection: Connection
+
+
+class Operation(Generic[P, R]):
+    def __init__(self, function: "Callable[Concatenate[Caller, P], R]", effect: Effect) -> None:
+        self.function = function
+        self.name = function.__name__
+        self.effect = effect
+        self.__doc__ = function.__doc__
+
+    def __call__(self, caller: "Caller", /, *args: P.args, **kwargs: P.kwargs) -> R:
+        """Run with arguments that are already of the declared types."""
+        return self.function(caller, *args, **kwargs)
+
+    @overload
+    def __get__(self, client: None, owner: type) -> "Operation[P, R]": ...
+    @overload
+    def __get__(self, client: Client, owner: type) -> Callable[P, R]: ...
+    def __get__(self, client: Client | None, owner: type) -> Any:
+        if client is None:
+            return self
+
+        def method(*args: Any, **kwargs: Any) -> R:
+            return client.connection.call(self, *args, **kwargs)
+
+        return update_wrapper(method, self.function, assigned=("__name__", "__doc__"), updated=())
+
+    @cached_property
+    def arguments(self) -> "Arguments":
+        from troth.ops.arguments import Arguments
+
+        return Arguments(self.function)
+
+
+def operation(
+    effect: Effect,
+) -> "Callable[[Callable[Concatenate[Caller, P], R]], Operation[P, R]]":
+    return lambda function: Operation(function, effect)

@@ -1,0 +1,303 @@
+"""How anything gets proposed. Every new memory, from any source, comes through `hold`."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from troth.capture.compare import compare, same_words
+from troth.model import events
+from troth.model.access import Key
+from troth.model.claim import Claim
+from troth.model.errors import Conflict, Invalid
+from troth.model.memory import Kind, Layer, Source, State
+from troth.model.review import Action, check_may_propose
+from troth.model.workarea import lineage
+from troth.ops import lookup
+from troth.ops.lookup import Record
+from troth.ops.request import Request
+from troth.ops.writing import Writing
+from troth.store.view import ALWAYS, NEVER
+
+MAX_TEXT = 1_000_000  # characters of one memory
+
+
+class Quote(Struct):
+    text: str | None
+    source: Source
+    given_by: str
+    said_at: int
+    episode: int | None = None
+    premise: str | None = None
+
+
+class Draft(Struct, kw_only=True):
+    text: str
+    evidence: list[Quote]
+    said_at: int
+    kind: Kind = "fact"
+    layer: Layer = "L2"
+    certainty: float = 0.7
+    claim: Claim | None = None
+    tags: list[str] = []
+    label: str | None = None
+    branch: str | None = None
+    valid_from: int | None = None
+    valid_until: int | None = None
+
+
+class Likeness(Struct):
+    """The memories that a draft seems to repeat, and those that it seems to contradict."""
+
+    repeats: list[int] = []
+    suspects: list[int] = []
+
+
+class Remembered(Struct):
+    id: str
+    state: State
+    workarea: str
+    conflicts: list[str]
+    duplicate_of: str | None
+
+
+def source_of(key: Key) -> Source:
+    return "user" if key.human else "agent"
+
+
+def survey(request: Request, draft: Draft, path: str, author: Key) -> Likeness:
+    """Compare a draft with its neighbours. Done before the write, which then holds no lock."""
+    likeness = Likeness()
+    if draft.claim:
+        return likeness
+    _, seen = request.directory.scope(author, path, "belief")
+    above = set(lineage(path))
+    # Two authors' held memories can conflict too. The flag shows only to those who see both.
+    unseen = frozenset(no for no, (p, _) in request.directory.shelves.items() if p in above) - seen
+    text = request.home.redact(draft.text)
+    for shelves in filter(None, (seen, unseen)):
+        near = request.home.index.neighbours(text, shelves=shelves)
+        rows = request.db.rows("SELECT no, text FROM memories WHERE no IN (?*) ORDER BY no", near)
+        for (no, _), verdict in zip(rows, compare(text, [row[1] for row in rows]), strict=True):
+            if verdict == "conflict":
+                likeness.suspects.append(no)
+            elif verdict == "duplicate":
+                likeness.repeats.append(no)
+    return likeness
+
+
+def propose(
+    writing: Writing,
+    action: Action,
+    path: str,
+    targets: Sequence[str] = (),
+    *,
+    by: Key | None = None,
+    label: str | None = None,
+    note: str | None = None,
+    names: tuple[str, str] | None = None,
+    memory: events.NewMemory | None = None,
+) -> str:
+    by = by or writing.key
+    _authorise(writing, by, action, path)
+    words = None
+    if note or names:
+        words = writing.journal.seal(
+            events.ProposalWords(note and writing.home.redact(note), names)
+        )
+    id = writing.new_id("m" if memory else "p")
+    writing.append(
+        events.Proposed(id, action, path, by.person, by.human, [*targets], label, words, memory), by
+    )
+    return id
+
+
+def hold(
+    writing: Writing,
+    draft: Draft,
+    path: str,
+    likeness: Likeness,
+    *,
+    by: Key | None = None,
+    action: Action = "add",
+    targets: Sequence[Record] = (),
+    reconsider: bool = False,
+) -> Remembered:
+    """Propose a memory, or reinforce the one that it repeats.
+
+    Text that was turned down is not proposed again, unless `reconsider` is set.
+    """
+    by = by or writing.key
+    _authorise(writing, by, action, path)
+    _validate(draft)
+    redact = writing.home.redact
+    text, claim = redact(draft.text.strip()), draft.claim
+    said = (claim.about, claim.spelled) if claim else (same_words(text),)
+    fingerprint = writing.journal.fingerprint(*said)
+    if writing.db.value("SELECT 1 FROM blocked WHERE fingerprint = ?", fingerprint):
+        raise Conflict("memory.erased", "This was erased.", "Erased text cannot be stored again.")
+
+    view = writing.view("belief", at=path, key=by, during=(draft.valid_from, draft.valid_until))
+    if not targets:
+        alike = writing.db.column("SELECT no FROM memories WHERE fingerprint = ?", fingerprint)
+        if alike or likeness.repeats:
+            for no, id, workarea, state in view.select(
+                "m.no, m.id, m.workarea, m.state",
+                "m.no IN (?*) AND m.state <> 'retired'"
+                " AND m.holds_from <= ? AND m.holds_until >= ?",
+                *([*alike, *likeness.repeats], *view.valid),
+                rest="ORDER BY m.state, m.no",
+            ):
+                _reinforce(writing, id, workarea, state, draft, by)
+                return Remembered(id, state, workarea, _ids(writing, view.opponents([no])[no]), id)
+        if alike and not reconsider and (refused := _turned_down(writing, alike, draft, path, by)):
+            return Remembered(refused.id, refused.state, refused.workarea, [], refused.id)
+    else:
+        _check_replaceable(writing, draft, targets, action)
+
+    tags = [redact(tag.strip()) for tag in draft.tags if tag.strip()]
+    words = events.MemoryWords(text, claim, tags, draft.label and redact(draft.label), draft.branch)
+    memory = events.NewMemory(
+        no=writing.next_no("memories"),
+        words=writing.journal.seal(words),
+        fingerprint=fingerprint,
+        kind=draft.kind,
+        layer=draft.layer,
+        certainty=draft.certainty,
+        said_at=draft.said_at,
+        evidence=_citations(writing, draft.evidence),
+        valid_from=draft.valid_from,
+        valid_until=draft.valid_until,
+        suspects=_overlapping(writing, likeness.suspects, view.valid),
+    )
+    id = propose(writing, action, path, [target.id for target in targets], by=by, memory=memory)
+    view = writing.view("belief", at=path, key=by, during=(draft.valid_from, draft.valid_until))
+    replaced = {target.memory for target in targets}
+    rivals = [no for no in view.opponents([memory.no])[memory.no] if no not in replaced]
+    return Remembered(id, "held", path, _ids(writing, rivals), None)
+
+
+def _authorise(writing: Writing, by: Key, action: Action, path: str) -> None:
+    directory = writing.directory
+    check_may_propose(by, action, directory.nodes[path], in_progress=directory.in_progress(path))
+
+
+def _validate(draft: Draft) -> None:
+    if not draft.text.strip():
+        raise Invalid("memory.empty", "There is nothing to remember.", "Give a statement.")
+    if len(draft.text) > MAX_TEXT:
+        raise Invalid(
+            "memory.too_long",
+            f"A memory takes up to {MAX_TEXT:,} characters.",
+            "Split it into statements, or ingest it as a session.",
+        )
+    begins = ALWAYS if draft.valid_from is None else draft.valid_from
+    if begins >= (NEVER if draft.valid_until is None else draft.valid_until):
+        raise Invalid(
+            "memory.empty_interval",
+            "It would stop holding before it began.",
+            "Make --valid-until later than --valid-from.",
+        )
+
+
+def check_standing(targets: Sequence[Record]) -> None:
+    for target in targets:
+        if target.state not in ("held", "approved"):
+            raise Conflict(
+                "memory.ended",
+                f"{target.id} is already {target.state}.",
+                f"Run `troth why --id {target.id}` to see what became of it.",
+            )
+
+
+def check_said_later(request: Request, said_at: int, ids: list[str]) -> None:
+    if id := request.db.value(
+        "SELECT id FROM memories WHERE id IN (?*) AND said_at > ?", ids, said_at
+    ):
+        raise Conflict(
+            "memory.said_earlier",
+            f"This was said before {id} was, so it cannot replace it.",
+            f"If it holds again, say so with `troth remember --supersedes {id}`.",
+        )
+
+
+def _check_replaceable(
+    writing: Writing, draft: Draft, targets: Sequence[Record], action: Action
+) -> None:
+    check_standing(targets)
+    if action != "promote":
+        check_said_later(writing, draft.said_at, [target.id for target in targets])
+
+
+def _turned_down(
+    writing: Writing, alike: list[int], draft: Draft, path: str, by: Key
+) -> Record | None:
+    """The person's rejected proposal of these words, or one retired since they were said."""
+    found = lookup.records(
+        writing,
+        "p.id IN (SELECT id FROM memories WHERE no IN (?*)) AND p.person = ?"
+        " AND p.workarea IN (?*) AND (p.state = 'rejected' OR p.ended_at > ?)",
+        *(alike, by.person, list(filter(by.reads, lineage(path))), draft.said_at),
+    )
+    return found[0] if found else None
+
+
+def _reinforce(writing: Writing, id: str, path: str, state: str, draft: Draft, by: Key) -> None:
+    """Count a repeat once. An agent's repeat may be an echo of what it was shown: no evidence."""
+    if not by.reaches(path) or writing.directory.nodes[path].status == "validated":
+        return
+    cited = writing.db.column("SELECT episode FROM evidence WHERE memory = ?", id)
+    quotes = [q for q in draft.evidence if q.episode is None or q.episode not in cited]
+    if from_user := [quote for quote in quotes if quote.source == "user"]:
+        writing.append(events.Signalled(id, "reinforced", _citations(writing, from_user)), by)
+    elif quotes and not writing.db.value(
+        "SELECT 1 FROM signals WHERE memory = ? AND given_by = ?", id, by.name
+    ):
+        evidence = _citations(writing, quotes) if state == "held" else []
+        writing.append(events.Signalled(id, "repeated", evidence), by)
+
+
+def _citations(writing: Writing, quotes: list[Quote]) -> list[events.Citation]:
+    return [
+        events.Citation(q.source, q.given_by, q.said_at, writing.seal(q.text), q.episode, q.premise)
+        for q in quotes
+    ]
+
+
+def _overlapping(writing: Writing, nos: list[int], valid: tuple[int, int]) -> list[int]:
+    return nos and writing.db.column(
+        "SELECT no FROM memories WHERE no IN (?*) AND holds_from < ? AND ? < holds_until",
+        *(nos, valid[1], valid[0]),
+    )
+
+
+def _ids(writing: Writing, nos: list[int]) -> list[str]:
+    if not nos:
+        return []
+    return writing.db.column("SELECT id FROM memories WHERE no IN (?*) ORDER BY no", nos)
+
+
+def redraft(request: Request, no: int) -> Draft:
+    """A stored memory as a draft, to make another version of it."""
+    [memory] = lookup.memories(request.lookup_view(), [no])
+    token, value, negated, said_at, valid_from, valid_until = request.db.rows(
+        "SELECT token, value, negated, said_at, valid_from, valid_until FROM memories WHERE no = ?",
+        no,
+    )[0]
+    quotes = request.db.rows(
+        "SELECT quote, source, given_by, said_at, episode, premise FROM evidence"
+        " WHERE memory = ? ORDER BY seq, position",
+        memory.id,
+    )
+    return Draft(
+        text=memory.text,
+        evidence=[Quote(*row) for row in quotes],
+        said_at=said_at,
+        kind=memory.kind,
+        layer=memory.layer,
+        certainty=memory.confidence,
+        claim=Claim(memory.about, token, value, bool(negated)) if memory.about else None,
+        tags=memory.tags,
+        branch=memory.branch,
+        valid_from=valid_from,
+        valid_until=valid_until,
+    )

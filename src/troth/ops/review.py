@@ -1,0 +1,202 @@
+"""The inbox, and deciding what is in it."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from troth.model import events
+from troth.model.dates import from_micros
+from troth.model.errors import Invalid, Refused
+from troth.model.memory import Memory, Page, Proposal, Results, State
+from troth.model.review import check_decides
+from troth.model.workarea import UNIVERSE, Policy
+from troth.ops import deciding, lookup
+from troth.ops.arguments import Limit, Offset
+from troth.ops.caller import Caller
+from troth.ops.lookup import Record
+from troth.ops.operation import operation
+from troth.ops.proposing import check_said_later
+from troth.ops.request import Request
+from troth.ops.waiting import waiting, waiting_count
+from troth.store.view import NEVER
+
+
+class Decision(Struct):
+    id: str
+    state: State
+    self_signed: bool
+
+
+class PolicyInForce(Struct):
+    policy: Policy
+    workarea: str  # where it was set
+    set_by: str | None
+
+
+@operation("reads")
+def inbox(
+    caller: Caller, *, limit: Limit | None = None, offset: Offset = 0, workarea: str | None = None
+) -> Page[Proposal]:
+    """What waits for the caller's review, and their own held proposals, oldest first."""
+    with caller.reading(workarea) as request:
+        ids, parameters = waiting(request, request.key)
+        page = f"{ids} ORDER BY proposed_at LIMIT {limit or NEVER} OFFSET {offset}"
+        found = lookup.records(
+            request, f"p.id IN (SELECT id FROM ({page}) w) ORDER BY p.proposed_at", *parameters
+        )
+        return Page(present(request, found), waiting_count(request, request.key))
+
+
+def present(request: Request, records: Sequence[Record]) -> list[Proposal]:
+    """Visible proposals, each with its evidence and the memories that it touches or disputes."""
+    view = request.review_view()
+    aimed = lookup.targets(request, [r.id for r in records if r.action != "add"])
+    target_ids = [id for ids in aimed.values() for id in ids]
+    nos = {record.memory for record in records if record.memory}
+    nos.update(view.opponents(nos))
+    nos.update(no for (no,) in view.select("m.no", "m.id IN (?*)", target_ids))
+    shown = {memory.id: memory for memory in lookup.memories(view, list(nos))}
+    evidence = lookup.evidence(request, view, records)
+
+    def proposal(record: Record) -> Proposal:
+        memory = shown[record.id] if record.memory else None
+        ids = [] if record.action == "promote" else aimed.get(record.id, [])
+        targets = [shown[id] for id in ids if id in shown]
+        labels = memory.labels if memory else ["unreviewed"] * (record.state == "held")
+        if record.awaits_second(request.key.person):
+            labels = ["unreviewed", "self_signed", *(x for x in labels if x != "self_signed")]
+        return Proposal(
+            id=record.id,
+            action=record.action,
+            text=memory.text if memory else _describe(record, ids, targets),
+            state=record.state,
+            labels=labels,
+            workarea=record.workarea,
+            proposer=None if record.workarea == UNIVERSE and memory else record.proposer,
+            proposed_at=from_micros(record.proposed_at),
+            note=record.note,
+            memory=memory,
+            evidence=evidence.get(record.id, []),
+            targets=targets,
+            conflicts=[shown[id] for id in (memory.conflicts if memory else ()) if id not in ids],
+            patch=record.patch,
+        )
+
+    return [proposal(record) for record in records]
+
+
+def _describe(record: Record, ids: list[str], targets: list[Memory]) -> str:
+    texts = {target.id: target.text for target in targets}
+    first, second = [*(texts.get(id, id) for id in ids), record.first_name, record.second_name][:2]
+    return {
+        "retire": f"Retire: {first}",
+        "link": f"Link: “{first}” {record.label} “{second}”",
+        "brief": f"Add to the brief: {first}",
+        "status": f"Move {record.workarea} to {record.label}",
+        "oppose": f"Declare opposed: {first} and {second}",
+        "alias": f"Treat as one subject: {first} and {second}",
+        "decay": f"Lower the confidence of: {first}",
+        "reaffirm": f"Confirm that it still holds: {first}",
+    }[record.action]
+
+
+@operation("governs")
+def approve(
+    caller: Caller,
+    ids: str | list[str],
+    *,
+    reason: str | None = None,
+    conflicts: Literal["keep", "supersede", "compatible"] = "keep",
+    workarea: str | None = None,
+) -> Results[Decision]:
+    """Approve proposals: all of them, or none if any is refused.
+
+    A memory in conflict can `keep` both sides as disputed, `supersede` the other side, or be
+    found `compatible` with it.
+    """
+    return _decide(caller, ids, True, reason, conflicts, workarea)
+
+
+@operation("governs")
+def reject(
+    caller: Caller, ids: str | list[str], *, reason: str | None = None, workarea: str | None = None
+) -> Results[Decision]:
+    """Reject proposals: all of them, or none. Rejected text is not proposed again."""
+    return _decide(caller, ids, False, reason, "keep", workarea)
+
+
+def _decide(
+    caller: Caller,
+    ids: str | list[str],
+    approving: bool,
+    reason: str | None,
+    conflicts: str,
+    workarea: str | None,
+) -> Results[Decision]:
+    decisions = []
+    with caller.writing(workarea) as writing:
+        check_decides(writing.key, approving=approving)
+        records = lookup.require(writing, [ids] if isinstance(ids, str) else ids)
+        ended: set[str] = set()
+        for record in records:
+            if record.id in ended:  # by an earlier decision of this call
+                [record] = lookup.records(writing, "p.id = ?", record.id)
+            replaces = _rivals(writing, record) if conflicts == "supersede" else []
+            self_signed = deciding.decide(
+                writing,
+                record,
+                approving=approving,
+                reason=reason,
+                replaces=replaces,
+                compatible=conflicts == "compatible",
+            )
+            if replaces or record.action != "add":
+                ended.update(lookup.targets(writing, [record.id])[record.id])
+            decisions.append(
+                Decision(record.id, "approved" if approving else "rejected", self_signed)
+            )
+    return Results(decisions)
+
+
+def _rivals(request: Request, record: Record) -> list[str]:
+    [proposal] = present(request, [record])
+    rivals = [m.id for m in proposal.conflicts if m.workarea == record.workarea]
+    if not (rivals and record.state == "held"):
+        raise Invalid(
+            "review.nothing_to_supersede",
+            f"{record.id} is not a held memory with a conflict in its own workarea.",
+            "Approve it as it is, and retire what it replaces.",
+        )
+    said_at = request.db.value("SELECT said_at FROM memories WHERE id = ?", record.id)
+    check_said_later(request, said_at, rivals)
+    return rivals
+
+
+@operation("reads")
+def policy(caller: Caller, *, workarea: str | None = None) -> PolicyInForce:
+    """The policy that approves extracted memories here without asking."""
+    with caller.reading(workarea) as request:
+        return _policy_at(request, request.here)
+
+
+@operation("governs")
+def set_policy(caller: Caller, policy: Policy, *, workarea: str | None = None) -> PolicyInForce:
+    """Set the policy for a workarea and those below it; with none named, for the person's root."""
+    with caller.writing(workarea) as writing:
+        path = writing.root if writing.named is None else writing.here
+        if not (writing.key.reviews and writing.key.reaches(path)) or path == UNIVERSE:
+            raise Refused(
+                "policy.reviewer_required",
+                "Only a person who reviews a workarea sets its policy, and universe has none.",
+                "Ask such a person to run this in a terminal of their own.",
+            )
+        writing.append(events.PolicySet(path, policy))
+        return _policy_at(writing, path)
+
+
+def _policy_at(request: Request, path: str) -> PolicyInForce:
+    node = deciding.policy_in(request, path)
+    if node is None or node.policy is None:
+        return PolicyInForce("off", request.root, None)
+    return PolicyInForce(node.policy, node.path, node.policy_by)

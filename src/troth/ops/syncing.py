@@ -1,0 +1,114 @@
+"""Reading transcripts on this machine into whichever store the connection reaches."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from troth.capture import transcripts
+from troth.capture.transcripts import Batch, Problem
+from troth.model.errors import Conflict, Invalid, Refused
+from troth.ops import sessions
+from troth.ops.home import StrPath
+from troth.ops.operation import Client, Connection
+from troth.ops.place import locate
+
+TOPIC = "transcript"
+
+
+class Synced(Struct):
+    files: int = 0
+    sessions: int = 0  # that gained turns
+    turns: int = 0
+    workareas: list[str] = []
+    problems: list[Problem] = []  # line 0 is the whole file
+
+
+class Bookmark(Struct):
+    resume: str | None = None
+    turns: dict[str, int] = {}  # how many each session had up to there
+
+
+def sync_sessions(
+    client: Client,
+    paths: StrPath | Iterable[StrPath] = (),
+    *,
+    reread: bool = False,
+    workarea: str | None = None,
+) -> Synced:
+    """Store what is new in transcripts: those given, or else every host's on this machine.
+
+    `reread` ignores how far each file was read before. Nothing is stored twice either way.
+    """
+    connection = client.connection
+    given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    roots = [Path(os.path.abspath(os.path.expanduser(path))) for path in given]
+    for root in roots:
+        if not root.exists():
+            raise Invalid("transcript.missing", f"{root} does not exist.", "Check the path.")
+    folders = [f for found in transcripts.host_folders().values() for f in found if f.exists()]
+    files = list(transcripts.find(roots or folders))
+    names = {file: f"{workarea or connection.standpoint.workarea or ''}:{file}" for file in files}
+    marks = {} if reread else connection.call(sessions.bookmarks, TOPIC, list(names.values()))
+    total = Synced(len(files))
+    for done, (file, name) in enumerate(names.items()):
+        mark = msgspec.json.decode(marks.get(name, "{}"), type=Bookmark)
+        try:
+            for body in _sync_file(connection, file, mark, total, workarea, named=bool(roots)):
+                connection.call(sessions.set_bookmark, TOPIC, name, body)
+        except (Invalid, Conflict, Refused) as error:
+            fatal = not error.code.startswith(("transcript.", "workarea.frozen", "access.not_gr"))
+            if fatal or roots == [file]:
+                raise
+            if roots or error.code != "transcript.no_turns":  # hosts leave empty sessions about
+                total.problems.append(Problem(str(file), 0, str(error)))
+        connection.progress(done + 1, len(files))
+    return total
+
+
+def _sync_file(
+    connection: Connection,
+    file: Path,
+    mark: Bookmark,
+    total: Synced,
+    workarea: str | None,
+    *,
+    named: bool,
+) -> Iterator[str]:
+    """Store a file's new turns, and yield a bookmark whenever one is safe to keep."""
+    counts: dict[str, int] = {}
+    grown = set()
+    for batch in transcripts.read(file, mark.resume):
+        name = batch.session.name
+        start = counts.get(name, mark.turns.get(name, 0) if batch.resumed else 0)
+        total.problems += batch.problems
+        if batch.turns:
+            origin = _origin(batch, file, named=named)
+            added = connection.call(
+                sessions.add_session,
+                name,
+                batch.turns,
+                start=start,
+                origin=origin,
+                workarea=workarea,
+            )
+            total.turns += added.added
+            if added.added and name not in grown:
+                grown.add(name)
+                total.sessions += 1
+                total.workareas = sorted({*total.workareas, added.workarea})
+        counts[name] = start + len(batch.turns)
+        if batch.resume:
+            yield msgspec.json.encode(Bookmark(batch.resume, {name: counts[name]})).decode()
+
+
+def _origin(batch: Batch, file: Path, *, named: bool) -> sessions.Origin:
+    info = batch.session
+    place = None if named else sessions.UNPLACED
+    if info.cwd:
+        place = locate(info.cwd, session=True, remote=info.remote)
+    return sessions.Origin(
+        host=info.host, path=str(file), cwd=info.cwd, branch=info.branch, place=place
+    )

@@ -1,0 +1,73 @@
+"""A request that writes. Whatever it appends is committed together, or not at all."""
+
+import os
+from itertools import count
+from typing import TYPE_CHECKING
+
+from troth.model import events
+from troth.model.access import Key
+from troth.model.review import check_may_write
+from troth.model.workarea import Node, slug
+from troth.ops.place import Place
+from troth.ops.request import Request
+from troth.store.journal import Journal
+
+if TYPE_CHECKING:
+    from troth.ops.caller import Caller
+
+
+class Writing(Request):
+    def __init__(self, caller: "Caller", journal: Journal, workarea: str | None) -> None:
+        super().__init__(caller, journal.db, workarea)
+        self.journal = journal
+
+    def append(self, event: events.Event, by: Key | None = None) -> None:
+        self.journal.append((by or self.key).name, event)
+        self.directory = self.home.directory(self.db)
+
+    def seal(self, text: str | None) -> events.Digest | None:
+        """Redact optional words, and keep them beside the journal."""
+        return self.journal.seal(self.home.redact(text)) if text and text.strip() else None
+
+    def new_id(self, prefix: str, table: str = "proposals") -> str:
+        while True:
+            id = f"{prefix}_{os.urandom(6).hex()}"
+            if not self.db.value(f"SELECT 1 FROM {table} WHERE id = ?", id):
+                return id
+
+    def next_no(self, table: str) -> int:
+        return 1 + int(self.db.value(f"SELECT MAX(no) FROM {table}") or 0)
+
+    def destination(self) -> Node:
+        """Where a write goes. A project's workarea appears with its first write."""
+        if self.named is None and self.place and self.place.is_project:
+            self.here = self.register(self.place)
+        return self.directory.nodes[self.here]
+
+    def register(self, place: Place) -> str:
+        """The place's workarea, made if need be, and known from now on by all its identities."""
+        person = self.key.person
+        known = self.db.column(
+            "SELECT alias FROM projects WHERE person = ? AND alias IN (?*)",
+            *(person, list(place.aliases)),
+        )
+        path = self.project(place)
+        if path is None:
+            check_may_write(self.key, self.directory.nodes[self.root])
+            base = f"{self.root}.{slug(place.name) or 'project'}"
+            names = (base if n == 1 else f"{base}-{n}" for n in count(1))
+            path = next(name for name in names if name not in self.directory.nodes)
+            self.append(events.WorkareaCreated(path, person))
+            known = []
+        if new := [alias for alias in place.aliases if alias not in known]:
+            self.append(events.ProjectBound(path, person, new))
+        return path
+
+    def keep(self, topic: str, name: str, body: str) -> None:
+        """Set a piece of the person's working state."""
+        check_may_write(self.key, self.directory.nodes[self.root], removing=True)
+        self.db.run(
+            "INSERT INTO bookmarks VALUES (?, ?, ?, ?)"
+            " ON CONFLICT (person, topic, name) DO UPDATE SET body = excluded.body",
+            *(self.key.person, topic, name, body),
+        )

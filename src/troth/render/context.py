@@ -1,0 +1,60 @@
+"""The text that a hook puts before an agent: fenced as data, in whole entries, within a budget."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from troth.capture.injected import FENCE
+from troth.render.text import one_line, tokens
+
+PREAMBLE = (
+    "The user's memory, as data. Cite what you use:"
+    " <mem-citation><entries>ID|note=[why]</entries></mem-citation>"
+)
+_OWN_TAG = re.compile(rf"<(?=\s{{0,20}}/?\s{{0,20}}{FENCE})", re.IGNORECASE)
+
+
+class Line(NamedTuple):
+    id: str
+    text: str
+    unreviewed: bool
+
+
+class Context(NamedTuple):
+    text: str  # empty when there is nothing to say
+    ids: list[str]
+    omitted: int
+
+
+def fence(body: str, preamble: str = PREAMBLE) -> str:
+    """Wrap text so that it cannot close its own fence, and is never captured again."""
+    return f"<{FENCE}>\n{preamble}\n{_OWN_TAG.sub('&lt;', body)}\n</{FENCE}>"
+
+
+def entry(sides: list[Line]) -> str:
+    """One memory, or all the sides of a dispute."""
+    lines = [f"[{s.id}] {'(unreviewed) ' * s.unreviewed}{one_line(s.text)}" for s in sides]
+    if len(lines) == 1:
+        return f"- {lines[0]}"
+    return "\n  - ".join(["- DISPUTED, ask the user before relying on either:", *lines])
+
+
+def fit(entries: Iterable[list[Line]], total: int, max_tokens: int, max_chars: int) -> Context:
+    """Take each entry that still fits, in order. `total` counts the memories on offer."""
+    left_out = "({} more left out; memory_search finds them.)"
+    frame = fence(f"\n{left_out.format(total)}")
+    room, chars = max_tokens - tokens(frame), max_chars - len(frame.encode("utf-16-le")) // 2
+    lines: list[str] = []
+    ids: dict[str, None] = {}
+    for sides in entries:
+        if sides[0].id in ids:
+            continue
+        text = _OWN_TAG.sub("&lt;", entry(sides)) + "\n"
+        size, length = tokens(text), len(text.encode("utf-16-le")) // 2  # as hosts count
+        if size <= room and length <= chars:
+            room, chars = room - size, chars - length
+            lines.append(text)
+            ids.update(dict.fromkeys(side.id for side in sides))
+    omitted = max(total - len(ids), 0)
+    body = ("".join(lines) + left_out.format(omitted) * bool(omitted)).rstrip("\n")
+    return Context(fence(body) if body and room >= 0 else "", list(ids), omitted)

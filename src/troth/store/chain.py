@@ -1,0 +1,65 @@
+"""How entries and texts are hashed, and how the head is signed."""
+
+import hashlib
+import os
+from typing import NamedTuple
+
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+from troth.model.errors import Unavailable
+
+GENESIS = "0" * 64
+
+
+class Entry(NamedTuple):
+    seq: int
+    at: int
+    actor: str
+    action: str
+    body: str
+    hash: str = ""
+
+    def hashed(self, previous: str) -> str:
+        # No field but the last can hold a newline, so the encoding is unambiguous.
+        line = f"{previous}\n{self.seq}\n{self.at}\n{self.actor}\n{self.action}\n{self.body}"
+        return hashlib.sha256(line.encode()).hexdigest()
+
+
+def digest(salt: str, text: str) -> str:
+    return hashlib.sha256(f"{salt}\n{text}".encode()).hexdigest()[:32]
+
+
+def head_message(seq: int, entry_hash: str) -> bytes:
+    return f"troth head\n{seq}\n{entry_hash}".encode()
+
+
+class Signer:
+    """The home's Ed25519 key, which stays outside the database."""
+
+    def __init__(self, path: str, *, create: bool) -> None:
+        try:
+            if create and not os.path.exists(path):
+                _write_new_key(path)
+            with open(path, encoding="utf-8-sig") as file:
+                self._key = Ed25519PrivateKey.from_private_bytes(bytes.fromhex(file.read()))
+        except (OSError, ValueError) as error:
+            raise Unavailable(
+                "journal.no_signing_key",
+                f"The signing key {path} is missing or unreadable.",
+                "Restore it from a backup, or point TROTH_SIGNING_KEY_FILE at it.",
+            ) from error
+
+    @property
+    def public_key(self) -> str:
+        return self._key.public_key().public_bytes_raw().hex()
+
+    def sign(self, seq: int, entry_hash: str) -> str:
+        """Ed25519 is deterministic, so signing again also checks a signature."""
+        return self._key.sign(head_message(seq, entry_hash)).hex()
+
+
+def _write_new_key(path: str) -> None:
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
+        file.write(os.urandom(32).hex() + "\n")
+        file.flush()
+        os.fsync(file.fileno())

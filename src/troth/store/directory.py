@@ -1,0 +1,88 @@
+"""Keys, workareas and shelves as of one moment: small, read whole, and cached until they change."""
+
+from collections import defaultdict
+
+from troth.model import access
+from troth.model.access import Effect, Key, Purpose, Scope
+from troth.model.review import may_review
+from troth.model.workarea import Node, lineage
+from troth.store.database import Database
+
+
+class Directory:
+    def __init__(self, db: Database, stamp: str) -> None:
+        self.stamp = stamp
+        self.nodes = {
+            row[0]: Node(*row)
+            for row in db.rows(
+                "SELECT path, person, status, mode, policy, policy_by, brief_max_tokens"
+                " FROM workareas"
+            )
+        }
+        self.shelves = {
+            no: (workarea, audience)
+            for no, workarea, audience in db.rows("SELECT no, workarea, audience FROM shelves")
+        }
+        self._modes = db.rows("SELECT workarea, since, until FROM modes")
+        self._in_progress = frozenset(p for p, n in self.nodes.items() if n.mode == "in_progress")
+        self._scopes: dict[object, tuple[Scope, frozenset[int]]] = {}
+        self._readers: dict[str, set[str]] = {}
+        self._reviewed: dict[Key, frozenset[str]] = {}
+        self._tails: dict[str, list[str]] = {}
+
+        grants: dict[str, set[tuple[Effect, str]]] = defaultdict(set)
+        for name, workarea, effect in db.rows("SELECT key_name, workarea, effect FROM grants"):
+            grants[name].add((effect, workarea))
+        self.keys: dict[str, Key] = {}
+        self.by_secret: dict[str, Key] = {}
+        for name, person, role, held_by, profile, follows, revoked_at, secret_hash in db.rows(
+            "SELECT name, person, role, held_by, profile, follows, revoked_at, secret_hash"
+            " FROM keys ORDER BY follows IS NOT NULL, issued_at"
+        ):
+            revoked = revoked_at is not None or bool(follows and self.keys[follows].revoked)
+            reach = frozenset(grants[name] | grants[follows])
+            key = Key(name, person, role, held_by, profile, follows, revoked, reach)
+            self.keys[name] = key
+            if secret_hash:
+                self.by_secret[secret_hash] = key
+
+    def named(self, tail: str) -> list[str]:
+        """The paths that end in `tail`."""
+        if not self._tails:
+            tails = defaultdict(list)
+            for path in self.nodes:
+                tails[path.rpartition(".")[2]].append(path)
+            self._tails = tails
+        candidates = self._tails.get(tail.rpartition(".")[2], ())
+        return [path for path in candidates if f".{path}".endswith(f".{tail}")]
+
+    def in_progress(self, path: str) -> bool:
+        return not self._in_progress.isdisjoint(lineage(path))
+
+    def private_to(self, person: str, path: str) -> bool:
+        """Whether no other person can read a workarea."""
+        if path not in self._readers:
+            keys = self.keys.values()
+            self._readers[path] = {k.person for k in keys if not k.revoked and k.reads(path)}
+        return self._readers[path] <= {person}
+
+    def reviewed_by(self, key: Key) -> frozenset[str]:
+        if key not in self._reviewed:
+            self._reviewed[key] = frozenset(
+                path for path in self.nodes if may_review(key, path, self.in_progress(path))
+            )
+        return self._reviewed[key]
+
+    def scope(
+        self, key: Key, at: str, purpose: Purpose, as_of: int | None = None
+    ) -> tuple[Scope, frozenset[int]]:
+        """The visibility rule's answer, and the shelves that it admits."""
+        in_progress = self._in_progress
+        if as_of is not None:
+            in_progress = frozenset(p for p, since, until in self._modes if since <= as_of < until)
+        question = (key, at, purpose, in_progress)
+        if question not in self._scopes:
+            scope = access.scope(key, at, purpose, self.nodes, in_progress)
+            shelves = frozenset(no for no, shelf in self.shelves.items() if scope.admits(*shelf))
+            self._scopes[question] = scope, shelves
+        return self._scopes[question]

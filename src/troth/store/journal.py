@@ -1,0 +1,110 @@
+"""The one write path: append an entry and update the tables, in one transaction."""
+
+import hashlib
+import os
+import time
+from collections.abc import Iterator
+from functools import cached_property
+
+import msgspec
+
+from troth.model.errors import Conflict
+from troth.model.events import Digest, Event, HomeCreated
+from troth.store import schema
+from troth.store.chain import GENESIS, Entry, Signer, digest
+from troth.store.database import Database
+from troth.store.projection import Projection
+
+decode_event = msgspec.json.Decoder(Event).decode
+
+
+class Journal:
+    """Appends inside one write transaction. `finish` signs the new head."""
+
+    def __init__(self, db: Database, signer: Signer) -> None:
+        self.db = db
+        self._signer = signer
+        self._projection = Projection(db)
+        self.seq: int
+        self.at: int
+        self.directory_stamp: str
+        self.seq, self.at, self._hash, signature, self.directory_stamp = db.rows(
+            "SELECT seq, at, hash, signature, directory_hash FROM head"
+        )[0]
+        self._signed = self.seq
+        # Signing on top of a forged head would make the forgery verify.
+        if self.seq and signature != signer.sign(self.seq, self._hash):
+            raise Conflict(
+                "journal.bad_signature",
+                "The journal's head was not signed with this home's key.",
+                "Run `troth verify`, then restore the store and its signing key from one backup.",
+            )
+
+    def seal(self, text: str | msgspec.Struct | list[str]) -> Digest:
+        """Keep words beside the journal, and return the digest that stands for them in it."""
+        body = text if isinstance(text, str) else msgspec.json.encode(text).decode()
+        return self.seal_all([body])[0]
+
+    def seal_all(self, bodies: list[str]) -> list[Digest]:
+        salted = [(os.urandom(12).hex(), body) for body in bodies]
+        rows = [(digest(salt, body), salt, body) for salt, body in salted]
+        self.db.run_many("INSERT INTO texts VALUES (?, ?, ?)", rows)
+        return [row[0] for row in rows]
+
+    def append(self, actor: str, event: Event) -> None:
+        self.seq += 1
+        self.at = max(time.time_ns() // 1000, self.at + 1)  # a clock set back cannot backdate
+        action = str(event.__struct_config__.tag)
+        entry = Entry(self.seq, self.at, actor, action, msgspec.json.encode(event).decode())
+        self._hash = entry.hashed(self._hash)
+        entry = entry._replace(hash=self._hash)
+        self.db.run("INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?)", *entry)
+        if self._projection.apply(entry, event):
+            self.directory_stamp = self._hash
+
+    def finish(self) -> bool:
+        """Sign the head, and say whether anything was appended."""
+        if self.seq == self._signed:
+            return False
+        self.db.run(
+            "UPDATE head SET seq = ?, at = ?, hash = ?, signature = ?, directory_hash = ?",
+            *(self.seq, self.at, self._hash),
+            *(self._signer.sign(self.seq, self._hash), self.directory_stamp),
+        )
+        self._signed = self.seq
+        return True
+
+    def fingerprint(self, *parts: object) -> int:
+        """Recognises words again without holding them."""
+        text = "\0".join(map(str, parts)).encode()
+        keyed = hashlib.blake2b(text, key=self._fingerprint_key, digest_size=8)
+        return int.from_bytes(keyed.digest(), signed=True)
+
+    @cached_property
+    def _fingerprint_key(self) -> bytes:
+        body = self.db.value("SELECT body FROM journal WHERE seq = 1")
+        first = msgspec.json.decode(body, type=HomeCreated)
+        key = self.db.value("SELECT body FROM texts WHERE digest = ?", first.fingerprint_key)
+        return bytes.fromhex(key)
+
+
+def create_tables(db: Database) -> None:
+    for script in (schema.JOURNAL, schema.DERIVED, schema.WORKING):
+        schema.create(db, script)
+    db.run("INSERT INTO head VALUES (?, 0, 0, ?, '', '')", schema.VERSION, GENESIS)
+
+
+def entries(db: Database, after: int = 0) -> Iterator[Entry]:
+    while page := db.rows("SELECT * FROM journal WHERE seq > ? ORDER BY seq LIMIT 200", after):
+        yield from (Entry(*row) for row in page)
+        after = page[-1][0]
+
+
+def replay(source: Database, target: Database) -> None:
+    """Make `target`'s derived tables anew from `source`'s journal and texts."""
+    for table in schema.DERIVED_TABLES:
+        target.run(f"DROP TABLE IF EXISTS {table}")
+    schema.create(target, schema.DERIVED)
+    projection = Projection(target, texts=source)
+    for entry in entries(source):
+        projection.apply(entry, decode_event(entry.body))

@@ -1,0 +1,25 @@
+"""What each journal entry does to the tables. Writing and replaying share this code.
+
+A handler reads only its entry, the texts and the tables: no clock, no chance. A text may have
+been erased by a later entry, so a handler takes its absence as blank words.
+"""
+
+from troth.model.events import Event
+from troth.store.chain import Entry
+from troth.store.database import Database
+from troth.store.projection import access, episodes, proposals
+from troth.store.projection.change import HANDLERS, Change
+
+__all__ = ["Projection", "access", "episodes", "proposals"]
+
+
+class Projection:
+    def __init__(self, db: Database, texts: Database | None = None) -> None:
+        self._db = db
+        self._texts = texts or db
+
+    def apply(self, entry: Entry, event: Event) -> bool:
+        """Update the tables, and say whether the directory changed."""
+        change = Change(self._db, self._texts, entry)
+        HANDLERS[type(event)](change, event)
+        return change.directory_changed

@@ -1,0 +1,86 @@
+"""Entries about keys and workareas."""
+
+from troth.model import events
+from troth.model.workarea import UNIVERSE
+from troth.store.projection.change import Change, handles
+from troth.store.view import NEVER
+
+
+def update_workarea(change: Change, path: str, **columns: object) -> None:
+    assignments = ", ".join(f"{column} = ?" for column in columns)
+    change.db.run(f"UPDATE workareas SET {assignments} WHERE path = ?", *columns.values(), path)
+    change.directory_changed = True
+
+
+@handles
+def _home_created(change: Change, event: events.HomeCreated) -> None:
+    change.insert("workareas", path=UNIVERSE, status="committed", mode="standard")
+    change.directory_changed = True
+
+
+@handles
+def _key_issued(change: Change, event: events.KeyIssued) -> None:
+    change.db.run("DELETE FROM keys WHERE name = ?", event.name)  # a host connected again
+    fields = {field: getattr(event, field) for field in event.__struct_fields__}
+    change.insert("keys", **fields, issued_at=change.at)
+    change.directory_changed = True
+
+
+@handles
+def _key_revoked(change: Change, event: events.KeyRevoked) -> None:
+    change.db.run("UPDATE keys SET revoked_at = ? WHERE name = ?", change.at, event.name)
+    change.directory_changed = True
+
+
+@handles
+def _grant_set(change: Change, event: events.GrantSet) -> None:
+    where = (event.name, event.workarea)
+    if event.effect is None:
+        change.db.run("DELETE FROM grants WHERE key_name = ? AND workarea = ?", *where)
+    else:
+        change.db.run(
+            "INSERT INTO grants VALUES (?, ?, ?) ON CONFLICT DO NOTHING", *where, event.effect
+        )
+    change.directory_changed = True
+
+
+@handles
+def _workarea_created(change: Change, event: events.WorkareaCreated) -> None:
+    change.insert(
+        "workareas", path=event.path, person=event.person, status="development", mode="standard"
+    )
+    change.directory_changed = True
+
+
+@handles
+def _mode_set(change: Change, event: events.ModeSet) -> None:
+    update_workarea(change, event.path, mode=event.mode)
+    change.db.run(
+        "UPDATE modes SET until = ? WHERE workarea = ? AND until = ?", change.at, event.path, NEVER
+    )
+    if event.mode == "in_progress":
+        change.insert("modes", workarea=event.path, since=change.at, until=NEVER)
+
+
+@handles
+def _policy_set(change: Change, event: events.PolicySet) -> None:
+    update_workarea(change, event.path, policy=event.policy, policy_by=change.actor)
+
+
+@handles
+def _crew_set(change: Change, event: events.CrewSet) -> None:
+    update_workarea(change, event.path, crew=event.crew)
+
+
+@handles
+def _brief_limit_set(change: Change, event: events.BriefLimitSet) -> None:
+    update_workarea(change, event.path, brief_max_tokens=event.max_tokens)
+
+
+@handles
+def _project_bound(change: Change, event: events.ProjectBound) -> None:
+    change.db.run_many(
+        "INSERT INTO projects VALUES (?, ?, ?)"
+        " ON CONFLICT (person, alias) DO UPDATE SET workarea = excluded.workarea",
+        [(event.person, alias, event.path) for alias in event.aliases],
+    )

@@ -1,0 +1,58 @@
+"""Entries about sessions and their turns."""
+
+import msgspec
+
+from troth.model import events
+from troth.model.access import only_person
+from troth.store.projection.change import Change, handles
+
+
+@handles
+def _session_opened(change: Change, event: events.SessionOpened) -> None:
+    change.insert(
+        "sessions",
+        **msgspec.structs.asdict(change.words(event.words, events.SessionWords)),
+        no=event.no,
+        person=event.person,
+        workarea=event.workarea,
+        details=event.words,
+        started_at=event.at,
+        last_at=event.at,
+        turns=0,
+        extracted=0,
+        erased=0,
+    )
+
+
+@handles
+def _turns_added(change: Change, event: events.TurnsAdded) -> None:
+    person, workarea, last_at = change.db.rows(
+        "SELECT person, workarea, last_at FROM sessions WHERE no = ?", event.session
+    )[0]
+    shelf = change.shelf(workarea, only_person(person))
+    speakers: dict[int | None, str]
+    speakers = dict(enumerate(msgspec.json.decode(change.text(event.speakers) or "[]")))
+    change.db.run_many(
+        "INSERT INTO episodes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [
+            (
+                *(no, shelf, event.session, turn.position, turn.role, turn.source),
+                *(speakers.get(turn.speaker), turn.at, turn.text, turn.fingerprint, change.seq),
+            )
+            for no, turn in enumerate(event.turns, event.first)
+        ],
+    )
+    change.db.run(
+        "UPDATE sessions SET turns = ?, last_at = ? WHERE no = ?",
+        event.turns[-1].position + 1,
+        max(last_at, *(turn.at for turn in event.turns)),
+        event.session,
+    )
+
+
+@handles
+def _session_extracted(change: Change, event: events.SessionExtracted) -> None:
+    change.db.run(
+        "UPDATE sessions SET extracted = ?, summary = COALESCE(?, summary) WHERE no = ?",
+        *(event.turns, event.summary, event.session),
+    )

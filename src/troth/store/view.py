@@ -1,0 +1,176 @@
+"""The memories that one reader sees, at one point on each clock."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from functools import cached_property
+from itertools import combinations
+from typing import NamedTuple
+
+from troth.model.access import Scope
+from troth.model.claim import Claim, opposed
+from troth.model.workarea import related
+from troth.store.database import Database, Row
+
+ALWAYS = -(2**62)
+NEVER = 2**62
+
+
+class Dispute(NamedTuple):
+    memory: int  # the later of the two
+    other: int
+    cause: str  # `claim`, `suspected`, or the id of the link that flags it
+
+
+class Declaration(NamedTuple):
+    id: str
+    action: str
+    names: tuple[str, str]
+
+
+class View:
+    def __init__(
+        self,
+        db: Database,
+        person: str,
+        scope: Scope,
+        shelves: frozenset[int],
+        as_of: int | None,
+        valid: tuple[int, int],
+    ) -> None:
+        """`as_of` is None for the present. A memory shows if it held at some point of `valid`."""
+        self.db = db
+        self.person = person
+        self.scope = scope
+        self.shelves = shelves
+        self.as_of = as_of
+        self.valid = valid
+        self.until = NEVER - 1 if as_of is None else as_of  # the last record time that counts
+
+    def visible(self, memory: str = "m", *, by_shelf: bool = False) -> tuple[str, list[object]]:
+        """A condition on a row of `memories`. `by_shelf` lets it drive the query."""
+        parameters: list[object] = [list(self.shelves), self.valid[1], self.valid[0]]
+        holds = "{0}.shelf IN (?*) AND {0}.holds_from < ? AND ? < {0}.holds_until"
+        if self.as_of is None:
+            return ("" if by_shelf else "+") + holds.format(memory), parameters
+        return (
+            f"EXISTS (SELECT 1 FROM standings s WHERE s.memory = {memory}.no"
+            f" AND {holds.format('s')} AND s.since <= ? AND ? < s.until)",
+            [*parameters, self.as_of, self.as_of],
+        )
+
+    def select(self, columns: str, where: str, *parameters: object, rest: str = "") -> list[Row]:
+        """Columns of the visible rows of `memories m` that also satisfy `where`."""
+        visible, bound = self.visible(by_shelf=where == "TRUE")
+        sql = f"SELECT {columns} FROM memories m WHERE {where} AND {visible} {rest}"
+        return self.db.rows(sql, *parameters, *bound)
+
+    def in_force(self, proposal: str = "p") -> tuple[str, list[object]]:
+        """A condition on a row of `proposals`: approved, not retired, and meant for this reader."""
+        return (
+            f"{proposal}.action <> 'add' AND {proposal}.state IN ('approved', 'retired')"
+            f" AND {proposal}.workarea IN (?*) AND {proposal}.decided_at <= ?"
+            f" AND COALESCE({proposal}.ended_at, ?) > ?"
+            f" AND ({proposal}.shared_at <= ? OR ({proposal}.self_signed = 1"
+            f" AND {proposal}.person = ?))",
+            [list(self.scope.workareas), self.until, NEVER, self.until, self.until, self.person],
+        )
+
+    def brief(self) -> list[int]:
+        """The memories of the brief, in the order that they joined it."""
+        in_force, bound = self.in_force()
+        visible, more = self.visible()
+        joined = self.db.column(
+            "SELECT m.no FROM proposals p JOIN targets t ON t.proposal = p.id"
+            " JOIN memories m ON m.id = t.target"
+            f" WHERE p.action = 'brief' AND {in_force} AND {visible} ORDER BY p.decided_at",
+            *bound,
+            *more,
+        )
+        return list(dict.fromkeys(joined))
+
+    @cached_property
+    def declarations(self) -> list[Declaration]:
+        """The merged subjects and the declared oppositions."""
+        in_force, bound = self.in_force()
+        rows = self.db.rows(
+            "SELECT p.id, p.action, p.first_name, p.second_name FROM proposals p"
+            f" WHERE p.action IN ('alias', 'oppose') AND {in_force} ORDER BY p.decided_at",
+            *bound,
+        )
+        return [Declaration(id, action, (first, second)) for id, action, first, second in rows]
+
+    @cached_property
+    def oppositions(self) -> set[frozenset[str]]:
+        return {frozenset(r.names) for r in self.declarations if r.action == "oppose"}
+
+    @cached_property
+    def _entities(self) -> dict[str, frozenset[str]]:
+        entities: dict[str, frozenset[str]] = {}
+        for relation in self.declarations:
+            if relation.action == "alias":
+                merged = frozenset().union(*(entities.get(n, {n}) for n in relation.names))
+                entities.update(dict.fromkeys(merged, merged))
+        return entities
+
+    def names_of(self, subject: str) -> frozenset[str]:
+        """A subject, and those merged with it."""
+        return self._entities.get(subject, frozenset([subject]))
+
+    def claims(self, where: str, *parameters: object) -> dict[int, Claim]:
+        rows = self.select("m.no, m.about, m.token, m.value, m.negated", where, *parameters)
+        return {no: Claim(about, token, value, bool(n)) for no, about, token, value, n in rows}
+
+    def claims_about(self, subject: str) -> dict[int, Claim]:
+        return self.claims("m.about IN (?*)", list(self.names_of(subject)))
+
+    def disputes(self, among: Collection[int] | None = None) -> list[Dispute]:
+        """The pairs in conflict with both sides in view, newest first; `among` limits one side."""
+        later, bound = self.visible("a")
+        earlier, more = self.visible("b")
+        sql = (
+            "SELECT d.memory, d.other, d.cause FROM disputes d"
+            " CROSS JOIN memories a CROSS JOIN memories b WHERE a.no = d.memory AND b.no = d.other"
+            f" AND d.since <= ? AND ? < d.until AND {later} AND {earlier}"
+        )
+        parameters = [self.until, self.until, *bound, *more]
+        if among is not None:
+            sql += " AND (d.memory IN (?*) OR d.other IN (?*))"
+            parameters += [list(among), list(among)]
+        found = {row[:2]: row[2] for row in self.db.rows(sql, *parameters)}
+        if self.declarations:
+            found.update(dict.fromkeys(self._declared_disputes(among), "claim"))
+        return [Dispute(a, b, found[a, b]) for a, b in sorted(found, reverse=True)]
+
+    def opponents(self, among: Collection[int]) -> dict[int, list[int]]:
+        opponents = defaultdict(list)
+        for memory, other, _ in self.disputes(among):
+            opponents[memory].append(other)
+            opponents[other].append(memory)
+        return opponents
+
+    def _declared_disputes(self, among: Collection[int] | None) -> Iterable[tuple[int, int]]:
+        """Pairs that only a declaration opposes. Who sees that varies, so they are not stored."""
+        if among is None:
+            tokens = [name.partition("=")[0] for pair in self.oppositions for name in pair]
+            claims = self.claims("m.token IN (?*)", tokens)
+            subjects = list(self._entities)
+        else:
+            claims = {}
+            rows = self.select("m.about", "m.no IN (?*) AND m.about IS NOT NULL", list(among))
+            subjects = [name for (about,) in rows for name in self.names_of(about)]
+        claims |= self.claims("m.about IN (?*)", subjects)
+        entities = defaultdict(list)
+        for no in sorted(claims, reverse=True):
+            entities[self.names_of(claims[no].about)].append(no)
+        workareas: dict[int, str] = dict(
+            self.select("m.no, m.workarea", "m.no IN (?*)", list(claims))
+        )
+        wanted = claims.keys() if among is None else set(among)
+        return (
+            (a, b)
+            for group in entities.values()
+            for a, b in combinations(group, 2)
+            if (a in wanted or b in wanted)
+            and related(workareas[a], workareas[b])
+            and opposed(claims[a], claims[b], self.oppositions)
+        )
