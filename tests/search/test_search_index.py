@@ -189,7 +189,7 @@ def test_vectors_of_two_models_are_never_mixed(open_shelves, tmp_path):
     dog = first.session(*FACTS)[1]
     first.index.embed_pending()
     files = models.find(models.DEFAULT_MODEL)
-    shutil.copy(files.graph, tmp_path / "model.onnx")
+    shutil.copy(files.weights, tmp_path / "model.onnx")
     (tmp_path / "tokenizer.json").write_bytes(b" " + Path(files.tokenizer).read_bytes())
     second = open_shelves("home", model=str(tmp_path))
     second.session("Lunch is at noon")

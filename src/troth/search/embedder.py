@@ -1,7 +1,7 @@
 """Text to unit vectors, on ONNX Runtime."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -11,21 +11,21 @@ from numpy.typing import NDArray
 from troth.model.errors import Unavailable
 from troth.search.models import DEFAULT_MODEL, ModelFiles, derived, derived_path, fetch, int8_scale
 
-__all__ = ["DEFAULT_MODEL", "Embedder", "cores", "load", "quantise", "unit"]
+__all__ = ["DEFAULT_MODEL", "Embedder", "Model", "cores", "load", "quantise", "unit"]
 
 _MAX_PIECES = 256
 _MAX_CHARACTERS = 16 * _MAX_PIECES
 
 
-class Embedder:
-    """Safe to share between threads. Each call runs on one core."""
+class Model:
+    """A tokenizer and a graph. Safe to share between threads; each call runs on one core."""
 
-    def __init__(self, files: ModelFiles) -> None:
+    def __init__(self, files: ModelFiles, to_graph: Callable[[str], str | bytes] = str) -> None:
         from tokenizers import Tokenizer, Truncation
 
         self.fingerprint = files.fingerprint()
         try:
-            self._session = _session(files.graph, self.fingerprint)
+            self.session = _session(lambda: to_graph(files.weights), self.fingerprint)
             tokenizer = Tokenizer.from_file(files.tokenizer)
         except Exception as error:  # neither library has a base class for its errors
             raise Unavailable(
@@ -36,7 +36,17 @@ class Embedder:
         tokenizer.padding = None
         tokenizer.truncation = Truncation(_MAX_PIECES)
         self.tokenizer = tokenizer.compile()
-        self._inputs = [each.name for each in self._session.get_inputs()]
+
+    def pieces(self, text: str) -> list[int]:
+        # A lone surrogate is legal in a Python string and not in the tokenizer's.
+        legal = text[:_MAX_CHARACTERS].encode(errors="replace").decode()
+        return self.tokenizer.encode(legal).ids or [0]
+
+
+class Embedder(Model):
+    def __init__(self, files: ModelFiles) -> None:
+        super().__init__(files)
+        self._inputs = [each.name for each in self.session.get_inputs()]
         self.width = len(self.embed([""])[0])
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
@@ -47,11 +57,6 @@ class Embedder:
         """The contextual vector of each word piece, [CLS] and [SEP] included."""
         vectors: NDArray[np.float32] = self.run([self.pieces(text)])[0]
         return vectors
-
-    def pieces(self, text: str) -> list[int]:
-        # A lone surrogate is legal in a Python string and not in the tokenizer's.
-        legal = text[:_MAX_CHARACTERS].encode(errors="replace").decode()
-        return self.tokenizer.encode(legal).ids or [0]
 
     def embed_batch(self, batch: Sequence[list[int]]) -> NDArray[np.float32]:
         """Faster than one by one, but a quantised model lets batch mates nudge each other."""
@@ -67,12 +72,12 @@ class Embedder:
             ids[row, : len(pieces)] = pieces
             mask[row, : len(pieces)] = 1
         feed = {"input_ids": ids, "attention_mask": mask, "token_type_ids": types}
-        vectors: NDArray[np.float32]
-        vectors = self._session.run(None, {name: feed[name] for name in self._inputs})[0]
+        wanted = {name: feed[name] for name in self._inputs}
+        vectors: NDArray[np.float32] = self.session.run(None, wanted)[0]
         return vectors
 
 
-def _session(graph: str, fingerprint: str) -> Any:
+def _session(graph: Callable[[], str | bytes], fingerprint: str) -> Any:
     """Opens an optimised copy of the graph, which starts sooner and maps its weights from disk."""
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime as runtime
@@ -80,7 +85,7 @@ def _session(graph: str, fingerprint: str) -> Any:
     runtime.disable_telemetry_events()
     levels = runtime.GraphOptimizationLevel
 
-    def start(path: str, level: object, copy_to: str = "") -> Any:
+    def start(source: str | bytes, level: object, copy_to: str = "") -> Any:
         options = runtime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 4
@@ -89,22 +94,22 @@ def _session(graph: str, fingerprint: str) -> Any:
             options.optimized_model_filepath = os.path.join(copy_to, "model.onnx")
             weights = "session.optimized_model_external_initializers_file_name"
             options.add_session_config_entry(weights, "weights")
-        return runtime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+        return runtime.InferenceSession(source, options, providers=["CPUExecutionProvider"])
 
     folder = derived(
         fingerprint,
         f"graph-{runtime.__version__}",
-        lambda draft: start(graph, levels.ORT_ENABLE_EXTENDED, draft),
+        lambda draft: start(graph(), levels.ORT_ENABLE_EXTENDED, draft),
     )
     if folder is None:
-        return start(graph, levels.ORT_ENABLE_EXTENDED)
+        return start(graph(), levels.ORT_ENABLE_EXTENDED)
     return start(os.path.join(folder, "model.onnx"), levels.ORT_DISABLE_ALL)
 
 
 def load(name: str = DEFAULT_MODEL, *, download: bool = True) -> Embedder:
     """Raises `model.missing` when the files are absent and cannot, or may not, be downloaded."""
     files = fetch(name, download=download)
-    return _open(files, os.stat(files.graph).st_mtime_ns)
+    return _open(files, os.stat(files.weights).st_mtime_ns)
 
 
 @lru_cache(maxsize=4)

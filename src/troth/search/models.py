@@ -9,12 +9,13 @@ from zlib import crc32
 from troth.model.errors import Unavailable
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 _TOKENIZER = "tokenizer.json"
 _GRAPHS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 
 
 class ModelFiles(NamedTuple):
-    graph: str
+    weights: str
     tokenizer: str
 
     def fingerprint(self) -> str:
@@ -26,7 +27,7 @@ class ModelFiles(NamedTuple):
                 for start in range(0, size, max(size // 32, 1024)):
                     file.seek(start)
                     digest = crc32(file.read(1024), digest)
-        return f"{os.path.getsize(self.graph):x}-{digest:08x}"
+        return f"{os.path.getsize(self.weights):x}-{digest:08x}"
 
 
 def find(name: str) -> ModelFiles | None:
@@ -39,8 +40,8 @@ def find(name: str) -> ModelFiles | None:
                 folder = os.path.join(repository, "snapshots", ref.read().strip())
         except OSError:
             return None
-    for graph in _GRAPHS:
-        files = ModelFiles(os.path.join(folder, graph), os.path.join(folder, _TOKENIZER))
+    for weights in _weight_files(name):
+        files = ModelFiles(os.path.join(folder, weights), os.path.join(folder, _TOKENIZER))
         if all(map(os.path.isfile, files)):
             return files
     return None
@@ -59,9 +60,15 @@ def missing(name: str) -> Unavailable:
     return Unavailable(
         "model.missing",
         f"The model {name} is not on this machine.",
-        "Run `troth index` once while online, or name a folder that holds "
+        "Try again while online, to download it once."
+        if name == RERANKER
+        else "Run `troth index` once while online, or set TROTH_MODEL to a folder that holds "
         "tokenizer.json and model.onnx.",
     )
+
+
+def _weight_files(name: str) -> tuple[str, ...]:
+    return ("model.safetensors",) if name == RERANKER else _GRAPHS
 
 
 def _download(name: str) -> ModelFiles | None:
@@ -72,10 +79,10 @@ def _download(name: str) -> ModelFiles | None:
         # A download retries for half a minute; this one request fails at once when offline.
         hub.get_hf_file_metadata(hub.hf_hub_url(name, _TOKENIZER), timeout=5)
         tokenizer = hub.hf_hub_download(name, _TOKENIZER, cache_dir=_hub_cache())
-        for graph in _GRAPHS:
+        for weights in _weight_files(name):
             try:
                 return ModelFiles(
-                    hub.hf_hub_download(name, graph, cache_dir=_hub_cache()), tokenizer
+                    hub.hf_hub_download(name, weights, cache_dir=_hub_cache()), tokenizer
                 )
             except hub.errors.RemoteEntryNotFoundError:
                 continue

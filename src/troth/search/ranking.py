@@ -10,7 +10,7 @@ from troth.search.dates import DAY
 from troth.search.tables import ASKS, BY_ASSISTANT, BY_TOOL, TELLS_TIME
 
 # Fitted by benchmarks/tune_ranking.py.
-KEYWORD_WEIGHTS = {
+_KEYWORD = {
     "words": 2.0,
     "all_words": 3.0,
     "words_nearby": 3.2,
@@ -22,7 +22,7 @@ KEYWORD_WEIGHTS = {
     "opening": 0.7,
     "machine": -1.5,
 }
-SEMANTIC_WEIGHTS = KEYWORD_WEIGHTS | {
+_SEMANTIC = _KEYWORD | {
     "words_nearby": 1.5,
     "words_in_session": 1.5,
     "meaning": 0.25,
@@ -30,12 +30,16 @@ SEMANTIC_WEIGHTS = KEYWORD_WEIGHTS | {
     "meaning_around": 0.2,
     "meaning_in_session": 0.1,
 }
-MEMORY_WEIGHTS = {"words": 3.0, "all_words": 2.0, "topic": 2.0, "meaning": 1.0}
+_DEEP = {name: weight / 2 for name, weight in _SEMANTIC.items()} | {"reading": 0.35}
+TURN_WEIGHTS = {"keyword": _KEYWORD, "semantic": _SEMANTIC, "deep": _DEEP}
+_MEMORY = {"words": 3.0, "all_words": 2.0, "topic": 2.0, "meaning": 1.0, "reading": 0.5}
+MEMORY_WEIGHTS = dict.fromkeys(TURN_WEIGHTS, _MEMORY)
 
 _SATURATION, _LENGTH_EFFECT = 0.9, 0.4  # BM25's k1 and b
 _LONGEST = 400  # a longer text counts as this long, or nothing in a big log could be found
 _NEARBY = {-2: 0.5, -1: 0.7, 1: 0.5, 2: 0.3}
 _UNRELATED = 0.1  # a cosine below this finds nothing by itself
+_IRRELEVANT = -11.0
 _CELLS = 1 << 18
 
 
@@ -158,6 +162,13 @@ def turn_signals(question: Question, turns: Conversation) -> tuple[dict[str, Arr
         signals["meaning_in_session"] = np.maximum.reduceat(meaning, turns.starts)[turns.session]
         related |= question.cosines >= _UNRELATED
     return signals, related
+
+
+def reading(size: int, rows: Array, relevance: Array) -> Array:
+    """What the cross-encoder made of some rows, above the least that it gives any."""
+    signal = np.zeros(size, np.float32)
+    signal[rows] = np.maximum(relevance - _IRRELEVANT, 0)
+    return signal
 
 
 def total(signals: Mapping[str, Array], weights: Mapping[str, float]) -> Array:

@@ -3,8 +3,9 @@
 import re
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from troth.search import lexicon, pending, ranking, tables
 from troth.search.corpus import Array, Corpus
 from troth.search.dates import named_spans
 from troth.search.embedder import Embedder, load, quantise
+from troth.search.models import RERANKER
 from troth.search.query import Filters, Mode, Ranked, Scope, Scored
 from troth.search.tables import MEMORIES, State, Table
 from troth.search.text import count_terms, terms, words
@@ -24,10 +26,13 @@ _QUERY_CHARACTERS = 4000
 _QUERY_TERMS = 64
 _CATCH_UP = 400  # a search embeds up to this many waiting rows; of more, only the newest few
 _NEWEST = 32
+_CANDIDATES = 50  # that a deep search reads
 _SAVE_PATIENCE = 0.25
 _RETRY_DOWNLOAD = 300.0
 _CACHED_ROWS = 2_000_000
 _ASKS_WHEN = re.compile(r"\s*(?:when|how long|(?:what|which) (?:year|month|day|date))\b", re.I)
+
+_Model = TypeVar("_Model")
 
 
 class _Cached(NamedTuple):
@@ -44,7 +49,7 @@ class Searcher:
         self._views: dict[tuple[str, frozenset[int]], _Cached] = {}
         self._loading = threading.Lock()
         self._embedder: Embedder | None = None
-        self._failed_at = -_RETRY_DOWNLOAD
+        self._retry_at: dict[str, float] = {}
         self._saver: threading.Thread | None = None
 
     def search(
@@ -52,15 +57,22 @@ class Searcher:
     ) -> Ranked:
         query = query[:_QUERY_CHARACTERS]
         with self._backend.reading() as db:
-            view, embedder, notice = self.prepare(db, scope, mode)
-            if not view.size or not query.strip():
-                return Ranked([], notice)
-            signals, related = self.signals(query, view, embedder)
-            weights = ranking.SEMANTIC_WEIGHTS if embedder else ranking.KEYWORD_WEIGHTS
-            if scope.table is MEMORIES:
-                weights = ranking.MEMORY_WEIGHTS
-            scores = ranking.total(signals, weights)
-            rows = ranking.best(scores, related & view.passing(filters), limit)
+            view, embedder, notice = self._prepare(db, scope, mode)
+        if not view.size or not query.strip():
+            return Ranked([], notice)
+        signals, related = _signals(query, view, embedder)
+        by_mode = ranking.MEMORY_WEIGHTS if scope.table is MEMORIES else ranking.TURN_WEIGHTS
+        weights = by_mode["semantic" if embedder else "keyword"]
+        allowed = related & view.passing(filters)
+        if mode == "deep" and embedder:
+            candidates = ranking.best(ranking.total(signals, weights), allowed, _CANDIDATES)
+            try:
+                signals["reading"] = self._read(query, scope.table, view, candidates)
+                weights = by_mode["deep"]
+            except Unavailable as error:
+                notice = f"Searched in semantic mode. {error}"
+        scores = ranking.total(signals, weights)
+        rows = ranking.best(scores, allowed, limit)
         parts = [
             {name: weights[name] * float(values[row]) for name, values in signals.items()}
             if explain
@@ -70,26 +82,25 @@ class Searcher:
         hits = map(Scored, view["no"][rows].tolist(), scores[rows].tolist(), parts)
         return Ranked(list(hits), notice)
 
-    def signals(
-        self, query: str, view: View, embedder: Embedder | None
-    ) -> tuple[dict[str, Array], Array]:
-        asked = list(count_terms(query))[:_QUERY_TERMS]
-        speaker = next((term for term in asked if term in view.speakers), 0)
-        if speaker and len(asked) > 1:  # people do not say their own names
-            asked.remove(speaker)
-            query = " ".join(part for part in query.split() if not _names(part, speaker)) or query
-        cosines = view.cosines(quantise(embedder.embed([query])[0])) if embedder else None
-        question = ranking.Question(view.occurrences(asked), cosines, speaker)
-        if view.conversation is None:
-            names = names_for(set(asked))
-            on_topic = view.occurrences(names).row if names else None
-            return ranking.memory_signals(question, view["length"], on_topic)
-        question = question._replace(
-            spans=named_spans(query), asks_when=bool(_ASKS_WHEN.match(query))
-        )
-        return ranking.turn_signals(question, view.conversation)
+    def neighbours(self, text: str, shelves: frozenset[int], limit: int) -> list[int]:
+        """By shared rare words. It builds no view, since each `remember` would outdate it."""
+        asked = list(count_terms(text[:_QUERY_CHARACTERS]))[:_QUERY_TERMS]
+        with self._backend.reading() as db, self._lock:
+            corpus = self._corpus(db, tables.state(db), MEMORIES, shelves, None)
+            term, slots, _ = corpus.postings.find(asked)
+            seen = on_shelves(corpus["shelf"].take(slots), shelves)
+            nos, lengths = corpus["no"], corpus["length"]
+        return ranking.most_alike(len(asked), term[seen], slots[seen], lengths, nos, limit)
 
-    def prepare(
+    def _read(self, query: str, table: Table, view: View, rows: Array) -> Array:
+        from troth.search import reranker
+
+        model = self._loaded(reranker.load, RERANKER)
+        with self._backend.reading() as db:
+            texts = reranker.texts(db, table, view["no"][rows].tolist(), query)
+        return ranking.reading(view.size, rows, model.relevance(query, texts))
+
+    def _prepare(
         self, db: Database, scope: Scope, mode: Mode
     ) -> tuple[View, Embedder | None, str | None]:
         """The reader's rows, with the vectors that can be had now, and what is lacking."""
@@ -112,31 +123,28 @@ class Searcher:
                 )
         return view, embedder, notice
 
-    def neighbours(self, text: str, shelves: frozenset[int], limit: int) -> list[int]:
-        """By shared rare words. It builds no view, since each `remember` would outdate it."""
-        asked = list(count_terms(text[:_QUERY_CHARACTERS]))[:_QUERY_TERMS]
-        with self._backend.reading() as db, self._lock:
-            corpus = self._corpus(db, tables.state(db), MEMORIES, shelves, None)
-            term, slots, _ = corpus.postings.find(asked)
-            seen = on_shelves(corpus["shelf"].take(slots), shelves)
-            nos, lengths = corpus["no"], corpus["length"]
-        return ranking.most_alike(len(asked), term[seen], slots[seen], lengths, nos, limit)
-
     def _usable_embedder(self, state: State) -> tuple[Embedder | None, str | None]:
-        with self._loading:
-            if self._embedder is None:
-                retry = time.monotonic() - self._failed_at >= _RETRY_DOWNLOAD
-                try:
-                    self._embedder = load(self._model, download=retry)
-                except Unavailable as error:
-                    self._failed_at = time.monotonic() if retry else self._failed_at
-                    return None, f"Searched by keyword only. {error}"
+        try:
+            self._embedder = self._embedder or self._loaded(load, self._model)
+        except Unavailable as error:
+            return None, f"Searched by keyword only. {error}"
         if state.fingerprint not in (None, self._embedder.fingerprint):
             return None, (
                 f"Searched by keyword only. The index was made with another model, {state.model}. "
                 f"Run `troth index` to reindex with {self._model}."
             )
         return self._embedder, None
+
+    def _loaded(self, loader: Callable[..., _Model], name: str) -> _Model:
+        """After a failed download, searches for a while do not wait for another."""
+        with self._loading:
+            retry = time.monotonic() >= self._retry_at.get(name, 0)
+            try:
+                return loader(name, download=retry)
+            except Unavailable:
+                if retry:
+                    self._retry_at[name] = time.monotonic() + _RETRY_DOWNLOAD
+                raise
 
     def _corpus(
         self,
@@ -201,6 +209,22 @@ class Searcher:
             saver = self._saver = threading.Thread(target=save, daemon=True)
             saver.start()
         saver.join(_SAVE_PATIENCE)
+
+
+def _signals(query: str, view: View, embedder: Embedder | None) -> tuple[dict[str, Array], Array]:
+    asked = list(count_terms(query))[:_QUERY_TERMS]
+    speaker = next((term for term in asked if term in view.speakers), 0)
+    if speaker and len(asked) > 1:  # people do not say their own names
+        asked.remove(speaker)
+        query = " ".join(part for part in query.split() if not _names(part, speaker)) or query
+    cosines = view.cosines(quantise(embedder.embed([query])[0])) if embedder else None
+    question = ranking.Question(view.occurrences(asked), cosines, speaker)
+    if view.conversation is None:
+        names = names_for(set(asked))
+        on_topic = view.occurrences(names).row if names else None
+        return ranking.memory_signals(question, view["length"], on_topic)
+    question = question._replace(spans=named_spans(query), asks_when=bool(_ASKS_WHEN.match(query)))
+    return ranking.turn_signals(question, view.conversation)
 
 
 def _build(corpus: Corpus, shelves: frozenset[int], valid_at: int | None) -> _Cached:

@@ -1,0 +1,72 @@
+"""`deep` search: a cross-encoder reads the query together with each of the best candidates."""
+
+import re
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+
+import numpy as np
+
+from troth.search import bert_graph
+from troth.search.corpus import Array
+from troth.search.embedder import Model, cores
+from troth.search.models import RERANKER, ModelFiles, fetch
+from troth.search.query import snippet
+from troth.search.tables import MEMORIES, Table
+from troth.store.database import Database
+
+_QUERY_PIECES = 64
+_TEXT_CHARACTERS = 520
+_QUESTION_CHARACTERS = 200
+
+
+class Reranker(Model):
+    def relevance(self, query: str, texts: Sequence[str]) -> Array:
+        """Log-odds that each text answers the query, about -11 to 11."""
+        *asked, separator = self.pieces(query)
+        asked = [*asked[:_QUERY_PIECES], separator]
+
+        def score(text: str) -> float:
+            pieces = np.array([asked + self.pieces(text)[1:]], np.int64)
+            position = np.arange(pieces.size, dtype=np.int64)[None]
+            inputs = pieces, (position >= len(asked)).astype(np.int64), position
+            feed = dict(zip(bert_graph.INPUTS, inputs, strict=True))
+            return float(self.session.run(None, feed)[0].item())
+
+        with ThreadPoolExecutor(cores()) as pool:
+            return np.array(list(pool.map(score, texts)), np.float32)
+
+
+def load(name: str = RERANKER, *, download: bool = True) -> Reranker:
+    return _open(fetch(name, download=download))
+
+
+@cache
+def _open(files: ModelFiles) -> Reranker:
+    return Reranker(files, bert_graph.convert)
+
+
+def texts(db: Database, table: Table, nos: list[int], query: str) -> list[str]:
+    """What the cross-encoder reads. A turn comes with its speaker and the question before it."""
+    if table is MEMORIES:
+        rows = db.rows("SELECT no, text, NULL, NULL FROM memories WHERE no IN (?*)", nos)
+    else:
+        rows = db.rows(
+            "SELECT e.no, t.body, e.speaker, asked.body FROM episodes e "
+            "JOIN texts t ON t.digest = e.text "
+            "LEFT JOIN episodes p ON p.session = e.session AND p.position = e.position - 1 "
+            "AND p.shelf = e.shelf AND p.role <> 'tool' "
+            "LEFT JOIN texts asked ON asked.digest = p.text WHERE e.no IN (?*)",
+            nos,
+        )
+    found = {
+        no: f"{_question(before or '')} {f'{speaker}: ' if speaker else ''}"
+        + snippet(text, query, _TEXT_CHARACTERS)
+        for no, text, speaker, before in rows
+    }
+    return [found.get(no, "") for no in nos]
+
+
+def _question(text: str) -> str:
+    asked, mark, _ = text[-_QUESTION_CHARACTERS:].rpartition("?")
+    return re.split(r"[.!?\n]", asked)[-1] + mark
