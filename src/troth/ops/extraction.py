@@ -1,5 +1,6 @@
 """From a person's words to proposals, with no language model."""
 
+import time
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -21,6 +22,8 @@ from troth.ops.memories import read_claim
 from troth.ops.operation import operation
 from troth.ops.proposing import Draft, Quote, Remembered, hold, survey
 from troth.ops.request import Request
+
+_STRETCH = 100  # turns read at a time
 
 
 class Extracted(Struct):
@@ -56,18 +59,30 @@ class Said(NamedTuple):
 
 @operation("writes")
 def extract_sessions(
-    caller: Caller, *, session: str | None = None, workarea: str | None = None
+    caller: Caller,
+    *,
+    session: str | None = None,
+    seconds: float | None = None,
+    workarea: str | None = None,
 ) -> Extracted:
-    """Propose memories from the person's unread turns, then let any policy approve its share."""
+    """Propose memories from the person's unread turns, then let any policy approve its share.
+
+    `session` is a name or a transcript's path. After `seconds`, the rest waits for a later call.
+    """
+    began = time.monotonic()
     with caller.reading(workarea) as request:
         waiting = pending_sessions(request, session)
     total = Extracted(len(waiting))
     for done, pending in enumerate(waiting):
-        for said in _user_turns(caller, pending):
+        for said, reached in _user_turns(caller, pending):
             drafts = _drafts(said, request.key.person, request.now, pending.branch)
             propose_extracted(caller, pending.workarea, drafts, total)
-        with caller.writing() as writing:
-            writing.append(events.SessionExtracted(pending.no, pending.turns))
+            late = seconds is not None and time.monotonic() - began > seconds
+            if late or reached == pending.turns:
+                with caller.writing() as writing:
+                    writing.append(events.SessionExtracted(pending.no, reached))
+            if late:
+                return total
         caller.progress(done + 1, len(waiting))
     return total
 
@@ -77,7 +92,7 @@ def pending_sessions(request: Request, name: str | None = None) -> list[Pending]
     rows = request.db.rows(
         "SELECT no, name, workarea, branch, extracted, turns FROM sessions"
         " WHERE person = ? AND extracted < turns AND erased = 0"
-        f" {'AND name = ?' if name else ''} ORDER BY started_at, no",
+        f" {'AND ? IN (name, path)' if name else ''} ORDER BY started_at, no",
         *(request.key.person, *([name] if name else [])),
     )
     below = None if request.named is None else request.view("search").scope.workareas
@@ -120,17 +135,18 @@ def _capture(caller: Caller, draft: Draft, path: str, author: Key) -> Remembered
         return None
 
 
-def _user_turns(caller: Caller, pending: Pending) -> Iterator[list[Said]]:
-    for position in range(pending.extracted, pending.turns, 500):
+def _user_turns(caller: Caller, pending: Pending) -> Iterator[tuple[list[Said], int]]:
+    """The person's turns, a stretch at a time, with where each stretch ends."""
+    for position in range(pending.extracted, pending.turns, _STRETCH):
+        end = min(position + _STRETCH, pending.turns)
         with caller.reading() as request:
             rows = request.db.rows(
                 "SELECT e.no, t.body, e.source, e.at FROM episodes e"
                 " JOIN texts t ON t.digest = e.text WHERE e.session = ? AND e.role = 'user'"
                 " AND e.position >= ? AND e.position < ? ORDER BY e.position",
-                *(pending.no, position, min(position + 500, pending.turns)),
+                *(pending.no, position, end),
             )
-        if rows:
-            yield [Said(*row) for row in rows]
+        yield [Said(*row) for row in rows], end
 
 
 def _drafts(turns: list[Said], given_by: str, now: int, branch: str | None) -> Iterator[Draft]:

@@ -23,11 +23,12 @@ class Opening(NamedTuple):
 def opening_context(
     caller: Caller,
     *,
+    shown: Sequence[str] = (),
     max_tokens: int | None = None,
     max_chars: int = HOST_LIMIT,
     workarea: str | None = None,
 ) -> Opening:
-    """What a session starts with: the brief.
+    """What a session starts with: the brief, apart from what was already `shown`.
 
     Where there is none and nobody else reads, it is the identity facts, then the newest memories.
     """
@@ -41,7 +42,8 @@ def opening_context(
             order = f"ORDER BY m.layer, m.no DESC LIMIT {budget // _SMALLEST_ENTRY}"
             rows = view.select("m.no, COUNT(*) OVER ()", "TRUE", rest=order)
             nos, total = [no for no, _ in rows], rows[0][1] if rows else 0
-        context = fit(_entries(view, nos), total, budget, max_chars)
+        entries = _entries(view, nos, shown)
+        context = fit(entries, total - len(nos) + len(entries), budget, max_chars)
         return Opening(context, waiting_count(request, request.presented))
 
 
@@ -60,15 +62,17 @@ def prompt_context(
     with caller.reading(workarea) as request:
         view = request.view("injection")
         nos = relevant(request.db, prompt, shelves=view.shelves, valid_at=request.now)
-        entries = [e for e in _entries(view, nos) if not {line.id for line in e} <= set(shown)]
+        entries = _entries(view, nos, shown)
         total = len({line.id for sides in entries for line in sides})
         return fit(entries, total, max_chars, max_chars)
 
 
-def _entries(view: View, nos: list[int]) -> list[list[Line]]:
+def _entries(view: View, nos: list[int], shown: Sequence[str]) -> list[list[Line]]:
     if not nos:
         return []
     opponents = view.opponents(nos)
     rows = view.select("m.no, m.id, m.text, m.state", "m.no IN (?*)", [*nos, *opponents])
     lines = {no: Line(id, text, state == "held") for no, id, text, state in rows}
-    return [[lines[side] for side in (no, *opponents.get(no, ()))] for no in nos if no in lines]
+    entries = ([lines[side] for side in (no, *opponents.get(no, ()))] for no in nos if no in lines)
+    known = set(shown)
+    return [sides for sides in entries if not known.issuperset(line.id for line in sides)]

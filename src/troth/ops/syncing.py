@@ -1,6 +1,7 @@
 """Reading transcripts on this machine into whichever store the connection reaches."""
 
 import os
+import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -36,12 +37,15 @@ def sync_sessions(
     paths: StrPath | Iterable[StrPath] = (),
     *,
     reread: bool = False,
+    seconds: float | None = None,
     workarea: str | None = None,
 ) -> Synced:
     """Store what is new in transcripts: those given, or else every host's on this machine.
 
     `reread` ignores how far each file was read before. Nothing is stored twice either way.
+    After `seconds`, reading stops at the first point from which a later call can go on.
     """
+    began = time.monotonic()
     connection = client.connection
     given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
     roots = [Path(os.path.abspath(os.path.expanduser(path))) for path in given]
@@ -58,6 +62,8 @@ def sync_sessions(
         try:
             for body in _sync_file(connection, file, mark, total, workarea, named=bool(roots)):
                 connection.call(sessions.set_bookmark, TOPIC, name, body)
+                if seconds is not None and time.monotonic() - began > seconds:
+                    return total
         except (Invalid, Conflict, Refused) as error:
             fatal = not error.code.startswith(("transcript.", "workarea.frozen", "access.not_gr"))
             if fatal or roots == [file]:

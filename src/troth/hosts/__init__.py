@@ -1,0 +1,1 @@
+"""Agent hosts: the hook that they run, and connecting them. Hooks import this, so it is empty."""

@@ -1,0 +1,130 @@
+"""`troth hook HOST`: answer one event. Whatever goes wrong, the host carries on."""
+
+import json
+import os
+import re
+import sys
+import threading
+from contextlib import closing, suppress
+
+from troth.hosts.dialects import Event, Moment, dialect, read_event
+from troth.hosts.state import Shown, log_failure
+from troth.model.errors import Invalid, TrothError, Unavailable
+from troth.ops import injection
+from troth.ops.caller import Caller, connect
+from troth.ops.home import home_path
+from troth.ops.operation import Connection, Operation, P, R
+
+# In seconds. Capture stops at the first safe point after its share, and goes on at the next event.
+_PATIENCE = 0.25
+_CAPTURE_SHARE = 0.5
+TIME_LIMIT = 8
+
+
+def main(arguments: list[str]) -> int:
+    host, options = _parse(arguments)
+    home = home_path(options.get("--home"))
+
+    def give_up() -> None:
+        message = f"The hook was stopped after {TIME_LIMIT} seconds."
+        hint = "Run `troth ingest` to finish any capture."
+        log_failure(home, host, Unavailable("hook.timed_out", message, hint))
+        os._exit(0)  # the store rolls back what was not committed
+
+    watchdog = threading.Timer(TIME_LIMIT, give_up)
+    watchdog.start()
+    try:
+        if not os.environ.get("TROTH_EXTRACTING"):
+            _respond(host, home, options.get("--workarea") or None)
+    except TrothError as error:
+        log_failure(home, host, error)
+    except Exception as error:  # noqa: BLE001 - only its type, since its message may quote the user
+        message = f"The hook failed with {type(error).__name__}."
+        log_failure(home, host, Unavailable("hook.failed", message, "Run `troth verify`."))
+    finally:
+        watchdog.cancel()
+    return 0
+
+
+def _parse(arguments: list[str]) -> tuple[str, dict[str, str]]:
+    host, options, rest = "", {}, iter(arguments)
+    for argument in rest:
+        name, joined, value = argument.partition("=")
+        if name in ("--home", "--workarea"):
+            options[name] = value if joined else next(rest, "")
+        elif not host and re.fullmatch("[a-z][a-z0-9-]{0,39}", argument.lower()):
+            host = argument.lower()
+    return host, options
+
+
+def _respond(host: str, home: str, workarea: str | None) -> None:
+    if not host:
+        raise Invalid("usage", "The hook names no host.", "Run `troth connect` again.")
+    event, spoken = read_event(_read_input()), dialect(host)
+    shown = Shown(home, host, event.session)
+    moment = spoken.moments.get(event.name)
+    if moment == "compact" or (moment == "start" and not event.resumed):
+        shown.forget()
+
+    def open_store(create: bool) -> "closing[Connection]":
+        return closing(
+            connect(
+                home,
+                agent=host,
+                workarea=workarea,
+                cwd=event.cwd,
+                create=create,
+                patience=_PATIENCE,
+            )
+        )
+
+    if moment in ("start", "prompt"):
+        with open_store(create=False) as connection:
+            context, notice = _recall(connection, moment, event, shown)
+        if answer := spoken.answer(event.name, context, notice):
+            print(json.dumps(answer), flush=True)  # ASCII, so right in any code page
+    elif moment and os.path.exists(transcript := os.path.expanduser(event.transcript)):
+        shown.prune()
+        with open_store(create=True) as connection:
+            _capture(connection, os.path.abspath(transcript))
+
+
+def _read_input() -> object:
+    with suppress(ValueError):
+        if not sys.stdin.isatty():
+            return json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
+    return None
+
+
+def _recall(connection: Connection, moment: Moment, event: Event, shown: Shown) -> tuple[str, str]:
+    """The text for the agent, and the notice for the person."""
+    waiting = 0
+    if moment == "start":
+        context, waiting = _call(connection, injection.opening_context, shown=shown.read())
+    else:
+        context = _call(connection, injection.prompt_context, event.prompt, shown=shown.read())
+    shown.add(context.ids)
+    proposals = "1 proposal is" if waiting == 1 else f"{waiting:,} proposals are"
+    notice = f"Troth: {proposals} waiting for you. Run `troth inbox` in a terminal."
+    return context.text, notice if waiting else ""
+
+
+def _call(
+    connection: Connection, operation: Operation[P, R], /, *args: P.args, **kwargs: P.kwargs
+) -> R:
+    """Skip checking the arguments where that is possible: it imports more than a hook can."""
+    if isinstance(connection, Caller):
+        return operation(connection, *args, **kwargs)
+    return connection.call(operation, *args, **kwargs)
+
+
+def _capture(connection: Connection, transcript: str) -> None:
+    from troth.client import Troth
+
+    memory = Troth(connection)
+    try:
+        memory.sync_sessions(transcript, seconds=_CAPTURE_SHARE)
+    except Invalid as error:
+        if error.code != "transcript.no_turns":  # a session that has only just begun
+            raise
+    memory.extract_sessions(session=transcript, seconds=_CAPTURE_SHARE)

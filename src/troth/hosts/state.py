@@ -1,0 +1,83 @@
+"""What hooks keep between runs: small owner-only files, with no memory text in them."""
+
+import json
+import os
+import re
+import time
+from contextlib import suppress
+from typing import NamedTuple, TextIO
+from zlib import crc32
+
+from troth.model.errors import TrothError
+
+_KEEP_SHOWN = 30 * 86400  # seconds: as long as hosts keep a session to resume
+_LOG_BYTES = 32_000
+
+
+class Failure(NamedTuple):
+    at: float
+    host: str
+    code: str
+    message: str
+    hint: str
+
+
+class Shown:
+    """The memories that one session's agent has been given."""
+
+    def __init__(self, home: str, host: str, session: str) -> None:
+        self._home = home
+        self._folder = os.path.join(home, "shown")
+        name = f"{host}-{re.sub('[^0-9A-Za-z]', '', session)[:40]}-{crc32(ascii(session).encode())}"
+        self._path = os.path.join(self._folder, name) if session else ""
+
+    def read(self) -> list[str]:
+        try:
+            with open(self._path, encoding="utf-8", errors="replace") as file:
+                return file.read().split()
+        except OSError:
+            return []
+
+    def add(self, ids: list[str]) -> None:
+        if ids and self._path:
+            with suppress(OSError):  # a repeat is better than nothing
+                for folder in (self._home, self._folder):
+                    os.makedirs(folder, 0o700, exist_ok=True)
+                with _append(self._path) as file:
+                    file.write("".join(f"{id}\n" for id in ids))
+
+    def forget(self) -> None:
+        with suppress(OSError):
+            os.unlink(self._path)
+
+    def prune(self) -> None:
+        oldest = time.time() - _KEEP_SHOWN
+        with suppress(OSError), os.scandir(self._folder) as entries:
+            for entry in entries:
+                if entry.stat().st_mtime < oldest:
+                    os.unlink(entry)
+
+
+def log_path(home: str) -> str:
+    return os.path.join(home, "hooks.log")
+
+
+def log_failure(home: str, host: str, error: TrothError) -> None:
+    failure = Failure(round(time.time()), host, error.code, error.message[:500], error.hint)
+    with suppress(OSError), _append(log_path(home)) as file:
+        if file.tell() > _LOG_BYTES:
+            file.truncate(0)
+        file.write(json.dumps(failure._asdict()) + "\n")
+
+
+def failures(home: str) -> list[Failure]:
+    found = []
+    with suppress(OSError), open(log_path(home), "rb") as file:
+        for line in file:
+            with suppress(ValueError, TypeError):
+                found.append(Failure(**json.loads(line)))
+    return found
+
+
+def _append(path: str) -> TextIO:
+    return open(path, "a", encoding="utf-8", opener=lambda name, how: os.open(name, how, 0o600))
