@@ -6,12 +6,16 @@ from typing import Any, Self
 from troth.ops import (
     beliefs,
     extraction,
+    ingest,
     injection,
     keys,
     memories,
+    notes,
+    patches,
     review,
     search,
     sessions,
+    status,
     syncing,
     why,
     workareas,
@@ -56,6 +60,19 @@ class Troth:
     policy = review.policy
     set_policy = review.set_policy
 
+    curate = patches.curate
+    patch = patches.patch
+    apply_patch = patches.apply_patch
+    reject_patch = patches.reject_patch
+    revert_patch = patches.revert_patch
+    patches = patches.patches
+
+    scratchpad = notes.scratchpad
+    edit_scratchpad = notes.edit_scratchpad
+    note = notes.note
+    episode = notes.episode
+    notes = notes.notes
+
     believes = beliefs.believes
     recall = beliefs.recall
     conflicts = beliefs.conflicts
@@ -72,12 +89,14 @@ class Troth:
     set_bookmark = sessions.set_bookmark
     sync_sessions = syncing.sync_sessions
     extract_sessions = extraction.extract_sessions
+    ingest = ingest.ingest
     observe = extraction.observe
     learn = extraction.learn
 
     opening_context = injection.opening_context
     prompt_context = injection.prompt_context
 
+    status = status.status
     whoami = keys.whoami
     issue_key = keys.issue_key
     enrol_host = keys.enrol_host

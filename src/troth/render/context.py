@@ -39,10 +39,16 @@ def entry(sides: list[Line]) -> str:
     return "\n  - ".join(["- DISPUTED, ask the user before relying on either:", *lines])
 
 
-def fit(entries: Iterable[list[Line]], total: int, max_tokens: int, max_chars: int) -> Context:
+def fit(
+    entries: Iterable[list[Line]],
+    total: int,
+    max_tokens: int,
+    max_chars: int,
+    preamble: str = PREAMBLE,
+    left_out: str = "({} more left out; memory_search finds them.)",
+) -> Context:
     """Take each entry that still fits, in order. `total` counts the memories on offer."""
-    left_out = "({} more left out; memory_search finds them.)"
-    frame = fence(f"\n{left_out.format(total)}")
+    frame = fence(f"\n{left_out.format(total)}", preamble)
     room, chars = max_tokens - tokens(frame), max_chars - len(frame.encode("utf-16-le")) // 2
     lines: list[str] = []
     ids: dict[str, None] = {}
@@ -57,4 +63,4 @@ def fit(entries: Iterable[list[Line]], total: int, max_tokens: int, max_chars: i
             ids.update(dict.fromkeys(side.id for side in sides))
     omitted = max(total - len(ids), 0)
     body = ("".join(lines) + left_out.format(omitted) * bool(omitted)).rstrip("\n")
-    return Context(fence(body) if body and room >= 0 else "", list(ids), omitted)
+    return Context(fence(body, preamble) if body and room >= 0 else "", list(ids), omitted)

@@ -1,0 +1,37 @@
+"""The command that gives an agent its memory tools."""
+
+import sys
+from functools import cache
+
+import click
+
+import troth
+from troth.cli.output import print_json, say
+from troth.cli.run import Run, command
+from troth.mcp import tools
+
+
+@command()
+@click.option("--host", metavar="NAME", help="The agent's host, such as claude-code.")
+@click.option("--call", metavar="TOOL", help="Run one tool on the JSON in standard input.")
+@click.option("--list", "listing", is_flag=True, help="Print the tools' definitions as JSON.")
+def mcp(run: Run, host: str | None, call: str | None, listing: bool) -> None:
+    """Serve an agent's memory tools on standard input."""
+    context = click.get_current_context()
+
+    # Opened by the first call, so that a faulty store reaches the model as that call's error.
+    @cache
+    def memory() -> troth.Troth:
+        opened = troth.open(run.home, workarea=run.workarea, agent=host or "mcp")
+        return context.with_resource(opened)
+
+    if listing:
+        print_json({"results": [tool.definition() for tool in tools.TOOLS.values()]})
+    elif call:
+        arguments = sys.stdin.read().removeprefix("\ufeff").strip() or "{}"
+        text = tools.call(memory(), call, arguments.encode(errors="replace"))
+        run.show({"text": text}, lambda _: say(text))
+    else:
+        from troth.mcp.server import build_server
+
+        build_server(lambda _: memory()).run()

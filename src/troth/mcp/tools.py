@@ -1,0 +1,312 @@
+"""The model's tools. They need no SDK, so `troth mcp --call` and the server share them."""
+
+from collections.abc import Callable
+from copy import copy
+from inspect import cleandoc
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar
+
+import msgspec
+from msgspec import Meta
+
+from troth.client import Troth
+from troth.mcp.results import RAW, checklist, line, listing, receipt, with_opponents
+from troth.model.errors import Invalid, NotFound
+from troth.model.memory import Memory
+from troth.model.workarea import within
+from troth.ops.arguments import Arguments
+from troth.ops.notes import Episode
+from troth.render.context import PREAMBLE, Line, fence
+from troth.render.text import printable, tokens
+from troth.search.query import Mode, snippet
+
+Function = TypeVar("Function", bound=Callable[..., str])
+Budget = Annotated[int, Meta(ge=1, le=1_000_000)]
+Count = Annotated[int, Meta(ge=1, le=10_000)]
+
+MAX_TOKENS = 2000
+_TURN_CHARACTERS = 600
+
+
+class Tool(NamedTuple):
+    function: Callable[..., str]
+    arguments: Arguments
+    effect: Literal["reads", "adds", "changes"]
+
+    def definition(self) -> dict[str, Any]:
+        """As MCP's `tools/list` gives it."""
+        _, shapes = msgspec.json.schema_components([self.arguments.shape])
+        [schema] = shapes.values()
+        return {
+            "name": self.function.__name__,
+            "description": " ".join(cleandoc(self.function.__doc__ or "").split()),
+            "inputSchema": {
+                "type": "object",
+                "properties": {name: _plain(each) for name, each in schema["properties"].items()},
+                "required": schema["required"],
+            },
+            "annotations": {
+                "readOnlyHint": self.effect == "reads",
+                "destructiveHint": self.effect == "changes",
+                "openWorldHint": False,
+            },
+        }
+
+
+TOOLS: dict[str, Tool] = {}
+
+
+def _plain(schema: dict[str, Any]) -> dict[str, Any]:
+    """Some providers refuse a union with null, or a list of values that has no type."""
+    plain: dict[str, Any] = next(s for s in schema.get("anyOf", [schema]) if s != {"type": "null"})
+    return {"type": "string", **plain}
+
+
+def tool(effect: Literal["reads", "adds", "changes"]) -> Callable[[Function], Function]:
+    def declare(function: Function) -> Function:
+        TOOLS[function.__name__] = Tool(function, Arguments(function), effect)
+        return function
+
+    return declare
+
+
+def call(memory: Troth, name: str, arguments: bytes) -> str:
+    """Run a tool on its JSON arguments: as an agent, whoever's key `memory` was opened with."""
+    if name not in TOOLS:
+        raise NotFound(
+            "tool.not_found", f"There is no tool {name[:80]!r}.", f"Use {', '.join(TOOLS)}."
+        )
+    connection = copy(memory.connection)
+    connection.standpoint = connection.standpoint._replace(
+        agent=connection.standpoint.agent or "mcp"
+    )
+    chosen = TOOLS[name]
+    return chosen.function(Troth(connection), **chosen.arguments.decode(arguments))
+
+
+@tool("adds")
+def memory_write(
+    memory: Troth,
+    content: str,
+    target: Literal["long_term", "daily"] = "long_term",
+    tags: list[str] | None = None,
+    confidence: Annotated[float, Meta(ge=0, le=1)] = 0.7,
+) -> str:
+    """Propose one lasting, self-contained statement for the user's review (long_term), or add a
+    note on today's work (daily)."""
+    if target == "daily":
+        note = memory.note(" ".join([content, *(f"#{tag}" for tag in tags or ())]))
+        return f"Noted as {note.id} in {note.session}."
+    return receipt(memory.remember(content, tags=tags or (), confidence=confidence))
+
+
+@tool("reads")
+def memory_read(
+    memory: Troth,
+    target: Literal["long_term", "daily", "scratchpad", "inbox"] = "long_term",
+    id: str | None = None,
+    date: str | None = None,
+    max_tokens: Budget = MAX_TOKENS,
+) -> str:
+    """Read one memory or turn by id, or a target: long_term memory, the daily notes of a date, the
+    scratchpad, or your own proposals in the inbox."""
+    if id:
+        return _whole(memory, id, max_tokens)
+    if target == "scratchpad":
+        return checklist(memory.scratchpad(), max_tokens)
+    if target == "daily":
+        return listing([[_said(n, n.text)] for n in memory.notes(day=date)][::-1], max_tokens, RAW)
+    if target == "inbox":
+        me = memory.whoami().name
+        own = [[Line(p.id, p.text, True)] for p in memory.inbox() if p.proposer == me]
+        return listing(own[::-1], max_tokens, RAW)
+    page = memory.learnings(limit=max_tokens // 8 + 1)
+    identity = memory.learnings(layer="L1", limit=max_tokens // 8 + 1)
+    entries = with_opponents(memory, [*memory.brief(), *identity, *page])
+    offered = len({side.id for sides in entries for side in sides})
+    return listing(entries, max_tokens, more=max(page.total - offered, 0))
+
+
+def _whole(memory: Troth, id: str, max_tokens: int) -> str:
+    """One text with its line ends kept, since it may be a procedure or code."""
+    if id.strip().lower().startswith("e_"):
+        turn = memory.episode(id)
+        shown, preamble = _said(turn, turn.text), RAW
+    else:
+        found = _readable(memory, memory.read(id))
+        if found.conflicts:
+            return listing(with_opponents(memory, [found]), max_tokens)
+        shown, preamble = line(found), PREAMBLE
+    label = "(unreviewed) " * shown.unreviewed
+    text = fence(f"[{shown.id}] {label}{printable(shown.text)}", preamble)
+    if tokens(text) > max_tokens:
+        return f"(1 left out; {shown.id} needs max_tokens={tokens(text)}.)"
+    return text
+
+
+def _readable(memory: Troth, found: Memory) -> Memory:
+    """A curator's key may open what it reviews. A model is not shown what a person turned down."""
+    if found.state == "rejected" and found.author != memory.whoami().name:
+        raise NotFound("memory.not_found", f"There is no {found.id!r} here.", "Check the id.")
+    return found
+
+
+def _said(turn: Episode, text: str) -> Line:
+    return Line(turn.id, f"{turn.role}, {turn.at:%Y-%m-%d}, {turn.session}: {text}", True)
+
+
+@tool("reads")
+def memory_search(
+    memory: Troth,
+    query: str,
+    mode: Mode = "semantic",
+    limit: Count = 8,
+    max_tokens: Budget = MAX_TOKENS,
+) -> str:
+    """Search the user's conventions, preferences, decisions and facts for this project."""
+    found = memory.search(query, mode=mode, limit=limit)
+    return _noticed(found.notice, max_tokens, with_opponents(memory, found), PREAMBLE)
+
+
+def _noticed(notice: str | None, max_tokens: int, entries: list[list[Line]], preamble: str) -> str:
+    after = f"\n{notice}" if notice else ""
+    return listing(entries, max_tokens - tokens(after), preamble) + after
+
+
+@tool("changes")
+def scratchpad(
+    memory: Troth,
+    action: Literal["list", "add", "done", "undo", "clear_done"] = "list",
+    text: str = "",
+    max_tokens: Budget = MAX_TOKENS,
+) -> str:
+    """Keep a checklist for this project. done and undo take an item's number or words as text."""
+    items = memory.scratchpad() if action == "list" else memory.edit_scratchpad(action, text)
+    return checklist(items, max_tokens)
+
+
+@tool("reads")
+def session_search(
+    memory: Troth,
+    query: str,
+    project: str | None = None,
+    after: str | None = None,
+    limit: Count = 8,
+    include_archived: bool = True,
+    mode: Mode = "semantic",
+    max_tokens: Budget = MAX_TOKENS,
+) -> str:
+    """Search the user's past sessions and daily notes. project narrows the search; archived
+    sessions are always included. memory_read gives a whole turn."""
+    if project and not _below_here(memory, project):
+        raise Invalid(
+            "session.other_project",
+            f"There is no project {project[:80]!r} within this one.",
+            "Leave out project.",
+        )
+    found = memory.search_sessions(
+        query, mode=mode, limit=limit, after=after, workarea=project or None
+    )
+    entries = [
+        [
+            _said(
+                Episode(t.id, t.session, t.role, t.text, t.at),
+                snippet(t.text, query, _TURN_CHARACTERS),
+            )
+        ]
+        for t in found
+    ]
+    return _noticed(found.notice, max_tokens, entries, RAW)
+
+
+def _below_here(memory: Troth, project: str) -> bool:
+    """A model stays in its project, whichever other it names."""
+    try:
+        return within(memory.status(workarea=project).workarea, memory.status().workarea)
+    except NotFound:
+        return False
+
+
+@tool("adds")
+def remember(
+    memory: Troth,
+    about: str,
+    claim: str,
+    note: str | None = None,
+    supersedes: str | None = None,
+    valid_from: str | None = None,
+) -> str:
+    """Propose a claim about a subject, such as about=customer:alice with claim=likes_tea,
+    not:likes_tea or plan=gold. note is its evidence."""
+    return receipt(
+        memory.remember(
+            about=about, claim=claim, note=note, supersedes=supersedes, valid_from=valid_from
+        )
+    )
+
+
+@tool("reads")
+def believes(
+    memory: Troth, about: str, claim: str, as_of: str | None = None, valid_at: str | None = None
+) -> str:
+    """Whether a claim is BELIEVED_TRUE, BELIEVED_FALSE, CONTRADICTED or UNKNOWN."""
+    found = memory.believes(about, claim, as_of=as_of, valid_at=valid_at)
+    parts = [found.state + "".join(f" ({label})" for label in found.labels)]
+    for side, ids in (("For", found.supported_by), ("Against", found.opposed_by)):
+        if ids:
+            rest = f" and {len(ids) - 20} more" * (len(ids) > 20)
+            parts.append(f"{side}: {', '.join(ids[-20:])}{rest}")
+    return ". ".join(parts)
+
+
+@tool("reads")
+def recall(
+    memory: Troth, about: str, as_of: str | None = None, max_tokens: Budget = MAX_TOKENS
+) -> str:
+    """Every claim that stands about a subject, newest first."""
+    page = memory.recall(about, as_of=as_of, limit=max_tokens // 8 + 1)
+    return listing(with_opponents(memory, page), max_tokens, more=page.total - len(page))
+
+
+@tool("reads")
+def why(memory: Troth, id: str, max_tokens: Budget = MAX_TOKENS) -> str:
+    """A memory's quotes, author, approver, premises and versions."""
+    found = memory.why(id)
+    _readable(memory, found.memory)
+    review = f"approved by {found.approver}" if found.approver else "not approved"
+    facts = [f"{found.belief}; by {found.author or 'nobody shown'}; {review}.", *found.warnings]
+    entries = [[line(found.memory), *map(line, found.opponents)]]
+    entries.append([Line("standing", " ".join(facts), False)])
+    for number, item in enumerate((item for item in found.evidence if item.quote), 1):
+        said = f"{item.source}, {item.said_at:%Y-%m-%d}: “{item.quote}”"
+        entries.append([Line(f"quote {number}", said, False)])
+    related = [("premise", premise.memory) for premise in found.premises]
+    related += [("version", other) for other in found.revisions if other.id != found.memory.id]
+    for relation, other in related:
+        shown = line(other)
+        entries.append([shown._replace(text=f"{relation}: {shown.text}")])
+    return listing(entries, max_tokens)
+
+
+@tool("reads")
+def conflicts(memory: Troth, max_tokens: Budget = MAX_TOKENS) -> str:
+    """The memories in dispute, with both sides. Ask the user which holds."""
+    sides = [side for dispute in memory.conflicts() for side in dispute.sides]
+    return listing(with_opponents(memory, sides), max_tokens)
+
+
+@tool("adds")
+def observe(memory: Troth, text: str, about: str | None = None, speaker: str | None = None) -> str:
+    """Keep a message, and propose the claims that it supports."""
+    learned = memory.observe(text, about=about, speaker=speaker)
+    if not learned:
+        return "Kept. It supports no claim."
+    return listing(with_opponents(memory, learned), MAX_TOKENS)
+
+
+@tool("changes")
+def retract(memory: Troth, id: str, reason: str | None = None) -> str:
+    """Propose that a memory be retired. Your own unreviewed proposal is withdrawn at once."""
+    result = memory.retire(id, reason=reason)
+    if result.state == "retired":
+        return f"Withdrew {result.id}."
+    return f"Proposed as {result.id}. The memory stands until a person approves that."

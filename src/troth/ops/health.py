@@ -1,0 +1,108 @@
+"""The doctor: what is wrong with this installation, and the fix. It changes nothing."""
+
+import os
+import shlex
+import stat
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Literal
+
+from msgspec import Struct
+
+from troth.model.errors import TrothError
+from troth.ops.caller import Caller, connect
+from troth.ops.home import Home, StrPath, home_path
+from troth.ops.keys import whoami
+from troth.store.chain import Signer
+
+_PATIENCE = 2.0  # seconds: longer than an ordinary write holds the lock
+
+
+class Finding(Struct):
+    check: str
+    level: Literal["ok", "warning", "error"]
+    message: str
+    fix: str | None = None  # every finding that is not ok has one
+
+
+def failed(check: str, error: TrothError) -> Finding:
+    return Finding(
+        check, "warning" if error.code in _PASSING else "error", error.message, error.hint
+    )
+
+
+_PASSING = ("store.missing", "store.locked")  # these go away in ordinary use
+
+
+def doctor(home: StrPath | None = None, key: str | None = None) -> list[Finding]:
+    """Examine a home or a server. A store that cannot be opened is a finding, not a failure."""
+    findings = list(_modes(home_path(home)))
+    try:
+        with closing(connect(home, key, create=False, patience=_PATIENCE)) as connection:
+            if isinstance(connection, Caller):
+                for finding in _store(connection.home):
+                    findings.append(finding)
+            me = connection.call(whoami)
+            findings.append(Finding("identity", "ok", f"Acting as {me.name} ({me.held_by})."))
+    except TrothError as error:
+        findings.append(failed("identity" if error.code.startswith("auth.") else "store", error))
+    return findings
+
+
+def _store(home: Home) -> Iterator[Finding]:
+    with home.backend.reading() as db:
+        seq, head, signature = db.rows("SELECT seq, hash, signature FROM head")[0]
+        damaged = db.dialect == "sqlite" and db.value("PRAGMA quick_check(1)") != "ok"
+        if damaged:
+            fix = "Run `troth rebuild`; if that fails too, restore a backup."
+            yield Finding("store", "error", "The store's file is damaged.", fix)
+            return
+        index = home.index.status(db)
+    try:
+        with home.backend.writing():
+            where = home.path if db.dialect == "sqlite" else "PostgreSQL"
+        yield Finding("store", "ok", f"The store in {where} can be read and written.")
+    except TrothError as error:
+        yield failed("store", error)
+
+    try:
+        if Signer(home.signing_key_path, create=False).sign(seq, head) == signature:
+            yield Finding("signing key", "ok", "It signed the journal's last entry.")
+        else:
+            fix = "Run `troth verify`, then restore the store and its key from one backup."
+            yield Finding("signing key", "error", "It did not sign the journal's last entry.", fix)
+    except TrothError as error:
+        yield failed("signing key", error)
+    if os.path.dirname(home.signing_key_path) != home.path:
+        yield from _exposed([home.signing_key_path])
+
+    embed = "Run `troth session-reindex`."
+    if index.model_available:
+        yield Finding("model", "ok", f"{index.model} is on this machine.")
+    else:
+        message = f"{index.model} is not on this machine, so search is by keyword."
+        fix = "Run `troth session-reindex` while online, or set TROTH_MODEL to a model's folder."
+        yield Finding("model", "warning", message, fix)
+    if index.needs_reindex:
+        yield Finding("index", "warning", "Its vectors come from another model.", embed)
+    elif index.pending:
+        yield Finding("index", "warning", "Some text is found only by keyword so far.", embed)
+    else:
+        yield Finding("index", "ok", "Everything is indexed.")
+
+
+def _modes(home: str) -> Iterator[Finding]:
+    names = ("troth.db", "troth.db-wal", "signing.key", "config.toml")
+    if os.name == "posix" and os.path.isdir(home):
+        yield from _exposed([os.path.join(home, name) for name in names]) or [
+            Finding("permissions", "ok", "Only you can read the store and its key.")
+        ]
+
+
+def _exposed(paths: list[str]) -> list[Finding]:
+    others = stat.S_IRWXG | stat.S_IRWXO
+    loose = [path for path in paths if os.path.exists(path) and os.stat(path).st_mode & others]
+    if not (loose and os.name == "posix"):
+        return []
+    message = f"Other users may read {', '.join(map(os.path.basename, loose))}."
+    return [Finding("permissions", "warning", message, f"Run `chmod 600 {shlex.join(loose)}`.")]

@@ -1,0 +1,63 @@
+"""The proposals that undo approved ones. History is never rewritten."""
+
+from collections.abc import Iterator, Sequence
+
+from troth.model.errors import Conflict
+from troth.model.review import LASTING_ACTIONS, REPLACING_ACTIONS, Action
+from troth.ops import lookup
+from troth.ops.lookup import Record
+from troth.ops.proposing import Likeness, hold, propose, redraft, survey
+from troth.ops.writing import Writing
+
+_OPPOSITE: dict[Action, Action] = {"decay": "reaffirm", "reaffirm": "decay"}
+
+
+def propose_undoing(writing: Writing, records: Sequence[Record]) -> list[str]:
+    """Propose, as the caller, the reverse of whatever among `records` is still in effect."""
+    done = [record for record in reversed(records) if record.state == "approved"]
+    aimed = lookup.targets(writing, [record.id for record in done])
+    known = lookup.visible(
+        writing, [*(r.id for r in done), *(t for r in done for t in aimed[r.id])]
+    )
+    return [
+        id
+        for record in done
+        if record.id in known
+        for id in _undo(writing, record, [known[t] for t in aimed[record.id] if t in known])
+    ]
+
+
+def _undo(writing: Writing, record: Record, targets: list[Record]) -> Iterator[str]:
+    if record.action == "status":
+        raise Conflict(
+            "patch.irreversible",
+            f"{record.id} moved a status, and statuses only move forward.",
+            "Undo the patch's other changes with `troth retire`.",
+        )
+    if record.action in _OPPOSITE and targets and targets[0].state == "approved":
+        yield propose(writing, _OPPOSITE[record.action], record.workarea, [targets[0].id])
+    if record.action in LASTING_ACTIONS:
+        yield propose(writing, "retire", record.workarea, [record.id])
+    for target in targets if record.action in REPLACING_ACTIONS else ():
+        was_approved = target.shared_at or target.self_signed
+        if was_approved and target.ended_at == record.decided_at:
+            yield from _bring_back(writing, target, record)
+
+
+def _bring_back(writing: Writing, ended: Record, cause: Record) -> Iterator[str]:
+    if ended.memory is None:
+        names = (ended.first_name, ended.second_name or "") if ended.first_name else None
+        targets = lookup.targets(writing, [ended.id])[ended.id]
+        yield propose(
+            writing, ended.action, ended.workarea, targets, label=ended.label, names=names
+        )
+        return
+    if writing.view("belief", at=ended.workarea).select(
+        "1", "m.fingerprint = (SELECT fingerprint FROM memories WHERE no = ?)", ended.memory
+    ):
+        return  # the same words stand already
+    draft = redraft(writing, ended.memory)
+    draft.said_at = writing.now
+    suspects = survey(writing, draft, ended.workarea, writing.key).suspects
+    likeness = Likeness(suspects=[no for no in suspects if no != cause.memory])
+    yield hold(writing, draft, ended.workarea, likeness, reconsider=True).id
