@@ -20,6 +20,8 @@ settings.load_profile("troth")
 # The embedding model stays where it was downloaded, while HOME moves for each test.
 os.environ.setdefault("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
 
+ON_POSTGRES = bool(os.environ.get("TROTH_TEST_POSTGRES"))
+
 OUTSIDE_SETTINGS = (
     *("TROTH_", "LLM_", "OPENAI_", "MEMORY_ROOT", "XDG_", "GIT_"),
     *(
@@ -57,12 +59,38 @@ def shared_data():
     return folder
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    if not ON_POSTGRES:
+        pytest.skip("needs PostgreSQL: run `make test-postgres`")
+    from postgres_server import PostgresServer
+
+    with PostgresServer(durable=False) as server:
+        yield server
+
+
 @pytest.fixture
-def home(tmp_path, monkeypatch):
+def home(request, tmp_path, monkeypatch, user_home):
     """The path of a Troth home that does not exist yet. Commands use it by default."""
     path = tmp_path / "troth"
     monkeypatch.setenv("TROTH_HOME", str(path))
+    if ON_POSTGRES:
+        server = request.getfixturevalue("postgres")
+        url = server.new_database()
+        monkeypatch.setenv("TROTH_DATABASE_URL", url)
+        request.addfinalizer(lambda: server.drop_database(url))
     return path
+
+
+def pytest_collection_modifyitems(config, items):
+    """On PostgreSQL, run the tests that use a store and are not about the SQLite file."""
+    if ON_POSTGRES:
+        items[:] = [
+            item
+            for item in items
+            if {"home", "postgres"} & set(item.fixturenames)
+            and not item.get_closest_marker("sqlite_only")
+        ]
 
 
 @pytest.fixture

@@ -61,13 +61,15 @@ def say(
         click.echo(printable(indent if number else first) + styled, err=err)
 
 
-def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def table(headers: Sequence[str], rows: Iterable[Sequence[object]], indent: str = "") -> None:
     """Aligned columns. The last one wraps; nothing is cut."""
     cells = [[one_line("" if cell is None else str(cell)) for cell in row] for row in rows]
     lines = [list(headers), *cells] if headers else cells
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for number, (*leading, last) in enumerate(lines):
-        first = "".join(cell.ljust(width + 2) for cell, width in zip(leading, widths, strict=False))
+        first = indent + "".join(
+            cell.ljust(width + 2) for cell, width in zip(leading, widths, strict=False)
+        )
         if headers and not number:
             click.secho((first + last).rstrip(), dim=True)
         else:

@@ -112,8 +112,6 @@ class Home:
         return read_config(self.path)
 
     def _connect(self, create: bool, patience: float) -> Backend:
-        from troth.store.sqlite import FILE_NAME, SqliteBackend
-
         try:
             if create:
                 os.makedirs(self.path, mode=0o700, exist_ok=True)
@@ -123,6 +121,12 @@ class Home:
                 f"The home {self.path} cannot be made: {error.strerror}.",
                 "Pass a folder that you can write as --home.",
             ) from error
+        if url := self.setting("TROTH_DATABASE_URL"):
+            from troth.store.postgres import PostgresBackend
+
+            return PostgresBackend(url, patience=patience)
+        from troth.store.sqlite import FILE_NAME, SqliteBackend
+
         file = os.path.join(self.path, FILE_NAME)
         if not (create or os.path.exists(file)):
             raise self._missing()

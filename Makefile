@@ -1,0 +1,27 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test test-postgres
+
+demo: .venv/.installed
+	@$(BIN)/python examples/demo.py
+
+test: .venv/.developing
+	$(BIN)/ruff check src tests benchmarks training examples
+	$(BIN)/ruff format --check src tests benchmarks training examples
+	$(BIN)/mypy
+	$(BIN)/pytest -q
+
+test-postgres: .venv/.developing
+	TROTH_TEST_POSTGRES=1 $(BIN)/pytest -q
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/pip install -q -c constraints.txt -e .
+	@touch $@
+
+.venv/.developing: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
+	@touch $@ .venv/.installed

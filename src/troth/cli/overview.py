@@ -1,0 +1,152 @@
+"""The way in: the overview, the menu by intent, and the reference."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+
+import click
+
+from troth.cli.catalogue import FIRST_FIVE, SECTIONS
+from troth.cli.output import count, say, short, table
+from troth.cli.run import Run, command, read_key
+from troth.ops.request import UNSEEN_PROJECT
+from troth.ops.status import Status
+
+NOT_IN_MENU = ("hook", "mcp", "help")  # hosts run the first two
+MENU_KEYS = "123456789abcdefgh"
+
+
+def _show_status(status: Status) -> None:
+    place = short(status.workarea)
+    if place.endswith(UNSEEN_PROJECT):
+        place = "a project with no memory of its own yet"
+    say(f"Troth, as {status.key} in {place}", "bold")
+    memories = f"{status.memories:,} active"
+    memories += f", {status.unreviewed:,} unreviewed" * bool(status.unreviewed)
+    memories += f", {count(status.disputes, 'dispute')}" * bool(status.disputes)
+    rows = {
+        "Memories": memories,
+        "Inbox": f"{status.inbox:,} waiting; the policy is {status.policy}",
+        "Sessions": f"{status.sessions:,}, with {count(status.turns, 'turn')}",
+        "Agents": ", ".join(status.hosts) or "none connected",
+    }
+    table((), rows.items(), indent="  ")
+    if status.next:
+        say("\nNext", "bold")
+        table((), ((step.command, step.why) for step in status.next), indent="  ")
+
+
+@command()
+def status(run: Run) -> None:
+    """Show counts and the safest next actions."""
+    run.show(run.memory.status(), _show_status)
+
+
+def overview(run: Run) -> None:
+    run.show(run.memory.status(), _show_status)
+    if run.interactive:
+        _menu(run)
+    elif not run.json:
+        say("\n`troth help` lists every command.", "dim")
+
+
+def _find(name: str) -> click.Command:
+    from troth.cli.main import troth
+
+    found = troth.get_command(click.Context(troth), name)
+    assert found
+    return found
+
+
+def _summary(declared: click.Command) -> str:
+    return (declared.help or "").strip().partition("\n")[0].removesuffix(".")
+
+
+def _pick(title: str, rows: Sequence[Sequence[str]], leave: str) -> int | None:
+    say(f"\n{title}", "bold")
+    keys = MENU_KEYS[: len(rows)]
+    blank = [""] * (len(rows[0]) - 1)
+    table(
+        (),
+        [*([key, *row] for key, row in zip(keys, rows, strict=True)), ["q", leave, *blank]],
+        indent="  ",
+    )
+    while (key := read_key()) not in (*keys, "q", "\x1b"):
+        pass
+    return keys.index(key) if key in keys else None
+
+
+def _menu(run: Run) -> None:
+    titles = list(SECTIONS)
+    while (
+        section := _pick("What would you like to do?", [[t] for t in titles], "Quit")
+    ) is not None:
+        commands = [_find(name) for name in SECTIONS[titles[section]] if name not in NOT_IN_MENU]
+        chosen = _pick(titles[section], [[str(c.name), _summary(c)] for c in commands], "back")
+        if chosen is not None:
+            _launch(run, commands[chosen])
+            return
+
+
+def _launch(run: Run, declared: click.Command) -> None:
+    """Ask for what the command cannot do without, then run it as if it had been typed."""
+    path = [str(declared.name)]
+    while isinstance(declared, click.Group):
+        below = list(declared.commands.values())
+        rows = [["(show)", _summary(declared)], *([str(c.name), _summary(c)] for c in below)]
+        if (chosen := _pick(" ".join(path), rows, "quit")) is None:
+            return
+        if chosen == 0:
+            break
+        declared = below[chosen - 1]
+        path.append(str(declared.name))
+    flags, values = [], []
+    for parameter in declared.params:
+        # An id, and the text to remember, are optional only because a flag can give them too.
+        if parameter.required or (
+            parameter.name in ("given", "text") and parameter.opts[0][0] != "-"
+        ):
+            choices = "/".join(map(str, getattr(parameter.type, "choices", ())))
+            answer = click.prompt(
+                choices or (parameter.metavar or str(parameter.name)).capitalize()
+            )
+            if isinstance(parameter, click.Option):
+                flags += [parameter.opts[0], answer]
+            else:
+                values += [answer]
+    say(f"\n$ troth {shlex.join([*path, *flags, *values])}", "dim")
+    root = click.get_current_context().find_root()
+    with declared.make_context(" ".join(path), [*flags, "--", *values], parent=root) as context:
+        declared.invoke(context)
+
+
+def reference() -> Iterator[str]:
+    yield "Troth: memory for AI agents that a person can trust."
+    yield ""
+    yield f"Start with these five: {', '.join(FIRST_FIVE)}."
+    yield "Every command takes --home, --workarea, --json, --yes and --help."
+    for title, names in SECTIONS.items():
+        yield f"\n{title}"
+        for name in names:
+            declared = _find(name)
+            yield f"  {name:<17}{_summary(declared)}"
+            if isinstance(declared, click.Group):
+                yield f"  {'':<17}  {' | '.join(declared.commands)}"
+
+
+@command("help")
+@click.argument("names", metavar="[COMMAND]", nargs=-1)
+def help_(run: Run, names: tuple[str, ...]) -> None:
+    """List every command, or explain one."""
+    if not names:
+        listed = [
+            {"section": title, "command": name, "summary": _summary(_find(name))}
+            for title, commands in SECTIONS.items()
+            for name in commands
+        ]
+        run.show({"results": listed}, lambda _: click.echo("\n".join(reference())))
+        return
+    declared = _find(names[0])
+    for name in names[1:]:
+        declared = getattr(declared, "commands", {}).get(name, declared)
+    text = declared.get_help(click.Context(declared, info_name=f"troth {' '.join(names)}"))
+    run.show({"help": text}, lambda _: click.echo(text))

@@ -1,0 +1,80 @@
+"""Commands that read transcripts."""
+
+from itertools import groupby
+
+import click
+
+from troth.cli.output import count, say
+from troth.cli.run import Run, command
+from troth.ops.ingest import Ingested, index_if_possible
+from troth.ops.syncing import Synced
+
+_paths = click.argument("paths", metavar="[PATH]...", nargs=-1)
+SHOWN_LINES = 12  # of one problem in one file; --json has them all
+
+
+def show_synced(synced: Synced) -> None:
+    for (path, message), found in groupby(synced.problems, lambda p: (p.path, p.message)):
+        lines = [str(problem.line) for problem in found if problem.line]
+        more = f" and {len(lines) - SHOWN_LINES:,} more" * (len(lines) > SHOWN_LINES)
+        where = f"{path}:{','.join(lines[:SHOWN_LINES])}{more}: " if lines else ""
+        say(where + message, "yellow", err=True)
+    read = f"Read {count(synced.files, 'file')}"
+    if not synced.files:
+        say("Found no transcripts. Name a file or folder, or see `troth connect`.")
+    elif synced.turns:
+        where = (
+            f"{count(synced.sessions, 'session')} and {count(len(synced.workareas), 'workarea')}"
+        )
+        say(f"{read}: {count(synced.turns, 'new turn')} in {where}.")
+    else:
+        say(f"{read}: nothing new.")
+
+
+def _show_ingested(result: Ingested) -> None:
+    show_synced(result.synced)
+    extracted = result.extracted
+    if extracted.sessions:
+        repeats = f", and found {count(extracted.reinforced, 'repeat')}" * bool(
+            extracted.reinforced
+        )
+        say(f"Proposed {count(extracted.proposed, 'memory', 'memories')}{repeats}.")
+    if extracted.approved:
+        say(f"Your policy approved {extracted.approved:,}.")
+    if result.notice:
+        say(result.notice, "yellow", err=True)
+    if result.inbox:
+        say(f"{result.inbox:,} waiting for review: run `troth inbox`.", "green")
+
+
+@command()
+@_paths
+def ingest(run: Run, paths: tuple[str, ...]) -> None:
+    """Learn from transcripts; with no path, every host's."""
+    with run.progress("Ingesting"):
+        result = run.memory.ingest(paths)
+    run.show(result, _show_ingested)
+
+
+@command()
+@_paths
+def session_sync(run: Run, paths: tuple[str, ...]) -> None:
+    """Make transcripts searchable, and propose nothing."""
+    _sync(run, paths, reread=False)
+
+
+@command()
+@_paths
+def session_reindex(run: Run, paths: tuple[str, ...]) -> None:
+    """Read transcripts from the start, and embed anew."""
+    run.confirm("Read every transcript again and bring the index up to date?")
+    _sync(run, paths, reread=True)
+
+
+def _sync(run: Run, paths: tuple[str, ...], *, reread: bool) -> None:
+    with run.progress("Indexing"):
+        synced = run.memory.sync_sessions(paths, reread=reread)
+        _, notice = index_if_possible(run.memory)
+    run.show(synced, show_synced)
+    if notice:
+        say(notice, "yellow", err=True)

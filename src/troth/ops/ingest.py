@@ -1,0 +1,44 @@
+"""The main job in one call: from transcripts to proposals, and all of it searchable."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from troth.model.errors import Unavailable
+from troth.ops import extraction, review, search
+from troth.ops.extraction import Extracted
+from troth.ops.home import StrPath
+from troth.ops.operation import Client
+from troth.ops.syncing import Synced, sync_sessions
+
+
+class Ingested(Struct, kw_only=True):
+    synced: Synced
+    extracted: Extracted
+    embedded: int
+    inbox: int
+    notice: str | None
+
+
+def ingest(
+    client: Client, paths: StrPath | Iterable[StrPath] = (), *, workarea: str | None = None
+) -> Ingested:
+    """Store, read and index transcripts: those given, or else every host's on this machine."""
+    call = client.connection.call
+    synced = sync_sessions(client, paths, workarea=workarea)
+    extracted = call(extraction.extract_sessions, workarea=workarea)
+    embedded, notice = index_if_possible(client)
+    inbox = call(review.inbox, limit=1, workarea=workarea).total
+    return Ingested(
+        synced=synced, extracted=extracted, embedded=embedded, inbox=inbox, notice=notice
+    )
+
+
+def index_if_possible(client: Client) -> tuple[int, str | None]:
+    """How many texts were embedded, and why none were if the model is out of reach."""
+    try:
+        return client.connection.call(search.index).embedded, None
+    except Unavailable as error:
+        if not error.code.startswith("model."):
+            raise
+        return 0, f"{error} Until then, search goes by keyword."

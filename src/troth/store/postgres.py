@@ -1,0 +1,160 @@
+"""The team backend: one PostgreSQL database, shared by any number of stateless processes."""
+
+import re
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from functools import lru_cache
+from itertools import count
+
+from troth.model.errors import TrothError, Unavailable
+from troth.store.database import Database, Row
+
+try:
+    import psycopg
+    from psycopg_pool import ConnectionPool
+except ImportError as error:
+    raise Unavailable(
+        "store.missing_extra",
+        "TROTH_DATABASE_URL is set, and the PostgreSQL driver is not installed.",
+        "Run `pip install '.[postgres]'` in Troth's folder.",
+    ) from error
+
+# One writer at a time keeps the journal a gapless chain, in the order that readers see it.
+_WRITER_LOCK = int.from_bytes(b"troth")
+_PARAMETER = re.compile(r"'[^']*'|(NOT )?IN \(\?\*\)|\?")
+
+
+@lru_cache(maxsize=1024)
+def _translate(sql: str) -> bytes:
+    numbers = count(1)
+
+    def numbered(found: re.Match[str]) -> str:
+        if found[0].startswith("'"):
+            return found[0]
+        mark = f"${next(numbers)}"
+        return mark if found[0] == "?" else f"<> ALL({mark})" if found[1] else f"= ANY({mark})"
+
+    return _PARAMETER.sub(numbered, sql).encode()
+
+
+class PostgresDatabase(Database):
+    dialect = "postgres"
+
+    def __init__(self, connection: psycopg.Connection[Row]) -> None:
+        self._cursor = psycopg.RawCursor(connection)
+
+    def rows(self, sql: str, *parameters: object) -> list[Row]:
+        # Binary, because vectors and postings would otherwise travel as hexadecimal.
+        self._cursor.execute(_translate(sql), parameters, binary=True)
+        return self._cursor.fetchall() if self._cursor.rownumber is not None else []
+
+    def run(self, sql: str, *parameters: object) -> None:
+        self._cursor.execute(_translate(sql), parameters)
+
+    def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        self._cursor.executemany(_translate(sql), rows)
+
+
+class PostgresBackend:
+    def __init__(self, url: str, *, patience: float = 120.0) -> None:
+        """`patience` is how many seconds to wait for another process's write."""
+        self._active = threading.local()
+        self._write_turn = threading.RLock()  # so that waiting writers hold no connection
+        self._begin_writing = (
+            f"BEGIN; SET LOCAL lock_timeout = {int(patience * 1000) + 1};"
+            f" SET LOCAL synchronous_commit = on; SELECT pg_advisory_xact_lock({_WRITER_LOCK})"
+        )
+        wait = min(patience, 10.0)
+        options = {"autocommit": True, "connect_timeout": int(wait) + 1, "client_encoding": "utf8"}
+        try:
+            # The pool would hide why it cannot connect, until its time runs out.
+            psycopg.connect(url, **options).close()  # type: ignore[arg-type]
+        except psycopg.Error as error:
+            raise _explain(error) from error
+        self._pool: ConnectionPool[psycopg.Connection[Row]] = ConnectionPool(
+            url,
+            kwargs=options,
+            min_size=1,
+            max_size=16,
+            timeout=wait,
+            open=True,
+            configure=_configure,
+        )
+
+    def reading(self) -> AbstractContextManager[Database]:
+        return self._transaction("BEGIN ISOLATION LEVEL REPEATABLE READ")
+
+    @contextmanager
+    def writing(self) -> Iterator[Database]:
+        with self._write_turn, self._transaction(self._begin_writing) as db:
+            yield db
+
+    def purge(self) -> None:
+        with self._borrow("VACUUM"):
+            pass
+
+    def close(self) -> None:
+        self._pool.close()
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Database]:
+        if outer := getattr(self._active, "db", None):
+            yield outer
+            return
+        with self._borrow(begin) as connection:
+            self._active.db = PostgresDatabase(connection)
+            try:
+                yield self._active.db
+            finally:
+                self._active.db = None
+
+    @contextmanager
+    def _borrow(self, first: str) -> Iterator[psycopg.Connection[Row]]:
+        """A connection that has run `first`. It commits at the end, or rolls back on an error."""
+        try:
+            for last_try in (False, True):
+                with self._pool.connection() as connection:
+                    try:
+                        connection.execute(first.encode())
+                    except psycopg.OperationalError:
+                        if last_try or not connection.broken:
+                            raise
+                    else:
+                        yield connection
+                        return
+                self._pool.check()  # the database restarted, so its other connections are gone too
+        except (psycopg.OperationalError, *_REFUSALS) as error:
+            raise _explain(error) from error
+
+
+def _configure(connection: psycopg.Connection[Row]) -> None:
+    connection.execute("SET jit = off")  # compiling takes longer than any of Troth's queries
+
+
+_REFUSALS = (psycopg.errors.InsufficientPrivilege, psycopg.errors.ReadOnlySqlTransaction)
+
+
+def _explain(error: psycopg.Error) -> TrothError:
+    if isinstance(error, psycopg.errors.LockNotAvailable):
+        return Unavailable(
+            "store.locked",
+            "Another process is writing to the database.",
+            "Try again when it is done.",
+        )
+    if isinstance(error, psycopg.errors.DiskFull):
+        return Unavailable("store.full", "The database's disk is full.", "Free some space there.")
+    if isinstance(error, _REFUSALS):
+        return Unavailable(
+            "store.read_only",
+            "The database does not let this role write.",
+            "Point TROTH_DATABASE_URL at the primary, as the role that owns the database.",
+        )
+    # A malformed address is echoed in its error, password and all.
+    malformed = isinstance(error, psycopg.ProgrammingError)
+    cause = "its address is malformed" if malformed else str(error).partition("\n")[0]
+    return Unavailable(
+        "store.unreachable",
+        f"PostgreSQL cannot be used: {cause}.",
+        "Check TROTH_DATABASE_URL, and that the server is up.",
+    )
