@@ -123,4 +123,8 @@ def connect(
     shell = next((host for name, host in HOST_SHELLS.items() if os.environ.get(name)), None)
     standpoint = Standpoint(workarea, place, agent, shell)
     secret = (os.environ.get("TROTH_KEY") or None) if key is None else key
+    if url := os.environ.get("TROTH_URL"):
+        from troth.ops.remote import Remote
+
+        return Remote(url, secret, standpoint, patience)
     return Caller(Home(home, create=create, patience=patience), secret, standpoint)

@@ -57,7 +57,7 @@ class Said(NamedTuple):
     at: int
 
 
-@operation("writes")
+@operation("writes", stepwise=True)
 def extract_sessions(
     caller: Caller,
     *,

@@ -29,6 +29,7 @@ class Connection(Protocol):
     """A way to run operations as someone: on a local home, or through a server."""
 
     standpoint: "Standpoint"
+    local: bool  # whether the store is the user's own, and not a server's
     progress: Callable[[int, int], None]  # told how much of a long step is done, out of how much
 
     def call(self, operation: "Operation[P, R]", /, *args: P.args, **kwargs: P.kwargs) -> R: ...
@@ -41,10 +42,13 @@ class Client(Protocol):
 
 
 class Operation(Generic[P, R]):
-    def __init__(self, function: "Callable[Concatenate[Caller, P], R]", effect: Effect) -> None:
+    def __init__(
+        self, function: "Callable[Concatenate[Caller, P], R]", effect: Effect, stepwise: bool
+    ) -> None:
         self.function = function
         self.name = function.__name__
         self.effect = effect
+        self.stepwise = stepwise
         self.__doc__ = function.__doc__
 
     def __call__(self, caller: "Caller", /, *args: P.args, **kwargs: P.kwargs) -> R:
@@ -72,6 +76,10 @@ class Operation(Generic[P, R]):
 
 
 def operation(
-    effect: Effect,
+    effect: Effect, *, stepwise: bool = False
 ) -> "Callable[[Callable[Concatenate[Caller, P], R]], Operation[P, R]]":
-    return lambda function: Operation(function, effect)
+    """`stepwise` work is long, or must commit before it ends, and is safe to run again.
+
+    A server makes any other write one transaction, from its first change to its answer.
+    """
+    return lambda function: Operation(function, effect, stepwise)

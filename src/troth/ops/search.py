@@ -147,7 +147,7 @@ def search_sessions(
     return Found(hits, request.here, ranked.notice)
 
 
-@operation("writes")
+@operation("writes", stepwise=True)
 def index(caller: Caller) -> Indexed:
     """Embed whatever has no vector yet. Returns when nothing is pending."""
     with caller.reading():

@@ -1,0 +1,94 @@
+"""Every operation as `POST /api/NAME`, and their OpenAPI description."""
+
+import inspect
+from functools import cache
+from importlib.metadata import version
+
+import msgspec
+from msgspec import Struct
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from troth.client import OPERATIONS
+from troth.model.errors import NotFound
+from troth.web.calls import Stated, answer, caller_of, in_thread, json_response
+
+
+class Fault(Struct):
+    code: str
+    message: str
+    hint: str
+
+
+class Failure(Struct):
+    error: Fault
+
+
+async def call(request: Request) -> Response:
+    caller = caller_of(request)
+    operation = OPERATIONS.get(request.path_params["name"])
+    if operation is None:
+        raise NotFound(
+            "operation.not_found",
+            "This server has no such operation.",
+            "See /openapi.json, or bring the client and the server to one version.",
+        )
+    request.scope["measured_as"] = f"/api/{operation.name}"
+    body = await answer(
+        request,
+        caller,
+        lambda caller, body: caller.call_json(operation, body),
+        writes=operation.effect != "reads",
+        stepwise=operation.stepwise,
+    )
+    return json_response(body)
+
+
+@cache
+def openapi() -> bytes:
+    shapes = [s for op in OPERATIONS.values() for s in (op.arguments.shape, op.arguments.result)]
+    (failure, stated, *schemas), components = msgspec.json.schema_components(
+        [Failure, Stated, *shapes], ref_template="#/components/schemas/{name}"
+    )
+
+    def content(schema: object, **more: object) -> dict[str, object]:
+        return {"content": {"application/json": {"schema": schema}}, **more}
+
+    standpoint = content(stated, name="Troth-Standpoint", **{"in": "header"})
+    idempotency = {"name": "Idempotency-Key", "in": "header", "schema": {"type": "string"}}
+    paths = {}
+    for op, arguments, result in zip(OPERATIONS.values(), schemas[::2], schemas[1::2], strict=True):
+        summary, _, description = inspect.cleandoc(op.__doc__ or "").partition("\n\n")
+        post = {
+            "operationId": op.name,
+            "tags": [op.effect],
+            "summary": summary,
+            "description": description,
+            "parameters": [standpoint] if op.effect == "reads" else [standpoint, idempotency],
+            "requestBody": content(arguments),
+            "responses": {
+                "200": content(result, description="Done."),
+                "default": content(failure, description="Not done."),
+            },
+        }
+        paths[f"/api/{op.name}"] = {"post": post}
+    return msgspec.json.encode(
+        {
+            "openapi": "3.1.0",
+            "info": {"title": "Troth", "version": version("troth")},
+            "security": [{"key": []}],
+            "paths": paths,
+            "components": {
+                "schemas": components,
+                "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}},
+            },
+        }
+    )
+
+
+async def describe(request: Request) -> Response:
+    return json_response(await in_thread(openapi))
+
+
+ROUTES = [Route("/api/{name}", call, methods=["POST"]), Route("/openapi.json", describe)]

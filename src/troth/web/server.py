@@ -1,0 +1,117 @@
+"""Running the application: the socket, the work between requests, and stopping."""
+
+import errno
+import logging
+import os
+import signal
+import socket
+import threading
+import time
+from collections.abc import Callable, Collection
+from concurrent.futures import CancelledError
+
+import uvicorn
+
+from troth.model.errors import Unavailable
+from troth.ops import idempotency
+from troth.ops.home import Home
+from troth.web.app import create_app
+from troth.web.guard import log, unexpected
+
+_GRACE = 3  # seconds that running requests get to finish
+_LAST_WAIT = 1.5
+_PAUSE = 1.0
+_PAUSE_AFTER_FAILURE = 60.0
+_SWEEP_EVERY = 3600.0
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except (OSError, TypeError) as error:  # TypeError is for a name that cannot be encoded
+        if getattr(error, "errno", None) == errno.EADDRINUSE:
+            raise Unavailable(
+                "server.port_in_use",
+                f"Port {port} on {host} is in use.",
+                "Stop what is using it, or pass another --port.",
+            ) from error
+        raise Unavailable(
+            "server.cannot_listen",
+            f"Cannot listen on {host}, port {port}: {error}.",
+            "Pass an address of this machine as --host, and a --port above 1023.",
+        ) from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def address(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def build(home: Home, hosts: Collection[str] = ()) -> uvicorn.Server:
+    config = uvicorn.Config(
+        create_app(home, hosts),
+        ws="none",
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=_GRACE,
+    )
+    return uvicorn.Server(config)
+
+
+def serve(
+    home: Home, listener: socket.socket, hosts: Collection[str], announce: Callable[[], object]
+) -> None:
+    """Answer until SIGTERM or Ctrl-C. `announce` is called once either would stop it cleanly."""
+    # Libraries log what they were given, and that may be a memory's text.
+    logging.basicConfig(handlers=[logging.NullHandler()], force=True)
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+    log.addHandler(handler)
+
+    server, stopping = build(home, hosts), threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):  # uvicorn raises it again once it has stopped
+        signal.signal(number, server.handle_exit)
+    announce()
+    upkeep = threading.Thread(target=keep_up, args=(home, stopping), daemon=True)
+    upkeep.start()
+    server.run([listener])
+    stopping.set()
+    # A thread cannot be interrupted, and what it has not committed was never acknowledged.
+    last_resort = threading.Timer(_LAST_WAIT, os._exit, [0])
+    last_resort.daemon = True
+    last_resort.start()
+    upkeep.join()
+
+
+def keep_up(home: Home, stopping: threading.Event) -> None:
+    """Embed what was written, and drop the answers that no retry will ask for any more."""
+
+    def stop_if_asked(done: int, total: int) -> None:
+        if stopping.is_set():
+            raise CancelledError
+
+    pause, sweep_at = _PAUSE, 0.0
+    while not stopping.wait(pause):
+        pause = _PAUSE_AFTER_FAILURE
+        try:
+            if time.monotonic() >= sweep_at:
+                idempotency.forget_old(home)
+                sweep_at = time.monotonic() + _SWEEP_EVERY
+            with home.backend.reading() as db:
+                status = home.index.status(db)
+            # Changing the model is a person's decision, and two servers would undo each other's.
+            if status.pending and not status.needs_reindex:
+                home.index.embed_pending(stop_if_asked)
+            pause = _PAUSE
+        except CancelledError:
+            return
+        except Unavailable as error:
+            log.warning("Embedding waits. %s", error)
+        except Exception as error:  # noqa: BLE001
+            unexpected(error, "the background")
