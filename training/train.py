@@ -15,7 +15,7 @@ from sklearn.model_selection import StratifiedKFold
 from troth.capture.rules import classifier, wording
 
 EXAMPLES = Path(__file__).with_name("examples")
-INVERSE_PENALTY = 0.4
+INVERSE_PENALTY = 0.8
 SMALLEST_WEIGHT = 3
 
 
@@ -33,7 +33,9 @@ def fit(examples: list[tuple[str, str]]) -> classifier.Model:
     rows = [classifier.features(sentence) for sentence, _ in examples]
     seen = Counter(name for row in rows for name in row)
     vectorizer = DictVectorizer()
-    matrix = vectorizer.fit_transform({name: 1 for name in row if seen[name] > 1} for row in rows)
+    matrix = vectorizer.fit_transform(
+        {name: classifier.strength(row) for name in row if seen[name] > 1} for row in rows
+    )
     regression = LogisticRegression(C=INVERSE_PENALTY, fit_intercept=False, max_iter=1000)
     regression.fit(matrix, [label for _, label in examples])
     weights = np.rint(regression.coef_.T * classifier.SCALE).astype(int).tolist()

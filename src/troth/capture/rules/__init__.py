@@ -19,12 +19,13 @@ _KINDS: dict[str, Kind] = {
     "fact": "fact",
     "identity": "fact",
 }
-_PROPOSE_FROM = 0.6
+_PROPOSE_FROM = 0.7
+_SOUND = math.log(_PROPOSE_FROM / (1 - _PROPOSE_FROM))
+_NEVER = -20.0
 # The classifier sees one sentence. These are what its surroundings add, in log-odds.
 _ASKED_TO_REMEMBER = 2.0
 _IN_OTHER_LIST = -2.5
-_AMID_OTHER_TALK = -0.8
-_NEVER = -20.0
+_AMID_OTHER_TALK = -0.7
 
 
 class Statement(Struct, frozen=True):
@@ -56,8 +57,8 @@ def extract(messages: Sequence[tuple[str, datetime]]) -> list[list[Statement]]:
 def _statements(message: str, said: datetime) -> list[Statement]:
     readings = list(_readings(message))
     # What is said in passing inside a long request is mostly about that request.
-    other_talk = sum(reading.odds < 0 for reading in readings)
-    discount = _AMID_OTHER_TALK * math.log(max(other_talk, 1))
+    other_talk = sum(len(reading.text.split()) for reading in readings if reading.odds < _SOUND)
+    discount = _AMID_OTHER_TALK * math.log(max(other_talk / 8, 1))
     found: dict[str, Statement] = {}
     for reading in readings:
         certainty = 1 / (1 + math.exp(-reading.odds - discount))
@@ -85,35 +86,41 @@ def _readings(message: str) -> Iterator[_Reading]:
 
 
 def _continued(message: str, last: _Reading, sentence: prose.Sentence) -> _Reading | None:
-    """The last statement with this sentence added, if this one only explains or limits it."""
+    """The last reading with this sentence added, if the two can only be understood together."""
+    if message[last.end : sentence.start] not in (" ", "  "):
+        return None
     text = message[sentence.start : sentence.end]
-    if last.odds < 0 or message[last.end : sentence.start] not in (" ", "  "):
+    both = f"{last.text} {text}"
+    if wording.takes_back(text) or (last.odds < 0 and wording.disowns(last.text, text)):
+        return _Reading(last.start, sentence.end, both, "musing", _NEVER)
+    if last.odds < -2 or not wording.continues(text) or len(both) > prose.LONGEST_SENTENCE:
         return None
-    if wording.takes_back(text):
-        return _Reading(last.start, sentence.end, "", "musing", _NEVER)
-    if not wording.continues(text) or len(last.text) > prose.LONGEST_SENTENCE:
-        return None
-    return _Reading(last.start, sentence.end, f"{last.text} {text}", last.label, last.odds)
+    if last.odds > _SOUND:
+        return _Reading(last.start, sentence.end, both, last.label, last.odds)
+    return _read(message, last.start, sentence.end, sentence.heading)
 
 
 def _best_part(message: str, sentence: prose.Sentence) -> _Reading:
     """The whole sentence, or the clause that is left beside a request or a question."""
     start, end = sentence.start, sentence.end
     whole = _read(message, start, end, sentence.heading)
-    proper = start + wording.lead_in(message[start:end])[0]
     parts = []
-    for before, after in wording.joints(message[proper:end]):
-        left = _read(message, start, proper + before, sentence.heading)
-        right = _read(message, proper + after, end, sentence.heading)
-        if _is_aside(left) and wording.stands_alone(message[right.start : end]):
-            parts.append(right)
-        if _is_aside(right) and wording.stands_alone(message[start : left.end]):
+    for before, after in wording.joints(message[start:end]):
+        left = _read(message, start, start + before, sentence.heading)
+        right = _read(message, start + after, end, sentence.heading)
+        # "Never use floats, convert to cents" ends like a request, but that is half of the rule.
+        is_rest_of_rule = whole.odds > _SOUND and (right.odds > -3 or wording.prohibits(left.text))
+        if _is_aside(right) and not is_rest_of_rule:
             parts.append(left)
-    return max((part for part in parts if part.odds > 1), key=lambda part: part.odds, default=whole)
+        if _is_aside(left) and wording.opens_statement(message[right.start : end]):
+            parts.append(right)
+    sound = (part for part in parts if part.odds > _SOUND and wording.stands_alone(part.text))
+    return max(sound, key=lambda part: part.odds, default=whole)
 
 
 def _is_aside(clause: _Reading) -> bool:
-    return clause.label in ("task", "question") and clause.odds < -2 and " " in clause.text
+    is_request = clause.label == "task" and clause.odds < -1 and wording.stands_alone(clause.text)
+    return is_request or (clause.label == "question" and clause.text.count(" ") > 2)
 
 
 def _read(message: str, start: int, end: int, heading: str) -> _Reading:
@@ -127,15 +134,16 @@ def _read(message: str, start: int, end: int, heading: str) -> _Reading:
     chances = classifier.load().classify(text)
     durable = sum(chances[label] for label in _KINDS)
     odds = math.log((durable + 1e-4) / (1 - durable + 1e-4))
-    if "remember" in signals or wording.heads_rules(heading):
+    if "remember" in signals or wording.heads_rules(heading) or wording.is_standing(text):
         odds += _ASKED_TO_REMEMBER
     elif heading:
         odds += _IN_OTHER_LIST
-    if wording.is_passing(f"{heading} {text}") or wording.dangles(text):
+    if wording.is_passing(f"{heading} {text}") or wording.is_unsure(text) or wording.dangles(text):
         odds = _NEVER
-    label = max(
-        (each for each in chances if (each in _KINDS) == (odds > 0)), key=chances.__getitem__
-    )
+    if not wording.contrasts(text):
+        del chances["correction"]
+    fitting = (label for label in chances if (label in _KINDS) == (odds > 0))
+    label = max(fitting, key=chances.__getitem__)
     if odds > 0 and "objection" in signals and label != "identity":
         label = "correction"
     return _Reading(start, end, text, label, odds)

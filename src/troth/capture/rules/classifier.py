@@ -26,8 +26,10 @@ class Model(Struct, frozen=True):
 
     def classify(self, sentence: str) -> dict[str, float]:
         """The probability of each label."""
-        rows = [self.weights[name] for name in features(sentence) if name in self.weights]
-        scores = [sum(column) / SCALE for column in zip(*rows, strict=True)]
+        present = features(sentence)
+        rows = [self.weights[name] for name in present if name in self.weights]
+        scale = strength(present) / SCALE
+        scores = [sum(column) * scale for column in zip(*rows, strict=True)]
         top = max(scores)
         odds = [math.exp(score - top) for score in scores]
         total = sum(odds)
@@ -54,6 +56,11 @@ def features(sentence: str) -> set[str]:
         *(f"={shape[1]} .. {name}" for each in classes[2:] for name in each),
         f"length={min(len(words) // 2, 8)}",
     }
+
+
+def strength(present: set[str]) -> float:
+    """What each feature counts for, so that a sentence gains no certainty by being long."""
+    return math.sqrt(50 / len(present))
 
 
 def _classes_of(word: str) -> list[str]:

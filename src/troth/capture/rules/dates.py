@@ -25,12 +25,13 @@ _WHEN = re.compile(
     rf"|(?<!the )(?<!every )(?P<step>last|this|next) (?P<unit>{_UNIT}|{_WEEKDAY})"
     rf"|(?:(?<=since )|(?<=starting )|(?<=as of ))(?P<weekday>{_WEEKDAY})"
     r"|(?P<iso>\d{4}-\d\d-\d\d))(?![\w/`'’\"(-]|\.\w)",
-    re.IGNORECASE,
+    re.IGNORECASE | re.ASCII,
 )
-_BEGINS = ("since", "from", "as of", "starting", "effective")
+_BEGINS = ("since", "as of", "starting", "effective")
 # "We compare against last month" is about every month: only an event or a bound has one date.
 _EVENT = re.compile(
-    r"\b(?:(?<!n)(?:[a-z]{2,20}ed)|went|left|took|got|became|began|chose|made|froze|built|split"
+    r"\b(?:(?<!is )(?<!are )(?!need)[a-z]{2,20}ed"
+    r"|went|left|took|got|became|began|chose|made|froze|built|split"
     r"|was|were|will|ends?|starts?|ships?|expires?|due|deadline|moving|switching|leaving|goes)\b",
     re.IGNORECASE,
 )
@@ -44,8 +45,10 @@ def resolve(text: str, said: datetime) -> tuple[str, datetime | None]:
 
     def spell(match: re.Match[str]) -> str:
         before = (match["before"] or "").lower()
-        begins = before.startswith(_BEGINS)
-        if not (is_event or begins or before.startswith(("until", "till"))):
+        # "From" opens a period only at the head of a sentence, unlike "orders from yesterday".
+        begins = before.startswith(_BEGINS) or (before == "from " and match.start() == 0)
+        is_identifier = match["iso"] and not before
+        if is_identifier or not (is_event or begins or before.startswith(("until", "till"))):
             return match[0]
         try:
             start, unit = _period(match, today)

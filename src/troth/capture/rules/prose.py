@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-# A longer message is a paste, whose author speaks only before and after it.
-_LONGEST_MESSAGE = 8000
+# More prose than this is a pasted document. Code and logs do not count towards it.
+_MOST_PROSE = 8000
 LONGEST_SENTENCE = 500
 
 _FENCE = re.compile(r"```|~~~|\"\"\"|'''")
@@ -14,7 +14,7 @@ _TAG = re.compile(r"<([a-zA-Z][\w-]{0,40})(?: [^<>]{0,200})?>")
 _BULLET = re.compile(r"\s*(?:[-*•–]|\d{1,2}[.)])\s+(?:\[[ x]\] )?")
 _HEADING = re.compile(r"#{1,4} ")
 _MACHINE = re.compile(
-    r"\s*(?:[>|$❯➜│⎿+@{}<]|//|/\*|#|--|\[?\d{4}-\d\d-\d\d[T ]\d|\[?\d\d:\d\d|\[[\w .:-]{1,30}\]"
+    r"\s*(?:[>|$❯➜│⎿+@{}<=]|//|/\*|#|--|\[?\d{4}-\d\d-\d\d[T ]\d|\[?\d\d:\d\d|\[[\w .:-]{1,30}\]"
     r"|(?:ERROR|WARN(?:ING)?|INFO|DEBUG|FATAL|FAILED|PASS|FAIL|npm (?:ERR|WARN))\b"
     r"|(?i:\w{0,30}(?:error|exception|warning)|hint|help|fatal|usage)(?:\[\w+\])?:"
     r"|at \S+ \(|File \"|\w{1,40} ?= ?\S+$)|\t| {4}"
@@ -34,6 +34,13 @@ _BORROWED = re.compile(
 _OWN = re.compile(
     r"(?i)\b(?:(?:i|we) (?:said|say)|(?:our|my|some|few|house|ground|team) (?:\w+ )?"
     r"(?:rules|conventions|preferences|stack|setup)|how (?:we|i) |the (?:rule|deal|thing)\b)"
+)
+_HANDS_OVER = re.compile(
+    r"(?i)^(?:here(?:'s|’s| is)|below is) |\bi (?:pasted|copied|found this)\b"
+    r"|\b(?:summari[sz]e|translate|proofread|review|read|think of) (?:this|these|the following)\b"
+)
+_UNFINISHED = re.compile(
+    r"(?i)(?:,|\b(?:never|not|don't|always|the|a|an|to|of|and|or|but|we|in|with|unless))$"
 )
 _END = re.compile(
     r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\b[DM]r)(?<!\bMs)(?<! )[.!?][\"”')]?(?=\s)|[。！？]"
@@ -55,37 +62,57 @@ def mask_quotes(text: str) -> str:
 
 
 def sentences(message: str) -> Iterator[Sentence]:
-    lines = list(_unfenced(message))
-    if len(message) > _LONGEST_MESSAGE and sum(len(line) for _, line in lines) > _LONGEST_MESSAGE:
-        lines = [lines[0], lines[-1]] if len(lines) > 1 else []
+    lines = _prose_lines(message)
     speakers = [_SPEAKER.match(line) for _, line in lines]
     is_dialogue = sum(1 for name in speakers if name and not _LABEL.fullmatch(name[1])) > 1
     heading, pasting = "", False
     for (start, line), speaker in zip(lines, speakers, strict=True):
         if not line:  # a fenced block, which is all that its introduction announced
             pasting = False
-        if _HEADING.match(line) and line[-1] not in ".;":
-            pasting = pasting or not _OWN.search(line)
-            heading = line
-        bullet = _BULLET.match(line)
-        if pasting or (is_dialogue and speaker) or (not bullet and _MACHINE.match(line)):
+        elif _HEADING.match(line):
+            heading, pasting = line, pasting or not _OWN.search(line)
+        elif not (pasting or (is_dialogue and speaker)):
+            bullet = _BULLET.match(line)
+            for first, last in _split(line, bullet.end() if bullet else 0):
+                text = line[first:last]
+                if pasting := _announces_paste(mask_quotes(text), ends_line=last == len(line)):
+                    break
+                if not text.endswith(":") and len(text) <= LONGEST_SENTENCE and _is_words(text):
+                    yield Sentence(start + first, start + last, heading if bullet else "")
+                if not bullet:
+                    heading = text[-LONGEST_SENTENCE:]
+
+
+def _prose_lines(message: str) -> list[tuple[int, str]]:
+    """The lines that are no code or log, with a sentence that was wrapped joined up again."""
+    lines: list[tuple[int, str]] = []
+    length = 0
+    for start, line in _unfenced(message):
+        if _MACHINE.match(line) and not (_BULLET.match(line) or _HEADING.match(line)):
             continue
-        if not bullet and not heading.endswith(":"):
-            heading = ""
-        for first, last in _split(line, bullet.end() if bullet else 0):
-            text = line[first:last]
-            if pasting := _announces_paste(mask_quotes(text)):
-                break
-            if not text.endswith(":") and len(text) <= LONGEST_SENTENCE and _is_words(text):
-                yield Sentence(start + first, start + last, heading if bullet else "")
-            if not bullet:
-                heading = text
+        length += len(line)
+        if length > _MOST_PROSE:
+            return []
+        before, previous = lines[-1] if lines else (0, "")
+        gap = start - before - len(previous)
+        if gap <= len(" \r\n") and _wraps(previous, line) and message[start - 2 : start] != "\n\n":
+            lines[-1] = before, previous + " " * gap + line
+        else:
+            lines.append((start, line))
+    return lines
+
+
+def _wraps(previous: str, line: str) -> bool:
+    if not line or _BULLET.match(line) or _HEADING.match(previous):
+        return False
+    is_full = 68 <= len(previous) <= 100 and previous[-1].isalpha() and line.lstrip()[0].islower()
+    return is_full or bool(_UNFINISHED.search(previous[-10:]))
 
 
 def _unfenced(message: str) -> Iterator[tuple[int, str]]:
     """Each line with its offset. A fenced or tagged block is one empty line."""
-    offset, closer = 0, ""
-    for raw in message.splitlines(keepends=True):
+    offset, closer = int(message.startswith("\ufeff")), ""
+    for raw in message[offset:].splitlines(keepends=True):
         start, offset, line = offset, offset + len(raw), raw.rstrip()
         if closer:
             closer = "" if closer in line else closer
@@ -100,21 +127,20 @@ def _unfenced(message: str) -> Iterator[tuple[int, str]]:
 
 
 def _split(line: str, start: int) -> Iterator[tuple[int, int]]:
-    if len(line) > _LONGEST_MESSAGE:
-        return
     for end in [*(mark.end() for mark in _END.finditer(mask_quotes(line), start)), len(line)]:
         if text := line[start:end].lstrip():
             yield end - len(text), end
         start = end
 
 
-def _announces_paste(text: str) -> bool:
+def _announces_paste(text: str, *, ends_line: bool) -> bool:
     before, colon, _ = f"{text} ".partition(": ")
-    return bool(colon and _BORROWED.search(before) and not _OWN.search(before))
+    announces = _BORROWED.search(before) if colon else ends_line and _HANDS_OVER.search(before)
+    return bool(announces and not _OWN.search(before))
 
 
 def _is_words(text: str) -> bool:
     plain = mask_quotes(text)
-    if plain.endswith((";", "{", "}", '",')) or (plain[0] == '"' and not plain.strip('"_.')):
+    if plain.endswith((";", "{", "}", '",')) or not plain.strip('"_.'):
         return False
     return sum(map(plain.count, "{}[]()=<>|;\\")) * 10 < len(plain)

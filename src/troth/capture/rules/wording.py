@@ -10,8 +10,10 @@ def _words(pattern: str) -> re.Pattern[str]:
 
 
 _REMEMBER = (
-    r"(?:please )?(?:remember|keep in mind|bear in mind|don't forget|note)(?: that| this(?=:))?"
-    r"(?! to\b| when\b| how\b| what\b)|for (?:future reference|the future|the record|next time)"
+    r"(?:please )?(?:remember|keep in mind|bear in mind|don't forget|note(?= that))"
+    r"(?: that| this(?=:))?(?! (?:to|me|when|how|what)\b)"
+    r"|(?:a few|some|one|another)(?: more)? (?:rule|preference|convention)s?(?: to add)?(?=:)"
+    r"|for (?:future reference|the future|the record|next time)"
     r"|(?:just )?so you know|fyi|heads[ -]up(?: that)?|for (?:context|reference)|good to know"
     r"|(?:(?:as a )?(?:quick |general |house |team |new )?(?:reminder|rule|note))(?=[:,])"
 )
@@ -23,14 +25,18 @@ _OBJECTION = (
 )
 _FILLER = (
     r"ok(?:ay)?|oh|ah|hm+|um+|ugh|hey|hi|yes|yeah|yep|btw|by the way|also|and|but|so|anyway"
-    r"|alright|please|pls|(?:just )?to (?:be clear|clarify)|one more thing|p\.?s"
+    r"|alright|please|pls|omf?g|ffs|(?:just )?to (?:be clear|clarify)|one more thing|p\.?s"
     r"|(?:well|right|wait|thanks|great|cool|nice|good|sorry|oops|important|look|plus)(?=[,:!])"
 )
 _LEAD_IN = _words(
     rf"(?:(?P<remember>{_REMEMBER})|(?P<objection>{_OBJECTION})|{_FILLER})"
     r"(?:[,:.!;—–]{1,3}\s*|\s+(?:[-—–]\s+)?)"
 )
-_SIGN_OFF = _words(r",? (?:btw|by the way|fyi|please|pls|thanks|thx|lol|ok\?|okay\?)[.!]?$")
+_PADDING = _words(
+    r",? (?:btw|by the way|fyi|please|pls|thanks|thx|lol|ok\?|okay\?)[.!]?$"
+    r"|\b(?:fucking|freaking|goddamn) "
+)
+_POLITE_RULE = _words(r"(?:can|could|would) you (?:please )?((?:always|never) [^?]+)\??$")
 _QUESTION = _words(
     r"[?？]\W{0,3}$|^(?:(?:can|could|would|will|should|shall|do|did|are|have) (?:you|we|i)"
     r"|why|how (?:do|does|can|come|about|to)|is (?:it|there|this|that)|does)\b"
@@ -40,14 +46,29 @@ _PASSING = _words(
     r"|(?:for|in|on) this (?:one\b(?!-)|(?:task|pr|run|session|chat|change|ticket|commit|fix)\b)"
     r"|temporarily)"
 )
-_PRONOUN = r"(?:it|that|this|these|those|them|they|he|she)"
+_STANDING = _words(
+    r"\b(?:from now on|going forward|from here on|as a (?:general )?rule)\b"
+    r"|^(?:always|never) (?!mind|the\b|\w+(?:[^s]s|ed|en)\b)"
+)
+_PROHIBITION = _words(r"\b(?:never|don't|do not|no|avoid|stop)\b")
+_CONTRAST = _words(r"[,(] ?(?:and )?not\b|^(?:you|stop|quit)\b")
+_MAKE_BELIEVE = _words(r"^(?:let's )?(?:suppose|imagine|pretend|assume|say|hypothetically)\b")
+_HEARSAY = _words(
+    r"\b(?:colleague|co-?worker|teammate|friend|someone|article|blog|says|said|thinks|told me)\b"
+)
+_FIRST_PERSON = _words(r"\b(?:i|we|our|my|here|this (?:repo|project))\b")
+_UNSURE = _words(
+    r"^(?:maybe|perhaps|suppose|imagine|hypothetically|what if|according to"
+    r"|if i(?! say| ask| tell)|i (?:think|guess|bet|wonder|wish|suspect|heard|read that))\b"
+)
 _VAGUE_SUBJECT = _words(
-    rf"^(?:it|they|he|she|th(?:at|is|ese|ose)(?='s| (?:is|are|was|were|one|ones|way|should|must"
+    r"^(?:it|they|he|she|th(?:at|is|ese|ose)(?='s| (?:is|are|was|were|one|ones|way|should|must"
     r"|will|has|needs|runs|uses|goes|lives|means)\b))(?:'s|'re)?\b"
 )
 _NAMES_ITS_SUBJECT = _words(r"^(?:it's|it is|it was|this is|it \w+ me) .*\b(?:not|that|to|when)\b")
 _VAGUE_OBJECT = _words(
-    r"\b(?:(?:it|them)\b(?! when| if|'s)|(?:that|this|those|these)(?= ?(?:$|[,.!;])| (?:one|way|again"
+    r"\b(?:(?:it|them)\b(?! when| if|'s)|(?:that|this|those|these)"
+    r"(?= ?(?:$|[,.!;])| (?:one|way|again"
     r"|from|for|in|on|here|instead|anymore|like|approach|style|pattern|kind|file|function)\b))"
 )
 # Words that cannot be what a later "it" stands for.
@@ -58,17 +79,20 @@ _NO_REFERENT = frozenset(
         please just really only usually from now on going forward in the future to for with of
         use using used like prefer hate love want keep run put write call make done decided chose
         went go stop avoid agreed dropped switched moved remember rather are is am have let have
-        way be commit push touch edit change deploy test check add name store need""",
+        implement build handle set fix treat leave way be commit push touch edit change deploy
+        test check
+        add name store need""",
     )
 )
 _CONTINUES = _words(
-    rf"^(?:{_PRONOUN}(?:'s|'re)?|otherwise|because|except|unless|instead|the only exception|not)\b"
-    r"|\binstead[.!]?$"
+    r"^(?:(?:it|that|this|these|those|they|he|she)(?:'s|'re)?|otherwise|because|except|unless"
+    r"|instead|the only exception|not)\b|\binstead[.!]?$|^never \S+$"
 )
 _JOINT = _words(
-    r"; | [-—–]{1,2} |—|, (?=\w)|: | \((?=\w+ \w+ \w)"
+    r"; | [-—–]{1,2} |—|, (?=\w)|: "
     r"| (?=(?:and|but) (?:also )?(?:remember|note|keep in mind|from now on|going forward|always"
     r"|never|in future|btw|fyi)\b|btw\b)| (?:since|because) (?=we\b|our\b)"
+    r"| so (?=please|can you)"
 )
 _TAKES_BACK = _words(
     r"^(?:(?:just )?(?:kidding|joking)|jk|(?:actually,? |wait,? )?(?:scratch that|never ?mind"
@@ -76,7 +100,12 @@ _TAKES_BACK = _words(
 )
 _SUBORDINATE = _words(
     r"^(?:if|when|whenever|unless|before|after|once|while|until|as|since|because|so that|which"
-    r"|where|then|or|not|like|such as|especially|otherwise)\b"
+    r"|where|then|or|not|like|such as|especially|otherwise|except|even|instead|to|with|without"
+    r"|(?:for|in|on|at|under|inside|within)(?! \w.* \w+ \w+ \w+ \w+ \w+))\b"
+)
+_FRESH_START = _words(
+    r"(?:we|i|our|my|always|never|from now on|going forward|in (?:the )?future|th(?:e|is) \w+)\b"
+    r"|\w+ (?:\w+ )?(?:is|are|always|never|must|lives?|runs?|uses|go(?:es)?)\b"
 )
 _RULES_HEADING = _words(
     r"\b(?:rules?|conventions?|preferences?|guidelines|standards|decisions|decided|remember"
@@ -88,7 +117,10 @@ _OPEN_HEADING = _words(
     r"\b(?:(?:i|we) (?:\w+ )?)?(?:always|never|do not|don't|avoid|use|prefer|like|dislike|hate)"
     r"(?: use| want| like)?(?=(?: do)?(?: (?:these|the following|any of these)(?: things)?)?:$)"
 )
-_NEGATIVE_HEADING = _words(r"\b(?:never|not|don'ts?|avoid|banned|forbidden|old|rejected|bad)\b")
+_LIMITING_HEADING = _words(
+    r"\b(?:never|not?|don'ts?|(?:can|won|shouldn|mustn)'t|avoid|stop|banned|forbidden|old|rejected"
+    r"|bad|when|(?:for|in) (?!mind|context|you|(?:the )?future|this (?:repo|project)))\b"
+)
 # A name such as pnpm or iOS keeps its case, so only ordinary opening words get a capital.
 _OPENER = _words(
     r"(?:i|we|you|the|an?|our|my|this|all|any|every|each|no|not|always|never|use|do|don't|dont"
@@ -107,7 +139,9 @@ def lead_in(sentence: str) -> tuple[int, set[str]]:
 
 
 def core(sentence: str) -> str:
-    return _SIGN_OFF.sub("", sentence[lead_in(sentence)[0] :])
+    """The sentence without the words that only open it, soften it or vent."""
+    text = _PADDING.sub("", sentence[lead_in(sentence)[0] :])
+    return polite[1] if (polite := _POLITE_RULE.match(text)) else text
 
 
 def tidy(text: str) -> str:
@@ -119,8 +153,31 @@ def is_question(text: str) -> bool:
     return _QUESTION.search(text) is not None
 
 
+def prohibits(text: str) -> bool:
+    return _PROHIBITION.search(text) is not None
+
+
+def contrasts(text: str) -> bool:
+    return _CONTRAST.search(text) is not None
+
+
+def disowns(before: str, text: str) -> bool:
+    """Whether the sentence before makes this one make-believe, or someone else's words."""
+    return bool(
+        _MAKE_BELIEVE.match(before) or (_HEARSAY.search(before) and not _FIRST_PERSON.search(text))
+    )
+
+
 def is_passing(text: str) -> bool:
     return _PASSING.search(mask_quotes(text)) is not None
+
+
+def is_standing(text: str) -> bool:
+    return _STANDING.search(mask_quotes(text)) is not None
+
+
+def is_unsure(text: str) -> bool:
+    return _UNSURE.match(text) is not None
 
 
 def dangles(text: str) -> bool:
@@ -140,8 +197,10 @@ def continues(text: str) -> bool:
 
 
 def joints(sentence: str) -> list[tuple[int, int]]:
-    """The spans between clauses."""
-    return [joint.span() for joint in _JOINT.finditer(mask_quotes(sentence))]
+    """The spans between clauses. A sentence with very many is an enumeration."""
+    found = _JOINT.finditer(mask_quotes(sentence), lead_in(sentence)[0])
+    spans = [joint.span() for joint in found]
+    return spans if len(spans) < 8 else []
 
 
 def takes_back(text: str) -> bool:
@@ -149,7 +208,12 @@ def takes_back(text: str) -> bool:
 
 
 def stands_alone(clause: str) -> bool:
-    return not _SUBORDINATE.match(core(clause))
+    return not _SUBORDINATE.match(clause)
+
+
+def opens_statement(clause: str) -> bool:
+    """Whether a later clause starts afresh, and is not the rest of the request before it."""
+    return lead_in(clause)[0] > len("and ") or bool(_FRESH_START.match(core(clause)))
 
 
 def is_long_enough(text: str) -> bool:
@@ -163,6 +227,7 @@ def heads_rules(heading: str) -> bool:
 
 def under(heading: str, item: str) -> str:
     """An item of a list, with the part of its heading that it cannot be understood without."""
-    if opening := _OPEN_HEADING.search(heading):
-        return item if _NEGATIVE_HEADING.match(item) else f"{opening[0]} {item}"
-    return f"{heading.strip('#: ')}: {item}" if _NEGATIVE_HEADING.search(heading) else item
+    opening = _OPEN_HEADING.search(heading)
+    if _LIMITING_HEADING.search(heading[: opening.start()] if opening else heading):
+        return f"{heading.strip('#: ')}: {item}"
+    return f"{opening[0]} {item}" if opening and not _PROHIBITION.match(item) else item
