@@ -78,6 +78,7 @@ class Troth:
     conflicts = beliefs.conflicts
     oppose = beliefs.oppose
     merge_subjects = beliefs.merge_subjects
+    evidence = why.evidence
     why = why.why
 
     search_sessions = search.search_sessions
@@ -109,6 +110,7 @@ class Troth:
     create_workarea = workareas.create_workarea
     init_project = workareas.init_project
     bind = workareas.bind
+    bound_projects = workareas.bound_projects
     set_mode = workareas.set_mode
     set_crew = workareas.set_crew
     set_brief_limit = workareas.set_brief_limit

@@ -67,6 +67,8 @@ def believes(
             if (alone := belief(asked, [standing[id]], view.oppositions)) != "UNKNOWN":
                 sides[alone].append(id)
                 unreviewed |= decided_at is None or decided_at > view.until
+                pair = {asked.positive, standing[id].positive}
+                unreviewed |= any(d.held and set(d.names) == pair for d in view.declarations)
         return Belief(
             state=belief(asked, standing.values(), view.oppositions),
             about=asked.about,
@@ -177,6 +179,6 @@ def _declare(writing: Writing, action: Action, first: str, second: str) -> Propo
     path = writing.destination().path
     for known in writing.view("belief").declarations:
         if known.action == action and set(known.names) == {first, second}:
-            return Proposed(known.id, "approved")
+            return Proposed(known.id, "held" if known.held else "approved")
     id = propose(writing, action, path, names=(first, second))
     return Proposed(id, "approved" if deciding.sign(writing, id) else "held")

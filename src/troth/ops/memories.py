@@ -53,6 +53,7 @@ def remember(
     layer: Layer = "L2",
     tags: Sequence[str] = (),
     because: Sequence[str] = (),
+    quoting: Sequence[tuple[str, Offset]] = (),
     supersedes: str | list[str] | None = None,
     valid_from: When | None = None,
     valid_until: When | None = None,
@@ -62,8 +63,9 @@ def remember(
 ) -> Remembered:
     """Remember a statement, or a claim about a subject.
 
-    It is held for review, unless a person writes it where nobody else reads. `note` and the
-    memories in `because` are its evidence. An agent's `confidence` counts for at most 0.7.
+    It is held for review, unless a person writes it where nobody else reads. Its evidence is
+    `note`, the memories in `because`, and the turns in `quoting`, each a session and an index.
+    An agent's `confidence` counts for at most 0.7.
     """
     replaced = [supersedes] if isinstance(supersedes, str) else supersedes or []
     with caller.reading(workarea) as request:
@@ -74,6 +76,7 @@ def remember(
         for premise in because:
             record, _ = lookup.require_memory(request, premise)
             evidence.append(Quote(None, source_of(key), key.name, now, premise=record.id))
+        evidence += [_quote_turn(request, session, index) for session, index in quoting]
         most = 0.9 if key.human else 0.7
         draft = Draft(
             text=text,
@@ -95,6 +98,23 @@ def remember(
         if not replaced:
             path = writing.destination().path
         return state_as_caller(writing, draft, path, likeness, replaced)
+
+
+def _quote_turn(request: Request, session: str, index: int) -> Quote:
+    """It counts as the caller's evidence whoever spoke, since the caller chose it."""
+    row = request.db.row(
+        "SELECT t.body, e.at, e.no FROM sessions s JOIN episodes e ON e.session = s.no"
+        " JOIN texts t ON t.digest = e.text"
+        " WHERE s.person = ? AND s.name = ? AND e.position = ? AND +e.shelf IN (?*)",
+        *(request.key.person, session, index, list(request.lookup_view().shelves)),
+    )
+    if row is None:
+        raise Invalid(
+            "evidence.not_found",
+            f"There is no turn {index} of {session[:80]!r} to quote.",
+            "Store it first, or leave it out.",
+        )
+    return Quote(row[0], source_of(request.key), request.key.name, *row[1:])
 
 
 def state_as_caller(
@@ -242,8 +262,11 @@ def link(
         if ends[0] == ends[1]:
             raise Invalid("link.same_memory", "A link joins two memories.", "Give two ids.")
         check_standing(ends)
-        # The deeper workarea, so that a link never shows further out than both its ends.
-        path = max((end.workarea for end in ends), key=lambda path: path.count("."))
+        # It lives with the end that fewer readers see: a private one, or else the deeper.
+        path = max(
+            (end.workarea for end in ends),
+            key=lambda p: (writing.directory.private_to(writing.key.person, p), p.count(".")),
+        )
         return _change(writing, "link", path, ends, label=label, note=note)
 
 

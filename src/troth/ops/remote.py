@@ -26,6 +26,8 @@ _PASSING = ("store.unreachable", "server.unreachable")
 # The shares of its patience for which a client keeps trying. A server that it has reached may be
 # restarting; one that it never has is more likely not there.
 _RETRYING, _RETRYING_AT_FIRST = 1 / 4, 1 / 60
+_ROUND_TRIPS = 0.5  # seconds
+_BYTES_A_SECOND = 500_000
 
 
 class Remote:
@@ -36,7 +38,7 @@ class Remote:
     def __init__(
         self, url: str, secret: str | None, standpoint: Standpoint, patience: float = 120.0
     ) -> None:
-        """`patience` is how many seconds to wait for an answer."""
+        """`patience` is how many seconds to wait for an answer, beyond its time in transit."""
         self.standpoint = standpoint
         self.progress: Callable[[int, int], None] = lambda done, total: None
         self._patience = patience
@@ -84,33 +86,34 @@ class Remote:
 
     def _await(self, operation: Operation[..., Any], body: bytes, headers: dict[str, str]) -> bytes:
         """On a thread, because a socket's timeout bounds neither a name lookup nor a slow drip."""
+        wait = self._patience + _ROUND_TRIPS + len(body) / _BYTES_A_SECOND
         outcome: queue.SimpleQueue[bytes | TrothError] = queue.SimpleQueue()
 
         def send() -> None:
             try:
-                outcome.put(self._persist(operation, body, headers))
+                outcome.put(self._persist(operation, body, headers, wait))
             except TrothError as error:
                 outcome.put(error)
 
         threading.Thread(target=send, daemon=True).start()
         while True:
             with suppress(queue.Empty):
-                if isinstance(answer := outcome.get(timeout=self._patience), TrothError):
+                if isinstance(answer := outcome.get(timeout=wait), TrothError):
                     raise answer
                 return answer
             if not operation.stepwise:
-                raise self._unreachable(f"no answer in {self._patience:g} seconds")
+                raise self._unreachable(f"no answer in {wait:.1f} seconds")
             from troth.ops.keys import whoami
 
             self.call(whoami)  # long work may go on for as long as the server is alive
 
     def _persist(
-        self, operation: Operation[..., Any], body: bytes, headers: dict[str, str]
+        self, operation: Operation[..., Any], body: bytes, headers: dict[str, str], wait: float
     ) -> bytes:
         pause, give_up = 0.0, None
         while True:
             try:
-                return self._exchange(operation, body, headers)
+                return self._exchange(operation, body, headers, wait)
             except Unavailable as error:
                 share = _RETRYING if self._reached else _RETRYING_AT_FIRST
                 give_up = give_up or time.monotonic() + self._patience * share
@@ -121,7 +124,7 @@ class Remote:
             pause = min(2 * pause + 0.02, 1.0)
 
     def _exchange(
-        self, operation: Operation[..., Any], body: bytes, headers: dict[str, str]
+        self, operation: Operation[..., Any], body: bytes, headers: dict[str, str], wait: float
     ) -> bytes:
         try:
             connection = self._idle.pop()
@@ -131,7 +134,7 @@ class Remote:
             if connection.sock is None:
                 connection.connect()
             self._reached = self._reached or "Idempotency-Key" in headers  # it may be applied now
-            connection.sock.settimeout(None if operation.stepwise else self._patience)
+            connection.sock.settimeout(None if operation.stepwise else wait)
             connection.request("POST", f"{self._url.path}/api/{operation.name}", body, headers)
             response = connection.getresponse()
             answer = response.read()
@@ -148,7 +151,7 @@ class Remote:
     def _connection(self) -> http.client.HTTPConnection:
         secure = self._url.scheme == "https"
         kind = http.client.HTTPSConnection if secure else http.client.HTTPConnection
-        return kind(self._url.netloc, timeout=self._patience)
+        return kind(self._url.netloc, timeout=self._patience + _ROUND_TRIPS)
 
     def _refusal(self, status: int, answer: bytes) -> TrothError:
         with suppress(msgspec.DecodeError, KeyError):

@@ -1,5 +1,6 @@
 """Reading transcripts on this machine into whichever store the connection reaches."""
 
+import hashlib
 import os
 import time
 from collections.abc import Iterable, Iterator
@@ -11,7 +12,7 @@ from msgspec import Struct
 from troth.capture import transcripts
 from troth.capture.transcripts import Batch, Problem
 from troth.model.errors import Conflict, Invalid, Refused
-from troth.ops import sessions
+from troth.ops import sessions, workareas
 from troth.ops.home import StrPath
 from troth.ops.operation import Client, Connection
 from troth.ops.place import locate
@@ -23,6 +24,7 @@ class Synced(Struct):
     files: int = 0
     sessions: int = 0  # that gained turns
     turns: int = 0
+    unbound: int = 0  # sessions kept off a server, because their project is not bound there
     workareas: list[str] = []
     problems: list[Problem] = []  # line 0 is the whole file
 
@@ -44,6 +46,7 @@ def sync_sessions(
 
     `reread` ignores how far each file was read before. Nothing is stored twice either way.
     After `seconds`, reading stops at the first point from which a later call can go on.
+    A server gets only the projects bound to a shared workarea, unless a person gives the paths.
     """
     began = time.monotonic()
     connection = client.connection
@@ -55,12 +58,18 @@ def sync_sessions(
     folders = [f for found in transcripts.host_folders().values() for f in found if f.exists()]
     files = list(transcripts.find(roots or folders))
     names = {file: f"{workarea or connection.standpoint.workarea or ''}:{file}" for file in files}
+    bound = None
+    if not connection.local:
+        # A path names its project, and the server learns only of those that are uploaded.
+        names = {f: hashlib.sha256(os.fsencode(name)).hexdigest() for f, name in names.items()}
+        if connection.standpoint.agent or not roots:
+            bound = frozenset(connection.call(workareas.bound_projects))
     marks = {} if reread else connection.call(sessions.bookmarks, TOPIC, list(names.values()))
     total = Synced(len(files))
     for done, (file, name) in enumerate(names.items()):
         mark = msgspec.json.decode(marks.get(name, "{}"), type=Bookmark)
         try:
-            for body in _sync_file(connection, file, mark, total, workarea, named=bool(roots)):
+            for body in _sync_file(connection, file, mark, total, workarea, bound, bool(roots)):
                 connection.call(sessions.set_bookmark, TOPIC, name, body)
                 if seconds is not None and time.monotonic() - began > seconds:
                     return total
@@ -80,18 +89,23 @@ def _sync_file(
     mark: Bookmark,
     total: Synced,
     workarea: str | None,
-    *,
+    bound: frozenset[str] | None,
     named: bool,
 ) -> Iterator[str]:
     """Store a file's new turns, and yield a bookmark whenever one is safe to keep."""
     counts: dict[str, int] = {}
-    grown = set()
+    grown, withheld = set(), set()
     for batch in transcripts.read(file, mark.resume):
         name = batch.session.name
         start = counts.get(name, mark.turns.get(name, 0) if batch.resumed else 0)
+        origin = _origin(batch, file, named=named)
+        aliases = (*origin.place.aliases, *origin.place.inside) if origin.place else ()
+        if bound is not None and bound.isdisjoint(aliases):
+            total.unbound += name not in withheld
+            withheld.add(name)
+            continue
         total.problems += batch.problems
         if batch.turns:
-            origin = _origin(batch, file, named=named)
             added = connection.call(
                 sessions.add_session,
                 name,
@@ -106,7 +120,7 @@ def _sync_file(
                 total.sessions += 1
                 total.workareas = sorted({*total.workareas, added.workarea})
         counts[name] = start + len(batch.turns)
-        if batch.resume:
+        if batch.resume and not withheld:  # so that binding the project later uploads it whole
             yield msgspec.json.encode(Bookmark(batch.resume, {name: counts[name]})).decode()
 
 

@@ -90,6 +90,17 @@ def why(
         )
 
 
+@operation("reads")
+def evidence(
+    caller: Caller, ids: list[str], *, as_of: When | None = None, workarea: str | None = None
+) -> dict[str, list[Evidence]]:
+    """The evidence of many memories at once, by id. One that has none to show is left out."""
+    with caller.reading(workarea) as request:
+        when = micros(as_of)
+        records = list(lookup.visible(request, ids, when).values())
+        return lookup.evidence(request, request.lookup_view(when), records)
+
+
 def _by_id(request: Request, view: View, ids: list[str]) -> list[Memory]:
     found = lookup.visible(request, ids, view.as_of).values() if ids else ()
     return lookup.memories(view, sorted(record.memory for record in found if record.memory))

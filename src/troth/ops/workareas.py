@@ -137,6 +137,24 @@ def bind(caller: Caller, workarea: str) -> Workarea:
         return _describe(writing, path)
 
 
+@operation("reads")
+def bound_projects(caller: Caller) -> list[str]:
+    """The identities of the projects that, for this person, are bound to a shared workarea."""
+    with caller.reading() as request:
+        person, private = request.key.person, request.directory.private_to
+        rows = request.db.rows(
+            "SELECT alias, workarea FROM projects WHERE person IN (?, '')", person
+        )
+        # Below a root that others read, a project may have appeared there without being bound.
+        root_private = private(person, request.root)
+        return [
+            alias
+            for alias, path in rows
+            if request.key.reaches(path)
+            and (not within(path, request.root) or (root_private and not private(person, path)))
+        ]
+
+
 @operation("governs")
 def set_mode(caller: Caller, workarea: str, mode: Mode) -> Workarea:
     """Let a workarea's readers see each other's held memories, or commit it again."""

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
-from troth.model.access import Scope
+from troth.model.access import Scope, only_key
 from troth.model.claim import Claim, opposed
 from troth.model.workarea import related
 from troth.store.database import Database, Row
@@ -25,6 +25,7 @@ class Declaration(NamedTuple):
     id: str
     action: str
     names: tuple[str, str]
+    held: bool
 
 
 class View:
@@ -90,14 +91,24 @@ class View:
 
     @cached_property
     def declarations(self) -> list[Declaration]:
-        """The merged subjects and the declared oppositions."""
+        """The merged subjects and the declared oppositions, with the reader's own held ones.
+
+        A merge waits for review even for its proposer: it adds beliefs, where opposing adds doubt.
+        """
         in_force, bound = self.in_force()
         rows = self.db.rows(
-            "SELECT p.id, p.action, p.first_name, p.second_name FROM proposals p"
-            f" WHERE p.action IN ('alias', 'oppose') AND {in_force} ORDER BY p.decided_at",
-            *bound,
+            "SELECT p.id, p.action, p.first_name, p.second_name, p.decided_at FROM proposals p"
+            f" WHERE p.action <> 'add' AND p.action IN ('alias', 'oppose') AND (({in_force})"
+            " OR (p.action = 'oppose' AND p.state <> 'erased' AND p.workarea IN (?*)"
+            " AND ? || p.proposer IN (?*) AND p.proposed_at <= ?"
+            " AND COALESCE(p.decided_at, ?) > ?)) ORDER BY p.proposed_at",
+            *(*bound, list(self.scope.workareas), only_key(""), list(self.scope.audiences)),
+            *(self.until, NEVER, self.until),
         )
-        return [Declaration(id, action, (first, second)) for id, action, first, second in rows]
+        return [
+            Declaration(id, action, (first, second), (decided_at or NEVER) > self.until)
+            for id, action, first, second, decided_at in rows
+        ]
 
     @cached_property
     def oppositions(self) -> set[frozenset[str]]:

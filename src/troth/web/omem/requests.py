@@ -1,0 +1,102 @@
+"""What OMEM's clients send. Fields that mean nothing here are accepted and left out."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from troth.ops.arguments import Limit, Offset
+from troth.web.omem.shapes import Moment
+
+
+class Named(Struct):
+    id: str
+    kind: str = "system"
+    type: str = "thing"
+    label: str | None = None
+
+
+class Event(Struct):
+    kind: str
+    id: str | None = None
+    label: str | None = None
+    event_time: Moment = None
+
+
+class Statement(Struct):
+    subjects: list[str]
+    proposition: str
+    agent: str | None = None
+    label: str | None = None  # the note
+    because: list[str] = []
+    confidence: float | None = None
+    scope: str | None = None
+    assertion_time: Literal["now"] = "now"  # the record cannot be backdated
+    valid_from: Moment = None
+    valid_until: Moment = None
+    id: None = None  # Troth chooses it
+
+
+class Replacement(Struct):
+    id: str
+    new: Statement
+
+
+class Target(Struct):
+    id: str
+    as_of: Moment = None
+
+
+class Question(Struct):
+    subjects: list[str]
+    proposition: str
+    as_of: Moment = None
+    valid_at: Moment = None
+
+
+class Listing(Struct):
+    as_of: Moment = None
+    limit: Limit | None = None
+    offset: Offset = 0
+
+
+class Recall(Listing):
+    about: str | list[str] | None = None
+    context: str | None = None
+    task: str | None = None
+    entities: list[str] | None = None
+    max_chars: Annotated[int, Meta(ge=0)] | None = None
+    agent: str | None = None
+    user: str | None = None
+
+
+class Interaction(Struct):
+    text: str
+    speaker: str | None = None
+
+
+class Observation(Struct):
+    interaction: Interaction
+    agent: str | None = None
+    source: Any = None
+    scope: str | None = None
+
+
+class Lesson(Struct):
+    text: str
+    about: str | None = None
+    agent: str | None = None
+    source: Any = None
+
+
+class Opposition(Struct):
+    token_a: str
+    token_b: str
+
+
+class Coreference(Struct):
+    entity_a: str
+    entity_b: str
+
+
+class Split(Struct):
+    coreference_id: str
