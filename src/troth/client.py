@@ -5,7 +5,11 @@ from typing import Any, Self
 
 from troth.ops import (
     beliefs,
+    diagnostics,
     extraction,
+    graph,
+    handoff,
+    history,
     ingest,
     injection,
     keys,
@@ -17,6 +21,8 @@ from troth.ops import (
     sessions,
     status,
     syncing,
+    upkeep,
+    upkeep_patterns,
     why,
     workareas,
 )
@@ -66,6 +72,16 @@ class Troth:
     reject_patch = patches.reject_patch
     revert_patch = patches.revert_patch
     patches = patches.patches
+
+    plan_maintenance = upkeep.plan_maintenance
+    maintain = upkeep.maintain
+    meta = upkeep_patterns.meta
+    procedures = upkeep_patterns.procedures
+    propose_procedures = upkeep_patterns.propose_procedures
+    diagnostics = diagnostics.diagnostics
+    graph = graph.graph
+    timeline = history.timeline
+    handoff = handoff.handoff
 
     scratchpad = notes.scratchpad
     edit_scratchpad = notes.edit_scratchpad

@@ -9,6 +9,7 @@ import troth
 from troth.cli.output import print_json, say
 from troth.cli.run import Run, command
 from troth.mcp import tools
+from troth.model.workarea import parse_name
 
 
 @command()
@@ -17,12 +18,12 @@ from troth.mcp import tools
 @click.option("--list", "listing", is_flag=True, help="Print the tools' definitions as JSON.")
 def mcp(run: Run, host: str | None, call: str | None, listing: bool) -> None:
     """Serve an agent's memory tools on standard input."""
-    context = click.get_current_context()
+    context, agent = click.get_current_context(), parse_name(host or "mcp", "host")
 
     # Opened by the first call, so that a faulty store reaches the model as that call's error.
     @cache
     def memory() -> troth.Troth:
-        opened = troth.open(run.home, workarea=run.workarea, agent=host or "mcp")
+        opened = troth.open(run.home, workarea=run.workarea, agent=agent)
         return context.with_resource(opened)
 
     if listing:

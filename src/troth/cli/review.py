@@ -63,7 +63,7 @@ def list_(run: Run, **given: Any) -> None:
     _list(run, **given)
 
 
-def _read_ids(values: tuple[str, ...]) -> list[str]:
+def read_ids(values: tuple[str, ...]) -> list[str]:
     """Ids as typed or piped: a list in any layout, or what `review list` printed."""
     text = ",".join(sys.stdin.read() if value == "-" else value for value in values)
     text = text.removeprefix("\ufeff").strip()
@@ -95,7 +95,7 @@ def _show_decisions(decisions: Results[Decision], verb: str) -> None:
 )
 def approve(run: Run, ids: tuple[str, ...], edit: str | None, **given: Any) -> None:
     """Approve proposals: all of them, or none."""
-    chosen = _read_ids(ids)
+    chosen = read_ids(ids)
     if edit is not None and len(chosen) != 1:
         raise click.UsageError("--edit takes one id.")
     run.confirm(f"Approve {count(len(chosen), 'proposal')}?")
@@ -110,7 +110,7 @@ def approve(run: Run, ids: tuple[str, ...], edit: str | None, **given: Any) -> N
 @options.reason
 def reject(run: Run, ids: tuple[str, ...], reason: str | None) -> None:
     """Reject proposals; their text is not proposed again."""
-    chosen = _read_ids(ids)
+    chosen = read_ids(ids)
     run.confirm(f"Reject {count(len(chosen), 'proposal')}?")
     run.show(run.memory.reject(chosen, reason=reason), lambda d: _show_decisions(d, "Rejected"))
 

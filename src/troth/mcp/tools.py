@@ -114,7 +114,7 @@ def memory_read(
     if target == "scratchpad":
         return checklist(memory.scratchpad(), max_tokens)
     if target == "daily":
-        return listing([[_said(n, n.text)] for n in memory.notes(day=date)][::-1], max_tokens, RAW)
+        return listing([[n.line()] for n in memory.notes(day=date)][::-1], max_tokens, RAW)
     if target == "inbox":
         me = memory.whoami().name
         own = [[Line(p.id, p.text, True)] for p in memory.inbox() if p.proposer == me]
@@ -129,8 +129,7 @@ def memory_read(
 def _whole(memory: Troth, id: str, max_tokens: int) -> str:
     """One text with its line ends kept, since it may be a procedure or code."""
     if id.strip().lower().startswith("e_"):
-        turn = memory.episode(id)
-        shown, preamble = _said(turn, turn.text), RAW
+        shown, preamble = memory.episode(id).line(), RAW
     else:
         found = _readable(memory, memory.read(id))
         if found.conflicts:
@@ -148,10 +147,6 @@ def _readable(memory: Troth, found: Memory) -> Memory:
     if found.state == "rejected" and found.author != memory.whoami().name:
         raise NotFound("memory.not_found", f"There is no {found.id!r} here.", "Check the id.")
     return found
-
-
-def _said(turn: Episode, text: str) -> Line:
-    return Line(turn.id, f"{turn.role}, {turn.at:%Y-%m-%d}, {turn.session}: {text}", True)
 
 
 @tool("reads")
@@ -206,15 +201,8 @@ def session_search(
     found = memory.search_sessions(
         query, mode=mode, limit=limit, after=after, workarea=project or None
     )
-    entries = [
-        [
-            _said(
-                Episode(t.id, t.session, t.role, t.text, t.at),
-                snippet(t.text, query, _TURN_CHARACTERS),
-            )
-        ]
-        for t in found
-    ]
+    turns = (Episode(hit.id, hit.session, hit.role, hit.text, hit.at) for hit in found)
+    entries = [[turn.line(snippet(turn.text, query, _TURN_CHARACTERS))] for turn in turns]
     return _noticed(found.notice, max_tokens, entries, RAW)
 
 

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from troth.model.workarea import UNIVERSE, lineage, root_of, within
 
 OWNER = "owner"
+SERVICES = ("extractor", "import", "upkeep")  # Troth's own names as an author
 
 # `owner` is admin and reviewer at once, and only the first person's local identity has it.
 Role = Literal["reader", "writer", "reviewer", "admin", "owner"]

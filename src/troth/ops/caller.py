@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
-from troth.model.access import OWNER, Key
+from troth.model.access import OWNER, SERVICES, Key
 from troth.model.errors import Unauthenticated
 from troth.ops.home import Home, StrPath
 from troth.ops.operation import Connection, Operation, P, R
@@ -96,7 +96,8 @@ class Caller:
             host = self.standpoint.shell if connected else None
         if not (host and presented.human):
             return presented, presented
-        agent = presented.delegate(host)
+        # Under a service's name, an agent would read and withdraw that service's proposals.
+        agent = presented.delegate(f"{host}-agent" if host in SERVICES else host)
         agent = directory.keys.get(agent.name, agent)
         if agent.revoked:
             raise Unauthenticated(

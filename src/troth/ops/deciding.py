@@ -23,6 +23,15 @@ def case_of(request: Request, record: Record, decider: Key) -> Case:
     authors = []
     if record.action in ("brief", "promote"):
         authors = [target.party for target in _targets(request, record)]
+    elif record.memory and record.proposer.endswith("+upkeep"):
+        # Upkeep quotes memories, so what it makes of self-signed ones is self-signed too.
+        quoted = lookup.records(
+            request,
+            "p.id IN (SELECT premise FROM evidence WHERE memory = ?"
+            " UNION SELECT target FROM targets WHERE proposal = ?)",
+            *(record.id, record.id),
+        )
+        authors = [each.party for each in quoted if each.self_signed and not each.shared_at]
     directory, path = request.directory, record.workarea
     return Case(
         record.action,
@@ -106,6 +115,14 @@ def check_fresh(request: Request, record: Record) -> None:
                     f"{record.id} concerns {target.id}, which has since been {target.state}.",
                     "Reject it, and propose it again if it still applies.",
                 )
+    if record.action == "decay" and request.db.value(
+        "SELECT 1 FROM targets t JOIN signals s ON s.memory = t.target"
+        " WHERE t.proposal = ? AND s.at > ? AND s.signal IN ('reinforced', 'reaffirm', 'decay')",
+        *(record.id, record.proposed_at),
+    ):
+        raise Conflict(
+            "review.stale", f"The memory of {record.id} has since been reviewed.", "Reject it."
+        )
 
 
 def check_status_move(request: Request, path: str, to: str) -> None:
@@ -134,7 +151,7 @@ def approve_by_policy(writing: Writing, ids: Sequence[str]) -> list[str]:
                 continue
         except TrothError:
             continue
-        [memory] = lookup.memories(writing.review_view(setter), [record.memory])
+        [memory] = lookup.memories(writing.review_view(setter, record.workarea), [record.memory])
         from_user = "SELECT 1 FROM evidence WHERE memory = ? AND source = 'user'"
         if policy_approves(
             node.policy,

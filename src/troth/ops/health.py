@@ -13,7 +13,6 @@ from troth.model.errors import TrothError
 from troth.ops.caller import Caller, connect
 from troth.ops.home import Home, StrPath, home_path
 from troth.ops.keys import whoami
-from troth.store.chain import Signer
 
 _PATIENCE = 2.0  # seconds: longer than an ordinary write holds the lock
 
@@ -23,6 +22,7 @@ class Finding(Struct):
     level: Literal["ok", "warning", "error"]
     message: str
     fix: str | None = None  # every finding that is not ok has one
+    ids: list[str] = []  # of what it concerns
 
 
 def failed(check: str, error: TrothError) -> Finding:
@@ -66,7 +66,7 @@ def _store(home: Home) -> Iterator[Finding]:
         yield failed("store", error)
 
     try:
-        if Signer(home.signing_key_path, create=False).sign(seq, head) == signature:
+        if home.signer.sign(seq, head) == signature:
             yield Finding("signing key", "ok", "It signed the journal's last entry.")
         else:
             fix = "Run `troth verify`, then restore the store and its key from one backup."

@@ -42,7 +42,7 @@ def opening_context(
             order = f"ORDER BY m.layer, m.no DESC LIMIT {budget // _SMALLEST_ENTRY}"
             rows = view.select("m.no, COUNT(*) OVER ()", "TRUE", rest=order)
             nos, total = [no for no, _ in rows], rows[0][1] if rows else 0
-        entries = _entries(view, nos, shown)
+        entries = entries_of(view, nos, shown)
         context = fit(entries, total - len(nos) + len(entries), budget, max_chars)
         return Opening(context, waiting_count(request, request.presented))
 
@@ -62,12 +62,12 @@ def prompt_context(
     with caller.reading(workarea) as request:
         view = request.view("injection")
         nos = relevant(request.db, prompt, shelves=view.shelves, valid_at=request.now)
-        entries = _entries(view, nos, shown)
+        entries = entries_of(view, nos, shown)
         total = len({line.id for sides in entries for line in sides})
         return fit(entries, total, max_chars, max_chars)
 
 
-def _entries(view: View, nos: list[int], shown: Sequence[str]) -> list[list[Line]]:
+def entries_of(view: View, nos: list[int], shown: Sequence[str] = ()) -> list[list[Line]]:
     if not nos:
         return []
     opponents = view.opponents(nos)

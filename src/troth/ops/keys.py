@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from troth.model import events
-from troth.model.access import OWNER, Effect, Holder, Key, Role
+from troth.model.access import OWNER, SERVICES, Effect, Holder, Key, Role
 from troth.model.errors import Conflict, Invalid, NotFound, Refused
 from troth.model.memory import Results
 from troth.model.workarea import fold, parse_name, root_of, within
@@ -14,8 +14,6 @@ from troth.ops.caller import Caller, hash_secret
 from troth.ops.operation import operation
 from troth.ops.request import Request
 from troth.ops.writing import Writing
-
-SERVICES = ("extractor", "import", "upkeep")
 
 
 class KeyInfo(Struct, kw_only=True):

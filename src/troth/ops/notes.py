@@ -16,6 +16,7 @@ from troth.ops.arguments import When, micros
 from troth.ops.caller import Caller
 from troth.ops.operation import operation
 from troth.ops.request import Request
+from troth.render.context import Line
 
 Edit = Literal["add", "done", "undo", "clear_done"]
 
@@ -32,6 +33,11 @@ class Episode(Struct):
     role: Role
     text: str
     at: datetime
+
+    def line(self, text: str | None = None) -> Line:
+        """As a model is shown it, whole or as the excerpt given."""
+        where = f"{self.role}, {self.at:%Y-%m-%d}, {self.session}"
+        return Line(self.id, f"{where}: {self.text if text is None else text}", True)
 
 
 @operation("reads")

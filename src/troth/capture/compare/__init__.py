@@ -5,9 +5,9 @@ from typing import Literal
 
 from troth.capture.compare.alignment import opposed
 from troth.capture.compare.statement import read
-from troth.capture.compare.wording import repeats, same_words
+from troth.capture.compare.wording import repeat_key, repeats, same_words
 
-__all__ = ["Verdict", "compare", "same_words"]
+__all__ = ["Verdict", "compare", "repeat_key", "same_words"]
 
 Verdict = Literal["duplicate", "conflict", "compatible"]
 

@@ -86,6 +86,11 @@ def repeats(one: str, other: str) -> bool:
     return a == b or _fronted(a, b) or _fronted(b, a)
 
 
+def repeat_key(text: str) -> frozenset[str]:
+    """Equal for any two texts that repeat each other, so that repeats are found by lookup."""
+    return frozenset(_gist(text)) - {","}
+
+
 def _fronted(a: Phrase, b: Phrase) -> bool:
     """`On Fridays we deploy` for `We deploy on Fridays`."""
     if a[0] not in _FRONTED or b.count(a[0]) != 1 or not _JOINTS.isdisjoint(b):

@@ -1,0 +1,81 @@
+"""What is amiss in the memories themselves. Findings name ids, and never words."""
+
+from collections.abc import Iterable
+
+from troth.model.memory import Results
+from troth.model.workarea import UNIVERSE
+from troth.ops import upkeep_findings as findings
+from troth.ops.caller import Caller
+from troth.ops.health import Finding
+from troth.ops.operation import operation
+from troth.ops.patches import patches
+
+
+@operation("reads")
+def diagnostics(caller: Caller, *, workarea: str | None = None) -> Results[Finding]:
+    """Check the approved memories at and below a workarea, and the patches that wait."""
+    from troth.capture.redact import redact
+
+    with caller.reading(workarea) as request:
+        memories = findings.standing(request)
+        cited = set(request.db.column("SELECT memory FROM evidence"))
+        disputed = {no for d in request.view("search").disputes() for no in (d.memory, d.other)}
+        maintain = "Run `troth maintain`."
+        return Results(
+            [
+                _finding(
+                    "secrets",
+                    "with what looks like a secret",
+                    "Run `troth erase ID`, and change the secret.",
+                    (m.id for m in memories if redact(m.text) != m.text),
+                ),
+                _finding(
+                    "tombstones",
+                    "in words that were erased elsewhere",
+                    "Run `troth erase ID`.",
+                    (s.id for s in findings.tombstoned(request, memories)),
+                ),
+                _finding(
+                    "evidence",
+                    "without evidence",
+                    "Say it again with `troth remember`, or run `troth retire ID`.",
+                    (m.id for m in memories if m.id not in cited and m.workarea != UNIVERSE),
+                ),
+                _finding(
+                    "premises",
+                    "resting only on what has ended",
+                    maintain,
+                    (s.id for s in findings.unfounded(request, memories)),
+                ),
+                _finding(
+                    "disputes",
+                    "in dispute",
+                    "Run `troth conflicts`, and retire the wrong side.",
+                    (m.id for m in memories if m.no in disputed),
+                ),
+                _finding(
+                    "duplicates",
+                    "repeating another",
+                    maintain,
+                    (s.id for s in findings.duplicates(request, memories)),
+                ),
+                _finding(
+                    "reviews",
+                    "due for review",
+                    "Run `troth maintain`, or `troth feedback ID reinforced`.",
+                    findings.review(request, memories).overdue,
+                ),
+                _finding(
+                    "patches",
+                    "gone stale",
+                    "Run `troth curate`, or `troth apply-patch ID --reject`.",
+                    (p.id for p in patches(caller, workarea=workarea) if p.state == "stale"),
+                ),
+            ]
+        )
+
+
+def _finding(check: str, fault: str, fix: str, ids: Iterable[str]) -> Finding:
+    if found := list(ids):
+        return Finding(check, "warning", f"{len(found):,} {fault}.", fix, found)
+    return Finding(check, "ok", f"None {fault}.")

@@ -1,0 +1,101 @@
+"""Which L2 memories belong together. Pure, and through an index of their words."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import msgspec
+
+from troth.capture.compare import lexicon
+from troth.ops.upkeep_findings import Standing
+from troth.search.text import stems, terms, words
+from troth.search.vocabulary import COMMON
+
+_LONGEST = 300  # characters of a statement
+_LARGEST = 12  # a word that more memories share is the project's vocabulary, and no topic
+
+_DOING = """add ask avoid build bump check commit create deploy do don't format generate keep lint
+make merge name open pin prefer publish push put rebase restart review run sign squash start stop
+tag test update use verify write"""
+_OPENS = rf"^(?:{'|'.join(_DOING.split())})\s"
+_PRACTICE = re.compile(
+    rf"{_OPENS}|\b(?:always|never|must|should|prefers?|likes?|avoids?|uses?|only|instead)\b",
+    re.IGNORECASE,
+)
+_STEP = re.compile(r"`|\b(?:run|first|before|after|then|next|finally|step)\b", re.IGNORECASE)
+_ORDER = [re.compile(rf"\b(?:{cue})\b", re.IGNORECASE) for cue in ("finally|last", "after|then")]
+_EARLY = re.compile(r"\b(?:first|before)\b", re.IGNORECASE)
+_MANNER = frozenset(
+    stems(["always", "never", "must", "prefer", "use", "avoid", "keep", "like", "instead", "only"])
+)
+_NO_TOPIC = (
+    COMMON | _MANNER | frozenset(stems(["team", "finally", *re.findall(r"\w+", lexicon.FILLER)]))
+)
+
+
+class Cluster(NamedTuple):
+    workarea: str
+    topic: str | None  # None where its members say one thing in several workareas
+    members: list[Standing]
+
+
+def is_practice(memory: Standing) -> bool:
+    """Whether it says how things are to be done, and not only how they are."""
+    return _is_statement(memory) and (memory.kind != "fact" or bool(_PRACTICE.search(memory.text)))
+
+
+def is_step(memory: Standing) -> bool:
+    return _is_statement(memory) and bool(_STEP.search(memory.text))
+
+
+def _is_statement(memory: Standing) -> bool:
+    plain = memory.layer == "L2" and memory.kind != "procedure" and not memory.about
+    return plain and len(memory.text) <= _LONGEST
+
+
+def in_order(steps: Iterable[Standing]) -> list[Standing]:
+    """By the words that order them, and otherwise as they were recorded."""
+
+    def place(step: Standing) -> tuple[object, ...]:
+        late = [bool(cue.search(step.text)) for cue in _ORDER]
+        return *late, not _EARLY.search(step.text), step.no
+
+    return sorted(steps, key=place)
+
+
+def by_topic(memories: Sequence[Standing], least: int) -> Iterator[Cluster]:
+    """Memories of one workarea that share a tag or a telling word, the closest first.
+
+    Each joins one cluster. Two are a cluster only if they share a tag, or a second word.
+    """
+    sharing: dict[tuple[str, int | str], list[Standing]] = defaultdict(list)
+    for memory in memories:
+        tags = {tag.casefold() for tag in msgspec.json.decode(memory.tags, type=list[str])}
+        marks: list[int | str] = [term for term in _said(memory) if term not in _NO_TOPIC]
+        for mark in marks + sorted(tags):
+            sharing[memory.workarea, mark].append(memory)
+    groups = [item for item in sharing.items() if least <= len(item[1]) <= _LARGEST]
+    groups.sort(key=lambda item: (not isinstance(item[0][1], str), -len(item[1])))
+    taken: set[int] = set()
+    for (workarea, mark), group in groups:
+        members = [memory for memory in group if memory.no not in taken]
+        if len(members) < least:
+            continue
+        if isinstance(mark, int):
+            first, second = map(_said, members[:2])
+            if len(members) == 2 and len(first.keys() & second.keys() - _MANNER) < 2:
+                continue
+            mark = first[mark]
+        taken.update(memory.no for memory in members)
+        yield Cluster(workarea, mark, members)
+
+
+def _said(memory: Standing) -> dict[int, str]:
+    """Each term, with the word that spells it here."""
+    found = (word for word in words(memory.text) if len(word) > 1 and not word[0].isdigit())
+    return {
+        stemmed[0]: word.lower() if word.istitle() else word
+        for word in found
+        if (stemmed := terms(word))
+    }
