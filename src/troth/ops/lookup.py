@@ -87,8 +87,10 @@ def visible(request: Request, ids: Sequence[str], as_of: int | None = None) -> d
     def to_review(record: Record) -> bool:
         if record.action == "status" and key.administers:
             return True
-        undecided = record.state in ("held", "rejected") or record.awaits_second(key.person)
-        return undecided and record.workarea in request.reviewable()
+        unapproved = not (record.self_signed or record.shared_at)
+        return (
+            unapproved or record.awaits_second(key.person)
+        ) and record.workarea in request.reviewable()
 
     return {r.id: r for r in found if r.state != "erased" and (in_view(r) or to_review(r))}
 

@@ -117,15 +117,17 @@ class Request:
         paths = self.directory.reviewed_by(key)
         return paths if self.named is None else frozenset(p for p in paths if within(p, self.here))
 
-    def review_view(self, key: Key | None = None) -> View:
-        """What may be shown beside a proposal: all that the key reads, and all that it reviews."""
+    def review_view(self, key: Key | None = None, at: str | None = None) -> View:
+        """All that the key reads or reviews. Beside a proposal `at` a workarea, what is in
+        progress elsewhere stays out."""
         key = key or self.key
         own = self.view("search", at=UNIVERSE, key=key).scope.audiences
         scope = Scope(frozenset(filter(key.reads, self.directory.nodes)), own, frozenset())
-        reviewed = self.reviewable(key)
+        reviewed, enclosure = self.reviewable(key), self.directory.enclosure
         shelves = frozenset(
             no
             for no, (path, audience) in self.directory.shelves.items()
-            if path in reviewed or scope.admits(path, audience)
+            if (path in reviewed or scope.admits(path, audience))
+            and (at is None or enclosure(path) in (None, enclosure(at)))
         )
         return View(self.db, key.person, scope, shelves, None, (ALWAYS, NEVER))

@@ -1,5 +1,6 @@
 """The inbox, and deciding what is in it."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Literal
 
@@ -50,7 +51,15 @@ def inbox(
 
 def present(request: Request, records: Sequence[Record]) -> list[Proposal]:
     """Visible proposals, each with its evidence and the memories that it touches or disputes."""
-    view = request.review_view()
+    groups = defaultdict(list)
+    for record in records:
+        groups[request.directory.enclosure(record.workarea)].append(record)
+    shown = {p.id: p for group in groups.values() for p in _present_together(request, group)}
+    return [shown[record.id] for record in records]
+
+
+def _present_together(request: Request, records: list[Record]) -> list[Proposal]:
+    view = request.review_view(at=records[0].workarea)
     aimed = lookup.targets(request, [r.id for r in records if r.action != "add"])
     target_ids = [id for ids in aimed.values() for id in ids]
     nos = {record.memory for record in records if record.memory}

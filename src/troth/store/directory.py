@@ -5,7 +5,7 @@ from collections import defaultdict
 from troth.model import access
 from troth.model.access import Effect, Key, Purpose, Scope
 from troth.model.review import may_review
-from troth.model.workarea import Node, lineage
+from troth.model.workarea import Node, within
 from troth.store.database import Database
 
 
@@ -56,8 +56,12 @@ class Directory:
         candidates = self._tails.get(tail.rpartition(".")[2], ())
         return [path for path in candidates if f".{path}".endswith(f".{tail}")]
 
+    def enclosure(self, path: str) -> str | None:
+        """The in-progress workarea that a path is inside, if any. They do not nest."""
+        return next((node for node in self._in_progress if within(path, node)), None)
+
     def in_progress(self, path: str) -> bool:
-        return not self._in_progress.isdisjoint(lineage(path))
+        return self.enclosure(path) is not None
 
     def private_to(self, person: str, path: str) -> bool:
         """Whether no other person can read a workarea."""
