@@ -31,6 +31,7 @@ class Origin(Struct, kw_only=True):
     cwd: str | None = None
     branch: str | None = None
     place: Place | None = None  # None for the caller's own
+    in_host_folder: bool = False  # as a member's machine saw it
 
 
 class Added(Struct):
@@ -181,10 +182,10 @@ def _sources(writing: Writing, origin: Origin | None) -> dict[Role, Source]:
     if origin and not vouched:
         from troth.capture.transcripts import in_host_folder
 
-        # A server cannot see the member's folders, so there the member's key must vouch.
-        vouched = (
-            in_host_folder(Path(origin.path)) if writing.caller.local else writing.presented.human
-        )
+        # A server cannot see the member's folders, so there the member's key must vouch, or
+        # the key that they gave to a host of theirs.
+        members = writing.presented.human or bool(writing.presented.follows)
+        vouched = in_host_folder(Path(origin.path)) if writing.caller.local else members
     return {"user": "user" if vouched else "import", "assistant": "agent", "tool": "tool"}
 
 

@@ -99,7 +99,8 @@ def _sync_file(
         name = batch.session.name
         start = counts.get(name, mark.turns.get(name, 0) if batch.resumed else 0)
         origin = _origin(batch, file, named=named)
-        aliases = (*origin.place.aliases, *origin.place.inside) if origin.place else ()
+        place = origin.place or connection.standpoint.place
+        aliases = (*place.aliases, *place.inside) if place else ()
         if bound is not None and bound.isdisjoint(aliases):
             total.unbound += name not in withheld
             withheld.add(name)

@@ -28,7 +28,7 @@ class Statement(Struct):
     agent: str | None = None
     label: str | None = None  # the note
     because: list[str] = []
-    confidence: float | None = None
+    confidence: Annotated[float, Meta(ge=0, le=1)] | None = None
     scope: str | None = None
     assertion_time: Literal["now"] = "now"  # the record cannot be backdated
     valid_from: Moment = None

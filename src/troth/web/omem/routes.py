@@ -55,7 +55,7 @@ def route(method: str, path: str, *, writes: bool = False) -> Callable[[Handler]
             body = await answer(request, caller, partial(work, request), writes=writes)
             return json_response(body, 201 if writes else 200)
 
-        ROUTES.append(Route(PREFIX + path, endpoint, methods=[method]))
+        ROUTES.append(Route(PREFIX + path, endpoint, methods=[method], name=handler.__name__))
         return handler
 
     return declare

@@ -1,0 +1,74 @@
+"""`troth serve` as a process."""
+
+import signal
+import socket
+import subprocess
+import threading
+import time
+
+import anyio
+import httpx2
+import pytest
+from mcp import Client
+from mcp.client.streamable_http import streamable_http_client
+
+from troth.web import server
+
+
+def test_the_first_run_prints_an_agents_key_and_later_ones_do_not(spawn, troth_command, open_troth):
+    with subprocess.Popen([troth_command, "serve", "--port", "0"], stdout=subprocess.PIPE) as first:
+        lines = [first.stdout.readline().decode().strip() for _ in range(7)]
+        first.terminate()
+    settings = dict(line.split("=") for line in lines if line.startswith("OMEM_"))
+    assert settings["OMEM_BASE_URL"].startswith("http://127.0.0.1:")
+    made = open_troth(settings["OMEM_API_KEY"]).remember("Hi", workarea=settings["OMEM_PROJECT"])
+    assert (made.state, made.workarea) == ("held", "universe.owner.omem")
+    assert spawn().serving["key"] is None
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_stops_it_cleanly_with_a_client_still_connected(spawn, reach, number):
+    process = spawn()
+    reach(process.serving["url"], process.serving["key"]).remember(about="alice", claim="vip")
+    process.send_signal(number)
+    assert (process.wait(timeout=10), process.stderr.read()) == (0, b"")
+
+
+def test_a_port_in_use_is_named_and_costs_no_first_key(cli, home):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        ran = cli("serve", "--port", taken.getsockname()[1], "--json")
+    assert (ran.status, ran.json["error"]["code"]) == (1, "server.port_in_use")
+    assert not home.exists()
+
+
+def test_what_is_written_gets_embedded_with_no_one_asking(http, served, monkeypatch):
+    monkeypatch.setattr(server, "_PAUSE", 0.01)
+    http.post("/api/remember", json={"text": "Deploys go out on Tuesdays"})
+    stopping = threading.Event()
+    background = threading.Thread(target=server.keep_up, args=(served.home, stopping))
+    background.start()
+    for _ in range(600):
+        if done := "troth_embeddings_pending 0\n" in http.get("/metrics").text:
+            break
+        time.sleep(0.05)
+    stopping.set()
+    background.join()
+    assert done
+
+
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+def test_mcp_acts_as_an_agent_even_with_a_persons_key(served, owners_key, memory, mode):
+    memory.create_workarea("shop")
+
+    async def use():
+        headers = {"Authorization": f"Bearer {owners_key}"}
+        async with httpx2.AsyncClient(headers=headers, trust_env=False) as http:
+            transport = streamable_http_client(f"{served.url}/mcp?workarea=shop", http_client=http)
+            async with Client(transport, mode=mode) as client:
+                assert "memory_search" in [tool.name for tool in (await client.list_tools()).tools]
+                written = await client.call_tool("memory_write", {"content": "Use pnpm here"})
+                assert not written.is_error, written
+
+    anyio.run(use)
+    [held] = memory.inbox()
+    assert (held.proposer, held.workarea) == ("owner+mcp", "universe.owner.shop")
