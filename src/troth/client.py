@@ -4,6 +4,7 @@ from types import TracebackType
 from typing import Any, Self
 
 from troth.ops import (
+    backup,
     beliefs,
     diagnostics,
     extraction,
@@ -23,6 +24,7 @@ from troth.ops import (
     syncing,
     upkeep,
     upkeep_patterns,
+    verifying,
     why,
     workareas,
 )
@@ -122,6 +124,10 @@ class Troth:
     deny = keys.deny
     clear_grant = keys.clear_grant
     keys = keys.keys
+
+    verify = verifying.verify
+    rebuild = backup.rebuild
+    backup = backup.backup
 
     create_workarea = workareas.create_workarea
     init_project = workareas.init_project

@@ -147,7 +147,7 @@ class TurnsAdded(Tagged, tag="session.turns_added"):
     session: int
     first: int  # the first turn's episode number
     turns: list[NewTurn]
-    speakers: Digest | None = None
+    speakers: list[Digest] = []
 
 
 class SessionExtracted(Tagged, tag="session.extracted"):
@@ -199,6 +199,14 @@ class PatchMade(Tagged, tag="patch.made"):
     reverts: str | None = None
 
 
+class Erased(Tagged, tag="erased"):
+    texts: dict[Digest, Digest | None]  # each that is gone, with what is left of it, if anything
+    proposals: list[str] = []  # memories, and the proposals about them
+    episodes: list[int] = []
+    sessions: list[int] = []
+    blocked: list[tuple[int, str, int, int]] = []  # rows of the table `blocked`
+
+
 Event = (
     HomeCreated
     | KeyIssued
@@ -218,4 +226,31 @@ Event = (
     | Seconded
     | Signalled
     | PatchMade
+    | Erased
 )
+
+
+def texts_of(event: Event) -> list[Digest]:
+    """The texts that an entry brought with it."""
+    found: list[Digest | None] = []
+    match event:
+        case (
+            HomeCreated(fingerprint_key=text)
+            | CrewSet(crew=text)
+            | SessionOpened(words=text)
+            | SessionExtracted(summary=text)
+            | Decided(reason=text)
+            | PatchMade(name=text)
+        ):
+            found = [text]
+        case TurnsAdded():
+            found = [*event.speakers, *(turn.text for turn in event.turns)]
+        case Proposed(memory=NewMemory() as memory):
+            found = [event.words, memory.words, *(cited.quote for cited in memory.evidence)]
+        case Proposed():
+            found = [event.words]
+        case Signalled():
+            found = [cited.quote for cited in event.evidence]
+        case Erased():
+            found = [*event.texts.values()]
+    return [text for text in found if text]

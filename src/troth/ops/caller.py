@@ -16,8 +16,9 @@ from troth.store.directory import Directory
 if TYPE_CHECKING:
     from troth.ops.writing import Writing
 
-# What each host sets in the shell that it gives its agent.
+# What each host sets in the shell that it gives its agent. OMP sets Claude Code's mark too.
 HOST_SHELLS = {
+    "OMPCODE": "omp",
     "CLAUDECODE": "claude-code",
     "CODEX_THREAD_ID": "codex",
     "CODEX_SANDBOX": "codex",
@@ -27,7 +28,7 @@ HOST_SHELLS = {
     "OPENCODE": "opencode",
     "OPENCLAW_SHELL": "openclaw",
     "PI_CODING_AGENT": "pi",
-    "OMPCODE": "omp",
+    "PI_SESSION_ID": "pi",
 }
 
 
@@ -54,6 +55,7 @@ class Caller:
         self.home = home
         self.standpoint = standpoint
         self.local = local
+        self.keyless = secret is None
         self.progress: Callable[[int, int], None] = lambda done, total: None
         self._secret_hash = None if secret is None else hash_secret(secret)
 

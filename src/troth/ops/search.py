@@ -121,8 +121,8 @@ def search_sessions(
         rows = db.rows(
             "SELECT e.no, s.name, e.position, e.role, t.body, e.speaker, e.at, s.host, s.workarea"
             " FROM episodes e JOIN sessions s ON s.no = e.session JOIN texts t ON t.digest = e.text"
-            " WHERE e.no IN (?*)",
-            [hit.no for hit in ranked.hits],
+            " WHERE e.no IN (?*) AND +e.shelf IN (?*)",  # the index is not trusted with who sees
+            *([hit.no for hit in ranked.hits], list(shelves)),
         )
     turns = {row[0]: row[1:] for row in rows}
     hits = []

@@ -118,7 +118,7 @@ def store_turns(
         )
         position += 1
     first = writing.next_no("episodes")
-    sealed = journal.seal(speakers) if speakers else None
+    sealed = journal.seal_all(speakers)
     writing.append(events.TurnsAdded(session.no, first, new, sealed))
     return Stored(session._replace(turns=position), list(range(first, first + len(new))))
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from troth.search.text import count_terms, name_term
-from troth.store.database import Database
+from troth.store.database import Database, Row
 
 OFF_SHELF = -1  # retired memories stay indexed, for searches of the past
 MAX_COUNT = 15
@@ -116,10 +116,10 @@ def follow(db: Database) -> None:
     )[0]
     if last_memory > followed:
         for page in _changed(db, "memories", followed):
-            _write(db, MEMORIES, stamp, _memories(db, page))
+            _write(db, MEMORIES, stamp, page)
     if last_episode > followed:
         for page in _changed(db, "episodes", followed):
-            _write(db, EPISODES, stamp, _episodes(db, page))
+            _write(db, EPISODES, stamp, page)
     if (latest := max(last_memory, last_episode)) > followed:
         db.run("UPDATE search_state SET followed = ?, stamp = ?", latest, stamp)
 
@@ -182,8 +182,10 @@ def _terms_before(db: Database, session: int, position: int) -> list[set[int]]:
     return [set(memoryview(terms).cast("I")) for terms in found or ()]
 
 
-def _write(db: Database, table: Table, stamp: int, entries: Iterator[_Entry]) -> None:
-    rows = [
+def rows_for(db: Database, table: Table, nos: list[int], stamp: int = 0) -> list[Row]:
+    """The rows that the index should have for these memories or turns, before embedding."""
+    entries = _memories(db, nos) if table is MEMORIES else _episodes(db, nos)
+    return [
         (
             *(no, OFF_SHELF if shelf is None else shelf, stamp, facet(text), head),
             struct.pack(f"{len(counts)}I", *counts),
@@ -192,11 +194,14 @@ def _write(db: Database, table: Table, stamp: int, entries: Iterator[_Entry]) ->
         )
         for no, shelf, text, head, counts in entries
     ]
+
+
+def _write(db: Database, table: Table, stamp: int, nos: list[int]) -> None:
     db.run_many(
         f"INSERT INTO {table.name} AS kept VALUES (?, ?, ?, ?, ?, ?, ?, ?) "
         "ON CONFLICT (no) DO UPDATE SET shelf = excluded.shelf, stamp = excluded.stamp, "
         "checksum = excluded.checksum, head = excluded.head, terms = excluded.terms, "
         "counts = excluded.counts, vectors = CASE WHEN kept.checksum = excluded.checksum "
         "THEN kept.vectors ELSE excluded.vectors END",
-        rows,
+        rows_for(db, table, nos, stamp),
     )

@@ -4,7 +4,8 @@ import hashlib
 import os
 from typing import NamedTuple
 
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
 from troth.model.errors import Unavailable
 
@@ -33,6 +34,15 @@ def head_message(seq: int, entry_hash: str) -> bytes:
     return f"troth head\n{seq}\n{entry_hash}".encode()
 
 
+def signed_by(public_key: str, message: bytes, signature: str) -> bool:
+    try:
+        key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(public_key))
+        key.verify(bytes.fromhex(signature), message)
+    except (InvalidSignature, TypeError, ValueError):
+        return False
+    return True
+
+
 class Signer:
     """The home's Ed25519 key, which stays outside the database."""
 
@@ -55,7 +65,10 @@ class Signer:
 
     def sign(self, seq: int, entry_hash: str) -> str:
         """Ed25519 is deterministic, so signing again also checks a signature."""
-        return self._key.sign(head_message(seq, entry_hash)).hex()
+        return self.sign_message(head_message(seq, entry_hash))
+
+    def sign_message(self, message: bytes) -> str:
+        return self._key.sign(message).hex()
 
 
 def _write_new_key(path: str) -> None:

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 import msgspec
@@ -40,7 +40,7 @@ class Journal:
                 "Run `troth verify`, then restore the store and its signing key from one backup.",
             )
 
-    def seal(self, text: str | msgspec.Struct | list[str]) -> Digest:
+    def seal(self, text: str | msgspec.Struct) -> Digest:
         """Keep words beside the journal, and return the digest that stands for them in it."""
         body = text if isinstance(text, str) else msgspec.json.encode(text).decode()
         return self.seal_all([body])[0]
@@ -100,7 +100,9 @@ def entries(db: Database, after: int = 0) -> Iterator[Entry]:
         after = page[-1][0]
 
 
-def replay(source: Database, target: Database) -> None:
+def replay(
+    source: Database, target: Database, applied: Callable[[int], None] = lambda seq: None
+) -> None:
     """Make `target`'s derived tables anew from `source`'s journal and texts."""
     for table in schema.DERIVED_TABLES:
         target.run(f"DROP TABLE IF EXISTS {table}")
@@ -108,3 +110,4 @@ def replay(source: Database, target: Database) -> None:
     projection = Projection(target, texts=source)
     for entry in entries(source):
         projection.apply(entry, decode_event(entry.body))
+        applied(entry.seq)

@@ -124,7 +124,7 @@ class PostgresBackend:
                         yield connection
                         return
                 self._pool.check()  # the database restarted, so its other connections are gone too
-        except (psycopg.OperationalError, *_REFUSALS) as error:
+        except (psycopg.OperationalError, psycopg.errors.UndefinedTable, *_REFUSALS) as error:
             raise _explain(error) from error
 
 
@@ -144,6 +144,12 @@ def _explain(error: psycopg.Error) -> TrothError:
         )
     if isinstance(error, psycopg.errors.DiskFull):
         return Unavailable("store.full", "The database's disk is full.", "Free some space there.")
+    if isinstance(error, psycopg.errors.UndefinedTable):
+        return Unavailable(
+            "store.corrupt",
+            "The database has lost a table.",
+            "Run `troth rebuild`; if that fails too, restore a backup.",
+        )
     if isinstance(error, _REFUSALS):
         return Unavailable(
             "store.read_only",

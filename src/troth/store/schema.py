@@ -97,7 +97,9 @@ CREATE TABLE signals (
 CREATE TABLE patches (
     id TEXT PRIMARY KEY, workarea TEXT NOT NULL, name TEXT NOT NULL, author TEXT NOT NULL,
     created_at BIGINT NOT NULL, reverts TEXT);
-CREATE TABLE blocked (fingerprint {key}, words BIGINT NOT NULL)
+CREATE TABLE blocked (
+    fingerprint {key}, person TEXT NOT NULL, words BIGINT NOT NULL, opening BIGINT NOT NULL);
+CREATE INDEX blocked_phrases ON blocked (person, opening, words) WHERE words > 0
 """
 
 # Working state: private, mutable, never evidence, and so outside the journal.
@@ -107,7 +109,10 @@ CREATE TABLE bookmarks (
     PRIMARY KEY (person, topic, name))
 """
 
-DERIVED_TABLES = [part.split()[0] for part in DERIVED.split("CREATE TABLE ")[1:]]
+JOURNAL_TABLES, DERIVED_TABLES, WORKING_TABLES = (
+    [part.split()[0] for part in script.split("CREATE TABLE ")[1:]]
+    for script in (JOURNAL, DERIVED, WORKING)
+)
 
 
 def create(db: Database, script: str) -> None:

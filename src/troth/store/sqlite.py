@@ -4,7 +4,7 @@ import json
 import os
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import lru_cache
 
 import apsw
@@ -59,6 +59,8 @@ class SqliteBackend:
 
     def purge(self) -> None:
         with self._write_turn, self._borrow() as db:
+            # Secure delete misses the copies that rows leave when they move between pages.
+            db.run("PRAGMA temp_store=FILE; VACUUM; PRAGMA temp_store=MEMORY")
             if db.value("PRAGMA wal_checkpoint(TRUNCATE)"):
                 raise apsw.BusyError
 
@@ -93,8 +95,12 @@ class SqliteBackend:
                 yield db
             finally:
                 self._idle.append(db)
-        except tuple(_FAULTS) as error:
-            raise _explain(error, self.path) from error
+        except tuple(FAULTS) as error:
+            raise explain(error, self.path) from error
+        except apsw.SQLError as error:
+            if not str(error).removeprefix("SQLError: ").startswith("no such table"):
+                raise
+            raise explain(apsw.CorruptError(), self.path) from error
 
     def _connect(self) -> SqliteDatabase:
         if self.path != ":memory:" and not os.path.exists(self.path):
@@ -105,6 +111,18 @@ class SqliteBackend:
             "PRAGMA synchronous=FULL; PRAGMA secure_delete=ON; PRAGMA temp_store=MEMORY"
         ).fetchall()
         return SqliteDatabase(connection)
+
+
+@contextmanager
+def log_kept(path: str) -> Iterator[None]:
+    """Leave a log that a crash left as it is. The last connection to close would fold it in."""
+    with ExitStack() as stack:
+        with suppress(apsw.Error):  # whoever opens the store next meets the same fault
+            if os.path.exists(f"{path}-wal"):
+                last = apsw.Connection(path, flags=apsw.SQLITE_OPEN_READONLY)
+                stack.callback(last.close)
+                last.pragma("schema_version")
+        yield
 
 
 def _create(path: str) -> None:
@@ -135,7 +153,7 @@ _CORRUPT = (
     "is damaged",
     "Run `troth rebuild`; if that fails too, restore a backup.",
 )
-_FAULTS: dict[type[apsw.Error], tuple[str, str, str]] = {
+FAULTS: dict[type[apsw.Error], tuple[str, str, str]] = {
     apsw.BusyError: ("store.locked", "is locked by another process", "Try again when it is done."),
     apsw.FullError: ("store.full", "is on a full disk", "Free some space and try again."),
     apsw.IOError: (
@@ -150,6 +168,6 @@ _FAULTS: dict[type[apsw.Error], tuple[str, str, str]] = {
 }
 
 
-def _explain(error: apsw.Error, path: str) -> TrothError:
-    code, cause, hint = _FAULTS[type(error)]
+def explain(error: apsw.Error, path: str) -> TrothError:
+    code, cause, hint = FAULTS[type(error)]
     return Unavailable(code, f"The store {path} {cause}.", hint)

@@ -7,10 +7,10 @@ been erased by a later entry, so a handler takes its absence as blank words.
 from troth.model.events import Event
 from troth.store.chain import Entry
 from troth.store.database import Database
-from troth.store.projection import access, episodes, proposals
+from troth.store.projection import access, episodes, erasure, proposals
 from troth.store.projection.change import HANDLERS, Change
 
-__all__ = ["Projection", "access", "episodes", "proposals"]
+__all__ = ["Projection", "access", "episodes", "erasure", "proposals"]
 
 
 class Projection:

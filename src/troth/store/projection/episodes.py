@@ -30,8 +30,7 @@ def _turns_added(change: Change, event: events.TurnsAdded) -> None:
         "SELECT person, workarea, last_at FROM sessions WHERE no = ?", event.session
     )[0]
     shelf = change.shelf(workarea, only_person(person))
-    speakers: dict[int | None, str]
-    speakers = dict(enumerate(msgspec.json.decode(change.text(event.speakers) or "[]")))
+    speakers: dict[int | None, str | None] = dict(enumerate(map(change.text, event.speakers)))
     change.db.run_many(
         "INSERT INTO episodes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         [

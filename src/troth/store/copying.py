@@ -1,0 +1,46 @@
+"""Whole-store steps that SQL alone cannot take."""
+
+from collections.abc import Callable
+from contextlib import closing
+
+import apsw
+
+from troth.store import schema
+from troth.store.audit import pages, primary_key
+from troth.store.database import Database
+from troth.store.journal import replay
+from troth.store.sqlite import FAULTS, SqliteDatabase, explain
+
+
+def copy_store(db: Database, path: str, index: Callable[[Database], None]) -> None:
+    """Write the snapshot that `db` sees into an empty file, as a SQLite store."""
+    try:
+        with closing(apsw.Connection(path)) as connection:
+            copy = SqliteDatabase(connection)
+            if isinstance(db, SqliteDatabase):
+                with connection.backup("main", db.connection, "main") as pagewise:
+                    pagewise.step()
+                return
+            with connection:
+                for script in (schema.JOURNAL, schema.WORKING):
+                    schema.create(copy, script)
+                for table in (*schema.JOURNAL_TABLES, *schema.WORKING_TABLES):
+                    for page in filter(None, pages(db, table, primary_key(copy, table))):
+                        marks = ", ".join("?" * len(page[0]))
+                        copy.run_many(f"INSERT INTO {table} VALUES ({marks})", page)
+                replay(copy, copy)
+                index(copy)
+            connection.pragma("journal_mode", "wal")
+    except tuple(FAULTS) as error:
+        raise explain(error, path) from error
+
+
+def abandon(db: Database, keep: list[str]) -> None:
+    """Forget tables without reading them: SQLite cannot drop one whose pages are damaged.
+
+    Their pages stay in the file until it is purged.
+    """
+    if db.dialect == "sqlite":
+        db.run("PRAGMA writable_schema=ON")
+        db.run("DELETE FROM sqlite_schema WHERE tbl_name NOT IN (?*)", keep)
+        db.run("PRAGMA writable_schema=RESET")

@@ -1,0 +1,67 @@
+"""An erasure. Its texts are there when it is first applied, and gone when it is replayed.
+
+So it sets outright every column that was copied from one of them, and removes every row that
+depended on one: both ways then end in the same tables.
+"""
+
+from collections.abc import Callable
+
+from troth.model import events
+from troth.store.projection.change import Change, handles
+
+Copies = Callable[[Change, events.Digest | None], dict[str, object]]
+
+
+def _note(change: Change, digest: events.Digest | None) -> dict[str, object]:
+    words = change.words(digest, events.ProposalWords)
+    first_name, second_name = words.names or (None, None)
+    return {"note": words.note, "first_name": first_name, "second_name": second_name}
+
+
+# Each column that names a text which may be replaced, with its row's key and what it copies.
+_PLACES: list[tuple[str, str, str, Copies]] = [
+    ("episodes", "no", "text", lambda change, _: {"changed": change.seq}),
+    ("evidence", "memory, seq, position", "content", lambda c, d: {"quote": c.text(d) or ""}),
+    ("proposals", "id", "content", _note),
+    ("proposals", "id", "verdict", lambda change, digest: {"reason": change.text(digest)}),
+    ("sessions", "no", "summary", lambda *_: {}),
+    ("workareas", "path", "crew", lambda *_: {}),
+    ("patches", "id", "name", lambda *_: {}),
+]
+
+
+@handles
+def _erased(change: Change, event: events.Erased) -> None:
+    db = change.db
+    nos = db.column("SELECT no FROM memories WHERE id IN (?*)", event.proposals)
+    db.run(
+        "UPDATE memories SET state = 'erased', text = '', about = NULL, token = NULL, value = NULL,"
+        " negated = 0, tags = '[]', label = NULL, branch = NULL, shelf = NULL, content = NULL,"
+        " changed = ? WHERE no IN (?*)",
+        *(change.seq, nos),
+    )
+    db.run("DELETE FROM standings WHERE memory IN (?*)", nos)
+    db.run("DELETE FROM disputes WHERE memory IN (?*) OR other IN (?*)", nos, nos)
+    db.run("DELETE FROM evidence WHERE memory IN (?*)", event.proposals)
+    db.run("DELETE FROM signals WHERE memory IN (?*)", event.proposals)
+    db.run("UPDATE proposals SET state = 'erased' WHERE id IN (?*)", event.proposals)
+    db.run(
+        "UPDATE episodes SET shelf = NULL, speaker = NULL, text = NULL, changed = ?"
+        " WHERE no IN (?*)",
+        *(change.seq, event.episodes),
+    )
+    db.run("UPDATE evidence SET episode = NULL WHERE episode IN (?*)", event.episodes)
+    db.run(
+        "UPDATE sessions SET name = '', host = NULL, path = NULL, cwd = NULL, branch = NULL,"
+        " details = NULL, erased = 1 WHERE no IN (?*)",
+        event.sessions,
+    )
+    for table, key, column, copies in _PLACES:
+        where = " AND ".join(f"{part} = ?" for part in key.split(", "))
+        for old, *row in db.rows(
+            f"SELECT {column}, {key} FROM {table} WHERE {column} IN (?*)", list(event.texts)
+        ):
+            values = {column: event.texts[old], **copies(change, event.texts[old])}
+            assignments = ", ".join(f"{name} = ?" for name in values)
+            db.run(f"UPDATE {table} SET {assignments} WHERE {where}", *values.values(), *row)
+    db.run_many("INSERT INTO blocked VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", event.blocked)
