@@ -1,5 +1,6 @@
 """The command that gives an agent its memory tools."""
 
+import os
 import sys
 from functools import cache
 
@@ -8,22 +9,27 @@ import click
 import troth
 from troth.cli.output import print_json, say
 from troth.cli.run import Run, command
+from troth.hosts.state import adopt_environment
 from troth.mcp import tools
 from troth.model.workarea import parse_name
+from troth.ops.home import home_path
 
 
 @command()
 @click.option("--host", metavar="NAME", help="The agent's host, such as claude-code.")
 @click.option("--call", metavar="TOOL", help="Run one tool on the JSON in standard input.")
 @click.option("--list", "listing", is_flag=True, help="Print the tools' definitions as JSON.")
-def mcp(run: Run, host: str | None, call: str | None, listing: bool) -> None:
+@click.option("--directory", metavar="DIR", help="The project, if the host starts this elsewhere.")
+def mcp(run: Run, host: str | None, call: str | None, listing: bool, directory: str | None) -> None:
     """Serve an agent's memory tools on standard input."""
     context, agent = click.get_current_context(), parse_name(host or "mcp", "host")
 
     # Opened by the first call, so that a faulty store reaches the model as that call's error.
     @cache
     def memory() -> troth.Troth:
-        opened = troth.open(run.home, workarea=run.workarea, agent=agent)
+        adopt_environment(home_path(run.home), agent)
+        cwd = directory if directory and os.path.isdir(directory) else None
+        opened = troth.open(run.home, workarea=run.workarea, cwd=cwd, agent=agent)
         return context.with_resource(opened)
 
     if listing:

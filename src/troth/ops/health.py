@@ -14,6 +14,8 @@ from troth.ops.caller import Caller, connect
 from troth.ops.home import Home, StrPath, home_path
 from troth.ops.keys import whoami
 
+_PASSING = ("store.missing", "store.locked")  # these go away in ordinary use
+_FEW_PENDING = 100
 _PATIENCE = 2.0  # seconds: longer than an ordinary write holds the lock
 
 
@@ -31,22 +33,23 @@ def failed(check: str, error: TrothError) -> Finding:
     )
 
 
-_PASSING = ("store.missing", "store.locked")  # these go away in ordinary use
-
-
 def doctor(home: StrPath | None = None, key: str | None = None) -> list[Finding]:
     """Examine a home or a server. A store that cannot be opened is a finding, not a failure."""
-    findings = list(_modes(home_path(home)))
+    from troth.store.sqlite import FILE_NAME, log_kept
+
+    with log_kept(os.path.join(home_path(home), FILE_NAME)):
+        return [*_modes(home_path(home)), *_opened(home, key)]
+
+
+def _opened(home: StrPath | None, key: str | None) -> Iterator[Finding]:
     try:
         with closing(connect(home, key, create=False, patience=_PATIENCE)) as connection:
             if isinstance(connection, Caller):
-                for finding in _store(connection.home):
-                    findings.append(finding)
+                yield from _store(connection.home)
             me = connection.call(whoami)
-            findings.append(Finding("identity", "ok", f"Acting as {me.name} ({me.held_by})."))
+            yield Finding("identity", "ok", f"Acting as {me.name} ({me.held_by}).")
     except TrothError as error:
-        findings.append(failed("identity" if error.code.startswith("auth.") else "store", error))
-    return findings
+        yield failed("identity" if error.code.startswith("auth.") else "store", error)
 
 
 def _store(home: Home) -> Iterator[Finding]:
@@ -85,8 +88,10 @@ def _store(home: Home) -> Iterator[Finding]:
         yield Finding("model", "warning", message, fix)
     if index.needs_reindex:
         yield Finding("index", "warning", "Its vectors come from another model.", embed)
-    elif index.pending:
+    elif index.pending > (_FEW_PENDING if index.model_available else 0):
         yield Finding("index", "warning", "Some text is found only by keyword so far.", embed)
+    elif index.pending:
+        yield Finding("index", "ok", "A search will embed the few texts that are pending.")
     else:
         yield Finding("index", "ok", "Everything is indexed.")
 

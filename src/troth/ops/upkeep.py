@@ -36,8 +36,8 @@ def plan_maintenance(
             *findings.duplicates(request, memories),
             *review.suggestions,
         ]
-        # One change a memory, and retiring comes first.
-        first = {s.id: s for s in sorted(found, key=lambda s: s.action != "retire")[::-1]}
+        # One change a memory: the earliest in that list.
+        first = {s.id: s for s in reversed(unasked(request, found))}
         if text:
             for memory in (memory for memory in memories if memory.id in first):
                 first[memory.id].text = memory.text
@@ -47,7 +47,7 @@ def plan_maintenance(
             *(request.key.person, list(request.view("search").scope.workareas)),
             "" if request.key.human else request.key.name,
         )
-        suggestions = unasked(request, (first[m.id] for m in memories if m.id in first))
+        suggestions = [first[m.id] for m in memories if m.id in first]
         return Maintenance(suggestions, len(memories), len(review.overdue), tombstones)
 
 

@@ -26,6 +26,7 @@ from troth.ops.upkeep_findings import Standing, repeats, standing
 from troth.ops.writing import Writing
 from troth.render.text import one_line
 
+_NEAR = 30  # how many of a memory's closest are tried as counterexamples
 _QUOTED = 3  # an L1 memory opens every session, so it stays short
 
 
@@ -203,15 +204,14 @@ def _examine(request: Request, cluster: Cluster) -> tuple[list[Standing], list[s
     disputed = view.opponents([memory.no for memory in cluster.members])
     agreed: dict[int, Standing] = {}
     against: dict[int, str] = {}
-    near = {}
     for memory in reversed(cluster.members):
         if memory.no in against:
             continue
         agreed[memory.no] = memory
-        if memory.text not in near:
-            nos = request.home.index.neighbours(memory.text, shelves=view.shelves, limit=20)
-            near[memory.text] = nos
-        nos = [*near[memory.text], *disputed.get(memory.no, ())]
+        near = request.home.index.memories(
+            memory.text, shelves=view.shelves, valid_at=request.now, mode="keyword", limit=_NEAR
+        )
+        nos = [*(hit.no for hit in near.hits), *disputed.get(memory.no, ())]
         rows = view.select("m.no, m.id, m.text", "m.no IN (?*) AND m.state = 'approved'", nos)
         verdicts = compare(memory.text, [row[2] for row in rows])
         for (no, id, _), verdict in zip(rows, verdicts, strict=True):

@@ -1,0 +1,114 @@
+"""`troth mcp` as a host meets it: a process of its own, through the SDK's client."""
+
+import json
+import os
+import subprocess
+import sys
+
+import anyio
+import pytest
+from mcp import Client, StdioServerParameters
+
+from troth.mcp.tools import TOOLS
+
+NON_ASCII = "Đã sửa → 完成"
+
+
+@pytest.fixture
+def converse(home, troth_command):
+    """Starts a server, and runs `talk(client)` against it."""
+
+    def run(talk, *arguments, cwd=None, **variables):
+        server = StdioServerParameters(
+            command=troth_command, args=["mcp", *arguments], env=os.environ | variables, cwd=cwd
+        )
+
+        async def session():
+            with anyio.fail_after(120):
+                async with Client(server) as client:
+                    return await talk(client)
+
+        return anyio.run(session)
+
+    return run
+
+
+async def said(client, tool, **arguments):
+    result = await client.call_tool(tool, arguments)
+    assert not result.is_error, result.content[0].text
+    return result.content[0].text
+
+
+def test_a_host_lists_the_tools_and_what_it_writes_waits_for_a_person(converse, memory):
+    async def talk(client):
+        await said(client, "memory_write", content="Use pnpm here")
+        failed = await client.call_tool("memory_read", {"id": "m_000000000000"})
+        return {tool.name: tool for tool in (await client.list_tools()).tools}, failed
+
+    listed, failed = converse(talk, "--host", "codex")
+    assert listed.keys() == TOOLS.keys()
+    assert listed["memory_search"].annotations.read_only_hint
+    assert not listed["memory_write"].annotations.read_only_hint
+    assert listed["memory_write"].input_schema["required"] == ["content"]
+    [proposal] = memory.inbox()
+    assert (proposal.state, proposal.proposer) == ("held", "owner+codex")
+    error = json.loads(failed.content[0].text)["error"]
+    assert failed.is_error and error["code"] == "memory.not_found" and error["hint"]
+
+
+def test_text_crosses_unchanged_under_a_windows_code_page(converse, memory):
+    async def talk(client):
+        await said(client, "memory_write", content=NON_ASCII)
+        return await said(client, "memory_search", query="完成", mode="keyword")
+
+    assert NON_ASCII in converse(talk, PYTHONIOENCODING="cp1252")
+    assert memory.inbox()[0].text == NON_ASCII
+
+
+@pytest.mark.parametrize("twins", [("a/app", "b/app"), ("x-y", "x/y"), ("前端", "后端")])
+def test_a_project_never_sees_its_twin(converse, open_troth, memory, user_home, twins):
+    here, twin = (user_home / name for name in twins)
+    for folder in (here, twin):
+        folder.mkdir(parents=True)
+    there = open_troth(cwd=twin, agent="mcp")
+    fact = there.remember("The codename is bluefinch")
+    memory.approve(fact.id)
+    note = there.note("bluefinch ships soon")
+    there.edit_scratchpad("add", "ship bluefinch")
+    calls = [
+        ("memory_search", {"query": "codename", "mode": "keyword"}),
+        ("session_search", {"query": "ships", "mode": "keyword"}),
+        ("session_search", {"query": "ships", "mode": "keyword", "project": fact.workarea}),
+        ("memory_read", {"id": fact.id}),
+        ("memory_read", {"id": note.id}),
+        ("why", {"id": fact.id}),
+        *(("memory_read", {"target": name}) for name in ("long_term", "daily", "scratchpad")),
+    ]
+
+    async def talk(client):
+        return ["bluefinch" in (await client.call_tool(*call)).content[0].text for call in calls]
+
+    assert not any(converse(talk, cwd=here))
+    if twins[0] == "a/app":
+        assert all(converse(talk, cwd=twin))
+
+
+@pytest.mark.sqlite_only
+def test_a_damaged_store_reaches_the_model_as_an_error(converse, home):
+    home.mkdir()
+    (home / "troth.db").write_bytes(b"not a database" * 100)
+    result = converse(lambda client: client.call_tool("memory_read", {}))
+    assert result.is_error and "store.corrupt" in result.content[0].text
+
+
+def test_one_call_needs_no_sdk_and_keeps_its_text(home, memory):
+    ran = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "troth", "mcp", "--call", "memory_write"],
+        input=("\ufeff" + json.dumps({"content": NON_ASCII}, ensure_ascii=False)).encode(),
+        env=os.environ | {"PYTHONIOENCODING": "cp1252"},
+        capture_output=True,
+        check=True,
+    )
+    [proposal] = memory.inbox()
+    assert proposal.text == NON_ASCII and proposal.id.encode() in ran.stdout
+    assert b"msgspec" in ran.stderr and b"pydantic" not in ran.stderr
