@@ -9,28 +9,30 @@ from troth.search.corpus import Array
 from troth.search.dates import DAY
 from troth.search.tables import ASKS, BY_ASSISTANT, BY_TOOL, TELLS_TIME
 
-# Fitted by benchmarks/tune_ranking.py.
+# Rounded from benchmarks/tune_ranking.py. `all_words` is set higher than fitted, so that an exact
+# match in a tool's output outranks the talk around it.
 _KEYWORD = {
-    "words": 2.0,
-    "all_words": 3.0,
-    "words_nearby": 3.2,
-    "words_in_session": 2.2,
-    "speaker": 2.1,
-    "date": 4.3,
-    "tells_when": 1.4,
-    "substance": 2.8,
+    "words": 2.6,
+    "all_words": 2.5,
+    "words_nearby": 2.8,
+    "words_in_session": 2.3,
+    "speaker": 2.3,
+    "date": 4.2,
+    "tells_when": 1.2,
+    "substance": 2.2,
     "opening": 0.7,
     "machine": -1.5,
 }
 _SEMANTIC = _KEYWORD | {
-    "words_nearby": 1.5,
-    "words_in_session": 1.5,
-    "meaning": 0.25,
-    "meaning_nearby": 0.3,
-    "meaning_around": 0.2,
-    "meaning_in_session": 0.1,
+    "words": 2.1,
+    "words_nearby": 1.1,
+    "words_in_session": 1.4,
+    "meaning": 0.3,
+    "meaning_nearby": 0.35,
+    "meaning_around": 0.1,
+    "meaning_in_session": 0.2,
 }
-_DEEP = {name: weight / 2 for name, weight in _SEMANTIC.items()} | {"reading": 0.35}
+_DEEP = _SEMANTIC | {"reading": 0.4}
 TURN_WEIGHTS = {"keyword": _KEYWORD, "semantic": _SEMANTIC, "deep": _DEEP}
 _MEMORY = {"words": 3.0, "all_words": 2.0, "topic": 2.0, "meaning": 1.0, "reading": 0.5}
 MEMORY_WEIGHTS = dict.fromkeys(TURN_WEIGHTS, _MEMORY)
@@ -39,7 +41,7 @@ _SATURATION, _LENGTH_EFFECT = 0.9, 0.4  # BM25's k1 and b
 _LONGEST = 400  # a longer text counts as this long, or nothing in a big log could be found
 _NEARBY = {-2: 0.5, -1: 0.7, 1: 0.5, 2: 0.3}
 _UNRELATED = 0.1  # a cosine below this finds nothing by itself
-_IRRELEVANT = -11.0
+_IRRELEVANT = -8.0
 _CELLS = 1 << 18
 
 
@@ -165,7 +167,7 @@ def turn_signals(question: Question, turns: Conversation) -> tuple[dict[str, Arr
 
 
 def reading(size: int, rows: Array, relevance: Array) -> Array:
-    """What the cross-encoder made of some rows, above the least that it gives any."""
+    """What the cross-encoder made of some rows. Among those it rejects, its order is noise."""
     signal = np.zeros(size, np.float32)
     signal[rows] = np.maximum(relevance - _IRRELEVANT, 0)
     return signal

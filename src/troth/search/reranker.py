@@ -1,6 +1,5 @@
 """`deep` search: a cross-encoder reads the query together with each of the best candidates."""
 
-import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -17,7 +16,7 @@ from troth.store.database import Database
 
 _QUERY_PIECES = 64
 _TEXT_CHARACTERS = 520
-_QUESTION_CHARACTERS = 200
+_CONTEXT_CHARACTERS = 160
 
 
 class Reranker(Model):
@@ -47,26 +46,21 @@ def _open(files: ModelFiles) -> Reranker:
 
 
 def texts(db: Database, table: Table, nos: list[int], query: str) -> list[str]:
-    """What the cross-encoder reads. A turn comes with its speaker and the question before it."""
+    """What the cross-encoder reads. A turn comes with its speaker and the end of the one before."""
     if table is MEMORIES:
         rows = db.rows("SELECT no, text, NULL, NULL FROM memories WHERE no IN (?*)", nos)
     else:
         rows = db.rows(
-            "SELECT e.no, t.body, e.speaker, asked.body FROM episodes e "
+            "SELECT e.no, t.body, e.speaker, earlier.body FROM episodes e "
             "JOIN texts t ON t.digest = e.text "
             "LEFT JOIN episodes p ON p.session = e.session AND p.position = e.position - 1 "
             "AND p.shelf = e.shelf AND p.role <> 'tool' "
-            "LEFT JOIN texts asked ON asked.digest = p.text WHERE e.no IN (?*)",
+            "LEFT JOIN texts earlier ON earlier.digest = p.text WHERE e.no IN (?*)",
             nos,
         )
-    found = {
-        no: f"{_question(before or '')} {f'{speaker}: ' if speaker else ''}"
-        + snippet(text, query, _TEXT_CHARACTERS)
-        for no, text, speaker, before in rows
-    }
+    found = {}
+    for no, text, speaker, before in rows:
+        context = f" {before or ''}"[-_CONTEXT_CHARACTERS:].partition(" ")[2]
+        said = snippet(text, query, _TEXT_CHARACTERS)
+        found[no] = f"{context} {speaker}: {said}" if speaker else f"{context} {said}"
     return [found.get(no, "") for no in nos]
-
-
-def _question(text: str) -> str:
-    asked, mark, _ = text[-_QUESTION_CHARACTERS:].rpartition("?")
-    return re.split(r"[.!?\n]", asked)[-1] + mark

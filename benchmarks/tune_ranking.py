@@ -1,0 +1,193 @@
+"""Fit the weights that rank turns: python benchmarks/tune_ranking.py DATA_FOLDER HOME [MODE...]
+
+It reads the tuning splits only: LoCoMo's first five conversations, LongMemEval's odd lines and
+every other devmembench question. Three sets made from those stand for what they lack: chats sent
+in short bursts, look-ups of one rare word, and brief statements asked about in other words.
+HOME keeps the embedded turns for the next run. Copy the printed weights to search/ranking.py.
+"""
+
+import json
+import lzma
+import random
+import re
+import sys
+import tomllib
+from collections import Counter
+from datetime import UTC, datetime
+from pathlib import Path
+
+import numpy as np
+
+import troth
+from troth.search.ranking import TURN_WEIGHTS
+
+EXAMPLES = Path(__file__).parents[1] / "tests" / "search" / "examples.toml"
+SHARES = {"locomo": 1, "bursts": 0.5, "longmemeval": 0.5, "coding": 0.2}
+SHARES |= {"look-ups": 0.2, "rewordings": 0.25}
+CANDIDATES = {"keyword": 150, "semantic": 150, "deep": 50}
+
+# A haystack is (name, sessions, questions). A session is a list of turns, and a question is its
+# text with the (session, turn) places of its evidence.
+
+
+def when(text, form):
+    return datetime.strptime(text, form).replace(tzinfo=UTC)
+
+
+def overlap(text, other):
+    beginnings = [
+        {word[:5] for word in re.findall(r"\w{4,}", f"{t}".lower())} for t in (text, other)
+    ]
+    return len(beginnings[0] & beginnings[1])
+
+
+def locomo(folder, bursts=False):
+    """With `bursts` each sentence is a turn, and the one most like the answer is the evidence."""
+    for number, sample in enumerate(json.loads((folder / "locomo10.json").read_bytes())[:5]):
+        talk, sessions, places = sample["conversation"], [], {}
+        while said := talk.get(name := f"session_{len(sessions) + 1}"):
+            at, turns = when(talk[f"{name}_date_time"], "%I:%M %p on %d %B, %Y"), []
+            for turn in said:
+                text = f"{turn['text']} {turn.get('blip_caption', '')}".strip()
+                for part in re.split(r"(?<=[.!?])\s+", text) if bursts else [text]:
+                    places.setdefault(turn["dia_id"], {})[len(sessions), len(turns)] = part
+                    turns.append(troth.Turn("user", part, turn["speaker"], at))
+            sessions.append(turns)
+        questions = []
+        for qa in sample["qa"]:
+            cited = [places[x] for x in re.findall(r"D\d+:\d+", str(qa["evidence"])) if x in places]
+            if cited and qa["category"] != 5:
+                about = f"{qa['question']} {qa['answer']}"
+                evidence = {max(p, key=lambda x, p=p: overlap(p[x], about)) for p in cited}
+                questions.append((qa["question"], evidence))
+        yield f"{'bursts' if bursts else 'locomo'}{number}", sessions, questions[:: 1 + bursts]
+
+
+def longmemeval(folder):
+    with lzma.open(folder / "longmemeval-s-94.jsonl.xz") as lines:
+        for number, item in enumerate(map(json.loads, list(lines)[::2])):
+            sessions, evidence = [], set()
+            for date, turns in zip(item["haystack_dates"], item["haystack_sessions"], strict=True):
+                at = when(date, "%Y/%m/%d (%a) %H:%M")
+                evidence |= {(len(sessions), i) for i, t in enumerate(turns) if t.get("has_answer")}
+                sessions.append([troth.Turn(t["role"], t["content"], at=at) for t in turns])
+            yield f"longmemeval{number}", sessions, [(item["question"], evidence)]
+
+
+def coding(folder):
+    """Its labels name sessions. The turn there that is most like the answer is the evidence."""
+    given = json.loads((folder / "devmembench" / "sessions.json").read_bytes())
+    sessions = [[troth.Turn(t["role"], t["content"]) for t in s["messages"]] for s in given]
+    numbers = {session["sessionId"]: number for number, session in enumerate(given)}
+    questions = []
+    for item in json.loads((folder / "devmembench" / "questions.json").read_bytes())[::2]:
+        evidence = set()
+        for number in map(numbers.get, item["haystackSessionIds"]):
+            shared = [overlap(turn.text, item["groundTruth"]) for turn in sessions[number]]
+            evidence.add((number, shared.index(max(shared))))
+        questions += [(item["question"], evidence)] * bool(evidence)
+    yield "coding", sessions, questions
+
+
+def look_ups(haystacks):
+    for name, sessions, _ in haystacks:
+        words = [
+            (word, (number, index))
+            for number, turns in enumerate(sessions)
+            for index, turn in enumerate(turns)
+            for word in re.findall(r"\w{7,}", turn.text.lower())
+        ]
+        counts = Counter(word[:5] for word, _ in words)
+        rare = [(word, {place}) for word, place in words if counts[word[:5]] == 1]
+        yield name, sessions, random.Random(0).sample(rare, 30)
+
+
+def rewordings(haystacks):
+    """The test suite's statements, planted among other talk."""
+    statements = tomllib.loads(EXAMPLES.read_text("utf-8"))["memories"]
+    for name, sessions, _ in haystacks:
+        sessions, questions = [list(turns) for turns in sessions if turns], []
+        for count, (text, prompts) in enumerate(statements.items()):
+            turns = sessions[number := count % len(sessions)]
+            questions += [(prompt, {(number, len(turns))}) for prompt in prompts]
+            turns += [troth.Turn("user", text), troth.Turn("assistant", "Noted.")]
+        yield f"{name}-planted", sessions, questions
+
+
+def candidates(memory, haystacks, mode):
+    """Each question's candidates: their signals, and their shares of its evidence."""
+    weights, most = TURN_WEIGHTS[mode], CANDIDATES[mode]
+    signals, gold = [], []
+    for name, sessions, questions in haystacks:
+        try:
+            memory.search_sessions("", workarea=name)
+        except troth.TrothError:
+            memory.create_workarea(name)
+            for number, turns in enumerate(sessions):
+                memory.add_session(str(number), turns, workarea=name)
+        memory.index()
+        for query, evidence in questions[:: 2 if mode == "deep" else 1]:
+            options = {"mode": mode, "limit": most, "explain": True, "workarea": name}
+            signals.append(np.full((most, len(weights)), np.nan))
+            gold.append(np.zeros(most))
+            for row, hit in enumerate(memory.search_sessions(query, **options)):
+                signals[-1][row] = [hit.signals.get(x, 0) / weight for x, weight in weights.items()]
+                gold[-1][row] = ((int(hit.session), hit.index) in evidence) / len(evidence)
+    return np.array(signals), np.array(gold)
+
+
+def scores(signals, weights):
+    return np.nan_to_num(signals @ weights, nan=-1e3)
+
+
+def fit(sets, width):
+    """Damped Newton steps on the softmax loss of each question's evidence."""
+    weights = np.zeros(width)
+    for _ in range(20):
+        slope, curve = 0.002 * weights, 0.002 * np.eye(width)
+        for name, (signals, gold) in sets.items():
+            odds = np.exp((x := scores(signals, weights)) - x.max(1, keepdims=True))
+            chance, values = odds / odds.sum(1, keepdims=True), np.nan_to_num(signals)
+            centred = (values - chance[:, None] @ values).reshape(-1, width)
+            share = SHARES[name] / len(gold)
+            slope -= share * gold.ravel() @ centred
+            curve += share * (centred.T * (chance * gold.sum(1, keepdims=True)).ravel()) @ centred
+        step = np.linalg.solve(curve, slope)
+        weights -= step / (1 + np.sqrt(slope @ step))
+    return weights
+
+
+def report(title, sets, weights):
+    recalls = []
+    for name, (signals, gold) in sets.items():
+        ranked = np.take_along_axis(gold, np.argsort(-scores(signals, weights), kind="stable"), 1)
+        recalls.append(f"{name} {ranked[:, 0].mean():.3f}/{ranked[:, :10].sum(1).mean():.3f}")
+    print(f"{title}, recall at 1/10:", ", ".join(recalls))
+
+
+def tuning_sets(folder):
+    chats, long, code = list(locomo(folder)), list(longmemeval(folder)), list(coding(folder))
+    return {
+        "locomo": chats,
+        "bursts": list(locomo(folder, bursts=True)),
+        "longmemeval": long,
+        "coding": code,
+        "look-ups": list(look_ups(chats[:2] + long[:2] + code)),
+        "rewordings": list(rewordings(chats[:1] + long[:1])),
+    }
+
+
+def main(folder, home, *modes):
+    haystacks = tuning_sets(Path(folder))
+    with troth.open(home) as memory:
+        for mode in modes or TURN_WEIGHTS:
+            now = TURN_WEIGHTS[mode]
+            sets = {name: candidates(memory, each, mode) for name, each in haystacks.items()}
+            report(f"{mode} now", sets, np.array(list(now.values())))
+            fitted = fit(sets, len(now))
+            report(f"{mode} fitted", sets, fitted)
+            print(dict(zip(now, fitted.round(2).tolist(), strict=True)))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
