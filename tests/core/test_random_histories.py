@@ -69,6 +69,7 @@ class World:
         for person in PEOPLE:
             key = self.issue(person, "reviewer", human=True)
             self.areas += [f"universe.{person}", key.client.create_workarea("app").path]
+            self.issue(person, "writer", human=False)
         self.began = now()
 
     def pick(self, choices):
@@ -110,8 +111,10 @@ class World:
             return self.finds(key, item, at)
         if self.reviews(key, item.area) and (item.state != "approved" or item.alone):
             return True
-        if self.sealed_off(item.area, at):
-            return False
+        if self.sealed_off(item.area, at):  # unless it stands beside a proposal made inside
+            [top] = [top for top in self.in_progress if under(item.area, top)]
+            waiting = [i for i in self.items if i.id and (i.state == "held" or i.alone)]
+            return any(under(i.area, top) and self.reviews(key, i.area) for i in waiting)
         return item.author is key or self.open_to_all(item.area) or self.approved_for(key, item)
 
     def may_have_known(self, key, item, _):
