@@ -3,10 +3,8 @@
 from collections import Counter
 from typing import TYPE_CHECKING
 
-import click
-
 from troth.cli.output import say, short, show_memory, source
-from troth.cli.run import read_key
+from troth.cli.run import ask_text, choose
 from troth.model.errors import TrothError
 from troth.model.memory import Proposal
 
@@ -66,9 +64,7 @@ def _ask(memory: "Troth", proposal: Proposal) -> str | None:
         keys["e"] = "edit"
     keys |= {"s": "skip", "q": "quit"}
     while True:
-        say("  ".join(f"[{key}] {meaning}" for key, meaning in keys.items()))
-        while (key := read_key()) not in keys:
-            pass
+        key = choose(keys)
         try:
             if key == "q":
                 return None
@@ -85,7 +81,7 @@ def _act(memory: "Troth", proposal: Proposal, key: str) -> str | None:
         memory.reject(proposal.id)
         return "rejected"
     if key == "e":
-        text = click.prompt("New wording", default="", show_default=False).strip()
+        text = ask_text("New wording", "").strip()
         if not text:
             return None
         if memory.edit(proposal.id, text).state == "approved":

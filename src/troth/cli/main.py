@@ -9,7 +9,7 @@ import click
 
 from troth.cli.catalogue import MODULES
 from troth.cli.output import print_json, say
-from troth.cli.run import Run, command
+from troth.cli.run import Dialogs, Run, command
 from troth.model.errors import Invalid, TrothError, Unavailable
 
 SPELLINGS = {"retract": "retire", "list": "learnings"}
@@ -55,13 +55,13 @@ troth = click.version_option(package_name="troth", message="troth %(version)s")(
 )
 
 
-def main(arguments: list[str]) -> int:
+def main(arguments: list[str], dialogs: Dialogs | None = None) -> int:
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper) and stream.encoding.lower() != "utf-8":
             stream.reconfigure(encoding="utf-8", errors="replace")
     status = 1
     try:
-        return int(troth.main(arguments, "troth", standalone_mode=False) or 0)
+        return int(troth.main(arguments, "troth", standalone_mode=False, obj=dialogs) or 0)
     except TrothError as error:
         failure = error
     except click.ClickException as error:

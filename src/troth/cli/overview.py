@@ -7,7 +7,7 @@ import click
 
 from troth.cli.catalogue import FIRST_FIVE, SECTIONS
 from troth.cli.output import count, say, short, table
-from troth.cli.run import Run, command, read_key
+from troth.cli.run import Run, ask_text, command, dialogs, read_key
 from troth.ops.request import UNSEEN_PROJECT
 from troth.ops.status import Status
 
@@ -62,6 +62,8 @@ def _summary(declared: click.Command) -> str:
 
 
 def _pick(title: str, rows: Sequence[Sequence[str]], leave: str) -> int | None:
+    if host := dialogs():
+        return host.pick(title, [": ".join(row) for row in rows])
     say(f"\n{title}", "bold")
     keys = MENU_KEYS[: len(rows)]
     blank = [""] * (len(rows[0]) - 1)
@@ -106,9 +108,7 @@ def _launch(run: Run, declared: click.Command) -> None:
             parameter.name in ("given", "text") and parameter.opts[0][0] != "-"
         ):
             choices = "/".join(map(str, getattr(parameter.type, "choices", ())))
-            answer = click.prompt(
-                choices or (parameter.metavar or str(parameter.name)).capitalize()
-            )
+            answer = ask_text(choices or (parameter.metavar or str(parameter.name)).capitalize())
             if isinstance(parameter, click.Option):
                 flags += [parameter.opts[0], answer]
             else:

@@ -4,18 +4,37 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property, wraps
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import click
 
 import troth
-from troth.cli.output import print_json
+from troth.cli.output import print_json, say
 from troth.model.errors import Refused
 from troth.render.text import printable
 
 T = TypeVar("T")
 
 COMMON = ("home", "workarea", "json", "yes")
+
+
+class Dialogs(Protocol):
+    """A host's own dialogs, which stand in for the terminal under `/ok`."""
+
+    available: bool
+
+    def before(self, context: click.Context, run: "Run") -> None: ...
+
+    def confirm(self, question: str) -> bool: ...
+
+    def pick(self, title: str, labels: list[str]) -> int | None: ...
+
+    def text(self, label: str) -> str | None: ...
+
+
+def dialogs() -> Dialogs | None:
+    context = click.get_current_context(silent=True)
+    return context.obj if context else None
 
 
 class Run:
@@ -35,6 +54,8 @@ class Run:
 
     @property
     def interactive(self) -> bool:
+        if host := dialogs():
+            return host.available and not self.json
         return sys.stdin.isatty() and sys.stdout.isatty() and not self.json
 
     def show(self, result: T, render: Callable[[T], object]) -> None:
@@ -48,16 +69,14 @@ class Run:
         """Go on only with --yes, or with a yes from the person at the terminal."""
         if self.yes:
             return
-        if not sys.stderr.isatty():
+        host = dialogs()
+        if not (host.available if host else sys.stderr.isatty()):
             raise Refused(
                 "confirm.required",
                 f"There is no terminal to ask: {question}",
                 "Run it again with --yes.",
             )
-        click.echo(f"{printable(question)} [y/N] ", nl=False, err=True)
-        answer = read_key()
-        click.echo(answer if answer.isalnum() else "", err=True)
-        if answer != "y":
+        if not (host.confirm if host else _confirm_on_terminal)(printable(question)):
             raise Refused("confirm.declined", "Nothing was changed.", "Answer y to go ahead.")
 
     @contextmanager
@@ -81,6 +100,32 @@ class Run:
                 yield
             finally:
                 connection.progress = silent
+
+
+def _confirm_on_terminal(question: str) -> bool:
+    click.echo(f"{question} [y/N] ", nl=False, err=True)
+    answer = read_key()
+    click.echo(answer if answer.isalnum() else "", err=True)
+    return answer == "y"
+
+
+def choose(meanings: dict[str, str]) -> str:
+    """One of some keys, each with its meaning. The last is the way out."""
+    if host := dialogs():
+        chosen = host.pick("", list(meanings.values()))
+        return list(meanings)[-1 if chosen is None else chosen]
+    say("  ".join(f"[{key}] {meaning}" for key, meaning in meanings.items()))
+    while (key := read_key()) not in meanings:
+        pass
+    return key
+
+
+def ask_text(label: str, default: str | None = None) -> str:
+    if not (host := dialogs()):
+        return str(click.prompt(label, default, show_default=False))
+    if (answer := host.text(label) or default) is None:
+        raise click.Abort
+    return answer
 
 
 def read_key() -> str:
@@ -116,7 +161,10 @@ def command(
             # The common options may stand before or after a subcommand's name.
             outer.update({key: arguments.pop(key) or outer.get(key) for key in COMMON})
             if context.invoked_subcommand is None:
-                function(Run(**outer), **arguments)
+                run = Run(**outer)
+                if host := dialogs():
+                    host.before(context, run)
+                function(run, **arguments)
 
         named = name or function.__name__.replace("_", "-")
         make = click.group(named, invoke_without_command=True) if group else click.command(named)

@@ -8,7 +8,7 @@ import threading
 from contextlib import closing, suppress
 
 from troth.hosts.dialects import Event, Moment, dialect, read_event
-from troth.hosts.state import Shown, log_failure
+from troth.hosts.state import Shown, adopt_environment, log_failure
 from troth.model.errors import Invalid, TrothError, Unavailable
 from troth.ops import injection
 from troth.ops.caller import Caller, connect
@@ -24,23 +24,30 @@ TIME_LIMIT = 8
 def main(arguments: list[str]) -> int:
     host, options = _parse(arguments)
     home = home_path(options.get("--home"))
+    check = "--check" in arguments  # the doctor's: any event starts a session, and failures show
+
+    def report(error: TrothError) -> None:
+        if check:
+            print(json.dumps(error.as_json()), flush=True)
+        else:
+            log_failure(home, host, error)
 
     def give_up() -> None:
         message = f"The hook was stopped after {TIME_LIMIT} seconds."
         hint = "Run `troth ingest` to finish any capture."
-        log_failure(home, host, Unavailable("hook.timed_out", message, hint))
+        report(Unavailable("hook.timed_out", message, hint))
         os._exit(0)  # the store rolls back what was not committed
 
     watchdog = threading.Timer(TIME_LIMIT, give_up)
     watchdog.start()
     try:
         if not os.environ.get("TROTH_EXTRACTING"):
-            _respond(host, home, options.get("--workarea") or None)
+            _respond(host, home, options.get("--workarea") or None, check)
     except TrothError as error:
-        log_failure(home, host, error)
+        report(error)
     except Exception as error:  # noqa: BLE001 - only its type, since its message may quote the user
         message = f"The hook failed with {type(error).__name__}."
-        log_failure(home, host, Unavailable("hook.failed", message, "Run `troth verify`."))
+        report(Unavailable("hook.failed", message, "Run `troth verify`."))
     finally:
         watchdog.cancel()
     return 0
@@ -57,12 +64,13 @@ def _parse(arguments: list[str]) -> tuple[str, dict[str, str]]:
     return host, options
 
 
-def _respond(host: str, home: str, workarea: str | None) -> None:
+def _respond(host: str, home: str, workarea: str | None, check: bool) -> None:
     if not host:
         raise Invalid("usage", "The hook names no host.", "Run `troth connect` again.")
     event, spoken = read_event(_read_input()), dialect(host)
+    adopt_environment(home, host)
     shown = Shown(home, host, event.session)
-    moment = spoken.moments.get(event.name)
+    moment = "start" if check else spoken.moments.get(event.name)
     if moment == "compact" or (moment == "start" and not event.resumed):
         shown.forget()
 
@@ -90,7 +98,7 @@ def _respond(host: str, home: str, workarea: str | None) -> None:
 
 
 def _read_input() -> object:
-    with suppress(ValueError):
+    with suppress(ValueError, RecursionError):
         if not sys.stdin.isatty():
             return json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
     return None
@@ -105,8 +113,7 @@ def _recall(connection: Connection, moment: Moment, event: Event, shown: Shown) 
         context = _call(connection, injection.prompt_context, event.prompt, shown=shown.read())
     shown.add(context.ids)
     proposals = "1 proposal is" if waiting == 1 else f"{waiting:,} proposals are"
-    notice = f"Troth: {proposals} waiting for you. Run `troth inbox` in a terminal."
-    return context.text, notice if waiting else ""
+    return context.text, f"Troth: {proposals} waiting for you in `troth inbox`." * bool(waiting)
 
 
 def _call(

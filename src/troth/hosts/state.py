@@ -1,4 +1,4 @@
-"""What hooks keep between runs: small owner-only files, with no memory text in them."""
+"""What hooks read and keep between runs: small owner-only files, with no memory text in them."""
 
 import json
 import os
@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple, TextIO
 from zlib import crc32
 
-from troth.model.errors import TrothError
+from troth.model.errors import Invalid, TrothError
 
 _KEEP_SHOWN = 30 * 86400  # seconds: as long as hosts keep a session to resume
 _LOG_BYTES = 32_000
@@ -56,6 +56,21 @@ class Shown:
             for entry in entries:
                 if entry.stat().st_mtime < oldest:
                     os.unlink(entry)
+
+
+def environment_path(home: str, host: str) -> str:
+    return os.path.join(home, "hosts", f"{host}.env.json")
+
+
+def adopt_environment(home: str, host: str) -> None:
+    """Take on what `troth connect` kept for a host, since hosts do not pass on the shell's."""
+    path = environment_path(home, host)
+    try:
+        with suppress(FileNotFoundError, NotADirectoryError), open(path, "rb") as file:
+            os.environ.update(json.load(file))
+    except (OSError, ValueError, TypeError) as error:
+        hint = f"Remove it, and run `troth connect {host}`."
+        raise Invalid("host.damaged", f"{path} cannot be read.", hint) from error
 
 
 def log_path(home: str) -> str:

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from troth.model.errors import Unavailable
 from troth.ops import extraction, review, search
+from troth.ops.caller import Caller
 from troth.ops.extraction import Extracted
 from troth.ops.home import StrPath
 from troth.ops.operation import Client
@@ -32,6 +33,20 @@ def ingest(
     return Ingested(
         synced=synced, extracted=extracted, embedded=embedded, inbox=inbox, notice=notice
     )
+
+
+def fetch_model(client: Client) -> str | None:
+    """Get ready what hooks need and never download. Says why, if the model is out of reach."""
+    if not isinstance(client.connection, Caller):
+        return None
+    from troth.search import embedder, lexicon, models
+
+    name = client.connection.home.setting("TROTH_MODEL") or models.DEFAULT_MODEL
+    try:
+        lexicon.ensure(embedder.load(name))
+    except Unavailable as error:
+        return f"{error} Until then, search goes by keyword."
+    return None
 
 
 def index_if_possible(client: Client) -> tuple[int, str | None]:

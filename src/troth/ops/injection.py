@@ -42,9 +42,13 @@ def opening_context(
             order = f"ORDER BY m.layer, m.no DESC LIMIT {budget // _SMALLEST_ENTRY}"
             rows = view.select("m.no, COUNT(*) OVER ()", "TRUE", rest=order)
             nos, total = [no for no, _ in rows], rows[0][1] if rows else 0
-        entries = entries_of(view, nos, shown)
-        context = fit(entries, total - len(nos) + len(entries), budget, max_chars)
-        return Opening(context, waiting_count(request, request.presented))
+        entries = entries_of(view, nos)
+        context = fit(entries, total, budget, max_chars)
+        if shown:
+            fitting = [sides for sides in entries if sides[0].id in context.ids]
+            context = _unseen(fitting, shown, max_chars)
+        person = request.directory.keys[request.presented.follows or request.presented.name]
+        return Opening(context, waiting_count(request, person))
 
 
 @operation("reads")
@@ -62,17 +66,19 @@ def prompt_context(
     with caller.reading(workarea) as request:
         view = request.view("injection")
         nos = relevant(request.db, prompt, shelves=view.shelves, valid_at=request.now)
-        entries = entries_of(view, nos, shown)
-        total = len({line.id for sides in entries for line in sides})
-        return fit(entries, total, max_chars, max_chars)
+        return _unseen(entries_of(view, nos), shown, max_chars)
 
 
-def entries_of(view: View, nos: list[int], shown: Sequence[str] = ()) -> list[list[Line]]:
+def _unseen(entries: list[list[Line]], shown: Sequence[str], max_chars: int) -> Context:
+    known = set(shown)
+    new = [sides for sides in entries if not known.issuperset(line.id for line in sides)]
+    return fit(new, len({line.id for sides in new for line in sides}), max_chars, max_chars)
+
+
+def entries_of(view: View, nos: list[int]) -> list[list[Line]]:
     if not nos:
         return []
     opponents = view.opponents(nos)
     rows = view.select("m.no, m.id, m.text, m.state", "m.no IN (?*)", [*nos, *opponents])
     lines = {no: Line(id, text, state == "held") for no, id, text, state in rows}
-    entries = ([lines[side] for side in (no, *opponents.get(no, ()))] for no in nos if no in lines)
-    known = set(shown)
-    return [sides for sides in entries if not known.issuperset(line.id for line in sides)]
+    return [[lines[side] for side in (no, *opponents.get(no, ()))] for no in nos if no in lines]

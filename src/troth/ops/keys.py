@@ -3,7 +3,7 @@
 import secrets
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from troth.model import events
 from troth.model.access import OWNER, SERVICES, Effect, Holder, Key, Role
@@ -31,6 +31,10 @@ class KeyInfo(Struct, kw_only=True):
 
 class IssuedKey(KeyInfo, kw_only=True):
     key: str  # shown this once; only its hash is stored
+
+
+class HostKey(KeyInfo, kw_only=True):
+    key: str | None
 
 
 def describe(key: Key) -> KeyInfo:
@@ -87,7 +91,7 @@ def issue_key(
             raise Conflict("name.taken", f"{taken} exists already.", "Choose another name.")
         if root is None:
             writing.append(events.WorkareaCreated(root_of(person), person))
-        secret = f"troth_sk_{secrets.token_hex(24)}"
+        secret = _new_secret()
         writing.append(
             events.KeyIssued(name, person, key.role, held_by, hash_secret(secret), profile)
         )
@@ -112,8 +116,11 @@ def _check_may_issue(issuer: Key, key: Key) -> None:
 
 
 @operation("governs")
-def enrol_host(caller: Caller, host: str) -> KeyInfo:
-    """Give a host an agent key that follows the caller's access. It has no secret to leak."""
+def enrol_host(caller: Caller, host: str, *, secret: bool = False) -> HostKey:
+    """Give a host an agent key that follows the caller's access.
+
+    It has no secret to leak, unless one is asked for so that the host need not hold the person's.
+    """
     with caller.writing() as writing:
         host = parse_name(host, "host")
         if not writing.key.human or host in SERVICES:
@@ -124,11 +131,17 @@ def enrol_host(caller: Caller, host: str) -> KeyInfo:
             )
         key = writing.key.delegate(host)
         known = writing.directory.keys.get(key.name)
-        if known is None or known.revoked:
+        issued = _new_secret() if secret else None
+        if known is None or known.revoked or issued:
+            hashed = issued and hash_secret(issued)
             writing.append(
-                events.KeyIssued(key.name, key.person, key.role, "agent", follows=key.follows)
+                events.KeyIssued(key.name, key.person, key.role, "agent", hashed, None, key.follows)
             )
-        return describe(writing.directory.keys[key.name])
+        return HostKey(**structs.asdict(describe(writing.directory.keys[key.name])), key=issued)
+
+
+def _new_secret() -> str:
+    return f"troth_sk_{secrets.token_hex(24)}"
 
 
 @operation("governs")

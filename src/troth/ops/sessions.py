@@ -184,7 +184,9 @@ def _sources(writing: Writing, origin: Origin | None) -> dict[Role, Source]:
 
         # A server cannot see the member's folders, so there the member's key must vouch, or
         # the key that they gave to a host of theirs.
-        members = writing.presented.human or bool(writing.presented.follows)
+        members = origin.in_host_folder and bool(
+            writing.presented.human or writing.presented.follows
+        )
         vouched = in_host_folder(Path(origin.path)) if writing.caller.local else members
     return {"user": "user" if vouched else "import", "assistant": "agent", "tool": "tool"}
 

@@ -131,5 +131,10 @@ def _origin(batch: Batch, file: Path, *, named: bool) -> sessions.Origin:
     if info.cwd:
         place = locate(info.cwd, session=True, remote=info.remote)
     return sessions.Origin(
-        host=info.host, path=str(file), cwd=info.cwd, branch=info.branch, place=place
+        host=info.host,
+        path=str(file),
+        cwd=info.cwd,
+        branch=info.branch,
+        place=place,
+        in_host_folder=transcripts.in_host_folder(file),
     )

@@ -1,0 +1,206 @@
+"""The hosts that Troth knows: where each keeps its settings, and what Troth puts there."""
+
+import json
+import os
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+
+from troth.hosts.dialects import dialect
+from troth.hosts.hook import TIME_LIMIT
+from troth.hosts.settings import Keys, Own, Settings
+
+File = Settings | Own
+
+_ASSETS = Path(__file__).with_name("assets")
+_TIMEOUT = TIME_LIMIT + 2  # seconds, so that the hook stops itself first
+_EXTENSION_TOOLS = ("memory_write", "memory_read", "memory_search", "scratchpad", "session_search")
+
+
+class Link(Struct):
+    """One host's connection to a home."""
+
+    host: str
+    folder: str
+    program: list[str]  # `troth`, by a path that works from anywhere
+    python: str
+    options: list[str]
+    key: str = ""  # its name
+    server: str | None = None
+
+    def hook(self) -> list[str]:
+        return [*self.program, "hook", self.host, *self.options]
+
+    def mcp(self) -> list[str]:
+        return [*self.program, "mcp", "--host", self.host, *self.options]
+
+    def files(self) -> list[File]:
+        return HOSTS[self.host].files(self, Path(self.folder))
+
+
+class Host(NamedTuple):
+    title: str
+    folder: Callable[[], Path]  # it exists once the host has run
+    files: Callable[[Link, Path], list[File]]
+    next_step: str = "Start a new session."
+
+
+def mcp_server(link: Link) -> dict[str, Any]:
+    command, *arguments = link.mcp()
+    return {"command": command, "args": arguments}
+
+
+def _mcp(link: Link, table: str = "mcpServers") -> dict[Keys, Any]:
+    return {(table, "troth"): mcp_server(link)}
+
+
+def _hooks(link: Link, **more: object) -> dict[Keys, Any]:
+    handler = {"command": shlex.join(link.hook()), **more}
+    return {("hooks", event): handler for event in dialect(link.host).moments}
+
+
+def _grouped_hooks(link: Link, timeout: int = _TIMEOUT) -> dict[Keys, Any]:
+    hooks = _hooks(link, type="command", timeout=timeout)
+    return {keys: {"hooks": [dict(handler)]} for keys, handler in hooks.items()}
+
+
+def _asset(name: str, path: Path, **settings: object) -> Own:
+    text = (_ASSETS / name).read_text("utf-8")
+    return Own(path, text.replace('"SETTINGS"', json.dumps(json.dumps(settings))))
+
+
+def _skill(folder: Path | None = None) -> Own:
+    """Most hosts read ~/.agents as well as their own folder, and object to a second copy."""
+    return _asset("SKILL.md", (folder or Path.home() / ".agents") / "skills/troth/SKILL.md")
+
+
+def _setting(name: str, default: str | Path) -> Path:
+    return Path(os.path.abspath(os.path.expanduser(os.environ.get(name) or default)))
+
+
+def _claude_code(link: Link, folder: Path) -> list[File]:
+    moved = os.environ.get("CLAUDE_CONFIG_DIR") or folder != Path.home() / ".claude"
+    off = ("disableAllHooks",), True
+    return [
+        Settings(folder / "settings.json", hooks=_grouped_hooks(link), hooks_off=off),
+        Settings((folder if moved else Path.home()) / ".claude.json", _mcp(link)),
+        _skill(folder),
+    ]
+
+
+def _codex(link: Link, folder: Path) -> list[File]:
+    hooks = _grouped_hooks(link)
+    hooks["hooks", "SessionEnd"]["hooks"][0]["timeout"] = 3  # the most that Codex allows
+    off = ("features", "hooks"), False
+    return [
+        Settings(folder / "hooks.json", hooks=hooks),
+        Settings(folder / "config.toml", _mcp(link, "mcp_servers"), empty="", hooks_off=off),
+        _skill(),
+    ]
+
+
+def _gemini(link: Link, folder: Path) -> list[File]:
+    hooks = _grouped_hooks(link, _TIMEOUT * 1000)
+    # The automatic one fires before every call to the model, whether or not it then compresses.
+    hooks["hooks", "PreCompress"]["matcher"] = "manual"
+    off = ("hooksConfig", "enabled"), False
+    return [Settings(folder / "settings.json", _mcp(link), hooks, hooks_off=off), _skill()]
+
+
+def _pi(link: Link, folder: Path) -> list[File]:
+    from troth.mcp.tools import TOOLS
+
+    extension = _asset(
+        "troth.ts",
+        folder / "extensions/troth.ts",
+        hook=link.hook(),
+        mcp=link.mcp(),
+        ok=[link.python, "-P", "-m", "troth.cli.slash", *link.options],
+        tools=[TOOLS[name].definition() for name in _EXTENSION_TOOLS],
+    )
+    return [extension, _skill()]
+
+
+def _cursor(link: Link, folder: Path) -> list[File]:
+    hooks = _hooks(link, timeout=_TIMEOUT)
+    server = mcp_server(link)  # Cursor does not start it in the project
+    server["args"] += ["--directory", "${workspaceFolder}"]
+    return [
+        Settings(folder / "hooks.json", hooks=hooks, empty='{\n  "version": 1\n}\n'),
+        Settings(folder / "mcp.json", {("mcpServers", "troth"): server}),
+        _skill(),
+    ]
+
+
+def _windsurf(link: Link, folder: Path) -> list[File]:
+    return [
+        Settings(folder / "hooks.json", hooks=_hooks(link, show_output=False)),
+        Settings(folder / "mcp_config.json", _mcp(link)),
+        _skill(folder),
+    ]
+
+
+def _opencode(link: Link, folder: Path) -> list[File]:
+    spellings = [folder / "opencode.json", folder / "opencode.jsonc"]
+    path = next(filter(Path.exists, spellings), spellings[0])
+    return [Settings(path, {("mcp", "troth"): {"type": "local", "command": link.mcp()}}), _skill()]
+
+
+def _openclaw(link: Link, folder: Path) -> list[File]:
+    path = _setting("OPENCLAW_CONFIG_PATH", folder / "openclaw.json")
+    return [Settings(path, {("mcp", "servers", "troth"): mcp_server(link)}), _skill(folder)]
+
+
+def _agent_zero(link: Link, folder: Path) -> list[File]:
+    plugin = folder / "plugins/troth"
+    return [
+        _asset("agent-zero.yaml", plugin / "plugin.yaml"),
+        *(
+            _asset("agent-zero.py.in", path, hook=link.hook())
+            for point in ("message_loop_prompts_after", "monologue_end")
+            for path in [plugin / "extensions/python" / point / "_55_troth.py"]
+        ),
+    ]
+
+
+HOSTS = {
+    "claude-code": Host(
+        "Claude Code", lambda: _setting("CLAUDE_CONFIG_DIR", "~/.claude"), _claude_code
+    ),
+    "codex": Host(
+        "Codex",
+        lambda: _setting("CODEX_HOME", "~/.codex"),
+        _codex,
+        "Start Codex and trust the new hooks in /hooks: until then it skips them.",
+    ),
+    "gemini": Host("Gemini CLI", lambda: _setting("GEMINI_CLI_HOME", "~") / ".gemini", _gemini),
+    "omp": Host("OMP", lambda: Path.home() / ".omp/agent", _pi, "Start OMP and type /ok."),
+    "pi": Host(
+        "pi", lambda: _setting("PI_CODING_AGENT_DIR", "~/.pi/agent"), _pi, "Start pi and type /ok."
+    ),
+    "cursor": Host("Cursor", lambda: Path.home() / ".cursor", _cursor, "Restart Cursor."),
+    "windsurf": Host(
+        "Windsurf", lambda: Path.home() / ".codeium/windsurf", _windsurf, "Restart Windsurf."
+    ),
+    "opencode": Host(
+        "OpenCode",
+        lambda: _setting("XDG_CONFIG_HOME", "~/.config") / "opencode",
+        _opencode,
+        "Start a new session. `troth ingest` learns from its sessions.",
+    ),
+    "openclaw": Host(
+        "OpenClaw",
+        lambda: _setting("OPENCLAW_STATE_DIR", _setting("OPENCLAW_HOME", "~") / ".openclaw"),
+        _openclaw,
+        "Restart the gateway. `troth ingest` learns from its sessions.",
+    ),
+    "agent-zero": Host(
+        "Agent Zero",
+        lambda: Path("/a0/usr") if os.path.isdir("/a0/usr") else Path.home() / "agent-zero/usr",
+        _agent_zero,
+        "Restart Agent Zero.",
+    ),
+}

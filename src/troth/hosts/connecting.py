@@ -1,0 +1,59 @@
+"""Connecting a host: its key, what it needs from the environment, and its files."""
+
+import json
+import os
+from pathlib import Path
+
+from troth.client import Troth
+from troth.hosts import wiring
+from troth.hosts.catalogue import Link
+from troth.hosts.state import environment_path
+
+# Hosts filter the environment or never see the shell's, so these are kept for them in the home.
+_PASSED_ON = (
+    *("TROTH_URL", "TROTH_DATABASE_URL", "TROTH_SIGNING_KEY_FILE"),
+    *("TROTH_MODEL", "HF_HOME", "HF_HUB_CACHE", "XDG_CACHE_HOME", "SECRET_REDACTION_ENABLED"),
+)
+
+
+def connect(memory: Troth, home: str, links: list[Link]) -> list[wiring.Change]:
+    known = wiring.read_ledger(home).links
+    for link in links:
+        path = Path(environment_path(home, link.host))
+        link.server = os.environ.get("TROTH_URL") or None
+        environment = {name: os.environ[name] for name in _PASSED_ON if os.environ.get(name)}
+        if os.environ.get("TROTH_KEY"):
+            secret = _working_secret(memory, path, link, known.get(link.host))
+            environment["TROTH_KEY"] = secret or _new_secret(memory, link)
+            environment["TROTH_URL"] = link.server or ""  # the only place where that key may go
+        else:
+            link.key = memory.enrol_host(link.host).name
+        if environment:
+            wiring.keep(home, path, environment)
+        else:
+            path.unlink(missing_ok=True)
+    return wiring.apply(home, links, [])
+
+
+def _working_secret(memory: Troth, path: Path, link: Link, old: Link | None) -> str | None:
+    mine = f"{memory.whoami().name}+"
+    live = {key.name for key in memory.keys() if not key.revoked}  # noqa: SIM118
+    if not (old and old.server == link.server and old.key in live and old.key.startswith(mine)):
+        return None
+    link.key = old.key
+    secret: str | None = json.loads(wiring.read(path) or "{}").get("TROTH_KEY")
+    return secret
+
+
+def _new_secret(memory: Troth, link: Link) -> str:
+    """The host never holds the person's key. Each machine has its own, to revoke by itself."""
+    issued = memory.enrol_host(f"{link.host}-{os.urandom(2).hex()}", secret=True)
+    link.key = issued.name
+    return issued.key or ""
+
+
+def disconnect(home: str, links: list[Link]) -> list[wiring.Change]:
+    changes = wiring.apply(home, [], links)
+    for link in links:
+        Path(environment_path(home, link.host)).unlink(missing_ok=True)
+    return changes

@@ -1,0 +1,82 @@
+"""The doctor's checks of each connection, and of what hooks have logged."""
+
+import json
+import os
+import subprocess
+import time
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from troth.hosts import wiring
+from troth.hosts.catalogue import HOSTS, Link
+from troth.hosts.hook import TIME_LIMIT
+from troth.hosts.settings import Settings
+from troth.hosts.state import failures
+from troth.model.errors import TrothError, Unavailable
+from troth.ops.health import Finding, failed
+from troth.ops.home import StrPath, home_path
+
+_RECENT = 86400  # seconds
+
+
+def examine(given: StrPath | None) -> list[Finding]:
+    home = home_path(given)
+    try:
+        links = wiring.read_ledger(home).links.values()
+    except TrothError as error:
+        return [failed("hosts", error), *_logged(home)]
+    return [*map(_connection, links), *_logged(home)]
+
+
+def _connection(link: Link) -> Finding:
+    again = f"Run `troth connect {link.host}`."
+    try:
+        for file in link.files():
+            with wiring.parsing(file.path):
+                text = wiring.read(file.path)
+                if text is None or not file.holds(text):
+                    message = f"Troth's part of {file.path} is missing or out of date."
+                    return Finding(link.host, "error", message, again)
+                if isinstance(file, Settings) and file.hooks_off and file.stops_hooks(text):
+                    switch = ".".join(map(str, file.hooks_off[0]))
+                    message = f"{file.path} turns every hook off."
+                    return Finding(link.host, "warning", message, f"Remove `{switch}` from it.")
+        _run([*link.hook(), "--check"], {"hook_event_name": "check"}, again)
+        _run([*link.mcp(), "--call", "memory_read", "--json"], {"max_tokens": 50}, again)
+    except TrothError as error:
+        return failed(link.host, error)
+    except OSError as error:
+        message = f"{error.filename} cannot be used: {error.strerror}."
+        return Finding(link.host, "error", message, again)
+    return Finding(link.host, "ok", f"{HOSTS[link.host].title} reaches the memory as {link.key}.")
+
+
+def _run(command: list[str], sent: dict[str, Any], fix: str) -> None:
+    """As a host would: from another folder, and with none of this shell's settings for Troth."""
+    try:
+        done = subprocess.run(
+            command,
+            input=json.dumps(sent).encode(),
+            capture_output=True,
+            cwd=Path.home().anchor,
+            env={name: text for name, text in os.environ.items() if not name.startswith("TROTH_")},
+            timeout=2 * TIME_LIMIT,
+        )
+        answer = json.loads(done.stdout or "{}")
+    except (subprocess.TimeoutExpired, ValueError) as error:
+        raise Unavailable("host.broken", f"{command[0]} gives no answer.", fix) from error
+    if "error" in answer:
+        raise TrothError(**answer["error"])
+    if done.returncode:
+        raise Unavailable("host.broken", f"{command[0]} fails with status {done.returncode}.", fix)
+
+
+def _logged(home: str) -> Iterator[Finding]:
+    recent = [failure for failure in failures(home) if failure.at > time.time() - _RECENT]
+    counts = Counter((failure.host, failure.code) for failure in recent)
+    for kind, last in {(failure.host, failure.code): failure for failure in recent}.items():
+        times = "once" if counts[kind] == 1 else f"{counts[kind]} times"
+        message = f"The {last.host} hook failed {times} in the last day: {last.message}"
+        yield Finding("hooks", "warning", f"{message} [{last.code}]", last.hint)
