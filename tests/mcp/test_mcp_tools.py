@@ -59,6 +59,11 @@ def test_a_model_cannot_pass_its_words_off_as_the_users_or_choose_its_confidence
     assert (proposal.memory.confidence, proposal.memory.tags) == (0.7, ["ci"])
 
 
+def test_null_stands_for_an_argument_left_out(tool, memory):
+    tool("memory_write", content="Use ruff", target=None, tags=None, confidence=None)
+    assert [proposal.text for proposal in memory.inbox()] == ["Use ruff"]
+
+
 def test_a_daily_note_is_stored_at_once_redacted_and_never_proposed(tool, memory):
     noted = tool("memory_write", target="daily", content="We always set DB_PASSWORD=fake-pw-7731")
     memory.extract_sessions()

@@ -129,7 +129,7 @@ WITH_TEXT = ["graph", "graph --mermaid", "timeline", "procedures", "maintain --r
 @pytest.mark.parametrize("line", [*OVERVIEWS, *WITH_TEXT, *(f"{c} --text" for c in WITH_TEXT)])
 def test_memory_text_is_printed_only_when_asked_for(cli, memory, agent, repeated, line, form):
     repeated("Always run bluefinch nightly", "Always run bluefinch nightly")
-    for text in ("Run bluefinch lint first", "Then run bluefinch check", "Use `bluefinch ship`"):
+    for text in ("Stop bluefinch first", "Then check the bluefinch log", "Tag `bluefinch` builds"):
         memory.remember(text, tags=["bluefinch"])
     memory.remember(about="bluefinch", claim="bluefinch=on", note="bluefinch")
     agent.remember("bluefinch is slow", label="bluefinch")

@@ -70,6 +70,16 @@ def test_a_stale_patch_is_refused_whole_and_can_be_curated_again(memory, agent, 
     assert "Lint with ruff" in texts(memory)
 
 
+def test_a_patch_that_lost_a_proposal_to_another_is_never_applied_in_part(memory, agent, refused):
+    ids = [agent.remember(text).id for text in ("Use pnpm", "Lint with ruff")]
+    [first] = memory.curate()
+    memory.curate(ids=ids[:1])
+    assert refused(memory.apply_patch, first.id) == "patch.stale"
+    [rest] = memory.curate()
+    assert [change.id for change in rest.changes] == ids[1:]
+    assert [patch.state for patch in memory.patches()] == ["proposed", "proposed", "regrouped"]
+
+
 def test_a_refusal_part_way_leaves_nothing(memory, agent, member, refused):
     shop = memory.create_workarea("shop").path
     bob = member("bob", grants=[shop])

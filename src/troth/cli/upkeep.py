@@ -8,6 +8,7 @@ import click
 from troth.cli import options
 from troth.cli.output import count, say, short, table
 from troth.cli.run import Run, command
+from troth.ops.request import UNSEEN_PROJECT
 from troth.ops.upkeep import Maintenance
 from troth.ops.upkeep_patterns import Pattern, Patterns, Procedures
 
@@ -30,7 +31,8 @@ def maintain(run: Run, report: bool, dry_run: bool, text: bool) -> None:
     def render(found: Maintenance) -> None:
         examined = count(found.examined, "memory", "memories")
         tombstones = count(found.tombstones, "tombstone")
-        say(f"Examined {examined}: {found.overdue:,} due for review, {tombstones}.")
+        where = "this project" if UNSEEN_PROJECT in found.workarea else short(found.workarea)
+        say(f"Examined {examined} in {where}: {found.overdue:,} due for review, {tombstones}.")
         if report or dry_run or text:
             rows = ((s.id, s.action, " ".join(filter(None, (s.reason, s.text)))) for s in found)
         else:

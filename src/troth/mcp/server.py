@@ -1,10 +1,10 @@
 """The MCP server: the tools of `troth.mcp.tools`, over whichever transport runs it."""
 
+import json
 from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any
 
-import msgspec
 from anyio import to_thread
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.types import CallToolResult, TextContent, Tool
@@ -38,12 +38,12 @@ class _Server(MCPServer[Any]):
     ) -> CallToolResult:
         def run() -> str:
             memory = self._open_memory(context or Context(mcp_server=self))
-            return tools.call(memory, name, msgspec.json.encode(arguments))
+            return tools.call(memory, name, json.dumps(arguments).encode())
 
         try:
             text, failed = await to_thread.run_sync(run), False
         except TrothError as error:
-            text, failed = msgspec.json.encode(error.as_json()).decode(), True
+            text, failed = json.dumps(error.as_json(), ensure_ascii=False), True
         return CallToolResult(content=[TextContent(type="text", text=text)], is_error=failed)
 
 

@@ -1,6 +1,7 @@
 """The model's tools. They need no SDK, so `troth mcp --call` and the server share them."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from copy import copy
 from inspect import cleandoc
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar
@@ -79,6 +80,10 @@ def call(memory: Troth, name: str, arguments: bytes) -> str:
     connection.standpoint = connection.standpoint._replace(
         agent=connection.standpoint.agent or "mcp"
     )
+    # Some models write null for each argument that they leave out. Bad JSON is refused below.
+    with suppress(msgspec.DecodeError, RecursionError, UnicodeDecodeError):
+        given = msgspec.json.decode(arguments, type=dict[str, msgspec.Raw])
+        arguments = msgspec.json.encode({k: v for k, v in given.items() if bytes(v) != b"null"})
     chosen = TOOLS[name]
     return chosen.function(Troth(connection), **chosen.arguments.decode(arguments))
 

@@ -106,7 +106,7 @@ def _seen(request: Request, about: list[str], until: int) -> Iterator[Happening]
                 )
                 shown = path in paths
             else:
-                path, shown = None, request.key.administers or actor == request.key.name
+                path, shown = None, request.key.name in (actor, actor.partition("+")[0])
             if shown:
                 yield Happening(
                     at=from_micros(at),

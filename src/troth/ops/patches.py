@@ -26,7 +26,7 @@ from troth.ops.writing import Writing
 from troth.store.view import NEVER
 
 Risk = Literal["low", "medium", "high"]
-PatchState = Literal["proposed", "stale", "applied", "rejected"]
+PatchState = Literal["proposed", "stale", "applied", "rejected", "regrouped"]
 
 _RISKS: tuple[Risk, ...] = get_args(Risk)
 
@@ -91,7 +91,8 @@ def curate(caller: Caller, *, ids: list[str] | None = None, workarea: str | None
             free = [r for r in records if taken.isdisjoint((r.id, r.patch))]
             records = [record for record in free if not _refusal(writing, record)]
         else:
-            approved, records = [], lookup.require(writing, ids)
+            approved = []
+            records = sorted(lookup.require(writing, ids), key=lambda r: r.proposed_at)
             for record in records:
                 if refusal := _refusal(writing, record):
                     raise refusal
@@ -138,12 +139,8 @@ def patches(
 ) -> Page[Patch]:
     """The patches of the workareas that the caller reviews, newest first, without memory text."""
     with caller.reading(workarea) as request:
-        ids = request.db.column(
-            "SELECT id FROM patches h WHERE workarea IN (?*)"
-            " AND EXISTS (SELECT 1 FROM proposals WHERE patch = h.id) ORDER BY created_at DESC",
-            list(request.reviewable()),
-        )
-        return Page(_patches(request, "h.id IN (?*)", ids[offset:][:limit]), len(ids))
+        found = _patches(request, "TRUE")
+        return Page(found[offset:][:limit], len(found))
 
 
 @operation("reads")
@@ -160,7 +157,7 @@ def apply_patch(
     """Approve every proposal of a patch, or none. A stale patch is refused."""
     with caller.writing(workarea) as writing:
         check_decides(writing.key, approving=True)
-        found = _require(writing, id, "proposed", "stale")
+        found = _require(writing, id, "proposed", "stale", "regrouped")
         if found.stale_because:
             raise Conflict(
                 "patch.stale",
@@ -232,20 +229,22 @@ def _require(request: Request, id: str, *states: PatchState) -> Patch:
 
 
 def _members(request: Request, id: str) -> list[Record]:
-    where = "p.patch = ? AND p.workarea IN (?*) ORDER BY p.proposed_at"
-    return lookup.records(request, where, id, list(request.reviewable()))
+    ids = request.db.value("SELECT members FROM patches WHERE id = ?", id).split()
+    return lookup.records(request, "p.id IN (?*) ORDER BY p.proposed_at", ids)
 
 
 def _patches(request: Request, where: str, *parameters: object) -> list[Patch]:
-    found = []
+    """Those that the caller reviews every part of."""
+    found, reviewed = [], request.reviewable()
     for id, name, workarea, author, at, reverts in request.db.rows(
         "SELECT h.id, COALESCE(t.body, ''), h.workarea, h.author, h.created_at, h.reverts"
         f" FROM patches h LEFT JOIN texts t ON t.digest = h.name WHERE {where}"
         " AND h.workarea IN (?*) ORDER BY h.created_at DESC",
-        *(*parameters, list(request.reviewable())),
+        *(*parameters, list(reviewed)),
     ):
-        if members := _members(request, id):
-            state, cause = _state(request, members, at)
+        members = _members(request, id)
+        if reviewed.issuperset(record.workarea for record in members):
+            state, cause = _state(request, id, members, at)
             found.append(
                 Patch(
                     id=id,
@@ -262,7 +261,11 @@ def _patches(request: Request, where: str, *parameters: object) -> list[Patch]:
     return found
 
 
-def _state(request: Request, members: list[Record], made_at: int) -> tuple[PatchState, str | None]:
+def _state(
+    request: Request, id: str, members: list[Record], made_at: int
+) -> tuple[PatchState, str | None]:
+    if moved := next((record for record in members if record.patch != id), None):
+        return "regrouped", f"{moved.id} has since joined another patch."
     held = [record for record in members if record.state == "held"]
     dropped = [r for r in members if r.state != "held" and not (r.shared_at or r.self_signed)]
     if not held:

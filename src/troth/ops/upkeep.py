@@ -16,6 +16,7 @@ from troth.ops.writing import Writing
 
 
 class Maintenance(Results[Suggestion]):
+    workarea: str
     examined: int
     overdue: int
     tombstones: int  # the person's retired, rejected and erased texts, which do not come back
@@ -48,7 +49,9 @@ def plan_maintenance(
             "" if request.key.human else request.key.name,
         )
         suggestions = [first[m.id] for m in memories if m.id in first]
-        return Maintenance(suggestions, len(memories), len(review.overdue), tombstones)
+        return Maintenance(
+            suggestions, request.here, len(memories), len(review.overdue), tombstones
+        )
 
 
 @operation("governs")

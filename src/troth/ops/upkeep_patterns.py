@@ -202,22 +202,22 @@ def _examine(request: Request, cluster: Cluster) -> tuple[list[Standing], list[s
     """The members that agree, and the memories against them. Of two that clash, the later stays."""
     view = request.view("search", at=cluster.workarea)
     disputed = view.opponents([memory.no for memory in cluster.members])
-    agreed: dict[int, Standing] = {}
-    against: dict[int, str] = {}
+    agreed, against = [], set[int]()
     for memory in reversed(cluster.members):
-        if memory.no in against:
-            continue
-        agreed[memory.no] = memory
+        if memory.no not in against:
+            agreed.append(memory)
+            against.update(disputed.get(memory.no, ()))
+    if cluster.topic is None:  # siblings are never compared as they are written
+        text = cluster.members[0].text
         near = request.home.index.memories(
-            memory.text, shelves=view.shelves, valid_at=request.now, mode="keyword", limit=_NEAR
+            text, shelves=view.shelves, valid_at=request.now, mode="keyword", limit=_NEAR
         )
-        nos = [*(hit.no for hit in near.hits), *disputed.get(memory.no, ())]
-        rows = view.select("m.no, m.id, m.text", "m.no IN (?*) AND m.state = 'approved'", nos)
-        verdicts = compare(memory.text, [row[2] for row in rows])
-        for (no, id, _), verdict in zip(rows, verdicts, strict=True):
-            if no not in agreed and (verdict == "conflict" or no in disputed.get(memory.no, ())):
-                against[no] = id
-    return sorted(agreed.values()), [against[no] for no in sorted(against)]
+        rows = view.select("m.no, m.text", "m.no IN (?*)", [hit.no for hit in near.hits])
+        verdicts = zip(rows, compare(text, [row[1] for row in rows]), strict=True)
+        against.update(no for (no, _), verdict in verdicts if verdict == "conflict")
+    where = "m.no IN (?*) AND m.state = 'approved'"
+    rivals = view.select("m.id", where, list(against), rest="ORDER BY m.no")
+    return agreed[::-1], [id for (id,) in rivals]
 
 
 def _sentence(text: str) -> str:

@@ -96,7 +96,7 @@ CREATE TABLE signals (
     at BIGINT NOT NULL, PRIMARY KEY (memory, seq));
 CREATE TABLE patches (
     id TEXT PRIMARY KEY, workarea TEXT NOT NULL, name TEXT NOT NULL, author TEXT NOT NULL,
-    created_at BIGINT NOT NULL, reverts TEXT);
+    created_at BIGINT NOT NULL, reverts TEXT, members TEXT NOT NULL);
 CREATE TABLE blocked (
     fingerprint {key}, person TEXT NOT NULL, words BIGINT NOT NULL, opening BIGINT NOT NULL);
 CREATE INDEX blocked_phrases ON blocked (person, opening, words) WHERE words > 0

@@ -191,6 +191,7 @@ def _patch_made(change: Change, event: events.PatchMade) -> None:
         author=change.actor,
         created_at=change.at,
         reverts=event.reverts,
+        members=" ".join(event.proposals),
     )
     change.db.run("UPDATE proposals SET patch = ? WHERE id IN (?*)", event.id, event.proposals)
 
