@@ -4,6 +4,7 @@ from types import TracebackType
 from typing import Any, Self
 
 from troth.ops import (
+    activity,
     backup,
     beliefs,
     diagnostics,
@@ -14,6 +15,7 @@ from troth.ops import (
     ingest,
     injection,
     keys,
+    logins,
     memories,
     notes,
     patches,
@@ -83,6 +85,7 @@ class Troth:
     diagnostics = diagnostics.diagnostics
     graph = graph.graph
     timeline = history.timeline
+    activity = activity.activity
     handoff = handoff.handoff
 
     scratchpad = notes.scratchpad
@@ -117,6 +120,7 @@ class Troth:
 
     status = status.status
     whoami = keys.whoami
+    login_link = logins.login_link
     issue_key = keys.issue_key
     enrol_host = keys.enrol_host
     revoke_key = keys.revoke_key

@@ -11,6 +11,7 @@ from troth.model.errors import Conflict, TrothError
 from troth.ops.caller import Caller
 from troth.ops.home import Home
 from troth.ops.keys import HostKey, IssuedKey
+from troth.ops.logins import LoginLink
 from troth.ops.writing import Writing
 
 TOPIC = "idempotency"  # answers may quote memories, so erasure drops the whole topic
@@ -67,7 +68,7 @@ def once(
 
 def _keep(home: Home, row: tuple[str, str, str], digest: str, result: object) -> bytes:
     answer = msgspec.json.encode(result)
-    kept = "" if isinstance(result, IssuedKey | HostKey) else answer.decode()
+    kept = "" if isinstance(result, IssuedKey | HostKey | LoginLink) else answer.decode()
     with home.backend.writing() as db:
         if not db.rows(
             "INSERT INTO bookmarks VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING 1",
