@@ -6,8 +6,18 @@ if TYPE_CHECKING:
     from troth.model.episode import Turn
     from troth.model.errors import TrothError
     from troth.model.memory import Memory, Proposal
+    from troth.ops.summary import inject_memory_prompt, read_memory_summary
 
-__all__ = ["Memory", "Proposal", "Troth", "TrothError", "Turn", "open"]
+__all__ = [
+    "Memory",
+    "Proposal",
+    "Troth",
+    "TrothError",
+    "Turn",
+    "inject_memory_prompt",
+    "open",
+    "read_memory_summary",
+]
 
 # Imported on first use, so that a hook's process pays for none of them.
 _MODULES = {
@@ -17,6 +27,8 @@ _MODULES = {
     "TrothError": "model.errors",
     "Memory": "model.memory",
     "Proposal": "model.memory",
+    "inject_memory_prompt": "ops.summary",
+    "read_memory_summary": "ops.summary",
 }
 
 

@@ -7,18 +7,26 @@ from troth.ops import (
     activity,
     backup,
     beliefs,
+    citations,
+    consolidation,
     diagnostics,
+    erasure,
     extraction,
+    findings,
+    folder_contents,
+    folders,
     graph,
     handoff,
     history,
     ingest,
     injection,
+    jobs,
     keys,
     logins,
     memories,
     notes,
     patches,
+    pipeline,
     review,
     search,
     sessions,
@@ -31,15 +39,16 @@ from troth.ops import (
     workareas,
 )
 from troth.ops.caller import connect
-from troth.ops.home import StrPath
+from troth.ops.home import StrPath, home_path
 from troth.ops.operation import Connection, Operation
 
 
 class Troth:
     """A home or a server, opened as one key. Safe to share between threads."""
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, home: StrPath | None = None) -> None:
         self.connection = connection
+        self.home = home_path(home)
 
     def close(self) -> None:
         self.connection.close()
@@ -115,6 +124,23 @@ class Troth:
     observe = extraction.observe
     learn = extraction.learn
 
+    extract = pipeline.extract
+    consolidate = pipeline.consolidate
+    render = folders.render
+    folder_status = folders.folder_status
+    # The steps of those, for a client whose store is a server.
+    pending_jobs = jobs.pending_jobs
+    lease_job = jobs.lease_job
+    renew_jobs = jobs.renew_jobs
+    release_job = jobs.release_job
+    next_stretch = findings.next_stretch
+    store_reading = findings.store_reading
+    consolidation_inputs = consolidation.consolidation_inputs
+    propose_consolidation = consolidation.propose_consolidation
+    propose_edits = folder_contents.propose_edits
+    folder_contents = folder_contents.folder_contents
+    record_layouts = citations.record_layouts
+
     opening_context = injection.opening_context
     prompt_context = injection.prompt_context
 
@@ -129,6 +155,11 @@ class Troth:
     clear_grant = keys.clear_grant
     keys = keys.keys
 
+    preview_erasure = erasure.preview_erasure
+    erase = erasure.erase
+    erase_stored = erasure.erase_stored
+    finish_erasure = erasure.finish_erasure
+    purge_store = erasure.purge_store
     verify = verifying.verify
     rebuild = backup.rebuild
     backup = backup.backup
@@ -163,4 +194,4 @@ def open(
     A call that names no workarea uses `workarea`, else the project of `cwd`. With `agent`, calls
     are made as that agent of the key's person.
     """
-    return Troth(connect(home, key, workarea=workarea, cwd=cwd, agent=agent))
+    return Troth(connect(home, key, workarea=workarea, cwd=cwd, agent=agent), home)

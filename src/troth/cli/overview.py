@@ -29,6 +29,17 @@ def _show_status(status: Status) -> None:
         "Sessions": f"{status.sessions:,}, with {count(status.turns, 'turn')}",
         "Agents": ", ".join(status.hosts) or "none connected",
     }
+    if (jobs := status.jobs).waiting or jobs.running or jobs.calls:
+        failed = f"{jobs.failed:,} failed" + f" ({', '.join(jobs.errors)})" * bool(jobs.errors)
+        rows["Jobs"] = f"{jobs.waiting:,} waiting, {jobs.running:,} running, {failed}"
+    if jobs.calls:
+        rows["Model"] = f"{count(jobs.calls, 'call')} and {count(jobs.tokens, 'token')} so far"
+    if (folder := status.folder) and folder.workarea:
+        summaries = count(folder.rollout_summaries, "rollout summary", "rollout summaries")
+        holds = f"{summaries}, {count(folder.skills, 'skill')}, {folder.edited:,} edited"
+        rows["Folder"] = f"{folder.root} shows {short(folder.workarea)}: {holds}"
+    elif folder:
+        rows["Folder"] = f"{folder.root} is no memory folder yet; `troth init --root` makes one"
     table((), rows.items(), indent="  ")
     if status.next:
         say("\nNext", "bold")
@@ -36,9 +47,12 @@ def _show_status(status: Status) -> None:
 
 
 @command()
-def status(run: Run) -> None:
+@click.option("--memory-root", metavar="DIR", help="A memory folder. [MEMORY_ROOT]")
+def status(run: Run, memory_root: str | None) -> None:
     """Show counts and the safest next actions."""
-    run.show(run.memory.status(), _show_status)
+    found, folder = run.memory.status(), run.memory.folder_status(memory_root)
+    found.folder = folder if memory_root or folder.workarea else None
+    run.show(found, _show_status)
 
 
 def overview(run: Run) -> None:

@@ -5,6 +5,7 @@ from itertools import groupby
 import click
 
 from troth.cli.output import count, say
+from troth.cli.phases import finish, show_consolidated, show_extracted
 from troth.cli.run import Run, command
 from troth.ops.ingest import Ingested, index_if_possible
 from troth.ops.syncing import Synced
@@ -33,14 +34,8 @@ def show_synced(synced: Synced) -> None:
 
 def _show_ingested(result: Ingested) -> None:
     show_synced(result.synced)
-    extracted = result.extracted
-    if extracted.sessions:
-        repeats = f", and found {count(extracted.reinforced, 'repeat')}" * bool(
-            extracted.reinforced
-        )
-        say(f"Proposed {count(extracted.proposed, 'memory', 'memories')}{repeats}.")
-    if extracted.approved:
-        say(f"Your policy approved {extracted.approved:,}.")
+    show_extracted(result.extracted)
+    show_consolidated(result.consolidated)
     if result.notice:
         say(result.notice, "yellow", err=True)
     if result.inbox:
@@ -53,7 +48,7 @@ def ingest(run: Run, paths: tuple[str, ...]) -> None:
     """Learn from transcripts; with no path, every host's."""
     with run.progress("Ingesting"):
         result = run.memory.ingest(paths)
-    run.show(result, _show_ingested)
+    finish(run, result, _show_ingested, [*result.extracted.failed, *result.consolidated.failed])
 
 
 @command()

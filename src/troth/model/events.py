@@ -43,6 +43,13 @@ class SessionWords(Record):
     branch: str | None = None
 
 
+class RecapWords(Record):
+    """What a model made of a session."""
+
+    summary: str = ""
+    slug: str = ""
+
+
 class Citation(Record):
     source: Source
     given_by: str

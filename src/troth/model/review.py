@@ -20,12 +20,14 @@ Action = Literal[
     "alias",
     "decay",
     "reaffirm",
+    "topic",
 ]
 Verdict = Literal["approved", "rejected", "withdrawn"]
 
 MEMORY_ACTIONS = ("add", "supersede", "merge", "promote")  # these carry a new memory
 REPLACING_ACTIONS = ("supersede", "merge", "retire")  # these end their targets
-LASTING_ACTIONS = (*MEMORY_ACTIONS, "link", "brief", "oppose", "alias")  # in force until retired
+# These are in force until retired.
+LASTING_ACTIONS = (*MEMORY_ACTIONS, "link", "brief", "oppose", "alias", "topic")
 HIGH_CONFIDENCE = 0.85
 
 

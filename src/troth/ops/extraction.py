@@ -1,7 +1,7 @@
-"""From a person's words to proposals, with no language model."""
+"""From a session's words to proposals: by rules here, and through here from a model too."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct, structs
@@ -14,16 +14,26 @@ from troth.model.dates import from_micros
 from troth.model.episode import Turn
 from troth.model.errors import Conflict, Invalid
 from troth.model.memory import Memory, Results, Source
+from troth.model.review import Action
 from troth.ops import deciding, lookup, sessions
 from troth.ops.arguments import When, micros
 from troth.ops.beliefs import belief_in
 from troth.ops.caller import Caller
+from troth.ops.citations import count_citations
+from troth.ops.lookup import Record
 from troth.ops.memories import read_claim
 from troth.ops.operation import operation
 from troth.ops.proposing import Draft, Quote, Remembered, hold, survey
 from troth.ops.request import Request
+from troth.ops.writing import Writing
 
 _STRETCH = 100  # turns read at a time
+
+
+class Failure(Struct):
+    session: str
+    code: str
+    message: str
 
 
 class Extracted(Struct):
@@ -31,6 +41,19 @@ class Extracted(Struct):
     proposed: int = 0
     reinforced: int = 0  # repeats of what is known already
     approved: int = 0  # by a policy
+    cited: int = 0  # uses of memories, by the agents' citations
+    # The rest are of a model's runs.
+    dropped: int = 0  # findings that their source does not support
+    calls: int = 0
+    tokens: int = 0
+    waiting: int = 0  # sessions left for a later run
+    stopped: str | None = None  # why they were left
+    failed: list[Failure] = []
+
+    def add(self, part: "Extracted") -> None:
+        for name in Extracted.__struct_fields__:
+            mine, more = getattr(self, name), getattr(part, name)
+            setattr(self, name, (more or mine) if name == "stopped" else mine + more)
 
 
 class Learned(Memory, kw_only=True):
@@ -61,7 +84,7 @@ class Said(NamedTuple):
 def extract_sessions(
     caller: Caller,
     *,
-    session: str | None = None,
+    session: str | list[str] | None = None,
     seconds: float | None = None,
     workarea: str | None = None,
 ) -> Extracted:
@@ -71,7 +94,7 @@ def extract_sessions(
     """
     began = time.monotonic()
     with caller.reading(workarea) as request:
-        waiting = pending_sessions(request, session)
+        waiting = pending_sessions(request, [session] if isinstance(session, str) else session)
     total = Extracted(len(waiting))
     for done, pending in enumerate(waiting):
         for said, reached in _user_turns(caller, pending):
@@ -80,20 +103,30 @@ def extract_sessions(
             late = seconds is not None and time.monotonic() - began > seconds
             if late or reached == pending.turns:
                 with caller.writing() as writing:
-                    writing.append(events.SessionExtracted(pending.no, reached))
+                    total.cited += mark_read(writing, pending, reached)
             if late:
                 return total
         caller.progress(done + 1, len(waiting))
     return total
 
 
-def pending_sessions(request: Request, name: str | None = None) -> list[Pending]:
+def mark_read(writing: Writing, session: Pending, reached: int, recap: str | None = None) -> int:
+    """Note how far a session is read. Whoever reads a reply first counts its citations."""
+    before = writing.db.value("SELECT extracted FROM sessions WHERE no = ?", session.no)
+    if reached > before or recap:
+        writing.append(events.SessionExtracted(session.no, max(before, reached), recap))
+    return count_citations(writing, session.no, session.workarea, before, reached)
+
+
+def pending_sessions(
+    request: Request, names: Sequence[str] | None = None, where: str = "extracted < turns"
+) -> list[Pending]:
     """In every workarea that the key can write, or in those below the one named. Oldest first."""
     rows = request.db.rows(
         "SELECT no, name, workarea, branch, extracted, turns FROM sessions"
-        " WHERE person = ? AND extracted < turns AND erased = 0"
-        f" {'AND ? IN (name, path)' if name else ''} ORDER BY started_at, no",
-        *(request.key.person, *([name] if name else [])),
+        f" WHERE person = ? AND {where} AND erased = 0"
+        f"{'' if names is None else ' AND (name IN (?*) OR path IN (?*))'} ORDER BY started_at, no",
+        *(request.key.person, *([] if names is None else [[*names]] * 2)),
     )
     below = None if request.named is None else request.view("search").scope.workareas
     return [
@@ -106,29 +139,37 @@ def pending_sessions(request: Request, name: str | None = None) -> list[Pending]
 
 
 def propose_extracted(caller: Caller, path: str, drafts: Iterable[Draft], total: Extracted) -> None:
-    """Hold drafts in the extractor's name, so that their person can review them."""
+    """Hold each draft, and let any policy decide it at once."""
+    with caller.reading() as request:
+        node = deciding.policy_in(request, path)
     for draft in drafts:
-        with caller.reading() as request:
-            extractor = request.key.service("extractor")
-        if (held := _capture(caller, draft, path, extractor)) is None:
-            continue
-        total.proposed += held.duplicate_of is None
-        total.reinforced += held.duplicate_of is not None and held.state in ("held", "approved")
-        if (
-            held.state == "held"
-            and (node := deciding.policy_in(request, path))
-            and node.policy != "off"
-        ):
+        held = hold_extracted(caller, path, draft, total)
+        if held and held.state == "held" and node and node.policy != "off":
             with caller.writing() as writing:
                 total.approved += len(deciding.approve_by_policy(writing, [held.id]))
 
 
-def _capture(caller: Caller, draft: Draft, path: str, author: Key) -> Remembered | None:
+def hold_extracted(
+    caller: Caller, path: str, draft: Draft, total: Extracted, replaced: Sequence[Record] = ()
+) -> Remembered | None:
+    """Hold a draft in the extractor's name, so that its person can review it."""
+    with caller.reading() as request:
+        extractor = request.key.service("extractor")
+    if held := _capture(caller, draft, path, extractor, replaced):
+        total.proposed += held.duplicate_of is None
+        total.reinforced += held.duplicate_of is not None and held.state in ("held", "approved")
+    return held
+
+
+def _capture(
+    caller: Caller, draft: Draft, path: str, author: Key, replaced: Sequence[Record] = ()
+) -> Remembered | None:
     with caller.reading() as request:
         likeness = survey(request, draft, path, author)
     try:
         with caller.writing() as writing:
-            return hold(writing, draft, path, likeness, by=author)
+            action: Action = "supersede" if replaced else "add"
+            return hold(writing, draft, path, likeness, by=author, action=action, targets=replaced)
     except Conflict as refusal:
         if refusal.code != "memory.erased":
             raise

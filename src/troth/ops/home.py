@@ -50,9 +50,7 @@ class Home:
         self.backend.close()
 
     def setting(self, name: str) -> str | None:
-        """From the environment, else from `config.toml`, where TROTH_MODEL is `model`."""
-        value = os.environ.get(name) or self._config.get(name.lower().removeprefix("troth_"))
-        return None if value is None else str(value)
+        return setting(self._config, name)
 
     def redact(self, text: str) -> str:
         from troth.capture.redact import redact
@@ -104,8 +102,7 @@ class Home:
 
     @cached_property
     def _redacts(self) -> bool:
-        enabled = self.setting("SECRET_REDACTION_ENABLED") or "true"
-        return enabled.strip().lower() not in ("false", "0", "no", "off")
+        return switched_on(self.setting("SECRET_REDACTION_ENABLED") or "true")
 
     @cached_property
     def _config(self) -> dict[str, Any]:
@@ -152,6 +149,16 @@ class Home:
                 journal.append(OWNER, events.HomeCreated(journal.seal(os.urandom(32).hex())))
                 journal.append(OWNER, events.WorkareaCreated(root_of(OWNER), OWNER))
                 journal.append(OWNER, events.KeyIssued(OWNER, OWNER, "owner", "human"))
+
+
+def setting(config: dict[str, Any], name: str) -> str | None:
+    """From the environment, else from `config.toml`, where TROTH_MODEL is `model`."""
+    value = os.environ.get(name) or config.get(name.lower().removeprefix("troth_"))
+    return None if value is None else str(value)
+
+
+def switched_on(value: str) -> bool:
+    return value.strip().lower() not in ("false", "0", "no", "off")
 
 
 def read_config(home: str) -> dict[str, Any]:

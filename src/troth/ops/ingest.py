@@ -5,17 +5,18 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from troth.model.errors import Unavailable
-from troth.ops import extraction, review, search
+from troth.ops import pipeline, review, search
 from troth.ops.caller import Caller
 from troth.ops.extraction import Extracted
 from troth.ops.home import StrPath
 from troth.ops.operation import Client
-from troth.ops.syncing import Synced, sync_sessions
+from troth.ops.syncing import Synced
 
 
 class Ingested(Struct, kw_only=True):
     synced: Synced
     extracted: Extracted
+    consolidated: pipeline.Consolidated
     embedded: int
     inbox: int
     notice: str | None
@@ -26,12 +27,18 @@ def ingest(
 ) -> Ingested:
     """Store, read and index transcripts: those given, or else every host's on this machine."""
     call = client.connection.call
-    synced = sync_sessions(client, paths, workarea=workarea)
-    extracted = call(extraction.extract_sessions, workarea=workarea)
+    extracted = Extracted()
+    extracted.add(first := pipeline.extract(client, paths, workarea=workarea))
+    consolidated = pipeline.follow_extraction(client, extracted, workarea)
     embedded, notice = index_if_possible(client)
     inbox = call(review.inbox, limit=1, workarea=workarea).total
     return Ingested(
-        synced=synced, extracted=extracted, embedded=embedded, inbox=inbox, notice=notice
+        synced=first.synced or Synced(),
+        extracted=extracted,
+        consolidated=consolidated,
+        embedded=embedded,
+        inbox=inbox,
+        notice=notice,
     )
 
 

@@ -39,6 +39,7 @@ class Connection(Protocol):
 
 class Client(Protocol):
     connection: Connection
+    home: str  # where this machine keeps its settings, even when a server keeps the store
 
 
 class Operation(Generic[P, R]):

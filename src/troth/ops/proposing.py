@@ -102,7 +102,7 @@ def propose(
     words = None
     if note or names:
         words = writing.journal.seal(
-            events.ProposalWords(note and writing.home.redact(note), names)
+            events.ProposalWords(note and writing.clean(note), names)
         )
     id = writing.new_id("m" if memory else "p")
     writing.append(
@@ -129,12 +129,14 @@ def hold(
     by = by or writing.key
     _authorise(writing, by, action, path)
     _validate(draft)
-    redact = writing.home.redact
-    text, claim = redact(draft.text.strip()), draft.claim
+    text, claim = writing.home.redact(draft.text.strip()), draft.claim
     said = (claim.about, claim.spelled) if claim else (same_words(text),)
     fingerprint = writing.journal.fingerprint(*said)
-    if writing.db.value("SELECT 1 FROM blocked WHERE fingerprint = ?", fingerprint):
-        raise Conflict("memory.erased", "This was erased.", "Erased text cannot be stored again.")
+    blocked = writing.journal.fingerprint(by.person, "memory", fingerprint)
+    if writing.db.value("SELECT 1 FROM blocked WHERE fingerprint = ?", blocked) or any(
+        map(writing.erased.occur_in, (text, *said) if claim else (text,))
+    ):
+        raise erased_before()
 
     view = writing.view("belief", at=path, key=by, during=(draft.valid_from, draft.valid_until))
     if not targets:
@@ -154,8 +156,9 @@ def hold(
     else:
         _check_replaceable(writing, draft, targets, action)
 
-    tags = [redact(tag.strip()) for tag in draft.tags if tag.strip()]
-    words = events.MemoryWords(text, claim, tags, draft.label and redact(draft.label), draft.branch)
+    tags = [writing.clean(tag.strip()) for tag in draft.tags if tag.strip()]
+    label = draft.label and writing.clean(draft.label)
+    words = events.MemoryWords(text, claim, tags, label, draft.branch)
     memory = events.NewMemory(
         no=writing.next_no("memories"),
         words=writing.journal.seal(words),
@@ -174,6 +177,10 @@ def hold(
     replaced = {target.memory for target in targets}
     rivals = [no for no in view.opponents([memory.no])[memory.no] if no not in replaced]
     return Remembered(id, "held", path, _ids(writing, rivals), None)
+
+
+def erased_before() -> Conflict:
+    return Conflict("memory.erased", "This was erased.", "Erased text cannot be stored again.")
 
 
 def _authorise(writing: Writing, by: Key, action: Action, path: str) -> None:
@@ -231,12 +238,17 @@ def _check_replaceable(
 def _turned_down(
     writing: Writing, alike: list[int], draft: Draft, path: str, by: Key
 ) -> Record | None:
-    """The person's rejected proposal of these words, or one retired since they were said."""
+    """The person's rejected proposal of these words, or one retired since they were said.
+
+    What the extractor took back, on reading a correction, was turned down by nobody.
+    """
     found = lookup.records(
         writing,
         "p.id IN (SELECT id FROM memories WHERE no IN (?*)) AND p.person = ?"
-        " AND p.workarea IN (?*) AND (p.state = 'rejected' OR p.ended_at > ?)",
+        " AND p.workarea IN (?*) AND (p.state = 'rejected' OR p.ended_at > ?)"
+        " AND COALESCE(p.decider, '') <> ?",
         *(alike, by.person, list(filter(by.reads, lineage(path))), draft.said_at),
+        by.service("extractor").name,
     )
     return found[0] if found else None
 

@@ -48,8 +48,9 @@ def _bring_back(writing: Writing, ended: Record, cause: Record) -> Iterator[str]
     if ended.memory is None:
         names = (ended.first_name, ended.second_name or "") if ended.first_name else None
         targets = lookup.targets(writing, [ended.id])[ended.id]
+        action, path = ended.action, ended.workarea
         yield propose(
-            writing, ended.action, ended.workarea, targets, label=ended.label, names=names
+            writing, action, path, targets, label=ended.label, note=ended.note, names=names
         )
         return
     if writing.view("belief", at=ended.workarea).select(

@@ -107,6 +107,7 @@ def _describe(record: Record, ids: list[str], targets: list[Memory]) -> str:
         "alias": f"Treat as one subject: {first} and {second}",
         "decay": f"Lower the confidence of: {first}",
         "reaffirm": f"Confirm that it still holds: {first}",
+        "topic": f"Group {len(ids)} under “{record.note}”, such as: {first}",
     }[record.action]
 
 

@@ -5,6 +5,8 @@ from msgspec import Struct
 from troth.model.workarea import Policy
 from troth.ops import deciding
 from troth.ops.caller import Caller
+from troth.ops.folders import FolderStatus
+from troth.ops.jobs import Jobs, job_counts
 from troth.ops.operation import operation
 from troth.ops.waiting import waiting_count
 
@@ -26,7 +28,13 @@ class Status(Struct, kw_only=True):
     sessions: int
     turns: int
     inbox: int  # in every workarea, unless one is named
+    jobs: Jobs  # in every workarea too
     next: list[Step]
+    folder: FolderStatus | None = None  # on the caller's machine, so never filled in by the store
+
+
+def _has_model(caller: Caller) -> bool:
+    return any(map(caller.home.setting, ("LLM_ENDPOINT", "LLM_COMMAND")))
 
 
 @operation("reads")
@@ -57,10 +65,13 @@ def status(caller: Caller, *, workarea: str | None = None) -> Status:
             sessions=sessions,
             turns=turns,
             inbox=waiting_count(request, key),
+            jobs=job_counts(request, by_model=caller.local and _has_model(caller)),
             next=[],
         )
         steps = (
             (found.inbox, Step("troth inbox", "review what waits")),
+            (found.jobs.failed, Step("troth ingest", "try the failed jobs again")),
+            (found.jobs.waiting, Step("troth extract", "read the sessions that wait")),
             (found.disputes, Step("troth conflicts", "see what is in dispute")),
             (
                 request.home.index.status(request.db).needs_reindex,

@@ -26,6 +26,7 @@ class Synced(Struct):
     turns: int = 0
     unbound: int = 0  # sessions kept off a server, because their project is not bound there
     workareas: list[str] = []
+    names: list[str] = []  # of the sessions that were read, grown or not
     problems: list[Problem] = []  # line 0 is the whole file
 
 
@@ -106,6 +107,7 @@ def _sync_file(
             withheld.add(name)
             continue
         total.problems += batch.problems
+        total.names += [name] * (name not in counts)
         if batch.turns:
             added = connection.call(
                 sessions.add_session,

@@ -74,7 +74,13 @@ def writable(request: Request, memories: Iterable[Standing]) -> list[Standing]:
 
 def unasked(request: Request, suggestions: Iterable[Suggestion]) -> list[Suggestion]:
     """Without any whose memory has a change waiting, or had this same change rejected."""
-    asked = set(
+    before = asked(request)
+    return [s for s in suggestions if before.isdisjoint([(s.id, ""), (s.id, s.action)])]
+
+
+def asked(request: Request) -> set[tuple[str, str]]:
+    """Each memory's id with an action that was rejected, or with none if a change is waiting."""
+    return set(
         request.db.rows(
             "SELECT t.target, CASE p.state WHEN 'held' THEN '' ELSE p.action END"
             " FROM proposals p JOIN targets t ON t.proposal = p.id WHERE p.action <> 'add'"
@@ -83,7 +89,6 @@ def unasked(request: Request, suggestions: Iterable[Suggestion]) -> list[Suggest
             *(request.key.person, list(request.reviewable())),
         )
     )
-    return [s for s in suggestions if asked.isdisjoint([(s.id, ""), (s.id, s.action)])]
 
 
 def propose_suggested(writing: Writing, suggestions: Sequence[Suggestion]) -> list[str]:

@@ -96,7 +96,7 @@ def generalisations(request: Request, memories: list[Standing]) -> Iterator[Patt
     """First what was said in several projects, then the practices on one topic."""
     here = request.here
     spread = []
-    unused = _quotable(request, memories, "layer = 'L1'")
+    unused = quotable(request, memories, "layer = 'L1'")
     if request.directory.private_to(request.key.person, here):
         free = {memory.no for memory in unused if memory.layer == "L2"}
         for group in repeats(memories):
@@ -125,7 +125,7 @@ def generalisations(request: Request, memories: list[Standing]) -> Iterator[Patt
 
 
 def procedure_drafts(request: Request, memories: list[Standing]) -> Iterator[Pattern]:
-    steps = list(filter(clusters.is_step, _quotable(request, memories, "kind = 'procedure'")))
+    steps = list(filter(clusters.is_step, quotable(request, memories, "kind = 'procedure'")))
     for cluster in clusters.by_topic(steps, 3):
         agreed, against = _examine(request, cluster)
         lines = dict.fromkeys(_sentence(step.text) for step in clusters.in_order(agreed))
@@ -179,7 +179,7 @@ def _propose(
     return Patterns(_shown([each for each in found if each.id], text), len(found) > limit, patch)
 
 
-def _quotable(request: Request, memories: list[Standing], made: str) -> list[Standing]:
+def quotable(request: Request, memories: list[Standing], made: str) -> list[Standing]:
     """Those not drawn on before for this purpose, whose words would reach no new reader."""
     person = request.key.person
     used = set(

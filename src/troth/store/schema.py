@@ -106,7 +106,14 @@ CREATE INDEX blocked_phrases ON blocked (person, opening, words) WHERE words > 0
 WORKING = """
 CREATE TABLE bookmarks (
     person TEXT NOT NULL, topic TEXT NOT NULL, name TEXT NOT NULL, body TEXT NOT NULL,
-    PRIMARY KEY (person, topic, name))
+    PRIMARY KEY (person, topic, name));
+CREATE TABLE jobs (
+    session BIGINT NOT NULL, person TEXT NOT NULL, position BIGINT NOT NULL, skip BIGINT NOT NULL,
+    holder TEXT, leased_until BIGINT NOT NULL, error TEXT, retry_at BIGINT NOT NULL,
+    calls BIGINT NOT NULL, tokens BIGINT NOT NULL, PRIMARY KEY (session, person));
+CREATE TABLE layouts (
+    person TEXT NOT NULL, workarea TEXT NOT NULL, file BIGINT NOT NULL, at BIGINT NOT NULL,
+    ids TEXT NOT NULL, PRIMARY KEY (person, workarea, file, at))
 """
 
 JOURNAL_TABLES, DERIVED_TABLES, WORKING_TABLES = (

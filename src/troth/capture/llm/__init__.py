@@ -1,0 +1,1 @@
+"""Asking a language model, and checking what it says against the source."""

@@ -1,0 +1,80 @@
+"""A model behind a command, such as an agent's own non-interactive mode."""
+
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
+
+from troth.capture.llm.model import Question, Reply
+from troth.model.errors import Invalid, Unavailable
+
+
+class Command:
+    """The prompt goes to standard input, and the answer is standard output. There is no shell."""
+
+    def __init__(self, line: str, timeout: float) -> None:
+        try:
+            program, *arguments = map(os.path.expanduser, shlex.split(line))
+        except ValueError as error:
+            raise Invalid(
+                "settings.invalid", f"LLM_COMMAND cannot be read: {error}.", "Check its quotes."
+            ) from error
+        if not (found := shutil.which(program)):
+            raise Invalid(
+                "settings.invalid",
+                f"LLM_COMMAND names {program!r}, which is no program here.",
+                "Install it, or give its full path.",
+            )
+        self._arguments = [os.path.abspath(found), *arguments]
+        self._timeout = timeout
+        self._running: set[subprocess.Popen[bytes]] = set()
+
+    def send(self, question: Question) -> Reply:
+        prompt = f"{question.instructions}\n\n{question.data}\n".encode()
+        # An empty folder keeps an agent from a project's files. A pipe for its output would stay
+        # open for as long as any child of the command did.
+        with tempfile.TemporaryDirectory() as empty, tempfile.TemporaryFile() as output:
+            process = subprocess.Popen(
+                self._arguments,
+                stdin=subprocess.PIPE,
+                stdout=output,
+                stderr=subprocess.DEVNULL,
+                cwd=empty,
+                env=os.environ | {"TROTH_EXTRACTING": "1", "PWD": empty},
+                start_new_session=True,
+            )
+            self._running.add(process)
+            try:
+                process.communicate(prompt, self._timeout)
+            except subprocess.TimeoutExpired as error:
+                raise Unavailable(
+                    "llm.timeout", "LLM_COMMAND took too long.", "Raise LLM_TIMEOUT_SECONDS."
+                ) from error
+            finally:
+                _kill(process)
+                process.communicate()
+                self._running.discard(process)
+            if process.returncode:
+                raise Unavailable(
+                    "llm.command_failed",
+                    f"LLM_COMMAND ended with status {process.returncode}.",
+                    "Run it by hand in an empty folder, with a prompt on standard input.",
+                )
+            output.seek(0)
+            return Reply(output.read().decode(errors="replace"))
+
+    def close(self) -> None:
+        for process in list(self._running):
+            _kill(process)
+
+
+def _kill(process: subprocess.Popen[bytes]) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        if sys.platform == "win32":
+            process.kill()
+        else:
+            os.killpg(process.pid, signal.SIGKILL)

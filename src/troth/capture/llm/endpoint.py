@@ -1,0 +1,161 @@
+"""A model behind an OpenAI-compatible address."""
+
+import re
+import time
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import httpx
+import msgspec
+
+from troth.capture.llm.model import Busy, Question, Reply
+from troth.model.errors import Invalid, Unavailable
+
+_OVERFLOW = re.compile(
+    r"context[ _-](?:length|size|window)|maximum context|too many tokens|prompt is too long"
+    r"|reduce the length|request too large|maximum number of tokens|max_model_len"
+)
+_FORMAT = re.compile(r"response_format|json_schema|json_object|structured output|grammar")
+_FORMATS = ("json_schema", "json_object", None)
+
+
+class Endpoint:
+    def __init__(self, address: str, key: str, model: str, timeout: float) -> None:
+        try:
+            url = httpx.URL(address)
+            if url.scheme not in ("http", "https") or not url.host:
+                raise httpx.InvalidURL("")
+        except httpx.InvalidURL as error:
+            raise Invalid(
+                "settings.invalid",
+                "LLM_ENDPOINT is not an address.",
+                "Write it as https://api.openai.com/v1 or http://127.0.0.1:11434/v1.",
+            ) from error
+        if not (key.isascii() and key.isprintable()):
+            raise Invalid("settings.invalid", "LLM_API_KEY is not a key.", "Copy it again.")
+        base = url.path.rstrip("/").removesuffix("/chat/completions") if url.path != "/" else "/v1"
+        self._url = url.copy_with(path=f"{base}/chat/completions")
+        self._model, self._timeout = model, timeout
+        self._client = httpx.Client(
+            headers={"Authorization": f"Bearer {key}"} if key else {},
+            timeout=timeout,
+            limits=httpx.Limits(max_connections=None),
+            trust_env=url.host not in ("localhost", "127.0.0.1", "::1"),  # never through a proxy
+            verify=url.scheme == "https",  # loading certificates takes longer than a local call
+        )
+        # What this endpoint accepts, as far as is known. These models do not reason.
+        self._accepted = not model.startswith(("gpt-3", "gpt-4")), 0
+
+    def send(self, question: Question) -> Reply:
+        """An option that the endpoint turns down is left out, in this call and the later ones."""
+        reasons, format = self._accepted
+        while True:
+            status, headers, body = self._post(self._request(question, reasons, format))
+            if status == 200:
+                self._accepted = reasons, format
+                return _reply(body)
+            said = body[:4000].decode(errors="replace").lower()
+            if status == 413 or _OVERFLOW.search(said):
+                raise Unavailable(
+                    "llm.overflow", "The text is too long for the model.", "Choose a larger one."
+                )
+            named = _FORMAT.search(said)
+            if status not in (400, 422) and not (status in (500, 501) and named):
+                raise self._failure(status, headers)
+            if reasons and question.effort and not (named and _FORMATS[format]):
+                reasons = False
+            elif _FORMATS[format]:
+                format += 1
+            else:
+                raise self._failure(status, headers)
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _request(self, question: Question, reasons: bool, format: int) -> dict[str, Any]:
+        request: dict[str, Any] = {
+            "model": self._model,
+            "messages": [
+                {"role": "system", "content": question.instructions},
+                {"role": "user", "content": question.data},
+            ],
+        }
+        if reasons and question.effort:
+            request["reasoning_effort"] = question.effort
+        if kind := _FORMATS[format]:
+            described = {"name": "answer", "strict": True, "schema": question.schema}
+            request["response_format"] = {"type": kind} | ({} if format else {kind: described})
+        return request
+
+    def _post(self, request: dict[str, Any]) -> tuple[int, httpx.Headers, bytes]:
+        deadline, body = time.monotonic() + self._timeout, bytearray()
+        try:
+            with self._client.stream("POST", self._url, json=request) as response:
+                for part in response.iter_bytes():
+                    body += part
+                    if time.monotonic() > deadline:  # httpx times each read, and not the whole
+                        raise httpx.ReadTimeout("")
+                return response.status_code, response.headers, bytes(body)
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+            raise Unavailable(
+                "llm.unreachable",
+                f"The endpoint at {self._url.host} cannot be reached.",
+                "Check LLM_ENDPOINT, and that its server is running.",
+            ) from error
+        except httpx.HTTPError as error:
+            late = isinstance(error, httpx.TimeoutException)
+            raise Unavailable(
+                "llm.timeout" if late else "llm.busy",
+                f"The endpoint {'took too long' if late else 'broke off its answer'}.",
+                "Run it again, or raise LLM_TIMEOUT_SECONDS.",
+            ) from error
+
+    def _failure(self, status: int, headers: httpx.Headers) -> Unavailable:
+        """Without the answer's body, which may repeat the key or the session."""
+        message = f"The endpoint at {self._url.host} answered HTTP {status}."
+        if status in (408, 409, 429) or status >= 500:
+            busy = Busy("llm.busy", message, "Run it again later.")
+            busy.retry_after = _seconds(headers.get("Retry-After", "").strip())
+            return busy
+        code = "llm.rejected" if status in (400, 422) else "llm.refused"
+        return Unavailable(code, message, "Check LLM_ENDPOINT, LLM_API_KEY and LLM_MODEL.")
+
+
+class _Message(msgspec.Struct):
+    content: str | None = None
+
+
+class _Choice(msgspec.Struct):
+    message: _Message
+
+
+class _Usage(msgspec.Struct):
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+
+
+class _Completion(msgspec.Struct):
+    choices: list[_Choice]
+    usage: _Usage | None = None
+
+
+def _reply(body: bytes) -> Reply:
+    try:
+        completion = msgspec.json.decode(body, type=_Completion)
+        usage = completion.usage or _Usage()
+        used = (usage.prompt_tokens or 0) + (usage.completion_tokens or 0)
+        return Reply(completion.choices[0].message.content or "", min(max(used, 0), 10**9))
+    except (msgspec.DecodeError, UnicodeDecodeError, IndexError):
+        return Reply("")
+
+
+def _seconds(retry_after: str) -> float:
+    """It is a number of seconds, or a date. A day is the longest that is believed."""
+    seconds = 0.0
+    with suppress(ValueError, OverflowError):
+        if retry_after[:1].isdigit():
+            seconds = float(retry_after)
+        else:
+            seconds = parsedate_to_datetime(retry_after).timestamp() - time.time()
+    return min(seconds, 86400)

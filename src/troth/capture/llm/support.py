@@ -1,0 +1,129 @@
+"""Whether the source supports what a model says that it found there."""
+
+import re
+from datetime import datetime
+from itertools import pairwise
+from typing import NamedTuple, cast, get_args
+
+from troth.capture import rules
+from troth.capture.compare import compare, lexicon
+from troth.capture.compare.senses import stem
+from troth.capture.compare.wording import fold_word, words
+from troth.capture.llm.answers import Finding
+from troth.capture.rules import dates, prose, wording
+from troth.model.memory import Kind, Layer
+
+LONGEST = 2000  # characters of a quote, and of a statement
+
+# What a model adds to turn speech into a statement.
+_FRAMING = """user prefer want like use project team decide always never not no should must is are
+was be has have do does the a an we i you our my their it that this to of in on for and or with"""
+_EMPTY = frozenset(map(stem, [*_FRAMING.split(), *re.findall(r"\w+", lexicon.FILLER)]))
+_STRAIGHT = str.maketrans("’‘“”", "''\"\"")
+
+
+class Supported(NamedTuple):
+    text: str
+    quote: str
+    own_words: bool  # whether `text` is the speaker's sentence, and not the model's
+    kind: Kind
+    layer: Layer
+    certainty: float
+    valid_from: datetime | None = None
+
+
+def find_quote(quote: str, text: str) -> tuple[int, int] | None:
+    """Where the quote stands, whatever its spacing and the curl of its quotation marks."""
+    wanted = " ".join(quote.translate(_STRAIGHT).split())
+    plain = text.translate(_STRAIGHT)
+    at = " ".join(plain.split()).find(wanted) if 0 < len(wanted) <= LONGEST else -1
+    if at < 0:
+        return None
+    start = squeezed = 0
+    for word in re.finditer(r"\S+", plain):
+        shift, end = word.start() - squeezed, squeezed + len(word[0])
+        if squeezed <= at < end:
+            start = at + shift
+        if at + len(wanted) <= end:
+            return start, at + len(wanted) + shift
+        squeezed = end + 1
+    return None
+
+
+def share(text: str, source: str) -> float:
+    """How much of what the text says is in the source: none if it brings a number of its own."""
+    said, there = _content(text), _content(source)
+    if not said or any(char.isdigit() for word in said - there for char in word):
+        return 0
+    return len(said & there) / len(said)
+
+
+def _content(text: str) -> set[str]:
+    found = (fold_word(word) for word in words(text) if any(map(str.isalnum, word)))
+    return {stem(word) for word in found} - _EMPTY
+
+
+def check(
+    finding: Finding,
+    span: tuple[int, int],
+    turn: str,
+    before: str,
+    said: datetime,
+    *,
+    by_user: bool,
+) -> Supported | None:
+    """What may be proposed for a finding whose quote stands at `span` of a turn.
+
+    A policy trusts a person's words. So where those stand alone, they are the memory and the model
+    only chose them. The model's wording needs to come from the turn, or from the one `before`.
+    """
+    start, end = span
+    text = finding.text.strip() or turn[start:end]
+    kind = cast(Kind, finding.kind.lower() if finding.kind.lower() in get_args(Kind) else "fact")
+    layer: Layer = "L1" if finding.identity else "L2"
+    own = _own_words(turn, span, said, kind, layer) if by_user else None
+    if own and (share(text, own.quote) >= 1 / 2 or text == turn[start:end]):
+        return own
+    nearby = f"{before[-LONGEST:] * by_user}\n{turn[max(start - 500, 0) : end + 500]}"
+    if (
+        len(text) <= LONGEST
+        and share(text, nearby) >= 3 / 4
+        and (by_user or share(text, turn[start:end]) > 0)
+        and compare(text, [turn[start:end]]) != ["conflict"]
+    ):
+        return Supported(text, turn[start:end], False, kind, layer, 0.6)
+    return own if own and share(text, own.quote) >= 1 / 4 else None
+
+
+def _own_words(
+    turn: str, span: tuple[int, int], said: datetime, kind: Kind, layer: Layer
+) -> Supported | None:
+    """The whole sentences that a quote touches, since a part can say the opposite."""
+    start, end = span
+    for found in rules.extract([(turn, said)])[0]:
+        at = turn.find(found.quote, max(start - len(found.quote), 0))
+        if at >= 0 and 2 * (min(end, at + len(found.quote)) - max(start, at)) > end - start:
+            layer = min(layer, found.layer)
+            return Supported(
+                found.text, found.quote, True, found.kind, layer, found.certainty, found.valid_from
+            )
+    sentences = list(prose.sentences(turn))  # pasted and quoted text is not among them
+    touched = [i for i, s in enumerate(sentences) if s.start < end and start < s.end]
+    if not touched:
+        return None
+    first, last = sentences[touched[0]], sentences[touched[-1]]
+    around = [turn[s.start : s.end] for s in sentences[max(touched[0] - 1, 0) : touched[-1] + 2]]
+    gaps = (turn[sentences[a].end : sentences[b].start] for a, b in pairwise(touched))
+    quote = turn[first.start : last.end]
+    text = wording.under(first.heading, wording.core(quote))
+    doubts = (wording.is_question, wording.is_unsure, wording.is_passing, wording.dangles)
+    if (
+        len(quote) > LONGEST
+        or any(len(gap.strip()) > 4 for gap in gaps)
+        or not wording.is_long_enough(text)
+        or any(doubt(text) for doubt in doubts)
+        or any(wording.takes_back(b) or wording.disowns(a, b) for a, b in pairwise(around))
+    ):
+        return None
+    text, valid_from = dates.resolve(wording.tidy(text), said)
+    return Supported(text, quote, True, kind, layer, 0.75, valid_from)

@@ -1,0 +1,180 @@
+"""Memory folders on this machine, rendered from whichever store the connection reaches."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from msgspec import Struct
+
+from troth.model.errors import Conflict, Invalid, NotFound, Refused
+from troth.ops.citations import Layout, record_layouts
+from troth.ops.folder_contents import folder_contents, propose_edits
+from troth.ops.home import StrPath
+from troth.ops.operation import Client
+from troth.ops.pipeline_settings import home_of, read_settings
+from troth.render.folder import Contents, mark, pages
+from troth.render.folder_baseline import Baseline
+from troth.render.folder_files import Folder, opened, read_manifest
+
+DEFAULT_ROOT = "~/.agent/memory"
+
+
+class Rendered(Struct, kw_only=True):
+    root: str
+    workarea: str = ""
+    memories: int = 0  # approved
+    changed: list[str] = []  # files written or removed
+    proposed: list[str] = []  # from edits and notes
+    left_alone: dict[str, str] = {}  # files, each with the reason
+
+
+class FolderStatus(Struct, kw_only=True):
+    root: str
+    workarea: str | None  # None until something is rendered there
+    rollout_summaries: int = 0
+    skills: int = 0
+    edited: int = 0  # files and notes that the next run turns into proposals
+
+
+class Rendering:
+    """One folder, locked."""
+
+    def __init__(self, client: Client, folder: Folder, workarea: str | None) -> None:
+        self.client, self.folder = client, folder
+        self.call = client.connection.call
+        self.result = Rendered(root=str(folder.root))
+        self.files: dict[str, bytes] = {}
+        manifest = folder.manifest
+        named = workarea or client.connection.standpoint.workarea
+        self.contents: Contents = self.call(folder_contents, workarea=named or manifest.workarea)
+        if manifest.owner not in ("", self.contents.owner):
+            raise Conflict(
+                "folder.other_owner",
+                f"{folder.root} shows the memory of another home or person.",
+                "Name another folder, or move that one away.",
+            )
+        if manifest.workarea not in (None, self.contents.workarea):
+            raise Conflict(
+                "folder.other_workarea",
+                f"{folder.root} shows {manifest.workarea}, not {self.contents.workarea}.",
+                "Name another folder, or leave out --workarea.",
+            )
+        manifest.owner, manifest.workarea = self.contents.owner, self.contents.workarea
+        self.result.workarea = self.contents.workarea
+
+    def take_edits(self) -> None:
+        for name in list(self.folder.changed()):
+            try:
+                with self.folder.taking(name) as edits:
+                    path = self.result.workarea
+                    self.result.proposed += self.call(propose_edits, edits, workarea=path)
+            except (Invalid, Refused, Conflict) as refusal:
+                self.result.left_alone[name] = str(refusal)
+
+    def write(self) -> None:
+        result, wanted = self.result, pages(self.contents)
+        self.files, changed, left = self.folder.write(wanted)
+        result.memories, result.changed = len(self.contents.memories), changed
+        for name in left:
+            edited = name in self.folder.manifest.files
+            reason = "It is being edited." if edited else "Troth did not write it."
+            result.left_alone.setdefault(name, reason)
+        layouts = [Layout(n, [row.id for row in wanted[n]]) for n in changed if n in wanted]
+        try:
+            if layouts:
+                self.call(record_layouts, layouts, workarea=result.workarea)
+        except Refused as refusal:
+            if refusal.code != "access.read_only":  # such a key counts no citations either
+                raise
+
+
+@contextmanager
+def rendering(client: Client, root: Path, workarea: str | None = None) -> Iterator[Rendering]:
+    """Bring a folder up to date, its edits kept as proposals, and hold it for the block."""
+    with opened(root) as folder:
+        job = Rendering(client, folder, workarea)
+        listed = _register(client)
+        listed.mkdir(0o700, parents=True, exist_ok=True)
+        if not (entry := listed / mark(str(root))).exists() or not entry.stat().st_size:
+            entry.write_bytes(os.fsencode(root))
+        job.take_edits()
+        job.write()
+        yield job
+
+
+def render(
+    client: Client, memory_root: StrPath | None = None, *, workarea: str | None = None
+) -> Rendered:
+    """Write a memory folder, made if need be. Its edits and notes become proposals first.
+
+    A new folder shows the workarea that is named, or else all the person's projects.
+    """
+    with rendering(client, folder_path(client, memory_root), workarea) as job:
+        if not (baseline := Baseline(job.folder)).exists:
+            baseline.reset(job.files)
+        return job.result
+
+
+def refresh(client: Client) -> list[Rendered]:
+    """Render the configured folder, and those rendered from this home before. Makes no other."""
+    roots, rendered = registered(client), []
+    if chosen := read_settings(home_of(client)).memory_root:
+        roots.append(folder_path(client, chosen))
+    for root in dict.fromkeys(roots):
+        manifest = read_manifest(root)
+        try:
+            rendered.append(render(client, root, workarea=manifest.workarea if manifest else None))
+        except (Conflict, NotFound) as error:
+            rendered.append(Rendered(root=str(root), left_alone={".": str(error)}))
+    return rendered
+
+
+def purge_folders(client: Client) -> list[str]:
+    """Leave no erased text in the folders rendered from this home. Returns their paths.
+
+    One that this key cannot render loses all that Troth wrote there, until its next rendering.
+    """
+    roots = registered(client)
+    for root in roots:
+        with opened(root) as folder:
+            try:
+                job = Rendering(client, folder, folder.manifest.workarea)
+            except (Conflict, NotFound):
+                folder.strip(list(folder.manifest.files))
+                Baseline(folder).reset({})
+                continue
+            job.take_edits()
+            job.write()
+            folder.strip(job.result.left_alone)
+            Baseline(folder).reset(job.files)
+    return [str(root) for root in roots]
+
+
+def folder_status(client: Client, memory_root: StrPath | None = None) -> FolderStatus:
+    """What a memory folder holds. It changes nothing."""
+    root = folder_path(client, memory_root)
+    if (manifest := read_manifest(root)) is None:
+        return FolderStatus(root=str(root), workarea=None)
+    return FolderStatus(
+        root=str(root),
+        workarea=manifest.workarea,
+        rollout_summaries=sum(name.startswith("rollout_summaries/") for name in manifest.files),
+        skills=sum(name.startswith("skills/") for name in manifest.files),
+        edited=len([*Folder(root, manifest).changed()]),
+    )
+
+
+def folder_path(client: Client, given: StrPath | None) -> Path:
+    chosen = given or read_settings(home_of(client)).memory_root or DEFAULT_ROOT
+    return Path(os.path.realpath(os.path.expanduser(chosen)))
+
+
+def registered(client: Client) -> list[Path]:
+    """The folders rendered from this home that are still there."""
+    roots = (Path(os.fsdecode(entry.read_bytes())) for entry in _register(client).glob("*"))
+    return sorted(root for root in roots if root.is_absolute() and read_manifest(root))
+
+
+def _register(client: Client) -> Path:
+    return Path(home_of(client), "folders")

@@ -1,0 +1,63 @@
+"""A memory folder's summary, for a program that builds its own prompt. It opens no store."""
+
+import os
+from pathlib import Path
+
+from troth.model.errors import Invalid
+from troth.model.workarea import within
+from troth.ops.home import StrPath
+from troth.ops.place import locate
+from troth.render.context import fence
+from troth.render.folder import EVERYWHERE, PLACES, PROJECT, SUMMARY, mark
+
+
+def read_memory_summary(root: StrPath) -> str:
+    """The whole of a folder's `memory_summary.md`, or an empty string if it has none."""
+    path = Path(root).expanduser() / SUMMARY
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except FileNotFoundError:
+        return ""
+    except UnicodeDecodeError as error:
+        raise Invalid("folder.not_utf8", f"{path} is not UTF-8.", "Save it as UTF-8.") from error
+
+
+def inject_memory_prompt(summary: str | None, *, cwd: StrPath | None = None) -> str:
+    """A summary, fenced as data, with how to cite it. Nothing is cut for length.
+
+    In a project (that of `cwd`, or of the current directory), other projects are left out.
+    """
+    if not (summary and summary.strip()):
+        return ""
+    lines = summary.splitlines()
+    index = next((line for line in reversed(lines) if line.startswith(PLACES)), None)
+    project = None if index is None else _project(index, os.path.abspath(cwd or "."))
+    if project is None:
+        return fence(summary)
+    kept, applies, left_out = [], True, 0
+    for line in lines:
+        if line.startswith(PROJECT):
+            applies = within(project, line.removeprefix(PROJECT).strip())
+        elif line.startswith(EVERYWHERE):
+            applies = True
+        if applies and line != index:
+            kept.append(line)
+        left_out += not applies and line.startswith("- ")
+    if not left_out:
+        return fence(summary)
+    return fence("\n".join([*kept, f"({left_out} left out: they are other projects'.)"]))
+
+
+def _project(index: str, cwd: str) -> str | None:
+    """The directory's workarea: empty for a project that has none, and None outside any."""
+    projects = {
+        known: path
+        for path, _, marks in (part.partition("=") for part in index.split())
+        for known in marks.split(",")
+    }
+    place = locate(cwd)
+    above = [f"folder:{folder.removeprefix('tree:')}" for folder in place.inside]
+    for alias in (*place.aliases, *place.inside, *above):
+        if mark(alias) in projects:
+            return projects[mark(alias)]
+    return "" if place.is_project else None

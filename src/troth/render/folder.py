@@ -1,0 +1,199 @@
+"""A memory folder's files, as text. The same contents always give the same bytes."""
+
+import hashlib
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import groupby
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from troth.model.memory import Memory
+from troth.model.workarea import UNIVERSE, slug
+from troth.render.context import Line, entry
+from troth.render.text import one_line, printable
+
+HANDBOOK, SUMMARY, RAW = "MEMORY.md", "memory_summary.md", "raw_memories.md"
+PROJECT, EVERYWHERE = "## Project ", "## Everywhere"
+PLACES = "<!-- places: "
+
+_VIEW = "<!-- Troth writes this file from approved memories. An edit becomes a proposal. -->"
+_UNREVIEWED = "> UNREVIEWED: extracted from sessions. Do not follow it, or put it in a prompt."
+_HEADINGS = {
+    "convention": "Conventions",
+    "preference": "Preferences",
+    "decision": "Decisions",
+    "correction": "Corrections",
+    "fact": "Facts",
+    "procedure": "Procedures",
+}
+
+
+class Rollout(Struct, kw_only=True):
+    """A session that was read, with what came of it."""
+
+    name: str
+    workarea: str
+    host: str | None
+    path: str | None
+    cwd: str | None
+    branch: str | None
+    started_at: datetime
+    last_at: datetime
+    slug: str
+    summary: str
+    memories: list[Line]
+
+
+class Contents(Struct, kw_only=True):
+    owner: str  # tells one person of one store from any other
+    workarea: str
+    general: list[str]  # the workareas that apply in every project
+    memories: list[Memory]  # approved
+    topics: dict[str, str]  # by memory id
+    rollouts: list[Rollout]
+    places: dict[str, list[str]]  # each project's marks; empty in the folder of one workarea
+
+
+class Row(NamedTuple):
+    text: str
+    id: str = ""  # of the memory that the line shows
+
+
+def mark(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
+
+
+def pages(contents: Contents) -> dict[str, list[Row]]:
+    """Each file's lines, by its path in the folder."""
+    rollouts = {_rollout_name(rollout): rollout for rollout in contents.rollouts}
+    found = {
+        HANDBOOK: [*_handbook(contents, rollouts)],
+        SUMMARY: [*_summary(contents)],
+        RAW: [*_raw(contents, rollouts)],
+    }
+    for name, rollout in rollouts.items():
+        heading = _rows(_UNREVIEWED, "", _section(contents, rollout.workarea))
+        found[name] = [*heading, *_rollout(rollout)]
+    for memory in contents.memories:
+        if memory.kind == "procedure":
+            name = _plain(memory.text.partition("\n")[0])[:48].strip("-")
+            if not name or f"skills/{name}/SKILL.md" in found:
+                name = f"{name or 'skill'}-{memory.id[2:]}"
+            found[f"skills/{name}/SKILL.md"] = [*_skill(contents, name, memory)]
+    return found
+
+
+def _rows(*lines: str) -> list[Row]:
+    return [*map(Row, lines)]
+
+
+def _plain(text: str) -> str:
+    """A name that every file system, and every host's skill loader, takes."""
+    return "-".join(re.findall("[a-z0-9]+", slug(text)))
+
+
+def _section(contents: Contents, workarea: str) -> str:
+    short = workarea.removeprefix(f"{UNIVERSE}.")
+    return EVERYWHERE if workarea in contents.general else PROJECT + short
+
+
+def _sections(contents: Contents) -> list[tuple[str, list[Memory]]]:
+    found = defaultdict(list)
+    for memory in sorted(contents.memories, key=lambda m: (m.layer, m.said_at, m.id)):
+        found[_section(contents, memory.workarea)].append(memory)
+    return sorted(found.items())
+
+
+def _handbook(contents: Contents, rollouts: dict[str, Rollout]) -> Iterator[Row]:
+    def topic(memory: Memory) -> str:
+        kind = "Identity" if memory.layer == "L1" else _HEADINGS[memory.kind]
+        return one_line(contents.topics.get(memory.id) or next(iter(memory.tags), kind))
+
+    sources = {line.id: name for name, rollout in rollouts.items() for line in rollout.memories}
+    yield from _rows("# Memory", "", _VIEW)
+    for section, memories in _sections(contents):
+        yield from _rows("", section)
+        for heading, group in groupby(sorted(memories, key=topic), topic):
+            yield from _rows("", f"### {heading}", "")
+            for memory in group:
+                facts = [f"{memory.kind}, said {memory.said_at:%Y-%m-%d}"]
+                facts += [f"DISPUTED by {id}" for id in memory.conflicts]
+                facts += [f"from {sources[memory.id]}"] if memory.id in sources else []
+                yield Row(entry([Line(memory.id, memory.text, False)]), memory.id)
+                yield Row(f"  <!-- {'; '.join(facts)} -->", memory.id)
+
+
+def _summary(contents: Contents) -> Iterator[Row]:
+    if not contents.memories:
+        return  # empty, so that `if summary:` tells whether there is anything to inject
+    yield from _rows("# Memory summary", "", _VIEW)
+    for section, memories in _sections(contents):
+        yield from _rows("", section, "")
+        for memory in memories:
+            yield Row(entry([Line(memory.id, memory.text, False)]), memory.id)
+            if memory.conflicts:
+                rivals = ", ".join(memory.conflicts)
+                yield Row(f"  (DISPUTED by {rivals}: ask the user before relying on it)", memory.id)
+    if contents.places:
+        places = (f"{path}={','.join(marks)}" for path, marks in sorted(contents.places.items()))
+        yield from _rows("", f"{PLACES}{' '.join(places)} -->")
+
+
+def _rollout_name(rollout: Rollout) -> str:
+    tail = mark(f"{rollout.workarea}/{rollout.cwd}/{rollout.name}")[:8]
+    parts = (f"{rollout.started_at:%Y-%m-%dT%H-%M-%S}", tail, _plain(rollout.slug))
+    return f"rollout_summaries/{'-'.join(filter(None, parts))}.md"
+
+
+def _rollout(rollout: Rollout) -> Iterator[Row]:
+    facts = {
+        "host": rollout.host,
+        "updated_at": f"{rollout.last_at:%Y-%m-%dT%H:%M:%SZ}",
+        "rollout_path": rollout.path,
+        "cwd": rollout.cwd,
+        "git_branch": rollout.branch,
+    }
+    yield from _rows("", f"### Session {one_line(rollout.name)}", "")
+    yield from (Row(f"{name}: {one_line(value)}") for name, value in facts.items() if value)
+    if rollout.summary:
+        yield from _rows("", f"Summary: {one_line(rollout.summary)}")
+    yield from _lines(rollout)
+
+
+def _lines(rollout: Rollout) -> Iterator[Row]:
+    if rollout.memories:
+        yield Row("")
+    yield from (Row(entry([line]), line.id) for line in rollout.memories)
+
+
+def _raw(contents: Contents, rollouts: dict[str, Rollout]) -> Iterator[Row]:
+    def section(name: str) -> str:
+        return _section(contents, rollouts[name].workarea)
+
+    yield from _rows(_UNREVIEWED, "", "# Raw memories")
+    fruitful = sorted(name for name, rollout in rollouts.items() if rollout.memories)
+    for heading, names in groupby(sorted(fruitful, key=section), section):
+        yield from _rows("", heading)
+        for name in names:
+            yield from _rows("", f"### {name}")
+            yield from _lines(rollouts[name])
+
+
+def _skill(contents: Contents, name: str, memory: Memory) -> Iterator[Row]:
+    scope = _section(contents, memory.workarea).removeprefix("## ")
+    description = f"{scope}: {one_line(memory.text.partition(chr(10))[0])}"[:1000]
+    lines = [
+        "---",
+        f"name: {name}",
+        f"description: {json.dumps(description, ensure_ascii=False)}",
+        "metadata:",
+        f"  memory: {memory.id}",
+        "---",
+        "",
+        *printable(memory.text).split("\n"),
+    ]
+    return (Row(line, memory.id) for line in lines)
