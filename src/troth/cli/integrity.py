@@ -2,8 +2,9 @@
 
 import click
 
-from troth.cli.output import count, say
+from troth.cli.output import count, say, table
 from troth.cli.run import Run, command
+from troth.ops.erasure import Erasure, Preview, Receipt
 from troth.ops.verifying import Verified
 
 
@@ -44,3 +45,68 @@ def rebuild(run: Run) -> None:
 def backup(run: Run, folder: str | None) -> None:
     """Copy the store and its signing key to a folder."""
     run.show(run.memory.backup(folder), lambda made: say(f"Backed up to {made.path}"))
+
+
+@command()
+@click.argument("given", metavar="[ID]", required=False)
+@click.option("--id", help="The same as ID: a memory, a turn such as e_12, or a session.")
+@click.option("--session", metavar="NAME", help="A session, by its name or transcript's path.")
+@click.option("--about", metavar="SUBJECT", help="All that is claimed of a subject.")
+@click.option("--everything-in", metavar="WORKAREA", help="All of yours in it and below it.")
+@click.option("--preview", is_flag=True, help="Only show what would go.")
+@click.option("--finish", is_flag=True, help="Remove the copies that an interrupted one left.")
+def erase(
+    run: Run, given: str | None, id: str | None, preview: bool, finish: bool, **target: str | None
+) -> None:
+    """Erase a memory, turn, session or subject for good."""
+    if finish:
+        run.confirm("Clear erased text from the logs, backups and memory folders?")
+        unfinished = run.memory.finish_erasure()
+        run.show({"unfinished": unfinished}, lambda _: unfinished or say("No copy is left."))
+    elif preview:
+        run.show(run.memory.preview_erasure(given or id, **target), _show_erasure)
+        return
+    else:
+        if not run.yes:
+            planned = run.memory.preview_erasure(given or id, **target)
+            if not run.json:
+                _show_erasure(planned)
+            run.confirm(f"Erase {_amount(planned)} for good?")
+        receipt = run.memory.erase(given or id, **target)
+        run.show(receipt, _show_erasure)
+        unfinished = receipt.unfinished
+    if unfinished:
+        say(f"{' '.join(unfinished)} Run `troth erase --finish` to try again.", "red", err=True)
+        click.get_current_context().exit(1)
+
+
+def _amount(erasure: Erasure) -> str:
+    sizes = (
+        (len(erasure.memories), "memory", "memories"),
+        (erasure.turns, "turn", None),
+        (erasure.sessions, "session", None),
+    )
+    return ", ".join(count(*size) for size in sizes if size[0]) or "no memory or turn"
+
+
+def _show_erasure(erasure: Erasure) -> None:
+    if isinstance(erasure, Receipt):
+        entry = f", as journal entry {erasure.entry}" if erasure.entry else ""
+        say(f"Erased {_amount(erasure)}{entry}.", "green")
+    elif isinstance(erasure, Preview):
+        say(f"This would erase {_amount(erasure)}.", "bold")
+        table((), erasure.texts.items(), "  ")
+    cut = [
+        (len(erasure.rewritten), "other turn"),
+        (erasure.quotes, "quote or note", "quotes or notes"),
+    ]
+    lines = {
+        "Cut from": " and ".join(count(*size) for size in cut if size[0]),
+        "Still in": ", ".join(erasure.remaining),
+        "Backups": f"a new one replaces {erasure.backups:,} under the home" * bool(erasure.backups),
+        "Folders": ", ".join(erasure.folders) if isinstance(erasure, Receipt) else "",
+    }
+    table((), [line for line in lines.items() if line[1]])
+    say("Beyond Troth's reach:", "yellow")
+    for copy in erasure.beyond_reach:
+        say(copy, first="  - ")

@@ -101,11 +101,19 @@ def _new(folder: str, name: str) -> BinaryIO:
     return open(os.path.join(folder, name), "xb", opener=lambda p, flags: os.open(p, flags, 0o600))
 
 
-def own_backups(home: Home) -> list[str]:
-    """Those under the home, half-made ones included."""
+def own_backups(home: Home, lacking: int | None = None) -> list[str]:
+    """Those under the home, half-made ones included; with `lacking`, those without that entry."""
+    from troth.store.copying import last_entry
+    from troth.store.sqlite import FILE_NAME
+
     folder = os.path.join(home.path, FOLDER)
     found = [os.path.join(folder, n) for n in os.listdir(folder)] if os.path.isdir(folder) else []
-    return sorted(path for path in found if os.path.isfile(os.path.join(path, "signing.key")))
+    return sorted(
+        path
+        for path in found
+        if os.path.isfile(file := os.path.join(path, FILE_NAME))
+        and (lacking is None or last_entry(file) < lacking)
+    )
 
 
 def rebuild(client: Client) -> Rebuilt:

@@ -15,6 +15,7 @@ from troth.ops import sessions
 from troth.ops.arguments import When, micros
 from troth.ops.caller import Caller
 from troth.ops.operation import operation
+from troth.ops.proposing import erased_before
 from troth.ops.request import Request
 from troth.render.context import Line
 
@@ -62,7 +63,7 @@ def edit_scratchpad(
         elif action != "add":
             _pick(pad, text, done=action == "undo").done = action == "done"
         elif not any(item.text == text and not item.done for item in pad):
-            pad.append(Item(pad[-1].number + 1 if pad else 1, text))
+            pad.append(Item(pad[-1].number + 1 if pad else 1, writing.erased.cut(text)))
         writing.keep("scratchpad", writing.destination().path, msgspec.json.encode(pad).decode())
         return Results(pad)
 
@@ -101,8 +102,9 @@ def note(caller: Caller, text: str, *, workarea: str | None = None) -> Episode:
         if not turn.text.strip():
             raise Invalid("note.empty", "There is nothing to note.", "Give the note's text.")
         name = f"notes/{now:%Y-%m-%d}"
-        [no] = sessions.store_turns(writing, name, [turn], 0, None).episodes
-        return Episode(f"e_{no}", name, role, turn.text, now)
+        for no in sessions.store_turns(writing, name, [turn], 0, None).episodes:
+            return Episode(f"e_{no}", name, role, writing.erased.cut(turn.text), now)
+        raise erased_before()
 
 
 @operation("reads")

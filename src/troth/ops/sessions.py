@@ -16,6 +16,7 @@ from troth.model.review import check_may_write
 from troth.ops.arguments import Offset, micros
 from troth.ops.caller import Caller
 from troth.ops.operation import operation
+from troth.ops.phrases import is_bare
 from troth.ops.place import Place
 from troth.ops.writing import Writing
 
@@ -94,6 +95,8 @@ def store_turns(
         for turn, at in zip(turns, times, strict=True)
     ]
     fresh, position = _unseen(writing, session, path, marks, start, forks=origin is not None)
+    texts = {i: writing.erased.cut(turns[i].text) for i in fresh}
+    fresh = [i for i in fresh if texts[i] == turns[i].text or not is_bare(texts[i])]
     if not fresh:
         return Stored(session, [])
     check_may_write(writing.key, writing.directory.nodes[path])
@@ -109,7 +112,7 @@ def store_turns(
     speakers = list(dict.fromkeys(turns[i].speaker or "" for i in fresh).keys() - {""})
     places = {speaker: place for place, speaker in enumerate(speakers)}
     new = []
-    for i, text in zip(fresh, journal.seal_all([turns[i].text for i in fresh]), strict=True):
+    for i, text in zip(fresh, journal.seal_all([texts[i] for i in fresh]), strict=True):
         turn, given = turns[i], times[i]
         at = at if given is None else given
         speaker = places.get(turn.speaker or "")

@@ -1,6 +1,7 @@
 """A request that writes. Whatever it appends is committed together, or not at all."""
 
 import os
+from functools import cached_property, partial
 from itertools import count
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,7 @@ from troth.model import events
 from troth.model.access import Key
 from troth.model.review import check_may_write
 from troth.model.workarea import Node, slug
+from troth.ops.phrases import Mark, Phrases
 from troth.ops.place import Place
 from troth.ops.request import Request
 from troth.store.journal import Journal
@@ -27,7 +29,18 @@ class Writing(Request):
 
     def seal(self, text: str | None) -> events.Digest | None:
         """Redact optional words, and keep them beside the journal."""
-        return self.journal.seal(self.home.redact(text)) if text and text.strip() else None
+        return self.journal.seal(self.clean(text)) if text and text.strip() else None
+
+    def clean(self, text: str) -> str:
+        """The text without secrets, and without any words that the person has erased."""
+        return self.erased.cut(self.home.redact(text))
+
+    @cached_property
+    def erased(self) -> Phrases:
+        person = self.key.person
+        sql = "SELECT fingerprint, words, opening FROM blocked WHERE person = ? AND words > 0"
+        marks = map(Mark._make, self.db.rows(sql, person))
+        return Phrases(partial(self.journal.fingerprint, person), marks)
 
     def new_id(self, prefix: str, table: str = "proposals") -> str:
         while True:

@@ -35,6 +35,15 @@ def copy_store(db: Database, path: str, index: Callable[[Database], None]) -> No
         raise explain(error, path) from error
 
 
+def last_entry(path: str) -> int:
+    """How far the journal in a SQLite file goes, or 0 if that cannot be read."""
+    try:
+        with closing(apsw.Connection(path, flags=apsw.SQLITE_OPEN_READWRITE)) as connection:
+            return int(SqliteDatabase(connection).value("SELECT seq FROM head") or 0)
+    except apsw.Error:
+        return 0
+
+
 def abandon(db: Database, keep: list[str]) -> None:
     """Forget tables without reading them: SQLite cannot drop one whose pages are damaged.
 

@@ -1,0 +1,164 @@
+"""Which stored texts an erasure removes, and what is left of those that it only cuts."""
+
+from collections import defaultdict
+
+import msgspec
+
+from troth.model import events
+from troth.ops.erasure_choice import Choice, scan
+from troth.ops.phrases import GAP, Phrases
+from troth.store.journal import decode_event
+
+
+class Cuts:
+    def __init__(self, choice: Choice) -> None:
+        self._choice, self._db, self._echoes = choice, choice.db, choice.echoes
+        self.left: dict[events.Digest, str | None] = {}  # None where nothing is
+        self.turns: set[int] = set()  # the person's own that are cut
+        self.others = 0  # the person's quotes, notes and reasons that are cut
+        self._unsummarised = set(choice.sessions)
+        self._remove_whole()
+        self._cut_turns()
+        self._cut_quotes()
+        self._cut_notes()
+        self._search_journal()
+
+    def _remove_whole(self) -> None:
+        choice, ids = self._choice, list(self._choice.records)
+        for columns, rows, chosen in (
+            ("content", "memories WHERE id", ids),
+            ("content, verdict", "proposals WHERE id", ids),
+            ("content", "evidence WHERE memory", ids),
+            ("content", "evidence WHERE episode", choice.episodes),
+            ("text", "episodes WHERE no", choice.episodes),
+            ("details", "sessions WHERE no", choice.sessions),
+        ):
+            for row in self._db.rows(f"SELECT {columns} FROM {rows} IN (?*)", list(chosen)):
+                self.left.update(dict.fromkeys(filter(None, row)))
+        sql = "SELECT DISTINCT session FROM episodes WHERE no IN (?*)"
+        self._unsummarised.update(self._db.column(sql, list(choice.episodes)))
+
+    def _cut_turns(self) -> None:
+        """A source span goes from its author's turn. Echoes go only from the eraser's own."""
+        choice = self._choice
+        turns = (
+            "SELECT e.no, e.session, e.text, t.body, s.person FROM episodes e"
+            " CROSS JOIN sessions s CROSS JOIN texts t"
+            " WHERE s.no = e.session AND t.digest = e.text AND"
+        )
+        quoted: dict[int, list[tuple[str, str]]] = defaultdict(list)
+        for id, episode, quote in self._db.rows(
+            "SELECT memory, episode, quote FROM evidence"
+            " WHERE memory IN (?*) AND episode IS NOT NULL AND quote <> ''",
+            list(choice.speakers),
+        ):
+            quoted[episode].append((choice.speakers[id], quote))
+
+        def cut(no: int, session: int, digest: str, body: str, person: str) -> None:
+            own = person == choice.person
+            text = self._echoes.cut(body) if own else body
+            if spans := [
+                quote for speaker, quote in quoted.get(no, ()) if own or speaker == person
+            ]:
+                for quote in spans:
+                    text = text if any(map(str.isalnum, quote)) else text.replace(quote, GAP)
+                text = Phrases.of(spans).cut(text)
+            if text != body and digest not in self.left:
+                self.left[digest] = text
+                self._unsummarised.add(session)
+                self.turns.update([no] * own)
+
+        for row in self._db.rows(f"{turns} e.no IN (?*)", list(quoted)):
+            cut(*row)
+        if self._echoes:
+            for row in scan(self._db, f"{turns} s.person = ?", "e.no", choice.person):
+                cut(*row)
+
+    def _cut_quotes(self) -> None:
+        """The person's own, and those that others made in building on an erased memory."""
+        choice = self._choice
+        ids = list(choice.speakers)
+        self._built_on = {
+            *self._db.column("SELECT memory FROM evidence WHERE premise IN (?*)", ids),
+            *self._db.column("SELECT proposal FROM targets WHERE target IN (?*)", ids),
+        }
+        # An edit copies the evidence of what it rewords, down to the moment that it was said.
+        sql = "SELECT given_by, said_at, quote FROM evidence WHERE memory IN (?*)"
+        erased = set(self._db.rows(sql, ids))
+        for start in range(0, self._db.value("SELECT MAX(no) FROM memories") or 0, 500):
+            for id, digest, *said in self._db.rows(
+                "SELECT v.memory, v.content, v.given_by, v.said_at, v.quote FROM memories m"
+                " JOIN evidence v ON v.memory = m.id"
+                " WHERE m.no > ? AND m.no <= ? AND v.content IS NOT NULL",
+                *(start, start + 500),
+            ):
+                if id in self._built_on and tuple(said) in erased:
+                    self.left[digest] = None
+                elif choice.said_by(said[0]):
+                    self.others += id not in choice.spared and self._cut(digest, said[2])
+                elif id in self._built_on and id not in choice.spared:
+                    self._cut(digest, said[2])
+
+    def _cut_notes(self) -> None:
+        choice = self._choice
+        for id, person, content, note, first, second, decider, verdict, reason in scan(
+            self._db,
+            "SELECT id, person, content, note, first_name, second_name, decider, verdict, reason"
+            " FROM proposals WHERE (note IS NOT NULL OR reason IS NOT NULL)",
+            "id",
+            start="",
+        ):
+            own, decided = person == choice.person, choice.said_by(decider)
+            if note and (own or id in self._built_on) and self._echoes.occur_in(note):
+                words = events.ProposalWords(self._echoes.cut(note), first and (first, second))
+                self.others += own and content not in self.left
+                self.left.setdefault(content, msgspec.json.encode(words).decode())
+            if reason and (decided or id in self._built_on):
+                self.others += self._cut(verdict, reason) and decided
+
+    def _search_journal(self) -> None:
+        """Speakers, and the summaries and crews that later ones replaced: no table names them."""
+        choice = self._choice
+        actions = ["session.extracted", "workarea.crew_set", "patch.made"]
+        actions += ["session.turns_added"] * bool(choice.episodes)
+        own = set(self._db.column("SELECT no FROM sessions WHERE person = ?", choice.person))
+        sql = "SELECT seq, actor, body FROM journal WHERE action IN (?*)"
+        for _, actor, body in scan(self._db, sql, "seq", actions):
+            match event := decode_event(body):
+                case events.TurnsAdded() if event.session in self._unsummarised:
+                    self._remove_speakers(event)
+                # A summary may say the erased words in its own, so it goes whole.
+                case events.SessionExtracted(summary=str(digest)) if text := self._text(digest):
+                    echoes = event.session in own and self._echoes.occur_in(text)
+                    if echoes or event.session in self._unsummarised:
+                        self.left[digest] = None
+                case events.CrewSet(crew=digest) if text := self._text(digest):
+                    echoes = choice.said_by(actor) and self._echoes.occur_in(text)
+                    if echoes or event.path in choice.emptied:
+                        self.left[digest] = None
+                case events.PatchMade():
+                    digest = self._db.value("SELECT name FROM patches WHERE id = ?", event.id)
+                    text = self._text(digest) or GAP
+                    if event.workarea in choice.emptied and text != GAP:
+                        self.left[digest] = GAP
+                    elif choice.said_by(actor):
+                        self._cut(digest, text)
+
+    def _remove_speakers(self, event: events.TurnsAdded) -> None:
+        sql = "SELECT no FROM episodes WHERE no >= ? AND no < ? AND text IS NOT NULL"
+        staying = set(self._db.column(sql, event.first, event.first + len(event.turns)))
+        staying -= self._choice.episodes
+        needed = {event.turns[no - event.first].speaker for no in staying}
+        for place, digest in enumerate(event.speakers):
+            if place not in needed and self._text(digest):
+                self.left[digest] = None
+
+    def _text(self, digest: str) -> str | None:
+        body: str | None = self._db.value("SELECT body FROM texts WHERE digest = ?", digest)
+        return body
+
+    def _cut(self, digest: str, text: str) -> bool:
+        if digest in self.left or (left := self._echoes.cut(text)) == text:
+            return False
+        self.left[digest] = left
+        return True

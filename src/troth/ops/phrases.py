@@ -1,0 +1,149 @@
+"""Finding erased words inside a text, in linear time and without holding the words.
+
+A phrase is a run of words, whatever their case, accents, spacing and punctuation.
+"""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from itertools import accumulate
+from typing import NamedTuple
+from zlib import crc32
+
+GAP = "[erased]"
+
+_UNSPACED = "\u0e00-\u0eff\u3040-\u9fff"
+# In a tool's JSON, a line's first word follows `\n`.
+_WORD = re.compile(rf"\\[nrt]|([{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[\u0300-\u036f])++)")
+_ACCENTS = dict.fromkeys(range(0x300, 0x370))
+_BASE, _PRIME = 1_099_511_628_211, 2**61 - 1
+_OPENING_WORDS = 3
+_OPENINGS = 2**16  # few, so that one says next to nothing of the words that it stands for
+_FEW = 64
+
+# What everyone says to an agent all day, beyond the search's common words.
+_ROUTINE = """test build commit push merge error fail lint deploy retry proceed done lgtm pass undo
+revert review explain summarize finish wait yep nope perfect cool awesome sound note noted broken
+pull branch rerun interrupted request approve plan understood welcome"""
+
+
+class Mark(NamedTuple):
+    fingerprint: int
+    words: int
+    opening: int
+
+
+class Phrases:
+    def __init__(
+        self,
+        fingerprint: Callable[[int], int],
+        marks: Iterable[Mark],
+        clues: Iterable[str] = (),
+    ) -> None:
+        """A text with none of the `clues`, if there are any, is known to have no phrase."""
+        self._fingerprint = fingerprint
+        self._known: set[int] = set()
+        self._lengths: dict[int, dict[int, set[int]]] = defaultdict(lambda: defaultdict(set))
+        self._clues = set(clues)
+        for known, words, opening in marks:
+            self._known.add(known)
+            self._lengths[min(words, _OPENING_WORDS)][opening].add(words)
+
+    @classmethod
+    def of(cls, texts: Iterable[str]) -> "Phrases":
+        worded = [text for text in set(texts) if _words(text)]
+        clues = [max(map(_fold, _words(text)), key=len) for text in worded[: _FEW + 1]]
+        return cls(int, [mark(text, int) for text in worded], clues * (len(clues) <= _FEW))
+
+    def __bool__(self) -> bool:
+        return bool(self._known)
+
+    def occur_in(self, text: str) -> bool:
+        return any(self._spans(text))
+
+    def cut(self, text: str) -> str:
+        """The text with a gap in place of each phrase."""
+        kept, position = [], 0
+        for start, end in sorted(self._spans(text)):
+            if start >= position:
+                kept += [text[position:start], GAP]
+            position = max(position, end)
+        return "".join([*kept, text[position:]])
+
+    def _spans(self, text: str) -> Iterator[tuple[int, int]]:
+        if not self._known:
+            return
+        if self._clues and not any(map(_fold(text).__contains__, self._clues)):
+            return
+        sums = _sums(_words(text))
+        places: list[tuple[int, int]] = []
+        for width, lengths in self._lengths.items():
+            shift = _shift(width)
+            for first, (before, after) in enumerate(zip(sums, sums[width:], strict=False)):
+                for words in lengths.get((after - before * shift) % _PRIME % _OPENINGS, ()):
+                    if first + words < len(sums):
+                        whole = (sums[first + words] - before * _shift(words)) % _PRIME
+                        if self._fingerprint(whole) in self._known:
+                            places = places or [w.span() for w in _WORD.finditer(text) if w[1]]
+                            yield places[first][0], places[first + words - 1][1]
+
+
+def mark(text: str, fingerprint: Callable[[int], int]) -> Mark:
+    sums = _sums(_words(text))
+    words = len(sums) - 1
+    return Mark(fingerprint(sums[-1]), words, sums[min(words, _OPENING_WORDS)] % _OPENINGS)
+
+
+def is_bare(text: str) -> bool:
+    """Whether a text that was cut has nothing left but gaps."""
+    return GAP in text and not _words(text.replace(GAP, ""))
+
+
+def is_telling(text: str, *, named: bool) -> bool:
+    """Whether finding these words elsewhere means finding this text: not so for "ok, run it".
+
+    One uncommon word is enough in something `named` for erasure. The rest need two, and length.
+    """
+    from troth.search.text import terms
+
+    words = _words(text[:2000].replace(GAP, ""))
+    ordinary = _ordinary()
+    rare = sum(
+        0.5 if len(word) == 1 and not word.isascii() else len(word) > 2
+        for word in set(words)
+        if not ordinary.issuperset(terms(word.lower()))
+    )
+    return rare >= 1 if named else rare >= 2 and (len(words) > 2 or len(text) > 14)
+
+
+@lru_cache
+def _ordinary() -> frozenset[int]:
+    from troth.search.text import stems
+    from troth.search.vocabulary import COMMON
+
+    return COMMON | set(stems(_ROUTINE.split()))
+
+
+def _words(text: str) -> list[str]:
+    return list(filter(None, _WORD.findall(text)))
+
+
+def _fold(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFKD", text.casefold()).translate(_ACCENTS).casefold()
+
+
+def _sums(words: list[str]) -> list[int]:
+    """A rolling hash of each beginning, from which that of any run follows in one step."""
+    values = (1 + crc32(_fold(word).encode(errors="replace")) for word in words)
+    return list(
+        accumulate(values, lambda total, value: (total * _BASE + value) % _PRIME, initial=0)
+    )
+
+
+@lru_cache(maxsize=4096)
+def _shift(words: int) -> int:
+    return pow(_BASE, words, _PRIME)
