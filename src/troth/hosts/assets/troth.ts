@@ -89,7 +89,8 @@ export default function troth(pi: ExtensionAPI) {
   });
 
   for (const { name, description, inputSchema, annotations } of settings.tools) {
-    const forOmp = { loadMode: "essential", approval: annotations.readOnlyHint ? "read" : "write" } as const;
+    const approval = annotations.readOnlyHint ? "read" : "write";
+    const forOmp = { loadMode: "essential", approval } as const;
     pi.registerTool({
       name,
       label: name,
@@ -107,7 +108,8 @@ export default function troth(pi: ExtensionAPI) {
 
   // A message can be added only with a prompt, so the brief is fetched with the first one.
   let briefed = "";
-  pi.on("before_agent_start", async ({ prompt }, ctx) => {
+  pi.on("before_agent_start", async (event, ctx) => {
+    const prompt = "prompt" in event ? event.prompt : ""; // another extension may start a run
     const session = ctx.sessionManager.getSessionId();
     const brief = session === briefed ? "" : await hook(ctx, "SessionStart", { source: "resume" });
     briefed = session;
