@@ -30,12 +30,6 @@ def diagnostics(caller: Caller, *, workarea: str | None = None) -> Results[Findi
                     (m.id for m in memories if redact(m.text) != m.text),
                 ),
                 _finding(
-                    "tombstones",
-                    "in words that were erased elsewhere",
-                    "Run `troth erase ID`.",
-                    (s.id for s in findings.tombstoned(request, memories)),
-                ),
-                _finding(
                     "evidence",
                     "without evidence",
                     "Say it again with `troth remember`, or run `troth retire ID`.",

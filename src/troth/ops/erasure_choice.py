@@ -67,6 +67,9 @@ class Choice:
         else:
             self._session(str(session if id is None else id))
         self._take(self._founded_on_episodes())
+        # What upkeep makes of a memory quotes it.
+        resting = "p.id IN (SELECT memory FROM evidence WHERE premise IN (?*))"
+        self._take(self._standing(f"{resting} AND p.proposer LIKE ?", [*self.speakers], "%+upkeep"))
         self._gather_phrases()
         self.echoes = Phrases.of(
             self.phrases | {n for n in self.names if is_telling(n, named=True)}

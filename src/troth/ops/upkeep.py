@@ -32,7 +32,6 @@ def plan_maintenance(
         memories = writable(request, findings.standing(request))
         review = findings.review(request, memories)
         found = [
-            *findings.tombstoned(request, memories),
             *findings.unfounded(request, memories),
             *findings.duplicates(request, memories),
             *review.suggestions,

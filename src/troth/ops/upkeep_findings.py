@@ -17,7 +17,7 @@ REVIEW_DAYS = 30
 STABLE_REVIEW_DAYS = 180  # once a person has reaffirmed it
 DECAY_FLOOR = 0.3  # disuse says little, so it takes confidence no lower than about this
 
-Rule = Literal["tombstone", "deprecation", "duplicate", "reinforcement", "decay"]
+Rule = Literal["deprecation", "duplicate", "reinforcement", "decay"]
 
 
 class Standing(NamedTuple):
@@ -91,13 +91,6 @@ def duplicates(request: Request, memories: Sequence[Standing]) -> Iterator[Sugge
             keeper = kept.setdefault(m.workarea, m)
             if keeper is not m and m.no not in briefed and m.layer >= keeper.layer:
                 yield Suggestion(m.id, m.workarea, "duplicate", "retire", f"Repeats {keeper.id}.")
-
-
-def tombstoned(request: Request, memories: Sequence[Standing]) -> Iterator[Suggestion]:
-    blocked = set(request.db.column("SELECT fingerprint FROM blocked"))
-    for m in memories:
-        if m.fingerprint in blocked:
-            yield Suggestion(m.id, m.workarea, "tombstone", "retire", "These words were erased.")
 
 
 def unfounded(request: Request, memories: Sequence[Standing]) -> Iterator[Suggestion]:

@@ -44,7 +44,10 @@ _SAME |= {(f"{day}s",): day for day in lexicon.PLAIN_RIVALS["day"].split()}
 
 def same_words(text: str) -> str:
     """The text without its case, spacing, Unicode form and closing punctuation."""
-    spaced = " ".join(map(fold_word, text.replace("’", "'").split()))
+    if text.isascii() and "-" not in text:  # the same result, several times sooner
+        spaced = " ".join(text.lower().split())
+    else:
+        spaced = " ".join(map(fold_word, text.replace("’", "'").split()))
     bare = spaced.rstrip(".!;,。…")
     # A mark that stands alone is an argument: `git add .`, `go test ./...`
     return spaced if not bare or bare.endswith((" ", "/")) else bare
