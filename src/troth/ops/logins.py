@@ -27,7 +27,7 @@ class _LoggedIn(Caller):
 
     def __init__(self, home: Home, secret_hash: str) -> None:
         super().__init__(home, None, Standpoint(), local=not secret_hash)
-        self._secret_hash = secret_hash
+        self.keyless, self._secret_hash = not secret_hash, secret_hash
 
 
 @operation("governs")
@@ -65,8 +65,8 @@ def log_out(home: Home, token: str) -> None:
 
 def _issue(caller: Caller, topic: Topic) -> str:
     with caller.reading() as request:
-        known = request.directory.by_secret.items()
-        secret_hash = next((h for h, key in known if key.name == request.presented.name), "")
+        hashes = {key.name: hashed for hashed, key in request.directory.by_secret.items()}
+        secret_hash = "" if caller.keyless else hashes[request.presented.name]
     token, now = secrets.token_urlsafe(32), int(time.time())
     with caller.home.backend.writing() as db:
         db.run(

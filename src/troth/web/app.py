@@ -11,7 +11,7 @@ from starlette.routing import BaseRoute
 
 from troth.model.errors import Invalid
 from troth.ops.home import Home
-from troth.web import api, health, mcp
+from troth.web import api, console, health, mcp
 from troth.web.guard import Guard, refusal
 from troth.web.omem import routes as omem
 
@@ -21,6 +21,7 @@ ROUTES: list[BaseRoute] = [
     *omem.ROUTES,
     *health.ROUTES,
     *mcp.ROUTES,
+    *console.ROUTES,
 ]
 
 

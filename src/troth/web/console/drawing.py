@@ -1,0 +1,92 @@
+"""The geometry of the charts and the evidence graph, and where two wordings differ."""
+
+import re
+from difflib import SequenceMatcher
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from troth.model.memory import Evidence, Memory
+
+if TYPE_CHECKING:
+    from troth.ops.why import Explanation
+
+WIDTH, BOX_WIDTH, BOX_HEIGHT = 960, 256, 84
+_ROW = BOX_HEIGHT + 14
+_MOST_BOXES = 5  # a side; the page lists them all below the graph
+_LONGEST_COMPARED = 2000  # characters, since comparing is quadratic
+
+
+class Box(Struct):
+    kind: str
+    caption: str
+    text: str
+    id: str | None = None  # of a memory to link to
+    x: int = 0
+    y: int = 0
+    line: str = ""  # the SVG path that joins it to the memory
+
+
+class Graph(Struct):
+    boxes: list[Box]
+    height: int
+
+
+def graph(why: "Explanation") -> Graph:
+    """A memory, with what supports it on the left and what else bears on it on the right."""
+    memory = why.memory
+    left = [_quote(item) for item in why.evidence if item.quote and not item.premise]
+    left += [_of(p.memory, "Rests on") for p in why.premises if p.supports == memory.id]
+    right = [_of(other, "Disputed by", "dispute") for other in why.opponents]
+    for version in why.revisions:
+        if version.id != memory.id:
+            earlier = version.recorded_at < memory.recorded_at
+            right.append(_of(version, "Earlier version" if earlier else "Later version", "version"))
+    for link in why.links:
+        label = link.label.replace("_", " ")
+        right.append(_of(link.other, f"This {label}" if link.outgoing else f"{label} this"))
+
+    sides = {-1: _fitted(left), 1: _fitted(right)}
+    height = max(len(sides[-1]), len(sides[1]), 1) * _ROW
+    step = (WIDTH - BOX_WIDTH) // 2 - 1
+    shift = step // 2 * (bool(left) - bool(right))  # centres two columns as well as three
+    centre = Box("self", "This memory", memory.text)
+    centre.x, centre.y = (WIDTH - BOX_WIDTH) // 2 + shift, (height - BOX_HEIGHT) // 2
+    for side, boxes in sides.items():
+        for row, box in enumerate(boxes):
+            box.x, box.y = centre.x + side * step, centre.y + (2 * row - len(boxes) + 1) * _ROW // 2
+            start, end = centre.x + BOX_WIDTH * (side > 0), box.x + BOX_WIDTH * (side < 0)
+            bend, y = (start + end) // 2, box.y + BOX_HEIGHT // 2
+            box.line = f"M{start} {height // 2}C{bend} {height // 2} {bend} {y} {end} {y}"
+    return Graph([*sides[-1], centre, *sides[1]], height)
+
+
+def _quote(item: Evidence) -> Box:
+    return Box("quote", f"{item.source} · {item.host or item.given_by}", item.quote)
+
+
+def _of(memory: Memory, caption: str, kind: str = "memory") -> Box:
+    state = {"approved": "", "held": " · unreviewed"}.get(memory.state, f" · {memory.state}")
+    return Box(kind, caption + state, memory.text, memory.id)
+
+
+def _fitted(boxes: list[Box]) -> list[Box]:
+    if len(boxes) <= _MOST_BOXES:
+        return boxes
+    kept = boxes[: _MOST_BOXES - 1]
+    return [*kept, Box("version", f"{len(boxes) - len(kept):,} more", "Listed below.")]
+
+
+def differences(text: str, other: str) -> list[tuple[str, bool]]:
+    """The text in parts, each with whether the other lacks it. Unlike texts are left whole."""
+    if max(len(text), len(other)) > _LONGEST_COMPARED:
+        return [(text, False)]
+    ours, theirs = (re.findall(r"\w+\s*|\W", each) for each in (text, other))
+    matcher = SequenceMatcher(None, *([w.strip().lower() for w in ws] for ws in (ours, theirs)))
+    if matcher.ratio() < 0.4:
+        return [(text, False)]
+    return [
+        ("".join(ours[start:end]), tag != "equal")
+        for tag, start, end, _, _ in matcher.get_opcodes()
+        if end > start
+    ]
