@@ -1,4 +1,4 @@
-"""Fit the weights that rank turns: python benchmarks/tune_ranking.py DATA_FOLDER HOME [MODE...]
+"""Fit the ranking's weights: python -m benchmarks.tune_ranking DATA_FOLDER HOME [MODE...]
 
 It reads the tuning splits only: LoCoMo's first five conversations, LongMemEval's odd lines and
 every other devmembench question. Three sets made from those stand for what they lack: chats sent
@@ -7,18 +7,18 @@ HOME keeps the embedded turns for the next run. Copy the printed weights to sear
 """
 
 import json
-import lzma
 import random
 import re
 import sys
 import tomllib
 from collections import Counter
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
 
 import troth
+from benchmarks.peers import datasets
 from troth.search.ranking import TURN_WEIGHTS
 
 EXAMPLES = Path(__file__).parents[1] / "tests" / "search" / "examples.toml"
@@ -30,8 +30,12 @@ CANDIDATES = {"keyword": 150, "semantic": 150, "deep": 50}
 # text with the (session, turn) places of its evidence.
 
 
-def when(text, form):
-    return datetime.strptime(text, form).replace(tzinfo=UTC)
+def as_turns(haystack):
+    sessions = [
+        [troth.Turn(t.role, t.text, t.speaker, datetime.fromisoformat(t.at)) for t in turns]
+        for turns in haystack.sessions
+    ]
+    return haystack.name, sessions, haystack.questions
 
 
 def overlap(text, other):
@@ -41,37 +45,23 @@ def overlap(text, other):
     return len(beginnings[0] & beginnings[1])
 
 
-def locomo(folder, bursts=False):
-    """With `bursts` each sentence is a turn, and the one most like the answer is the evidence."""
-    for number, sample in enumerate(json.loads((folder / "locomo10.json").read_bytes())[:5]):
-        talk, sessions, places = sample["conversation"], [], {}
-        while said := talk.get(name := f"session_{len(sessions) + 1}"):
-            at, turns = when(talk[f"{name}_date_time"], "%I:%M %p on %d %B, %Y"), []
-            for turn in said:
-                text = f"{turn['text']} {turn.get('blip_caption', '')}".strip()
-                for part in re.split(r"(?<=[.!?])\s+", text) if bursts else [text]:
-                    places.setdefault(turn["dia_id"], {})[len(sessions), len(turns)] = part
-                    turns.append(troth.Turn("user", part, turn["speaker"], at))
-            sessions.append(turns)
-        questions = []
-        for qa in sample["qa"]:
-            cited = [places[x] for x in re.findall(r"D\d+:\d+", str(qa["evidence"])) if x in places]
-            if cited and qa["category"] != 5:
-                about = f"{qa['question']} {qa['answer']}"
-                evidence = {max(p, key=lambda x, p=p: overlap(p[x], about)) for p in cited}
-                questions.append((qa["question"], evidence))
-        yield f"{'bursts' if bursts else 'locomo'}{number}", sessions, questions[:: 1 + bursts]
-
-
-def longmemeval(folder):
-    with lzma.open(folder / "longmemeval-s-94.jsonl.xz") as lines:
-        for number, item in enumerate(map(json.loads, list(lines)[::2])):
-            sessions, evidence = [], set()
-            for date, turns in zip(item["haystack_dates"], item["haystack_sessions"], strict=True):
-                at = when(date, "%Y/%m/%d (%a) %H:%M")
-                evidence |= {(len(sessions), i) for i, t in enumerate(turns) if t.get("has_answer")}
-                sessions.append([troth.Turn(t["role"], t["content"], at=at) for t in turns])
-            yield f"longmemeval{number}", sessions, [(item["question"], evidence)]
+def bursts(folder, haystacks):
+    """Each sentence is a turn, and the one most like the question and answer is the evidence."""
+    samples = json.loads((folder / "locomo10.json").read_bytes())[:5]
+    answers = {qa["question"]: qa.get("answer") for sample in samples for qa in sample["qa"]}
+    for name, sessions, questions in haystacks:
+        split, parts = [[] for _ in sessions], {}
+        for number, turns in enumerate(sessions):
+            for index, turn in enumerate(turns):
+                for text in re.split(r"(?<=[.!?])\s+", turn.text):
+                    parts.setdefault((number, index), {})[number, len(split[number])] = text
+                    split[number].append(troth.Turn(turn.role, text, turn.speaker, turn.at))
+        asked = []
+        for query, evidence in questions[::2]:
+            about = f"{query} {answers[query]}"
+            shared = [{at: overlap(x, about) for at, x in parts[turn].items()} for turn in evidence]
+            asked.append((query, {max(each, key=each.get) for each in shared}))
+        yield name.replace("locomo", "bursts"), split, asked
 
 
 def coding(folder):
@@ -166,10 +156,12 @@ def report(title, sets, weights):
 
 
 def tuning_sets(folder):
-    chats, long, code = list(locomo(folder)), list(longmemeval(folder)), list(coding(folder))
+    chats = list(map(as_turns, datasets.locomo(folder)[:5]))
+    long = list(map(as_turns, datasets.longmemeval(folder)[::2]))
+    code = list(coding(folder))
     return {
         "locomo": chats,
-        "bursts": list(locomo(folder, bursts=True)),
+        "bursts": list(bursts(folder, chats)),
         "longmemeval": long,
         "coding": code,
         "look-ups": list(look_ups(chats[:2] + long[:2] + code)),

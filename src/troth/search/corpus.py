@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from troth.search.embedder import Embedder
 from troth.search.tables import MAX_COUNT, State, Table
 from troth.store.database import Database, Row
 
@@ -75,11 +76,11 @@ class Postings:
 class Corpus:
     """Not thread-safe: the index holds a lock while it calls this."""
 
-    def __init__(self, table: Table, state: State, width: int | None) -> None:
-        """`width` is that of the model's vectors; None leaves vectors in the store."""
+    def __init__(self, table: Table, state: State, embedder: Embedder | None) -> None:
+        """With no embedder, vectors are left in the store."""
         self.table = table
         self.epoch = state.epoch
-        self.width = width
+        self.fingerprint = embedder.fingerprint if embedder else None
         self.version = 0
         self.postings = Postings()
         self._stamp = state.stamp
@@ -89,8 +90,8 @@ class Corpus:
         self._head = np.dtype([(name, "<" + code) for name, code in table.fields.items()])
         codes = table.fields | {"shelf": "i", "first_vector": "i", "passages": "i"}
         self._columns = {name: Growing(np.empty(0, code)) for name, code in codes.items()}
-        self._vectors = Growing(np.empty((0, width or 0), np.int8))
-        columns = _COLUMNS if width else _COLUMNS.replace("vectors", "NULL")
+        self._vectors = Growing(np.empty((0, embedder.width if embedder else 1), np.int8))
+        columns = _COLUMNS if embedder else _COLUMNS.replace("vectors", "NULL")
         self._select = f"SELECT {columns} FROM {table.name}"
 
     def __getitem__(self, column: str) -> Array:
@@ -126,11 +127,9 @@ class Corpus:
         if parts:
             self.postings = self.postings.joined(parts)
 
-    def attach(self, vectors: dict[int, bytes]) -> None:
+    def attach(self, slots: list[int], vectors: list[bytes]) -> None:
         """Use these vectors at once, whether or not the store has taken them yet."""
-        waiting = np.flatnonzero((self["passages"] == PENDING) & (self["shelf"] != DEAD))
-        slots = waiting[np.isin(self["no"][waiting], list(vectors))]
-        first, passages = self._add_vectors([vectors[no] for no in self["no"][slots].tolist()])
+        first, passages = self._add_vectors(vectors)
         self["first_vector"][slots] = first
         self["passages"][slots] = passages
         self.version += 1
@@ -164,7 +163,7 @@ class Corpus:
         return postings
 
     def _add_vectors(self, blobs: Sequence[bytes | None]) -> tuple[Array, Array]:
-        width = self.width or 1
+        width = self.vectors.shape[1]
         passages = np.array(
             [PENDING if blob is None else len(blob) // width for blob in blobs], int
         )

@@ -1,10 +1,13 @@
 """Giving vectors to the rows that lack them."""
 
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from typing import NamedTuple
 
+from troth.model.errors import Unavailable
 from troth.search import tables
 from troth.search.embedder import Embedder, cores, quantise
 from troth.search.tables import EPISODES, MEMORIES, TABLES, Table
@@ -103,6 +106,39 @@ def save(db: Database, table: Table, done: list[Done], model: str, fingerprint: 
         "WHERE no = ? AND checksum = ? AND vectors IS NULL",
         [(state.stamp + 1, *each) for each in done],
     )
+
+
+class Saver:
+    """Saves what searches embedded. On a thread, so that no search waits on a locked store."""
+
+    def __init__(self, backend: Backend, model: str) -> None:
+        self._backend = backend
+        self._model = model
+        self._lock = threading.Lock()
+        self._waiting: list[tuple[Table, list[Done], str]] = []
+        self._running = False
+
+    def add(self, table: Table, done: list[Done], fingerprint: str) -> threading.Thread | None:
+        with self._lock:
+            self._waiting.append((table, done, fingerprint))
+            if self._running:
+                return None
+            self._running = True
+        thread = threading.Thread(target=self._save_all, daemon=True)
+        thread.start()
+        return thread
+
+    def _save_all(self) -> None:
+        while True:
+            with self._lock:
+                taken, self._waiting = self._waiting, []
+                self._running = bool(taken)
+            if not taken:
+                return
+            # What cannot be saved stays pending, and is only embedded again.
+            with suppress(Unavailable), self._backend.writing() as db:
+                for table, done, fingerprint in taken:
+                    save(db, table, done, self._model, fingerprint)
 
 
 def drain(

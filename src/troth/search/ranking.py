@@ -24,7 +24,8 @@ _KEYWORD = {
     "machine": -1.5,
 }
 _SEMANTIC = _KEYWORD | {
-    "words": 2.1,
+    "words": 2.0,
+    "all_words": 3.5,
     "words_nearby": 1.1,
     "words_in_session": 1.4,
     "meaning": 0.3,
@@ -32,7 +33,7 @@ _SEMANTIC = _KEYWORD | {
     "meaning_around": 0.1,
     "meaning_in_session": 0.2,
 }
-_DEEP = _SEMANTIC | {"reading": 0.4}
+_DEEP = _SEMANTIC | {"words": 1.5, "words_nearby": 0.7, "substance": 1.7, "reading": 0.25}
 TURN_WEIGHTS = {"keyword": _KEYWORD, "semantic": _SEMANTIC, "deep": _DEEP}
 _MEMORY = {"words": 3.0, "all_words": 2.0, "topic": 2.0, "meaning": 1.0, "reading": 0.5}
 MEMORY_WEIGHTS = dict.fromkeys(TURN_WEIGHTS, _MEMORY)

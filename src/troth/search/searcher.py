@@ -4,8 +4,7 @@ import re
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -18,26 +17,20 @@ from troth.search.models import RERANKER
 from troth.search.query import Filters, Mode, Ranked, Scope, Scored
 from troth.search.tables import MEMORIES, State, Table
 from troth.search.text import count_terms, terms, words
-from troth.search.view import View, on_shelves
+from troth.search.view import View, Views, on_shelves
 from troth.search.vocabulary import names_for
 from troth.store.database import Backend, Database
 
 _QUERY_CHARACTERS = 4000
 _QUERY_TERMS = 64
-_CATCH_UP = 400  # a search embeds up to this many waiting rows; of more, only the newest few
+_CATCH_UP = 16_000  # words: about a second of embedding
 _NEWEST = 32
 _CANDIDATES = 50  # that a deep search reads
 _SAVE_PATIENCE = 0.25
 _RETRY_DOWNLOAD = 300.0
-_CACHED_ROWS = 2_000_000
 _ASKS_WHEN = re.compile(r"\s*(?:when|how long|(?:what|which) (?:year|month|day|date))\b", re.I)
 
 _Model = TypeVar("_Model")
-
-
-class _Cached(NamedTuple):
-    view: View
-    holds: range  # the times at which the same memories hold
 
 
 class Searcher:
@@ -46,11 +39,12 @@ class Searcher:
         self._model = model
         self._lock = threading.RLock()
         self._corpora: dict[str, Corpus] = {}
-        self._views: dict[tuple[str, frozenset[int]], _Cached] = {}
+        self._views: dict[str, Views] = {}
         self._loading = threading.Lock()
         self._embedder: Embedder | None = None
         self._retry_at: dict[str, float] = {}
-        self._saver: threading.Thread | None = None
+        self._embedding = threading.Lock()
+        self._saver = pending.Saver(backend, model)
 
     def search(
         self, query: str, scope: Scope, filters: Filters, mode: Mode, limit: int, explain: bool
@@ -110,17 +104,18 @@ class Searcher:
             embedder, notice = self._usable_embedder(state)
         corpus, view = self._view(db, state, scope, embedder)
         if embedder and len(view.pending):
-            nos = view.pending
-            if len(nos) > _CATCH_UP:
-                nos = np.intersect1d(nos[-_NEWEST:], np.sort(view["no"])[-_NEWEST:])
-            if len(nos):
-                self._embed_now(db, corpus, embedder, nos.tolist())
+            with self._embedding:  # then look again: another thread may have done the work
                 corpus, view = self._view(db, state, scope, embedder)
-            if len(view.pending) > _NEWEST:
-                notice = (
-                    f"{len(view.pending):,} texts are not embedded yet and were matched by "
-                    "keyword only. Run `troth index`."
-                )
+                rows = _worth_embedding(view)
+                if left := len(view.pending) - len(rows):
+                    notice = (
+                        f"{left:,} texts are not embedded yet and were matched by keyword only. "
+                        "Run `troth index`."
+                    )
+                saver = self._embed(db, corpus, view, rows, embedder) if len(rows) else None
+            if saver:
+                saver.join(_SAVE_PATIENCE)
+            _, view = self._view(db, state, scope, embedder)
         return view, embedder, notice
 
     def _usable_embedder(self, state: State) -> tuple[Embedder | None, str | None]:
@@ -155,15 +150,15 @@ class Searcher:
         embedder: Embedder | None,
     ) -> Corpus:
         corpus = self._corpora.get(table.name)
-        width = embedder.width if embedder else None
         if (
             corpus is None
             or corpus.epoch != state.epoch
             or corpus.mostly_dead
-            or (width and not corpus.width)
+            or (embedder and not corpus.fingerprint)
+            or (corpus.fingerprint and state.fingerprint not in (None, corpus.fingerprint))
         ):
-            self._views = {key: kept for key, kept in self._views.items() if key[0] != table.name}
-            corpus = Corpus(table, state, width)
+            corpus = Corpus(table, state, embedder)
+            self._views[table.name] = Views(corpus)
         self._corpora.pop(table.name, None)  # if loading is cut short, start afresh next time
         corpus.catch_up(db, state, shelves)
         self._corpora[table.name] = corpus
@@ -181,34 +176,28 @@ class Searcher:
             if only is not None:
                 visible = on_shelves(corpus["shelf"], shelves) & np.isin(corpus["no"], only)
                 return corpus, View(corpus, visible)
-            cached = self._views.pop((table.name, shelves), None)
-            if not (
-                cached and cached.view.version == corpus.version and (valid_at or 0) in cached.holds
-            ):
-                cached = _build(corpus, shelves, valid_at)
-                while len(self._views) * (len(corpus["no"]) + 1000) > _CACHED_ROWS:
-                    del self._views[next(iter(self._views))]
-            self._views[table.name, shelves] = cached
-            return corpus, cached.view
+            return corpus, self._views[table.name].get(shelves, valid_at)
 
-    def _embed_now(self, db: Database, corpus: Corpus, embedder: Embedder, nos: list[int]) -> None:
-        done = pending.embed(embedder, corpus.table, pending.jobs(db, corpus.table, nos))
+    def _embed(
+        self, db: Database, corpus: Corpus, view: View, rows: Array, embedder: Embedder
+    ) -> threading.Thread | None:
+        """Returns the thread that it started to save the vectors, unless one was running."""
+        slots = dict(zip(view["no"][rows].tolist(), view.slots[rows].tolist(), strict=True))
+        done = pending.embed(embedder, corpus.table, pending.jobs(db, corpus.table, list(slots)))
         if corpus.table is MEMORIES:
             lexicon.ensure(embedder)
-
-        def save() -> None:
-            with suppress(Unavailable), self._backend.writing() as writer:
-                pending.save(writer, corpus.table, done, self._model, embedder.fingerprint)
-
-        # On its own thread, because this one is inside a read, and because a search must not wait
-        # on a locked store. What is not saved stays pending, and is only embedded again.
         with self._lock:
-            corpus.attach({each.no: each.vectors for each in done})
-            if self._saver and self._saver.is_alive():
-                return
-            saver = self._saver = threading.Thread(target=save, daemon=True)
-            saver.start()
-        saver.join(_SAVE_PATIENCE)
+            corpus.attach([slots[each.no] for each in done], [each.vectors for each in done])
+        return self._saver.add(corpus.table, done, embedder.fingerprint)
+
+
+def _worth_embedding(view: View) -> Array:
+    """The waiting rows if they are few; of a backlog, those among the newest rows."""
+    rows = view.pending
+    if (np.minimum(view["length"][rows], 200) + 10).sum() <= _CATCH_UP:
+        return rows
+    newest: Array = rows[view["no"][rows] >= np.sort(view["no"])[-_NEWEST:][0]]
+    return newest
 
 
 def _signals(query: str, view: View, embedder: Embedder | None) -> tuple[dict[str, Array], Array]:
@@ -225,19 +214,6 @@ def _signals(query: str, view: View, embedder: Embedder | None) -> tuple[dict[st
         return ranking.memory_signals(question, view["length"], on_topic)
     question = question._replace(spans=named_spans(query), asks_when=bool(_ASKS_WHEN.match(query)))
     return ranking.turn_signals(question, view.conversation)
-
-
-def _build(corpus: Corpus, shelves: frozenset[int], valid_at: int | None) -> _Cached:
-    visible = on_shelves(corpus["shelf"], shelves)
-    since, until = -(1 << 63), (1 << 63) - 1
-    if valid_at is not None:
-        for name, must_have_passed in (("holds_from", True), ("holds_until", False)):
-            bounds = corpus[name]
-            passed = bounds <= valid_at
-            since = int(bounds[passed].max(initial=since))
-            until = int(bounds[~passed].min(initial=until))
-            visible &= passed == must_have_passed
-    return _Cached(View(corpus, visible), range(since, until))
 
 
 def _has_rows(db: Database, scope: Scope) -> bool:

@@ -12,6 +12,8 @@ from troth.search.query import Filters
 from troth.search.ranking import Conversation, Occurrences
 from troth.search.tables import EPISODES, facet
 
+_CACHED_BYTES = 200_000_000
+
 
 def on_shelves(shelf_column: Array, shelves: frozenset[int]) -> Array:
     """A mask. A lookup, so that a thousand shelves cost what one does."""
@@ -34,8 +36,7 @@ class View:
         if (order[1:] < order[:-1]).any():
             slots = slots[order.argsort(kind="stable")]
         self.size = len(slots)
-        self.version = corpus.version
-        self._slots = slots
+        self.slots = slots
         self._columns = {name: corpus[name] for name in corpus.table.fields}
         self._taken: dict[str, Array] = {}
         self._postings = corpus.postings
@@ -47,20 +48,20 @@ class View:
 
     def __getitem__(self, column: str) -> Array:
         if column not in self._taken:
-            self._taken[column] = self._columns[column][self._slots]
+            self._taken[column] = self._columns[column][self.slots]
         return self._taken[column]
 
     @cached_property
     def pending(self) -> Array:
-        """The numbers of the rows that have no vector yet, ascending."""
-        return np.sort(self["no"][self._passages == PENDING])
+        """The rows that have no vector yet."""
+        return np.flatnonzero(self._passages == PENDING)
 
     @cached_property
     def conversation(self) -> Conversation | None:
         if not self._is_episodes:
             return None
         names = ("session", "position", "length", "fresh", "flags", "speaker", "role", "at")
-        return Conversation(**{name: self._columns[name][self._slots] for name in names})
+        return Conversation(**{name: self._columns[name][self.slots] for name in names})
 
     @cached_property
     def speakers(self) -> frozenset[int]:
@@ -115,3 +116,33 @@ class View:
                 return rows, self._vectors[start:end], firsts - start, (owners, later - start)
         vectors = self._vectors[np.concatenate([firsts, later])]
         return rows, vectors, np.arange(len(firsts)), (owners, np.arange(len(firsts), count))
+
+
+class Views:
+    """The views of a corpus that were asked for since it last changed."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        self._corpus = corpus
+        self._version = corpus.version
+        self._kept: dict[frozenset[int], tuple[View, range]] = {}
+        self._bytes = 0
+
+    def get(self, shelves: frozenset[int], valid_at: int | None) -> View:
+        corpus = self._corpus
+        kept = self._kept.get(shelves)
+        if kept and self._version == corpus.version and (valid_at or 0) in kept[1]:
+            return kept[0]
+        if self._version != corpus.version or self._bytes > _CACHED_BYTES:
+            self._version, self._kept, self._bytes = corpus.version, {}, 0
+        visible = on_shelves(corpus["shelf"], shelves)
+        since, until = -(1 << 63), (1 << 63) - 1  # the same memories hold all through this time
+        if valid_at is not None:
+            for name, must_have_passed in (("holds_from", True), ("holds_until", False)):
+                passed = corpus[name] <= valid_at
+                since = int(corpus[name][passed].max(initial=since))
+                until = int(corpus[name][~passed].min(initial=until))
+                visible &= passed == must_have_passed
+        view = View(corpus, visible)
+        self._kept[shelves] = view, range(since, until)
+        self._bytes += 4 * len(visible) + 150 * view.size
+        return view
