@@ -93,7 +93,7 @@ def test_omems_routes_never_fail(http, invent, caplog):
         for _ in range(2 * ROUNDS):
             body = invent(schemas[shapes.index(shape)], definitions)
             id = str(body.get("id") if isinstance(body, dict) else "")
-            path = route.path.format(id=id if id.startswith("m_") else "m")
+            path = route.path_format.format(id=id if id.startswith("m_") else "m")
             response = http.request(min(route.methods), path, json=body)
             assert response.status_code < 500, (path, body, caplog.text)
             done += response.is_success

@@ -48,12 +48,15 @@ def test_one_keys_answer_is_never_given_to_another(http, memory):
     assert his["workarea"] == "universe.bob" and his["id"] != mine["id"]
 
 
-def test_an_issued_secret_is_not_kept(http, served, memory):
-    secret = http.post("/api/issue_key", json={"name": "bot"}, headers=ONCE).json()["key"]
-    again = http.post("/api/issue_key", json={"name": "bot"}, headers=ONCE)
+@pytest.mark.parametrize(
+    ("path", "body", "field"), [("issue_key", {"name": "bot"}, "key"), ("login_link", {}, "token")]
+)
+def test_an_issued_secret_is_not_kept(http, served, path, body, field):
+    secret = http.post(f"/api/{path}", json=body, headers=ONCE).json()[field]
+    again = http.post(f"/api/{path}", json=body, headers=ONCE)
     assert again.json()["error"]["code"] == "idempotency.secret_not_kept"
     with served.home.backend.reading() as db:
-        [kept] = db.column("SELECT body FROM bookmarks")
+        [kept] = db.column("SELECT body FROM bookmarks WHERE topic = 'idempotency'")
     assert secret not in kept
 
 

@@ -7,6 +7,7 @@ from http.client import HTTPException
 
 import omem
 import pytest
+from core.promises import entries
 
 ALICE = "customer:alice"
 
@@ -214,6 +215,44 @@ def test_a_kill_among_writes_loses_none_and_shows_none_to_others(spawn, memory):
     sdk.base = spawn().serving["url"]
     assert {row["assertion"] for row in sdk.recall(ALICE)["memories"]} >= set(acknowledged)
     assert memory.recall(ALICE, workarea="omem").total == 0
+
+
+def forget(sdk, entity):
+    return sdk._req("POST", f"/v1/entities/{entity}/forget", {"confirm": entity})
+
+
+def test_the_journal_records_assertions_retractions_and_erasures(sdk, owners_key, memory):
+    before = len(entries(memory))
+    sdk.retract(sdk.remember("a", ALICE, "vip")["id"])
+    assert refusal(forget, sdk, ALICE)[0] == 403
+    sdk.api_key = owners_key
+    assert forget(sdk, ALICE)["removed"] == 1
+    assert entries(memory)[before:] == ["proposal.made", "proposal.decided", "erased"]
+
+
+@pytest.mark.parametrize(
+    "edit", ["UPDATE memories SET token = 'banned'", "UPDATE evidence SET quote = 'Never said'"]
+)
+def test_a_claim_or_a_note_edited_in_the_store_fails_verification(sdk, memory, edit):
+    sdk.remember("a", ALICE, "vip", label="Said on the call")
+    assert memory.verify().ok
+    with memory.connection.home.backend.writing() as db:
+        db.run(edit)
+    assert memory.verify().fault.part == "table"
+
+
+@pytest.mark.sqlite_only
+def test_an_erased_entity_is_in_no_file_and_no_other_note(sdk, http, owners_key, home):
+    fact = {"subjects": ["customer:quenby"], "proposition": "owes_zlotys"}
+    assert http.post(
+        "/v1/assertions?project=crm", json=fact, headers={"Idempotency-Key": "1"}
+    ).is_success
+    kept = sdk.remember("a", ALICE, "vip", label="Referred by customer:quenby last May")["id"]
+    sdk.api_key = owners_key
+    forget(sdk, "customer:quenby")
+    stored = b"".join(path.read_bytes() for path in home.rglob("*") if path.is_file())
+    assert b"zlotys" not in stored and b"quenby" not in stored
+    assert "last May" in sdk.why(kept)["assertion"]["label"]
 
 
 def test_an_agent_cannot_get_itself_a_wider_key(sdk):

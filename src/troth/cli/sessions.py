@@ -20,6 +20,9 @@ def show_synced(synced: Synced) -> None:
         more = f" and {len(lines) - SHOWN_LINES:,} more" * (len(lines) > SHOWN_LINES)
         where = f"{path}:{','.join(lines[:SHOWN_LINES])}{more}: " if lines else ""
         say(where + message, "yellow", err=True)
+    if synced.unbound:
+        left = count(synced.unbound, "session")
+        say(f"Kept {left} off the server. To share a project, see `troth workareas bind`.")
     read = f"Read {count(synced.files, 'file')}"
     if not synced.files:
         say("Found no transcripts. Name a file or folder, or see `troth connect`.")

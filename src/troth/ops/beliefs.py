@@ -132,8 +132,7 @@ def conflicts(
     """Every pair of memories in dispute, newest first. Troth never picks a winner."""
     with caller.reading(workarea) as request:
         view = request.view("belief", as_of=micros(as_of), valid_at=micros(valid_at))
-        found = view.disputes()
-        page = found[offset:][:limit]
+        page, total = view.dispute_page(limit, offset)
         nos = list({no for dispute in page for no in (dispute.other, dispute.memory)})
         shown = dict(zip(nos, lookup.memories(view, nos), strict=True))
         causes: dict[str, Literal["claim", "suspected"]] = {
@@ -145,7 +144,7 @@ def conflicts(
                 Dispute(causes.get(d.cause, "flagged"), [shown[d.other], shown[d.memory]])
                 for d in page
             ],
-            len(found),
+            total,
         )
 
 

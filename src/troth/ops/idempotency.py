@@ -60,8 +60,8 @@ def once(
     if not answer:
         raise Conflict(
             "idempotency.secret_not_kept",
-            "That key was issued, and its secret is shown only once.",
-            "Revoke it, and issue one under another name.",
+            "That was done, and the secret that it gave is shown only once.",
+            "Ask for another. If it was a key, revoke the first.",
         )
     return str(answer).encode()
 

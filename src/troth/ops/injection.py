@@ -39,9 +39,9 @@ def opening_context(
         nos = view.brief()
         total = len(nos)
         if not nos and request.directory.private_to(request.key.person, request.here):
-            order = f"ORDER BY m.layer, m.no DESC LIMIT {budget // _SMALLEST_ENTRY}"
-            rows = view.select("m.no, COUNT(*) OVER ()", "TRUE", rest=order)
-            nos, total = [no for no, _ in rows], rows[0][1] if rows else 0
+            order = f"ORDER BY m.layer, m.no DESC LIMIT {min(max(budget, 0), 2**31) // _SMALLEST_ENTRY}"
+            nos = [no for (no,) in view.select("m.no", "TRUE", rest=order)]
+            [(total,)] = view.select("COUNT(*)", "TRUE")
         entries = entries_of(view, nos)
         context = fit(entries, total, budget, max_chars)
         if shown:

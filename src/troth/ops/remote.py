@@ -19,7 +19,10 @@ from troth.ops.caller import Standpoint
 from troth.ops.operation import Operation, P, R
 
 # Arguments that must arrive as they are, to name the same thing again. All others are redacted.
-_IDENTIFIERS = {"id", "ids", "shown", "name", "names", "session", "topic", "workarea", "origin"}
+_IDENTIFIERS = {
+    *("id", "ids", "shown", "name", "names", "session", "topic", "origin"),
+    *("workarea", "secret"),
+}
 _ERRORS = {kind.status: kind for kind in TrothError.__subclasses__()} | {413: errors.Invalid}
 _PASSING = ("store.unreachable", "server.unreachable")
 

@@ -108,7 +108,8 @@ class SqliteBackend:
         connection = apsw.Connection(self.path, statementcachesize=400)
         connection.set_busy_timeout(int(self._patience * 1000))
         connection.execute(
-            "PRAGMA synchronous=FULL; PRAGMA secure_delete=ON; PRAGMA temp_store=MEMORY"
+            "PRAGMA synchronous=FULL; PRAGMA secure_delete=ON; PRAGMA temp_store=MEMORY;"
+            " PRAGMA cache_size=-12000"
         ).fetchall()
         return SqliteDatabase(connection)
 

@@ -136,10 +136,27 @@ class View:
 
     def disputes(self, among: Collection[int] | None = None) -> list[Dispute]:
         """The pairs in conflict with both sides in view, newest first; `among` limits one side."""
+        sql, parameters = self._stored_disputes(among)
+        found = {row[:2]: row[2] for row in self.db.rows(sql, *parameters)}
+        if self.declarations:
+            found.update(dict.fromkeys(self._declared_disputes(among), "claim"))
+        return [Dispute(a, b, found[a, b]) for a, b in sorted(found, reverse=True)]
+
+    def dispute_page(self, limit: int | None, offset: int) -> tuple[list[Dispute], int]:
+        """Part of `disputes`, and how many there are."""
+        if self.declarations or limit is None:
+            found = self.disputes()
+            return found[offset:][:limit], len(found)
+        sql, parameters = self._stored_disputes(None)
+        order = f"ORDER BY d.memory DESC, d.other DESC LIMIT {limit} OFFSET {offset}"
+        page = [Dispute(*row) for row in self.db.rows(f"{sql} {order}", *parameters)]
+        return page, self.db.value(f"SELECT COUNT(*) FROM ({sql}) pairs", *parameters)
+
+    def _stored_disputes(self, among: Collection[int] | None) -> tuple[str, list[object]]:
         later, bound = self.visible("a")
         earlier, more = self.visible("b")
         sql = (
-            "SELECT d.memory, d.other, d.cause FROM disputes d"
+            "SELECT d.memory, d.other, MIN(d.cause) FROM disputes d"
             " CROSS JOIN memories a CROSS JOIN memories b WHERE a.no = d.memory AND b.no = d.other"
             f" AND d.since <= ? AND ? < d.until AND {later} AND {earlier}"
         )
@@ -147,10 +164,7 @@ class View:
         if among is not None:
             sql += " AND (d.memory IN (?*) OR d.other IN (?*))"
             parameters += [list(among), list(among)]
-        found = {row[:2]: row[2] for row in self.db.rows(sql, *parameters)}
-        if self.declarations:
-            found.update(dict.fromkeys(self._declared_disputes(among), "claim"))
-        return [Dispute(a, b, found[a, b]) for a, b in sorted(found, reverse=True)]
+        return f"{sql} GROUP BY d.memory, d.other", parameters
 
     def opponents(self, among: Collection[int]) -> dict[int, list[int]]:
         opponents = defaultdict(list)

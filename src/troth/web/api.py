@@ -14,6 +14,8 @@ from troth.client import OPERATIONS
 from troth.model.errors import NotFound
 from troth.web.calls import Stated, answer, caller_of, in_thread, json_response
 
+_BRIEF = ("believes", "read", "whoami", "why")
+
 
 class Fault(Struct):
     code: str
@@ -41,6 +43,7 @@ async def call(request: Request) -> Response:
         lambda caller, body: caller.call_json(operation, body),
         writes=operation.effect != "reads",
         stepwise=operation.stepwise,
+        brief=operation.name in _BRIEF,
     )
     return json_response(body)
 

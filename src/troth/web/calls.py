@@ -17,6 +17,7 @@ from troth.ops.caller import Caller, Standpoint
 from troth.ops.idempotency import once
 from troth.ops.keys import SERVICES
 from troth.ops.place import Place
+from troth.store.sqlite import SqliteBackend
 
 T = TypeVar("T")
 
@@ -97,8 +98,12 @@ async def answer(
     *,
     writes: bool,
     stepwise: bool = False,
+    brief: bool = False,
 ) -> bytes:
-    """Run `work` on the request's body, and give its result as JSON."""
+    """Run `work` on the request's body, and give its result as JSON.
+
+    `brief` work reads a few rows by key, which takes less time than changing threads does.
+    """
     headers = request.headers
     if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > _SMALL_BODY:
         await in_thread(lambda: authenticate(caller))  # a stranger's body is never held in memory
@@ -118,6 +123,9 @@ async def answer(
         authenticate(caller)
         return msgspec.json.encode(work(caller, body))
 
+    # SQLite's readers wait for no writer and no network.
+    if brief and len(body) < 1024 and isinstance(caller.home.backend, SqliteBackend):
+        return run()
     return await in_thread(run, writes=writes)
 
 

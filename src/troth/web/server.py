@@ -53,6 +53,7 @@ def address(listener: socket.socket) -> str:
 def build(home: Home, hosts: Collection[str] = ()) -> uvicorn.Server:
     config = uvicorn.Config(
         create_app(home, hosts),
+        http="h11",  # the faster parser puts no limit on the size of headers
         ws="none",
         lifespan="off",
         log_config=None,
@@ -96,7 +97,7 @@ def keep_up(home: Home, stopping: threading.Event) -> None:
         if stopping.is_set():
             raise CancelledError
 
-    pause, sweep_at = _PAUSE, 0.0
+    pause, sweep_at, told = _PAUSE, 0.0, ""
     while not stopping.wait(pause):
         pause = _PAUSE_AFTER_FAILURE
         try:
@@ -108,10 +109,12 @@ def keep_up(home: Home, stopping: threading.Event) -> None:
             # Changing the model is a person's decision, and two servers would undo each other's.
             if status.pending and not status.needs_reindex:
                 home.index.embed_pending(stop_if_asked)
-            pause = _PAUSE
+            pause, told = _PAUSE, ""
         except CancelledError:
             return
         except Unavailable as error:
-            log.warning("Embedding waits. %s", error)
+            if error.code != told:
+                log.warning("Embedding waits. %s", error)
+            told = error.code
         except Exception as error:  # noqa: BLE001
             unexpected(error, "the background")

@@ -98,5 +98,10 @@ class Coreference(Struct):
     entity_b: str
 
 
+class Forgetting(Struct):
+    id: str
+    confirm: str
+
+
 class Split(Struct):
     coreference_id: str

@@ -33,7 +33,9 @@ ROUTES = [Route(f"{PREFIX}/health", health.ready)]
 _MEMORY_ID = re.compile(r"m_[0-9a-f]{12}")
 
 
-def route(method: str, path: str, *, writes: bool = False) -> Callable[[Handler], Handler]:
+def route(
+    method: str, path: str, *, writes: bool = False, stepwise: bool = False, brief: bool = False
+) -> Callable[[Handler], Handler]:
     """The handler's second argument is made from the path, the query and the body."""
 
     def declare(handler: Handler) -> Handler:
@@ -52,8 +54,11 @@ def route(method: str, path: str, *, writes: bool = False) -> Callable[[Handler]
 
         async def endpoint(request: Request) -> Response:
             caller = caller_of(request, workarea=request.query_params.get("project"))
-            body = await answer(request, caller, partial(work, request), writes=writes)
-            return json_response(body, 201 if writes else 200)
+            task = partial(work, request)
+            body = await answer(
+                request, caller, task, writes=writes, stepwise=stepwise, brief=brief
+            )
+            return json_response(body, 201 if writes and not stepwise else 200)
 
         ROUTES.append(Route(PREFIX + path, endpoint, methods=[method], name=handler.__name__))
         return handler
@@ -76,7 +81,7 @@ def _assertions(memory: Troth, found: Sequence[Memory], as_of: str | None = None
     return [shapes.assertion(m, evidence[m.id]) for m in found]
 
 
-@route("POST", "/queries/proposition-state")
+@route("POST", "/queries/proposition-state", brief=True)
 def believes(memory: Troth, asked: requests.Question) -> Json:
     as_of, valid_at = moment(asked.as_of), moment(asked.valid_at)
     belief = memory.believes(
@@ -136,7 +141,7 @@ def _pack(memory: Troth, asked: requests.Recall, about: str, as_of: str | None) 
     }
 
 
-@route("GET", "/assertions/{id}/why")
+@route("GET", "/assertions/{id}/why", brief=True)
 def why(memory: Troth, asked: requests.Target) -> Json:
     as_of = moment(asked.as_of)
     told = memory.why(asked.id, as_of=as_of)
@@ -238,6 +243,14 @@ def event(memory: Troth, asked: requests.Event) -> Json:
     id = asked.id or f"ev_{os.urandom(6).hex()}"
     memory.add_session(EVENT + id, [Turn("tool", asked.label or asked.kind)])
     return {**structs.asdict(asked), "id": id, "recorded_at": time.time(), "object": "event"}
+
+
+@route("POST", "/entities/{id:path}/forget", writes=True, stepwise=True)
+def forget(memory: Troth, asked: requests.Forgetting) -> Json:
+    if asked.confirm != asked.id:
+        raise Invalid("confirm.required", "Erasing is for good.", "Repeat the id as `confirm`.")
+    receipt = memory.erase_stored(about=asked.id)
+    return {"forgotten": asked.id, "removed": len(receipt.memories), "receipt": receipt}
 
 
 # Troth needs neither declared first, so these two store nothing.

@@ -1,0 +1,177 @@
+"""Troth beside the real omem-server, over HTTP, with the same requests from the same client.
+
+Ten assertions a subject, 2% of them in conflict, and a page of 50 conflicts. The servers take
+turns, so a busy machine slows them alike. Each request opens a connection, as OMEM's SDK does.
+"""
+
+import argparse
+import http.client
+import json
+import os
+import random
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from statistics import median, quantiles
+from time import perf_counter
+from typing import Any, NamedTuple
+
+from serving import free_port, in_bulk, print_table, serving
+
+import troth
+
+PAGE = 50
+
+
+class Side(NamedTuple):
+    port: int
+    key: str
+    project: str
+    ids: list[str]
+
+    def ask(self, path: str, body: object = None) -> Any:
+        target = f"/v1{path}{'&' if '?' in path else '?'}project={self.project}"
+        headers = {"Authorization": f"Bearer {self.key}", "Content-Type": "application/json"}
+        with closing(http.client.HTTPConnection("127.0.0.1", self.port)) as connection:
+            sent = None if body is None else json.dumps(body).encode()
+            connection.request("POST" if sent else "GET", target, sent, headers)
+            response = connection.getresponse()
+            answer = json.loads(response.read())
+        assert response.status < 300, answer
+        return answer
+
+
+def assertion(number: int) -> tuple[str, str]:
+    """The last of every hundred denies the one before it."""
+    claim = "not:fact_8" if number % 100 == 99 else f"fact_{number % 10}"
+    return f"customer:{number // 10}", claim
+
+
+def statement(about: str, claim: str) -> dict[str, object]:
+    return {"agent": "bench", "subjects": [about], "proposition": claim, "assertion_time": "now"}
+
+
+def remember(side: Side, number: int) -> None:
+    side.ask("/assertions", statement(assertion(number)[0], f"new_{random.getrandbits(40)}"))
+
+
+def believes(side: Side, number: int) -> None:
+    about, claim = assertion(number)
+    answer = side.ask("/queries/proposition-state", {"subjects": [about], "proposition": claim})
+    assert answer["state"] == ("CONTRADICTED" if number % 100 >= 98 else "BELIEVED_TRUE")
+
+
+def recall(side: Side, number: int) -> None:
+    assert len(side.ask("/recall", {"about": assertion(number)[0]})["memories"]) >= 10
+
+
+def why(side: Side, number: int) -> None:
+    answer = side.ask(f"/assertions/{side.ids[number]}/why")
+    assert answer["assertion"]["proposition"] == assertion(number)[1]
+
+
+def conflicts(side: Side, number: int) -> None:
+    page = side.ask(f"/memory/conflicts?limit={PAGE}")["data"]
+    assert len(page) == min(PAGE, len(side.ids) // 100)
+
+
+@contextmanager
+def omem_side(folder: Path, size: int) -> Iterator[Side]:
+    folder.mkdir(exist_ok=True)
+    port, kept = free_port(), folder / "side.json"
+    settings = {
+        "HOME": str(folder),
+        "OMEM_DATA_DIR": str(folder),
+        "OMEM_BACKUP_DIR": str(folder / "backups"),
+        "OMEM_TENANT_RL_BURST": "1e9",
+        "OMEM_TENANT_RL_RPS": "1e9",
+    }  # and nothing else, so it has no commons to upload to
+    command = [Path(sys.executable).with_name("omem-server"), str(port)]
+    quiet = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
+    with subprocess.Popen(command, env=settings, cwd=folder, **quiet) as process:
+        try:
+            banner = ""
+            while ("listening on" if kept.exists() else "mem.believes") not in banner:
+                banner += process.stdout.readline() or sys.exit(f"omem-server stopped: {banner}")
+            if not kept.exists():
+                project, key = re.search(r"project +(\S+)\s+api key +(\S+)", banner).groups()
+                kept.write_text(json.dumps(_fill_omem(Side(port, key, project, []), size)[1:]))
+            yield Side(port, *json.loads(kept.read_text()))
+        finally:
+            process.kill()
+
+
+def _fill_omem(side: Side, size: int) -> Side:
+    side.ask("/agents", {"id": "bench", "kind": "system"})
+    for number, (about, claim) in enumerate(map(assertion, range(size))):
+        if number % 10 == 0:
+            side.ask("/entities", {"id": about, "type": "thing"})
+        side.ids.append(side.ask("/assertions", statement(about, claim))["id"])
+    return side
+
+
+@contextmanager
+def troth_side(home: Path, size: int) -> Iterator[Side]:
+    kept = home / "side.json"
+    if not kept.exists():
+        with troth.open(home) as owner:
+            key, project = owner.issue_key("bench").key, owner.create_workarea("bench").path
+        with troth.open(home, key, workarea=project) as agent:
+            ids = []
+            write = lambda a: ids.append(agent.remember(about=a[0], claim=a[1], label="bench").id)  # noqa: E731
+            in_bulk(agent, map(assertion, range(size)), write)
+        kept.write_text(json.dumps([key, project, ids]))
+    with serving(home) as server:
+        yield Side(server.port, *json.loads(kept.read_text()))
+
+
+def measure(sides: list[Side], samples: int) -> Iterator[list[str]]:
+    chance = random.Random(0)
+    for operation in (believes, recall, why, conflicts, remember):
+        times: list[list[float]] = [[] for _ in sides]
+        for _ in range(samples + 3):
+            for side, taken in chance.sample([*zip(sides, times, strict=True)], len(sides)):
+                number, began = chance.randrange(len(side.ids)), perf_counter()
+                operation(side, number)
+                taken.append(1000 * (perf_counter() - began))
+        warm = [taken[3:] for taken in times]
+        theirs, ours, larger = map(median, warm)
+        cells = [f"{median(t):.2f} / {quantiles(t, n=20)[-1]:.2f}" for t in warm]
+        faster, slower = f"{theirs / ours:.1f}x", f"{larger / ours:.2f}x"
+        yield [f"`{operation.__name__}`", *cells[:2], faster, cells[2], slower]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--size", type=int, default=10_000, help="assertions, on both sides")
+    parser.add_argument("--large", type=int, default=100_000, help="assertions, for Troth alone")
+    parser.add_argument("--samples", type=int, default=100)
+    parser.add_argument("--keep", type=Path, help="a folder that keeps the data for the next run")
+    options = parser.parse_args()
+    with ExitStack() as stack:
+        folder = (
+            options.keep or Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        ).resolve()
+        folder.mkdir(exist_ok=True)
+        for name in [name for name in os.environ if name.startswith("TROTH_")]:
+            del os.environ[name]
+        # Nothing here uses vectors, and making them in the background would slow both sides.
+        os.environ["TROTH_MODEL"] = str(folder / "no-model")
+        (folder / "no-model").mkdir(exist_ok=True)
+        size, large = options.size, options.large
+        sides = [
+            stack.enter_context(omem_side(folder / f"omem-{size}", size)),
+            stack.enter_context(troth_side(folder / f"troth-{size}", size)),
+            stack.enter_context(troth_side(folder / f"troth-large-{large}", large)),
+        ]
+        rows = list(measure(sides, options.samples))
+    columns = [f"OMEM, {size:,}", f"Troth, {size:,}", "Faster", f"Troth, {large:,}", "Slower"]
+    print_table(["p50 / p95, ms", *columns], rows)
+
+
+if __name__ == "__main__":
+    main()
