@@ -1,14 +1,17 @@
 """The `troth` command."""
 
+import gc
+import os
 import sys
 
 
 def main() -> int:
     # A hook runs before every prompt, so it skips the command-line library altogether.
     if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
+        gc.disable()  # it is over too soon to need collecting, or a tidy shutdown
         from troth.hosts.hook import main as hook
 
-        return hook(sys.argv[2:])
+        os._exit(hook(sys.argv[2:]))
     from troth.cli.main import main as cli
 
     return cli(sys.argv[1:])

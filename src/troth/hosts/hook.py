@@ -6,6 +6,7 @@ import re
 import sys
 import threading
 from contextlib import closing, suppress
+from types import SimpleNamespace
 
 from troth.hosts.dialects import Event, Moment, dialect, read_event
 from troth.hosts.state import Shown, adopt_environment, log_failure
@@ -16,7 +17,7 @@ from troth.ops.home import home_path
 from troth.ops.operation import Connection, Operation, P, R
 
 # In seconds. Capture stops at the first safe point after its share, and goes on at the next event.
-_PATIENCE = 0.25
+_PATIENCE = 0.4
 _CAPTURE_SHARE = 0.5
 TIME_LIMIT = 8
 
@@ -126,12 +127,12 @@ def _call(
 
 
 def _capture(connection: Connection, transcript: str) -> None:
-    from troth.client import Troth
+    from troth.ops.extraction import extract_sessions
+    from troth.ops.syncing import sync_sessions
 
-    memory = Troth(connection)
     try:
-        memory.sync_sessions(transcript, seconds=_CAPTURE_SHARE)
+        sync_sessions(SimpleNamespace(connection=connection), transcript, seconds=_CAPTURE_SHARE)
     except Invalid as error:
         if error.code != "transcript.no_turns":  # a session that has only just begun
             raise
-    memory.extract_sessions(session=transcript, seconds=_CAPTURE_SHARE)
+    connection.call(extract_sessions, session=transcript, seconds=_CAPTURE_SHARE)

@@ -58,7 +58,7 @@ CREATE TABLE memories (
     said_at BIGINT NOT NULL, recorded_at BIGINT NOT NULL, valid_from BIGINT, valid_until BIGINT,
     shelf BIGINT, holds_from BIGINT NOT NULL, holds_until BIGINT NOT NULL,
     fingerprint BIGINT NOT NULL, content TEXT, changed BIGINT NOT NULL);
-CREATE INDEX memories_by_shelf ON memories (shelf, no);
+CREATE INDEX memories_by_shelf ON memories (shelf, no, layer, holds_from, holds_until);
 CREATE INDEX memories_by_claim ON memories (about, token) WHERE about IS NOT NULL;
 CREATE INDEX memories_by_token ON memories (token) WHERE token IS NOT NULL;
 CREATE INDEX memories_by_fingerprint ON memories (fingerprint);
