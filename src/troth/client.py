@@ -11,6 +11,7 @@ from troth.ops import (
     consolidation,
     diagnostics,
     erasure,
+    exporting,
     extraction,
     findings,
     folder_contents,
@@ -18,6 +19,7 @@ from troth.ops import (
     graph,
     handoff,
     history,
+    importing,
     ingest,
     injection,
     jobs,
@@ -27,6 +29,7 @@ from troth.ops import (
     notes,
     patches,
     pipeline,
+    proof,
     review,
     search,
     sessions,
@@ -161,6 +164,12 @@ class Troth:
     finish_erasure = erasure.finish_erasure
     purge_store = erasure.purge_store
     verify = verifying.verify
+    save_proof = proof.save_proof
+    proof = proof.proof
+    export = exporting.export
+    export_part = exporting.export_part
+    import_ = importing.import_
+    propose_imported = importing.propose_imported
     rebuild = backup.rebuild
     backup = backup.backup
 

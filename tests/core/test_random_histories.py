@@ -22,7 +22,17 @@ PEOPLE = ("ana", "ben", "cy")
 SHARED = ("universe.team", "universe.team.api", "universe.team.web")
 MARK = re.compile(r"zq\d+x|m_[0-9a-f]{12}")
 # These serve a reviewer or follow an id. All others show only what a search from there covers.
-BEYOND_SEARCH = {"inbox", "read", "why", "patches", "patch", "timeline", "proof", "evidence"}
+BEYOND_SEARCH = {
+    "export_part",
+    "inbox",
+    "read",
+    "why",
+    "patches",
+    "patch",
+    "timeline",
+    "proof",
+    "evidence",
+}
 
 
 def under(path, top):

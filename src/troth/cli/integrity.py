@@ -2,21 +2,40 @@
 
 import click
 
-from troth.cli.output import count, say, table
+from troth.cli.output import count, day, say, table
 from troth.cli.run import Run, command
+from troth.cli.why import show_chain
 from troth.ops.erasure import Erasure, Preview, Receipt
+from troth.ops.proof import DOES_NOT_PROVE, PROVES, Checked, check_proof
 from troth.ops.verifying import Verified
 
 
 @command()
 @click.option("--anchor", metavar="ANCHOR", help="From an earlier run, to catch a rollback.")
-def verify(run: Run, anchor: str | None) -> None:
+@click.option("--proof", metavar="FILE", help="Check one from `troth why` instead, with no home.")
+@click.option("--public-key", metavar="HEX", help="The key that must have signed the proof.")
+def verify(run: Run, anchor: str | None, proof: str | None, public_key: str | None) -> None:
     """Check that nothing was tampered with."""
-    with run.progress("Verifying"):
-        verified = run.memory.verify(anchor=anchor)
-    run.show(verified, _show_verified)
-    if not verified.ok:
+    if (anchor if proof else public_key) is not None:
+        raise click.UsageError("--anchor is for a store, and --public-key for a --proof.")
+    result: Checked | Verified
+    if proof:
+        run.show(result := check_proof(proof, public_key), _show_checked)
+    else:
+        with run.progress("Verifying"):
+            result = run.memory.verify(anchor=anchor)
+        run.show(result, _show_verified)
+    if not result.ok:
         click.get_current_context().exit(1)
+
+
+def _show_checked(checked: Checked) -> None:
+    if (statement := checked.statement) is None:
+        say(f"The proof fails. {checked.fault}", "red")
+        return
+    show_chain(statement.why)
+    say(f"Signed on {day(statement.made_at)} by {checked.public_key}", "green")
+    table((), [("Proves", PROVES), ("Does not prove", DOES_NOT_PROVE)])
 
 
 def _show_verified(verified: Verified) -> None:
@@ -62,7 +81,7 @@ def erase(
     if finish:
         run.confirm("Clear erased text from the logs, backups and memory folders?")
         unfinished = run.memory.finish_erasure()
-        run.show({"unfinished": unfinished}, lambda _: unfinished or say("No copy is left."))
+        run.show({"unfinished": unfinished}, lambda _: say("Not done." if unfinished else "Done."))
     elif preview:
         run.show(run.memory.preview_erasure(given or id, **target), _show_erasure)
         return
@@ -96,10 +115,10 @@ def _show_erasure(erasure: Erasure) -> None:
     elif isinstance(erasure, Preview):
         say(f"This would erase {_amount(erasure)}.", "bold")
         table((), erasure.texts.items(), "  ")
-    cut = [
-        (len(erasure.rewritten), "other turn"),
+    cut = (
+        (len(erasure.rewritten), "other turn", None),
         (erasure.quotes, "quote or note", "quotes or notes"),
-    ]
+    )
     lines = {
         "Cut from": " and ".join(count(*size) for size in cut if size[0]),
         "Still in": ", ".join(erasure.remaining),

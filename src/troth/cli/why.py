@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 
+import click
+
 from troth.cli import options
 from troth.cli.beliefs import COLOURS
 from troth.cli.output import Branch, day, facts, source, tree
@@ -14,10 +16,17 @@ DEEPEST = 12  # premises further down are listed flat, so that the tree stays on
 
 @command()
 @options.as_of
+@click.option("--proof", metavar="FILE", help="Also save it signed, for `troth verify --proof`.")
 @one_id
-def why(run: Run, id: str, as_of: str | None) -> None:
+def why(run: Run, id: str, as_of: str | None, proof: str | None) -> None:
     """Show a memory's quotes, author and approver."""
-    run.show(run.memory.why(id, as_of=as_of), lambda chain: tree(_chain(chain)))
+    if proof:
+        run.memory.save_proof(id, proof, as_of=as_of)
+    run.show(run.memory.why(id, as_of=as_of), show_chain)
+
+
+def show_chain(chain: Explanation) -> None:
+    tree(_chain(chain))
 
 
 def _chain(chain: Explanation) -> Branch:

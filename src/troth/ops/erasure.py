@@ -122,7 +122,9 @@ def erase_stored(
         if cuts.left or choice.records:
             event = events.Erased(
                 {old: left and journal.seal(left) for old, left in cuts.left.items()},
-                *map(sorted, (choice.records, choice.episodes, choice.sessions)),
+                proposals=sorted(choice.records),
+                episodes=sorted(choice.episodes),
+                sessions=sorted(choice.sessions),
                 blocked=sorted(set(_blocks(writing, choice))),
             )
             writing.append(event)

@@ -177,7 +177,7 @@ class Choice:
         sql = "SELECT id, fingerprint FROM memories WHERE id IN (?*) ORDER BY no"
         records = {record.id: record for record in self._standing("p.id IN (?*)", family)}
         sources = lookup.targets(self.request, family)
-        fingerprints = dict(self.db.rows(sql, family))
+        fingerprints: dict[str, int] = dict(self.db.rows(sql, family))
         speakers: dict[str, str] = {}
         for id in (id for id in fingerprints if id in records):
             # Promoting or restoring a memory does not make its words one's own.

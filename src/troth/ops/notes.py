@@ -130,12 +130,18 @@ def episode(caller: Caller, id: str, *, workarea: str | None = None) -> Episode:
     raise NotFound("episode.not_found", f"There is no {id[:40]!r} here.", "Check the id.")
 
 
-def episodes(request: Request, where: str, *parameters: object, rest: str = "") -> list[Episode]:
+def episodes(
+    request: Request,
+    where: str,
+    *parameters: object,
+    rest: str = "",
+    shelves: frozenset[int] | None = None,
+) -> list[Episode]:
     """The turns that a search from here covers, of those in `episodes e` and `sessions s`."""
     rows = request.db.rows(
         "SELECT e.no, s.name, e.role, t.body, e.at FROM sessions s"
         " JOIN episodes e ON e.session = s.no JOIN texts t ON t.digest = e.text"
         f" WHERE {where} AND +e.shelf IN (?*) {rest}",
-        *(*parameters, list(request.view("search").shelves)),
+        *(*parameters, list(request.view("search").shelves if shelves is None else shelves)),
     )
     return [Episode(f"e_{no}", s, role, text, from_micros(at)) for no, s, role, text, at in rows]

@@ -130,11 +130,10 @@ def hold(
     _authorise(writing, by, action, path)
     _validate(draft)
     text, claim = writing.home.redact(draft.text.strip()), draft.claim
-    said = (claim.about, claim.spelled) if claim else (same_words(text),)
-    fingerprint = writing.journal.fingerprint(*said)
+    fingerprint = _fingerprint(writing, text, claim)
     blocked = writing.journal.fingerprint(by.person, "memory", fingerprint)
     if writing.db.value("SELECT 1 FROM blocked WHERE fingerprint = ?", blocked) or any(
-        map(writing.erased.occur_in, (text, *said) if claim else (text,))
+        map(writing.erased.occur_in, (text, claim.sentence) if claim else (text,))
     ):
         raise erased_before()
 
@@ -177,6 +176,15 @@ def hold(
     replaced = {target.memory for target in targets}
     rivals = [no for no in view.opponents([memory.no])[memory.no] if no not in replaced]
     return Remembered(id, "held", path, _ids(writing, rivals), None)
+
+
+def fingerprint_of(writing: Writing, draft: Draft) -> int:
+    return _fingerprint(writing, writing.home.redact(draft.text.strip()), draft.claim)
+
+
+def _fingerprint(writing: Writing, text: str, claim: Claim | None) -> int:
+    said = (claim.about, claim.spelled) if claim else (same_words(text),)
+    return writing.journal.fingerprint(*said)
 
 
 def erased_before() -> Conflict:

@@ -31,7 +31,7 @@ class Verified(Struct, kw_only=True):
     public_key: str
 
 
-@operation("reads")
+@operation("reads", stepwise=True)
 def verify(caller: Caller, *, anchor: str | None = None) -> Verified:
     """Check the journal's chain, signature and texts, then every table and the search index.
 

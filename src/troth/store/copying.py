@@ -25,14 +25,20 @@ def copy_store(db: Database, path: str, index: Callable[[Database], None]) -> No
                 for script in (schema.JOURNAL, schema.WORKING):
                     schema.create(copy, script)
                 for table in (*schema.JOURNAL_TABLES, *schema.WORKING_TABLES):
-                    for page in filter(None, pages(db, table, primary_key(copy, table))):
-                        marks = ", ".join("?" * len(page[0]))
-                        copy.run_many(f"INSERT INTO {table} VALUES ({marks})", page)
+                    copy_rows(db, copy, table)
                 replay(copy, copy)
                 index(copy)
             connection.pragma("journal_mode", "wal")
     except tuple(FAULTS) as error:
         raise explain(error, path) from error
+
+
+def copy_rows(source: Database, target: Database, table: str) -> None:
+    """One of the two is SQLite. A row whose key the target has is left out."""
+    key = primary_key(source if source.dialect == "sqlite" else target, table)
+    for page in filter(None, pages(source, table, key)):
+        marks = ", ".join("?" * len(page[0]))
+        target.run_many(f"INSERT INTO {table} VALUES ({marks}) ON CONFLICT DO NOTHING", page)
 
 
 def last_entry(path: str) -> int:

@@ -1,0 +1,53 @@
+"""Taking memory out of a home, and bringing it in."""
+
+import click
+
+from troth.cli.output import count, say
+from troth.cli.run import Run, command
+from troth.ops.exporting import Exported
+from troth.ops.importing import Imported
+
+
+@command()
+@click.argument("file")
+@click.option("--mine", is_flag=True, help="Only what you see, even if you hold the store.")
+def export(run: Run, file: str, mine: bool) -> None:
+    """Write memory and its history to a JSONL file."""
+    with run.progress("Exporting"):
+        exported = run.memory.export(file, mine=mine)
+    run.show(exported, _show_exported)
+
+
+def _show_exported(exported: Exported) -> None:
+    if exported.whole:
+        entries = count(exported.entries, "journal entry", "journal entries")
+        say(f"Exported the whole store, {entries}, to {exported.path}")
+        say("It holds every person's sessions and memories. Keep it as you would a backup.", "dim")
+    else:
+        memories = count(exported.memories, "memory", "memories")
+        say(f"Exported what you see, {memories} and your sessions, to {exported.path}")
+
+
+@command("import")
+@click.argument("path")
+def import_(run: Run, path: str) -> None:
+    """Import an export, or CLAUDE.md and other rule files."""
+    run.confirm(f"Import {path}? A fresh home takes an export whole; the rest waits for review.")
+    with run.progress("Importing"):
+        imported = run.memory.import_(path)
+    run.show(imported, _show_imported)
+
+
+def _show_imported(imported: Imported) -> None:
+    for problem in imported.problems:
+        say(problem, "yellow", err=True)
+    if imported.restored:
+        entries = count(imported.restored, "journal entry", "journal entries")
+        say(f"Restored and verified {entries}.", "green")
+        return
+    proposed = count(imported.proposed, "memory", "memories")
+    skipped = ((imported.known, "already known"), (imported.erased, "erased before"))
+    rest = "".join(f", {number:,} {why}" for number, why in skipped if number)
+    say(f"Read {count(imported.files, 'file')}: {proposed} proposed{rest}.")
+    if imported.proposed:
+        say("Run `troth inbox` to review them.", "dim")
