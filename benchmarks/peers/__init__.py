@@ -1,0 +1,1 @@
+"""Troth beside other memory systems. docs/benchmarks.md describes the method."""
