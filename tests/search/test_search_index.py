@@ -147,7 +147,7 @@ def test_embedding_resumes_after_an_interruption(store, monkeypatch):
 
 
 def test_a_search_with_a_backlog_says_so_and_still_embeds_the_newest(store, monkeypatch):
-    monkeypatch.setattr(searcher, "_CATCH_UP", 40)
+    monkeypatch.setattr(searcher, "_CATCH_UP", 500)
     old, *_ = store.session(*(f"build {n} passed" for n in range(80)))
     [new] = store.session("My dog is called Biscuit")
     ranked = store.episodes("pet name")
@@ -182,6 +182,20 @@ def test_without_the_model_keyword_search_works_and_says_so(open_shelves, tmp_pa
     with pytest.raises(Unavailable) as refusal:
         store.index.embed_pending()
     assert refusal.value.code == "model.missing"
+
+
+def test_offline_a_deep_search_without_its_model_is_semantic_and_says_so(store, monkeypatch):
+    dog = store.remember(*FACTS)[1]
+    store.index.embed_pending()
+    store.memories("load the embedder")
+    attempts = []
+    monkeypatch.setattr(models, "find", lambda name: None)
+    monkeypatch.setattr(models, "_download", attempts.append)
+    for _ in range(2):
+        ranked = store.memories("pet name", mode="deep")
+        assert nos(ranked)[0] == dog
+        assert "semantic mode" in ranked.notice
+    assert attempts == [models.RERANKER]
 
 
 def test_vectors_of_two_models_are_never_mixed(open_shelves, tmp_path):

@@ -8,6 +8,7 @@ import pytest
 
 from troth.search import lexicon
 from troth.search.dates import DAY
+from troth.search.query import Filters
 from troth.search.relevant import relevant
 
 EXAMPLES = tomllib.loads(Path(__file__).with_name("examples.toml").read_text("utf-8"))
@@ -82,6 +83,19 @@ class TestTurnsAreRankedInContext:
         assert self.top("what does Ben play?") == [ben]
         assert self.top("what does Ana play?") == [ana]
 
+    def test_i_means_the_person_and_you_the_assistant(self, store):
+        [mine] = store.session("The best name for the boat is Heron")
+        [yours] = store.session(("assistant", "The best name for the boat could well be Petrel"))
+        assert self.top("what name did I give the boat?") == [mine]
+        [hit] = store.episodes(
+            "what name did you give the boat?",
+            limit=9,
+            explain=True,
+            filters=Filters(role="assistant"),
+        ).hits
+        assert hit.no == yours
+        assert hit.signals["voice"] > 0
+
     def test_a_named_day_comes_first(self, store):
         days = [(date(2024, month, 9) - date(1970, 1, 1)).days for month in (3, 7)]
         march, july = (store.session("The importer crashed", at=day * DAY) for day in days)
@@ -111,3 +125,12 @@ def test_the_parts_of_an_explained_score_add_up_to_it(store):
     store.session(*MEMORIES)
     for hit in store.episodes("when do we deploy?", explain=True).hits:
         assert sum(hit.signals.values()) == pytest.approx(hit.score, abs=1e-4)
+
+
+def test_a_deep_search_reads_which_text_answers(store):
+    _, answer = store.remember("Berlin has many museums", "Berlin has 3.5 million inhabitants")
+    ranked = store.memories("how many people live in Berlin?", mode="deep", explain=True)
+    first, second = ranked.hits
+    assert ranked.notice is None
+    assert first.no == answer
+    assert first.signals["reading"] > second.signals["reading"] + 3

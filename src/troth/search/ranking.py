@@ -1,7 +1,7 @@
 """The ranking: a weighted sum of signals, each a pure function of the rows that a reader sees."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,7 @@ _KEYWORD = {
     "words_nearby": 2.8,
     "words_in_session": 2.3,
     "speaker": 2.3,
+    "voice": 1.5,
     "date": 4.2,
     "tells_when": 1.2,
     "substance": 2.2,
@@ -61,6 +62,7 @@ class Question(NamedTuple):
     speaker: int = 0
     spans: Sequence[tuple[int, int]] = ()
     asks_when: bool = False
+    voice: Literal["person", "assistant"] | None = None
 
 
 class Conversation:
@@ -83,6 +85,10 @@ class Conversation:
         self.window_damping = _damping(length + self.around(length))
         self.session_damping = _damping(np.add.reduceat(length, self.starts))
         self.tells_time = (flags & TELLS_TIME > 0).astype(np.float32)
+        self.voices = {
+            "person": (flags & (BY_ASSISTANT | BY_TOOL) == 0).astype(np.float32),
+            "assistant": (flags & BY_ASSISTANT > 0).astype(np.float32),
+        }
         self.priors = {
             "substance": np.log1p(np.minimum(columns["fresh"], 40), dtype=np.float32) / 3,
             "opening": 1 / (1 + position),
@@ -152,6 +158,8 @@ def turn_signals(question: Question, turns: Conversation) -> tuple[dict[str, Arr
     related = (nearby if found.terms > 1 else signals["all_words"]) > 0
     if question.speaker:
         signals["speaker"] = (turns.speaker == question.speaker).astype(np.float32)
+    if question.voice:
+        signals["voice"] = turns.voices[question.voice]
     if question.spans:
         signals["date"] = _dated(turns.at, question.spans)
     if question.asks_when:

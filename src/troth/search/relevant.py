@@ -23,7 +23,7 @@ _EDGE = 1500  # characters read from each end of a prompt: what lies between is 
 _SENTENCES = 3  # from each end
 _UNEMBEDDED = 200  # the newest memories with no vector yet get one from the lexicon
 
-# The log-odds that a memory is wanted, from a logistic fit. benchmarks/tune_hook.py checks it.
+# The log-odds that a memory is wanted, from a logistic fit to related and unrelated prompts.
 _SHARED_WORD, _TOPIC, _MEANING = 3.8, 4.3, 7.3
 _PROMPT_LENGTH, _MEMORY_COUNT, _BASE = -1.1, -0.2, -2.3
 _COMMON_WEIGHT = 0.2

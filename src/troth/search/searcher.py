@@ -29,6 +29,10 @@ _CANDIDATES = 50  # that a deep search reads
 _SAVE_PATIENCE = 0.25
 _RETRY_DOWNLOAD = 300.0
 _ASKS_WHEN = re.compile(r"\s*(?:when|how long|(?:what|which) (?:year|month|day|date))\b", re.I)
+# In the past tense only: "how do I run it?" asks for what the assistant said.
+_PAST = r"(?:(?!need)\w{1,20}ed|said|told|gave|wrote|went|bought)"
+_OF_ME = re.compile(rf"\b(?:(?:did|have|had|was|am) i|i {_PAST})\b", re.I)
+_OF_YOU = re.compile(rf"\b(?:did you|you {_PAST})\b", re.I)
 
 _Model = TypeVar("_Model")
 
@@ -212,7 +216,11 @@ def _signals(query: str, view: View, embedder: Embedder | None) -> tuple[dict[st
         names = names_for(set(asked))
         on_topic = view.occurrences(names).row if names else None
         return ranking.memory_signals(question, view["length"], on_topic)
-    question = question._replace(spans=named_spans(query), asks_when=bool(_ASKS_WHEN.match(query)))
+    question = question._replace(
+        spans=named_spans(query),
+        asks_when=bool(_ASKS_WHEN.match(query)),
+        voice="assistant" if _OF_YOU.search(query) else "person" if _OF_ME.search(query) else None,
+    )
     return ranking.turn_signals(question, view.conversation)
 
 
