@@ -39,7 +39,8 @@ def opening_context(
         nos = view.brief()
         total = len(nos)
         if not nos and request.directory.private_to(request.key.person, request.here):
-            order = f"ORDER BY m.layer, m.no DESC LIMIT {min(max(budget, 0), 2**31) // _SMALLEST_ENTRY}"
+            most = min(max(budget, 0), 2**31) // _SMALLEST_ENTRY
+            order = f"ORDER BY m.layer, m.no DESC LIMIT {most}"
             nos = [no for (no,) in view.select("m.no", "TRUE", rest=order)]
             [(total,)] = view.select("COUNT(*)", "TRUE")
         entries = entries_of(view, nos)
