@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from troth.model.errors import Unavailable
 from troth.search.embedder import Embedder
 from troth.search.tables import MAX_COUNT, State, Table
 from troth.store.database import Database, Row
@@ -144,7 +145,12 @@ class Corpus:
     def _load(self, db: Database, nos: list[int]) -> Iterable[Array]:
         for start in range(0, len(nos), _PAGE):
             page = nos[start : start + _PAGE]
-            yield self._append(db.rows(f"{self._select} WHERE no IN (?*)", page))
+            try:
+                yield self._append(db.rows(f"{self._select} WHERE no IN (?*)", page))
+            except (ValueError, TypeError) as error:
+                raise Unavailable(
+                    "store.corrupt", "The search index is damaged.", "Run `troth rebuild`."
+                ) from error
 
     def _append(self, rows: list[Row]) -> Array:
         """Returns the rows' postings, unsorted."""

@@ -5,10 +5,11 @@ The prompt hook runs this, so it loads no model and no numpy: meaning comes from
 
 import re
 from array import array
+from bisect import bisect
 from collections import defaultdict
-from collections.abc import Sequence
 from heapq import nlargest
-from math import hypot, log
+from itertools import accumulate
+from math import log
 from typing import Any
 
 import simsimd
@@ -21,7 +22,8 @@ from troth.store.database import Database, Row
 
 _EDGE = 1500  # characters read from each end of a prompt: what lies between is pasted
 _SENTENCES = 3  # from each end
-_UNEMBEDDED = 200  # the newest memories with no vector yet get one from the lexicon
+_WORDS = 60  # of a sentence
+_FEW = 60  # memories whose meaning is weighed, for each sentence
 
 # The log-odds that a memory is wanted, from a logistic fit to related and unrelated prompts.
 _SHARED_WORD, _TOPIC, _MEANING = 3.8, 4.3, 7.3
@@ -31,7 +33,7 @@ _USUAL_RARITY = 0.97
 _CHANCE_COSINE, _CHANCE_BETWEEN_SUMS = 0.15, 0.3
 _NEAR_THE_BEST = 3.0
 
-_kernels: Any = simsimd  # its stubs know only numpy's arrays
+_cosine_distance: Any = simsimd.cosine  # its stubs know only numpy's arrays
 
 Sentence = dict[int, float]  # its terms, with their weights
 
@@ -43,20 +45,23 @@ def relevant(
     sentences = _sentences(prompt)
     if not sentences:
         return []
-    known = _lexicon(db)
-    rows = _holding(db, shelves, valid_at, with_vectors=bool(known))
+    rows = db.rows(
+        "SELECT head, terms FROM search_memories WHERE shelf IN (?*) ORDER BY shelf, no",
+        list(shelves),
+    )
     if not rows:
         return []
-    nos, _, held, vectors = zip(*rows, strict=True)
+    known = _lexicon(db)
     topics = [names_for(sentence.keys()) for sentence in sentences]
-    having = _having(held, set().union(*sentences, *topics))
-    meanings = _Meanings(known, nos, held, vectors) if known else None
+    having = _having([held for _, held in rows], set().union(*sentences, *topics))
     count = len(rows) + 20  # among a handful of memories, no word is known to be common
     length = max(sum(sum(sentence.values()) for sentence in sentences), 1)
     bar = -(_BASE + _PROMPT_LENGTH * log(length) + _MEMORY_COUNT * log(count))
     found: dict[int, float] = {}
     for sentence, names in zip(sentences, topics, strict=True):
-        odds = defaultdict(float, meanings.odds(sentence) if meanings else {})
+        odds: dict[int, float] = defaultdict(float)
+        if len(rows) <= _FEW:  # then even one that shares no word is weighed
+            odds.update(dict.fromkeys(range(len(rows)), 0.0))
         for term, weight in sentence.items():
             if holders := having[term]:
                 rarity = known.rarity(term) if known else _USUAL_RARITY
@@ -65,9 +70,12 @@ def relevant(
                     odds[row] += share
         for row in {row for name in names for row in having[name]}:
             odds[row] += _TOPIC
-        found |= {row: x for row, x in odds.items() if x > bar and x > found.get(row, 0)}
-    best = nlargest(limit, ((odds, nos[row]) for row, odds in found.items()))
-    return [no for odds, no in best if odds >= best[0][0] - _NEAR_THE_BEST]
+        candidates = _best_holding(odds, rows, valid_at)
+        meanings = _meanings(db, known, sentence, list(candidates)) if known else {}
+        for no, by_words in candidates.items():
+            found[no] = max(by_words + meanings.get(no, 0), found.get(no, 0))
+    best = nlargest(limit, ((each, no) for no, each in found.items() if each > bar))
+    return [no for each, no in best if each >= best[0][0] - _NEAR_THE_BEST]
 
 
 def _sentences(prompt: str) -> list[Sentence]:
@@ -77,7 +85,7 @@ def _sentences(prompt: str) -> list[Sentence]:
         {
             # A lone letter or digit says little, and so does one character of Chinese.
             term: _COMMON_WEIGHT if term in COMMON or len(word) == 1 or word.isdigit() else 1
-            for word in words(sentence)
+            for word in words(sentence)[:_WORDS]
             for term in terms(word)
         }
         for sentence in re.split(r"[.?!]\s|[\n。？！]", prompt)
@@ -86,23 +94,29 @@ def _sentences(prompt: str) -> list[Sentence]:
     return found[:_SENTENCES] + found[_SENTENCES:][-_SENTENCES:]
 
 
-def _holding(db: Database, shelves: frozenset[int], valid_at: int, with_vectors: bool) -> list[Row]:
-    vectors = "vectors" if with_vectors else "NULL"
-    sql = f"SELECT no, head, terms, {vectors} FROM search_memories WHERE shelf IN (?*)"
-    unpack = tables.MEMORIES.head.unpack
-    return [
-        row
-        for row in db.rows(sql, list(shelves))
-        if (head := unpack(row[1]))[1] <= valid_at < head[2]
-    ]
-
-
-def _having(held: Sequence[bytes], wanted: set[int]) -> dict[int, list[int]]:
+def _having(held: list[bytes], wanted: set[int]) -> dict[int, list[int]]:
+    """The rows that have each term. Searching bytes is much faster than unpacking them."""
+    everything = b"".join(held)
+    ends = list(accumulate(map(len, held)))
     rows = defaultdict(list)
-    for row, packed in enumerate(held):
-        for term in wanted.intersection(array("I", packed)):
-            rows[term].append(row)
+    for term in wanted:
+        packed, at = array("I", [term]).tobytes(), -1
+        while (at := everything.find(packed, at + 1)) >= 0:
+            if at % 4 == 0:
+                rows[term].append(bisect(ends, at))
     return rows
+
+
+def _best_holding(odds: dict[int, float], rows: list[Row], valid_at: int) -> dict[int, float]:
+    """The odds, by number, of the likeliest memories that hold now."""
+    best: dict[int, float] = {}
+    for row in sorted(odds, key=odds.__getitem__, reverse=True):
+        no, since, until, *_ = tables.MEMORIES.head.unpack(rows[row][0])
+        if since <= valid_at < until:
+            best[no] = odds[row]
+        if len(best) == _FEW:
+            break
+    return best
 
 
 def _lexicon(db: Database) -> Lexicon | None:
@@ -112,41 +126,23 @@ def _lexicon(db: Database) -> Lexicon | None:
     return lexicon.find(fingerprint) if fingerprint else None
 
 
-class _Meanings:
-    """The memories' vectors, to compare with the sum of a sentence's words."""
-
-    def __init__(
-        self,
-        known: Lexicon,
-        nos: Sequence[int],
-        held: Sequence[bytes],
-        vectors: Sequence[bytes | None],
-    ) -> None:
-        self._known = known
-        width = known.width
-        blank = bytes(width)
-        joined = b"".join([vector[:width] if vector else blank for vector in vectors])
-        self._matrix = memoryview(joined).cast("b", (len(vectors), width))
-        waiting = [row for row, vector in enumerate(vectors) if vector is None]
-        self._stand_ins = {
-            row: meaning
-            for row in sorted(waiting, key=nos.__getitem__)[-_UNEMBEDDED:]
-            if (meaning := known.meaning(array("I", held[row][:256])))
-        }
-
-    def odds(self, sentence: Sentence) -> dict[int, float]:
-        meaning = self._known.meaning(sentence)
-        if not meaning:
-            return {}
-        scale = models.int8_scale(len(meaning))
-        factor = scale / hypot(*meaning)
-        query = array("b", [max(-127, min(127, round(part * factor))) for part in meaning])
-        dots = memoryview(_kernels.dot(self._matrix, query)).cast("B").cast("d")
-        chance = _CHANCE_COSINE * scale**2
-        above = {row: (dot - chance) / scale**2 for row, dot in enumerate(dots) if dot > chance}
-        for row, vector in self._stand_ins.items():
-            above[row] = max(1 - _kernels.cosine(meaning, vector) - _CHANCE_BETWEEN_SUMS, 0)
-        # The sum speaks only for the words that the lexicon knows.
-        covered = sum(weight for term, weight in sentence.items() if term in self._known)
-        weight = _MEANING * covered / sum(sentence.values())
-        return {row: weight * excess for row, excess in above.items()}
+def _meanings(db: Database, known: Lexicon, sentence: Sentence, nos: list[int]) -> dict[int, float]:
+    """What each memory's nearness to the sum of the sentence's words adds to its odds."""
+    meaning = known.meaning(sentence)
+    if not (meaning and nos):
+        return {}
+    largest = max(map(abs, meaning)) or 1
+    rounded = array("b", [round(127 * part / largest) for part in meaning])
+    # The sum speaks only for the words that the lexicon knows.
+    covered = sum(weight for term, weight in sentence.items() if term in known)
+    weight = _MEANING * covered / sum(sentence.values())
+    odds = {}
+    for no, held, vectors in db.rows(
+        "SELECT no, terms, vectors FROM search_memories WHERE no IN (?*)", nos
+    ):
+        if vectors:
+            first = array("b", vectors[: known.width])
+            odds[no] = 1 - _cosine_distance(rounded, first) - _CHANCE_COSINE
+        elif stand_in := known.meaning(array("I", held[:256])):  # not embedded yet
+            odds[no] = 1 - _cosine_distance(meaning, stand_in) - _CHANCE_BETWEEN_SUMS
+    return {no: weight * excess for no, excess in odds.items() if excess > 0}
