@@ -76,7 +76,7 @@ def consolidation_inputs(
             elif new:
                 batches.append(Batch(path, new[-1].approved_at))
         last = marks.get("last")
-        return Inputs(batches, last and (request.now - int(last)) / 3.6e9)
+        return Inputs(batches, (request.now - int(last)) / 3.6e9 if last else None)
 
 
 def _mark(path: str, by_model: bool) -> str:
@@ -201,6 +201,11 @@ class _Patch:
         usable = all(id in self.free and (id, action) not in self.asked for id in ids)
         return [self.free[id] for id in dict.fromkeys(ids)] if usable else []
 
+    def _open(self, memory: Standing) -> bool:
+        """Whether a proposal made of its words would show them to no new reader."""
+        person = self.writing.key.person
+        return memory.shared or self.writing.directory.private_to(person, memory.workarea)
+
     def _supersede(self, *either: Supersession) -> bool:
         """The link keeps the history, and makes the patch stale if the newer one ends first."""
         for pair in either:
@@ -209,7 +214,7 @@ class _Patch:
             ids, path = [pair.newer, pair.older], self.free[pair.older].workarea
             newer, older = (redraft(self.writing, self.free[id].no) for id in ids)
             if newer.said_at > older.said_at:
-                note = f"Superseded by {pair.newer}, which was said later."
+                note = f"It seems superseded by {pair.newer}, which was said later."
                 self.ids += [
                     propose(self.writing, "link", path, ids, by=self.by, label="amends"),
                     propose(self.writing, "retire", path, ids[1:], by=self.by, note=note),
@@ -226,8 +231,8 @@ class _Patch:
         texts = [memory.text for memory in members]
         if (
             len(members) < 2
-            or len(quotable(writing, members, "no < 0")) < len(members)
-            or any(memory.about for memory in members)
+            or not all(self._open(memory) and not memory.about for memory in members)
+            or len({memory.valid_until for memory in members}) > 1
             or not set(_nos(members)).isdisjoint(writing.view("search").brief())
             or share(merge.text, "\n".join(texts)) < 3 / 4
             or any(share(text, merge.text) < 1 / 2 for text in texts)
@@ -269,7 +274,7 @@ class _Patch:
 
     def _topic(self, topic: Group) -> bool:
         ids = [id for id in dict.fromkeys(topic.ids) if id in self.free and id not in self.grouped]
-        ids = [m.id for m in quotable(self.writing, self._members(ids), "no < 0")]
+        ids = [m.id for m in self._members(ids) if self._open(m)]
         if not (ids and (name := one_line(topic.name)[:60])):
             return False
         path = self.free[ids[0]].workarea

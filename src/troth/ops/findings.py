@@ -27,9 +27,14 @@ from troth.render.text import one_line
 _PAGE = 50  # turns loaded at a time
 
 
+class Extent(Struct):
+    end: Cursor
+    version: int  # of the turns up to there, which an erasure changes
+
+
 class Stretch(Struct):
     data: str  # empty if there is nothing in it to read
-    end: Cursor
+    extent: Extent
 
 
 class Stored(Extracted):
@@ -75,7 +80,13 @@ def next_stretch(
                 end = Cursor(turn.position, skip + cut)
                 break
             room -= cut + 40
-        return Stretch(json_lines([*records, *turns]) if turns else "", end)
+        extent = Extent(end, _version(request, no, end))
+        return Stretch(json_lines([*records, *turns]) if turns else "", extent)
+
+
+def _version(request: Request, session: int, end: Cursor) -> int:
+    sql = "SELECT MAX(changed) FROM episodes WHERE session = ? AND position < ?"
+    return int(request.db.value(sql, session, end.position + bool(end.skip)) or 0)
 
 
 def _shown(caller: Caller, turn: _Turn) -> str:
@@ -95,13 +106,13 @@ def _cut(text: str, room: int) -> int:
 
 @operation("writes", stepwise=True)
 def store_reading(
-    caller: Caller, no: No, holder: Name, end: Cursor, reading: Reading, spent: Spent
+    caller: Caller, no: No, holder: Name, extent: Extent, reading: Reading, spent: Spent
 ) -> Stored:
     """Propose what a model found in a stretch, where the stretch supports it, and move on.
 
     A policy decides only once the session is read to its end, so that a correction comes first.
     """
-    total = Stored()
+    total, end = Stored(), extent.end
     with caller.reading() as request:
         start, session = _leased(request, no, holder)
         if not start < end <= Cursor(session.turns) or end.skip not in range(2**31):
@@ -133,7 +144,8 @@ def store_reading(
     with caller.writing() as writing:
         session = _leased(writing, no, holder)[1]
         redact, recap = caller.home.redact, None
-        if summary := one_line(redact(reading.summary or ""))[:4000]:
+        summary = one_line(redact(reading.summary or ""))[:4000]
+        if summary and extent.version == _version(writing, no, end):
             slug = one_line(redact(reading.slug or ""))[:100]
             recap = writing.journal.seal(events.RecapWords(summary, slug))
         total.cited = mark_read(writing, session, end.position, recap)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from troth.model.errors import Conflict, Invalid, NotFound, Refused
+from troth.model.errors import Conflict, Invalid, NotFound, Refused, TrothError
 from troth.ops.citations import Layout, record_layouts
 from troth.ops.folder_contents import folder_contents, propose_edits
 from troth.ops.home import StrPath
@@ -15,7 +15,7 @@ from troth.ops.operation import Client
 from troth.ops.pipeline_settings import home_of, read_settings
 from troth.render.folder import Contents, mark, pages
 from troth.render.folder_baseline import Baseline
-from troth.render.folder_files import Folder, opened, read_manifest
+from troth.render.folder_files import STATE, Folder, opened, read_manifest
 
 DEFAULT_ROOT = "~/.agent/memory"
 
@@ -122,10 +122,10 @@ def refresh(client: Client) -> list[Rendered]:
     if chosen := read_settings(home_of(client)).memory_root:
         roots.append(folder_path(client, chosen))
     for root in dict.fromkeys(roots):
-        manifest = read_manifest(root)
         try:
+            manifest = read_manifest(root)
             rendered.append(render(client, root, workarea=manifest.workarea if manifest else None))
-        except (Conflict, NotFound) as error:
+        except (TrothError, OSError) as error:
             rendered.append(Rendered(root=str(root), left_alone={".": str(error)}))
     return rendered
 
@@ -135,20 +135,28 @@ def purge_folders(client: Client) -> list[str]:
 
     One that this key cannot render loses all that Troth wrote there, until its next rendering.
     """
-    roots = registered(client)
+    roots, failures = registered(client), list[Exception]()
     for root in roots:
-        with opened(root) as folder:
-            try:
-                job = Rendering(client, folder, folder.manifest.workarea)
-            except (Conflict, NotFound):
-                folder.strip(list(folder.manifest.files))
-                Baseline(folder).reset({})
-                continue
-            job.take_edits()
-            job.write()
-            folder.strip(job.result.left_alone)
-            Baseline(folder).reset(job.files)
+        try:
+            with opened(root) as folder:
+                Baseline(folder).reset(_purge(client, folder))
+        except (TrothError, OSError) as error:
+            failures.append(error)  # the other folders must not wait for this one
+    if failures:
+        raise failures[0]
     return [str(root) for root in roots]
+
+
+def _purge(client: Client, folder: Folder) -> dict[str, bytes]:
+    try:
+        job = Rendering(client, folder, folder.manifest.workarea)
+    except (Conflict, NotFound):
+        folder.strip(list(folder.manifest.files))
+        return {}
+    job.take_edits()
+    job.write()
+    folder.strip(job.result.left_alone)
+    return job.files
 
 
 def folder_status(client: Client, memory_root: StrPath | None = None) -> FolderStatus:
@@ -173,7 +181,7 @@ def folder_path(client: Client, given: StrPath | None) -> Path:
 def registered(client: Client) -> list[Path]:
     """The folders rendered from this home that are still there."""
     roots = (Path(os.fsdecode(entry.read_bytes())) for entry in _register(client).glob("*"))
-    return sorted(root for root in roots if root.is_absolute() and read_manifest(root))
+    return sorted(root for root in roots if root.is_absolute() and (root / STATE).is_dir())
 
 
 def _register(client: Client) -> Path:

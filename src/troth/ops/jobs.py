@@ -44,6 +44,7 @@ class Jobs(Struct):
     calls: int = 0  # to a model, ever
     tokens: int = 0
     errors: list[str] = []  # the codes of the failures
+    retry: str | None = None  # the command that tries them again
 
 
 class Cursor(NamedTuple):
@@ -67,6 +68,9 @@ def pending_jobs(
                 *(TOOL_CHARACTERS, TOOL_CHARACTERS, [pending.no for pending in found]),
             )
         )
+        # Those that failed come last, so that they cannot keep the others from their turn.
+        failed = set(request.db.column("SELECT session FROM jobs WHERE error IS NOT NULL"))
+        found.sort(key=lambda pending: pending.no in failed)
         return [Job(pending.no, pending.name, sizes.get(pending.no, 0)) for pending in found]
 
 
@@ -181,8 +185,9 @@ def job_counts(request: Request, *, by_model: bool) -> Jobs:
         if holder and until > request.now:
             counts.running += 1
             waiting.discard(no)
-        elif error and no in unfinished and (by_model or no in waiting or no == CONSOLIDATION):
+        elif error and no in unfinished and (by_model or no in waiting):
             counts.failed += 1
+            counts.retry = "troth extract" if no else counts.retry or "troth consolidate"
             counts.errors = sorted({*counts.errors, error})
             waiting.discard(no)
     counts.waiting = len(waiting)

@@ -1,5 +1,6 @@
 """The pipeline's settings. Each is a keyword, a flag, a variable and a config entry."""
 
+import os
 from collections.abc import Mapping
 from typing import Annotated, Any
 
@@ -42,6 +43,8 @@ def read_settings(home: str, given: Mapping[str, object] | None = None) -> Setti
     """What is given, else the environment, else `config.toml`, else the default."""
     config, values = read_config(home), dict[str, object]()
     chosen = {name: value for name, value in (given or {}).items() if value is not None}
+    if filed := config.get("memory_root"):  # or it would follow the user into every repository
+        config["memory_root"] = os.path.join(home, os.path.expanduser(str(filed)))
     for name in chosen.keys() - Settings.__struct_fields__:
         raise Invalid("settings.unknown", f"There is no setting {name!r}.", "Check its spelling.")
     for field in msgspec.structs.fields(Settings):

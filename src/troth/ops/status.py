@@ -70,7 +70,7 @@ def status(caller: Caller, *, workarea: str | None = None) -> Status:
         )
         steps = (
             (found.inbox, Step("troth inbox", "review what waits")),
-            (found.jobs.failed, Step("troth ingest", "try the failed jobs again")),
+            (found.jobs.failed, Step(found.jobs.retry or "", "try the failed jobs again")),
             (found.jobs.waiting, Step("troth extract", "read the sessions that wait")),
             (found.disputes, Step("troth conflicts", "see what is in dispute")),
             (

@@ -98,7 +98,7 @@ class Worker:
                         continue
                     raise
                 stored = call(
-                    findings.store_reading, job.no, self.name, stretch.end, reading, meter
+                    findings.store_reading, job.no, self.name, stretch.extent, reading, meter
                 )
                 total.add(stored)
                 total.sessions, meter = int(stored.done), Spent()

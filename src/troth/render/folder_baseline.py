@@ -11,6 +11,8 @@ from troth.render.folder import mark
 from troth.render.folder_files import STATE, Folder
 
 _SEAL = "troth-baseline"
+_CONFIG = b"[core]\nrepositoryformatversion = 0\nbare = false\n"
+_OPTIONS = (f"core.hooksPath={os.devnull}", "diff.autoRefreshIndex=false")
 _COMMIT = b"""commit refs/heads/main
 committer Troth <troth@localhost> 0 +0000
 data 9
@@ -52,7 +54,7 @@ class Baseline:
                 stream.append(b"M 644 inline %b\ndata %d\n%b\n" % (name.encode(), len(data), data))
             self._git(new, "init", "--quiet", "--template=", "--initial-branch=main")
             # In place of git's own, which names the folder and would not survive a move.
-            (new / "config").write_text("[core]\n\trepositoryformatversion = 0\n\tbare = false\n")
+            (new / "config").write_bytes(_CONFIG)
             self._git(new, "fast-import", "--quiet", stdin=b"".join(stream))
             self._git(new, "read-tree", "main")
             (new / _SEAL).touch(0o600)
@@ -70,7 +72,8 @@ class Baseline:
         ran = subprocess.run(
             [
                 *(str(self.program), f"--git-dir={directory}", f"--work-tree={self.root}"),
-                *("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false", *arguments),
+                *(part for option in _OPTIONS for part in ("-c", option)),
+                *arguments,
             ],
             input=stdin,
             capture_output=True,
@@ -88,14 +91,16 @@ class Baseline:
 
 
 def _state(directory: Path) -> str:
-    """It changes when someone commits or adds a remote, which makes the repository theirs."""
-    paths = [directory / "config", directory / "packed-refs", *(directory / "refs").rglob("*")]
+    paths = [directory / "packed-refs", *(directory / "refs").rglob("*")]
     return mark(repr(sorted((p.name, p.read_bytes()) for p in paths if p.is_file())))
 
 
 def _untouched(directory: Path) -> bool:
-    seal = directory / _SEAL
-    return not directory.is_symlink() and seal.is_file() and seal.read_text() == _state(directory)
+    """Someone who commits, or adds a remote or any other setting, makes the repository theirs."""
+    seal, config = directory / _SEAL, directory / "config"
+    if directory.is_symlink() or not (seal.is_file() and config.is_file()):
+        return False
+    return config.read_bytes() == _CONFIG and seal.read_text() == _state(directory)
 
 
 def _delete(directory: Path) -> None:

@@ -119,19 +119,14 @@ class Folder:
                 ours[name] = "".join(f"{row.text}\n" for row in pages[name]).encode()
             if found != ours.get(name) or name not in pages:
                 stale.append(name)
-        stamps = {
-            name: Stamp(
-                [_digest(data)],
-                [line_mark(row.text) for row in pages[name]],
-                [*dict.fromkeys(row.id for row in pages[name] if row.id)],
-            )
-            for name, data in ours.items()
-            if name in stale or not files[name].ids
-        }
-        for name, new in stamps.items():
-            old = files.get(name, new)
-            both = sorted(set(old.ids) & set(new.ids))
-            files[name] = Stamp(old.digests + new.digests, old.lines + new.lines, both)
+        stamps = {}
+        for name, data in ours.items():
+            old, ids = files.get(name, Stamp()), [*dict.fromkeys(r.id for r in pages[name] if r.id)]
+            if (old.digests, old.ids) != ([_digest(data)], ids):
+                lines = [line_mark(row.text) for row in pages[name]]
+                stamps[name] = new = Stamp([_digest(data)], lines, ids)
+                both = sorted(set(old.ids) & set(ids))
+                files[name] = Stamp(old.digests + new.digests, old.lines + lines, both)
         self.save()
         for name in stale:
             if name in ours:

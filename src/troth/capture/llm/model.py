@@ -11,6 +11,7 @@ from troth.capture.llm.answers import A, parse, schema
 from troth.model.errors import Unavailable
 
 ATTEMPTS = 4
+HOPELESS = 10  # questions in a row that failed every attempt
 FIRST_PAUSE = 1.0  # seconds, doubled each time
 LONGEST_PAUSE = 120.0  # a longer one ends the run, and a later run goes on
 ANSWER_TOKENS = 400  # what an estimate allows for one answer
@@ -65,7 +66,7 @@ class Model:
         self.not_before = 0.0  # what the endpoint asked for holds for every thread
         self._lock = threading.Lock()
         self._closed = threading.Event()
-        self._answered = False
+        self._answered, self._failures = False, 0
 
     def ask(self, instructions: str, data: str, shape: type[A], effort: str, meter: Spent) -> A:
         question = Question(instructions, data, schema(inspect.type_info(shape)), effort)
@@ -82,10 +83,11 @@ class Model:
                     continue
                 # What no other session would fare better with is not tried on each of them.
                 one_off = error.code == "llm.command_failed" and self._answered
-                if error.code in _ENDING and not one_off:
+                self._failures += error.code != "llm.overflow"
+                if (error.code in _ENDING and not one_off) or self._failures >= HOPELESS:
                     self.ended = self.ended or error
                 raise
-            self._answered = True
+            self._answered, self._failures = True, 0
             return answer
 
     def close(self) -> None:

@@ -1,0 +1,46 @@
+"""How phase 1 scales with concurrency: python benchmarks/pipeline.py [SESSIONS] [LATENCY]
+
+The endpoint is a script with a fixed latency in seconds, so this says nothing of any model.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+from time import perf_counter
+
+import troth
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from scripted_model import ScriptedModel
+
+
+def run(sessions: int, latency: float, concurrency: int) -> tuple[float, int, int]:
+    """The seconds that a run takes, its calls, and the calls of a second run."""
+    with (
+        tempfile.TemporaryDirectory() as home,
+        ScriptedModel(latency) as model,
+        troth.open(home, cwd=home) as memory,
+    ):
+        for n in range(sessions):
+            said = troth.Turn("user", f"We always run service{n} on port {8000 + n}.")
+            memory.add_session(f"s{n}", [said, troth.Turn("assistant", "Working on it. " * 200)])
+        settings = {"llm_endpoint": model.url, "extraction_max_concurrent": concurrency}
+        start = perf_counter()
+        first = memory.extract(**settings)
+        seconds = perf_counter() - start
+        assert first.proposed == sessions
+        memory.extract(**settings)
+        return seconds, first.calls, len(model.requests) - first.calls
+
+
+def main(sessions: int = 32, latency: float = 1.0) -> None:
+    run(1, 0, 1)  # so that neither run pays for imports
+    times = {}
+    for concurrency in (1, 8):
+        times[concurrency], calls, again = run(sessions, latency, concurrency)
+        print(f"concurrency {concurrency}: {times[concurrency]:.2f} s, {calls} calls, then {again}")
+    print(f"{times[1] / times[8]:.1f} times faster")
+
+
+if __name__ == "__main__":
+    main(*(kind(value) for kind, value in zip((int, float), sys.argv[1:], strict=False)))
