@@ -73,7 +73,8 @@ def test_in_a_host_that_an_agent_started_it_is_that_agent(ok, memory, agent, mon
 
 
 def test_reading_asks_nothing_and_a_server_is_not_started(ok, memory):
-    assert kinds(ok("status")) == ["info"]
+    assert kinds(ok("procedures")) == ["info"]
+    assert kinds(ok("procedures --propose", False)) == ["confirm", "error"]
     assert "in a terminal" in ok("mcp --yes")[0]["message"]
 
 

@@ -42,7 +42,7 @@ class HostDialogs:
             raise Invalid(
                 "usage", f"/ok cannot run {route}.", f"Run `troth {route}` in a terminal."
             )
-        if route not in ASK_NOTHING:
+        if route not in ASK_NOTHING or context.params.get("propose"):
             given = [f"{name}: {value}" for name, value in context.params.items() if value]
             click.echo(one_line("; ".join(given)) if self.available and not run.yes else "")
             run.confirm(f"Run /ok {route}?")
