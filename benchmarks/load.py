@@ -7,12 +7,13 @@ Afterwards every acknowledged write is looked for, and must be there once. With 
 import argparse
 import os
 import random
+import shutil
 import sys
 import tempfile
 import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from statistics import quantiles
 
@@ -20,7 +21,10 @@ from serving import Server, in_bulk, print_table, serving
 
 import troth
 from troth.ops.caller import Standpoint
+from troth.ops.home import Home
 from troth.ops.remote import Remote
+from troth.store import schema
+from troth.store.copying import copy_rows
 
 # Shares of the requests. One in five writes.
 MIX = {"believes": 25, "recall": 15, "search": 20, "prompt_context": 20, "remember": 20}
@@ -32,8 +36,8 @@ def subject(number: int) -> str:
     return f"service:{number // 10}"
 
 
-def fill(home: Path, size: int, embed: bool) -> str:
-    """One person's memories, a hundredth of them in each workarea. Returns an agent's key."""
+def fill(home: Path, size: int, embed: bool) -> None:
+    """One person's memories, a hundredth of them in each workarea."""
     with troth.open(home) as owner:
         if not owner.learnings(limit=1).total:
             for number in range(100):
@@ -48,13 +52,27 @@ def fill(home: Path, size: int, embed: bool) -> str:
             in_bulk(owner, range(size), write)
         if embed:
             owner.index()
-        return owner.issue_key(f"load-{os.urandom(4).hex()}").key
+
+
+def move_to_postgres(home: Path, url: str) -> None:
+    """Row by row, which takes a fraction of the time that writing them there would."""
+    from troth.store.postgres import PostgresBackend
+
+    with closing(PostgresBackend(url)) as backend, backend.reading() as db:
+        if schema.exists(db, "head"):
+            sys.exit("That database holds a Troth store. Give an empty one.")
+    with closing(Home(home)) as old, old.backend.reading() as source:
+        os.environ["TROTH_DATABASE_URL"] = url
+        with closing(Home(home)) as new, new.backend.writing() as target:
+            for table in source.column("SELECT name FROM sqlite_schema WHERE type = 'table'"):
+                target.run(f"DELETE FROM {table}")
+                copy_rows(source, target, table)
+            target.run("ANALYZE")
 
 
 class Run:
     def __init__(self, key: str, size: int, mode: str) -> None:
         self.key, self.size, self.mode = key, size, mode
-        self.name = os.urandom(4).hex()
         self.times: dict[str, list[float]] = defaultdict(list)
         self.errors: list[str] = []
         self.acknowledged: list[str] = []
@@ -75,7 +93,7 @@ class Run:
         elif kind == "prompt_context":
             memory.prompt_context(f"Fix the {topic} of {about}", workarea=area)
         else:
-            claim = f"seen_{self.name}_{os.urandom(8).hex()}"
+            claim = f"seen_{os.urandom(8).hex()}"
             made = memory.remember(about=about, claim=claim, workarea=area)
             self.acknowledged.append(made.id)
             if made.duplicate_of:  # every claim is new, so this one was applied twice
@@ -113,7 +131,10 @@ def main() -> None:
 
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        home, url, database = options.keep or scratch / "home", options.database_url, None
+        home, url, database = scratch / "home", options.database_url, None
+        fill(options.keep or home, options.size, options.mode == "semantic")
+        if options.keep:
+            shutil.copytree(options.keep, home)
         if options.postgres:
             sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
             from postgres_server import PostgresServer
@@ -121,11 +142,11 @@ def main() -> None:
             database = stack.enter_context(PostgresServer())
             url = database.new_database()
         if url:
-            os.environ["TROTH_DATABASE_URL"] = url
+            move_to_postgres(home, url)
         if options.mode == "keyword":
             os.environ["TROTH_MODEL"] = str(scratch)  # no model there, so nothing is embedded
-        key = fill(home, options.size, options.mode == "semantic")
-        run = Run(key, options.size, options.mode)
+        with troth.open(home) as owner:
+            run = Run(owner.issue_key("load").key, options.size, options.mode)
         servers = [stack.enter_context(serving(home)) for _ in range(2 if url else 1)]
         for server in servers:
             with run.connect(server) as memory:
@@ -152,7 +173,7 @@ def main() -> None:
 
 def report(run: Run, home: Path, seconds: float) -> None:
     with troth.open(home) as owner, owner.connection.home.backend.reading() as db:
-        rows = db.rows("SELECT id, token FROM memories WHERE token LIKE ?", f"seen_{run.name}%")
+        rows = db.rows("SELECT id, token FROM memories WHERE token LIKE ?", "seen%")
     lost = len(set(run.acknowledged) - {id for id, _ in rows})
     doubled = len(run.doubled) + len(rows) - len({token for _, token in rows})
     kinds = {f"`{kind}`": run.times[kind] for kind in MIX}

@@ -2,15 +2,18 @@
 
 import http.server
 import json
+import os
 import socket
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+import anyio
 import pytest
 from core.promises import refused, repository, texts
 from core.test_sessions import transcript
+from mcp import Client, StdioServerParameters
 
 from troth import Turn
 from troth.model.errors import NotFound, Refused
@@ -67,6 +70,16 @@ def test_commands_work_against_a_server_and_make_no_store(bob, cli, tmp_path):
     assert id in cli("search", "deploys", "--mode", "keyword").out
     assert cli("why", "m_0", "--json").json["error"]["code"] == "memory.not_found"
     assert not (tmp_path / "bobs").exists()
+
+
+def test_stdio_mcp_works_against_a_server(bob, served, reach, troth_command):
+    async def use():
+        started = StdioServerParameters(command=troth_command, args=["mcp"], env=dict(os.environ))
+        async with Client(started) as client:
+            await client.call_tool("memory_write", {"content": "Use pnpm here"})
+
+    anyio.run(use)
+    assert texts(reach(served.url, bob).inbox()) == ["Use pnpm here"]
 
 
 def test_errors_keep_their_classes(served, owners_key, reach):

@@ -5,6 +5,7 @@ import socket
 import subprocess
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import anyio
 import httpx2
@@ -32,6 +33,33 @@ def test_a_signal_stops_it_cleanly_with_a_client_still_connected(spawn, reach, n
     reach(process.serving["url"], process.serving["key"]).remember(about="alice", claim="vip")
     process.send_signal(number)
     assert (process.wait(timeout=10), process.stderr.read()) == (0, b"")
+
+
+def test_it_stops_while_a_write_is_stuck_and_the_write_goes_to_its_successor(spawn, reach, memory):
+    first = spawn()
+    url = first.serving["url"]
+    agent = reach(url, first.serving["key"])
+    agent.whoami()
+    with ThreadPoolExecutor(1) as pool:
+        with memory.connection.home.writing():
+            stuck = pool.submit(agent.create_workarea, "shop")
+            with pytest.raises(TimeoutError):
+                stuck.result(timeout=0.5)
+            first.terminate()
+            assert first.wait(timeout=20) == 0
+        spawn("--port", url.rpartition(":")[2])
+        assert stuck.result().path == "universe.owner.shop"
+
+
+@pytest.mark.sqlite_only
+def test_without_a_server_nothing_is_connected_to(memory, monkeypatch):
+    memory.remember("Backups run nightly")
+    memory.index()  # the model may be downloaded once
+    tried = []
+    monkeypatch.setattr(socket.socket, "connect", lambda self, address: tried.append(address))
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *address, **more: tried.append(address))
+    id = memory.remember("Deploys go out on Tuesdays").id
+    assert (memory.search("when do we ship a deploy?")[0].id, tried) == (id, [])
 
 
 def test_a_port_in_use_is_named_and_costs_no_first_key(cli, home):

@@ -160,7 +160,7 @@ class Remote:
         with suppress(msgspec.DecodeError, KeyError):
             fault = msgspec.json.decode(answer, type=dict[str, dict[str, str]])["error"]
             return _ERRORS.get(status, TrothError)(fault["code"], fault["message"], fault["hint"])
-        if status in (502, 503, 504):  # from a proxy whose server is away
+        if status in (500, 502, 503, 504):  # from a server as it stops, or from its proxy
             return self._unreachable(f"HTTP {status}")
         return self._not_troth(f"it answered HTTP {status}")  # a redirect too: the key stays here
 

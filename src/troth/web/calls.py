@@ -11,11 +11,11 @@ from msgspec import Meta, Struct
 from starlette.requests import Request
 from starlette.responses import Response
 
+from troth.model.access import SERVICES
 from troth.model.errors import Invalid, Unauthenticated
 from troth.model.workarea import parse_name
 from troth.ops.caller import Caller, Standpoint
 from troth.ops.idempotency import once
-from troth.ops.keys import SERVICES
 from troth.ops.place import Place
 from troth.store.sqlite import SqliteBackend
 
