@@ -2,8 +2,12 @@
 
 import re
 
-# Control characters, and the marks that reorder what a person reads.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+# Control characters, the marks that reorder what a person reads, and the tag characters, which
+# a model reads and a reviewer cannot see.
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029"
+    "\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]"
+)
 
 
 def printable(text: str) -> str:
