@@ -42,9 +42,10 @@ def graph(why: "Explanation") -> Graph:
         if version.id != memory.id:
             earlier = version.recorded_at < memory.recorded_at
             right.append(_of(version, "Earlier version" if earlier else "Later version", "version"))
-    for link in why.links:
-        label = link.label.replace("_", " ")
-        right.append(_of(link.other, f"This {label}" if link.outgoing else f"{label} this"))
+    for link in (link for link in why.links if link.other not in why.opponents):
+        right.append(
+            _of(link.other, f"This {link.label}" if link.outgoing else f"{link.label} this")
+        )
 
     sides = {-1: _fitted(left), 1: _fitted(right)}
     height = max(len(sides[-1]), len(sides[1]), 1) * _ROW
@@ -82,7 +83,8 @@ def differences(text: str, other: str) -> list[tuple[str, bool]]:
     if max(len(text), len(other)) > _LONGEST_COMPARED:
         return [(text, False)]
     ours, theirs = (re.findall(r"\w+\s*|\W", each) for each in (text, other))
-    matcher = SequenceMatcher(None, *([w.strip().lower() for w in ws] for ws in (ours, theirs)))
+    a, b = ([word.strip().lower() for word in words] for words in (ours, theirs))
+    matcher = SequenceMatcher(None, a, b)
     if matcher.ratio() < 0.4:
         return [(text, False)]
     return [

@@ -45,13 +45,17 @@ document.addEventListener("keydown", (event) => {
   const control = [...document.querySelectorAll("[aria-keyshortcuts]")].find(
     (each) =>
       each.getAttribute("aria-keyshortcuts") === key &&
-      [null, card].includes(each.closest(".proposal")),
+      [null, card].includes(each.closest(".proposal")) &&
+      each.getClientRects().length,
   );
   if (!control) return;
   event.preventDefault();
   if (control.matches("[type=search]")) return control.select();
   control.click();
-  if (control.matches("summary")) control.parentElement.querySelector("textarea").focus();
+  if (control.matches("summary") && control.parentElement.open) {
+    focusOn(card);
+    card.querySelector("textarea").focus();
+  }
 });
 
 document.addEventListener("submit", (event) => {
