@@ -29,7 +29,7 @@ def test_practices_on_one_topic_become_an_identity_proposal_that_only_a_person_a
     ids = remember(memory, [*PNPM, *UNRELATED])[:3]
     found = memory.meta(text=True)
     [pattern] = found
-    assert pattern.text.startswith("Standing practice on pnpm: Use pnpm to install packages.")
+    assert pattern.text.startswith("Standing practice (pnpm): Use pnpm to install packages.")
     assert not memory.curate().approved and not memory.learnings(layer="L1")
     [proposal] = memory.inbox()
     assert [item.premise for item in proposal.evidence] == ids
@@ -42,11 +42,16 @@ def test_unrelated_memories_yield_nothing(memory):
     assert not memory.meta() and not memory.procedures().drafts and not memory.patches()
 
 
+def test_facts_that_share_a_word_are_no_practice(memory):
+    remember(memory, ["Staging is on port 8443", "Staging has two nodes", "Staging resets nightly"])
+    assert not memory.meta()
+
+
 def test_two_practices_are_enough_when_they_share_a_tag_or_two_words(memory):
     remember(memory, ["Run the tests before committing", "Run the linter before you commit"])
     remember(memory, ["Keep functions small", "Avoid deep nesting"], tags=["Style"])
     topics = [pattern.text.partition(":")[0].split()[-1] for pattern in memory.meta(text=True)]
-    assert topics == ["style", "committing"]
+    assert topics == ["(style)", "(committing)"]
 
 
 def test_what_several_projects_share_is_proposed_for_the_person_with_counterexamples(memory):

@@ -10,7 +10,7 @@ import msgspec
 from troth.capture.compare import lexicon
 from troth.ops.upkeep_findings import Standing
 from troth.search.text import stems, terms, words
-from troth.search.vocabulary import COMMON
+from troth.search.vocabulary import COMMON, topic_words
 
 _LONGEST = 300  # characters of a statement
 _LARGEST = 12  # a word that more memories share is the project's vocabulary, and no topic
@@ -23,7 +23,9 @@ _PRACTICE = re.compile(
     rf"{_OPENS}|\b(?:always|never|must|should|prefers?|likes?|avoids?|uses?|only|instead)\b",
     re.IGNORECASE,
 )
-_STEP = re.compile(r"`|\b(?:run|first|before|after|then|next|finally|step)\b", re.IGNORECASE)
+_STEP = re.compile(
+    r"`|^to \w+,|\b(?:run|first|before|after|then|next|finally|step)\b", re.IGNORECASE
+)
 _ORDER = [re.compile(rf"\b(?:{cue})\b", re.IGNORECASE) for cue in ("finally|last", "after|then")]
 _EARLY = re.compile(r"\b(?:first|before)\b", re.IGNORECASE)
 _MANNER = frozenset(
@@ -32,6 +34,8 @@ _MANNER = frozenset(
 _NO_TOPIC = (
     COMMON | _MANNER | frozenset(stems(["team", "finally", *re.findall(r"\w+", lexicon.FILLER)]))
 )
+_NO_TOPIC -= frozenset(stems(["small", "short", "simple"]))  # everyday words, but a taste
+_TECHNICAL = frozenset(stems(topic_words()))
 
 
 class Cluster(NamedTuple):
@@ -42,14 +46,14 @@ class Cluster(NamedTuple):
 
 def is_practice(memory: Standing) -> bool:
     """Whether it says how things are to be done, and not only how they are."""
-    return _is_statement(memory) and (memory.kind != "fact" or bool(_PRACTICE.search(memory.text)))
+    return memory.kind != "fact" or bool(_PRACTICE.search(memory.text))
 
 
 def is_step(memory: Standing) -> bool:
-    return _is_statement(memory) and bool(_STEP.search(memory.text))
+    return is_statement(memory) and bool(_STEP.search(memory.text))
 
 
-def _is_statement(memory: Standing) -> bool:
+def is_statement(memory: Standing) -> bool:
     plain = memory.layer == "L2" and memory.kind != "procedure" and not memory.about
     return plain and len(memory.text) <= _LONGEST
 
@@ -67,7 +71,7 @@ def in_order(steps: Iterable[Standing]) -> list[Standing]:
 def by_topic(memories: Sequence[Standing], least: int) -> Iterator[Cluster]:
     """Memories of one workarea that share a tag or a telling word, the closest first.
 
-    Each joins one cluster. Two are a cluster only if they share a tag, or a second word.
+    Each joins one cluster. Two need a tag, a technical word or a second word in common.
     """
     sharing: dict[tuple[str, int | str], list[Standing]] = defaultdict(list)
     for memory in memories:
@@ -84,7 +88,8 @@ def by_topic(memories: Sequence[Standing], least: int) -> Iterator[Cluster]:
             continue
         if isinstance(mark, int):
             first, second = map(_said, members[:2])
-            if len(members) == 2 and len(first.keys() & second.keys() - _MANNER) < 2:
+            shared = len(first.keys() & second.keys() - _MANNER) + (mark in _TECHNICAL)
+            if len(members) == 2 and shared < 2:
                 continue
             mark = first[mark]
         taken.update(memory.no for memory in members)

@@ -104,8 +104,13 @@ def generalisations(request: Request, memories: list[Standing]) -> Iterator[Patt
             if len(paths) > 1 and here not in paths and all(m.no in free for m in group):
                 spread.append(Cluster(here, None, group))
     taken = {memory.no for cluster in spread for memory in cluster.members}
-    practices = [m for m in unused if m.no not in taken and clusters.is_practice(m)]
-    for found in (spread, clusters.by_topic(practices, 2)):
+    statements = [m for m in unused if m.no not in taken and clusters.is_statement(m)]
+    practices = (
+        cluster
+        for cluster in clusters.by_topic(statements, 2)
+        if 2 * sum(map(clusters.is_practice, cluster.members)) > len(cluster.members)
+    )
+    for found in (spread, practices):
         for cluster in found:
             agreed, against = _examine(request, cluster)
             distinct = list(dict.fromkeys(_sentence(memory.text) for memory in agreed))
@@ -118,7 +123,7 @@ def generalisations(request: Request, memories: list[Standing]) -> Iterator[Patt
                 layer="L1",
                 premises=[memory.id for memory in agreed],
                 counterexamples=against,
-                text=f"Standing practice on {cluster.topic}: {quoted}"
+                text=f"Standing practice ({cluster.topic}): {quoted}"
                 if cluster.topic
                 else agreed[0].text,
             )
