@@ -149,7 +149,7 @@ def applies(stage, plan, runner):
     """Whether a system has the stage, and can finish it in a default run's time."""
     if runner.name == "troth":
         return True
-    slow = stage == "longmemeval" or (stage, runner.name) == ("large", "hindsight")
+    slow = stage == "longmemeval" or (stage, runner.setup.driver) == ("large", "hindsight")
     lacks = stage in ("hooks", "injection") or (stage == "deep" and not runner.setup.deep)
     return not lacks and (plan.full or not slow)
 

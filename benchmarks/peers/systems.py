@@ -35,6 +35,7 @@ REQUIREMENTS = {
     "hindsight": ["hindsight-api-slim[embedded-db,local-onnx]==1.2.0"],
 }
 _PALACE = ("ANONYMIZED_TELEMETRY=False", f"MEMPALACE_EMBEDDING_THREADS={CORES}")
+_BANK = ("HINDSIGHT_API_LLM_PROVIDER=none", "LITELLM_LOCAL_MODEL_COST_MAP=True")
 SETUPS = {
     "troth": Setup("troth", ("semantic", "keyword"), "deep"),
     "mem0": Setup("mem0", ("hybrid",), None, ("MEM0_TELEMETRY=False",)),
@@ -42,11 +43,10 @@ SETUPS = {
     "mempalace-sqlite": Setup(
         "mempalace", ("vector", "union"), None, (*_PALACE, "MEMPALACE_BACKEND=sqlite_exact")
     ),
-    "hindsight": Setup(
-        "hindsight",
-        ("fused",),
-        "reranked",
-        ("HINDSIGHT_API_LLM_PROVIDER=none", "LITELLM_LOCAL_MODEL_COST_MAP=True"),
+    "hindsight": Setup("hindsight", ("fused",), "reranked", _BANK),
+    # With no language model to find entities, the graph's results may only be noise.
+    "hindsight-no-graph": Setup(
+        "hindsight", ("fused",), None, (*_BANK, "HINDSIGHT_API_ENABLE_GRAPH_RETRIEVAL=false")
     ),
 }
 
@@ -105,7 +105,7 @@ class Runner:
     def serving(self, store):
         """Hindsight's own PostgreSQL, on loopback. The other systems need no server."""
         store.mkdir(parents=True, exist_ok=True)
-        if self.name != "hindsight":
+        if self.setup.driver != "hindsight":
             yield store
             return
         user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL must have an unprivileged one
