@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import troth
 from troth.search import lexicon
 from troth.search.dates import DAY
 from troth.search.query import Filters
@@ -134,3 +135,14 @@ def test_a_deep_search_reads_which_text_answers(store):
     assert ranked.notice is None
     assert first.no == answer
     assert first.signals["reading"] > second.signals["reading"] + 3
+
+
+def test_every_backend_ranks_as_the_embedded_index_does(store, open_troth):
+    memory = open_troth()
+    store.session(*MEMORIES)
+    memory.add_session("talk", [troth.Turn("user", text) for text in MEMORIES])
+    for mode in ("keyword", "semantic", "deep"):
+        expected = store.episodes("when do we deploy?", mode=mode).hits
+        found = memory.search_sessions("when do we deploy?", mode=mode)
+        assert expected
+        assert [(hit.index + 1, hit.score) for hit in found] == [hit[:2] for hit in expected]

@@ -62,8 +62,8 @@ def missing(name: str) -> Unavailable:
         f"The model {name} is not on this machine.",
         "Try again while online, to download it once."
         if name == RERANKER
-        else "Run `troth index` once while online, or set TROTH_MODEL to a folder that holds "
-        "tokenizer.json and model.onnx.",
+        else "Run `troth session-reindex` while online, or set TROTH_MODEL to a folder that "
+        "holds tokenizer.json and model.onnx.",
     )
 
 

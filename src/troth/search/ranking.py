@@ -61,6 +61,7 @@ class Question(NamedTuple):
     cosines: Array | None = None
     speaker: int = 0
     spans: Sequence[tuple[int, int]] = ()
+    one_word: bool = False  # a look-up, such as of an identifier
     asks_when: bool = False
     voice: Literal["person", "assistant"] | None = None
 
@@ -149,7 +150,7 @@ def turn_signals(question: Question, turns: Conversation) -> tuple[dict[str, Arr
         own += (weights * _saturated(times, turns.damping)).sum(0)
     signals = {
         "words": _relative(own),
-        "all_words": _all_words(found, rarity, size),
+        "all_words": _all_words(found, rarity, size) * (2 if question.one_word else 1),
         "words_nearby": _relative(nearby),
         "words_in_session": _relative(whole)[turns.session],
         **turns.priors,

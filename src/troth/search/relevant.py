@@ -31,7 +31,7 @@ _PROMPT_LENGTH, _MEMORY_COUNT, _BASE = -1.1, -0.2, -2.3
 _COMMON_WEIGHT = 0.2
 _USUAL_RARITY = 0.97
 _CHANCE_COSINE, _CHANCE_BETWEEN_SUMS = 0.15, 0.3
-_NEAR_THE_BEST = 3.0
+_NEAR_THE_BEST = 5.0
 
 _cosine_distance: Any = simsimd.cosine  # its stubs know only numpy's arrays
 

@@ -114,7 +114,7 @@ class Searcher:
                 if left := len(view.pending) - len(rows):
                     notice = (
                         f"{left:,} texts are not embedded yet and were matched by keyword only. "
-                        "Run `troth index`."
+                        "Run `troth session-reindex`."
                     )
                 saver = self._embed(db, corpus, view, rows, embedder) if len(rows) else None
             if saver:
@@ -130,7 +130,7 @@ class Searcher:
         if state.fingerprint not in (None, self._embedder.fingerprint):
             return None, (
                 f"Searched by keyword only. The index was made with another model, {state.model}. "
-                f"Run `troth index` to reindex with {self._model}."
+                f"Run `troth session-reindex` to reindex with {self._model}."
             )
         return self._embedder, None
 
@@ -218,6 +218,7 @@ def _signals(query: str, view: View, embedder: Embedder | None) -> tuple[dict[st
         return ranking.memory_signals(question, view["length"], on_topic)
     question = question._replace(
         spans=named_spans(query),
+        one_word=len(query.split()) == 1,
         asks_when=bool(_ASKS_WHEN.match(query)),
         voice="assistant" if _OF_YOU.search(query) else "person" if _OF_ME.search(query) else None,
     )
