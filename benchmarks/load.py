@@ -39,7 +39,7 @@ def subject(number: int) -> str:
 def fill(home: Path, size: int, embed: bool) -> None:
     """One person's memories, a hundredth of them in each workarea."""
     with troth.open(home) as owner:
-        if not owner.learnings(limit=1).total:
+        if not owner.learnings(limit=1, workarea="owner").total:
             for number in range(100):
                 owner.create_workarea(f"w{number}")
 
