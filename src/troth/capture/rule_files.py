@@ -97,7 +97,7 @@ def parse(text: str) -> list[Rule]:
 
 def _numbered(text: str) -> list[tuple[int, str]]:
     """The lines that are left without Troth's injected blocks, with the numbers that they had."""
-    lines = text.replace("\0", "").split("\n")
+    lines = text.replace("\0", "").replace("\xa0", " ").split("\n")
     kept = strip_injected("".join(f"{line} \0{n}\n" for n, line in enumerate(lines, 1)))
     parts = (line.partition("\0") for line in kept.split("\n"))
     return [(int(number), line.rstrip().expandtabs(4)) for line, _, number in parts if number]

@@ -123,33 +123,24 @@ def rebuild(client: Client) -> Rebuilt:
 
     caller = _require_holder(client)
     home = caller.home
-    saved = back_up(home)
-
-    def attempt(*, damaged: bool) -> Rebuilt:
-        with home.backend.writing() as db, scratch() as sealed:
-            audit = Audit(db, sealed, lambda done, total: None)
-            audit.check_journal(home.signer.public_key)
-            if damaged:
-                abandon(db, keep=[*schema.JOURNAL_TABLES, *schema.WORKING_TABLES])
-            remake(caller, db)
-        return Rebuilt(audit.seq, saved)
-
-    try:
+    with home.backend.reading() as db, scratch() as sealed:
+        audit = Audit(db, sealed, lambda done, total: None)
         try:
-            return attempt(damaged=False)
-        except Unavailable as error:
-            if error.code != "store.corrupt":
-                raise
-        rebuilt = attempt(damaged=True)
-    except Broken as broken:
-        shutil.rmtree(saved)
-        raise Conflict(
-            "journal.broken",
-            f"{broken.message} Nothing was rebuilt from it.",
-            "Restore the latest backup that verifies.",
-        ) from None
-    home.backend.purge()
-    return rebuilt
+            audit.check_journal(home.signer.public_key)
+        except Broken as broken:
+            raise broken.refusal("Nothing was rebuilt from it.") from None
+    saved = back_up(home)
+    try:
+        with home.backend.writing() as db:
+            remake(caller, db)
+    except Unavailable as error:
+        if error.code != "store.corrupt":
+            raise
+        with home.backend.writing() as db:
+            abandon(db, keep=[*schema.JOURNAL_TABLES, *schema.WORKING_TABLES])
+            remake(caller, db)
+        home.backend.purge()
+    return Rebuilt(audit.seq, saved)
 
 
 def remake(caller: Caller, db: Database) -> None:

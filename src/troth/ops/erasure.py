@@ -24,7 +24,7 @@ _BEYOND_REACH = (
 )
 _POSTGRES = (
     "PostgreSQL's write-ahead log until it is recycled, and its archives, replicas and backups",
-    "the bytes of deleted rows in PostgreSQL's files, until VACUUM FULL rewrites the tables",
+    "deleted rows and statistics in PostgreSQL's files, until VACUUM FULL rewrites them",
 )
 
 

@@ -6,7 +6,7 @@ A phrase is a run of words, whatever their case, accents, spacing and punctuatio
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
@@ -39,26 +39,30 @@ class Phrases:
     def __init__(
         self,
         fingerprint: Callable[[int], int],
-        marks: Iterable[Mark],
-        clues: Iterable[str] = (),
+        opening_with: Callable[[list[int]], Iterable[Mark]] | None,
+        clues: Collection[str] = (),
     ) -> None:
-        """A text with none of the `clues`, if there are any, is known to have no phrase."""
+        """`opening_with` looks up marks, unless there are none. Each phrase has one of `clues`."""
         self._fingerprint = fingerprint
-        self._known: set[int] = set()
-        self._lengths: dict[int, dict[int, set[int]]] = defaultdict(lambda: defaultdict(set))
-        self._clues = set(clues)
-        for known, words, opening in marks:
-            self._known.add(known)
-            self._lengths[min(words, _OPENING_WORDS)][opening].add(words)
+        self._opening_with = opening_with
+        self._clues = clues
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> "Phrases":
         worded = [text for text in set(texts) if _words(text)]
-        clues = [max(map(_fold, _words(text)), key=len) for text in worded[: _FEW + 1]]
-        return cls(int, [mark(text, int) for text in worded], clues * (len(clues) <= _FEW))
+        marks = defaultdict(list)
+        for found in (mark(text, int) for text in worded):
+            marks[found.opening].append(found)
+
+        def opening_with(openings: list[int]) -> list[Mark]:
+            return [found for opening in marks.keys() & openings for found in marks[opening]]
+
+        few = worded if len(worded) <= _FEW else []
+        clues = {max(map(_fold, _words(text)), key=len) for text in few}
+        return cls(int, opening_with if worded else None, clues)
 
     def __bool__(self) -> bool:
-        return bool(self._known)
+        return self._opening_with is not None
 
     def occur_in(self, text: str) -> bool:
         return any(self._spans(text))
@@ -73,19 +77,31 @@ class Phrases:
         return "".join([*kept, text[position:]])
 
     def _spans(self, text: str) -> Iterator[tuple[int, int]]:
-        if not self._known:
+        if self._opening_with is None:
             return
         if self._clues and not any(map(_fold(text).__contains__, self._clues)):
             return
         sums = _sums(_words(text))
+        openings = {
+            width: [
+                (after - before * shift) % _PRIME % _OPENINGS
+                for before, after in zip(sums, sums[width:], strict=False)
+            ]
+            for width in range(1, _OPENING_WORDS + 1)
+            for shift in [_shift(width)]
+        }
+        known = set()
+        lengths: dict[int, dict[int, set[int]]] = defaultdict(lambda: defaultdict(set))
+        for found, words, opening in self._opening_with(list(set().union(*openings.values()))):
+            known.add(found)
+            lengths[min(words, _OPENING_WORDS)][opening].add(words)
         places: list[tuple[int, int]] = []
-        for width, lengths in self._lengths.items():
-            shift = _shift(width)
-            for first, (before, after) in enumerate(zip(sums, sums[width:], strict=False)):
-                for words in lengths.get((after - before * shift) % _PRIME % _OPENINGS, ()):
+        for width, by_opening in lengths.items():
+            for first, opening in enumerate(openings[width]):
+                for words in by_opening.get(opening, ()):
                     if first + words < len(sums):
-                        whole = (sums[first + words] - before * _shift(words)) % _PRIME
-                        if self._fingerprint(whole) in self._known:
+                        whole = (sums[first + words] - sums[first] * _shift(words)) % _PRIME
+                        if self._fingerprint(whole) in known:
                             places = places or [w.span() for w in _WORD.finditer(text) if w[1]]
                             yield places[first][0], places[first + words - 1][1]
 

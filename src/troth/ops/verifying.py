@@ -10,7 +10,6 @@ from troth.ops.caller import Caller
 from troth.ops.operation import operation
 from troth.store.database import Database
 
-_RESTORE = "Restore the latest backup that verifies, and keep this store as evidence."
 _REBUILD = "The journal is sound: run `troth rebuild` to remake the rest from it."
 
 
@@ -62,10 +61,10 @@ def _verify(
     progress: Callable[[int, int], None],
 ) -> Verified:
     from troth.search.audit import check_index
-    from troth.store.audit import Audit, Broken, scratch
+    from troth.store.audit import RESTORE, Audit, Broken, scratch
 
     with scratch() as replayed:
-        audit, hint = Audit(db, replayed, progress), _RESTORE
+        audit, hint = Audit(db, replayed, progress), RESTORE
         try:
             audit.check_journal(public_key)
             if anchored:

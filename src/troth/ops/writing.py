@@ -39,8 +39,14 @@ class Writing(Request):
     def erased(self) -> Phrases:
         person = self.key.person
         sql = "SELECT fingerprint, words, opening FROM blocked WHERE person = ? AND words > 0"
-        marks = map(Mark._make, self.db.rows(sql, person))
-        return Phrases(partial(self.journal.fingerprint, person), marks)
+
+        def opening_with(openings: list[int]) -> list[Mark]:
+            return [
+                Mark(*row) for row in self.db.rows(f"{sql} AND opening IN (?*)", person, openings)
+            ]
+
+        some = self.db.row(f"{sql} LIMIT 1", person)
+        return Phrases(partial(self.journal.fingerprint, person), opening_with if some else None)
 
     def new_id(self, prefix: str, table: str = "proposals") -> str:
         while True:

@@ -7,15 +7,17 @@ import apsw
 import msgspec
 
 from troth.model import events
+from troth.model.errors import Conflict
 from troth.store import schema
 from troth.store.chain import GENESIS, Entry, digest, head_message, signed_by
 from troth.store.database import Database, Row
 from troth.store.journal import decode_event, replay
 from troth.store.sqlite import SqliteDatabase
 
+RESTORE = "Restore the latest backup that verifies, and keep this store as evidence."
 _PAGE = 200
 # What an entry that makes no sense can raise, when it is read or applied.
-_NONSENSE = (msgspec.DecodeError, apsw.Error, LookupError, TypeError, ValueError, ArithmeticError)
+NONSENSE = (msgspec.DecodeError, apsw.Error, LookupError, TypeError, ValueError, ArithmeticError)
 
 
 class Broken(Exception):
@@ -26,6 +28,9 @@ class Broken(Exception):
         self.part = part
         self.message = message
         self.entry = entry
+
+    def refusal(self, outcome: str) -> Conflict:
+        return Conflict("journal.broken", f"{self.message} {outcome}", RESTORE)
 
 
 def pages(db: Database, table: str, key: Sequence[str]) -> Iterator[list[Row]]:
@@ -119,7 +124,7 @@ class Audit:
             event = decode_event(entry.body)
             sealed = [(text, entry.seq) for text in events.texts_of(event)]
             self._scratch.run_many("INSERT INTO sealed VALUES (?, ?)", sealed)
-        except _NONSENSE:
+        except NONSENSE:
             raise self._at_next("cannot be read") from None
         if isinstance(event, events.Erased):
             self._scratch.run("DELETE FROM sealed WHERE digest IN (?*)", list(event.texts))
@@ -166,7 +171,7 @@ class Audit:
 
         try:
             replay(self.db, self._scratch, count)
-        except _NONSENSE:
+        except NONSENSE:
             raise Broken("journal", f"Entry {applied + 1} cannot apply.", applied + 1) from None
 
     def check_tables(self) -> None:

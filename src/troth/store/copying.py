@@ -6,7 +6,7 @@ from contextlib import closing
 import apsw
 
 from troth.store import schema
-from troth.store.audit import pages, primary_key
+from troth.store.audit import NONSENSE, Broken, pages, primary_key
 from troth.store.database import Database
 from troth.store.journal import replay
 from troth.store.sqlite import FAULTS, SqliteDatabase, explain
@@ -31,6 +31,10 @@ def copy_store(db: Database, path: str, index: Callable[[Database], None]) -> No
             connection.pragma("journal_mode", "wal")
     except tuple(FAULTS) as error:
         raise explain(error, path) from error
+    except NONSENSE:
+        raise Broken("journal", "The journal cannot be replayed.").refusal(
+            "No copy was made."
+        ) from None
 
 
 def copy_rows(source: Database, target: Database, table: str) -> None:

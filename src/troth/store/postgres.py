@@ -91,7 +91,12 @@ class PostgresBackend:
             yield db
 
     def purge(self) -> None:
-        with self._borrow("VACUUM"):
+        with self.reading() as db:
+            tables = db.column(
+                "SELECT quote_ident(tablename) FROM pg_tables WHERE schemaname = current_schema()"
+            )
+        # With ANALYZE, because the planner's statistics hold samples of texts.
+        with self._borrow(f"VACUUM ANALYZE {', '.join(tables)}"):
             pass
 
     def close(self) -> None:
