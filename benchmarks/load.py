@@ -143,6 +143,9 @@ def main() -> None:
             url = database.new_database()
         if url:
             move_to_postgres(home, url)
+        if database:  # so that a crash replays the run's writes, and not the filling
+            database.stop()
+            database.start()
         if options.mode == "keyword":
             os.environ["TROTH_MODEL"] = str(scratch)  # no model there, so nothing is embedded
         with troth.open(home) as owner:

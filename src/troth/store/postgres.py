@@ -78,6 +78,7 @@ class PostgresBackend:
             min_size=1,
             max_size=16,
             timeout=wait,
+            reconnect_timeout=4,  # then begin afresh, or the pause outgrows a restart by minutes
             open=True,
             configure=_configure,
         )
