@@ -4,6 +4,7 @@ import os
 import re
 import textwrap
 from collections.abc import Iterator
+from itertools import chain, repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from troth.capture.injected import strip_injected
 from troth.model.errors import Invalid
 
 MAX_BYTES = 10_000_000
+_MAX_CONTEXT = 500  # characters of a heading or a label, which every rule under it repeats
 SUFFIXES = (".md", ".mdc", ".markdown", ".txt", ".cursorrules")
 _NAMES = ("claude.md", "claude.local.md", "agents.md", "gemini.md", "memory.md", ".cursorrules")
 _RULE_FOLDERS = re.compile(r"/\.(?:claude|cursor)/rules/|/\.claude/projects/[^/]+/memory/")
@@ -87,7 +89,7 @@ def parse(text: str) -> list[Rule]:
         if block.kind != "heading":
             section.append(block)
             continue
-        titles = [_sentence(heading).rstrip(":") for heading in headings]
+        titles = [_plain(heading.words[0][:_MAX_CONTEXT]).strip(": ") for heading in headings]
         telling = [t for t in titles if not _PLAIN.issuperset(re.findall(r"\w+", t.lower()))]
         rules += _rules(section, [*scope, *telling])
         headings = [*(heading for heading in headings if heading.depth < block.depth), block]
@@ -118,7 +120,7 @@ def _front_matter(lines: list[tuple[int, str]]) -> tuple[list[str], list[tuple[i
     listed = fields.get("globs") or fields.get("paths") or ""
     globs = [glob for part in listed.split() if (glob := part.strip("[]\"',"))]
     everywhere = "true" in fields.get("alwaysapply", "").lower() or {*globs} <= {"*", "**/*", "**"}
-    return [] if everywhere else [f"In {', '.join(globs)}"], lines[marks[1] + 1 :]
+    return [] if everywhere else [f"In {', '.join(globs)}"[:_MAX_CONTEXT]], lines[marks[1] + 1 :]
 
 
 def _blocks(lines: list[tuple[int, str]]) -> list[_Block]:
@@ -140,7 +142,7 @@ def _blocks(lines: list[tuple[int, str]]) -> list[_Block]:
         elif last and last.kind == "text" and len(last.lines) == 1 and _UNDERLINE.fullmatch(line):
             blocks[-1] = last._replace(kind="heading", depth=1 if "=" in line else 2)
         elif found := _HEADING.match(line):
-            title = re.sub(r" #+$", "", (found[2] or "")[:300])
+            title = re.sub(r" #+$", "", (found[2] or "")[:_MAX_CONTEXT])
             blocks.append(_Block("heading", number, len(found[1]), [line], [title]))
         elif not any(map(str.isalnum, bare)) and (not last or _RULER.fullmatch(line) or not bare):
             continue
@@ -194,10 +196,11 @@ def _rules(blocks: list[_Block], context: list[str]) -> Iterator[Rule]:
         place += 1
         following = groups[place][0].kind if place < len(groups) else ""
         said = _sentence(first)
-        labels = said.endswith((":", "：")) or _LABEL.fullmatch(" ".join(first.words))
+        marked = said.endswith((":", "：")) or _LABEL.fullmatch(" ".join(first.words))
+        labels = marked and len(said) <= _MAX_CONTEXT
         if first.kind == "text":
             leads = labels and not rest and following in ("item", "step", "row")
-            lead = [said.rstrip(":：")[:300]] if leads else []
+            lead = [said.rstrip(":：")] if leads else []
             if leads or (not rest and _NO_RULE.fullmatch(said)):
                 continue
         around = [*context, *lead]
@@ -205,7 +208,7 @@ def _rules(blocks: list[_Block], context: list[str]) -> Iterator[Rule]:
         if first.kind == "row" and header is None:
             header = first
         elif first.kind == "row" and header:
-            named = zip([*header.words, *[""] * len(first.words)], first.words, strict=False)
+            named = zip(chain(header.words, repeat("")), first.words, strict=False)
             cells = "; ".join(f"{name[:100]}: {cell}".lstrip(": ") for name, cell in named if cell)
             yield _rule(around, _plain(cells), group)
         elif first.kind == "step" and _STEPS.search(" ".join(around[-2:])):
@@ -214,7 +217,7 @@ def _rules(blocks: list[_Block], context: list[str]) -> Iterator[Rule]:
                 place += 1
             yield _rule(around, f"\n{_written(group)}", group)._replace(steps=True)
         elif labels and rest and rest[0].kind == "item" and len(around) < 12:
-            yield from _rules(rest, [*around, said.rstrip(":：")[:300]])
+            yield from _rules(rest, [*around, said.rstrip(":：")])
         elif rest or first.kind == "code":
             body = _written(group if first.kind == "code" else rest)
             yield _rule(around, f"{said}\n{body}", group)

@@ -6,7 +6,7 @@ A phrase is a run of words, whatever their case, accents, spacing and punctuatio
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Set
 from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
@@ -40,7 +40,7 @@ class Phrases:
         self,
         fingerprint: Callable[[int], int],
         opening_with: Callable[[list[int]], Iterable[Mark]] | None,
-        clues: Collection[str] = (),
+        clues: Set[str] = frozenset(),
     ) -> None:
         """`opening_with` looks up marks, unless there are none. Each phrase has one of `clues`."""
         self._fingerprint = fingerprint
@@ -57,8 +57,7 @@ class Phrases:
         def opening_with(openings: list[int]) -> list[Mark]:
             return [found for opening in marks.keys() & openings for found in marks[opening]]
 
-        few = worded if len(worded) <= _FEW else []
-        clues = {max(map(_fold, _words(text)), key=len) for text in few}
+        clues = {max(map(_fold, _words(text)), key=len) for text in worded}
         return cls(int, opening_with if worded else None, clues)
 
     def __bool__(self) -> bool:
@@ -79,9 +78,12 @@ class Phrases:
     def _spans(self, text: str) -> Iterator[tuple[int, int]]:
         if self._opening_with is None:
             return
-        if self._clues and not any(map(_fold(text).__contains__, self._clues)):
+        if 0 < len(self._clues) <= _FEW and not any(map(_fold(text).__contains__, self._clues)):
             return
-        sums = _sums(_words(text))
+        said = _words(text)
+        if self._clues and self._clues.isdisjoint(map(_fold, said)):
+            return
+        sums = _sums(said)
         openings = {
             width: [
                 (after - before * shift) % _PRIME % _OPENINGS
@@ -152,9 +154,14 @@ def _fold(text: str) -> str:
     return unicodedata.normalize("NFKD", text.casefold()).translate(_ACCENTS).casefold()
 
 
+@lru_cache(maxsize=1 << 15)
+def _value(word: str) -> int:
+    return 1 + crc32(_fold(word).encode(errors="replace"))
+
+
 def _sums(words: list[str]) -> list[int]:
     """A rolling hash of each beginning, from which that of any run follows in one step."""
-    values = (1 + crc32(_fold(word).encode(errors="replace")) for word in words)
+    values = map(_value, words)
     return list(
         accumulate(values, lambda total, value: (total * _BASE + value) % _PRIME, initial=0)
     )
