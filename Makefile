@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-postgres
+.PHONY: demo test test-extension test-postgres
 
 demo: .venv/.installed
 	@$(BIN)/python examples/demo.py
@@ -11,6 +11,10 @@ test: .venv/.developing
 	$(BIN)/ruff format --check src tests benchmarks training examples
 	$(BIN)/mypy
 	$(BIN)/pytest -q
+
+test-extension: .venv/.developing
+	npm install --prefix tests/hosts/extension --ignore-scripts --no-package-lock --omit=optional --no-audit --no-fund
+	$(BIN)/pytest -q tests/hosts/test_extension.py
 
 test-postgres: .venv/.developing
 	TROTH_TEST_POSTGRES=1 $(BIN)/pytest -q

@@ -1,49 +1,55 @@
 """The library. Each method is an operation that every other surface reaches too."""
 
+from functools import cache
 from types import TracebackType
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from troth.ops import (
-    activity,
-    backup,
-    beliefs,
-    citations,
-    consolidation,
-    diagnostics,
-    erasure,
-    exporting,
-    extraction,
-    findings,
-    folder_contents,
-    folders,
-    graph,
-    handoff,
-    history,
-    importing,
-    ingest,
-    injection,
-    jobs,
-    keys,
-    logins,
-    memories,
-    notes,
-    patches,
-    pipeline,
-    proof,
-    review,
-    search,
-    sessions,
-    status,
-    syncing,
-    upkeep,
-    upkeep_patterns,
-    verifying,
-    why,
-    workareas,
-)
+from troth.ops import deferred
 from troth.ops.caller import connect
 from troth.ops.home import StrPath, home_path
 from troth.ops.operation import Connection, Operation
+
+if TYPE_CHECKING:
+    from troth.ops import (
+        activity,
+        backup,
+        beliefs,
+        citations,
+        consolidation,
+        diagnostics,
+        erasure,
+        exporting,
+        extraction,
+        findings,
+        folder_contents,
+        folders,
+        graph,
+        handoff,
+        history,
+        importing,
+        ingest,
+        injection,
+        jobs,
+        keys,
+        logins,
+        memories,
+        notes,
+        patches,
+        pipeline,
+        proof,
+        review,
+        search,
+        sessions,
+        status,
+        syncing,
+        upkeep,
+        upkeep_patterns,
+        verifying,
+        why,
+        workareas,
+    )
+else:
+    globals().update(deferred.modules())
 
 
 class Troth:
@@ -185,9 +191,11 @@ class Troth:
     workareas = workareas.workareas
 
 
-OPERATIONS: dict[str, Operation[..., Any]] = {
-    declared.name: declared for declared in vars(Troth).values() if isinstance(declared, Operation)
-}
+@cache
+def operations() -> dict[str, Operation[..., Any]]:
+    """Every declared operation, by name."""
+    members = (getattr(Troth, name) for name in list(vars(Troth)))
+    return {member.name: member for member in members if isinstance(member, Operation)}
 
 
 def open(

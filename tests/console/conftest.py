@@ -2,7 +2,7 @@ import re
 import shutil
 from contextlib import ExitStack
 
-import httpx
+import httpx2
 import pytest
 from web.conftest import one_server, reach, served, spawn, start_server  # noqa: F401
 
@@ -13,7 +13,7 @@ _FLAGS = [
 ]
 
 
-class Visitor(httpx.Client):
+class Visitor(httpx2.Client):
     """Plain HTTP with a cookie jar."""
 
     def log_in(self, key, **more):

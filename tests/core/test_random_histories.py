@@ -9,6 +9,7 @@ import os
 import random
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import msgspec
@@ -16,7 +17,7 @@ import pytest
 from core.promises import now
 
 from troth import TrothError, Turn
-from troth.client import OPERATIONS
+from troth.client import operations
 
 PEOPLE = ("ana", "ben", "cy")
 SHARED = ("universe.team", "universe.team.api", "universe.team.web")
@@ -255,21 +256,30 @@ class World:
             **{"id": asked.id, "claim": f"value={asked.mark}", "names": [], "text": True},
             **{"workarea": at, "limit": 1000, "mode": "keyword", "max_tokens": 10**6},
         }
-        values["ids"] = [asked.id]
+        session = self.chance.randint(1, 1 + len(self.items) // 5)
+        values |= {"ids": [asked.id], "no": session, "holder": "worker", "characters": 10_000}
+        with suppress(TrothError):
+            key.client.lease_job(session, "worker")
         if in_the_past := self.chance.random() < 0.25:
             values["as_of"] = self.began + (now() - self.began) * self.chance.random()
         shown = {}
-        for name, operation in OPERATIONS.items():
+        for name, operation in operations().items():
             if operation.effect == "reads":
                 shown[name] = self.marks_shown(key, operation, values)
                 rule = self.may_know if name in BEYOND_SEARCH else self.finds
                 if in_the_past and "as_of" in operation.arguments.shape.__struct_fields__:
                     rule = self.may_have_known
                 for item in shown[name] - ({asked} if name == "believes" else set()):
-                    assert rule(key, item, at), (name, item, key)
+                    assert rule(key, item, self.read_from(name, key, item, at)), (name, item, key)
                     self.tally["shown"] += 1
         if not in_the_past:
             self.check_complete(key, at, shown)
+
+    def read_from(self, name, key, item, at):
+        """A job names its own workarea, and a root's folder holds all that its person reads."""
+        if name == "folder_contents" and at == f"universe.{key.person}":
+            return "universe"
+        return item.area if name == "next_stretch" else at
 
     def marks_shown(self, key, operation, values):
         parameters = list(inspect.signature(operation.function).parameters.values())[1:]
@@ -277,13 +287,13 @@ class World:
         assert not unknown, f"Give {operation.name} a value for {unknown} above."
         arguments = {p.name: values[p.name] for p in parameters if p.name in values}
         if operation.name == "episode":
-            arguments["id"] = f"e_{self.chance.randint(1, 1 + len(self.items) // 5)}"
+            arguments["id"] = f"e_{values['no']}"
         try:
             answer = msgspec.json.encode(
                 key.client.connection.call(operation, **arguments)
             ).decode()
         except TrothError as error:
-            assert error.status in (403, 404), (operation.name, error)
+            assert error.status in (403, 404, 409), (operation.name, error)
             answer = str(error).replace(values["id"], "")
         return {self.item(mark) for mark in MARK.findall(answer)}
 

@@ -5,7 +5,7 @@ import pytest
 from homes import make_v1
 
 from troth import Turn
-from troth.client import OPERATIONS
+from troth.client import operations
 
 
 @pytest.fixture
@@ -106,7 +106,7 @@ def test_any_other_key_exports_only_what_it_sees(memory, member, agent, open_oth
 
 
 def test_no_server_offers_the_whole_store():
-    assert not {"export", "import_", "backup", "rebuild"} & OPERATIONS.keys()
+    assert not {"export", "import_", "backup", "rebuild"} & operations().keys()
 
 
 def test_an_export_holds_no_secret_or_signing_key(memory, home, tmp_path):

@@ -3,7 +3,7 @@ import subprocess
 import threading
 from contextlib import ExitStack, closing
 
-import httpx
+import httpx2
 import pytest
 
 from troth.client import Troth
@@ -71,7 +71,7 @@ def owners_key(served):
 def http(served, owners_key):
     """Plain HTTP to the server, as the owner."""
     headers = {"Authorization": f"Bearer {owners_key}"}
-    with httpx.Client(
+    with httpx2.Client(
         base_url=served.url, headers=headers, trust_env=False, verify=False
     ) as client:
         yield client

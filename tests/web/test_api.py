@@ -2,10 +2,10 @@
 
 import json
 
-import httpx
+import httpx2
 import pytest
 
-from troth.client import OPERATIONS
+from troth.client import operations
 from troth.web import guard
 
 
@@ -24,7 +24,7 @@ def test_an_operation_takes_and_gives_json(http, memory):
 @pytest.mark.parametrize("authorization", ["", "Bearer", "Bearer troth_sk_wrong", "Basic eDp5"])
 def test_loopback_is_no_identity(http, authorization):
     http.headers["Authorization"] = authorization
-    for path in (*(f"/api/{name}" for name in OPERATIONS), "/v1/agents", "/v1/recall", "/mcp"):
+    for path in (*(f"/api/{name}" for name in operations()), "/v1/agents", "/v1/recall", "/mcp"):
         assert code(http.post(path, json={"nonsense": 1})) == (401, "auth.invalid"), path
 
 
@@ -48,7 +48,7 @@ def test_only_known_names_and_addresses_are_answered(start_server):
     url = start_server(hosts=["Memory.Example"]).url
 
     def status(host):
-        return httpx.get(f"{url}/healthz", headers={"Host": host}, verify=False).status_code
+        return httpx2.get(f"{url}/healthz", headers={"Host": host}, verify=False).status_code
 
     assert {*map(status, ["localhost:1", "[::1]:8", "10.1.2.3", "memory.example:443"])} == {200}
     assert {*map(status, ["evil.example", "localhost.evil.example", "127.0.0.1.x", "["])} == {403}

@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from troth.client import OPERATIONS
+from troth.client import operations
 from troth.model.errors import NotFound
 from troth.web.calls import Stated, answer, caller_of, in_thread, json_response
 
@@ -29,7 +29,7 @@ class Failure(Struct):
 
 async def call(request: Request) -> Response:
     caller = caller_of(request)
-    operation = OPERATIONS.get(request.path_params["name"])
+    operation = operations().get(request.path_params["name"])
     if operation is None:
         raise NotFound(
             "operation.not_found",
@@ -50,7 +50,7 @@ async def call(request: Request) -> Response:
 
 @cache
 def openapi() -> bytes:
-    shapes = [s for op in OPERATIONS.values() for s in (op.arguments.shape, op.arguments.result)]
+    shapes = [s for op in operations().values() for s in (op.arguments.shape, op.arguments.result)]
     (failure, stated, *schemas), components = msgspec.json.schema_components(
         [Failure, Stated, *shapes], ref_template="#/components/schemas/{name}"
     )
@@ -61,7 +61,9 @@ def openapi() -> bytes:
     standpoint = content(stated, name="Troth-Standpoint", **{"in": "header"})
     idempotency = {"name": "Idempotency-Key", "in": "header", "schema": {"type": "string"}}
     paths = {}
-    for op, arguments, result in zip(OPERATIONS.values(), schemas[::2], schemas[1::2], strict=True):
+    for op, arguments, result in zip(
+        operations().values(), schemas[::2], schemas[1::2], strict=True
+    ):
         summary, _, description = inspect.cleandoc(op.__doc__ or "").partition("\n\n")
         post = {
             "operationId": op.name,

@@ -6,7 +6,7 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-import httpx
+import httpx2
 import msgspec
 
 from troth.capture.llm.model import Busy, Question, Reply
@@ -23,10 +23,10 @@ _FORMATS = ("json_schema", "json_object", None)
 class Endpoint:
     def __init__(self, address: str, key: str, model: str, timeout: float) -> None:
         try:
-            url = httpx.URL(address)
+            url = httpx2.URL(address)
             if url.scheme not in ("http", "https") or not url.host:
-                raise httpx.InvalidURL("")
-        except httpx.InvalidURL as error:
+                raise httpx2.InvalidURL("")
+        except httpx2.InvalidURL as error:
             raise Invalid(
                 "settings.invalid",
                 "LLM_ENDPOINT is not an address.",
@@ -37,10 +37,10 @@ class Endpoint:
         base = url.path.rstrip("/").removesuffix("/chat/completions") if url.path != "/" else "/v1"
         self._url = url.copy_with(path=f"{base}/chat/completions")
         self._model, self._timeout = model, timeout
-        self._client = httpx.Client(
+        self._client = httpx2.Client(
             headers={"Authorization": f"Bearer {key}"} if key else {},
             timeout=timeout,
-            limits=httpx.Limits(max_connections=None),
+            limits=httpx2.Limits(max_connections=None),
             trust_env=url.host not in ("localhost", "127.0.0.1", "::1"),  # never through a proxy
             verify=url.scheme == "https",  # loading certificates takes longer than a local call
         )
@@ -88,30 +88,30 @@ class Endpoint:
             request["response_format"] = {"type": kind} | ({} if format else {kind: described})
         return request
 
-    def _post(self, request: dict[str, Any]) -> tuple[int, httpx.Headers, bytes]:
+    def _post(self, request: dict[str, Any]) -> tuple[int, httpx2.Headers, bytes]:
         deadline, body = time.monotonic() + self._timeout, bytearray()
         try:
             with self._client.stream("POST", self._url, json=request) as response:
                 for part in response.iter_bytes():
                     body += part
                     if time.monotonic() > deadline:  # httpx times each read, and not the whole
-                        raise httpx.ReadTimeout("")
+                        raise httpx2.ReadTimeout("")
                 return response.status_code, response.headers, bytes(body)
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+        except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
             raise Unavailable(
                 "llm.unreachable",
                 f"The endpoint at {self._url.host} cannot be reached.",
                 "Check LLM_ENDPOINT, and that its server is running.",
             ) from error
-        except httpx.HTTPError as error:
-            late = isinstance(error, httpx.TimeoutException)
+        except httpx2.HTTPError as error:
+            late = isinstance(error, httpx2.TimeoutException)
             raise Unavailable(
                 "llm.timeout" if late else "llm.busy",
                 f"The endpoint {'took too long' if late else 'broke off its answer'}.",
                 "Run it again, or raise LLM_TIMEOUT_SECONDS.",
             ) from error
 
-    def _failure(self, status: int, headers: httpx.Headers) -> Unavailable:
+    def _failure(self, status: int, headers: httpx2.Headers) -> Unavailable:
         """Without the answer's body, which may repeat the key or the session."""
         message = f"The endpoint at {self._url.host} answered HTTP {status}."
         if status in (408, 409, 429) or status >= 500:
