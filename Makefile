@@ -1,16 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-extension test-postgres
+.PHONY: demo reference test test-extension test-postgres
 
 demo: .venv/.installed
 	@$(BIN)/python examples/demo.py
 
 test: .venv/.developing
-	$(BIN)/ruff check src tests benchmarks training examples
-	$(BIN)/ruff format --check src tests benchmarks training examples
+	$(BIN)/ruff check src tests benchmarks training examples docs/*.py
+	$(BIN)/ruff format --check src tests benchmarks training examples docs/*.py
 	$(BIN)/mypy
 	$(BIN)/pytest -q
+
+reference: .venv/.installed
+	$(BIN)/python docs/reference.py
 
 test-extension: .venv/.developing
 	npm install --prefix tests/hosts/extension --ignore-scripts --no-package-lock --omit=optional --no-audit --no-fund

@@ -1,0 +1,75 @@
+"""Writes reference.md from the commands and operations themselves: `make reference`."""
+
+import inspect
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from troth import Troth
+from troth.cli.catalogue import SECTIONS
+from troth.cli.main import troth
+from troth.cli.run import COMMON
+from troth.mcp.tools import TOOLS
+from troth.ops.operation import Operation
+
+PAGE = Path(__file__).with_suffix(".md")
+
+
+def cell(text: str | None) -> str:
+    return " ".join((text or "").split()).replace("|", "\\|")
+
+
+def command_rows(command: click.Command, path: str) -> Iterator[str]:
+    context = click.Context(command)
+    usage = [
+        parameter.get_usage_pieces(context)[0]
+        if isinstance(parameter, click.Argument)
+        else ("{}" if parameter.required else "[{}]").format(record[0] if record else "")
+        for parameter in command.params
+        if parameter.name not in COMMON
+        and (
+            (record := parameter.get_help_record(context)) or isinstance(parameter, click.Argument)
+        )
+    ]
+    yield f"| `{cell(' '.join([path, *usage]))}` | {cell(command.help)} |"
+    for name, below in getattr(command, "commands", {}).items():
+        yield from command_rows(below, f"{path} {name}")
+
+
+def call_row(name: str, function: object, note: str = "") -> str:
+    parameters = list(inspect.signature(function).parameters.values())[1:]
+    plain = [parameter.replace(annotation=parameter.empty) for parameter in parameters]
+    signature = re.sub(r"=None\b", "=", str(inspect.Signature(plain)))
+    return f"| `{cell(name + signature)}` | {note}{cell(inspect.getdoc(function))} |"
+
+
+def page() -> Iterator[str]:
+    yield "# Reference\n\nWritten from the code by `make reference`.\n\n## Commands\n"
+    yield "Each also takes `--home`, `--workarea`, `--json` and `--yes`, and `--help` explains its"
+    yield 'options. With `--json`, a list is `{"results": [...]}`, and a failure is'
+    yield '`{"error": {"code", "message", "hint"}}` on standard output, with a status above 0.'
+    for title, names in SECTIONS.items():
+        yield f"\n### {title}\n\n| Command | |\n|---|---|"
+        for name in names:
+            yield from command_rows(troth.get_command(click.Context(troth), name), name)
+    yield "\n## Model tools\n\nSee [MCP](mcp.md).\n\n| Tool | |\n|---|---|"
+    for name, tool in TOOLS.items():
+        yield call_row(name, tool.function)
+    yield "\n## Library and HTTP API\n"
+    yield "These are the methods of what `troth.open` returns. Results are typed values with the"
+    yield "JSON's fields. A failure is a `troth.TrothError` with `code`, `message` and `hint`."
+    yield "All but those marked *local* are also `POST /api/NAME` on a [server](http.md), whose"
+    yield "`/openapi.json` has every type. A bare `=` means that the default is `None`.\n"
+    yield "| Method | |\n|---|---|"
+    for name in list(vars(Troth)):
+        member = getattr(Troth, name)
+        if isinstance(member, Operation):
+            yield call_row(name, member.function)
+        elif inspect.isfunction(member) and member.__module__.startswith("troth.ops"):
+            yield call_row(name, member, "*Local.* ")
+
+
+if __name__ == "__main__":
+    PAGE.write_text("\n".join(page()) + "\n", encoding="utf-8")
