@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import time
 from contextlib import suppress
 from typing import NamedTuple, TextIO
@@ -28,7 +27,7 @@ class Shown:
     def __init__(self, home: str, host: str, session: str) -> None:
         self._home = home
         self._folder = os.path.join(home, "shown")
-        name = f"{host}-{re.sub('[^0-9A-Za-z]', '', session)[:40]}-{crc32(ascii(session).encode())}"
+        name = f"{host}-{crc32(ascii(session).encode())}"  # so that erasing it leaves no name here
         self._path = os.path.join(self._folder, name) if session else ""
 
     def read(self) -> list[str]:
