@@ -89,6 +89,7 @@ def test_the_vectors_of_erased_and_cut_texts_go(memory, learned, sql):
     sql("UPDATE search_episodes SET vectors = ?", b"v" * 384)
     memory.erase(learned)
     assert sql("SELECT terms, vectors FROM search_memories WHERE no = 1") == [(b"", b"")]
+    assert sql("SELECT term FROM search_holders WHERE no = 1") == []
     assert sql("SELECT no FROM search_episodes WHERE vectors IS NOT NULL") == [(3,)]
 
 

@@ -92,6 +92,7 @@ def test_a_row_changed_or_lost_in_any_table_is_caught_and_rebuilt(busy, sql, dum
         ("UPDATE search_episodes SET shelf = 99", "index"),
         ("UPDATE search_memories SET terms = counts", "index"),
         ("DELETE FROM search_memories WHERE no = 1", "index"),
+        ("DELETE FROM search_holders WHERE no = 1", "index"),
         ("UPDATE search_state SET followed = 9999", "index"),
         ("DROP TABLE search_memories", "index"),
     ],

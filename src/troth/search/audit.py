@@ -8,7 +8,7 @@ from troth.store.database import Database, Row
 
 
 def check_index(db: Database) -> None:
-    for name in (MEMORIES.name, EPISODES.name, "search_state"):
+    for name in tables.NAMES:
         if not schema.exists(db, name):
             raise Broken("index", f"The search index has lost its table {name}.")
     changed = 0
@@ -23,8 +23,20 @@ def check_index(db: Database) -> None:
             rows -= len(page)
         if rows:
             raise Broken("index", f"The search index lacks {rows} of the {source}.")
+    _check_holders(db)
     if db.column("SELECT followed FROM search_state") != [changed or -1]:
         raise Broken("index", "The search index has lost its place in the journal.")
+
+
+def _check_holders(db: Database) -> None:
+    """The two sides are in different orders, so they are compared by a sum of hashes."""
+    difference = 0
+    for page in pages(db, MEMORIES.name, ["no"]):
+        difference += sum(map(hash, tables.holders((row[0], row[1], row[5]) for row in page)))
+    for page in pages(db, tables.HOLDERS, ["term", "shelf", "no"]):
+        difference -= sum(map(hash, page))
+    if difference:
+        raise Broken("index", "The search index is wrong about which memories have which words.")
 
 
 def _checked(table: Table, row: Row) -> object:

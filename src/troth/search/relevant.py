@@ -5,10 +5,8 @@ The prompt hook runs this, so it loads no model and no numpy: meaning comes from
 
 import re
 from array import array
-from bisect import bisect
 from collections import defaultdict
 from heapq import nlargest
-from itertools import accumulate
 from math import log
 from typing import Any
 
@@ -18,7 +16,7 @@ from troth.search import lexicon, models, tables
 from troth.search.lexicon import Lexicon
 from troth.search.text import terms, words
 from troth.search.vocabulary import COMMON, names_for
-from troth.store.database import Database, Row
+from troth.store.database import Database
 
 _EDGE = 1500  # characters read from each end of a prompt: what lies between is pasted
 _SENTENCES = 3  # from each end
@@ -45,32 +43,30 @@ def relevant(
     sentences = _sentences(prompt)
     if not sentences:
         return []
-    rows = db.rows(
-        "SELECT head, terms FROM search_memories WHERE shelf IN (?*) ORDER BY shelf, no",
-        list(shelves),
-    )
-    if not rows:
+    on_shelves = "FROM search_memories WHERE shelf IN (?*)"
+    total = db.value(f"SELECT COUNT(*) {on_shelves}", list(shelves))
+    if not total:
         return []
+    # Among a few memories, even one that shares no word is weighed.
+    few = db.column(f"SELECT no {on_shelves}", list(shelves)) if total <= _FEW else []
     known = _lexicon(db)
     topics = [names_for(sentence.keys()) for sentence in sentences]
-    having = _having([held for _, held in rows], set().union(*sentences, *topics))
-    count = len(rows) + 20  # among a handful of memories, no word is known to be common
+    having = _having(db, shelves, set().union(*sentences, *topics))
+    count = total + 20  # among a handful of memories, no word is known to be common
     length = max(sum(sum(sentence.values()) for sentence in sentences), 1)
     bar = -(_BASE + _PROMPT_LENGTH * log(length) + _MEMORY_COUNT * log(count))
     found: dict[int, float] = {}
     for sentence, names in zip(sentences, topics, strict=True):
-        odds: dict[int, float] = defaultdict(float)
-        if len(rows) <= _FEW:  # then even one that shares no word is weighed
-            odds.update(dict.fromkeys(range(len(rows)), 0.0))
+        odds: dict[int, float] = defaultdict(float, dict.fromkeys(few, 0.0))
         for term, weight in sentence.items():
             if holders := having[term]:
                 rarity = known.rarity(term) if known else _USUAL_RARITY
                 share = _SHARED_WORD * weight * rarity * log(count / len(holders)) / log(count)
-                for row in holders:
-                    odds[row] += share
-        for row in {row for name in names for row in having[name]}:
-            odds[row] += _TOPIC
-        candidates = _best_holding(odds, rows, valid_at)
+                for no in holders:
+                    odds[no] += share
+        for no in {no for name in names for no in having[name]}:
+            odds[no] += _TOPIC
+        candidates = _best_holding(db, odds, valid_at)
         meanings = _meanings(db, known, sentence, list(candidates)) if known else {}
         for no, by_words in candidates.items():
             found[no] = max(by_words + meanings.get(no, 0), found.get(no, 0))
@@ -94,29 +90,30 @@ def _sentences(prompt: str) -> list[Sentence]:
     return found[:_SENTENCES] + found[_SENTENCES:][-_SENTENCES:]
 
 
-def _having(held: list[bytes], wanted: set[int]) -> dict[int, list[int]]:
-    """The rows that have each term. Searching bytes is much faster than unpacking them."""
-    everything = b"".join(held)
-    ends = list(accumulate(map(len, held)))
-    rows = defaultdict(list)
-    for term in wanted:
-        packed, at = array("I", [term]).tobytes(), -1
-        while (at := everything.find(packed, at + 1)) >= 0:
-            if at % 4 == 0:
-                rows[term].append(bisect(ends, at))
-    return rows
+def _having(db: Database, shelves: frozenset[int], wanted: set[int]) -> dict[int, list[int]]:
+    """The memories that have each term."""
+    nos = defaultdict(list)
+    for term, no in db.rows(
+        f"SELECT term, no FROM {tables.HOLDERS} WHERE term IN (?*) AND shelf IN (?*)",
+        *(list(wanted), list(shelves)),
+    ):
+        nos[term].append(no)
+    return nos
 
 
-def _best_holding(odds: dict[int, float], rows: list[Row], valid_at: int) -> dict[int, float]:
+def _best_holding(db: Database, odds: dict[int, float], valid_at: int) -> dict[int, float]:
     """The odds, by number, of the likeliest memories that hold now."""
-    best: dict[int, float] = {}
-    for row in sorted(odds, key=odds.__getitem__, reverse=True):
-        no, since, until, *_ = tables.MEMORIES.head.unpack(rows[row][0])
-        if since <= valid_at < until:
-            best[no] = odds[row]
-        if len(best) == _FEW:
+    likeliest = sorted(sorted(odds), key=odds.__getitem__, reverse=True)
+    holding: set[int] = set()
+    for start in range(0, len(likeliest), _FEW):
+        page = likeliest[start : start + _FEW]
+        for head in db.column("SELECT head FROM search_memories WHERE no IN (?*)", page):
+            no, since, until, *_ = tables.MEMORIES.head.unpack(head)
+            if since <= valid_at < until:
+                holding.add(no)
+        if len(holding) >= _FEW:
             break
-    return best
+    return {no: odds[no] for no in [no for no in likeliest if no in holding][:_FEW]}
 
 
 def _lexicon(db: Database) -> Lexicon | None:

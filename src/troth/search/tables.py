@@ -8,7 +8,7 @@ No numpy here: every write runs this, the hooks' included.
 import os
 import struct
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 from zlib import crc32
@@ -50,6 +50,9 @@ EPISODES = Table(
     | {"host": "I", "role": "I", "speaker": "I", "fresh": "B", "flags": "B"},
 )
 TABLES = (MEMORIES, EPISODES)
+# Which memories have each term, for the prompt hook: it has no time to load a shelf.
+HOLDERS = "search_holders"
+NAMES = (MEMORIES.name, EPISODES.name, HOLDERS, "search_state")
 
 
 class State(NamedTuple):
@@ -79,6 +82,10 @@ def create(db: Database) -> None:
         db.run(f"CREATE INDEX {name}_by_stamp ON {name} (stamp, shelf)")
         db.run(f"CREATE INDEX {name}_pending ON {name} (shelf, no) WHERE vectors IS NULL")
     db.run(
+        f"CREATE TABLE {HOLDERS} (term BIGINT NOT NULL, shelf BIGINT NOT NULL, no BIGINT NOT NULL, "
+        f"PRIMARY KEY (term, shelf, no)) {'WITHOUT ROWID' * (db.dialect == 'sqlite')}"
+    )
+    db.run(
         "CREATE TABLE search_state (epoch TEXT NOT NULL, stamp BIGINT NOT NULL, "
         "followed BIGINT NOT NULL, model TEXT, fingerprint TEXT)"
     )
@@ -86,7 +93,7 @@ def create(db: Database) -> None:
 
 
 def drop(db: Database) -> None:
-    for name in (MEMORIES.name, EPISODES.name, "search_state"):
+    for name in NAMES:
         db.run(f"DROP TABLE IF EXISTS {name}")
 
 
@@ -196,12 +203,29 @@ def rows_for(db: Database, table: Table, nos: list[int], stamp: int = 0) -> list
     ]
 
 
+def holders(rows: Iterable[Row]) -> set[tuple[int, int, int]]:
+    """What `HOLDERS` should have for some memories' `no`, `shelf` and `terms`."""
+    return {
+        (term, shelf, no)
+        for no, shelf, terms in rows
+        if shelf != OFF_SHELF
+        for term in memoryview(terms).cast("I")
+    }
+
+
 def _write(db: Database, table: Table, stamp: int, nos: list[int]) -> None:
+    rows = rows_for(db, table, nos, stamp)
+    if table is MEMORIES:
+        old = holders(db.rows(f"SELECT no, shelf, terms FROM {table.name} WHERE no IN (?*)", nos))
+        new = holders((no, shelf, terms) for no, shelf, *_, terms, _, _ in rows)
+        gone = sorted(old - new)
+        db.run_many(f"DELETE FROM {HOLDERS} WHERE term = ? AND shelf = ? AND no = ?", gone)
+        db.run_many(f"INSERT INTO {HOLDERS} VALUES (?, ?, ?)", sorted(new - old))
     db.run_many(
         f"INSERT INTO {table.name} AS kept VALUES (?, ?, ?, ?, ?, ?, ?, ?) "
         "ON CONFLICT (no) DO UPDATE SET shelf = excluded.shelf, stamp = excluded.stamp, "
         "checksum = excluded.checksum, head = excluded.head, terms = excluded.terms, "
         "counts = excluded.counts, vectors = CASE WHEN kept.checksum = excluded.checksum "
         "THEN kept.vectors ELSE excluded.vectors END",
-        rows_for(db, table, nos, stamp),
+        rows,
     )
