@@ -12,42 +12,41 @@ from troth.ops.operation import Connection, Operation
 if TYPE_CHECKING:
     from troth.ops import (
         activity,
-        backup,
         beliefs,
-        citations,
-        consolidation,
         diagnostics,
-        erasure,
-        exporting,
         extraction,
-        findings,
-        folder_contents,
-        folders,
         graph,
         handoff,
         history,
-        importing,
         ingest,
         injection,
-        jobs,
         keys,
         logins,
         memories,
         notes,
         patches,
-        pipeline,
         proof,
         review,
         search,
         sessions,
         status,
         syncing,
-        upkeep,
-        upkeep_patterns,
         verifying,
         why,
         workareas,
     )
+    from troth.ops.erasure import erasing
+    from troth.ops.pipeline import (
+        citations,
+        consolidation,
+        findings,
+        folder_contents,
+        folders,
+        jobs,
+        phases,
+    )
+    from troth.ops.portability import backup, exporting, importing
+    from troth.ops.upkeep import maintenance, patterns
 else:
     globals().update(deferred.modules())
 
@@ -95,11 +94,11 @@ class Troth:
     revert_patch = patches.revert_patch
     patches = patches.patches
 
-    plan_maintenance = upkeep.plan_maintenance
-    maintain = upkeep.maintain
-    meta = upkeep_patterns.meta
-    procedures = upkeep_patterns.procedures
-    propose_procedures = upkeep_patterns.propose_procedures
+    plan_maintenance = maintenance.plan_maintenance
+    maintain = maintenance.maintain
+    meta = patterns.meta
+    procedures = patterns.procedures
+    propose_procedures = patterns.propose_procedures
     diagnostics = diagnostics.diagnostics
     graph = graph.graph
     timeline = history.timeline
@@ -133,8 +132,8 @@ class Troth:
     observe = extraction.observe
     learn = extraction.learn
 
-    extract = pipeline.extract
-    consolidate = pipeline.consolidate
+    extract = phases.extract
+    consolidate = phases.consolidate
     render = folders.render
     folder_status = folders.folder_status
     # The steps of those, for a client whose store is a server.
@@ -164,11 +163,11 @@ class Troth:
     clear_grant = keys.clear_grant
     keys = keys.keys
 
-    preview_erasure = erasure.preview_erasure
-    erase = erasure.erase
-    erase_stored = erasure.erase_stored
-    finish_erasure = erasure.finish_erasure
-    purge_store = erasure.purge_store
+    preview_erasure = erasing.preview_erasure
+    erase = erasing.erase
+    erase_stored = erasing.erase_stored
+    finish_erasure = erasing.finish_erasure
+    purge_store = erasing.purge_store
     verify = verifying.verify
     save_proof = proof.save_proof
     proof = proof.proof

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from troth import Turn
 from troth.model import events
-from troth.ops.phrases import GAP, Phrases, is_telling
+from troth.ops.erasure.phrases import GAP, Phrases, is_telling
 
 SECRET = "We always call the project bluefinch"
 

@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 import troth
-from troth.ops.folders import purge_folders
+from troth.ops.pipeline.folders import purge_folders
 
 
 def git(folder, *arguments):

@@ -14,7 +14,7 @@ import pytest
 from scripted_model import Http, quoting, reading
 
 import troth
-from troth.ops import jobs
+from troth.ops.pipeline import jobs
 
 RULE = "We always use pnpm here."
 RULES = [RULE, "We deploy on Tuesdays.", "We write commit messages in English."]

@@ -5,7 +5,7 @@ import click
 from troth.cli.output import count, day, say, table
 from troth.cli.run import Run, command
 from troth.cli.why import show_chain
-from troth.ops.erasure import Erasure, Preview, Receipt
+from troth.ops.erasure.erasing import Erasure, Preview, Receipt
 from troth.ops.proof import DOES_NOT_PROVE, PROVES, Checked, check_proof
 from troth.ops.verifying import Verified
 

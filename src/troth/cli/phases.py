@@ -8,8 +8,8 @@ from troth.cli.output import count, say, short
 from troth.cli.run import Run
 from troth.model.errors import Unavailable
 from troth.ops.extraction import Extracted, Failure
-from troth.ops.folders import Rendered
-from troth.ops.pipeline import Consolidated
+from troth.ops.pipeline.folders import Rendered
+from troth.ops.pipeline.phases import Consolidated
 
 T = TypeVar("T")
 

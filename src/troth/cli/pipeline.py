@@ -11,9 +11,9 @@ from troth.cli.output import count, say, short
 from troth.cli.phases import finish, show_consolidated, show_extracted, show_folder
 from troth.cli.run import Run, command
 from troth.cli.sessions import show_synced
-from troth.ops.folders import folder_path
-from troth.ops.pipeline import Consolidated, Extraction
-from troth.ops.pipeline_settings import Settings
+from troth.ops.pipeline.folders import folder_path
+from troth.ops.pipeline.phases import Consolidated, Extraction
+from troth.ops.pipeline.settings import Settings
 
 _REDACTION = "SECRET_REDACTION_ENABLED"
 

@@ -4,8 +4,8 @@ import click
 
 from troth.cli.output import count, say
 from troth.cli.run import Run, command
-from troth.ops.exporting import Exported
-from troth.ops.importing import Imported
+from troth.ops.portability.exporting import Exported
+from troth.ops.portability.importing import Imported
 
 
 @command()

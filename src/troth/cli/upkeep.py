@@ -9,8 +9,8 @@ from troth.cli import options
 from troth.cli.output import count, say, short, table
 from troth.cli.run import Run, command
 from troth.ops.request import UNSEEN_PROJECT
-from troth.ops.upkeep import Maintenance
-from troth.ops.upkeep_patterns import Pattern, Patterns, Procedures
+from troth.ops.upkeep.maintenance import Maintenance
+from troth.ops.upkeep.patterns import Pattern, Patterns, Procedures
 
 _limit = click.option("--limit", type=click.IntRange(1), metavar="N", default=5, show_default=True)
 

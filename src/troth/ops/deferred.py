@@ -29,6 +29,15 @@ class Member:
         return real.__get__(instance, owner)
 
 
-def modules() -> dict[str, Module]:
-    names = (file.removesuffix(".py") for file in os.listdir(os.path.dirname(__file__)))
-    return {name: Module(name) for name in names if not name.startswith("_")}
+def modules(package: str = "") -> dict[str, Module]:
+    """By file name, which no two modules of `troth.ops` and its packages share."""
+    found = {}
+    for entry in os.scandir(os.path.join(os.path.dirname(__file__), package)):
+        name = entry.name.removesuffix(".py")
+        if name.startswith("_"):
+            continue
+        if entry.is_dir():
+            found.update(modules(name))
+        else:
+            found[name] = Module(f"{package}.{name}" if package else name)
+    return found

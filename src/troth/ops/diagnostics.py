@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 from troth.model.memory import Results
 from troth.model.workarea import UNIVERSE
-from troth.ops import upkeep_findings as findings
 from troth.ops.caller import Caller
 from troth.ops.health import Finding
 from troth.ops.operation import operation
 from troth.ops.patches import patches
+from troth.ops.upkeep import checks
 
 
 @operation("reads")
@@ -17,7 +17,7 @@ def diagnostics(caller: Caller, *, workarea: str | None = None) -> Results[Findi
     from troth.capture.redact import redact
 
     with caller.reading(workarea) as request:
-        memories = findings.standing(request)
+        memories = checks.standing(request)
         cited = set(request.db.column("SELECT memory FROM evidence"))
         disputed = {no for d in request.view("search").disputes() for no in (d.memory, d.other)}
         maintain = "Run `troth maintain`."
@@ -39,7 +39,7 @@ def diagnostics(caller: Caller, *, workarea: str | None = None) -> Results[Findi
                     "premises",
                     "resting only on what has ended",
                     maintain,
-                    (s.id for s in findings.unfounded(request, memories)),
+                    (s.id for s in checks.unfounded(request, memories)),
                 ),
                 _finding(
                     "disputes",
@@ -51,13 +51,13 @@ def diagnostics(caller: Caller, *, workarea: str | None = None) -> Results[Findi
                     "duplicates",
                     "repeating another",
                     maintain,
-                    (s.id for s in findings.duplicates(request, memories)),
+                    (s.id for s in checks.duplicates(request, memories)),
                 ),
                 _finding(
                     "reviews",
                     "due for review",
                     "Run `troth maintain`, or `troth feedback ID reinforced`.",
-                    findings.review(request, memories).overdue,
+                    checks.review(request, memories).overdue,
                 ),
                 _finding(
                     "patches",

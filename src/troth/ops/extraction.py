@@ -19,10 +19,10 @@ from troth.ops import deciding, lookup, sessions
 from troth.ops.arguments import When, micros
 from troth.ops.beliefs import belief_in
 from troth.ops.caller import Caller
-from troth.ops.citations import count_citations
 from troth.ops.lookup import Record
 from troth.ops.memories import read_claim
 from troth.ops.operation import operation
+from troth.ops.pipeline.citations import count_citations
 from troth.ops.proposing import Draft, Quote, Remembered, hold, survey
 from troth.ops.request import Request
 from troth.ops.writing import Writing

@@ -5,18 +5,19 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from troth.model.errors import Unavailable
-from troth.ops import pipeline, review, search
+from troth.ops import review, search
 from troth.ops.caller import Caller
 from troth.ops.extraction import Extracted
 from troth.ops.home import StrPath
 from troth.ops.operation import Client
+from troth.ops.pipeline import phases
 from troth.ops.syncing import Synced
 
 
 class Ingested(Struct, kw_only=True):
     synced: Synced
     extracted: Extracted
-    consolidated: pipeline.Consolidated
+    consolidated: phases.Consolidated
     embedded: int
     inbox: int
     notice: str | None
@@ -28,8 +29,8 @@ def ingest(
     """Store, read and index transcripts: those given, or else every host's on this machine."""
     call = client.connection.call
     extracted = Extracted()
-    extracted.add(first := pipeline.extract(client, paths, workarea=workarea))
-    consolidated = pipeline.follow_extraction(client, extracted, workarea)
+    extracted.add(first := phases.extract(client, paths, workarea=workarea))
+    consolidated = phases.follow_extraction(client, extracted, workarea)
     embedded, notice = index_if_possible(client)
     inbox = call(review.inbox, limit=1, workarea=workarea).total
     return Ingested(

@@ -17,9 +17,9 @@ from troth.model.errors import Conflict, Invalid
 from troth.ops import verifying, why
 from troth.ops.arguments import When, micros
 from troth.ops.caller import Caller
-from troth.ops.exporting import replacing
 from troth.ops.home import StrPath
 from troth.ops.operation import Client, operation
+from troth.ops.portability.exporting import replacing
 
 MAX_BYTES = 100_000_000
 PROVES = "The holder of this public key showed this chain at this time, and it is unchanged since."

@@ -15,8 +15,8 @@ from troth.model.memory import Source
 from troth.model.review import check_may_write
 from troth.ops.arguments import Offset, micros
 from troth.ops.caller import Caller
+from troth.ops.erasure.phrases import is_bare
 from troth.ops.operation import operation
-from troth.ops.phrases import is_bare
 from troth.ops.place import Place
 from troth.ops.writing import Writing
 

@@ -5,9 +5,9 @@ from msgspec import Struct
 from troth.model.workarea import Policy
 from troth.ops import deciding
 from troth.ops.caller import Caller
-from troth.ops.folders import FolderStatus
-from troth.ops.jobs import Jobs, job_counts
 from troth.ops.operation import operation
+from troth.ops.pipeline.folders import FolderStatus
+from troth.ops.pipeline.jobs import Jobs, job_counts
 from troth.ops.waiting import waiting_count
 
 

@@ -9,7 +9,7 @@ from troth.model import events
 from troth.model.access import Key
 from troth.model.review import check_may_write
 from troth.model.workarea import Node, slug
-from troth.ops.phrases import Mark, Phrases
+from troth.ops.erasure.phrases import Mark, Phrases
 from troth.ops.place import Place
 from troth.ops.request import Request
 from troth.store.journal import Journal

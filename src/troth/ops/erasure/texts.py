@@ -5,8 +5,8 @@ from collections import defaultdict
 import msgspec
 
 from troth.model import events
-from troth.ops.erasure_choice import Choice, scan
-from troth.ops.phrases import GAP, Phrases
+from troth.ops.erasure.choice import Choice, scan
+from troth.ops.erasure.phrases import GAP, Phrases
 from troth.store.journal import decode_event
 
 

@@ -11,15 +11,16 @@ from troth.capture.llm.answers import CONSOLIDATING, EXTRACTING, Advice
 from troth.capture.llm.model import ANSWER_TOKENS, Spent, estimate
 from troth.model.errors import Unavailable
 from troth.model.workarea import UNIVERSE, root_of
-from troth.ops import extraction, folders, jobs, keys, review
-from troth.ops.consolidation import Bundled, consolidation_inputs, propose_consolidation
+from troth.ops import extraction, keys, review
 from troth.ops.extraction import Extracted, Failure
-from troth.ops.folders import Rendered
 from troth.ops.home import StrPath
 from troth.ops.operation import Client, Connection
-from troth.ops.pipeline_settings import Settings, home_of, read_settings
+from troth.ops.pipeline import folders, jobs
+from troth.ops.pipeline.consolidation import Bundled, consolidation_inputs, propose_consolidation
+from troth.ops.pipeline.folders import Rendered
+from troth.ops.pipeline.settings import Settings, home_of, read_settings
+from troth.ops.pipeline.worker import NOT_FAILURES, working
 from troth.ops.syncing import Synced, sync_sessions
-from troth.ops.worker import NOT_FAILURES, working
 from troth.render.folder_baseline import Baseline
 
 

@@ -11,11 +11,11 @@ from contextlib import contextmanager, suppress
 from troth.capture.llm.answers import EXTRACTING, Reading
 from troth.capture.llm.model import Model, Spent, Transport
 from troth.model.errors import Conflict, TrothError, Unavailable
-from troth.ops import findings, jobs
 from troth.ops.extraction import Extracted, Failure
-from troth.ops.jobs import Job
 from troth.ops.operation import Connection
-from troth.ops.pipeline_settings import Settings
+from troth.ops.pipeline import findings, jobs
+from troth.ops.pipeline.jobs import Job
+from troth.ops.pipeline.settings import Settings
 
 _SMALLEST = 200  # characters of a stretch
 NOT_FAILURES = ("llm.budget", "llm.wait")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from troth.capture.compare import lexicon
-from troth.ops.upkeep_findings import Standing
+from troth.ops.upkeep.checks import Standing
 from troth.search.text import stems, terms, words
 from troth.search.vocabulary import COMMON, topic_words
 

@@ -14,17 +14,18 @@ from troth.capture.llm.answers import Advice, Group, Merge, Supersession, json_l
 from troth.model.dates import from_micros
 from troth.model.errors import Conflict
 from troth.model.workarea import lineage, within
-from troth.ops import lookup, upkeep
+from troth.ops import lookup
 from troth.ops.arguments import Offset
 from troth.ops.caller import Caller
-from troth.ops.folder_contents import topics
 from troth.ops.operation import operation
 from troth.ops.patches import bundle
+from troth.ops.pipeline.folder_contents import topics
 from troth.ops.proposing import Likeness, hold, propose, redraft
 from troth.ops.request import Request
-from troth.ops.upkeep_clusters import by_topic
-from troth.ops.upkeep_findings import Standing, duplicates, standing
-from troth.ops.upkeep_patterns import Pattern, hold_patterns, procedure_drafts, quotable
+from troth.ops.upkeep import maintenance
+from troth.ops.upkeep.checks import Standing, duplicates, standing
+from troth.ops.upkeep.clusters import by_topic
+from troth.ops.upkeep.patterns import Pattern, hold_patterns, procedure_drafts, quotable
 from troth.ops.writing import Writing
 from troth.render.text import one_line
 
@@ -84,7 +85,7 @@ def _mark(path: str, by_model: bool) -> str:
 
 
 def _by_workarea(request: Request, top: int) -> dict[str, list[Standing]]:
-    memories = upkeep.writable(request, standing(request))
+    memories = maintenance.writable(request, standing(request))
     if top:
         used = Counter(request.db.column("SELECT memory FROM signals WHERE signal = 'cited'"))
         memories = sorted(sorted(memories, key=lambda m: (used[m.id], m.no))[-top:])
@@ -164,7 +165,7 @@ class _Patch:
         self.ids: list[str] = []
         self.taken = 0
         self.free: dict[str, Standing] = {}
-        self.asked = upkeep.asked(writing)
+        self.asked = maintenance.asked(writing)
         self.grouped = set(
             writing.db.column(
                 "SELECT t.target FROM proposals p JOIN targets t ON t.proposal = p.id"
@@ -176,8 +177,8 @@ class _Patch:
     def add(self, memories: list[Standing], advice: list[Advice] | None) -> None:
         writing, given = self.writing, advice or []
         self.free = {m.id: m for m in memories if (m.id, "") not in self.asked}
-        repeats = upkeep.unasked(writing, duplicates(writing, [*self.free.values()]))
-        self.ids += upkeep.propose_suggested(writing, repeats)
+        repeats = maintenance.unasked(writing, duplicates(writing, [*self.free.values()]))
+        self.ids += maintenance.propose_suggested(writing, repeats)
         for repeat in repeats:
             del self.free[repeat.id]
         ids = {memory.no: memory.id for memory in memories}

@@ -13,16 +13,16 @@ from troth.capture.compare import compare
 from troth.model.errors import Conflict
 from troth.model.memory import Kind, Layer, Results
 from troth.model.review import check_may_write
-from troth.ops import upkeep_clusters as clusters
 from troth.ops.arguments import Limit
 from troth.ops.caller import Caller
 from troth.ops.operation import operation
 from troth.ops.patches import bundle
 from troth.ops.proposing import Draft, Likeness, Quote, hold
 from troth.ops.request import Request
-from troth.ops.upkeep import writable
-from troth.ops.upkeep_clusters import Cluster
-from troth.ops.upkeep_findings import Standing, repeats, standing
+from troth.ops.upkeep import clusters
+from troth.ops.upkeep.checks import Standing, repeats, standing
+from troth.ops.upkeep.clusters import Cluster
+from troth.ops.upkeep.maintenance import writable
 from troth.ops.writing import Writing
 from troth.render.text import one_line
 

@@ -14,12 +14,13 @@ from troth.model import events
 from troth.model.dates import from_micros
 from troth.model.episode import Role
 from troth.model.memory import Source
-from troth.ops import deciding, jobs, lookup
+from troth.ops import deciding, lookup
 from troth.ops.arguments import micros
 from troth.ops.caller import Caller
 from troth.ops.extraction import Extracted, Pending, hold_extracted, mark_read
-from troth.ops.jobs import TOOL_CHARACTERS, Cursor, Name, No
 from troth.ops.operation import operation
+from troth.ops.pipeline import jobs
+from troth.ops.pipeline.jobs import TOOL_CHARACTERS, Cursor, Name, No
 from troth.ops.proposing import Draft, Quote
 from troth.ops.request import Request
 from troth.render.text import one_line

@@ -13,12 +13,21 @@ from msgspec import Struct
 
 from troth.model.errors import Conflict, Unavailable
 from troth.model.workarea import UNIVERSE
-from troth.ops import backup, export_file, idempotency, keys, lookup, notes, syncing
+from troth.ops import idempotency, keys, lookup, notes, syncing
 from troth.ops.arguments import Offset
 from troth.ops.caller import Caller
-from troth.ops.export_file import Bookmark, End, Head, Header, Line, SeenMemory, SeenTurn
 from troth.ops.home import StrPath
 from troth.ops.operation import Client, operation
+from troth.ops.portability import backup, export_file
+from troth.ops.portability.export_file import (
+    Bookmark,
+    End,
+    Head,
+    Header,
+    Line,
+    SeenMemory,
+    SeenTurn,
+)
 from troth.store import schema
 
 _PAGE = 200

@@ -10,11 +10,13 @@ from msgspec import Struct, structs
 from troth.model import events
 from troth.model.dates import from_micros
 from troth.model.errors import Refused, TrothError
-from troth.ops import backup, idempotency, lookup, notes, phrases, syncing
+from troth.ops import idempotency, lookup, notes, syncing
 from troth.ops.caller import Caller
-from troth.ops.erasure_choice import Choice
-from troth.ops.erasure_texts import Cuts
+from troth.ops.erasure import phrases
+from troth.ops.erasure.choice import Choice
+from troth.ops.erasure.texts import Cuts
 from troth.ops.operation import Client, operation
+from troth.ops.portability import backup
 from troth.ops.writing import Writing
 
 _BEYOND_REACH = (
@@ -160,7 +162,7 @@ def purge_store(caller: Caller) -> list[str]:
 
 
 def _purge_folders(client: Client, unfinished: list[str]) -> list[str]:
-    from troth.ops.folders import purge_folders
+    from troth.ops.pipeline.folders import purge_folders
 
     try:
         return purge_folders(client)

@@ -13,14 +13,15 @@ from troth.model.errors import Conflict, Invalid
 from troth.model.memory import Kind, Layer
 from troth.model.review import check_may_write
 from troth.model.workarea import UNIVERSE, parse_name, root_of, within
-from troth.ops import backup, export_file, lookup
+from troth.ops import lookup
 from troth.ops.arguments import micros
 from troth.ops.caller import Caller
-from troth.ops.export_file import Header, SeenMemory
 from troth.ops.home import StrPath
 from troth.ops.memories import read_claim
 from troth.ops.operation import Client, operation
 from troth.ops.place import Place, locate
+from troth.ops.portability import backup, export_file
+from troth.ops.portability.export_file import Header, SeenMemory
 from troth.ops.proposing import Draft, Quote, fingerprint_of, hold, survey
 from troth.ops.writing import Writing
 from troth.store import schema

@@ -8,11 +8,11 @@ from pathlib import Path
 from msgspec import Struct
 
 from troth.model.errors import Conflict, Invalid, NotFound, Refused, TrothError
-from troth.ops.citations import Layout, record_layouts
-from troth.ops.folder_contents import folder_contents, propose_edits
 from troth.ops.home import StrPath
 from troth.ops.operation import Client
-from troth.ops.pipeline_settings import home_of, read_settings
+from troth.ops.pipeline.citations import Layout, record_layouts
+from troth.ops.pipeline.folder_contents import folder_contents, propose_edits
+from troth.ops.pipeline.settings import home_of, read_settings
 from troth.render.folder import Contents, mark, pages
 from troth.render.folder_baseline import Baseline
 from troth.render.folder_files import STATE, Folder, opened, read_manifest

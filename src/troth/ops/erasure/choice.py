@@ -9,8 +9,8 @@ from troth.model.claim import normalise, parse_subject
 from troth.model.errors import Invalid, NotFound, Refused
 from troth.model.workarea import UNIVERSE, within
 from troth.ops import lookup
+from troth.ops.erasure.phrases import Phrases, is_telling
 from troth.ops.lookup import Record
-from troth.ops.phrases import Phrases, is_telling
 from troth.ops.request import Request
 from troth.store.database import Database, Row
 

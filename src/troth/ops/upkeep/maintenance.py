@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 from troth.model.memory import Results
 from troth.model.review import check_may_write
 from troth.ops import lookup
-from troth.ops import upkeep_findings as findings
 from troth.ops.caller import Caller
 from troth.ops.operation import operation
 from troth.ops.patches import bundle
 from troth.ops.proposing import propose
 from troth.ops.request import Request
-from troth.ops.upkeep_findings import Standing, Suggestion
+from troth.ops.upkeep import checks
+from troth.ops.upkeep.checks import Standing, Suggestion
 from troth.ops.writing import Writing
 
 
@@ -29,11 +29,11 @@ def plan_maintenance(
 ) -> Maintenance:
     """What `maintain` would propose. Memories' words are included only with `text`."""
     with caller.reading(workarea) as request:
-        memories = writable(request, findings.standing(request))
-        review = findings.review(request, memories)
+        memories = writable(request, checks.standing(request))
+        review = checks.review(request, memories)
         found = [
-            *findings.unfounded(request, memories),
-            *findings.duplicates(request, memories),
+            *checks.unfounded(request, memories),
+            *checks.duplicates(request, memories),
             *review.suggestions,
         ]
         # One change a memory: the earliest in that list.

@@ -1,0 +1,1 @@
+"""From sessions to a memory folder, with a language model or with rules."""

@@ -1,0 +1,1 @@
+"""Moving a store or its memories: backup, export and import."""

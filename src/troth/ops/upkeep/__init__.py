@@ -1,0 +1,1 @@
+"""Keeping approved memories healthy, by proposals alone."""
