@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from troth.ops import (
         activity,
         beliefs,
+        changes,
         diagnostics,
         extraction,
         graph,
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
         notes,
         patches,
         proof,
+        reading,
         review,
         search,
         sessions,
@@ -70,16 +72,16 @@ class Troth:
         self.close()
 
     remember = memories.remember
-    read = memories.read
-    learnings = memories.learnings
+    read = reading.read
+    learnings = reading.learnings
     edit = memories.edit
-    retire = memories.retire
+    retire = changes.retire
     restore = memories.restore
     promote = memories.promote
-    link = memories.link
-    feedback = memories.feedback
-    brief = memories.brief
-    mark_brief = memories.mark_brief
+    link = changes.link
+    feedback = changes.feedback
+    brief = reading.brief
+    mark_brief = changes.mark_brief
 
     inbox = review.inbox
     approve = review.approve

@@ -8,7 +8,7 @@ from troth.cli import options
 from troth.cli.output import count, say, short, show_memory, show_rest
 from troth.cli.run import Run, choice, command, one_id
 from troth.model.memory import Kind, Layer, Memory, Page
-from troth.ops.memories import Proposed
+from troth.ops.changes import Proposed
 from troth.ops.proposing import Remembered
 
 

@@ -65,7 +65,10 @@ def list_(run: Run, **given: Any) -> None:
 
 def read_ids(values: tuple[str, ...]) -> list[str]:
     """Ids as typed or piped: a list in any layout, or what `review list` printed."""
-    text = ",".join(sys.stdin.read() if value == "-" else value for value in values)
+    try:
+        text = ",".join(sys.stdin.read() if value == "-" else value for value in values)
+    except UnicodeDecodeError as error:
+        raise click.UsageError("Standard input is not UTF-8 text.") from error
     text = text.removeprefix("\ufeff").strip()
     if text.startswith("{"):
         try:

@@ -5,6 +5,8 @@ class TrothError(Exception):
     status = 500  # what HTTP calls this kind of failure
 
     def __init__(self, code: str, message: str, hint: str) -> None:
+        # Either may quote a path or an argument that is not valid Unicode.
+        message, hint = (t.encode(errors="backslashreplace").decode() for t in (message, hint))
         super().__init__(code, message, hint)
         self.code = code
         self.message = message

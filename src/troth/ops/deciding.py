@@ -110,9 +110,10 @@ def check_fresh(request: Request, record: Record) -> None:
                 and target.decided_at == target.ended_at
             )
             if target.state not in ("held", "approved") and not withdrawn_for_it:
+                known = target.id if lookup.visible(request, [target.id]) else "a memory"
                 raise Conflict(
                     "review.stale",
-                    f"{record.id} concerns {target.id}, which has since been {target.state}.",
+                    f"{record.id} concerns {known}, which has since been {target.state}.",
                     "Reject it, and propose it again if it still applies.",
                 )
     if record.action == "decay" and request.db.value(

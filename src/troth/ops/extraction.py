@@ -242,7 +242,7 @@ def observe(
             said_at=said_at,
             claim=read_claim(writing, found.claim.about, found.claim.spelled),
         )
-        for found in claims_in(turn.text, about=subject, speaker=speaker)
+        for found in claims_in(turn.text, about=subject, speaker=turn.speaker)
     ]
     claimed = [str(draft.evidence[0].text) for draft in drafts]
     if not (about or speaker):  # a statement's "I" and "we" would be taken for the caller

@@ -16,6 +16,13 @@ from troth.model.workarea import UNIVERSE
 from troth.ops.request import Request
 from troth.store.view import NEVER, View
 
+EVIDENCE = (
+    "evidence v JOIN proposals p ON p.id = v.memory JOIN journal j ON j.seq = v.seq"
+    " LEFT JOIN episodes e ON e.no = v.episode LEFT JOIN sessions s ON s.no = e.session"
+)
+# Said again in a workarea below the memory's. Nobody proposed those words to its readers.
+REPEATED_ELSEWHERE = "(j.at > p.proposed_at AND COALESCE(s.workarea, p.workarea) <> p.workarea)"
+
 
 class Record(NamedTuple):
     """A row of `proposals`."""
@@ -87,7 +94,7 @@ def visible(request: Request, ids: Sequence[str], as_of: int | None = None) -> d
     def to_review(record: Record) -> bool:
         if record.action == "status" and key.administers:
             return True
-        unapproved = not (record.self_signed or record.shared_at)
+        unapproved = record.shared_at > view.until if record.shared_at else not record.self_signed
         return (
             unapproved or record.awaits_second(key.person)
         ) and record.workarea in request.reviewable()
@@ -196,20 +203,20 @@ def evidence(request: Request, view: View, of: Sequence[Record]) -> dict[str, li
     """Quotes go with their memory. Where they were said is only for the person who said them."""
     rows = request.db.rows(
         "SELECT v.memory, v.quote, v.source, v.given_by, v.said_at, v.premise,"
-        " e.no, e.shelf, e.position, s.name, s.host, s.path FROM evidence v"
-        " LEFT JOIN episodes e ON e.no = v.episode LEFT JOIN sessions s ON s.no = e.session"
-        " JOIN journal j ON j.seq = v.seq"
+        f" {REPEATED_ELSEWHERE}, e.no, e.shelf, e.position, s.name, s.host, s.path FROM {EVIDENCE}"
         " WHERE v.memory IN (?*) AND j.at <= ? ORDER BY v.seq, v.position",
         *([record.id for record in of if record.workarea != UNIVERSE], view.until),
     )
     cited = [row[5] for row in rows if row[5]]
     premises = visible(request, cited, view.as_of) if cited else {}
     found = defaultdict(list)
-    for id, quote, source, given_by, said_at, premise, no, shelf, *where in rows:
+    for id, quote, source, given_by, said_at, premise, elsewhere, no, shelf, *where in rows:
         item = Evidence(quote=quote, source=source, given_by=given_by, said_at=from_micros(said_at))
         if shelf and view.scope.admits(*request.directory.shelves[shelf]):
             item.episode = f"e_{no}"
             item.index, item.session, item.host, item.path = where
+        elif elsewhere:
+            continue
         item.premise = premise
         if premise in premises or (quote and not premise):
             found[id].append(item)

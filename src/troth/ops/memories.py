@@ -1,29 +1,26 @@
-"""Remembering, revising and retiring."""
+"""Stating memories: new ones, new versions, and copies for `universe`."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Meta
 
-from troth.model import events
 from troth.model.claim import Claim, parse_claim
 from troth.model.errors import Conflict, Invalid
-from troth.model.memory import Kind, Layer, Memory, Page, State
-from troth.model.review import LASTING_ACTIONS, Action, check_decides, check_may_write
+from troth.model.memory import Kind, Layer
+from troth.model.review import Action
 from troth.model.workarea import UNIVERSE
 from troth.ops import deciding, lookup
-from troth.ops.arguments import Limit, Offset, When, micros
+from troth.ops.arguments import Offset, When, micros
 from troth.ops.caller import Caller
-from troth.ops.lookup import Record
 from troth.ops.operation import operation
 from troth.ops.proposing import (
     Draft,
     Likeness,
     Quote,
     Remembered,
-    check_standing,
+    check_approved,
     hold,
-    propose,
     redraft,
     source_of,
     survey,
@@ -32,13 +29,6 @@ from troth.ops.request import Request
 from troth.ops.writing import Writing
 
 MAX_NAME_BYTES = 1000  # of a subject, and of a claim
-
-
-class Proposed(Struct):
-    """A proposal that was made. It is `approved` already where the caller's word is enough."""
-
-    id: str
-    state: State
 
 
 @operation("writes")
@@ -131,7 +121,7 @@ def state_as_caller(
     alone = deciding.signs_alone(writing, path)
     held = hold(writing, draft, path, likeness, action=action, targets=targets, reconsider=alone)
     for target in drafts:
-        if target.proposer == writing.key.name:
+        if target.proposer == writing.key.name and not held.duplicate_of:
             deciding.withdraw(writing, target)
     if alone and held.state == "held" and deciding.sign(writing, held.id):
         held.state = "approved"
@@ -180,29 +170,6 @@ def edit(caller: Caller, id: str, text: str, *, workarea: str | None = None) -> 
 
 
 @operation("writes")
-def retire(
-    caller: Caller, id: str, *, reason: str | None = None, workarea: str | None = None
-) -> Proposed:
-    """Retract a memory, link, brief mark, opposition or merge of subjects. Its history stays.
-
-    The caller's own held proposal is withdrawn at once. For anything else this is a proposal.
-    """
-    with caller.writing(workarea) as writing:
-        [record] = lookup.require(writing, [id])
-        check_standing([record])
-        if record.state == "held" and record.proposer == writing.key.name:
-            deciding.withdraw(writing, record, reason)
-            return Proposed(record.id, "retired")
-        if record.action not in LASTING_ACTIONS:
-            raise Conflict(
-                "memory.not_retirable",
-                f"{record.id} is a step, not something in force.",
-                "Reject it if it is held, or propose the opposite change.",
-            )
-        return _change(writing, "retire", record.workarea, [record], note=reason, sign=True)
-
-
-@operation("writes")
 def restore(caller: Caller, id: str, *, workarea: str | None = None) -> Remembered:
     """Bring back a retired memory as a new version, in place of whatever superseded it."""
     with caller.reading(workarea) as request:
@@ -231,7 +198,7 @@ def promote(caller: Caller, id: str, *, workarea: str | None = None) -> Remember
     """Propose a copy of an approved memory for `universe`, shown without author or evidence."""
     with caller.reading(workarea) as request:
         record, no = lookup.require_memory(request, id)
-        _check_approved(record)
+        check_approved(record)
         if request.directory.in_progress(record.workarea) or record.workarea == UNIVERSE:
             raise Conflict(
                 "memory.not_promotable",
@@ -244,111 +211,3 @@ def promote(caller: Caller, id: str, *, workarea: str | None = None) -> Remember
     with caller.writing(workarea) as writing:
         targets = lookup.require(writing, [id])
         return hold(writing, draft, UNIVERSE, likeness, action="promote", targets=targets)
-
-
-@operation("writes")
-def link(
-    caller: Caller,
-    id: str,
-    label: Literal["supports", "contradicts", "amends", "compatible"],
-    other: str,
-    *,
-    note: str | None = None,
-    workarea: str | None = None,
-) -> Proposed:
-    """Propose a link. `contradicts` opens a dispute, and `compatible` clears a suspicion."""
-    with caller.writing(workarea) as writing:
-        ends = [lookup.require_memory(writing, end)[0] for end in (id, other)]
-        if ends[0] == ends[1]:
-            raise Invalid("link.same_memory", "A link joins two memories.", "Give two ids.")
-        check_standing(ends)
-        # It lives with the end that fewer readers see: a private one, or else the deeper.
-        path = max(
-            (end.workarea for end in ends),
-            key=lambda p: (writing.directory.private_to(writing.key.person, p), p.count(".")),
-        )
-        return _change(writing, "link", path, ends, label=label, note=note)
-
-
-@operation("writes")
-def mark_brief(caller: Caller, id: str, *, workarea: str | None = None) -> Proposed:
-    """Propose an approved memory for the brief that each session starts with."""
-    with caller.writing(workarea) as writing:
-        record, _ = lookup.require_memory(writing, id)
-        _check_approved(record)
-        return _change(writing, "brief", record.workarea, [record])
-
-
-@operation("governs")
-def feedback(
-    caller: Caller,
-    id: str,
-    signal: Literal["reinforced", "corrected"],
-    *,
-    workarea: str | None = None,
-) -> Memory:
-    """Say that a memory proved right or wrong. That moves its confidence and nothing else."""
-    with caller.writing(workarea) as writing:
-        record, no = lookup.require_memory(writing, id)
-        check_standing([record])
-        check_may_write(writing.key, writing.directory.nodes[record.workarea])
-        check_decides(writing.key, approving=True)
-        writing.append(events.Signalled(record.id, signal))
-        return lookup.memories(writing.lookup_view(), [no])[0]
-
-
-def _check_approved(record: Record) -> None:
-    if record.state != "approved":
-        raise Conflict(
-            "memory.not_approved", f"{record.id} is {record.state}.", "Choose an approved memory."
-        )
-
-
-def _change(
-    writing: Writing,
-    action: Action,
-    path: str,
-    targets: list[Record],
-    *,
-    label: str | None = None,
-    note: str | None = None,
-    sign: bool = False,
-) -> Proposed:
-    id = propose(writing, action, path, [t.id for t in targets], label=label, note=note)
-    return Proposed(id, "approved" if sign and deciding.sign(writing, id) else "held")
-
-
-@operation("reads")
-def read(caller: Caller, id: str, *, workarea: str | None = None) -> Memory:
-    """One memory, by id."""
-    with caller.reading(workarea) as request:
-        _, no = lookup.require_memory(request, id)
-        return lookup.memories(request.lookup_view(), [no])[0]
-
-
-@operation("reads")
-def learnings(
-    caller: Caller,
-    *,
-    kind: Kind | None = None,
-    layer: Layer | None = None,
-    as_of: When | None = None,
-    limit: Limit | None = None,
-    offset: Offset = 0,
-    workarea: str | None = None,
-) -> Page[Memory]:
-    """The memories that a search from here covers, newest first."""
-    with caller.reading(workarea) as request:
-        view = request.view("search", as_of=micros(as_of))
-        filters = {name: value for name, value in (("kind", kind), ("layer", layer)) if value}
-        where = " AND ".join(f"m.{name} = ?" for name in filters) or "TRUE"
-        return lookup.page(view, where, *filters.values(), limit=limit, offset=offset)
-
-
-@operation("reads")
-def brief(caller: Caller, *, workarea: str | None = None) -> Page[Memory]:
-    """The brief of a workarea, with those of its ancestors."""
-    with caller.reading(workarea) as request:
-        view = request.view("injection")
-        nos = view.brief()
-        return Page(lookup.memories(view, nos), len(nos))

@@ -21,7 +21,18 @@ def locate(directory: str, *, session: bool = False, remote: str | None = None) 
 
     The directory may be gone, or another machine's: then `remote` is what the transcript says.
     """
-    local = os.path.isabs(directory)
+    name, aliases, inside, is_project, branch = _locate(directory, session, remote)
+    aliases, inside = tuple(map(storable, aliases)), tuple(map(storable, inside))
+    return Place(storable(name), aliases, inside, is_project, branch)
+
+
+def storable(path: str | os.PathLike[str]) -> str:
+    """A path as text. Bytes that are not UTF-8 become escapes, so two paths stay two."""
+    return os.fspath(path).encode(errors="backslashreplace").decode()
+
+
+def _locate(directory: str, session: bool, remote: str | None) -> Place:
+    local = os.path.isabs(directory) and "\0" not in directory
     path = os.path.realpath(directory) if local else directory
     home = os.path.realpath(os.path.expanduser("~"))
     folders = []

@@ -101,9 +101,7 @@ def propose(
     _authorise(writing, by, action, path)
     words = None
     if note or names:
-        words = writing.journal.seal(
-            events.ProposalWords(note and writing.clean(note), names)
-        )
+        words = writing.journal.seal(events.ProposalWords(note and writing.clean(note), names))
     id = writing.new_id("m" if memory else "p")
     writing.append(
         events.Proposed(id, action, path, by.person, by.human, [*targets], label, words, memory), by
@@ -138,8 +136,9 @@ def hold(
         raise erased_before()
 
     view = writing.view("belief", at=path, key=by, during=(draft.valid_from, draft.valid_until))
-    if not targets:
-        alike = writing.db.column("SELECT no FROM memories WHERE fingerprint = ?", fingerprint)
+    alike = writing.db.column("SELECT no FROM memories WHERE fingerprint = ?", fingerprint)
+    replacing = bool(targets) and action != "promote"
+    if not replacing:
         if alike or likeness.repeats:
             for no, id, workarea, state in view.select(
                 "m.no, m.id, m.workarea, m.state",
@@ -148,12 +147,17 @@ def hold(
                 *([*alike, *likeness.repeats], *view.valid),
                 rest="ORDER BY m.state, m.no",
             ):
-                _reinforce(writing, id, workarea, state, draft, by)
+                if writing.directory.enclosure(workarea) == writing.directory.enclosure(path):
+                    said = _evidence_for(workarea, draft, path)
+                    _reinforce(writing, id, workarea, state, said, by)
                 return Remembered(id, state, workarea, _ids(writing, view.opponents([no])[no]), id)
-        if alike and not reconsider and (refused := _turned_down(writing, alike, draft, path, by)):
-            return Remembered(refused.id, refused.state, refused.workarea, [], refused.id)
     else:
-        _check_replaceable(writing, draft, targets, action)
+        check_standing(targets)
+        check_said_later(writing, draft.said_at, [target.id for target in targets])
+    if alike and not reconsider and action != "merge":
+        said_at = NEVER if replacing else draft.said_at  # an edit may go back to earlier words
+        if refused := _turned_down(writing, alike, said_at, path, by):
+            return Remembered(refused.id, refused.state, refused.workarea, [], refused.id)
 
     tags = [writing.clean(tag.strip()) for tag in draft.tags if tag.strip()]
     label = draft.label and writing.clean(draft.label)
@@ -224,6 +228,13 @@ def check_standing(targets: Sequence[Record]) -> None:
             )
 
 
+def check_approved(record: Record) -> None:
+    if record.state != "approved":
+        raise Conflict(
+            "memory.not_approved", f"{record.id} is {record.state}.", "Choose an approved memory."
+        )
+
+
 def check_said_later(request: Request, said_at: int, ids: list[str]) -> None:
     if id := request.db.value(
         "SELECT id FROM memories WHERE id IN (?*) AND said_at > ?", ids, said_at
@@ -235,16 +246,8 @@ def check_said_later(request: Request, said_at: int, ids: list[str]) -> None:
         )
 
 
-def _check_replaceable(
-    writing: Writing, draft: Draft, targets: Sequence[Record], action: Action
-) -> None:
-    check_standing(targets)
-    if action != "promote":
-        check_said_later(writing, draft.said_at, [target.id for target in targets])
-
-
 def _turned_down(
-    writing: Writing, alike: list[int], draft: Draft, path: str, by: Key
+    writing: Writing, alike: list[int], said_at: int, path: str, by: Key
 ) -> Record | None:
     """The person's rejected proposal of these words, or one retired since they were said.
 
@@ -255,18 +258,20 @@ def _turned_down(
         "p.id IN (SELECT id FROM memories WHERE no IN (?*)) AND p.person = ?"
         " AND p.workarea IN (?*) AND (p.state = 'rejected' OR p.ended_at > ?)"
         " AND COALESCE(p.decider, '') <> ?",
-        *(alike, by.person, list(filter(by.reads, lineage(path))), draft.said_at),
+        *(alike, by.person, list(filter(by.reads, lineage(path))), said_at),
         by.service("extractor").name,
     )
     return found[0] if found else None
 
 
-def _reinforce(writing: Writing, id: str, path: str, state: str, draft: Draft, by: Key) -> None:
+def _reinforce(
+    writing: Writing, id: str, path: str, state: str, said: list[Quote], by: Key
+) -> None:
     """Count a repeat once. An agent's repeat may be an echo of what it was shown: no evidence."""
     if not by.reaches(path) or writing.directory.nodes[path].status == "validated":
         return
     cited = writing.db.column("SELECT episode FROM evidence WHERE memory = ?", id)
-    quotes = [q for q in draft.evidence if q.episode is None or q.episode not in cited]
+    quotes = [q for q in said if q.episode is None or q.episode not in cited]
     if from_user := [quote for quote in quotes if quote.source == "user"]:
         writing.append(events.Signalled(id, "reinforced", _citations(writing, from_user)), by)
     elif quotes and not writing.db.value(
@@ -274,6 +279,17 @@ def _reinforce(writing: Writing, id: str, path: str, state: str, draft: Draft, b
     ):
         evidence = _citations(writing, quotes) if state == "held" else []
         writing.append(events.Signalled(id, "repeated", evidence), by)
+
+
+def _evidence_for(workarea: str, draft: Draft, said_in: str) -> list[Quote]:
+    """A memory further up has other readers, so a repeat counts for it without its note.
+
+    A turn's words are kept for erasure to find, and `lookup.evidence` shows them to its person.
+    """
+    return [
+        q if workarea == said_in or q.episode else Quote(None, q.source, q.given_by, q.said_at)
+        for q in draft.evidence
+    ]
 
 
 def _citations(writing: Writing, quotes: list[Quote]) -> list[events.Citation]:
@@ -304,8 +320,9 @@ def redraft(request: Request, no: int) -> Draft:
         no,
     )[0]
     quotes = request.db.rows(
-        "SELECT quote, source, given_by, said_at, episode, premise FROM evidence"
-        " WHERE memory = ? ORDER BY seq, position",
+        "SELECT v.quote, v.source, v.given_by, v.said_at, v.episode, v.premise"
+        f" FROM {lookup.EVIDENCE} WHERE v.memory = ? AND NOT {lookup.REPEATED_ELSEWHERE}"
+        " ORDER BY v.seq, v.position",
         memory.id,
     )
     return Draft(

@@ -9,7 +9,7 @@ from msgspec import Struct
 from troth.model import events
 from troth.model.dates import from_micros
 from troth.model.errors import Invalid, Refused
-from troth.model.memory import Memory, Page, Proposal, Results, State
+from troth.model.memory import Page, Proposal, Results, State
 from troth.model.review import check_decides
 from troth.model.workarea import UNIVERSE, Policy
 from troth.ops import deciding, lookup
@@ -67,6 +67,9 @@ def _present_together(request: Request, records: list[Record]) -> list[Proposal]
     nos.update(no for (no,) in view.select("m.no", "m.id IN (?*)", target_ids))
     shown = {memory.id: memory for memory in lookup.memories(view, list(nos))}
     evidence = lookup.evidence(request, view, records)
+    unshown = [id for id in target_ids if id not in shown]
+    names = {id: id for id in lookup.visible(request, unshown)} if unshown else {}
+    names.update((id, each.text) for id, each in shown.items())
 
     def proposal(record: Record) -> Proposal:
         memory = shown[record.id] if record.memory else None
@@ -78,7 +81,7 @@ def _present_together(request: Request, records: list[Record]) -> list[Proposal]
         return Proposal(
             id=record.id,
             action=record.action,
-            text=memory.text if memory else _describe(record, ids, targets),
+            text=memory.text if memory else _describe(record, ids, names),
             state=record.state,
             labels=labels,
             workarea=record.workarea,
@@ -95,9 +98,9 @@ def _present_together(request: Request, records: list[Record]) -> list[Proposal]
     return [proposal(record) for record in records]
 
 
-def _describe(record: Record, ids: list[str], targets: list[Memory]) -> str:
-    texts = {target.id: target.text for target in targets}
-    first, second = [*(texts.get(id, id) for id in ids), record.first_name, record.second_name][:2]
+def _describe(record: Record, ids: list[str], names: dict[str, str]) -> str:
+    ends = (names.get(id, "a memory that is not shown here") for id in ids)
+    first, second = [*ends, record.first_name, record.second_name][:2]
     return {
         "retire": f"Retire: {first}",
         "link": f"Link: “{first}” {record.label} “{second}”",

@@ -71,7 +71,7 @@ def add_session(
         raise Invalid(
             "session.name_invalid", "A session's name takes 1 to 1,000 bytes.", "Give another."
         )
-    cleaned = clean(caller, turns)
+    session, cleaned = caller.home.redact(session), clean(caller, turns)
     with caller.writing(workarea) as writing:
         found, episodes = store_turns(writing, session, cleaned, start, origin)
         return Added(session, found.workarea if found else writing.here, len(episodes))
@@ -79,7 +79,8 @@ def add_session(
 
 def clean(caller: Caller, turns: Sequence[Turn]) -> list[Turn]:
     redact = caller.home.redact
-    return [Turn(t.role, redact(strip_injected(t.text)), t.speaker, t.at) for t in turns]
+    speakers = {name: name and redact(name) for name in {turn.speaker for turn in turns}}
+    return [Turn(t.role, redact(strip_injected(t.text)), speakers[t.speaker], t.at) for t in turns]
 
 
 def store_turns(

@@ -15,7 +15,7 @@ from troth.model.errors import Conflict, Invalid, Refused
 from troth.ops import sessions, workareas
 from troth.ops.home import StrPath
 from troth.ops.operation import Client, Connection
-from troth.ops.place import locate
+from troth.ops.place import locate, storable
 
 TOPIC = "transcript"
 
@@ -58,7 +58,8 @@ def sync_sessions(
             raise Invalid("transcript.missing", f"{root} does not exist.", "Check the path.")
     folders = [f for found in transcripts.host_folders().values() for f in found if f.exists()]
     files = list(transcripts.find(roots or folders))
-    names = {file: f"{workarea or connection.standpoint.workarea or ''}:{file}" for file in files}
+    into = workarea or connection.standpoint.workarea or ""
+    names = {file: storable(f"{into}:{file}") for file in files}
     bound = None
     if not connection.local:
         # A path names its project, and the server learns only of those that are uploaded.
@@ -79,7 +80,7 @@ def sync_sessions(
             if fatal or roots == [file]:
                 raise
             if roots or error.code != "transcript.no_turns":  # hosts leave empty sessions about
-                total.problems.append(Problem(str(file), 0, str(error)))
+                total.problems.append(Problem(storable(file), 0, str(error)))
         connection.progress(done + 1, len(files))
     return total
 
@@ -97,7 +98,7 @@ def _sync_file(
     counts: dict[str, int] = {}
     grown, withheld = set(), set()
     for batch in transcripts.read(file, mark.resume):
-        name = batch.session.name
+        name = storable(batch.session.name)
         start = counts.get(name, mark.turns.get(name, 0) if batch.resumed else 0)
         origin = _origin(batch, file, named=named)
         place = origin.place or connection.standpoint.place
@@ -106,7 +107,7 @@ def _sync_file(
             total.unbound += name not in withheld
             withheld.add(name)
             continue
-        total.problems += batch.problems
+        total.problems += [Problem(storable(file), p.line, p.message) for p in batch.problems]
         total.names += [name] * (name not in counts)
         if batch.turns:
             added = connection.call(
@@ -134,7 +135,7 @@ def _origin(batch: Batch, file: Path, *, named: bool) -> sessions.Origin:
         place = locate(info.cwd, session=True, remote=info.remote)
     return sessions.Origin(
         host=info.host,
-        path=str(file),
+        path=storable(file),
         cwd=info.cwd,
         branch=info.branch,
         place=place,

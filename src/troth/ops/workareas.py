@@ -20,7 +20,7 @@ from troth.model.workarea import (
 from troth.ops import deciding, lookup
 from troth.ops.arguments import Limit
 from troth.ops.caller import Caller
-from troth.ops.memories import Proposed
+from troth.ops.changes import Proposed
 from troth.ops.operation import operation
 from troth.ops.place import Place
 from troth.ops.proposing import propose
@@ -212,10 +212,11 @@ def set_crew(caller: Caller, workarea: str, details: dict[str, str]) -> Workarea
     with caller.writing() as writing:
         path = writing.resolve(workarea)
         check_may_write(writing.key, writing.directory.nodes[path], removing=True)
-        crew = _describe(writing, path).crew | details
+        redact = writing.home.redact
+        crew = _describe(writing, path).crew | {redact(n): value for n, value in details.items()}
         # Redacted as an assignment, so that a value is judged with its name.
         kept = {
-            name: writing.home.redact(f"{name}={value}").removeprefix(f"{name}=")
+            name: redact(f"{name}={value}").removeprefix(f"{name}=")
             for name, value in crew.items()
             if value
         }

@@ -79,6 +79,7 @@ class Writing(Request):
             self.append(events.WorkareaCreated(path, person))
             known = []
         if new := [alias for alias in place.aliases if alias not in known]:
+            check_may_write(self.key, self.directory.nodes[path], removing=True)
             self.append(events.ProjectBound(path, person, new))
         return path
 

@@ -101,7 +101,7 @@ class View:
             f" WHERE p.action <> 'add' AND p.action IN ('alias', 'oppose') AND (({in_force})"
             " OR (p.action = 'oppose' AND p.state <> 'erased' AND p.workarea IN (?*)"
             " AND ? || p.proposer IN (?*) AND p.proposed_at <= ?"
-            " AND COALESCE(p.decided_at, ?) > ?)) ORDER BY p.proposed_at",
+            " AND COALESCE(p.decided_at, p.ended_at, ?) > ?)) ORDER BY p.proposed_at",
             *(*bound, list(self.scope.workareas), only_key(""), list(self.scope.audiences)),
             *(self.until, NEVER, self.until),
         )
@@ -187,9 +187,14 @@ class View:
         entities = defaultdict(list)
         for no in sorted(claims, reverse=True):
             entities[self.names_of(claims[no].about)].append(no)
-        workareas: dict[int, str] = dict(
-            self.select("m.no, m.workarea", "m.no IN (?*)", list(claims))
-        )
+        workareas, begins, ends = {}, {}, {}
+        for no, workarea, holds_from, holds_until in self.db.rows(
+            "SELECT m.no, m.workarea, s.holds_from, s.holds_until FROM memories m"
+            " JOIN standings s ON s.memory = m.no"
+            " WHERE m.no IN (?*) AND s.since <= ? AND ? < s.until",
+            *(list(claims), self.until, self.until),
+        ):
+            workareas[no], begins[no], ends[no] = workarea, holds_from, holds_until
         wanted = claims.keys() if among is None else set(among)
         return (
             (a, b)
@@ -197,5 +202,6 @@ class View:
             for a, b in combinations(group, 2)
             if (a in wanted or b in wanted)
             and related(workareas[a], workareas[b])
+            and max(begins[a], begins[b]) < min(ends[a], ends[b])
             and opposed(claims[a], claims[b], self.oppositions)
         )

@@ -120,6 +120,8 @@ def _decided(change: Change, event: events.Decided) -> None:
         if action == "add":
             action = "supersede"
             change.db.run("UPDATE proposals SET action = 'supersede' WHERE id = ?", event.id)
+        elif action == "promote":  # its source is a target too, and stays
+            _replace(change, event.id, event.replaces)
     if action != "add":
         _carry_out(change, event.id, action, workarea, label)
 
@@ -127,9 +129,7 @@ def _decided(change: Change, event: events.Decided) -> None:
 def _carry_out(change: Change, id: str, action: str, workarea: str, label: str | None) -> None:
     targets = change.db.column("SELECT target FROM targets WHERE proposal = ?", id)
     if action in REPLACING_ACTIONS:
-        successor_from = change.db.value("SELECT valid_from FROM memories WHERE id = ?", id)
-        for target in targets:
-            _end(change, target, successor_from)
+        _replace(change, id, targets)
     elif action == "status":
         update_workarea(change, workarea, status=label)
     elif action in ("decay", "reaffirm"):
@@ -142,6 +142,12 @@ def _carry_out(change: Change, id: str, action: str, workarea: str, label: str |
             _dispute(change, later, earlier, id)
         elif label == "compatible":
             _settle(change, "cause <> 'claim' AND memory = ? AND other = ?", later, earlier)
+
+
+def _replace(change: Change, id: str, targets: list[str]) -> None:
+    successor_from = change.db.value("SELECT valid_from FROM memories WHERE id = ?", id)
+    for target in targets:
+        _end(change, target, successor_from)
 
 
 def _end(change: Change, id: str, successor_from: int | None) -> None:
@@ -161,6 +167,9 @@ def _end(change: Change, id: str, successor_from: int | None) -> None:
     )[0]
     if state == "approved" and successor_from is not None and holds_from < successor_from:
         change.stand(no, "retired", shelf, successor_from)
+        apart = "(SELECT holds_from FROM memories WHERE no = disputes.{}) >= ?"
+        _settle(change, f"other = ? AND {apart.format('memory')}", no, successor_from)
+        _settle(change, f"memory = ? AND {apart.format('other')}", no, successor_from)
     else:
         change.stand(no, "retired", None)
 

@@ -21,7 +21,7 @@ from troth.model.errors import Conflict, Invalid
 from troth.model.memory import Evidence, Memory
 from troth.ops.arguments import micros
 from troth.ops.caller import Caller
-from troth.ops.memories import Proposed
+from troth.ops.changes import Proposed
 from troth.web import health
 from troth.web.calls import answer, caller_of, json_response
 from troth.web.omem import PREFIX, requests, shapes
