@@ -1,8 +1,9 @@
 """Fit the weights with which free texts are compared: python training/fit_conflicts.py
 
 Each row of conflict_pairs.tsv is a fact, one that conflicts with it, one that is compatible with it
-and a paraphrase of it, all model-written and model-labelled. The last rows are held out: the
-rules were not shaped on their errors.
+and a paraphrase of it. Each row of conflict_singles.tsv is one pair, more freely reworded. All are
+model-written and model-labelled. The last rows of the first and the marked rows of the second are
+held out: the rules were not shaped on their errors.
 """
 
 import csv
@@ -17,14 +18,19 @@ from troth.capture.compare.alignment import evidence
 from troth.capture.compare.statement import read
 
 HELD_OUT = 60
-PENALTY = 1.0
-STRANGER_WEIGHT = 0.2
+PENALTY = 2.0
+STRANGER_WEIGHT = 0.1
+
+
+def table(name: str) -> list[dict[str, str]]:
+    with Path(__file__).with_name(name).open(encoding="utf-8") as file:
+        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
 
 
 def labelled_pairs(held_out: bool) -> list[tuple[str, str, str]]:
-    with Path(__file__).with_name("conflict_pairs.tsv").open(encoding="utf-8") as file:
-        rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
-    pairs = []
+    singles = [r for r in table("conflict_singles.tsv") if (r["split"] == "held out") == held_out]
+    pairs = [(row["a"], row["b"], row["label"]) for row in singles]
+    rows = table("conflict_pairs.tsv")
     for row in rows[-HELD_OUT:] if held_out else rows[:-HELD_OUT]:
         pairs.append((row["fact"], row["paraphrase"], "paraphrase"))
         for label in ("conflict", "compatible"):
@@ -32,9 +38,9 @@ def labelled_pairs(held_out: bool) -> list[tuple[str, str, str]]:
     return pairs
 
 
-def strangers(pairs: list[tuple[str, str, str]]) -> list[tuple[str, str, str]]:
+def strangers() -> list[tuple[str, str, str]]:
     """Facts from different rows: most real neighbours are like these. A few do conflict."""
-    facts = [a for a, _, label in pairs if label == "paraphrase"]
+    facts = [row["fact"] for row in table("conflict_pairs.tsv")[:-HELD_OUT]]
     return [(a, b, "stranger") for a, b in combinations(facts, 2)]
 
 
@@ -54,8 +60,7 @@ def fit(pairs: list[tuple[str, str, str]]) -> dict[str, float]:
 
 
 def main() -> None:
-    tuning = labelled_pairs(held_out=False)
-    weights.WEIGHTS.update(fitted := fit(tuning + strangers(tuning)))
+    weights.WEIGHTS.update(fitted := fit(labelled_pairs(held_out=False) + strangers()))
     lines = "".join(f'    "{name}": {weight},\n' for name, weight in fitted.items())
     Path(weights.__file__).write_text(
         '"""How far each sign speaks for a conflict. Written by training/fit_conflicts.py."""\n\n'

@@ -4,19 +4,23 @@ from collections.abc import Callable
 from itertools import product
 
 from troth.capture.compare import lexicon
+from troth.capture.compare.rivals import NAMED, PLAIN
 from troth.capture.compare.senses import Term, stem
-from troth.capture.compare.statement import Statement
+from troth.capture.compare.statement import Statement, read
 from troth.capture.compare.weights import WEIGHTS
 
 Pair = tuple[Term, Term]
 
-_FIGURES = frozenset(("number", "duration", "size", "share", "clock"))
-_TIMES = frozenset(("day", "month", "period", "clock", "duration"))
+_FIGURES = frozenset(("number", "duration", "interval", "size", "share", "clock"))
+_TIMES = frozenset(("day", "month", "period", "clock", "duration", "interval"))
+_SCHEDULES = ({"period", "day"}, {"period", "interval"}, {"duration", "interval"}, {"day", "month"})
 _UNKNOWN_NAMES = frozenset(("name", "code"))
-_NAMES = _UNKNOWN_NAMES | lexicon.NAMED_RIVALS.keys()
+_NAMES = _UNKNOWN_NAMES | {key.split()[0] for key in NAMED}
 _OPEN_KINDS = _UNKNOWN_NAMES | {"", "vague"}
 _MANY = frozenset(map(stem, lexicon.MANY.split()))
 _LINKS = frozenset(map(stem, ("", "be", *lexicon.LIGHT_VERBS.split())))
+_QUESTIONS = {key.split()[0]: key for key in PLAIN | NAMED}
+_EVERYONE = frozenset(("all", "any", "anyone", "everyone"))
 _MOST_TERMS = 60  # aligning takes time with the square of their number
 
 
@@ -36,12 +40,20 @@ def evidence(a: Statement, b: Statement) -> dict[str, float]:
     if _about_different_things(left, right):
         return {}
     rivals = _take(left, right, _rival)
-    loose = _take(left, right, _comparable) + _take_agent(left, right) + _take_agent(right, left)
+    loose = _take(left, right, _comparable)
+    for pair in _take_agent(left, right) + [(x, y) for y, x in _take_agent(right, left)]:
+        (rivals if _rival(*pair) else loose).append(pair)
     flipped = max(_flipped(a, b), _flipped(b, a))
+    narrowed = _narrowed(a, b) or _narrowed(b, a)
     slot = [] if rivals or loose or flipped else _take_slot(left, right)
     values = rivals + loose + slot
-    if not (values or flipped) or not (shared or rivals) or _mirrored(rivals, shared):
+    if not (values or flipped or narrowed) or not (shared or rivals) or _mirrored(rivals, shared):
         return {}
+    if not flipped and "also" in a.outline[1:] + b.outline[1:]:
+        return {}
+    substituted = _neighbours(left, a, values) & _neighbours(right, b, values)
+    asked = {t.meaning for p in values for x in p for t in read(_QUESTIONS.get(x.kind, "")).terms}
+    left, right = ([t for t in side if t.meaning not in asked] for side in (left, right))
     topics = _topical(left, right, values), _topical(right, left, values)
     added, unmatched = topics[0] + topics[1], left + right
     fewer, more = sorted(map(len, topics))
@@ -49,44 +61,50 @@ def evidence(a: Statement, b: Statement) -> dict[str, float]:
         return {}
 
     several = len({x.kind for x, _ in rivals + loose} - _FIGURES - _TIMES) > 1
-    counted = [_differ_beside(p, 1, a, b, unmatched) for p in values if p[0].kind == "number"]
+    affirmed = [y if x.denied else x for x, y in shared if x.denied != y.denied]
+    order = [y.at for _, y in sorted(shared + values, key=lambda pair: pair[0].at)]
     signs: dict[str, float] = {
         "bias": 1,
         "rival": bool(rivals),
-        "loose rival": bool(loose),
-        "introduced differently": any(x.after != y.after != "" != x.after for x, y in loose + slot),
+        "rival under another verb": any(x.verb != y.verb for x, y in rivals),
         "several rivals": several or any(_rival(x, y) for x in left for y in right),
-        "different things are counted": any(counted),
-        "flipped": flipped > 0,
+        "rivals of two kinds": len({x.kind for x, _ in rivals}) > 1,
+        "a product beside a name": any(_product_and_name(*pair) for pair in loose),
+        "different things are counted": any("" != x.counts != y.counts != "" for x, y in values),
+        "a count beside a measure": any(x.counts or y.counts for x, y in loose),
+        "one value is a doer": any(_doer(x) != _doer(y) for x, y in loose),
+        "flipped": flipped,
         "flipped in full": flipped == 1,
+        "only a subject is flipped": flipped > 0 and all(t.subject for t in affirmed),
+        "narrowed": narrowed,
         "one is past": a.past != b.past and not flipped,
         "shared": min(sum(not _implied(x) and x.meaning != "user" for x, _ in shared), 3),
+        "share in common": len(shared) / (len(shared) + len(added) + 1),
         "nothing else differs": not added,
         "both add": min(fewer, 4),
         "one adds a subject": any(t.subject for t in added),
-        "one adds a verb": any(t.acts for t in added),
         "one adds a scope": any(t.kind.startswith("scope") for t in added),
-        "different subjects": all(any(t.subject for t in side) for side in (left, right)),
-        "different modifiers": any(_differ_beside(p, -1, a, b, unmatched) for p in shared + values),
-        "substitution": bool(_neighbours(left, a, values) & _neighbours(right, b, values)),
+        "different modifiers": any(_modifiers_differ(p, a, b, unmatched) for p in shared + values),
+        "substitution": bool(substituted),
+        # Other words in the same pattern are another fact; in another pattern, often a rewording.
+        "same opening, and both add": a.pattern[:2] == b.pattern[:2] and fewer > 0,
+        "both open with their own": a.terms[0] in added and b.terms[0] in added,
+        "reordered": order != sorted(order),
     }
     for x, y in slot:
-        signs |= _slot_signs(x, y, [term for term, _ in shared], alone=not added)
+        signs |= _slot_signs(x, y, [term for term, _ in shared])
         signs["slot of an attribute"] = not added and (a.attribute or b.attribute)
     return signs
 
 
-def _slot_signs(x: Term, y: Term, shared: list[Term], alone: bool) -> dict[str, bool]:
+def _slot_signs(x: Term, y: Term, shared: list[Term]) -> dict[str, bool]:
     """Two unknown words are rivals or not by the frame around them alone."""
     return {
         "slot": True,
-        "slot, and more differs": not alone,
-        "slot of one subject": alone and any(t.subject for t in shared),
         "slot of a known kind": not {x.kind, y.kind} <= _OPEN_KINDS,
+        "slot of one name": (x.kind in _NAMES) != (y.kind in _NAMES),
         "slot of a participle": x.word.endswith("ed") or y.word.endswith("ed"),
         "slot after a preposition": {x.after, y.after}.isdisjoint(("", "for")),
-        "slot that is a purpose": "for" in (x.after, y.after),
-        "slot for a purpose": any(t.after == "for" for t in shared),
         "slot beside a value": any(t.kind not in ("", "vague") and not t.subject for t in shared),
         "slot introduced alike": (x.verb, x.after) == (y.verb, y.after),
     }
@@ -126,8 +144,10 @@ def _rival(x: Term, y: Term) -> bool:
 
 def _comparable(x: Term, y: Term) -> bool:
     kinds = {x.kind, y.kind}
+    if "own" in (x.verb, y.verb) and not kinds <= _UNKNOWN_NAMES:
+        return False  # an owner is no rival to a product
     names = kinds <= _NAMES and (x.after == y.after != "" or not kinds.isdisjoint(_UNKNOWN_NAMES))
-    return names or kinds <= _TIMES or (kinds <= _FIGURES and "number" in kinds)
+    return names or kinds in _SCHEDULES or (kinds <= _FIGURES and "number" in kinds)
 
 
 def _take_agent(active: list[Term], passive: list[Term]) -> list[Pair]:
@@ -144,8 +164,19 @@ def _take_agent(active: list[Term], passive: list[Term]) -> list[Pair]:
     return []
 
 
+def _product_and_name(x: Term, y: Term) -> bool:
+    """Had the name been a rival of the product, the lexicon would likely know it."""
+    return x.kind in _NAMES and (x.kind in _UNKNOWN_NAMES) != (y.kind in _UNKNOWN_NAMES)
+
+
+def _doer(term: Term) -> bool:
+    return term.at == 0 or term.after == "by"
+
+
 def _take_slot(left: list[Term], right: list[Term]) -> list[Pair]:
     """The last two phrases that are introduced alike, as after `grouped by`."""
+    if any(t.kind in _FIGURES for t in left + right):
+        return []  # `kept for 30 days` and `go to Loki` answer different questions
     for x, y in product(reversed(left), reversed(right)):
         if _same_slot(x, y) and _exclusive(x, y):
             for side, end in ((left, x), (right, y)):
@@ -156,7 +187,9 @@ def _take_slot(left: list[Term], right: list[Term]) -> list[Pair]:
 
 def _same_slot(x: Term, y: Term) -> bool:
     kinds = {x.kind, y.kind}
-    if x.acts or y.acts or kinds & (_FIGURES | _TIMES) or not kinds & _OPEN_KINDS:
+    if (x.verb == "own") != (y.verb == "own"):
+        return False
+    if x.acts or y.acts or kinds & _TIMES or not kinds & _OPEN_KINDS:
         return False
     if not (x.verb or y.verb):  # `Notes on cats` and `Notes on dogs` assert nothing
         return False
@@ -179,6 +212,11 @@ def _flipped(a: Statement, b: Statement) -> float:
         if len(affirmed) > len(missing) and not any(t.kind for t in missing):
             best = max(best, len(affirmed) / len(affirmed + missing))
     return best
+
+
+def _narrowed(a: Statement, b: Statement) -> bool:
+    """`Only admins may merge` beside `Anyone may merge`."""
+    return "only" in a.pattern and "only" not in b.pattern and not _EVERYONE.isdisjoint(b.pattern)
 
 
 def _swapped(a: list[str], b: list[str]) -> bool:
@@ -216,11 +254,11 @@ def _topical(added: list[Term], others: list[Term], values: list[Pair]) -> list[
     ]
 
 
-def _differ_beside(pair: Pair, side: int, a: Statement, b: Statement, added: list[Term]) -> bool:
-    """`line length` and `function length` on the left, `2 cats` and `3 dogs` on the right."""
-    beside = [t for t in a.terms if t.at == pair[0].at + side]
-    beside += [t for t in b.terms if t.at == pair[1].at + side]
-    return len(beside) == 2 and any(t in added for t in beside)
+def _modifiers_differ(pair: Pair, a: Statement, b: Statement, added: list[Term]) -> bool:
+    """`line length` and `function length`."""
+    before = [t for t in a.terms if t.at == pair[0].at - 1]
+    before += [t for t in b.terms if t.at == pair[1].at - 1]
+    return len(before) == 2 and any(t in added for t in before)
 
 
 def _neighbours(added: list[Term], whole: Statement, values: list[Pair]) -> set[tuple[int, str]]:

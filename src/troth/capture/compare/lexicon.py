@@ -4,135 +4,25 @@ Spaces separate meanings, `|` separates spellings of one meaning and `_` joins a
 with a capital counts only when it is written with one in mid-sentence: `Go`, not `go`.
 """
 
-# Answers to one question. A thing usually has just one from each set.
-NAMED_RIVALS = {
-    "database": "postgres|postgresql mysql mariadb sqlite mongodb|mongo dynamodb cassandra oracle"
-    " cockroachdb sql_server|mssql firestore redis memcached valkey couchdb neo4j",
-    "warehouse": "snowflake bigquery redshift databricks clickhouse duckdb",
-    "search": "elasticsearch opensearch solr algolia meilisearch typesense",
-    "queue": "kafka rabbitmq sqs nats pulsar kinesis pubsub celery sidekiq rq bullmq",
-    "language": "python javascript|js typescript|ts Go|golang rust java kotlin scala ruby php c++"
-    " c# swift elixir dart perl haskell",
-    "engine": "Node|nodejs|node.js deno",
-    "container": "docker podman",
-    "package": "npm pnpm yarn bun pip poetry uv pipenv conda pdm",
-    "build": "webpack vite esbuild rollup parcel turbopack gradle maven bazel cmake makefile",
-    "test": "pytest unittest jest vitest mocha jasmine rspec minitest junit testng",
-    "browser_test": "cypress playwright selenium puppeteer",
-    "lint": "ruff flake8 pylint eslint biome prettier black yapf autopep8",
-    "checker": "mypy pyright",
-    "framework": "django flask fastapi rails express fastify nestjs laravel Spring",
-    "interface": "react vue svelte angular ember flutter react_native next.js nuxt",
-    "styling": "tailwind bootstrap sass|scss css_modules styled_components",
-    "state": "redux zustand mobx jotai recoil",
-    "mapper": "prisma drizzle typeorm sequelize sqlalchemy alembic flyway liquibase raw_sql orm",
-    "client": "axios httpx aiohttp urllib",
-    "frame": "pandas polars",
-    "learning": "pytorch tensorflow jax keras",
-    "module": "esm|es_module commonjs|cjs",
-    "updater": "dependabot renovate",
-    "pager": "pagerduty opsgenie",
-    "storage": "s3 gcs|google_cloud_storage azure_blob minio r2 local_disk",
-    "processor": "amd64|x86 arm64",
-    "region": "eu|europe US|usa|united_states asia|apac",
-    "ci": "jenkins buildkite woodpecker circleci travis github_actions gitlab_ci teamcity",
-    "forge": "github gitlab bitbucket gitea",
-    "host": "aws|amazon_web_services gcp|google_cloud azure heroku netlify vercel Fly|fly.io Render"
-    " github_pages cloudflare digitalocean hetzner railway on_prem|on_premises",
-    "runtime": "kubernetes|k8s minikube ecs nomad lambda fargate ec2 bare_metal cloud_run"
-    " docker_compose",
-    "infrastructure": "terraform pulumi cloudformation cdk ansible",
-    "proxy": "nginx apache caddy traefik haproxy envoy",
-    "monitor": "datadog grafana new_relic splunk sentry rollbar bugsnag honeycomb cloudwatch",
-    "vault": "vault secrets_manager 1password doppler .env",
-    "tracker": "jira Linear trello asana github_issues",
-    "wiki": "confluence notion google_docs",
-    "payment": "stripe paypal braintree adyen paddle",
-    "mailer": "sendgrid mailgun postmark ses",
-    "identity": "auth0 okta cognito keycloak clerk",
-    "editor": "vim neovim emacs vscode|vs_code intellij pycharm zed sublime",
-    "shell": "bash zsh fish powershell",
-    "system": "linux macos|mac windows ubuntu debian alpine fedora",
-    "phone": "ios|iphone android",
-    "browser": "chrome firefox safari",
-    "protocol": "REST graphql grpc soap websocket polling",
-    "transport": "http https ssh",
-    "format": "json yaml|yml toml xml csv parquet protobuf avro plain_text markdown ini"
-    " restructuredtext|rst asciidoc html pdf",
-    "licence": "mit gpl agpl bsd apache_2.0 proprietary",
-    "hash": "bcrypt argon2|argon2id scrypt md5 sha256 pbkdf2",
-    "branch": "main master develop trunk",
-    "tongue": "english french german spanish italian portuguese dutch japanese chinese hindi",
-    "spelling": "british|uk_english american|us_english",
-    "zone": "utc|gmt local_time|local_timezone pacific|pst eastern|est cet",
-    "currency": "usd|dollar|us_dollar eur|euro gbp yen",
-}
-PLAIN_RIVALS = {
-    "day": "monday tuesday wednesday thursday friday saturday sunday weekend weekday",
-    "month": "january february march april May june july august september october november"
-    " december",
-    "daytime": "morning afternoon evening night|overnight",
-    "period": "hourly|every_hour daily|nightly|every_day|every_night|each_night|once_a_day"
-    " weekly|every_week|once_a_week fortnightly|biweekly|every_other_week"
-    " monthly|every_month|once_a_month quarterly|every_quarter"
-    " annual|annually|yearly|every_year|once_a_year",
-    "indent": "tab space",
-    "quote": "single_quote double_quote",
-    "case": "snake_case camelcase|camel_case pascalcase|pascal_case kebab_case"
-    " lowercase|lower_case uppercase|upper_case|capital_letter",
-    "ending": "lf crlf",
-    "merging": "squash rebase merge_commit fast_forward",
-    "versioning": "semver|semantic_versioning calver|calendar_versioning",
-    "key": "uuid ulid integer|auto_increment|serial float|floating_point decimal",
-    "session": "jwt session_based|server_side_session cookie localstorage|local_storage api_key"
-    " oauth",
-    "workflow": "trunk_based gitflow|git_flow",
-    "double": "real mocked|fake|stubbed in_memory",
-    "stream": "stdout stderr syslog",
-    "quarter": "q1 q2 q3 q4",
-    "paging": "cursor offset",
-    "level": "debug info warn|warning",
-    "repository": "monorepo polyrepo|separate_repo|own_repo",
-    "shape": "monolith microservice",
-    "export": "named_export default_export",
-    "component": "class_component function_component|functional_component",
-    "path": "absolute relative",
-    "timing": "sync|synchronous|synchronously async|asynchronous|asynchronously",
-    "order": "before after",
-    "direction": "ascending|oldest_first descending|newest_first",
-    "running": "parallel|concurrently sequential|sequentially|serially",
-    "agency": "manual|manually|by_hand automatic|automatically|automated",
-    "access": "public|publicly|open_source private|internal|closed_source",
-    "writing": "read_only|readonly writable|read_write",
-    "length": "short|brief|concise|terse|minimal long|detailed|verbose|thorough",
-    "tone": "formal casual|informal",
-    "theme": "dark light",
-    "colour": "red green blue yellow orange purple pink white grey|gray brown",
-    "tier": "free gold silver bronze platinum premium enterprise pro basic",
-    "contact": "email|e_mail phone|phone_call slack sms|text_message",
-    "presence": "remote|remotely|from_home onsite|on_site|in_person|in_the_office",
-    "hours": "full_time part_time",
-    "diet": "vegan vegetarian pescatarian meat|steak|beef|chicken|pork",
-    "drink": "tea coffee",
-    "marriage": "married single divorced engaged",
-    "seat": "aisle window_seat",
-    "side": "left right",
-    "units": "metric_unit|celsius imperial|fahrenheit",
-    "travel": "bike|bicycle|cycle by_train|the_train bus subway walk",
-    "job": "nurse teacher doctor lawyer engineer designer accountant chef pilot student retired",
-}
-
 OPPOSITES = """
-soft/hard plural/singular lazy|lazily/eager|eagerly small|tiny/large|big high/low fast/slow
+soft/hard plural/singular lazy|lazily/eager|eagerly small|tiny/large|big|huge high/low fast/slow
 early/late hot/cold cheap/expensive strict/lenient|loose|relaxed static/dynamic explicit/implicit
 horizontal|horizontally/vertical|vertically optimistic/pessimistic increase|raise/decrease|reduce
 above/below top/bottom collapsed/expanded visible|shown/hidden stateful/stateless nested/flattened
-beginner|novice/expert junior/senior inclusive/exclusive opt_in/opt_out
-shared|share/dedicated|separate permanent/temporary online/offline shallow/deep stable/experimental
->/< allowlist|whitelist/denylist|blacklist imperative/past_tense introvert/extrovert indoor/outdoor
-blocking/advisory|non_blocking enforced/unenforced upper/lower newest|latest/oldest prefix/suffix
-active/suspended|inactive|cancelled|archived opened/closed
-server_side|on_the_server/client_side|in_the_browser|on_the_client
+junior/senior inclusive/exclusive opt_in|off_by_default/opt_out|on_by_default
+shared|share/dedicated|separate permanent|permanently|persistent/temporary|ephemeral online/offline
+shallow/deep stable/experimental >/< allowlist|whitelist/denylist|blacklist imperative/past_tense
+introvert/extrovert indoor/outdoor blocking/advisory|non_blocking enforced/unenforced upper/lower
+newest|latest/oldest prefix/suffix active/suspended|inactive|cancelled|archived
+opened|is_open|are_open/closed server_side|on_the_server/client_side|in_the_browser|on_the_client
+quiet|silent/loud|noisy mild/spicy thick/thin heavy/lightweight wet/dry upstairs/downstairs
+north/south east/west older/younger better/worse
+centralised|centralized/decentralised|decentralized|distributed
+normalised|normalized/denormalised|denormalized self_hosted|in_house/outsourced|third_party|saas
+single_tenant/multi_tenant portrait/landscape single_threaded/multi_threaded|multithreaded
+composition/inheritance early_bird|morning_person/night_owl
+next_to|alongside|colocated|beside/apart|separately serif/sans_serif wired/wireless alive/dead|died
+succeed|succeeded/failed global|globally/scoped
 """
 
 # Parts of one system. What holds for one says nothing of another.
@@ -143,10 +33,11 @@ SCOPES = (
 )
 # Likewise, but so often left unsaid that only naming two different ones matters.
 ASPECTS = (
-    "max|maximum|at_most|up_to|no_more_than|not_exceed|cap|limit min|minimum|at_least default",
-    "start|begin|began end|finish|close|until",
+    "max|maximum|at_most|up_to|no_more_than|not_exceed|cap|limit|exceed min|minimum|at_least default",
+    "start|begin|began|open_at|open_from end|finish|close|until",
     "read write|wrote",
     "upload download",
+    "this_week next_week",
     "depart|leave arrive|land",
     "live|reside|based|move|relocate|home employer|work_at|work_for|employed born|birthday grew_up",
     "inbound|incoming outbound|outgoing",
@@ -171,10 +62,20 @@ own|owner|maintain|maintainer|responsible|in_charge|lead|led|head
 manager|boss|report_to|line_manager memory|ram sign|signature like|love|enjoy|fan|adore
 prefer|favourite|favorite|favour|favor|preference colour|color answer|reply|response|respond
 bill|invoice|pay|paid|payment price|cost|fee plan|tier|subscription delete|remove edit|modify|change
-id|ids|identifier|primary_key error|exception|failure child|kid|children car|drive|vehicle
-allergy|allergic due|deadline licence|license|licensed money|amount|monetary log|logging|logger
-issue|ticket|bug replica|instance|pod|node_count commit|check_in|checked_into ci|pipeline
-migration|migrate|schema_change separated|separator|delimiter
+id|ids|identifier|primary_key error|exception|failure throw|thrown|raise_exception
+child|kid|children car|drive|vehicle allergy|allergic due|deadline licence|license|licensed
+money|amount|monetary log|logging|logger issue|ticket|bug replica|instance|pod|node_count
+commit|check_in|check_into|in_git|version_control ci|pipeline migration|migrate|schema_change
+separated|separator|delimiter customer|buyer|shopper fiscal|financial artifact|artefact|output
+rubbish|trash|garbage|bin flight|fly alcohol|wine|beer|booze smoke|smoker|cigarette
+wedding|get_married study|learn image|photo|picture site|website|webpage phone_number|mobile_number
+holiday|vacation|pto trip|journey salary|wage|earn|income budget|spend wake|wake_up|get_up
+bedtime|bed|sleep exercise|workout|work_out notify|notification|alert encrypt|encryption
+validate|validation paginate|pagination generate|generator compile|compiler comment|commented
+admin|administrator employee|staff company|firm shop|storefront film|movie rollback|roll_back|revert
+throttle|rate_limit 2fa|mfa|two_factor|multi_factor type_hint|type_annotation lockfile|lock_file
+age|old|aged appointment|booking|reservation explain|explanation ask|confirm|confirmation|check_with
+launch|go_live purchase|buy|bought uptime|availability|sla
 """
 
 # Words that say how a fact is put, not what it is about.
@@ -186,6 +87,8 @@ through against within about across inside out up off if when while where which 
 other anymore longer ever directly instead rather standard way thing everything everyone anything
 anyone someone version number time s st nd rd th enough straight fully plenty up_to_date last_week
 last_month last_year recently entirely full
+actually generally typically normally mostly often regularly sometimes simply exactly roughly
+approximately around nowadays well based whole total such lot
 """
 # Nouns that one wording has and the next leaves out.
 VAGUE = """
@@ -205,6 +108,7 @@ provide return pin work done come talk point name named called schedule expose c
 land locate install turn apply become remain accept track save treat place stick goes ran got took
 taken post implement reach available receive inject mount pass look cut pull consume deliver select
 contact say give kick load show bind bound offer stand hit fire made
+perform occur take_place define specify ensure promise guarantee operate belong consist wear declare
 """
 # Other verbs, known so that the subject before them can be found.
 VERBS = """
@@ -212,15 +116,21 @@ deploy ship expire last retain approve review retry own maintain lead live move 
 prefer pay cost drive eat drink speak know play support report start begin end close read write log
 cache time rotate fail block trigger meet study teach wake commute visit depend emit renew talk
 cause generate process validate render load smoke grew went bought met allergy learn
+publish sync refresh restart reset scale upgrade build compile encrypt sign collect charge
+earn rent sell sleep train swim fly depart arrive enforce display
+throw wrap prefix clear export import format lint indent sort squash rebase merge push
+mock fetch print update create delete ask
 """
 
 # Each is the denial of the word after its colon.
 DENIALS = """
-not|no|never|nobody|none|nothing|neither|cannot|no_longer|stop|quit|nicht|kein|nunca|不|没:
+not|no|never|rarely|seldom|hardly|nobody|none|nothing|neither|cannot|no_longer|stop|quit|nicht|kein|nunca|不|没:
 avoid|skip|omit|deprecated|abandon|forbid|forbidden|ban|prohibit|disallow|disable|optional:
-turn_off|switch_off|left_out|leave_out|is_off|are_off|false|off_limits|gave_up|gitignored|ignore|exclude:
-hate|dislike|detest|loathe|not_stand:like plaintext|cleartext:encrypt
-unnecessary|discouraged|reject|refuse|shut_down|decommissioned:
+turn_off|switch_off|left_out|leave_out|is_off|are_off|left_off|stay_off|false|off_limits|gave_up|gitignored|ignore|exclude:
+hate|dislike|detest|loathe|not_stand:like plaintext|cleartext|unencrypted:encrypt unsigned:sign
+unsupported:support unpinned:pin uncommented:comment untested:test teetotal:alcohol
+unnecessary|discouraged|reject|refuse|shut_down|decommissioned|stay_out|keep_out:
+was_dropped|were_dropped|been_dropped|was_removed|were_removed|been_removed|obsolete|broken:
 """
 CONTRASTS = "instead_of|rather_than|without|except|no_more"
 # What follows these is given up, as far as the `to`, `for` or `with` that brings its successor.
@@ -238,10 +148,12 @@ MEASURES = "port version timeout max min size length age ttl level count v"
 ATTRIBUTES = """
 name codename default prefer primary own manager address title role theme colour branch region url
 prefix domain editor language framework tool provider format db plan style locale
+namespace policy strategy engine runner account type level method algorithm font mascot breed team
 """
 
 NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
-TENS = {"fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60}
+TENS = {"fourteen": 14, "fifteen": 15, "sixteen": 16, "eighteen": 18, "twenty": 20, "thirty": 30}
+TENS |= {"forty": 40, "fifty": 50, "sixty": 60, "seventy": 70, "eighty": 80, "ninety": 90}
 COUNTS = {"once": "1", "twice": "2", "third": "3", "fourth": "4", "fifth": "5", "sixth": "6"}
 COUNTS |= {"noon": "12:00", "midnight": "0:00"}
 UNCOUNTED = "forever|indefinitely|unlimited|no_limit multiple|several"
@@ -252,6 +164,7 @@ UNITS = {
     "h|hr|hrs|hour|hours": ("duration", 3_600_000),
     "d|day|days": ("duration", 86_400_000),
     "week|weeks": ("duration", 604_800_000),
+    "fortnight": ("duration", 1_209_600_000),
     "month|months": ("duration", 2_592_000_000),
     "year|years": ("duration", 31_536_000_000),
     "kb|kilobytes": ("size", 10**3),
@@ -266,4 +179,6 @@ UNITS = {
 SAME = """
 not|never|do_not|does_not pr|pull_request prs|pull_requests postgres|postgresql kubernetes|k8s
 must|has_to|have_to is|is_set_to use|uses prefer|prefers instead_of|rather_than favourite|favorite
+hourly|every_hour daily|every_day nightly|every_night weekly|every_week monthly|every_month
+is_called|is_named is_required|is_mandatory are_required|are_mandatory kept_for|retained_for
 """

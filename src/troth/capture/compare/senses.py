@@ -7,7 +7,7 @@ from functools import lru_cache
 import Stemmer
 from msgspec import Struct
 
-from troth.capture.compare import lexicon
+from troth.capture.compare import lexicon, rivals
 from troth.capture.compare.wording import NUMBERS, UNITS, fold_word, longest, meanings, words
 
 _NUMBER = re.compile(r"-?\d{1,15}(?:\.\d{1,15})?")
@@ -28,6 +28,7 @@ class Term(Struct, eq=False):
     clause: int = 0
     acts: bool = False  # it is the main verb
     verb: str = ""  # the meaning of the last verb before it
+    counts: str = ""  # for a number, the meaning of the noun after it
     after: str = ""  # the preposition since that verb, if any
 
 
@@ -54,16 +55,34 @@ def _listed() -> Iterator[tuple[str, str, str]]:
         **{f"aspect {n}": listing for n, listing in enumerate(lexicon.ASPECTS)},
         **{pair: pair.replace("/", " ") for pair in lexicon.OPPOSITES.split()},
     }
-    for kind, listing in (kinds | lexicon.PLAIN_RIVALS | lexicon.NAMED_RIVALS).items():
+    kinds |= {key.split()[0]: listing for key, listing in (rivals.PLAIN | rivals.NAMED).items()}
+    for kind, listing in kinds.items():
         yield from ((spelling, meaning, kind) for spelling, meaning in meanings(listing))
     for entry in lexicon.DENIALS.split():
         spellings, _, meaning = entry.partition(":")
         yield from ((spelling, meaning, "denial") for spelling in spellings.split("|"))
 
 
-_SENSES = {tuple(spelling.split("_")): (meaning, kind) for spelling, meaning, kind in _listed()}
-_SENSES |= {("_".join(phrase),): sense for phrase, sense in _SENSES.items()}  # as in snake_case
-_KNOWN = {word for phrase in _SENSES for word in phrase}
+_LISTED = {spelling: (meaning, kind) for spelling, meaning, kind in _listed()}
+_KNOWN = {word for spelling in _LISTED for word in spelling.split("_")}
+
+
+@lru_cache(maxsize=16384)
+def _base(word: str) -> str:
+    """The listed word that this inflects. A stemmer would make `except` of `exception`."""
+    if word in _LISTED or len(word) < 4:
+        return word
+    for ending, restored in _ENDINGS:
+        if word.endswith(ending):
+            root = word.removesuffix(ending) + restored
+            for form in (root, root[:-1]) if root[-1:] == root[-2:-1] else (root,):
+                if form in _KNOWN and len(form) > 1:
+                    return form
+    return word
+
+
+_SENSES = {tuple(map(_base, spelling.split("_"))): sense for spelling, sense in _LISTED.items()}
+_SENSES |= {(spelling,): sense for spelling, sense in _LISTED.items()}  # as in snake_case
 
 
 def terms_in(text: str) -> list[Term]:
@@ -91,20 +110,6 @@ def terms_in(text: str) -> list[Term]:
 def is_listed(word: str) -> bool:
     """Whether this is a common word or a product, and so unlikely to name a person or a place."""
     return (word,) in _SENSES or (_base(word.lower()),) in _SENSES
-
-
-@lru_cache(maxsize=16384)
-def _base(word: str) -> str:
-    """The listed word that this inflects. A stemmer would make `except` of `exception`."""
-    if word in _KNOWN or len(word) < 4:
-        return word
-    for ending, restored in _ENDINGS:
-        if word.endswith(ending):
-            root = word.removesuffix(ending) + restored
-            for form in (root, root[:-1]) if root[-1:] == root[-2:-1] else (root,):
-                if form in _KNOWN and len(form) > 1:
-                    return form
-    return word
 
 
 def _counts_one(noun: str, terms: list[Term]) -> bool:

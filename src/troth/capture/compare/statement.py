@@ -26,6 +26,7 @@ class Statement(Struct):
     terms: list[Term]  # only those with content
     by_meaning: dict[str, Term]  # an affirmed mention hides a denied one
     outline: list[str]  # every meaning in order, but for articles and marks
+    pattern: list[str]  # its small words and main verb, as written
     attribute: bool  # it names something that has one value at a time
     past: bool
 
@@ -41,12 +42,18 @@ def read(text: str) -> Statement:
     _mark_labels(every, verb)
     _mark_roles(every, verb)
     _mark_denials(every)
+    for previous, term in pairwise(every):
+        if term.kind == "duration" and previous.word in ("every", "each"):
+            term.kind = "interval"
+        elif previous.kind == "number" and term.kind not in _GRAMMAR:
+            previous.counts = term.meaning
     terms = [term for term in every if term.kind not in _GRAMMAR and term.meaning]
     naming = any(term.word in ("called", "named") for term in every)
     return Statement(
         terms,
         {term.meaning: term for term in sorted(terms, key=lambda term: not term.denied)},
         [t.meaning for t in every if t.kind != "mark" and t.word not in ("the", "a", "an")],
+        [t.word for t in every if (t.kind in _GRAMMAR or t.acts) and t.kind != "mark"],
         attribute=naming or any(term.meaning in _ATTRIBUTES for term in every[: verb or 0]),
         past=any(term.word in _PAST for term in every) or bool(_HABIT.search(text)),
     )
@@ -81,9 +88,11 @@ def _mark_subject(every: list[Term], verb: int | None) -> None:
     # In `Redis is the cache` and `Ana owns billing`, what comes first is the answer.
     link = " ".join(term.meaning for term in every[verb : verb + 2])
     owned = every[verb].word == "is" and any(t.word == "s" for t in every[verb : verb + 4])
-    role = owned or link in ("is the", "is our", "is user") or stem(every[verb].word) in _SOLE_ROLES
+    role = owned or link in ("is the", "is our", "is user") or link == "is own"
+    role = role or stem(every[verb].word) in _SOLE_ROLES
     if role and len(leading) == 1 and leading[0].at == 0 and leading[0].word != "i":
         leading[0].kind = leading[0].kind or "name"
+        leading[0].verb = "own" if "own" in link.split() else ""
     chosen = link.partition(" ")[2] in ("use", "prefer", "requir")
     if not ((role or chosen) and all(term.kind for term in leading)):
         for term in leading:

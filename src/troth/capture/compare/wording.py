@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import TypeVar
 
-from troth.capture.compare import lexicon
+from troth.capture.compare import lexicon, rivals
 from troth.model.claim import fold
 
 T = TypeVar("T")
@@ -22,6 +22,7 @@ _EXPANDED |= {"'m": " am", "'re": " are", "'ve": " have", "'ll": " will"}
 _COMPOUND = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)+|\d+-[a-z]+")
 _GLUED_UNIT = re.compile(r"(\d+(?:[.:]\d+)?)([A-Za-z]{1,4})")
 _SHORT_FLAG = re.compile(r"-[A-Za-z]{1,3}")
+_NAMING = re.compile(r"(\S+) is ((?:the|my|our)(?: [\w-]+){1,3})\.?")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+")
 
 NUMBERS = {word: str(n) for n, word in enumerate(lexicon.NUMBERS.split())}
@@ -39,7 +40,7 @@ def meanings(listing: str) -> Iterator[tuple[str, str]]:
 
 
 _SAME = {tuple(spelling.split("_")): first for spelling, first in meanings(lexicon.SAME)}
-_SAME |= {(f"{day}s",): day for day in lexicon.PLAIN_RIVALS["day"].split()}
+_SAME |= {(f"{day}s",): day for day in rivals.PLAIN["day"].split()}
 
 
 def same_words(text: str) -> str:
@@ -86,7 +87,7 @@ def longest(table: Mapping[Phrase, T], found: Sequence[str], at: int) -> tuple[T
 def repeats(one: str, other: str) -> bool:
     """Whether nothing would be lost by keeping only one of the two."""
     a, b = _gist(one), _gist(other)
-    return a == b or _fronted(a, b) or _fronted(b, a)
+    return a == b or _fronted(a, b) or _fronted(b, a) or _turned(one, b) or _turned(other, a)
 
 
 def repeat_key(text: str) -> frozenset[str]:
@@ -100,6 +101,13 @@ def _fronted(a: Phrase, b: Phrase) -> bool:
         return False
     at = b.index(a[0])
     return a in ((*b[at:], *b[:at]), (*b[at:], ",", *b[:at]))
+
+
+def _turned(text: str, other: Phrase) -> bool:
+    """`Leo is my manager` for `My manager is Leo`."""
+    if not (named := _NAMING.fullmatch(text)):
+        return False
+    return other == _gist(f"{named[2]} is {named[1]}")
 
 
 @lru_cache(maxsize=4096)
