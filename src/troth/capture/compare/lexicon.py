@@ -33,7 +33,8 @@ SCOPES = (
 )
 # Likewise, but so often left unsaid that only naming two different ones matters.
 ASPECTS = (
-    "max|maximum|at_most|up_to|no_more_than|not_exceed|cap|limit|exceed min|minimum|at_least default",
+    "max|maximum|at_most|up_to|no_more_than|not_exceed|cap|limit|exceed"
+    " min|minimum|at_least default",
     "start|begin|began|open_at|open_from end|finish|close|until",
     "read write|wrote",
     "upload download",
