@@ -216,3 +216,31 @@ def test_piped_ids_that_are_not_utf8_give_a_message(home, troth_command):
         env=os.environ | {"PYTHONIOENCODING": "utf-8:strict"},
     )
     assert json.loads(ran.stdout)["error"]["code"] == "usage"
+
+
+def test_a_reviewers_choice_to_supersede_leaves_the_past_alone(memory, agent):
+    old = memory.remember("Timeout is 30 s").id
+    new = agent.remember("Timeout is 90 s").id
+    then = now()
+    before = memory.why(old, as_of=then)
+    memory.approve(new, conflicts="supersede")
+    assert memory.why(old, as_of=then) == before
+    assert len(memory.why(old).revisions) == 2
+
+
+def test_a_claim_that_is_its_subjects_secret_is_redacted_and_others_are_not(memory):
+    secret = memory.read(memory.remember(about="db:password", claim="fake-pw-7731").id)
+    assert "7731" not in secret.claim + secret.text
+    plain = memory.read(memory.remember(about="api_key", claim="expires=2027").id)
+    assert plain.text.endswith(plain.claim) and plain.claim == "expires=2027"
+    assert memory.read(memory.remember(about="langs", claim="C++").id).claim == "c++"
+
+
+@pytest.mark.sqlite_only
+def test_a_home_is_made_on_a_file_system_without_hard_links(open_troth, home, monkeypatch):
+    def refuse(*paths):
+        raise PermissionError
+
+    monkeypatch.setattr("os.link", refuse)
+    assert open_troth().remember("Use pnpm").state == "approved"
+    assert not list(home.glob("troth.db.*"))

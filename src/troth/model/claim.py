@@ -34,7 +34,8 @@ class Claim(NamedTuple):
 
     @property
     def sentence(self) -> str:
-        return f"{self.about}: {self.spelled.replace('_', ' ').replace('not:', 'not ', 1)}"
+        # No colon, or a subject such as `api_key` would read as a secret being assigned.
+        return f"{self.about} — {self.spelled.replace('_', ' ').replace('not:', 'not ', 1)}"
 
 
 def fold(text: str) -> str:

@@ -1,5 +1,6 @@
 """Stating memories: new ones, new versions, and copies for `universe`."""
 
+import re
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -135,7 +136,10 @@ def read_claim(request: Request, about: str | None, claim: str | None) -> Claim:
             "A claim and its subject go together.",
             "Give both, as in --about customer:alice --claim plan=gold.",
         )
-    parsed = parse_claim(request.home.redact(about), request.home.redact(claim))
+    redact = request.home.redact
+    if re.fullmatch(r"[^\s_=:]+", claim) and not claim.isalpha():  # may be the subject's secret
+        claim = redact(f"{about}={claim}").rpartition("=")[2]
+    parsed = parse_claim(redact(about), redact(claim))
     if max(len(parsed.about.encode()), len(parsed.spelled.encode())) > MAX_NAME_BYTES:
         raise Invalid(
             "claim.too_long",

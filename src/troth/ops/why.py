@@ -145,7 +145,7 @@ def _revisions(request: Request, view: View, record: Record) -> list[Memory]:
         rows = request.db.rows(
             "SELECT t.proposal, t.target FROM targets t JOIN proposals p ON p.id = t.proposal"
             " WHERE (t.proposal IN (?*) OR t.target IN (?*)) AND p.memory IS NOT NULL"
-            " AND p.action <> 'promote' AND p.proposed_at <= ?"
+            " AND p.action <> 'promote' AND t.since <= ?"
             " AND (p.state <> 'rejected' OR p.decided_at > ?)",
             *(frontier, frontier, view.until, view.until),
         )

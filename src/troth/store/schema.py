@@ -84,7 +84,7 @@ CREATE INDEX proposals_by_action ON proposals (action, state, workarea)
 CREATE INDEX proposals_by_patch ON proposals (patch) WHERE patch IS NOT NULL;
 CREATE INDEX proposals_self_signed ON proposals (person, workarea) WHERE self_signed = 1;
 CREATE TABLE targets (
-    proposal TEXT NOT NULL, position BIGINT NOT NULL, target TEXT NOT NULL,
+    proposal TEXT NOT NULL, position BIGINT NOT NULL, target TEXT NOT NULL, since BIGINT NOT NULL,
     PRIMARY KEY (proposal, position));
 CREATE INDEX targets_by_target ON targets (target);
 CREATE TABLE disputes (

@@ -140,8 +140,12 @@ def _create(path: str) -> None:
         os.link(draft, path)
     except FileExistsError:
         pass  # another process was first
+    except OSError:  # the file system has no hard links
+        if not os.path.exists(path):
+            os.rename(draft, path)
     finally:
-        os.unlink(draft)
+        with suppress(FileNotFoundError):
+            os.unlink(draft)
 
 
 _READ_ONLY = (

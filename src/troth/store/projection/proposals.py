@@ -208,8 +208,8 @@ def _patch_made(change: Change, event: events.PatchMade) -> None:
 def _aim(change: Change, id: str, targets: list[str]) -> None:
     if targets:
         first = change.db.value("SELECT COUNT(*) FROM targets WHERE proposal = ?", id)
-        rows = [(id, position, target) for position, target in enumerate(targets, first)]
-        change.db.run_many("INSERT INTO targets VALUES (?, ?, ?)", rows)
+        rows = [(id, position, target, change.at) for position, target in enumerate(targets, first)]
+        change.db.run_many("INSERT INTO targets VALUES (?, ?, ?, ?)", rows)
 
 
 def _cite(change: Change, id: str, citations: list[events.Citation]) -> None:
