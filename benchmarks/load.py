@@ -183,6 +183,9 @@ def report(run: Run, home: Path, seconds: float) -> None:
     kinds["All"] = [taken for times in run.times.values() for taken in times]
     table = []
     for kind, times in kinds.items():
+        if len(times) < 2:
+            table.append([kind, len(times), "", "", ""])
+            continue
         cuts = quantiles(times, n=100, method="inclusive")
         rate = f"{len(times) / seconds:.0f}"
         table.append([kind, f"{len(times):,}", rate, f"{cuts[49]:.0f}", f"{cuts[98]:.0f}"])
