@@ -17,6 +17,9 @@ _ASSIGNED = (
     r"(?P<sign>[ \t]{0,20}+(?::=|=>|=(?!=)|:(?![:=])(?:\*\*(?= ))?|\xef\xbc\x9a)[ \t]{0,20})"
     r"|(?P<said>(?: (?:for|of|to|on)(?: [\w.@-]{1,30}){1,3}?)?"
     r" (?:is|was|to)(?: now| still| set to)?:? )"
+    # `define("PASSWORD", "...")` and `{"name": "PASSWORD", "value": "..."}`, but no list.
+    rf"|(?P<paired>{QUOTE},\s{{0,40}}+(?:{QUOTE}value{QUOTE}: ?)?"
+    rf"""(?={QUOTE}[^\s"'`\\]{{1,200}}+{QUOTE}\s{{0,40}}+[)}}]))"""
     r"|(?P<element>>(?=[^<\s]{1,200}</))| (?!-))"
     rf"(?:{QUOTE}(?<=(?P<quote>.))(?P<quoted>(?:(?!\\{{0,3}}(?P=quote))[^\n]){{1,200}}+)"
     r"(?=\\{0,3}(?P=quote))"
@@ -25,16 +28,16 @@ _ASSIGNED = (
     r"""(?:[^\s"'`\\&;,<\xe2\xe3\xef]|[&;,<](?![\w ]{1,40}=|[\s/"']))++))"""
 )
 _PLACEHOLDER = (
-    r"\$[{(]|\$[A-Za-z_]+\b|\$[A-Z_][A-Z_\d]*\b|\$\d$|\[redacted|<[\w .-]*(?:>|$)|\[[\w ]*\]?$"
+    r"\$[{(]|\$[A-Za-z_]+\b|\$[A-Z_][A-Z_\d]*\b|\$\d$|\[redacted|<[\w .|-]*(?:>|$)|\[[\w ]*\]?$"
     r"|\{[{\w}]|#\{|%[(\w]\w*[%)]|%s$|[\WxX_]{1,4}$(?<![\x80-\xff])"
     r"|:?[xX*.#_-]+$|.{0,20}(?:[_-]|[_-]\*\*\*|\.\.\.)$"
     r"|~?/[a-z.][\w.-]*(?:/|$)|/Users/|\.\.?/|[A-Z]:$|(?:op|vault|https?)://"
     r"|(?i:your[_ -]|(?:none|null|nil|true|false|undefined|required|optional|empty|yes|no|on|off"
     r"|str|string|bytes|text|any|bool|boolean|int|number|secretstr|hidden|unset|set|rotated|expired"
     r"|hashed|encrypted|enabled|disabled|invalid|incorrect|missing|vault|keychain|1password|await"
-    r"|bitwarden|redacted|bcrypt|argon2\w*|sha-?\d+|base64\S*|utf-?8|oauth2?|same-origin)$)"
+    r"|bitwarden|redacted|bcrypt|argon2\w*|sha-?\d+|base64[a-z-]*|utf-?8|oauth2?|same-origin)$)"
 )
-_CONSTANT = r"[A-Z]+(?:_[A-Z\d]+)+$"
+_CONSTANT = r"[A-Z]+\d?(?:_[A-Z\d]+)+$"
 _CALL = r"[A-Za-z_][\w.:?]*+[()\[][\w.=,:;+()\[\]-]*+$"
 _CODE = (
     rf"{_CALL}|{_CONSTANT}|[&*!:@]?[A-Za-z_]++(?:(?:\??\.|::|->)[A-Za-z_]\w*+)++[!,;:.)}}]*$"
@@ -69,7 +72,8 @@ def assigned_secrets(data: bytes, lower: bytes, words: str) -> Iterator[Span]:
             if not (found := compiled(_ASSIGNED).match(lower, position)):
                 continue
             it = _Assignment(data, found)
-            if not is_placeholder(it.value) and is_secret(it):
+            plausible = not found["paired"] or (it.looks_random(6) and not it.fits(_CONSTANT))
+            if plausible and not is_placeholder(it.value) and is_secret(it):
                 yield it.start, it.start + len(it.value), kind
                 position = found.end()
             elif len(it.written) > _LONG_VALUE:
@@ -88,7 +92,7 @@ class _Assignment:
         self.written = data[self.start : end]
         self.value = self.written if self.quoted else self.written.rstrip(b".,;:)]}*")
         self.next = data[self.start + len(self.value) : self.start + len(self.value) + 1]
-        self.sign = found["sign"] or found["element"] or b""
+        self.sign = found["sign"] or found["paired"] or found["element"] or b""
         self.said = found["said"] is not None
         self.flag = self.name.startswith(b"--")
         self.variable = self.name.isupper() and self.sign == b"="
@@ -148,7 +152,8 @@ def _is_short_password(it: _Assignment) -> bool:
 
 def _is_secret(it: _Assignment) -> bool:
     if not (it.sign or it.flag):
-        return it.looks_random(12 if it.said else 24)
+        named = it.said or (it.name.isupper() and b"_" in it.name)
+        return it.looks_random(12 if named else 24) and not it.fits(_CONSTANT)
     # A token may be a parser's or a model's, so under most names it has to look like a secret.
     certain = it.is_named(r"secret|(?:api|auth|access|refresh)[_-]?(?:key|token)")
     literal = (it.variable or (certain and it.quoted)) and it.fits(r"(?!\d+$)\S{6,}$")
