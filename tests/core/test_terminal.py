@@ -67,6 +67,24 @@ def test_bare_troth_shows_the_overview_then_a_menu_by_intent(terminal, memory):
     child.expect_exact("Codename is bluefinch")
 
 
+def test_an_arrow_key_leaves_the_menu_open_and_a_paste_decides_nothing(terminal, agent):
+    id = agent.remember("Use pnpm").id
+    for arguments, prompt, stray in (((), "Quit", "\x1b[B"), (("inbox",), "[q] quit", "a paste")):
+        child = terminal(*arguments)
+        press(child, prompt, stray)
+        assert child.expect([pexpect.TIMEOUT, pexpect.EOF], timeout=1) == 0
+    assert agent.read(id).state == "held"
+
+
+def test_the_menu_shows_the_scratchpad_without_a_question(terminal, memory):
+    memory.edit_scratchpad("add", "Rotate the keys")
+    child = terminal()
+    press(child, "Quit", "2")
+    child.expect(r"(\w)\s+scratchpad")
+    press(child, "  back", child.match[1])
+    child.expect_exact("Rotate the keys")
+
+
 @pytest.mark.parametrize(("answer", "state"), [("y", "approved"), ("n", "held")])
 def test_piped_ids_are_confirmed_at_the_terminal(terminal, agent, troth_command, answer, state):
     id = agent.remember("Use pnpm").id

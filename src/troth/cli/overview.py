@@ -109,20 +109,20 @@ def _launch(run: Run, declared: click.Command) -> None:
     while isinstance(declared, click.Group):
         below = list(declared.commands.values())
         rows = [["(show)", _summary(declared)], *([str(c.name), _summary(c)] for c in below)]
-        if (chosen := _pick(" ".join(path), rows, "quit")) is None:
+        if (chosen := _pick(" ".join(path), rows, "Quit")) is None:
             return
         if chosen == 0:
             break
         declared = below[chosen - 1]
         path.append(str(declared.name))
     flags, values = [], []
+    first = next((p for p in declared.params if isinstance(p, click.Argument)), None)
     for parameter in declared.params:
         # An id, and the text to remember, are optional only because a flag can give them too.
-        if parameter.required or (
-            parameter.name in ("given", "text") and parameter.opts[0][0] != "-"
-        ):
+        if parameter.required or (parameter is first and parameter.name in ("given", "text")):
             choices = "/".join(map(str, getattr(parameter.type, "choices", ())))
-            answer = ask_text(choices or (parameter.metavar or str(parameter.name)).capitalize())
+            name = (parameter.metavar or str(parameter.name)).strip("[]")
+            answer = ask_text(choices or name.capitalize())
             if isinstance(parameter, click.Option):
                 flags += [parameter.opts[0], answer]
             else:

@@ -131,9 +131,10 @@ def ask_text(label: str, default: str | None = None) -> str:
 def read_key() -> str:
     """One key from the terminal, even when standard input is a pipe."""
     try:
-        return click.getchar().lower()[:1]
+        typed = click.getchar().lower()
     except OSError as error:
         raise Refused("confirm.required", "There is no terminal to ask.", "Pass --yes.") from error
+    return typed if len(typed) == 1 else ""  # an arrow is not Escape, and a paste decides nothing
 
 
 def _common_options() -> list[click.Parameter]:
