@@ -201,6 +201,32 @@ def test_any_other_client_gets_settings_that_work(cli, memory, user_home):
     assert not files_under(user_home)
 
 
+def test_another_clients_settings_name_the_workarea_and_the_server_but_no_secret(
+    cli, memory, monkeypatch
+):
+    shop = memory.create_workarea("shop").path
+    assert cli("connect", "other", "--workarea", "shop").json["mcpServers"]["troth"]["args"][
+        -2:
+    ] == [
+        "--workarea",
+        shop,
+    ]
+    monkeypatch.setenv("TROTH_URL", "https://memory.example")
+    monkeypatch.setenv("TROTH_DATABASE_URL", "postgresql://ana:a-secret@db.example/troth")
+    ran = cli("connect", "other", key="a-secret")
+    environment = ran.json["mcpServers"]["troth"]["env"]
+    assert environment["TROTH_URL"] == "https://memory.example"
+    assert "TROTH_KEY" in environment
+    assert "a-secret" not in ran.out
+
+
+def test_disconnecting_removes_no_cache_of_the_users(cli, user_home):
+    theirs = write(user_home / "__pycache__/script.pyc", "")
+    cli("connect", "claude-code", "--yes")
+    cli("disconnect", "--yes")
+    assert theirs.exists()
+
+
 def test_the_doctor_tries_each_connection_and_names_the_fix(cli, memory, home, user_home):
     def finding():
         [only] = hosts.checks(home)

@@ -51,8 +51,12 @@ def connect(run: Run, hosts: tuple[str, ...], folder: str | None) -> None:
     agent-zero. `other` prints the settings for any other MCP client.
     """
     home = home_path(run.home)
+    workarea = run.workarea and run.memory.status().workarea
     if [name.lower() for name in hosts] == [OTHER]:
-        settings = {"mcpServers": {"troth": mcp_server(wiring.new_link(home, OTHER))}}
+        server = mcp_server(wiring.new_link(home, OTHER, workarea=workarea))
+        if environment := connecting.environment_to_paste():
+            server["env"] = environment
+        settings = {"mcpServers": {"troth": server}}
         run.show(settings, lambda _: click.echo(json.dumps(settings, indent=2)))
         return
     if folder and len(hosts) != 1:
@@ -65,7 +69,6 @@ def connect(run: Run, hosts: tuple[str, ...], folder: str | None) -> None:
             "No agent has run for this user yet.",
             f"Name one: {', '.join(HOSTS)} or {OTHER}.",
         )
-    workarea = run.workarea and run.memory.status().workarea
     links = [wiring.new_link(home, name, folder, workarea) for name in names]
     ledger = wiring.read_ledger(home)
     _confirm(run, "Connect", links, wiring.plan(ledger, links, []))

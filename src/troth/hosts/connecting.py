@@ -16,12 +16,22 @@ _PASSED_ON = (
 )
 
 
+def _environment() -> dict[str, str]:
+    return {name: os.environ[name] for name in _PASSED_ON if os.environ.get(name)}
+
+
+def environment_to_paste() -> dict[str, str]:
+    """For a client that Troth does not set up. A blank to fill in stands for each secret."""
+    blanks = {"TROTH_KEY": "<an agent's key>", "TROTH_DATABASE_URL": "<the database's URL>"}
+    return _environment() | {name: blank for name, blank in blanks.items() if os.environ.get(name)}
+
+
 def connect(memory: Troth, home: str, links: list[Link]) -> list[wiring.Change]:
     known = wiring.read_ledger(home).links
     for link in links:
         path = Path(environment_path(home, link.host))
         link.server = os.environ.get("TROTH_URL") or None
-        environment = {name: os.environ[name] for name in _PASSED_ON if os.environ.get(name)}
+        environment = _environment()
         if os.environ.get("TROTH_KEY"):
             secret = _working_secret(memory, path, link, known.get(link.host))
             environment["TROTH_KEY"] = secret or _new_secret(memory, link)

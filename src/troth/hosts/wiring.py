@@ -95,7 +95,8 @@ def apply(home: str, adding: list[Link], removing: list[Link]) -> list[Change]:
     for change in changes:
         if change.new is None:
             change.file.path.resolve().unlink()
-            shutil.rmtree(change.file.path.with_name("__pycache__"), ignore_errors=True)
+            if change.file.path.suffix == ".py":  # in a folder of Troth's own
+                shutil.rmtree(change.file.path.with_name("__pycache__"), ignore_errors=True)
         else:
             _write(change.file.path, change.new)
     for link in removing:
