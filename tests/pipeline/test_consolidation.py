@@ -1,7 +1,11 @@
 """Phase 2 proposes one patch, asks nothing twice, and approves nothing."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from scripted_model import Http
+
+from troth.ops.pipeline import consolidation
 
 STEPS = [
     "First bump the version for a release",
@@ -163,3 +167,24 @@ def test_consolidate_and_render_ask_first(cli, root):
             cli(name, "--memory-root", root, "--json").json["error"]["code"] == "confirm.required"
         )
     assert not root.exists()
+
+
+@pytest.mark.parametrize("meanwhile", ["retire", "consolidate"])
+def test_others_write_while_it_scans_and_what_they_did_counts(memory, root, monkeypatch, meanwhile):
+    old, *_ = remember(memory, "The timeout is 30 seconds", "The timeout is 90 seconds")
+    step, *_ = remember(memory, *STEPS)
+    work = {
+        "retire": lambda: [memory.retire(id) for id in (old, step)],
+        "consolidate": lambda: memory.consolidate(root.with_name("other")),
+    }
+    scan = consolidation._scan
+
+    def interrupted(*given):
+        monkeypatch.setattr(consolidation, "_scan", scan)
+        with ThreadPoolExecutor() as pool:
+            pool.submit(work[meanwhile]).result(timeout=30)
+        return scan(*given)
+
+    monkeypatch.setattr(consolidation, "_scan", interrupted)
+    assert memory.consolidate(root).patch is None
+    assert len(memory.patches()) == (meanwhile == "consolidate")

@@ -5,7 +5,7 @@ Only approved memories take part. What is held is reviewed first, so nothing is 
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from msgspec import Meta, Struct
 
@@ -23,7 +23,7 @@ from troth.ops.pipeline.folder_contents import topics
 from troth.ops.proposing import Likeness, hold, propose, redraft
 from troth.ops.request import Request
 from troth.ops.upkeep import maintenance
-from troth.ops.upkeep.checks import Standing, duplicates, standing
+from troth.ops.upkeep.checks import Standing, Suggestion, duplicates, standing
 from troth.ops.upkeep.clusters import by_topic
 from troth.ops.upkeep.patterns import Pattern, hold_patterns, procedure_drafts, quotable
 from troth.ops.writing import Writing
@@ -130,7 +130,48 @@ def _nos(memories: list[Standing]) -> list[int]:
     return [memory.no for memory in memories]
 
 
-@operation("writes")
+class _Taken(NamedTuple):
+    asked: set[tuple[str, str]]
+    grouped: set[str]  # the memories that have been offered a topic
+
+
+def _taken(request: Request) -> _Taken:
+    grouped = request.db.column(
+        "SELECT t.target FROM proposals p JOIN targets t ON t.proposal = p.id"
+        " WHERE p.action = 'topic' AND (p.person = ? OR p.shared_at IS NOT NULL)",
+        request.key.person,
+    )
+    return _Taken(maintenance.asked(request), set(grouped))
+
+
+class _Scan(NamedTuple):
+    """What the rules find in one workarea. That takes long, so no write waits for it."""
+
+    memories: list[Standing]
+    repeats: list[Suggestion]
+    suspected: list[tuple[str, str]]
+    procedures: list[Pattern]
+    topics: list[Group]
+
+
+def _scan(request: Request, memories: list[Standing], taken: _Taken, by_rules: bool) -> _Scan:
+    free = [m for m in memories if (m.id, "") not in taken.asked]
+    repeats = [s for s in duplicates(request, free) if (s.id, s.action) not in taken.asked]
+    repeated, ids = {s.id for s in repeats}, {m.no: m.id for m in memories}
+    left = [m for m in free if m.id not in repeated]
+    suspected = [
+        (ids[other], ids[later])
+        for later, other, cause in request.view("search").disputes(ids)
+        if cause == "suspected" and later in ids and other in ids
+    ]
+    groups = []
+    if by_rules and len(left) >= _FEW:
+        loose = [m for m in left if m.id not in taken.grouped and m.tags == "[]"]
+        groups = [Group(str(c.topic), [m.id for m in c.members]) for c in by_topic(loose, 3)]
+    return _Scan(memories, repeats, suspected, [*procedure_drafts(request, left)], groups)
+
+
+@operation("writes", stepwise=True)
 def propose_consolidation(
     caller: Caller,
     reached: dict[str, int],
@@ -140,12 +181,18 @@ def propose_consolidation(
     workarea: str | None = None,
 ) -> Bundled:
     """Propose what the rules find in these workareas, and what holds up of a model's `advice`."""
+    with caller.reading(workarea) as request:
+        taken = _taken(request)
+        scans = {
+            path: _scan(request, memories, taken, advice is None)
+            for path, memories in _by_workarea(request, top).items()
+            if path in reached
+        }
     with caller.writing(workarea) as writing:
         patch = _Patch(writing)
-        for path, memories in _by_workarea(writing, top).items():
-            if path in reached:
-                patch.add(memories, advice)
-                writing.keep(_TOPIC, _mark(path, advice is not None), str(reached[path]))
+        for path, scan in scans.items():
+            patch.add(scan, advice or [])
+            writing.keep(_TOPIC, _mark(path, advice is not None), str(reached[path]))
         writing.keep(_TOPIC, "last", str(writing.now))
         offered = sum(len(a.merges + a.supersessions + a.topics + a.skills) for a in advice or ())
         result = Bundled(dropped=offered - patch.taken)
@@ -165,37 +212,34 @@ class _Patch:
         self.ids: list[str] = []
         self.taken = 0
         self.free: dict[str, Standing] = {}
-        self.asked = maintenance.asked(writing)
-        self.grouped = set(
-            writing.db.column(
-                "SELECT t.target FROM proposals p JOIN targets t ON t.proposal = p.id"
-                " WHERE p.action = 'topic' AND (p.person = ? OR p.shared_at IS NOT NULL)",
-                writing.key.person,
-            )
-        )
+        self.asked, self.grouped = _taken(writing)
 
-    def add(self, memories: list[Standing], advice: list[Advice] | None) -> None:
-        writing, given = self.writing, advice or []
-        self.free = {m.id: m for m in memories if (m.id, "") not in self.asked}
-        repeats = maintenance.unasked(writing, duplicates(writing, [*self.free.values()]))
+    def add(self, scan: _Scan, given: list[Advice]) -> None:
+        """Another run, a review or an erasure may have come between the scan and this."""
+        writing = self.writing
+        sql = "SELECT no FROM memories WHERE no IN (?*) AND state <> 'approved'"
+        ended = set(writing.db.column(sql, _nos(scan.memories)))
+        self.free = {
+            m.id: m
+            for m in maintenance.writable(writing, scan.memories)
+            if m.no not in ended and (m.id, "") not in self.asked
+        }
+        repeats = [repeat for repeat in scan.repeats if self._members([repeat.id], repeat.action)]
         self.ids += maintenance.propose_suggested(writing, repeats)
         for repeat in repeats:
             del self.free[repeat.id]
-        ids = {memory.no: memory.id for memory in memories}
-        for later, other, cause in writing.view("search").disputes(ids):
-            if cause == "suspected" and later in ids and other in ids:
-                pair = ids[other], ids[later]
-                self._supersede(Supersession(*pair), Supersession(*pair[::-1]))
+        for pair in scan.suspected:
+            self._supersede(Supersession(*pair), Supersession(*pair[::-1]))
         self.taken += sum(self._supersede(each) for a in given for each in a.supersessions)
         self.taken += sum(self._merge(each) for a in given for each in a.merges)
         self.taken += sum(self._skill(each) for a in given for each in a.skills)
         self.taken += sum(self._topic(each) for a in given for each in a.topics)
-        left = [*self.free.values()]
-        self.ids += hold_patterns(writing, [*procedure_drafts(writing, left)])
-        if advice is None and len(left) >= _FEW:
-            loose = [m for m in left if m.id not in self.grouped and m.tags == "[]"]
-            for cluster in by_topic(loose, 3):
-                self._topic(Group(str(cluster.topic), [memory.id for memory in cluster.members]))
+        steps = [step for draft in scan.procedures for step in self._members(draft.premises)]
+        unused = {step.id for step in quotable(writing, steps, "kind = 'procedure'")}
+        drafts = [draft for draft in scan.procedures if unused.issuperset(draft.premises)]
+        self.ids += hold_patterns(writing, drafts)
+        for topic in scan.topics:
+            self._topic(topic)
 
     def _members(self, ids: list[str], action: str = "") -> list[Standing]:
         """None of them, unless all are free and have not had this change rejected."""
