@@ -127,7 +127,7 @@ class Troth:
 
     add_session = sessions.add_session
     bookmarks = sessions.bookmarks
-    set_bookmark = sessions.set_bookmark
+    set_bookmarks = sessions.set_bookmarks
     sync_sessions = syncing.sync_sessions
     extract_sessions = extraction.extract_sessions
     ingest = ingest.ingest

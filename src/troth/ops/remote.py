@@ -71,7 +71,7 @@ class Remote:
 
     def call(self, operation: Operation[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
         body = operation.arguments.encode(args, kwargs)
-        if operation.name != "set_bookmark":
+        if operation.name != "set_bookmarks":
             body = msgspec.json.encode(_redacted(msgspec.json.decode(body)))
         headers = self._headers | {"Troth-Standpoint": json.dumps(self.standpoint._asdict())}
         if operation.effect != "reads":

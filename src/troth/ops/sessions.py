@@ -208,7 +208,8 @@ def bookmarks(caller: Caller, topic: str, names: list[str]) -> dict[str, str]:
 
 
 @operation("writes")
-def set_bookmark(caller: Caller, topic: str, name: str, body: str) -> None:
+def set_bookmarks(caller: Caller, topic: str, bodies: dict[str, str]) -> None:
     """Note where a run got to. Bookmarks are working state, outside the journal."""
     with caller.writing() as writing:
-        writing.keep(f"client:{topic}", name, body)
+        for name, body in bodies.items():
+            writing.keep(f"client:{topic}", name, body)

@@ -18,6 +18,7 @@ from troth.ops.operation import Client, Connection
 from troth.ops.place import locate, storable
 
 TOPIC = "transcript"
+_KEEP_SECONDS = 0.5
 
 
 class Synced(Struct):
@@ -67,14 +68,25 @@ def sync_sessions(
         if connection.standpoint.agent or not roots:
             bound = frozenset(connection.call(workareas.bound_projects))
     marks = {} if reread else connection.call(sessions.bookmarks, TOPIC, list(names.values()))
-    total = Synced(len(files))
+    total, reached, kept_at = Synced(len(files)), dict[str, str](), began
+
+    def keep() -> float:
+        # Seldom, since each is a durable commit, and a lost bookmark costs only a second reading.
+        if reached:
+            connection.call(sessions.set_bookmarks, TOPIC, reached)
+            reached.clear()
+        return time.monotonic()
+
     for done, (file, name) in enumerate(names.items()):
         mark = msgspec.json.decode(marks.get(name, "{}"), type=Bookmark)
         try:
             for body in _sync_file(connection, file, mark, total, workarea, bound, bool(roots)):
-                connection.call(sessions.set_bookmark, TOPIC, name, body)
+                reached[name] = body
                 if seconds is not None and time.monotonic() - began > seconds:
+                    keep()
                     return total
+                if time.monotonic() - kept_at > _KEEP_SECONDS:
+                    kept_at = keep()
         except (Invalid, Conflict, Refused) as error:
             fatal = not error.code.startswith(("transcript.", "workarea.frozen", "access.not_gr"))
             if fatal or roots == [file]:
@@ -82,6 +94,7 @@ def sync_sessions(
             if roots or error.code != "transcript.no_turns":  # hosts leave empty sessions about
                 total.problems.append(Problem(storable(file), 0, str(error)))
         connection.progress(done + 1, len(files))
+    keep()
     return total
 
 
