@@ -182,3 +182,14 @@ def test_a_config_file_is_read_as_saved_or_named(cli, home, config, code):
     ran = cli("remember", "DB_PASSWORD=fake-pw-7731", "--json").json
     assert ran.get("error", {}).get("code") == code
     assert code or "fake-pw-7731" in cli("learnings", "--json").out
+
+
+def test_a_broken_journal_takes_the_place_of_no_sound_copy(memory, sql, tmp_path, code_of):
+    memory.remember("Deploys go out on Tuesdays")
+    gone = memory.remember("Mail goes through the postfix relay").id
+    saved, file = Path(memory.backup().path), tmp_path / "export.jsonl"
+    memory.export(file)
+    sound = file.read_bytes()
+    sql("UPDATE texts SET body = 'x' WHERE body LIKE '%Tuesdays%'")
+    assert code_of(memory.export, file) == "journal.broken" and file.read_bytes() == sound
+    assert "only sound copies" in "".join(memory.erase(gone).unfinished) and saved.is_dir()

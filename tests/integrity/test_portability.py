@@ -75,7 +75,8 @@ def test_a_home_with_a_history_gets_proposals_once_and_not_what_it_erased(memory
     deploys = inbox["Deploys go out on Tuesdays"]
     assert (deploys.proposer, deploys.workarea) == ("owner+import", "universe.owner.shop")
     assert {item.source for item in deploys.evidence} == {"import"}
-    assert inbox["customer:alice: plan=gold"].conflicts and memory.learnings() == []
+    [gold] = [each for each in inbox.values() if each.memory.claim == "plan=gold"]
+    assert gold.conflicts and memory.learnings() == []
     assert not {"Deploys go out on Mondays", "Skip the tests"} & inbox.keys()
     assert "Reviews take a day at most" not in inbox
     memory.reject(deploys.id)
@@ -129,4 +130,4 @@ def test_the_commands_replace_no_other_file_and_name_what_they_cannot_read(cli, 
     assert code("import", file) == "confirm.required"
     assert code("import", other, "--yes") == "import.unknown_format"
     assert code("import", tmp_path / "gone", "--yes") == "import.missing"
-    assert "0 memories proposed" in cli("import", file, "--yes").out
+    assert "nothing new" in cli("import", file, "--yes").out

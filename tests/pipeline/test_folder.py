@@ -295,3 +295,22 @@ def test_ingest_writes_only_folders_that_were_asked_for(memory, root, user_home,
     assert not root.exists()
     cli("consolidate", "--force")
     assert "pnpm" in troth.read_memory_summary("~/.agent/memory")
+
+
+def test_a_receipt_names_what_is_the_users_in_a_folder(memory, root):
+    first, second = (memory.remember(text).id for text in ("Logs go to Loki", "Anna signs it all"))
+    memory.render(root)
+    assert not [copy for copy in memory.erase(first).beyond_reach if str(root) in copy]
+    (root / "extensions/ad_hoc/notes/today.md").write_text("Anna signs it all")
+    git(root, "commit", "--allow-empty", "-m", "Mine")
+    notes, commits = [copy for copy in memory.erase(second).beyond_reach if str(root) in copy]
+    assert "notes" in notes and "repository" in commits
+
+
+@pytest.mark.sqlite_only
+def test_a_home_restored_from_a_backup_still_erases_from_its_folders(memory, root, tmp_path):
+    id = memory.remember("Logs go to Loki").id
+    memory.render(root)
+    with troth.open(memory.backup(tmp_path / "saved").path) as restored:
+        restored.erase(id)
+    assert "Loki" not in repr(snapshot(root))

@@ -48,6 +48,7 @@ def _show_imported(imported: Imported) -> None:
     proposed = count(imported.proposed, "memory", "memories")
     skipped = ((imported.known, "already known"), (imported.erased, "erased before"))
     rest = "".join(f", {number:,} {why}" for number, why in skipped if number)
-    say(f"Read {count(imported.files, 'file')}: {proposed} proposed{rest}.")
+    outcome = f"{proposed} proposed{rest}" if imported.proposed or rest else "nothing new"
+    say(f"Read {count(imported.files, 'file')}: {outcome}.")
     if imported.proposed:
         say("Run `troth inbox` to review them.", "dim")

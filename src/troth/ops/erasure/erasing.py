@@ -20,7 +20,7 @@ from troth.ops.portability import backup
 from troth.ops.writing import Writing
 
 _BEYOND_REACH = (
-    "exports, proofs, and backups kept outside the home",
+    "imported files, exports, proofs, and backups kept outside the home",
     "whatever an agent, its provider or another person was shown, and folders on other machines",
     "snapshots and freed blocks of the disk",
 )
@@ -94,7 +94,9 @@ def erase(
         everything_in=everything_in,
         workarea=workarea,
     )
-    receipt.folders = _purge_folders(client, receipt.unfinished)
+    purged = _purge_folders(client, receipt.unfinished)
+    receipt.folders = [*purged]
+    receipt.beyond_reach[:0] = [copy for copies in purged.values() for copy in copies]
     return receipt
 
 
@@ -152,6 +154,7 @@ def purge_store(caller: Caller) -> list[str]:
         unfinished.append(error.message)
     try:
         if stale:
+            backup.check_journal(caller.home, "They may be the only sound copies.")
             backup.back_up(caller.home)
         for folder in stale:
             shutil.rmtree(folder)
@@ -161,14 +164,14 @@ def purge_store(caller: Caller) -> list[str]:
     return unfinished
 
 
-def _purge_folders(client: Client, unfinished: list[str]) -> list[str]:
+def _purge_folders(client: Client, unfinished: list[str]) -> dict[str, list[str]]:
     from troth.ops.pipeline.folders import purge_folders
 
     try:
         return purge_folders(client)
     except (TrothError, OSError) as error:
         unfinished.append(f"A memory folder was not rewritten: {error}")
-        return []
+        return {}
 
 
 def _describe(choice: Choice, cuts: Cuts) -> Erasure:

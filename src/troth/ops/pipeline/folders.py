@@ -15,9 +15,10 @@ from troth.ops.pipeline.folder_contents import folder_contents, propose_edits
 from troth.ops.pipeline.settings import home_of, read_settings
 from troth.render.folder import Contents, mark, pages
 from troth.render.folder_baseline import Baseline
-from troth.render.folder_files import STATE, Folder, opened, read_manifest
+from troth.render.folder_files import NOTES, STATE, Folder, opened, read_manifest
 
 DEFAULT_ROOT = "~/.agent/memory"
+REGISTER = "folders"  # in the home
 
 
 class Rendered(Struct, kw_only=True):
@@ -130,21 +131,31 @@ def refresh(client: Client) -> list[Rendered]:
     return rendered
 
 
-def purge_folders(client: Client) -> list[str]:
-    """Leave no erased text in the folders rendered from this home. Returns their paths.
+def purge_folders(client: Client) -> dict[str, list[str]]:
+    """Leave no erased text in the folders rendered from this home.
 
+    Returns their paths, each with the parts that are the user's and may still hold the text.
     One that this key cannot render loses all that Troth wrote there, until its next rendering.
     """
-    roots, failures = registered(client), list[Exception]()
-    for root in roots:
+    purged, failures = dict[str, list[str]](), list[Exception]()
+    for root in registered(client):
         try:
             with opened(root) as folder:
-                Baseline(folder).reset(_purge(client, folder))
+                (baseline := Baseline(folder)).reset(_purge(client, folder))
+                purged[str(root)] = [*_theirs(root, baseline)]
         except (TrothError, OSError) as error:
             failures.append(error)  # the other folders must not wait for this one
     if failures:
         raise failures[0]
-    return [str(root) for root in roots]
+    return purged
+
+
+def _theirs(root: Path, baseline: Baseline) -> Iterator[str]:
+    if any((root / NOTES).glob("*")):
+        yield f"your own notes in {root / NOTES}"
+    if baseline.directory != root / ".git":
+        for above in [path for path in (root, *root.parents) if os.path.exists(path / ".git")][:1]:
+            yield f"whatever you committed of {root} to your repository {above}"
 
 
 def _purge(client: Client, folder: Folder) -> dict[str, bytes]:
@@ -185,4 +196,4 @@ def registered(client: Client) -> list[Path]:
 
 
 def _register(client: Client) -> Path:
-    return Path(home_of(client), "folders")
+    return Path(home_of(client), REGISTER)

@@ -57,6 +57,7 @@ def backup(client: Client, folder: StrPath | None = None) -> BackedUp:
 
 
 def back_up(home: Home, folder: StrPath | None = None) -> str:
+    from troth.ops.pipeline.folders import REGISTER
     from troth.store.copying import copy_store
     from troth.store.sqlite import FILE_NAME
 
@@ -79,6 +80,9 @@ def back_up(home: Home, folder: StrPath | None = None) -> str:
             copy.write(key.read())
             copy.flush()
             os.fsync(copy.fileno())
+        # An erasure in the restored home must still find the memory folders.
+        if os.path.isdir(register := os.path.join(home.path, REGISTER)):
+            shutil.copytree(register, os.path.join(draft, REGISTER))
         _new(draft, FILE_NAME).close()
         with home.backend.reading() as db:
             copy_store(db, os.path.join(draft, FILE_NAME), home.index.reset)
@@ -116,19 +120,26 @@ def own_backups(home: Home, lacking: int | None = None) -> list[str]:
     )
 
 
-def rebuild(client: Client) -> Rebuilt:
-    """Remake the tables and the search index from the journal, after checking and backing it up."""
+def check_journal(home: Home, otherwise: str) -> int:
+    """How many entries it has. A copy of a broken journal must not take a sound one's place."""
     from troth.store.audit import Audit, Broken, scratch
-    from troth.store.copying import abandon
 
-    caller = _require_holder(client)
-    home = caller.home
     with home.backend.reading() as db, scratch() as sealed:
         audit = Audit(db, sealed, lambda done, total: None)
         try:
             audit.check_journal(home.signer.public_key)
         except Broken as broken:
-            raise broken.refusal("Nothing was rebuilt from it.") from None
+            raise broken.refusal(otherwise) from None
+    return audit.seq
+
+
+def rebuild(client: Client) -> Rebuilt:
+    """Remake the tables and the search index from the journal, after checking and backing it up."""
+    from troth.store.copying import abandon
+
+    caller = _require_holder(client)
+    home = caller.home
+    entries = check_journal(home, "Nothing was rebuilt from it.")
     saved = back_up(home)
     try:
         with home.backend.writing() as db:
@@ -140,7 +151,7 @@ def rebuild(client: Client) -> Rebuilt:
             abandon(db, keep=[*schema.JOURNAL_TABLES, *schema.WORKING_TABLES])
             remake(caller, db)
         home.backend.purge()
-    return Rebuilt(audit.seq, saved)
+    return Rebuilt(entries, saved)
 
 
 def remake(caller: Caller, db: Database) -> None:

@@ -97,6 +97,7 @@ def _whole(caller: Caller) -> Iterator[Line]:
     from troth.store.audit import pages
 
     with caller.reading() as request:  # one snapshot, which the reads below join
+        backup.check_journal(caller.home, "No home could import it, so it was not exported.")
         db = request.db
         seq, at, last, signature = db.rows("SELECT seq, at, hash, signature FROM head")[0]
         head = Head(seq, at, last, signature, caller.home.signer.public_key)
