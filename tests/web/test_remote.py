@@ -184,7 +184,7 @@ def test_threads_share_a_client_and_its_connections(served, owners_key, reach):
     memory = reach(served.url, owners_key)
     with ThreadPoolExecutor(4) as pool:
         made = list(pool.map(lambda n: memory.remember(about="a", claim=f"c{n}").id, range(20)))
-    assert texts(map(memory.read, made)) == [f"a: c{n}" for n in range(20)]
+    assert [memory.read(id).claim for id in made] == [f"c{n}" for n in range(20)]
     assert 1 <= len(memory.connection._idle) <= 4
 
 
