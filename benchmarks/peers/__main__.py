@@ -68,8 +68,8 @@ def main():
     options = parse()
     cache = options.cache.resolve()
     folder = cache / ("quick" if options.quick else "run")
-    folder.mkdir(parents=True, exist_ok=True)
     plan = stages.Plan(options.data.resolve(), folder / "stores", options.quick, options.full)
+    plan.stores.mkdir(parents=True, exist_ok=True)
     kept = folder / "results.json"
     results = json.loads(kept.read_text()) if kept.exists() else {}
     chosen = list(stages.STAGES) if options.only is None else options.only

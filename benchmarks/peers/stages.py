@@ -102,7 +102,6 @@ def hooks(plan, runner):
     count = plan.size(10_000, 200)
     texts = [text for text, role in datasets.sentences(plan.data).items() if role == "user"]
     prompts = [each.questions[0].text for each in datasets.longmemeval(plan.data)]
-    plan.stores.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=plan.stores) as scratch:
         home, project = f"{scratch}/home", f"{scratch}/project"
         subprocess.run(["git", "init", "--quiet", project], check=True)
