@@ -17,8 +17,8 @@ _ASSIGNED = (
     r"(?P<sign>[ \t]{0,20}+(?::=|=>|=(?!=)|:(?![:=])(?:\*\*(?= ))?|\xef\xbc\x9a)[ \t]{0,20})"
     r"|(?P<said>(?: (?:for|of|to|on)(?: [\w.@-]{1,30}){1,3}?)?"
     r" (?:is|was|to)(?: now| still| set to)?:? )"
-    # `define("PASSWORD", "...")` and `{"name": "PASSWORD", "value": "..."}`, but no list.
-    rf"|(?P<paired>{QUOTE},\s{{0,40}}+(?:{QUOTE}value{QUOTE}: ?)?"
+    # `key="PASSWORD" value="..."`, `define("PASSWORD", "...")` and the like, but no list.
+    rf"|(?P<paired>{QUOTE} value=|{QUOTE},\s{{0,40}}+(?:{QUOTE}value{QUOTE}: ?)?"
     rf"""(?={QUOTE}[^\s"'`\\]{{1,200}}+{QUOTE}\s{{0,40}}+[)}}]))"""
     r"|(?P<element>>(?=[^<\s]{1,200}</))| (?!-))"
     rf"(?:{QUOTE}(?<=(?P<quote>.))(?P<quoted>(?:(?!\\{{0,3}}(?P=quote))[^\n]){{1,200}}+)"
@@ -167,14 +167,17 @@ def _is_key(it: _Assignment) -> bool:
     ):
         return _is_secret(it)
     harmless = r"pub|cache|primary|foreign|sort|partition|idempot|storage|gpg|s3|object"
-    return it.variable and not it.is_named(harmless) and it.looks_random(20)
+    jumble = r"(?=.*\d)(?=.*[a-z][A-Z])(?!.*[a-z]{8})[A-Za-z\d]{24,}$"  # no hash, and no words
+    labelled = bool(it.sign or it.said) and it.fits(jumble)
+    return (it.variable or labelled) and not it.is_named(harmless) and it.looks_random(20)
 
 
 # A word to look for, the end of a name that holds it, the kind, and the judge.
 _NAMES: tuple[tuple[str, str, str, Callable[[_Assignment], bool]], ...] = (
-    ("pass", "pass(?:word|wd|phrase|code)", "password", _is_password),
+    ("pass", "pass(?:wor[dt]|wd|phrase|code)", "password", _is_password),
     ("pass", "pass(?![a-z])", "password", _is_short_password),
     ("pwd", "pwd", "password", _is_password),
+    ("psk", "psk(?=[=:])", "password", _is_password),
     ("_pw", "_pw(?![a-z])", "password", _is_short_password),
     ("secret", "secret(?![a-z])", "secret", _is_secret),
     ("token", "token(?![a-z])", "secret", _is_secret),

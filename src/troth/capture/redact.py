@@ -108,6 +108,7 @@ _CONTEXTS = (
     (":aa", "telegram-token", r":(?<=\d{8}:)(aa[\w-]{30,})"),
     ("auth=", "password",
      rf"""auth=(?:["']?[\w.@-]{{1,80}}:(?![/:])|\(["'][^"'\n]{{1,80}}["'], ?["']){_ARGUMENT}"""),
+    (".login(", "password", rf"""\.login\(["'][^"'\n]{{1,80}}["'], ?["']{_ARGUMENT}"""),
     ("authorization", "credentials",
      rf"authorization{_HEADER}(?:(?:bearer|basic|token|bot|apikey|api-key) (?!token\b|auth)"
      r"|(?=[a-z_-]{0,40}\d[\w.~+/=-]{15}))([\w.~+/=|:-]{6,})"),
