@@ -109,6 +109,22 @@ def test_a_bad_line_is_named_without_its_text_and_the_rest_kept(path, bad, cause
     assert cause in problem.message and "private" not in problem.message
 
 
+@pytest.mark.parametrize(
+    "content",
+    [{"parts": ["hi"]}, [{"type": "text", "content": "hi"}], [{"text": {"value": "hi"}}]],
+)
+def test_words_in_an_unknown_shape_are_reported_and_an_image_is_not(path, content):
+    image = line([{"type": "image_url", "image_url": {"url": "a.png"}}])
+    (batch,) = read(save(path, CLEAN + line(content) + image))
+    assert (batch.turns, [problem.line for problem in batch.problems]) == (TURNS, [3])
+
+
+@pytest.mark.parametrize("field", ["created_at", "createdAt", "ts"])
+def test_a_time_is_found_under_its_other_names(path, field):
+    (batch,) = read(save(path, line("hi", **{field: AT.isoformat()})))
+    assert batch.turns[0].at == AT
+
+
 def test_a_broken_document_keeps_what_came_before(path):
     (batch,) = read(save(path, f"[\n{LINES[0]},\n{LINES[1][:20]}"))
     assert (batch.turns, [problem.line for problem in batch.problems]) == (TURNS[:1], [3])

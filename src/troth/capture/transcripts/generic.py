@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from troth.capture.transcripts.reader import Reader
+from troth.capture.transcripts.reader import Reader, texts_of
 from troth.capture.transcripts.records import Record, Unreadable, dig, records_in, string
 from troth.model.episode import Role, Turn
 
@@ -31,7 +31,7 @@ class Generic(Reader):
         return map(_lowered, records_in(nested) if isinstance(nested, list) else [record])
 
     def time(self, entry: Record) -> object:
-        return _first(entry, ("timestamp", "created_at", "time", "date"))
+        return _first(entry, ("timestamp", "created_at", "createdat", "ts", "time", "date"))
 
     def turns(self, entry: Record) -> Iterator[Turn]:
         self.cwd = self.cwd or string(entry.get("cwd"))
@@ -51,11 +51,23 @@ class Generic(Reader):
             )
             yield from self.result(output, entry.get("tool_call_id"), entry.get("name"))
         elif role:
+            if _hides_text(content):
+                raise Unreadable('has content that is no string and no block with a "text" string')
             speaker = (string(entry.get("name")) or "").strip()
             yield from self.message(role, content, speaker or None)
         for call in calls:
             function = call.get("function", call)
             yield from self.call(dig(function, "name"), dig(function, "arguments"), call.get("id"))
+
+
+def _hides_text(content: object) -> bool:
+    """Whether words are nested where they would be lost, unlike an image, which has none."""
+    blocks = [content] if isinstance(content, dict) else records_in(content)
+    return any(
+        block.get("type") in (None, "text") and _first(block, _CONTENT) and not texts_of(block)
+        for block in blocks
+        if not block.get("thought")
+    )
 
 
 def _lowered(record: Record) -> Record:
