@@ -29,6 +29,11 @@ def test_small_talk_and_status_yield_nothing_beside_a_rule():
     assert [[each.text for each in message] for message in found] == [[], [], [RULE]]
 
 
+def test_no_break_spaces_read_as_spaces_and_stay_in_the_quote():
+    copied = RULE.replace(" ", "\u00a0")
+    assert [(each.text, each.quote) for each in statements(copied)] == [(RULE, copied)]
+
+
 @pytest.mark.parametrize(
     ("message", "kind", "layer"),
     [

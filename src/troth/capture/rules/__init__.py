@@ -19,6 +19,7 @@ _KINDS: dict[str, Kind] = {
     "fact": "fact",
     "identity": "fact",
 }
+_SPACES = dict.fromkeys(map(ord, "\u00a0\u2007\u2009\u202f"), " ")  # as copied from a page
 _PROPOSE_FROM = 0.7
 _SOUND = math.log(_PROPOSE_FROM / (1 - _PROPOSE_FROM))
 _NEVER = -20.0
@@ -55,7 +56,7 @@ def extract(messages: Sequence[tuple[str, datetime]]) -> list[list[Statement]]:
 
 
 def _statements(message: str, said: datetime) -> list[Statement]:
-    readings = list(_readings(message))
+    readings = list(_readings(message.translate(_SPACES)))
     # What is said in passing inside a long request is mostly about that request.
     other_talk = sum(len(reading.text.split()) for reading in readings if reading.odds < _SOUND)
     discount = _AMID_OTHER_TALK * math.log(max(other_talk / 8, 1))
