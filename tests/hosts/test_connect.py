@@ -293,6 +293,12 @@ def test_with_a_server_a_host_holds_only_an_agents_key_and_only_in_the_home(
         cli("connect", "claude-code", "--yes", "--json").json["results"] for _ in "12"
     )
     assert first == again
+    kept = user_home / ".troth/hosts/claude-code.env.json"
+    whole = kept.read_text()
+    kept.write_text(whole[:-1])
+    damaged = cli("connect", "claude-code", "--yes", "--json").json
+    assert damaged["error"]["code"] == "host.settings_invalid"
+    kept.write_text(whole)
 
     holding = {
         name: text for name, text in files_under(user_home).items() if b"troth_sk_" in (text or b"")

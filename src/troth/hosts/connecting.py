@@ -51,7 +51,8 @@ def _working_secret(memory: Troth, path: Path, link: Link, old: Link | None) -> 
     if not (old and old.server == link.server and old.key in live and old.key.startswith(mine)):
         return None
     link.key = old.key
-    secret: str | None = json.loads(wiring.read(path) or "{}").get("TROTH_KEY")
+    with wiring.parsing(path):
+        secret: str | None = json.loads(wiring.read(path) or "{}").get("TROTH_KEY")
     return secret
 
 
