@@ -58,7 +58,6 @@ class Occurrences(NamedTuple):
 
 class Question(NamedTuple):
     occurrences: Occurrences
-    cosines: Array | None = None
     speaker: int = 0
     spans: Sequence[tuple[int, int]] = ()
     one_word: bool = False  # a look-up, such as of an identifier
@@ -128,9 +127,6 @@ def memory_signals(
     if on_topic is not None:
         signals["topic"] = np.zeros(size, np.float32)
         signals["topic"][on_topic] = related[on_topic] = True
-    if question.cosines is not None:
-        signals["meaning"] = _standardised(question.cosines)
-        related |= question.cosines >= _UNRELATED
     return signals, related
 
 
@@ -167,13 +163,18 @@ def turn_signals(question: Question, turns: Conversation) -> tuple[dict[str, Arr
         signals["tells_when"] = turns.tells_time
     if found.terms > 1:
         related |= signals.get("date", 0) > 0
-    if question.cosines is not None:
-        meaning = signals["meaning"] = _standardised(question.cosines)
+    return signals, related
+
+
+def meaning_signals(cosines: Array, turns: Conversation | None) -> tuple[dict[str, Array], Array]:
+    """The same, from each row's nearness to the query."""
+    meaning = _standardised(cosines)
+    signals = {"meaning": meaning}
+    if turns:
         signals["meaning_nearby"] = turns.best_nearby(meaning)
         signals["meaning_around"] = turns.around(meaning)
         signals["meaning_in_session"] = np.maximum.reduceat(meaning, turns.starts)[turns.session]
-        related |= question.cosines >= _UNRELATED
-    return signals, related
+    return signals, cosines >= _UNRELATED
 
 
 def reading(size: int, rows: Array, relevance: Array) -> Array:

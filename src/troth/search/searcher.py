@@ -4,6 +4,7 @@ import re
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Executor, ThreadPoolExecutor
 from typing import TypeVar
 
 import numpy as np
@@ -12,7 +13,7 @@ from troth.model.errors import Unavailable
 from troth.search import lexicon, pending, ranking, tables
 from troth.search.corpus import Array, Corpus
 from troth.search.dates import named_spans
-from troth.search.embedder import Embedder, load, quantise
+from troth.search.embedder import Embedder, cores, load, quantise
 from troth.search.models import RERANKER
 from troth.search.query import Filters, Mode, Ranked, Scope, Scored
 from troth.search.tables import MEMORIES, State, Table
@@ -48,6 +49,7 @@ class Searcher:
         self._embedder: Embedder | None = None
         self._retry_at: dict[str, float] = {}
         self._embedding = threading.Lock()
+        self._beside = ThreadPoolExecutor(cores())
         self._saver = pending.Saver(backend, model)
 
     def search(
@@ -58,7 +60,7 @@ class Searcher:
             view, embedder, notice = self._prepare(db, scope, mode)
         if not view.size or not query.strip():
             return Ranked([], notice)
-        signals, related = _signals(query, view, embedder)
+        signals, related = _signals(query, view, embedder, self._beside)
         by_mode = ranking.MEMORY_WEIGHTS if scope.table is MEMORIES else ranking.TURN_WEIGHTS
         weights = by_mode["semantic" if embedder else "keyword"]
         allowed = related & view.passing(filters)
@@ -204,14 +206,29 @@ def _worth_embedding(view: View) -> Array:
     return newest
 
 
-def _signals(query: str, view: View, embedder: Embedder | None) -> tuple[dict[str, Array], Array]:
+def _signals(
+    query: str, view: View, embedder: Embedder | None, beside: Executor
+) -> tuple[dict[str, Array], Array]:
     asked = list(count_terms(query))[:_QUERY_TERMS]
     speaker = next((term for term in asked if term in view.speakers), 0)
     if speaker and len(asked) > 1:  # people do not say their own names
         asked.remove(speaker)
         query = " ".join(part for part in query.split() if not _names(part, speaker)) or query
-    cosines = view.cosines(quantise(embedder.embed([query])[0])) if embedder else None
-    question = ranking.Question(view.occurrences(asked), cosines, speaker)
+    if embedder is None:
+        return _word_signals(query, view, asked, speaker)
+    # The model and the scan release the interpreter, so the words are weighed meanwhile.
+    turns, by_words = view.conversation, beside.submit(_word_signals, query, view, asked, speaker)
+    meaning, near = ranking.meaning_signals(
+        view.cosines(quantise(embedder.embed([query])[0])), turns
+    )
+    signals, related = by_words.result()
+    return signals | meaning, related | near
+
+
+def _word_signals(
+    query: str, view: View, asked: list[int], speaker: int
+) -> tuple[dict[str, Array], Array]:
+    question = ranking.Question(view.occurrences(asked), speaker)
     if view.conversation is None:
         names = names_for(set(asked))
         on_topic = view.occurrences(names).row if names else None
