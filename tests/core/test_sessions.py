@@ -161,3 +161,13 @@ def test_every_real_transcript_is_read_and_a_second_ingest_adds_nothing(memory, 
     inbox = texts(memory.inbox())
     assert memory.sync_sessions(folder, reread=True).turns == 0
     assert (memory.extract_sessions().sessions, texts(memory.inbox())) == (0, inbox)
+
+
+def test_a_fact_that_changed_between_sessions_answers_for_its_own_time(memory, tmp_path):
+    for month, port in ((1, 5432), (3, 6543), (5, 7654)):
+        said, day = f"The staging database runs on port {port}.", f"2025-0{month}-01"
+        memory.ingest(transcript(tmp_path / f"{month}.jsonl", said, session=day, day=day))
+        memory.approve(memory.inbox()[0].id, conflicts="keep" if month == 1 else "supersede")
+    for valid_at, port in ((None, "7654"), ("2025-04-01", "6543"), ("2025-02-01", "5432")):
+        [hit] = memory.search("staging database", valid_at=valid_at)
+        assert (port in hit.text, hit.conflicts) == (True, [])

@@ -4,7 +4,7 @@ import os
 import re
 from typing import NamedTuple
 
-_REMOTE = re.compile(r'^\s*\[remote "([^"\n]*)"\][^\[]*?^\s*url\s*=[ \t]*(\S+)', re.MULTILINE)
+_REMOTE = re.compile(r'^[ \t]*\[remote "([^"\n]*)"\][^\[]*?^[ \t]*url\s*=[ \t]*(\S+)', re.MULTILINE)
 _URL = re.compile(r"(?:[a-z+]+://)?(?:[^/]*@)?([^/:]+)(?::\d+(?=/))?[:/]/?(.+)", re.IGNORECASE)
 
 

@@ -110,6 +110,12 @@ def _decided(change: Change, event: events.Decided) -> None:
         if no:
             change.stand(no, state, None)
         return
+    if event.replaces:  # things changed, so the other side held until this one was said
+        change.db.run(
+            "UPDATE memories SET holds_from = said_at"
+            " WHERE no = ? AND valid_from IS NULL AND said_at < holds_until",
+            no,
+        )
     if no:
         audience = only_person(person) if event.self_signed else EVERYONE
         change.stand(no, state, change.shelf(workarea, audience))
@@ -145,7 +151,7 @@ def _carry_out(change: Change, id: str, action: str, workarea: str, label: str |
 
 
 def _replace(change: Change, id: str, targets: list[str]) -> None:
-    successor_from = change.db.value("SELECT valid_from FROM memories WHERE id = ?", id)
+    successor_from = change.db.value("SELECT holds_from FROM memories WHERE id = ?", id)
     for target in targets:
         _end(change, target, successor_from)
 
