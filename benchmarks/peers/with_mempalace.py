@@ -4,6 +4,7 @@ import os
 
 import numpy as np
 from chromadb.utils.embedding_functions import ONNXMiniLM_L6_V2
+from mempalace.backends.sqlite_exact import SQLiteExactCollection
 from mempalace.palace import get_collection
 from mempalace.searcher import search_memories
 
@@ -21,6 +22,8 @@ class System:
 
     def load(self, name, sessions, vectors=None):
         turns, given = numbered(sessions), vectors and np.load(vectors)
+        if vectors:  # this load is not timed, and every id is new
+            SQLiteExactCollection._replace_fts = _add_fts
         for start in range(0, len(turns), _PAGE):
             ready = given[start : start + _PAGE].tolist() if vectors else None
             self._upsert(name, turns[start : start + _PAGE], ready)
@@ -48,6 +51,11 @@ class System:
             metadatas=[{"wing": name, "room": "chat", "source_file": place} for place, _ in turns],
             embeddings=embeddings,
         )
+
+
+def _add_fts(_self, cursor, *row):
+    """MemPalace's own first scans the whole table for the id, which is too slow for a big store."""
+    cursor.execute("INSERT INTO docs_fts(collection_id, doc_id, document) VALUES (?, ?, ?)", row)
 
 
 def _forward(self, documents, _batch_size=None):

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -37,14 +37,19 @@ class Home:
         self._directory: Directory | None = None
         self._active = threading.local()
         self.backend = self._connect(create, patience)
-        with self.backend.reading() as db:
-            version = db.value("SELECT version FROM head") if schema.exists(db, "head") else None
-        if version is None and not create:
-            raise self._missing()
-        if version is None:
-            self._create()
-        else:
-            schema.check_version(version)
+        with ExitStack() as unless_usable:
+            unless_usable.callback(self.close)
+            with self.backend.reading() as db:
+                version = (
+                    db.value("SELECT version FROM head") if schema.exists(db, "head") else None
+                )
+            if version is None and not create:
+                raise self._missing()
+            if version is None:
+                self._create()
+            else:
+                schema.check_version(version)
+            unless_usable.pop_all()
 
     def close(self) -> None:
         self.backend.close()

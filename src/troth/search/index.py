@@ -54,8 +54,7 @@ class Index:
         from troth.search import embedder, lexicon, pending
 
         model = embedder.load(self._model)
-        if has_memories:
-            lexicon.ensure(model)
+        lexicon.ensure(model)
         with self._backend.writing() as db:
             if tables.state(db).fingerprint not in (None, model.fingerprint):
                 tables.forget_vectors(db)

@@ -1,4 +1,4 @@
-"""A vector for each common word, made once a model, so that a hook can weigh meaning without it.
+"""A vector for each common word, made once a model, to weigh meaning without running it.
 
 The file holds a count and a width, and then the words' terms in order, their ranks by
 frequency, and their float32 vectors.
@@ -8,6 +8,7 @@ import mmap
 import os
 from bisect import bisect_left
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import simsimd
@@ -61,10 +62,15 @@ class Lexicon:
 
 def find(fingerprint: str) -> Lexicon | None:
     try:
-        with open(derived_path(fingerprint, _FOLDER, _FILE), "rb") as file:
-            return Lexicon(memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)))
+        return _mapped(derived_path(fingerprint, _FOLDER, _FILE))
     except (OSError, ValueError):
         return None
+
+
+@lru_cache(maxsize=4)
+def _mapped(path: str) -> Lexicon:
+    with open(path, "rb") as file:
+        return Lexicon(memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)))
 
 
 def ensure(embedder: "Embedder") -> None:

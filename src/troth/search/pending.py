@@ -5,19 +5,21 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from string import punctuation
 from typing import NamedTuple
 
 from troth.model.errors import Unavailable
 from troth.search import tables
 from troth.search.embedder import Embedder, cores, quantise
 from troth.search.tables import EPISODES, MEMORIES, TABLES, Table
+from troth.search.text import STOP_WORDS
 from troth.store.database import Backend, Database
 
 _PAGE = 256
 _BATCH_PIECES = 512
-_PASSAGE_BYTES = 560
+_PASSAGE_BYTES = 380
 # The model's time goes to what people wrote. Every word of every turn is found by keyword.
-_MAX_PASSAGES = {"user": 16, "assistant": 3}
+_MAX_PASSAGES = {"user": 24, "assistant": 4}
 _TOOL_CHARACTERS = 160
 
 _TEXTS = {
@@ -57,6 +59,13 @@ def passages(text: str, most: int) -> list[str]:
     ]
 
 
+def gist(passage: str) -> str:
+    """Without its commonest words, a turn embeds in half the time and is found just as well."""
+    bare = (part.strip(punctuation) for part in passage.replace("’", "'").split())
+    kept = [word for word in bare if word.partition("'")[0].lower() not in STOP_WORDS]
+    return " ".join(kept).strip() or passage
+
+
 def jobs(db: Database, table: Table, nos: list[int]) -> list[Job]:
     rows = db.rows(f"{_TEXTS[table.name]} WHERE i.no IN (?*) ORDER BY i.no", nos)
     return [
@@ -73,7 +82,8 @@ def embed(embedder: Embedder, table: Table, work: list[Job]) -> list[Done]:
     groups: dict[int, list[tuple[list[int], int, int]]] = {}
     for job in work:
         group = groups.setdefault(job.shelf if table is EPISODES else job.no, [])
-        group += [(embedder.pieces(text), job.no, part) for part, text in enumerate(job.passages)]
+        texts = map(gist, job.passages) if table is EPISODES else job.passages
+        group += [(embedder.pieces(text), job.no, part) for part, text in enumerate(texts)]
     vectors: dict[tuple[int, int], bytes] = {}
     for group in groups.values():
         group.sort(key=lambda passage: len(passage[0]))

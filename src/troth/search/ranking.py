@@ -43,6 +43,7 @@ _SATURATION, _LENGTH_EFFECT = 0.9, 0.4  # BM25's k1 and b
 _LONGEST = 400  # a longer text counts as this long, or nothing in a big log could be found
 _NEARBY = {-2: 0.5, -1: 0.7, 1: 0.5, 2: 0.3}
 _UNRELATED = 0.1  # a cosine below this finds nothing by itself
+_WELL_MATCHED = 0.55  # lower is quicker on more queries, and finds less
 _IRRELEVANT = -8.0
 _CELLS = 1 << 18
 
@@ -177,6 +178,12 @@ def meaning_signals(cosines: Array, turns: Conversation | None) -> tuple[dict[st
     return signals, cosines >= _UNRELATED
 
 
+def well_matched(found: Occurrences, size: int) -> bool:
+    """Whether some row has much of the query in its own words, so that meaning matters little."""
+    rarity = _rarity(np.bincount(found.term, minlength=found.terms), size)
+    return bool(_covered(found, rarity, size).max() >= _WELL_MATCHED)
+
+
 def reading(size: int, rows: Array, relevance: Array) -> Array:
     """What the cross-encoder made of some rows. Among those it rejects, its order is noise."""
     signal = np.zeros(size, np.float32)
@@ -245,9 +252,12 @@ def _saturated(times: Array, damping: Array) -> Array:
 
 def _all_words(found: Occurrences, rarity: Array, size: int) -> Array:
     """Near zero until a row has nearly all of the query, so that an exact match leads."""
+    return np.square(np.square(_covered(found, rarity, size)))
+
+
+def _covered(found: Occurrences, rarity: Array, size: int) -> Array:
     share = rarity / (rarity.sum() or 1)
-    covered = np.bincount(found.row, share[found.term], size).astype(np.float32)
-    return np.square(np.square(covered))
+    return np.bincount(found.row, share[found.term], size).astype(np.float32)
 
 
 def _relative(scores: Array) -> Array:

@@ -1,10 +1,9 @@
 """Answers searches from the index, keeping what it has loaded for the next one."""
 
-import re
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import numpy as np
@@ -12,28 +11,21 @@ import numpy as np
 from troth.model.errors import Unavailable
 from troth.search import lexicon, pending, ranking, tables
 from troth.search.corpus import Array, Corpus
-from troth.search.dates import named_spans
-from troth.search.embedder import Embedder, cores, load, quantise
+from troth.search.embedder import Embedder, cores, load
 from troth.search.models import RERANKER
 from troth.search.query import Filters, Mode, Ranked, Scope, Scored
+from troth.search.signals import MOST_TERMS, weigh
 from troth.search.tables import MEMORIES, State, Table
-from troth.search.text import count_terms, terms, words
+from troth.search.text import count_terms
 from troth.search.view import View, Views, on_shelves
-from troth.search.vocabulary import names_for
 from troth.store.database import Backend, Database
 
 _QUERY_CHARACTERS = 4000
-_QUERY_TERMS = 64
 _CATCH_UP = 16_000  # words: about a second of embedding
 _NEWEST = 32
 _CANDIDATES = 50  # that a deep search reads
 _SAVE_PATIENCE = 0.25
 _RETRY_DOWNLOAD = 300.0
-_ASKS_WHEN = re.compile(r"\s*(?:when|how long|(?:what|which) (?:year|month|day|date))\b", re.I)
-# In the past tense only: "how do I run it?" asks for what the assistant said.
-_PAST = r"(?:(?!need)\w{1,20}ed|said|told|gave|wrote|went|bought)"
-_OF_ME = re.compile(rf"\b(?:(?:did|have|had|was|am) i|i {_PAST})\b", re.I)
-_OF_YOU = re.compile(rf"\b(?:did you|you {_PAST})\b", re.I)
 
 _Model = TypeVar("_Model")
 
@@ -60,7 +52,7 @@ class Searcher:
             view, embedder, notice = self._prepare(db, scope, mode)
         if not view.size or not query.strip():
             return Ranked([], notice)
-        signals, related = _signals(query, view, embedder, self._beside)
+        signals, related = weigh(query, view, embedder, self._beside, hurry=mode != "deep")
         by_mode = ranking.MEMORY_WEIGHTS if scope.table is MEMORIES else ranking.TURN_WEIGHTS
         weights = by_mode["semantic" if embedder else "keyword"]
         allowed = related & view.passing(filters)
@@ -84,7 +76,7 @@ class Searcher:
 
     def neighbours(self, text: str, shelves: frozenset[int], limit: int) -> list[int]:
         """By shared rare words. It builds no view, since each `remember` would outdate it."""
-        asked = list(count_terms(text[:_QUERY_CHARACTERS]))[:_QUERY_TERMS]
+        asked = list(count_terms(text[:_QUERY_CHARACTERS]))[:MOST_TERMS]
         with self._backend.reading() as db, self._lock:
             corpus = self._corpus(db, tables.state(db), MEMORIES, shelves, None)
             term, slots, _ = corpus.postings.find(asked)
@@ -190,8 +182,7 @@ class Searcher:
         """Returns the thread that it started to save the vectors, unless one was running."""
         slots = dict(zip(view["no"][rows].tolist(), view.slots[rows].tolist(), strict=True))
         done = pending.embed(embedder, corpus.table, pending.jobs(db, corpus.table, list(slots)))
-        if corpus.table is MEMORIES:
-            lexicon.ensure(embedder)
+        lexicon.ensure(embedder)
         with self._lock:
             corpus.attach([slots[each.no] for each in done], [each.vectors for each in done])
         return self._saver.add(corpus.table, done, embedder.fingerprint)
@@ -206,49 +197,9 @@ def _worth_embedding(view: View) -> Array:
     return newest
 
 
-def _signals(
-    query: str, view: View, embedder: Embedder | None, beside: Executor
-) -> tuple[dict[str, Array], Array]:
-    asked = list(count_terms(query))[:_QUERY_TERMS]
-    speaker = next((term for term in asked if term in view.speakers), 0)
-    if speaker and len(asked) > 1:  # people do not say their own names
-        asked.remove(speaker)
-        query = " ".join(part for part in query.split() if not _names(part, speaker)) or query
-    if embedder is None:
-        return _word_signals(query, view, asked, speaker)
-    # The model and the scan release the interpreter, so the words are weighed meanwhile.
-    turns, by_words = view.conversation, beside.submit(_word_signals, query, view, asked, speaker)
-    meaning, near = ranking.meaning_signals(
-        view.cosines(quantise(embedder.embed([query])[0])), turns
-    )
-    signals, related = by_words.result()
-    return signals | meaning, related | near
-
-
-def _word_signals(
-    query: str, view: View, asked: list[int], speaker: int
-) -> tuple[dict[str, Array], Array]:
-    question = ranking.Question(view.occurrences(asked), speaker)
-    if view.conversation is None:
-        names = names_for(set(asked))
-        on_topic = view.occurrences(names).row if names else None
-        return ranking.memory_signals(question, view["length"], on_topic)
-    question = question._replace(
-        spans=named_spans(query),
-        one_word=len(query.split()) == 1,
-        asks_when=bool(_ASKS_WHEN.match(query)),
-        voice="assistant" if _OF_YOU.search(query) else "person" if _OF_ME.search(query) else None,
-    )
-    return ranking.turn_signals(question, view.conversation)
-
-
 def _has_rows(db: Database, scope: Scope) -> bool:
     """Searching nothing is no reason to load a model, still less to download one."""
     if scope.only is not None:
         return bool(scope.only)
     sql = f"SELECT 1 FROM {scope.table.name} WHERE shelf IN (?*) LIMIT 1"
     return bool(db.value(sql, list(scope.shelves)))
-
-
-def _names(part: str, speaker: int) -> bool:
-    return any(terms(word)[:1] == (speaker,) for word in words(part))
