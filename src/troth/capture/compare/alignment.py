@@ -21,11 +21,14 @@ _MANY = frozenset(map(stem, lexicon.MANY.split()))
 _LINKS = frozenset(map(stem, ("", "be", *lexicon.LIGHT_VERBS.split())))
 _QUESTIONS = {key.split()[0]: key for key in PLAIN | NAMED}
 _EVERYONE = frozenset(("all", "any", "anyone", "everyone"))
+_SHORT = 10  # the weights were fitted on fewer terms, so longer texts must also share half of them
 _MOST_TERMS = 60  # aligning takes time with the square of their number
 
 
 def opposed(a: Statement, b: Statement) -> bool:
-    if max(len(a.terms), len(b.terms)) > _MOST_TERMS:
+    longest = max(len(a.terms), len(b.terms))
+    shared = len(a.by_meaning.keys() & b.by_meaning.keys())
+    if longest > _MOST_TERMS or (longest > _SHORT and 2 * shared < min(len(a.terms), len(b.terms))):
         return False
     if _swapped(a.outline, b.outline):
         return True
