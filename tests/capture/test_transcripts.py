@@ -217,6 +217,29 @@ def test_a_bookmark_holds_no_text_and_no_password(tmp_path, name):
     assert not any(word in batch.resume for word in ("pnpm", "Done", "hunter2"))
 
 
+@pytest.mark.parametrize(
+    ("remote", "kept"),
+    [
+        ("https://ana:hun/ter@2@example.com/shop.git", "https://example.com/shop.git"),
+        ("ssh://ana:hunter@example.com/shop.git", "ssh://example.com/shop.git"),
+        ("HTTPS://hunter@example.com/shop.git", "HTTPS://example.com/shop.git"),
+        ("https://example.com/shop.git?private_token=hunter", "https://example.com/shop.git"),
+        ("ana:hunter@example.com:shop.git", "example.com:shop.git"),
+        ("git@example.com:shop.git", "git@example.com:shop.git"),
+    ],
+)
+def test_a_remote_and_a_branch_keep_no_credential(tmp_path, remote, kept):
+    git = {"repository_url": remote, "branch": "fix/ghp_" + "hunter" * 6}
+    prompt = {"type": "user_message", "message": "Hello"}
+    log = [
+        {"type": "session_meta", "payload": {"id": "s1", "git": git}},
+        {"type": "event_msg", "payload": prompt},
+    ]
+    (batch,) = read(write(tmp_path / "log", log))
+    assert (batch.session.remote, batch.session.branch) == (kept, "fix/[redacted:github-token]")
+    assert "hunter" not in batch.resume
+
+
 def test_a_compressed_log_reads_like_the_plain_one(tmp_path):
     path = tmp_path / "log"
     path.write_bytes(zstd.compress(jsonl(LOGS["codex legacy"])))

@@ -19,7 +19,8 @@ _SHELL = "!"  # stands for the id of a command that the user ran
 class ClaudeCode(Reader):
     def turns(self, entry: Record) -> Iterator[Turn]:
         if self.cwd is None:
-            self.cwd, self.branch = string(entry.get("cwd")), string(entry.get("gitBranch"))
+            self.cwd = string(entry.get("cwd"))
+            self.note_branch(entry.get("gitBranch"))
         kind = entry.get("type")
         if kind not in ("user", "human", "assistant", "attachment"):
             return

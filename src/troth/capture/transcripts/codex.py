@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from troth.capture.redact import redact
 from troth.capture.transcripts import tools
 from troth.capture.transcripts.reader import Reader, texts_of
 from troth.capture.transcripts.records import Record, dig, digest, string
@@ -14,6 +15,8 @@ _NOT_TYPED = (
     "Warning: apply_patch was requested via",
     "Warning: The maximum number of unified exec",
 )
+# In a remote's address: the user and password, and a query, which may hold a token.
+_CREDENTIALS = r"(?<=://).*@|^[^/@:]*:[^/@]*@|[?#].*"
 _REQUEST = "## My request for Codex:"
 
 
@@ -55,9 +58,9 @@ class Codex(Reader):
         if self.name:  # a fork repeats its parent's header
             return
         self.name, self.cwd = string(meta.get("id")), string(meta.get("cwd"))
-        self.branch = string(dig(meta, "git", "branch"))
+        self.note_branch(dig(meta, "git", "branch"))
         if remote := string(dig(meta, "git", "repository_url")):
-            self.remote = re.sub(r"^(https?://)[^/]*@", r"\1", remote)
+            self.remote = redact(re.sub(_CREDENTIALS, "", remote[:2000]))
         self.forked_from = string(meta.get("forked_from_id"))
         self.delegated = dig(meta, "source", "subagent") is not None
         if isinstance(ordinal := meta.get("subagent_history_start_ordinal"), int):

@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from troth.capture.injected import strip_blocks, strip_injected
+from troth.capture.redact import redact
 from troth.capture.transcripts import tools
 from troth.capture.transcripts.records import Record, records_in, string
 from troth.model.episode import Role, Turn
@@ -53,6 +54,11 @@ class Reader(Struct, kw_only=True, omit_defaults=True):
 
     def turns(self, entry: Record) -> Iterator[Turn]:
         raise NotImplementedError
+
+    def note_branch(self, name: object) -> None:
+        """Git takes a pasted address or token for a branch's name without complaint."""
+        branch = string(name)
+        self.branch = branch and redact(branch)
 
     def own_words(self, text: str) -> str:
         """What is left of a prompt's text without the host's additions."""

@@ -15,8 +15,10 @@ _ASSIGNED = (
     r"(?:[_-]?(?:\d{1,2}|prod(?:uction)?|staging|dev|test|live|old|new|value|base))?"
     rf"(?:(?:{QUOTE}\]?|\*\*)?(?:: ?(?:str|string)(?= ?=))?"
     r"(?P<sign>[ \t]{0,20}+(?::=|=>|=(?!=)|:(?![:=])(?:\*\*(?= ))?|\xef\xbc\x9a)[ \t]{0,20})"
-    r"|(?P<said>(?: (?:for|of|to|on)(?: [\w.@-]{1,30}){1,3}?)?"
-    r" (?:is|was|to)(?: now| still| set to)?:? )"
+    r"|(?P<said>(?: (?:for|of|to|on)(?: [\w.@-]{1,30}){1,5}?)?"
+    r"(?:(?:,? which)? (?:is|was|(?:changed )?to|will be|should be|remains|-)|(?=:)"
+    r"|'s|\xe2\x80\x99s)"
+    r"(?: now| still| just| actually| (?:set|changed|reset) to)?:? )"
     # `key="PASSWORD" value="..."`, `define("PASSWORD", "...")` and the like, but no list.
     rf"|(?P<paired>{QUOTE} value=|{QUOTE},\s{{0,40}}+(?:{QUOTE}value{QUOTE}: ?)?"
     rf"""(?={QUOTE}[^\s"'`\\]{{1,200}}+{QUOTE}\s{{0,40}}+[)}}]))"""
@@ -28,7 +30,8 @@ _ASSIGNED = (
     r"""(?:[^\s"'`\\&;,<\xe2\xe3\xef]|[&;,<](?![\w ]{1,40}=|[\s/"']))++))"""
 )
 _PLACEHOLDER = (
-    r"\$[{(]|\$[A-Za-z_]+\b|\$[A-Z_][A-Z_\d]*\b|\$\d$|\[redacted|<[\w .|-]*(?:>|$)|\[[\w ]*\]?$"
+    r"(?:PASSWORD|PASS|TOKEN|SECRET)$|\$[{(]|\$[A-Za-z_]+\b|\$[A-Z_][A-Z_\d]*\b|\$\d$|\[redacted"
+    r"|<[\w .|-]*(?:>|$)|\[[\w ]*\]?$"
     r"|\{[{\w}]|#\{|%[(\w]\w*[%)]|%s$|[\WxX_]{1,4}$(?<![\x80-\xff])"
     r"|:?[xX*.#_-]+$|.{0,20}(?:[_-]|[_-]\*\*\*|\.\.\.)$"
     r"|~?/[a-z.][\w.-]*(?:/|$)|/Users/|\.\.?/|[A-Z]:$|(?:op|vault|https?)://"
@@ -43,7 +46,9 @@ _CODE = (
     rf"{_CALL}|{_CONSTANT}|[&*!:@]?[A-Za-z_]++(?:(?:\??\.|::|->)[A-Za-z_]\w*+)++[!,;:.)}}]*$"
     r"|[A-Za-z]+<|\(|[\w.]{1,60}Key(?:T|Types)?\W*$"
 )
+_CERTAIN = r"secret|(?:api|auth|access|refresh)[_-]?(?:key|token)"
 _FROM_SETTINGS = r"(?:os|process|env|settings|config|self|import|var)[.\[]|[a-z_]+\($"
+_LONE_WORD = r"[A-Za-z][a-z]{5,}[!?]*$|[a-z]{3,}+(?:[-.][a-z]{3,}+){2,}$"
 # What follows "the password is" or "--password" in a sentence.
 _ORDINARY_WORD = (
     r".{0,30}(?:ed|ing|ly|ble|ive|al|ent|ant|ory|ary|ous|ful|less|ic|own|ere|ate|ure|ion|text)s?$"
@@ -95,6 +100,7 @@ class _Assignment:
         self.sign = found["sign"] or found["paired"] or found["element"] or b""
         self.said = found["said"] is not None
         self.flag = self.name.startswith(b"--")
+        self.in_command = self.flag and data.startswith(b" -", end)
         self.variable = self.name.isupper() and self.sign == b"="
 
     def fits(self, pattern: str) -> bool:
@@ -122,11 +128,14 @@ def _is_password(it: _Assignment) -> bool:
     if it.said:
         if it.quoted:
             return not it.fits(_CONSTANT)
-        last_word = it.next in b".,\r\n" and it.fits("[a-z]{6,}$") and not it.fits(_ORDINARY_WORD)
-        return pin or last_word or (it.looks_random(5) and not it.fits(r"\d+-[a-z]+$"))
+        last_word = it.next in b".,\r\n" and it.fits(_LONE_WORD) and not it.fits(_ORDINARY_WORD)
+        return (
+            pin or last_word or (it.looks_random(5) and not it.fits(r"\d+-[a-z]+$|\w+-[a-z]+ed$"))
+        )
     if not it.sign:
         if it.flag:
-            return it.quoted or not (it.fits(r"[A-Z_]+$|[a-z]{1,3}$|--") or it.fits(_ORDINARY_WORD))
+            prose = it.fits(rf"[a-z]{{1,3}}$|(?=[a-z-]+$)(?!secret$)(?:{_ORDINARY_WORD})")
+            return it.quoted or not (it.fits(r"[A-Z_]+$|--") or (prose and not it.in_command))
         if it.quoted and it.name.isupper():  # SQL
             return it.fits(r"\S+$")
         return it.fits(r"(?=\D*+\d)[\w!@#$%^&*-]++$") and it.looks_random(7)
@@ -143,8 +152,11 @@ def _is_password(it: _Assignment) -> bool:
 
 def _is_short_password(it: _Assignment) -> bool:
     """`pass` is mostly another word: `bypass`, `PASS: test_x`, `first_pass = 2`."""
-    if not it.sign or not it.is_named(r"(?:^|[_.-])(?:pass|pw)$"):
+    if not it.is_named(r"(?:^|[_.-]|ssh|db|pg|admin|root|user)(?:pass|pw)$"):
         return False
+    if not it.sign:
+        named = it.flag or (it.said and it.name.lower() == b"pw")
+        return named and (it.in_command or it.looks_random(6)) and _is_password(it)
     if len(it.name) > len("pass") and it.name.isupper():
         return _is_password(it)
     return it.name != b"PASS" and it.looks_random(6) and (it.quoted or it.name != b"pass")
@@ -152,11 +164,10 @@ def _is_short_password(it: _Assignment) -> bool:
 
 def _is_secret(it: _Assignment) -> bool:
     if not (it.sign or it.flag):
-        named = it.said or (it.name.isupper() and b"_" in it.name)
+        named = it.said or (b"_" in it.name and (it.name.isupper() or it.is_named(_CERTAIN)))
         return it.looks_random(12 if named else 24) and not it.fits(_CONSTANT)
     # A token may be a parser's or a model's, so under most names it has to look like a secret.
-    certain = it.is_named(r"secret|(?:api|auth|access|refresh)[_-]?(?:key|token)")
-    literal = (it.variable or (certain and it.quoted)) and it.fits(r"(?!\d+$)\S{6,}$")
+    literal = (it.variable or (it.quoted and it.is_named(_CERTAIN))) and it.fits(r"(?!\d+$)\S{6,}$")
     return it.looks_random(8) or (literal and not it.is_code() and not it.fits(_CONSTANT))
 
 
@@ -178,7 +189,7 @@ _NAMES: tuple[tuple[str, str, str, Callable[[_Assignment], bool]], ...] = (
     ("pass", "pass(?![a-z])", "password", _is_short_password),
     ("pwd", "pwd", "password", _is_password),
     ("psk", "psk(?=[=:])", "password", _is_password),
-    ("_pw", "_pw(?![a-z])", "password", _is_short_password),
+    ("pw", "pw(?![a-z])", "password", _is_short_password),
     ("secret", "secret(?![a-z])", "secret", _is_secret),
     ("token", "token(?![a-z])", "secret", _is_secret),
     ("credential", "credentials?", "secret", _is_secret),

@@ -1,0 +1,47 @@
+"""Replace secrets with `[redacted:kind]` before text is stored or sent.
+
+A pattern is compiled only once a literal of it is seen, and cannot fail after an unbounded repeat,
+so the time is linear. The work is on UTF-8 bytes, where lower-casing moves nothing.
+"""
+
+from troth.capture.redact.assignments import Span, assigned_secrets
+from troth.capture.redact.forms import placed_secrets
+from troth.capture.redact.tokens import provider_tokens
+
+_MARK = b"[redacted:"
+_LONGEST_MARK = 40
+
+
+def redact(text: str) -> str:
+    """The text with each secret replaced. Redacting the result changes nothing."""
+    data = original = text.encode("utf-8", "surrogatepass")
+    # A replacement can change how its neighbours read, so look again until nothing is left.
+    while spans := _secrets(data):
+        data = _replaced(data, spans)
+    return text if data is original else data.decode("utf-8", "surrogatepass")
+
+
+def _secrets(data: bytes) -> list[Span]:
+    lower = data.lower()
+    words = lower.decode("latin-1")  # `in` costs a fraction on a str of what it does on bytes
+    found = (
+        *provider_tokens(data),
+        *placed_secrets(data, lower, words),
+        *assigned_secrets(data, lower, words),
+    )
+    return [span for span in found if not _touches_a_mark(data, span[0], span[1])]
+
+
+def _touches_a_mark(data: bytes, start: int, end: int) -> bool:
+    at = data.rfind(_MARK, max(0, start - _LONGEST_MARK), end + len(_MARK) - 1)
+    return at >= 0 and data.find(b"]", at, at + _LONGEST_MARK) >= start
+
+
+def _replaced(data: bytes, spans: list[Span]) -> bytes:
+    pieces = []
+    position = 0
+    for start, end, kind in sorted(spans, key=lambda span: span[0]):
+        if start >= position:
+            pieces += [data[position:start], _MARK, kind.encode(), b"]"]
+        position = max(position, end)
+    return b"".join([*pieces, data[position:]])
