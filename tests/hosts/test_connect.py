@@ -6,10 +6,10 @@ import subprocess
 import pytest
 from hosts.sessions import PNPM, claude_says, context, files_under, git
 
-from troth import hosts
 from troth.cli import run as cli_run
 from troth.hosts import jsonc
 from troth.hosts.catalogue import HOSTS
+from troth.hosts.health import examine
 from troth.hosts.settings import Settings
 from troth.hosts.wiring import new_link
 from troth.ops.caller import HOST_SHELLS
@@ -111,6 +111,13 @@ def test_what_the_user_changed_since_is_kept(cli, user_home):
     assert path.read_text().replace(" ", "") == THEIRS.replace("other-tool", "newer-tool").replace(
         " ", ""
     )
+
+
+def test_a_file_in_place_of_a_folder_leaves_everything_alone(cli, memory, user_home):
+    write(user_home / ".agents", "mine")
+    error = cli("connect", "codex", "--yes", "--json").json["error"]
+    assert error["code"] == "host.settings_read_only"
+    assert (list(user_home.iterdir()), memory.status().hosts) == ([user_home / ".agents"], [])
 
 
 def test_a_linked_file_stays_linked_and_keeps_its_mode(cli, user_home):
@@ -229,7 +236,7 @@ def test_disconnecting_removes_no_cache_of_the_users(cli, user_home):
 
 def test_the_doctor_tries_each_connection_and_names_the_fix(cli, memory, home, user_home):
     def finding():
-        [only] = hosts.checks(home)
+        [only] = examine(home)
         return only
 
     cli("connect", "claude-code", "--yes")
@@ -253,7 +260,7 @@ def test_a_program_that_moved_is_noticed_and_replaced(cli, home, user_home, tmp_
     with monkeypatch.context() as patch:
         patch.setattr(shutil, "which", lambda *_, **__: gone)
         cli("connect", "gemini", "--yes")
-    [finding] = hosts.checks(home)
+    [finding] = examine(home)
     assert (finding.level, gone in finding.message) == ("error", True)
     cli("connect", "gemini", "--yes")
     assert gone not in (user_home / ".gemini/settings.json").read_text()
@@ -323,7 +330,7 @@ def test_with_a_server_a_host_holds_only_an_agents_key_and_only_in_the_home(
     memory.approve(proposal.id)
     asked = {"hook_event_name": "UserPromptSubmit", "cwd": shop, "prompt": "pnpm"}
     assert PNPM in context(run_as_host(hook_command(user_home, "Stop"), user_home, asked))
-    assert [finding.level for finding in hosts.checks()] == ["ok"]
+    assert [finding.level for finding in examine()] == ["ok"]
 
     cli("disconnect", "--yes")
     assert not (user_home / name).exists()

@@ -6,8 +6,8 @@ import apsw
 import pytest
 from hosts.sessions import ASKS_FOR_PNPM, PNPM, append, claude_says, context, git
 
-from troth import hosts
 from troth.hosts.dialects import CLAUDE
+from troth.hosts.health import examine
 from troth.hosts.state import Shown, failures, log_failure
 from troth.model.errors import Invalid
 from troth.render.text import tokens
@@ -201,7 +201,7 @@ def test_reading_creates_no_home(hook, home, shop):
 )
 def test_input_that_is_no_event_is_passed_over_and_reported(hook, memory, home, raw):
     assert hook(None, raw=raw) is None
-    [finding] = hosts.checks(home)
+    [finding] = examine(home)
     assert "sent no event" in finding.message
 
 
@@ -227,7 +227,7 @@ def test_a_faulty_store_never_blocks_and_the_doctor_says_why(hook, open_troth, s
     path = claude_says(shop, PNPM)
     for event in ("SessionStart", "UserPromptSubmit", "PreCompact"):
         assert hook(event, shop, prompt=ASKS_FOR_PNPM, transcript_path=path) is None
-    [finding] = hosts.checks(home)
+    [finding] = examine(home)
     assert f"store.{fault}" in finding.message
     assert "3 times" in finding.message
     assert finding.fix

@@ -5,7 +5,6 @@ from typing import Any
 
 import click
 
-from troth import hosts
 from troth.cli import options
 from troth.cli.output import Branch, count, say, short, tree
 from troth.cli.run import Run, command
@@ -41,7 +40,9 @@ def _report(run: Run, findings: list[Finding]) -> None:
 @command()
 def doctor(run: Run) -> None:
     """Check the installation, and name each fix."""
-    _report(run, [*health.doctor(run.home), *hosts.checks(run.home)])
+    from troth.hosts.health import examine
+
+    _report(run, [*health.doctor(run.home), *examine(run.home)])
 
 
 @command()

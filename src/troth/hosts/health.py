@@ -21,7 +21,8 @@ from troth.ops.home import StrPath, home_path
 _RECENT = 86400  # seconds
 
 
-def examine(given: StrPath | None) -> list[Finding]:
+def examine(given: StrPath | None = None) -> list[Finding]:
+    """Try each connection as its host would, and change nothing."""
     home = home_path(given)
     try:
         links = wiring.read_ledger(home).links.values()

@@ -171,7 +171,8 @@ def _digest(text: str) -> str:
 def _check_writable(path: Path) -> None:
     real = path.resolve()
     folder = next(filter(Path.exists, real.parents))
-    if not all(os.access(each, os.W_OK) for each in (folder, real) if each.exists()):
+    writable = all(os.access(each, os.W_OK) for each in (folder, real) if each.exists())
+    if not (writable and folder.is_dir()):
         raise Unavailable(
             "host.settings_read_only",
             f"{real} cannot be written. Nothing was changed.",
