@@ -16,6 +16,7 @@ from core.test_sessions import transcript
 from mcp import Client, StdioServerParameters
 
 from troth import Turn
+from troth.mcp import tools
 from troth.model.errors import NotFound, Refused
 from troth.ops.remote import Remote
 
@@ -163,6 +164,20 @@ def test_a_write_outlasts_a_restart(start_server, owners_key, reach):
             writing.result(timeout=0.2)
         start_server(port=first.port)
         assert writing.result().path == "universe.owner.shop"
+
+
+def test_a_tool_call_outlasts_a_restart(start_server, owners_key, reach, monkeypatch):
+    monkeypatch.setattr("troth.ops.remote._RETRYING_AT_FIRST", 0)
+    first = start_server()
+    memory = reach(first.url, owners_key, agent="codex")
+    tools.call(memory, "scratchpad", b"{}")
+    first.stop()
+    with ThreadPoolExecutor(1) as pool:
+        reading = pool.submit(tools.call, memory, "scratchpad", b"{}")
+        with suppress(TimeoutError):
+            reading.result(timeout=0.2)
+        start_server(port=first.port)
+        assert reading.result() == "The scratchpad is empty."
 
 
 def test_a_write_whose_answer_is_lost_is_not_made_twice(served, owners_key, reach, monkeypatch):

@@ -39,6 +39,6 @@ def mcp(run: Run, host: str | None, call: str | None, listing: bool, directory: 
         text = tools.call(memory(), call, arguments.encode(errors="replace"))
         run.show({"text": text}, lambda _: say(text))
     else:
-        from troth.mcp.server import build_server
+        from troth.mcp.server import Server
 
-        build_server(lambda _: memory()).run()
+        Server(lambda _: memory()).run()

@@ -19,8 +19,9 @@ INSTRUCTIONS = (
 )
 
 
-class _Server(MCPServer[Any]):
+class Server(MCPServer[Any]):
     def __init__(self, open_memory: Callable[[Context], Troth]) -> None:
+        """`open_memory` is asked on each call, on a worker thread. What it returns is left open."""
         super().__init__(
             "troth",
             instructions=INSTRUCTIONS,
@@ -45,8 +46,3 @@ class _Server(MCPServer[Any]):
         except TrothError as error:
             text, failed = json.dumps(error.as_json(), ensure_ascii=False), True
         return CallToolResult(content=[TextContent(type="text", text=text)], is_error=failed)
-
-
-def build_server(open_memory: Callable[[Context], Troth]) -> MCPServer[Any]:
-    """`open_memory` is asked on each call, on a worker thread. What it returns is left open."""
-    return _Server(open_memory)

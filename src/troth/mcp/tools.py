@@ -76,16 +76,15 @@ def call(memory: Troth, name: str, arguments: bytes) -> str:
         raise NotFound(
             "tool.not_found", f"There is no tool {name[:80]!r}.", f"Use {', '.join(TOOLS)}."
         )
-    connection = copy(memory.connection)
-    connection.standpoint = connection.standpoint._replace(
-        agent=connection.standpoint.agent or "mcp"
-    )
+    if not memory.connection.standpoint.agent:
+        memory = Troth(copy(memory.connection))
+        memory.connection.standpoint = memory.connection.standpoint._replace(agent="mcp")
     # Some models write null for each argument that they leave out. Bad JSON is refused below.
     with suppress(msgspec.DecodeError, RecursionError, UnicodeDecodeError):
         given = msgspec.json.decode(arguments, type=dict[str, msgspec.Raw])
         arguments = msgspec.json.encode({k: v for k, v in given.items() if bytes(v) != b"null"})
     chosen = TOOLS[name]
-    return chosen.function(Troth(connection), **chosen.arguments.decode(arguments))
+    return chosen.function(memory, **chosen.arguments.decode(arguments))
 
 
 @tool("adds")

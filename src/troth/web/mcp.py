@@ -12,17 +12,17 @@ from troth.web.calls import authenticate, caller_of, in_thread
 from troth.web.guard import MAX_BODY
 
 if TYPE_CHECKING:
-    from mcp.server.mcpserver import MCPServer
+    from troth.mcp.server import Server
 
 
 @cache
-def _server() -> "MCPServer[Any]":
-    from troth.mcp.server import build_server  # takes a second, so not at start-up
+def _server() -> "Server":
+    from troth.mcp.server import Server  # takes a second, so not at start-up
 
     def open_memory(context: Any) -> Troth:
         return Troth(context.request_context.request.scope["caller"])
 
-    return build_server(open_memory)
+    return Server(open_memory)
 
 
 class Endpoint:
