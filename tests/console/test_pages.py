@@ -17,7 +17,7 @@ def shown(response):
 
 
 def test_every_page_of_an_empty_home_is_served_under_a_strict_policy(owner):
-    for path in [*PAGES, "/login", "/nothing"]:
+    for path in [*PAGES, "/", "/login", "/nothing"]:
         response = owner.get(f"/ui{path}")
         assert response.status_code == (404 if path == "/nothing" else 200), path
         policy = response.headers["content-security-policy"]
@@ -198,3 +198,10 @@ def test_a_fault_gets_a_page_and_its_words_stay_out_of_it(owner, monkeypatch, ca
 @given(st.text("ab é.\n"), st.text("ab é.\n"))
 def test_marking_differences_loses_nothing(text, other):
     assert "".join(part for part, _ in drawing.differences(text, other)) == text
+
+
+def test_an_edit_that_makes_a_dispute_says_so(owner, memory, agent):
+    memory.remember("Timeout is 30 s")
+    id = agent.remember("The wait is longer now").id
+    saved = owner.submit("/ui/inbox", id=id, decision="edit", text="Timeout is 90 s")
+    assert "It conflicts with another memory" in shown(owner.get(saved.headers["location"]))

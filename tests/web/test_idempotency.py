@@ -41,6 +41,12 @@ def test_another_request_under_the_same_key_is_refused(http, memory):
     assert len(memory.workareas()) == 3
 
 
+def test_the_query_is_part_of_the_request(http):
+    said = {"text": "She likes tea."}
+    answers = [http.post(f"/v1/learn?about={who}", json=said, headers=ONCE) for who in "ab"]
+    assert [answer.status_code for answer in answers] == [201, 409]
+
+
 def test_one_keys_answer_is_never_given_to_another(http, memory):
     mine = http.post("/api/remember", json={"text": "Use pnpm"}, headers=ONCE).json()
     http.headers["Authorization"] = f"Bearer {memory.issue_key('bob', person='bob').key}"

@@ -266,3 +266,8 @@ def test_a_readers_key_asks_and_does_not_write(sdk_of, memory):
     reader = sdk_of("dashboard", role="reader")
     assert reader.believes(ALICE, "vip") == "BELIEVED_TRUE"
     assert refusal(reader.remember, "a", ALICE, "not:vip") == (403, "access.read_only")
+
+
+def test_a_blank_time_is_now(http, memory):
+    memory.remember(about=ALICE, claim="vip")
+    assert http.get("/v1/assertions?as_of=").json()["count"] == 1

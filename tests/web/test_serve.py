@@ -27,6 +27,20 @@ def test_the_first_run_prints_an_agents_key_and_later_ones_do_not(spawn, troth_c
     assert spawn().serving["key"] is None
 
 
+def test_an_agents_shell_gets_no_first_key(spawn, memory, monkeypatch):
+    memory.enrol_host("claude-code")
+    with monkeypatch.context() as patch:
+        patch.setenv("CLAUDECODE", "1")
+        assert spawn().serving["key"] is None
+    assert spawn().serving["key"]
+
+
+def test_an_allowed_name_may_come_with_its_port(spawn):
+    url = spawn("--allow-host", "memory.test:8443").serving["url"]
+    headers = {"Host": "memory.test:8443"}
+    assert httpx2.get(f"{url}/healthz", headers=headers, trust_env=False).status_code == 200
+
+
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
 def test_a_signal_stops_it_cleanly_with_a_client_still_connected(spawn, reach, number):
     process = spawn()

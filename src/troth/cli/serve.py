@@ -1,5 +1,6 @@
 """`troth serve`."""
 
+import os
 import re
 from contextlib import closing
 
@@ -9,7 +10,7 @@ from msgspec import Struct
 from troth.cli.output import say
 from troth.cli.run import Run, command
 from troth.client import Troth
-from troth.ops.caller import Caller, Standpoint
+from troth.ops.caller import HOST_SHELLS, Caller, Standpoint
 from troth.ops.home import Home
 
 FIRST = "omem"  # names both the first key and its workarea
@@ -22,7 +23,7 @@ class Serving(Struct):
 
 
 @command()
-@click.option("--port", type=click.IntRange(0, 65535), default=8787, help="[8787; 0 for any]")
+@click.option("--port", type=click.IntRange(0, 65535), default=8787, metavar="N", show_default=True)
 @click.option("--host", default="127.0.0.1", help="The address to listen on. [127.0.0.1]")
 @click.option(
     "--allow-host",
@@ -35,19 +36,21 @@ def serve(run: Run, port: int, host: str, allow_host: tuple[str, ...]) -> None:
     from troth.web import server
 
     with server.listen(host, port) as listener, closing(Home(run.home)) as home:
-        names = re.findall(r"[\w.-]+", home.setting("TROTH_ALLOWED_HOSTS") or "")
+        allowed = ",".join([host, *allow_host, home.setting("TROTH_ALLOWED_HOSTS") or ""])
         serving = Serving(server.address(listener), *_first_key(home))
-        server.serve(
-            home, listener, [host, *allow_host, *names], lambda: run.show(serving, _announce)
-        )
+        names = re.findall(r"[\w.-]+", allowed)
+        server.serve(home, listener, names, lambda: run.show(serving, _announce))
 
 
 def _first_key(home: Home) -> tuple[str, str] | tuple[()]:
-    owner = Troth(Caller(home, None, Standpoint()))
+    """An agent's shell gets none: the key could reach what that agent is denied."""
+    shell = "shell" if any(map(os.environ.get, HOST_SHELLS)) else None
+    owner = Troth(Caller(home, None, Standpoint(shell=shell)))
     with home.writing():  # of two servers that start together, one is first
-        if any(key.name == FIRST for key in owner.keys()):  # noqa: SIM118
+        me = owner.whoami()
+        if me.held_by != "human" or any(key.name == FIRST for key in owner.keys()):  # noqa: SIM118
             return ()
-        project = f"{owner.whoami().root}.{FIRST}"
+        project = f"{me.root}.{FIRST}"
         if all(known.path != project for known in owner.workareas()):
             owner.create_workarea(FIRST)
         return owner.issue_key(FIRST).key, project

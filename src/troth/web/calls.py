@@ -118,7 +118,7 @@ async def answer(
 
     def run() -> bytes:
         if name:
-            asked = f"{request.scope['path']}\n".encode() + body
+            asked = b"%s?%s\n%s" % (request.scope["raw_path"], request.scope["query_string"], body)
             return once(caller, name, asked, lambda one: work(one, body), stepwise=stepwise)
         authenticate(caller)
         return msgspec.json.encode(work(caller, body))

@@ -10,6 +10,7 @@ from troth.web.console.visit import page
 ROUTES = [
     Route("/", RedirectResponse("/ui", 303), methods=["GET"]),
     Route("/ui", page(pages.overview)),
+    Route("/ui/", page(pages.overview)),
     Route("/ui/inbox", page(inbox.show)),
     Route("/ui/inbox", page(inbox.decide), methods=["POST"]),
     Route("/ui/search", page(pages.search)),

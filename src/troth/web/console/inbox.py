@@ -16,6 +16,7 @@ _OUTCOMES = {
     "reject": "Rejected",
     "withdraw": "Withdrawn",
     "edit": "Approved in your wording",
+    "disputed": "Approved in your wording. It conflicts with another memory, and both stay",
     "proposed": "Your wording now waits for another person",
 }
 
@@ -67,8 +68,11 @@ def _apply(visit: Visit, decision: str, ids: list[str]) -> str:
             memory.retire(id, workarea=workarea)
         case "edit", [id]:
             text = visit.form.get("text", "").replace("\r\n", "\n")  # as browsers send line ends
-            if memory.edit(id, text, workarea=workarea).state != "approved":
+            edited = memory.edit(id, text, workarea=workarea)
+            if edited.state != "approved":
                 return "proposed"
+            if edited.conflicts:
+                return "disputed"
         case _:
             raise Invalid("request.invalid", "That is no decision.", "Use one of the buttons.")
     return decision

@@ -34,7 +34,7 @@ def moment(given: Moment) -> str | None:
         given = int(given)
     if isinstance(given, int) and given in _MICROSECONDS:
         return from_micros(given).isoformat()
-    return None if given in (None, "now") else parse_time(given or 0).isoformat()
+    return None if given is None or given in ("", "now") else parse_time(given).isoformat()
 
 
 def check_scope(scope: str | None) -> None:
