@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 import pytest
 
+from troth import Turn
 from troth.cli.catalogue import MODULES
 from troth.cli.main import troth
 
@@ -67,6 +68,11 @@ def test_ids_are_read_from_standard_input_in_any_layout(cli, agent, memory, layo
         (["search", "x", "--workarea", "nowhere"], 1, "workarea.not_found"),
         (["why", "--id", "m_1"], 1, "memory.not_found"),
         (["ingest", "nowhere.jsonl"], 1, "transcript.missing"),
+        (["help", "review", "aprove"], 2, "usage"),
+        (["erase", "m_1", "--id", "m_2", "-y"], 2, "usage"),
+        (["erase", "m_1", "--finish", "-y"], 2, "usage"),
+        (["erase", "--preview", "--finish", "-y"], 2, "usage"),
+        (["review", "approve", "--ids", "m_1", "--edit", "x", "--reason", "y", "-y"], 2, "usage"),
     ],
 )
 def test_a_failure_has_a_code_a_cause_and_a_next_step(cli, arguments, status, code):
@@ -79,6 +85,33 @@ def test_a_failure_has_a_code_a_cause_and_a_next_step(cli, arguments, status, co
         True,
         True,
     )
+
+
+def test_an_empty_inbox_piped_to_approve_approves_nothing(cli):
+    listed = cli("review", "list").out
+    assert ids(cli("review", "approve", "--ids", "-", "-y", "--json", stdin=listed)) == []
+
+
+def test_reindexing_embeds_only_what_waits_and_says_so(cli, memory):
+    cli("session-sync", EXAMPLES)
+    memory.add_session("chat", [Turn("user", "The staging database is reset every Monday")])
+    assert "Embedded 1 text." in cli("session-reindex", EXAMPLES, "-y").out
+    again = cli("session-reindex", EXAMPLES, "-y", "--json").json
+    assert (again["files"], again["turns"], again["embedded"]) == (2, 0, 0)
+
+
+def test_an_empty_search_names_where_it_looked_and_offers_the_persons_own_root(
+    cli, memory, monkeypatch, tmp_path
+):
+    memory.create_workarea("shop", parent="universe")
+    memory.create_workarea("api", parent="shop")
+    key = memory.issue_key("ana", person="ana", role="reviewer", held_by="human").key
+    memory.grant("ana", "shop")
+    named = cli("search", "pnpm", "--workarea", "api", key=key)
+    assert named.out == "Nothing found from shop.api.\n"
+    monkeypatch.chdir(tmp_path)
+    cli("workareas", "bind", "api", key=key)
+    assert "add --workarea ana." in cli("search", "pnpm", key=key).out
 
 
 def test_no_control_character_reaches_a_terminal(cli, agent):

@@ -4,6 +4,7 @@ import re
 
 import pexpect
 import pytest
+from core.test_cli import EXAMPLES
 
 
 @pytest.fixture
@@ -54,6 +55,34 @@ def test_the_inbox_takes_one_key_a_decision(terminal, memory, agent):
     states = [memory.read(id).state for id in (*ids, old)]
     assert states == ["approved", "rejected", "held", "approved", "retired", "retired"]
     assert memory.learnings()[0].text == "We use ruff"
+
+
+def test_an_edit_that_makes_a_dispute_says_so(terminal, memory, agent):
+    old = memory.remember("Timeout is 30 s").id
+    agent.remember("The wait is longer now")
+    child = terminal("inbox")
+    press(child, "[q] quit", "e")
+    child.expect_exact("New wording")
+    child.sendline("Timeout is 90 s")
+    child.expect_exact(f"It conflicts with {old}")
+
+
+def test_rewording_ones_own_proposal_passes_over_no_other(terminal, memory, member):
+    shop = memory.create_workarea("shop").path
+    member("ana", grants=[shop])
+    for text in ("we use ruf", "Deploys go out on Tuesdays"):
+        memory.remember(text, workarea=shop)
+    child = terminal("inbox")
+    press(child, "[q] quit", "e")
+    child.expect_exact("New wording")
+    child.sendline("We use ruff")
+    assert "Deploys go out on Tuesdays" in press(child, "[q] quit", "q")
+
+
+def test_each_progress_bar_is_erased_when_its_step_ends(terminal):
+    printed = terminal("ingest", str(EXAMPLES)).read()
+    bars, _, report = printed.partition("Read 2 files")
+    assert report and bars.count("\n") == bars.count("\n\x1b[A\x1b[K") > 0
 
 
 def test_bare_troth_shows_the_overview_then_a_menu_by_intent(terminal, memory):

@@ -17,7 +17,7 @@ class Opening(Struct):
 
 
 @command()
-@click.option("--port", type=click.IntRange(0, 65535), default=0, help="[any free one]")
+@click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="0 takes any.")
 @click.option("--no-open", is_flag=True, help="Print the link, and start no browser.")
 def ui(run: Run, port: int, no_open: bool) -> None:
     """Open the review console in a browser."""

@@ -3,13 +3,16 @@
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from troth.cli.output import say, short, show_memory, source
+from troth.cli.memories import show_conflicts
+from troth.cli.output import say, short, show_evidence, show_memory
 from troth.cli.run import ask_text, choose
 from troth.model.errors import TrothError
 from troth.model.memory import Proposal
 
 if TYPE_CHECKING:
     from troth import Troth
+
+EMPTY = "The inbox is empty."
 
 
 def show_proposal(proposal: Proposal) -> None:
@@ -22,14 +25,7 @@ def show_proposal(proposal: Proposal) -> None:
     say(proposal.text, "bold", first="  ")
     if proposal.note:
         say(proposal.note, first="  ")
-    for item in proposal.evidence:
-        say(
-            f"“{item.quote}”" if item.quote else f"rests on {item.premise}",
-            "cyan",
-            first="  │ ",
-            indent="  │ ",
-        )
-        say(source(item), "dim", first="  │ ", indent="  │ ")
+    show_evidence(proposal.evidence)
     for target in proposal.targets if memory else ():
         show_memory(target, "  replaces: ")
     for rival in proposal.conflicts:
@@ -39,12 +35,13 @@ def show_proposal(proposal: Proposal) -> None:
 def walk(memory: "Troth", *, limit: int | None, offset: int) -> None:
     """Each proposal is fetched when its turn comes, so it shows what earlier decisions changed."""
     outcomes: Counter[str] = Counter()
-    while limit is None or outcomes.total() < limit:
-        page = memory.inbox(limit=1, offset=offset + outcomes["skipped"])
-        if not page:
-            break
-        decided = outcomes.total() - outcomes["skipped"]
-        say(f"\n{outcomes.total() + 1} of {page.total + decided - offset}", "bold")
+    seen: set[str] = set()
+    while len(seen) != limit and (page := memory.inbox(limit=1, offset=offset)):
+        if page[0].id in seen:  # it still waits
+            offset += 1
+            continue
+        say(f"\n{len(seen) + 1} of {len(seen) + page.total - offset}", "bold")
+        seen.add(page[0].id)
         show_proposal(page[0])
         if (outcome := _ask(memory, page[0])) is None:
             break
@@ -52,7 +49,7 @@ def walk(memory: "Troth", *, limit: int | None, offset: int) -> None:
         say(outcome.capitalize() + ".", {"approved": "green", "rejected": "red"}.get(outcome))
     summary = ", ".join(f"{number} {outcome}" for outcome, number in outcomes.items())
     waiting = memory.inbox(limit=1).total
-    rest = f"{waiting:,} still waiting." if waiting else "The inbox is empty."
+    rest = f"{waiting:,} still waiting." if waiting else EMPTY
     say(f"\n{summary}. {rest}" if summary else rest)
 
 
@@ -84,10 +81,11 @@ def _act(memory: "Troth", proposal: Proposal, key: str) -> str | None:
         text = ask_text("New wording", "").strip()
         if not text:
             return None
-        if memory.edit(proposal.id, text).state == "approved":
+        show_conflicts(edited := memory.edit(proposal.id, text))
+        if edited.state == "approved":
             return "approved"
         say("Your wording now waits for another person's review.")
-        return "skipped"
+        return "reworded"
     memory.approve(
         proposal.id, conflicts="supersede" if key == "u" else "compatible" if key == "c" else "keep"
     )

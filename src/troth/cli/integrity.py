@@ -78,6 +78,10 @@ def erase(
     run: Run, given: str | None, id: str | None, preview: bool, finish: bool, **target: str | None
 ) -> None:
     """Erase a memory, turn, session or subject for good."""
+    if given and id:
+        raise click.UsageError("Give one id.")
+    if finish and any((given, id, preview, *target.values())):
+        raise click.UsageError("--finish erases nothing new, and stands alone.")
     if finish:
         run.confirm("Clear erased text from the logs, backups and memory folders?")
         unfinished = run.memory.finish_erasure()

@@ -20,6 +20,10 @@ def show_remembered(result: Remembered) -> None:
         say(f"Remembered as {where}.", "green")
     else:
         say(f"Proposed as {where}. It waits for review in `troth inbox`.")
+    show_conflicts(result)
+
+
+def show_conflicts(result: Remembered) -> None:
     if result.conflicts:
         say(f"It conflicts with {', '.join(result.conflicts)}, and both stay.", "yellow")
         say("See `troth conflicts`, and `troth retire` the one that is wrong.", "dim")

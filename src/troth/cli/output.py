@@ -122,6 +122,13 @@ def source(evidence: Evidence) -> str:
     return f"{said}, {host}session {evidence.session}, turn {evidence.index}"
 
 
+def show_evidence(evidence: Iterable[Evidence]) -> None:
+    for item in evidence:
+        said = f"“{item.quote}”" if item.quote else f"rests on {item.premise}"
+        say(said, "cyan", first="  │ ", indent="  │ ")
+        say(source(item), "dim", first="  │ ", indent="  │ ")
+
+
 def show_rest(page: Page[Any], offset: int = 0) -> None:
     if (left := page.total - offset - len(page)) > 0:
         say(f"{left:,} more: pass --offset {offset + len(page)}.", "dim")

@@ -161,6 +161,8 @@ def help_(run: Run, names: tuple[str, ...]) -> None:
         return
     declared = _find(names[0])
     for name in names[1:]:
-        declared = getattr(declared, "commands", {}).get(name, declared)
+        if name not in (below := getattr(declared, "commands", {})):
+            raise click.UsageError(f"{declared.name} has no command {name!r}.")
+        declared = below[name]
     text = declared.get_help(click.Context(declared, info_name=f"troth {' '.join(names)}"))
     run.show({"help": text}, lambda _: click.echo(text))

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from troth.cli import options
-from troth.cli.output import count, day, say, short, show_rest, source, table
+from troth.cli.output import count, day, say, short, show_evidence, show_rest, table
 from troth.cli.review import read_ids
 from troth.cli.run import Run, command, one_id
 from troth.model.memory import Page
@@ -26,11 +26,7 @@ def _show_change(change: Change) -> None:
         say(change.text, "green", first="+ ", indent="+ ")
     if change.note:
         say(change.note, first="  │ ", indent="  │ ")
-    for item in change.evidence:
-        if item.quote:
-            say(f"“{item.quote}”", "cyan", first="  │ ", indent="  │ ")
-        said = source(item) if item.quote else f"rests on {item.premise}"
-        say(said, "dim", first="  │ ", indent="  │ ")
+    show_evidence(change.evidence)
     for rival in change.conflicts:
         say(f"conflicts with {rival.id}: {rival.text}", "yellow", first="  ! ")
 

@@ -32,6 +32,11 @@ def _show_cost(calls: int, tokens: int, dropped: int) -> None:
         say(f"The model took {count(calls, 'call')} and {count(tokens, 'token')}.{unsupported}")
 
 
+def show_waiting(inbox: int) -> None:
+    if inbox:
+        say(f"{inbox:,} waiting for review: run `troth inbox`.", "green")
+
+
 def show_extracted(extracted: Extracted) -> None:
     if extracted.sessions or extracted.proposed:
         repeats = f", and found {count(extracted.reinforced, 'repeat')}" * bool(

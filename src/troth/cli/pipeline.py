@@ -8,7 +8,7 @@ import click
 from msgspec import inspect
 
 from troth.cli.output import count, say, short
-from troth.cli.phases import finish, show_consolidated, show_extracted, show_folder
+from troth.cli.phases import finish, show_consolidated, show_extracted, show_folder, show_waiting
 from troth.cli.run import Run, command
 from troth.cli.sessions import show_synced
 from troth.ops.pipeline.folders import folder_path
@@ -39,11 +39,6 @@ def _apply_redaction(settings: dict[str, Any]) -> None:
         os.environ[_REDACTION] = given
 
 
-def _show_waiting(inbox: int) -> None:
-    if inbox:
-        say(f"{inbox:,} waiting for review: run `troth inbox`.", "green")
-
-
 @command()
 @click.option("--root", "--memory-root", metavar="DIR", help="Make a memory folder there instead.")
 def init(run: Run, root: str | None) -> None:
@@ -71,7 +66,7 @@ def _show_extraction(result: Extraction) -> None:
     show_extracted(result)
     if result.folder:
         show_folder(result.folder)
-    _show_waiting(result.inbox)
+    show_waiting(result.inbox)
 
 
 @command()
@@ -94,7 +89,7 @@ def _show_consolidation(result: Consolidated) -> None:
     show_consolidated(result)
     if not result.changed:
         say("Nothing changed since the last run.")
-    _show_waiting(result.inbox)
+    show_waiting(result.inbox)
 
 
 @command()

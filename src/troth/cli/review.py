@@ -8,7 +8,7 @@ import click
 import msgspec
 
 from troth.cli import options
-from troth.cli.inbox import show_proposal, walk
+from troth.cli.inbox import EMPTY, show_proposal, walk
 from troth.cli.memories import show_remembered
 from troth.cli.output import count, say, short, show_rest
 from troth.cli.run import Run, choice, command
@@ -33,7 +33,7 @@ def _list(run: Run, **given: Any) -> None:
             say()
         show_rest(page, given.get("offset", 0))
         decide = "Decide with `troth review approve --ids ID,ID`, or `reject`."
-        say(f"{count(page.total, 'proposal')}. {decide}" if page.total else "The inbox is empty.")
+        say(f"{count(page.total, 'proposal')}. {decide}" if page.total else EMPTY)
 
     run.show(run.memory.inbox(**given), render)
 
@@ -75,7 +75,7 @@ def read_ids(values: tuple[str, ...]) -> list[str]:
             return [item.id for item in msgspec.json.decode(text, type=Results[_Listed])]
         except msgspec.DecodeError as error:
             raise click.UsageError("That JSON is not the output of `review list`.") from error
-    if " · " in text:  # only a line that begins with an id is a proposal's own
+    if " · " in text or text == EMPTY:  # only a line that begins with an id is a proposal's own
         return [found[0] for line in text.split("\n") if (found := _ID.match(line))]
     return re.findall(r"[^\s,;\"'\[\]]+", text)
 
@@ -99,8 +99,8 @@ def _show_decisions(decisions: Results[Decision], verb: str) -> None:
 def approve(run: Run, ids: tuple[str, ...], edit: str | None, **given: Any) -> None:
     """Approve proposals: all of them, or none."""
     chosen = read_ids(ids)
-    if edit is not None and len(chosen) != 1:
-        raise click.UsageError("--edit takes one id.")
+    if edit is not None and (len(chosen) != 1 or given["reason"] or given["conflicts"] != "keep"):
+        raise click.UsageError("--edit takes one id, and no --reason or --conflicts.")
     run.confirm(f"Approve {count(len(chosen), 'proposal')}?")
     if edit is not None:
         run.show(run.memory.edit(chosen[0], edit), show_remembered)

@@ -16,6 +16,7 @@ from troth.render.text import printable
 T = TypeVar("T")
 
 COMMON = ("home", "workarea", "json", "yes")
+_ERASE_LINE_ABOVE = "\x1b[A\x1b[K"
 
 
 class Dialogs(Protocol):
@@ -81,13 +82,14 @@ class Run:
 
     @contextmanager
     def progress(self, label: str) -> Iterator[None]:
-        """Draw a bar on a terminal for the long step inside, once it reports anything."""
+        """Draw a bar on a terminal for each long step inside, for as long as it runs."""
         connection, bars = self.memory.connection, list[Any]()
         with ExitStack() as stack:
 
             def report(done: int, total: int) -> None:
                 if not bars or done < bars[0].pos:
                     stack.close()
+                    stack.callback(click.echo, _ERASE_LINE_ABOVE, nl=False, err=True)
                     bar = click.progressbar(length=total, label=label, file=sys.stderr)
                     bars[:] = [stack.enter_context(bar)]
                 bars[0].length = total

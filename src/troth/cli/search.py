@@ -28,7 +28,7 @@ def _searches(function: Callable[..., None]) -> Callable[..., None]:
     return function
 
 
-def _show(found: Found[Any], where: Callable[[Any], str]) -> None:
+def _show(run: Run, found: Found[Any], where: Callable[[Any], str]) -> None:
     for number, hit in enumerate(found, 1):
         say(hit.snippet, first=f"{number:>2}. ")
         say(where(hit), "dim", first="    ")
@@ -36,10 +36,11 @@ def _show(found: Found[Any], where: Callable[[Any], str]) -> None:
             parts = ", ".join(f"{name} {part:+.2f}" for name, part in hit.signals.items())
             say(f"score {hit.score:.2f}: {parts}", "cyan", first="    ")
     if not found:
-        person, _, project = short(found.workarea).partition(".")
+        root = run.memory.whoami().root
+        project = found.workarea != root and not run.workarea
         say(f"Nothing found from {'this project' if project else short(found.workarea)}.")
         if project:
-            say(f"To search all your projects, add --workarea {person}.", "dim")
+            say(f"To search all your projects, add --workarea {short(root)}.", "dim")
     if found.notice:
         say(found.notice, "yellow", err=True)
 
@@ -53,7 +54,7 @@ def _show(found: Found[Any], where: Callable[[Any], str]) -> None:
 def search(run: Run, query: tuple[str, ...], **given: Any) -> None:
     """Find memories, by meaning and by keyword."""
     found: Found[Hit] = run.memory.search(" ".join(query), **given)
-    run.show(found, lambda found: _show(found, facts))
+    run.show(found, lambda found: _show(run, found, facts))
 
 
 @command()
@@ -68,4 +69,4 @@ def session_search(run: Run, query: tuple[str, ...], **given: Any) -> None:
         return " · ".join((hit.speaker or hit.role, day(hit.at), short(hit.workarea), session))
 
     found = run.memory.search_sessions(" ".join(query), **given)
-    run.show(found, lambda found: _show(found, where))
+    run.show(found, lambda found: _show(run, found, where))

@@ -3,9 +3,10 @@
 from itertools import groupby
 
 import click
+from msgspec import structs
 
 from troth.cli.output import count, say
-from troth.cli.phases import finish, show_consolidated, show_extracted
+from troth.cli.phases import finish, show_consolidated, show_extracted, show_waiting
 from troth.cli.run import Run, command
 from troth.ops.ingest import Ingested, index_if_possible
 from troth.ops.syncing import Synced
@@ -41,8 +42,7 @@ def _show_ingested(result: Ingested) -> None:
     show_consolidated(result.consolidated)
     if result.notice:
         say(result.notice, "yellow", err=True)
-    if result.inbox:
-        say(f"{result.inbox:,} waiting for review: run `troth inbox`.", "green")
+    show_waiting(result.inbox)
 
 
 @command()
@@ -64,15 +64,22 @@ def session_sync(run: Run, paths: tuple[str, ...]) -> None:
 @command()
 @_paths
 def session_reindex(run: Run, paths: tuple[str, ...]) -> None:
-    """Read transcripts from the start, and embed anew."""
-    run.confirm("Read every transcript again and bring the index up to date?")
+    """Read transcripts from the start, and embed what waits."""
+    whose = "these" if paths else "every host's"
+    run.confirm(f"Read {whose} transcripts again, store what is new, and embed what waits?")
     _sync(run, paths, reread=True)
 
 
 def _sync(run: Run, paths: tuple[str, ...], *, reread: bool) -> None:
     with run.progress("Indexing"):
         synced = run.memory.sync_sessions(paths, reread=reread)
-        _, notice = index_if_possible(run.memory)
-    run.show(synced, show_synced)
+        embedded, notice = index_if_possible(run.memory)
+
+    def render(_: object) -> None:
+        show_synced(synced)
+        if embedded:
+            say(f"Embedded {count(embedded, 'text')}.")
+
+    run.show(structs.asdict(synced) | {"embedded": embedded, "notice": notice}, render)
     if notice:
         say(notice, "yellow", err=True)
