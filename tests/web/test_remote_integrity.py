@@ -1,4 +1,6 @@
+import pytest
 from core.promises import refused
+from core.test_sessions import transcript
 
 from troth.ops.proof import check_proof
 
@@ -35,3 +37,20 @@ def test_a_member_imports_proves_and_erases_through_a_server(served, memory, rea
         assert "bluefinch" not in repr(request.db.rows("SELECT * FROM bookmarks"))
     with refused("access.admin_required"):
         ana.verify()
+
+
+@pytest.mark.sqlite_only
+def test_no_receipt_brings_back_what_was_erased(served, http, owners_key, reach, home, tmp_path):
+    def stored():
+        return b"".join(path.read_bytes() for path in home.rglob("*") if path.is_file())
+
+    owner = reach(served.url, owners_key)
+    owner.sync_sessions(transcript(tmp_path / "bluefinch.jsonl", "We always use pnpm here"))
+    assert "bluefinch" in owner.erase(session="s1").beyond_reach[0]
+    assert b"bluefinch" not in stored()
+    owner.remember(about="quenby", claim="vip")
+    forgotten = http.post(
+        "/v1/entities/quenby/forget", json={"confirm": "quenby"}, headers={"Idempotency-Key": "1"}
+    )
+    assert forgotten.json()["removed"] == 1
+    assert b"quenby" not in stored()

@@ -41,7 +41,7 @@ async def call(request: Request) -> Response:
         request,
         caller,
         lambda caller, body: caller.call_json(operation, body),
-        writes=operation.effect != "reads",
+        effect=operation.effect,
         stepwise=operation.stepwise,
         brief=operation.name in _BRIEF,
     )

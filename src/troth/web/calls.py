@@ -16,6 +16,7 @@ from troth.model.errors import Invalid, Unauthenticated
 from troth.model.workarea import parse_name
 from troth.ops.caller import Caller, Standpoint
 from troth.ops.idempotency import once
+from troth.ops.operation import Effect
 from troth.ops.place import Place
 from troth.store.sqlite import SqliteBackend
 
@@ -96,7 +97,7 @@ async def answer(
     caller: Caller,
     work: Callable[[Caller, bytes], object],
     *,
-    writes: bool,
+    effect: Effect,
     stepwise: bool = False,
     brief: bool = False,
 ) -> bytes:
@@ -108,7 +109,9 @@ async def answer(
     if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > _SMALL_BODY:
         await in_thread(lambda: authenticate(caller))  # a stranger's body is never held in memory
     body = await request.body() or b"{}"
-    name = headers.get("idempotency-key") if writes else None
+    # An erasure is run again instead, since its answer names what must be gone from the store.
+    kept = effect == "writes" or (effect == "governs" and not stepwise)
+    name = headers.get("idempotency-key") if kept else None
     if name is not None and not _IDEMPOTENCY_KEY.fullmatch(name):
         raise Invalid(
             "request.invalid",
@@ -126,7 +129,7 @@ async def answer(
     # SQLite's readers wait for no writer and no network.
     if brief and len(body) < 1024 and isinstance(caller.home.backend, SqliteBackend):
         return run()
-    return await in_thread(run, writes=writes)
+    return await in_thread(run, writes=effect != "reads")
 
 
 def json_response(body: bytes, status: int = 200) -> Response:
