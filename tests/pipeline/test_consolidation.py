@@ -188,3 +188,21 @@ def test_others_write_while_it_scans_and_what_they_did_counts(memory, root, monk
     monkeypatch.setattr(consolidation, "_scan", interrupted)
     assert memory.consolidate(root).patch is None
     assert len(memory.patches()) == (meanwhile == "consolidate")
+
+
+def test_facts_that_only_sound_like_steps_make_no_skill(memory, root):
+    remember(
+        memory,
+        "Our first warehouse was in Leeds",
+        "The warehouse flooded after the storm",
+        "Anna moves to the warehouse next spring",
+    )
+    assert memory.consolidate(root).patch is None
+
+
+def test_in_a_large_workarea_a_word_shared_by_chance_is_no_topic(memory, root):
+    with memory.connection.writing():
+        remember(memory, *(f"Fact{n} holds{n} by chance{n // 3}" for n in range(240)))
+        remember(memory, *(f"Invoices owe{n} item{n}" for n in range(15)))
+    [change] = memory.patch(memory.consolidate(root).patch).changes
+    assert (change.note, len(change.targets)) == ("invoices", 15)

@@ -31,6 +31,7 @@ from troth.render.text import one_line
 
 _TOPIC = "consolidated"
 _FEW = 20  # memories: a workarea with fewer reads well enough without topics
+_HEADINGS = 50  # a topic holds at least one memory in so many: fewer share a word by chance
 
 
 class Batch(Struct):
@@ -167,7 +168,8 @@ def _scan(request: Request, memories: list[Standing], taken: _Taken, by_rules: b
     groups = []
     if by_rules and len(left) >= _FEW:
         loose = [m for m in left if m.id not in taken.grouped and m.tags == "[]"]
-        groups = [Group(str(c.topic), [m.id for m in c.members]) for c in by_topic(loose, 3)]
+        found = by_topic(loose, max(3, len(left) // _HEADINGS))
+        groups = [Group(str(c.topic), [m.id for m in c.members]) for c in found]
     return _Scan(memories, repeats, suspected, [*procedure_drafts(request, left)], groups)
 
 

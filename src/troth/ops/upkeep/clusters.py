@@ -18,13 +18,19 @@ _LARGEST = 12  # a word that more memories share is the project's vocabulary, an
 _DOING = """add ask avoid build bump check commit create deploy do don't format generate keep lint
 make merge name open pin prefer publish push put rebase restart review run sign squash start stop
 tag test update use verify write"""
-_OPENS = rf"^(?:{'|'.join(_DOING.split())})\s"
+_VERBS = "|".join(_DOING.split())
 _PRACTICE = re.compile(
-    rf"{_OPENS}|\b(?:always|never|must|should|prefers?|likes?|avoids?|uses?|only|instead)\b",
+    rf"^(?:{_VERBS})\s"
+    r"|\b(?:always|never|must|should|prefers?|likes?|avoids?|uses?|only|instead)\b",
     re.IGNORECASE,
 )
 _STEP = re.compile(
     r"`|^to \w+,|\b(?:run|first|before|after|then|next|finally|step)\b", re.IGNORECASE
+)
+_INSTRUCTS = re.compile(
+    r"`|^(?:first|then|next|finally|step)\b|\b(?:must|should)\b"
+    rf"|(?:^|[,:;] |\b(?:always|never|then|we) )(?:{_VERBS})\s",
+    re.IGNORECASE,
 )
 _ORDER = [re.compile(rf"\b(?:{cue})\b", re.IGNORECASE) for cue in ("finally|last", "after|then")]
 _EARLY = re.compile(r"\b(?:first|before)\b", re.IGNORECASE)
@@ -50,7 +56,10 @@ def is_practice(memory: Standing) -> bool:
 
 
 def is_step(memory: Standing) -> bool:
-    return is_statement(memory) and bool(_STEP.search(memory.text))
+    """Facts and stories say "first" and "after" too, so it must also tell someone what to do."""
+    if not (is_statement(memory) and _STEP.search(memory.text)):
+        return False
+    return memory.kind != "fact" or bool(_INSTRUCTS.search(memory.text))
 
 
 def is_statement(memory: Standing) -> bool:
@@ -79,7 +88,8 @@ def by_topic(memories: Sequence[Standing], least: int) -> Iterator[Cluster]:
         marks: list[int | str] = [term for term in _said(memory) if term not in _NO_TOPIC]
         for mark in marks + sorted(tags):
             sharing[memory.workarea, mark].append(memory)
-    groups = [item for item in sharing.items() if least <= len(item[1]) <= _LARGEST]
+    most = max(_LARGEST, 4 * least)
+    groups = [item for item in sharing.items() if least <= len(item[1]) <= most]
     groups.sort(key=lambda item: (not isinstance(item[0][1], str), -len(item[1])))
     taken: set[int] = set()
     for (workarea, mark), group in groups:
