@@ -211,6 +211,10 @@ def test_beliefs_match_a_naive_replay_on_both_clocks(memory, agent, seed):
     def year(number):
         return number and datetime(number, 1, 1, tzinfo=UTC)
 
+    def covers(*ids):
+        a, b = (next(entry for entry in log if entry[1] == id) for id in ids)
+        return a[2] == b[2] and (a[3] or 0) <= (b[3] or 0) and (a[4] or 9999) >= (b[4] or 9999)
+
     for _ in range(40):
         step = chance.choice(["propose", "propose", "approve", "approve", "retire"])
         if step == "approve" and held:
@@ -220,6 +224,8 @@ def test_beliefs_match_a_naive_replay_on_both_clocks(memory, agent, seed):
                 memory.reject(id)
                 continue
             memory.approve(id)
+            if not replaces and any(covers(other, id) for other in live):
+                continue  # it only reinforced the other
             live = [other for other in live if other != replaces] + [id]
             log.append(("approve", id))
         elif step == "retire" and live:

@@ -253,3 +253,53 @@ def test_a_policy_ends_with_its_setters_key_and_no_agent_sets_one(memory, member
     member("laptop", person="owner").set_policy("all-eligible")
     memory.revoke_key("laptop")
     assert say(memory, "We always use pnpm in this repo.").approved == 0
+
+
+@pytest.mark.parametrize("said", [{"text": "Use pnpm"}, {"about": "ana", "claim": "plan=gold"}])
+def test_approving_two_authors_same_words_gives_one_memory(memory, agent, open_troth, said):
+    first = agent.remember(**said, note="Seen on Monday").id
+    second = open_troth(agent="gemini").remember(**said, note="Seen on Friday").id
+    memory.approve([first, second])
+    [kept] = memory.learnings()
+    assert kept.id == first and kept.confidence > 0.7 and not memory.inbox()
+    assert [e.quote for e in memory.why(first).evidence] == ["Seen on Monday", "Seen on Friday"]
+    folded = memory.why(second)
+    assert folded.approver == "owner" and first in folded.ending.reason
+    assert memory.verify().ok
+
+
+def test_a_policy_and_a_patch_reinforce_a_repeat_too(memory, agent):
+    agent.remember("We always use pnpm here.")
+    memory.add_session("s", [Turn("user", "We always use pnpm here.")])
+    memory.extract_sessions()
+    kept = memory.remember("We always use pnpm here.").id
+    memory.set_policy("all-eligible")
+    curated = memory.curate()
+    assert len(curated.approved) == 1 and memory.apply_patch(curated[0].id).state == "applied"
+    assert [found.id for found in memory.learnings()] == [kept]
+
+
+def test_the_same_words_stay_apart_where_they_say_more(memory, agent, open_troth):
+    other = open_troth(agent="gemini")
+    held = [
+        agent.remember("Use pnpm", valid_from="2020-01-01").id,
+        other.remember("Use pnpm").id,
+        agent.remember("I am Ana").id,
+        other.remember("I am Ana", layer="L1").id,
+        agent.remember("We host on AWS").id,
+        premise := other.remember("We host on AWS").id,
+        other.remember("Invoices are in dollars", because=[premise]).id,
+    ]
+    memory.approve(held)
+    assert {found.id for found in memory.learnings()} == set(held)
+
+
+def test_erasing_an_approved_repeat_takes_its_quote_from_the_other(team):
+    alice, bob = team
+    kept = alice.remember("Deploy on Tuesdays", workarea="team").id
+    repeat = bob.remember("Deploy on Tuesdays", note="Said bluefinch", workarea="team").id
+    bob.approve(kept)
+    alice.approve(repeat)
+    assert "bluefinch" in repr(alice.why(kept))
+    bob.erase(repeat)
+    assert "bluefinch" not in repr(alice.why(kept)) and alice.read(kept).state == "approved"

@@ -30,7 +30,7 @@ def refused():
 
 @pytest.fixture
 def repeated(memory, open_troth):
-    """Two agents cannot see each other's proposals, which is how repeats get approved."""
+    """Two agents cannot see each other's proposals, so a repeat in other words gets approved."""
 
     def twice(first, second, **where):
         pairs = (("codex", first), ("gemini", second))

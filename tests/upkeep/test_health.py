@@ -104,7 +104,7 @@ def test_diagnostics_name_each_memory_at_fault(memory, agent, repeated, wait, mo
     with troth.open(home) as careless:
         secret = careless.remember("Set DB_PASSWORD=fake-pw-7731").id
     wait(31)
-    _, repeat = repeated("Use pnpm", "Use pnpm")
+    _, repeat = repeated("Use pnpm", "Always use pnpm")
     sides = [memory.remember(about="ana", claim=f"plan={plan}").id for plan in ("gold", "tin")]
     premise = memory.remember("We host on AWS").id
     resting = memory.remember("Invoices are in dollars", because=[premise]).id
@@ -128,7 +128,7 @@ WITH_TEXT = ["graph", "graph --mermaid", "timeline", "procedures", "maintain --r
 @pytest.mark.parametrize("form", ["", "--json"])
 @pytest.mark.parametrize("line", [*OVERVIEWS, *WITH_TEXT, *(f"{c} --text" for c in WITH_TEXT)])
 def test_memory_text_is_printed_only_when_asked_for(cli, memory, agent, repeated, line, form):
-    repeated("Always run bluefinch nightly", "Always run bluefinch nightly")
+    repeated("Always run bluefinch nightly", "Please run bluefinch nightly")
     for text in ("Stop bluefinch first", "Then check the bluefinch log", "Tag `bluefinch` builds"):
         memory.remember(text, tags=["bluefinch"])
     memory.remember(about="bluefinch", claim="bluefinch=on", note="bluefinch")

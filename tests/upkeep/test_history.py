@@ -49,7 +49,7 @@ def test_hidden_and_absent_look_the_same(memory, agent, member, repeated, wait):
     agent.retire(known)
     memory.note("Bob is slow", workarea=shop)
     memory.edit_scratchpad("add", "Talk to Bob", workarea=shop)
-    repeated("Use pnpm", "Use pnpm", workarea=secret)
+    repeated("Use pnpm", "Always use pnpm", workarea=secret)
     memory.maintain()
     memory.curate()
     member("carol", grants=[secret])

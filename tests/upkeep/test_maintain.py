@@ -38,7 +38,7 @@ def test_disuse_never_retires_a_memory_nor_touches_an_identity_fact(memory, wait
 
 
 def test_what_was_rejected_is_not_proposed_again(memory, wait, repeated):
-    repeated("Use pnpm", "Use pnpm")
+    repeated("Use pnpm", "Always use pnpm")
     wait(31)
     memory.reject_patch(memory.maintain().patch)
     memory.reject_patch(memory.maintain().patch)  # the repeat stays, so it is due for review too
@@ -107,7 +107,7 @@ def test_a_repeat_is_retired_but_not_a_changed_number_or_another_projects(memory
 def test_of_two_repeats_the_one_that_others_read_stays(memory, agent, member):
     shop = memory.create_workarea("shop").path
     shared = agent.remember("Use pnpm", workarea=shop).id
-    memory.remember("Use pnpm", workarea=shop)
+    memory.remember("Always use pnpm", workarea=shop)
     memory.approve(shared)
     bob = member("bob", grants=[shop])
     memory.apply_patch(memory.maintain().patch)
@@ -129,7 +129,7 @@ def test_looking_repeats_up_finds_every_pair_that_comparing_would(pair):
 
 
 def test_the_command_asks_first_even_for_a_report(cli, memory, repeated):
-    _, repeat = repeated("Use pnpm", "Use pnpm")
+    _, repeat = repeated("Use pnpm", "Always use pnpm")
     assert cli("maintain", "--report", "--json").json["error"]["code"] == "confirm.required"
     assert repeat in cli("maintain", "--dry-run").out and not memory.inbox()
     assert repeat in cli("maintain", "--report", "--yes").out and memory.inbox()

@@ -183,6 +183,7 @@ class Decided(Tagged, tag="proposal.decided"):
     reason: Digest | None = None
     replaces: list[str] = []  # the reviewer's choice among the memories in conflict with it
     compatible: bool = False  # the reviewer found its suspected conflicts to be none
+    repeats: str | None = None  # an approved memory of the same words, which stands for it
 
 
 class Seconded(Tagged, tag="proposal.seconded"):

@@ -15,6 +15,7 @@ from troth.model.review import (
 from troth.model.workarea import Node, check_may_climb, lineage, within
 from troth.ops import lookup
 from troth.ops.lookup import Record
+from troth.ops.proposing import reinforce_with
 from troth.ops.request import Request
 from troth.ops.writing import Writing
 
@@ -68,10 +69,38 @@ def decide(
     if approving:
         check_fresh(writing, record)
     verdict = events.Decided(record.id, "approved" if approving else "rejected", self_signed)
-    verdict.reason = writing.seal(reason)
     verdict.replaces, verdict.compatible = [*replaces], compatible
-    writing.append(verdict)
+    _record(writing, record, verdict, reason, writing.key)
     return self_signed
+
+
+def _record(
+    writing: Writing, record: Record, verdict: events.Decided, reason: str | None, by: Key
+) -> None:
+    """Authors cannot see each other's held memories, so a repeat may show only on approval."""
+    plain = verdict.verdict == "approved" and not (verdict.replaces or verdict.compatible)
+    if plain and record.action == "add" and (twin := _approved_twin(writing, record)):
+        verdict.repeats = twin
+        reason = f"It repeats {twin}, and reinforced it. {reason or ''}".strip()
+        reinforce_with(writing, twin, record, by)
+    verdict.reason = writing.seal(reason)
+    writing.append(verdict, by)
+
+
+def _approved_twin(request: Request, record: Record) -> str | None:
+    """A memory that already gives the same readers these words, unless others build on these."""
+    alone = request.directory.private_to(record.person, record.workarea)
+    twin: str | None = request.db.value(
+        "SELECT t.id FROM memories m JOIN memories t ON t.fingerprint = m.fingerprint"
+        " JOIN proposals p ON p.id = t.id WHERE m.no = ? AND t.workarea = m.workarea"
+        " AND t.state = 'approved' AND (p.shared_at IS NOT NULL OR p.person = ?)"
+        " AND t.layer <= m.layer AND (m.kind <> 'procedure' OR t.kind = m.kind)"
+        " AND t.holds_from <= m.holds_from AND t.holds_until >= m.holds_until"
+        " AND NOT EXISTS (SELECT 1 FROM targets WHERE target = m.id)"
+        " AND NOT EXISTS (SELECT 1 FROM evidence WHERE premise = m.id) ORDER BY t.no",
+        *(record.memory, record.person if alone else ""),
+    )
+    return twin
 
 
 def signs_alone(request: Request, path: str) -> bool:
@@ -162,7 +191,8 @@ def approve_by_policy(writing: Writing, ids: Sequence[str]) -> list[str]:
             disputed=bool(memory.conflicts),
             user_evidence=bool(writing.db.value(from_user, record.id)),
         ):
-            writing.append(events.Decided(record.id, "approved", policy=node.policy), setter)
+            verdict = events.Decided(record.id, "approved", policy=node.policy)
+            _record(writing, record, verdict, None, setter)
             approved.append(record.id)
     return approved
 

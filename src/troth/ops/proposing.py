@@ -9,7 +9,7 @@ from troth.model import events
 from troth.model.access import Key
 from troth.model.claim import Claim
 from troth.model.errors import Conflict, Invalid
-from troth.model.memory import Kind, Layer, Source, State
+from troth.model.memory import Kind, Layer, Signal, Source, State
 from troth.model.review import Action, check_may_propose
 from troth.model.workarea import lineage
 from troth.ops import lookup
@@ -281,6 +281,13 @@ def _reinforce(
         writing.append(events.Signalled(id, "repeated", evidence), by)
 
 
+def reinforce_with(writing: Writing, id: str, repeat: Record, by: Key) -> None:
+    """Give a memory the quotes of a repeat that review has just approved."""
+    quotes = [quote for quote in _stored_quotes(writing, repeat.id) if not quote.premise]
+    signal: Signal = "reinforced" if any(q.source == "user" for q in quotes) else "repeated"
+    writing.append(events.Signalled(id, signal, _citations(writing, quotes)), by)
+
+
 def _evidence_for(workarea: str, draft: Draft, said_in: str) -> list[Quote]:
     """A memory further up has other readers, so a repeat counts for it without its note.
 
@@ -319,15 +326,9 @@ def redraft(request: Request, no: int) -> Draft:
         "SELECT token, value, negated, said_at, valid_from, valid_until FROM memories WHERE no = ?",
         no,
     )[0]
-    quotes = request.db.rows(
-        "SELECT v.quote, v.source, v.given_by, v.said_at, v.episode, v.premise"
-        f" FROM {lookup.EVIDENCE} WHERE v.memory = ? AND NOT {lookup.REPEATED_ELSEWHERE}"
-        " ORDER BY v.seq, v.position",
-        memory.id,
-    )
     return Draft(
         text=memory.text,
-        evidence=[Quote(*row) for row in quotes],
+        evidence=_stored_quotes(request, memory.id),
         said_at=said_at,
         kind=memory.kind,
         layer=memory.layer,
@@ -338,3 +339,13 @@ def redraft(request: Request, no: int) -> Draft:
         valid_from=valid_from,
         valid_until=valid_until,
     )
+
+
+def _stored_quotes(request: Request, id: str) -> list[Quote]:
+    rows = request.db.rows(
+        "SELECT v.quote, v.source, v.given_by, v.said_at, v.episode, v.premise"
+        f" FROM {lookup.EVIDENCE} WHERE v.memory = ? AND NOT {lookup.REPEATED_ELSEWHERE}"
+        " ORDER BY v.seq, v.position",
+        id,
+    )
+    return [Quote(*row) for row in rows]

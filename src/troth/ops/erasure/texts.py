@@ -82,7 +82,15 @@ class Cuts:
             *self._db.column("SELECT memory FROM evidence WHERE premise IN (?*)", ids),
             *self._db.column("SELECT proposal FROM targets WHERE target IN (?*)", ids),
         }
-        # An edit copies the evidence of what it rewords, down to the moment that it was said.
+        # An edit copies the evidence of what it rewords, down to the moment that it was said,
+        # and an approved repeat gives a copy of its own to the memory of the same words.
+        copying = self._built_on.union(
+            self._db.column(
+                "SELECT t.id FROM memories m JOIN memories t ON t.fingerprint = m.fingerprint"
+                " WHERE m.id IN (?*)",
+                ids,
+            )
+        )
         sql = "SELECT given_by, said_at, quote FROM evidence WHERE memory IN (?*)"
         erased = set(self._db.rows(sql, ids))
         for start in range(0, self._db.value("SELECT MAX(no) FROM memories") or 0, 500):
@@ -92,7 +100,7 @@ class Cuts:
                 " WHERE m.no > ? AND m.no <= ? AND v.content IS NOT NULL",
                 *(start, start + 500),
             ):
-                if id in self._built_on and tuple(said) in erased:
+                if id in copying and tuple(said) in erased:
                     self.left[digest] = None
                 elif choice.said_by(said[0]):
                     self.others += id not in choice.spared and self._cut(digest, said[2])

@@ -119,6 +119,8 @@ def _decided(change: Change, event: events.Decided) -> None:
     if no:
         audience = only_person(person) if event.self_signed else EVERYONE
         change.stand(no, state, change.shelf(workarea, audience))
+    if event.repeats:
+        _end(change, event.id, None)
     if event.compatible:
         _settle(change, "cause = 'suspected' AND (memory = ? OR other = ?)", no, no)
     if event.replaces:
