@@ -66,6 +66,13 @@ def test_an_issued_secret_is_not_kept(http, served, path, body, field):
     assert secret not in kept
 
 
+def test_a_repeated_erasure_says_that_it_was_done(http, memory):
+    asked = {"id": memory.remember("Codename is bluefinch").id}
+    first, again = (http.post("/api/erase_stored", json=asked, headers=ONCE) for _ in range(2))
+    assert first.json()["memories"] == [asked["id"]]
+    assert again.json()["error"]["code"] == "idempotency.receipt_not_kept"
+
+
 def test_a_write_whose_answer_cannot_be_kept_is_undone(http, memory, monkeypatch):
     def full(*arguments):
         raise Unavailable("store.full", "The disk is full.", "Free some space.")

@@ -37,9 +37,18 @@ class _Lingering(Caller):
 
 
 def once(
-    caller: Caller, name: str, asked: bytes, work: Callable[[Caller], object], *, stepwise: bool
+    caller: Caller,
+    name: str,
+    asked: bytes,
+    work: Callable[[Caller], object],
+    *,
+    stepwise: bool,
+    erases: bool,
 ) -> bytes:
-    """The JSON that `work` gives, or gave when this key first asked under `name`."""
+    """The JSON that `work` gives, or gave when this key first asked under `name`.
+
+    Neither a secret is kept nor an erasure's receipt, which names what must be gone from the store.
+    """
     digest = hashlib.sha256(msgspec.json.encode(caller.standpoint) + asked).hexdigest()
     with caller.reading() as request:
         row = request.presented.person, TOPIC, f"{request.presented.name} {name}"
@@ -48,34 +57,40 @@ def once(
         try:
             with ExitStack() as transaction:
                 result = work(caller if stepwise else _Lingering(caller, transaction))
-                return _keep(caller.home, row, digest, result)
+                answer = msgspec.json.encode(result)
+                secret = isinstance(result, IssuedKey | HostKey | LoginLink)
+                _keep(caller.home, row, digest, "" if secret or erases else answer.decode())
+                return answer
         except TrothError:
             # The same request may have overtaken this one, here or on another server.
             with caller.home.backend.reading() as db:
                 if (kept := db.value(_KEPT, *row)) is None:
                     raise
-    _, earlier, answer = kept.split(" ", 2)
+    _, earlier, given = kept.split(" ", 2)
     if earlier != digest:
         raise _reused()
-    if not answer:
+    if erases:
+        raise Conflict(
+            "idempotency.receipt_not_kept",
+            "That was erased from the store, and the receipt is not kept.",
+            "Run `troth erase --finish` to rewrite this machine's memory folders.",
+        )
+    if not given:
         raise Conflict(
             "idempotency.secret_not_kept",
             "That was done, and the secret that it gave is shown only once.",
             "Ask for another. If it was a key, revoke the first.",
         )
-    return str(answer).encode()
+    return str(given).encode()
 
 
-def _keep(home: Home, row: tuple[str, str, str], digest: str, result: object) -> bytes:
-    answer = msgspec.json.encode(result)
-    kept = "" if isinstance(result, IssuedKey | HostKey | LoginLink) else answer.decode()
+def _keep(home: Home, row: tuple[str, str, str], digest: str, answer: str) -> None:
     with home.backend.writing() as db:
         if not db.rows(
             "INSERT INTO bookmarks VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING 1",
-            *(*row, f"{time.time():.0f} {digest} {kept}"),
+            *(*row, f"{time.time():.0f} {digest} {answer}"),
         ):
             raise _reused()
-    return answer
 
 
 def _reused() -> Conflict:

@@ -41,8 +41,9 @@ async def call(request: Request) -> Response:
         request,
         caller,
         lambda caller, body: caller.call_json(operation, body),
-        effect=operation.effect,
+        writes=operation.effect != "reads",
         stepwise=operation.stepwise,
+        erases=operation.name == "erase_stored",
         brief=operation.name in _BRIEF,
     )
     return json_response(body)

@@ -16,7 +16,6 @@ from troth.model.errors import Invalid, Unauthenticated
 from troth.model.workarea import parse_name
 from troth.ops.caller import Caller, Standpoint
 from troth.ops.idempotency import once
-from troth.ops.operation import Effect
 from troth.ops.place import Place
 from troth.store.sqlite import SqliteBackend
 
@@ -97,8 +96,9 @@ async def answer(
     caller: Caller,
     work: Callable[[Caller, bytes], object],
     *,
-    effect: Effect,
+    writes: bool,
     stepwise: bool = False,
+    erases: bool = False,
     brief: bool = False,
 ) -> bytes:
     """Run `work` on the request's body, and give its result as JSON.
@@ -109,9 +109,7 @@ async def answer(
     if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > _SMALL_BODY:
         await in_thread(lambda: authenticate(caller))  # a stranger's body is never held in memory
     body = await request.body() or b"{}"
-    # An erasure is run again instead, since its answer names what must be gone from the store.
-    kept = effect == "writes" or (effect == "governs" and not stepwise)
-    name = headers.get("idempotency-key") if kept else None
+    name = headers.get("idempotency-key") if writes else None
     if name is not None and not _IDEMPOTENCY_KEY.fullmatch(name):
         raise Invalid(
             "request.invalid",
@@ -122,14 +120,16 @@ async def answer(
     def run() -> bytes:
         if name:
             asked = b"%s?%s\n%s" % (request.scope["raw_path"], request.scope["query_string"], body)
-            return once(caller, name, asked, lambda one: work(one, body), stepwise=stepwise)
+            return once(
+                caller, name, asked, lambda one: work(one, body), stepwise=stepwise, erases=erases
+            )
         authenticate(caller)
         return msgspec.json.encode(work(caller, body))
 
     # SQLite's readers wait for no writer and no network.
     if brief and len(body) < 1024 and isinstance(caller.home.backend, SqliteBackend):
         return run()
-    return await in_thread(run, writes=effect != "reads")
+    return await in_thread(run, writes=writes)
 
 
 def json_response(body: bytes, status: int = 200) -> Response:

@@ -22,7 +22,6 @@ from troth.model.memory import Evidence, Memory
 from troth.ops.arguments import micros
 from troth.ops.caller import Caller
 from troth.ops.changes import Proposed
-from troth.ops.operation import Effect
 from troth.web import health
 from troth.web.calls import answer, caller_of, json_response
 from troth.web.omem import PREFIX, requests, shapes
@@ -35,7 +34,7 @@ _MEMORY_ID = re.compile(r"m_[0-9a-f]{12}")
 
 
 def route(
-    method: str, path: str, effect: Effect = "reads", *, brief: bool = False
+    method: str, path: str, *, writes: bool = False, erases: bool = False, brief: bool = False
 ) -> Callable[[Handler], Handler]:
     """The handler's second argument is made from the path, the query and the body."""
 
@@ -56,9 +55,10 @@ def route(
         async def endpoint(request: Request) -> Response:
             caller = caller_of(request, workarea=request.query_params.get("project"))
             task = partial(work, request)
-            erases = effect == "governs"
-            body = await answer(request, caller, task, effect=effect, stepwise=erases, brief=brief)
-            return json_response(body, 201 if effect == "writes" else 200)
+            body = await answer(
+                request, caller, task, writes=writes, stepwise=erases, erases=erases, brief=brief
+            )
+            return json_response(body, 201 if writes and not erases else 200)
 
         ROUTES.append(Route(PREFIX + path, endpoint, methods=[method], name=handler.__name__))
         return handler
@@ -172,7 +172,7 @@ def assertions(memory: Troth, asked: requests.Listing) -> Json:
     return {"as_of": _clock(as_of), "data": shown, "count": page.total}
 
 
-@route("POST", "/assertions", "writes")
+@route("POST", "/assertions", writes=True)
 def remember(memory: Troth, asked: requests.Statement, replacing: str | None = None) -> Json:
     shapes.check_scope(asked.scope)
     made = memory.remember(
@@ -193,7 +193,7 @@ def remember(memory: Troth, asked: requests.Statement, replacing: str | None = N
     return _assertions(memory, [memory.read(made.id)])[0]
 
 
-@route("POST", "/assertions/{id}/supersede", "writes")
+@route("POST", "/assertions/{id}/supersede", writes=True)
 def supersede(memory: Troth, asked: requests.Replacement) -> Json:
     return remember(memory, asked.new, asked.id)
 
@@ -203,28 +203,28 @@ def _proposal(made: Proposed, kind: str = "assertion", **fields: str) -> Json:
     return {"id": made.id, **fields, "review": made.state, "object": kind}
 
 
-@route("POST", "/assertions/{id}/retract", "writes")
+@route("POST", "/assertions/{id}/retract", writes=True)
 def retract(memory: Troth, asked: requests.Target) -> Json:
     return _proposal(memory.retire(asked.id), retracted=asked.id)
 
 
-@route("POST", "/contradictions", "writes")
+@route("POST", "/contradictions", writes=True)
 def contradict(memory: Troth, asked: requests.Opposition) -> Json:
     made = memory.oppose(asked.token_a, asked.token_b)
     return _proposal(made, "contradiction", token_a=asked.token_a, token_b=asked.token_b)
 
 
-@route("POST", "/coreference", "writes")
+@route("POST", "/coreference", writes=True)
 def corefer(memory: Troth, asked: requests.Coreference) -> Json:
     return _proposal(memory.merge_subjects(asked.entity_a, asked.entity_b))
 
 
-@route("POST", "/coreference/split", "writes")
+@route("POST", "/coreference/split", writes=True)
 def split(memory: Troth, asked: requests.Split) -> Json:
     return _proposal(memory.retire(asked.coreference_id), split=asked.coreference_id)
 
 
-@route("POST", "/observe", "writes")
+@route("POST", "/observe", writes=True)
 def observe(memory: Troth, asked: requests.Observation) -> Json:
     shapes.check_scope(asked.scope)
     said = asked.interaction
@@ -232,20 +232,20 @@ def observe(memory: Troth, asked: requests.Observation) -> Json:
     return {"observed": True, "memories": [*map(shapes.learned, found)], "source": asked.source}
 
 
-@route("POST", "/learn", "writes")
+@route("POST", "/learn", writes=True)
 def learn(memory: Troth, asked: requests.Lesson) -> Json:
     found = memory.learn(asked.text, about=asked.about, label=asked.agent)
     return {"learned": [*map(shapes.learned, found)], "source": asked.source}
 
 
-@route("POST", "/events", "writes")
+@route("POST", "/events", writes=True)
 def event(memory: Troth, asked: requests.Event) -> Json:
     id = asked.id or f"ev_{os.urandom(6).hex()}"
     memory.add_session(EVENT + id, [Turn("tool", asked.label or asked.kind)])
     return {**structs.asdict(asked), "id": id, "recorded_at": time.time(), "object": "event"}
 
 
-@route("POST", "/entities/{id:path}/forget", "governs")
+@route("POST", "/entities/{id:path}/forget", writes=True, erases=True)
 def forget(memory: Troth, asked: requests.Forgetting) -> Json:
     if asked.confirm != asked.id:
         raise Invalid("confirm.required", "Erasing is for good.", "Repeat the id as `confirm`.")
@@ -254,11 +254,11 @@ def forget(memory: Troth, asked: requests.Forgetting) -> Json:
 
 
 # Troth needs neither declared first, so these two store nothing.
-@route("POST", "/agents", "writes")
+@route("POST", "/agents", writes=True)
 def agent(memory: Troth, asked: requests.Named) -> Json:
     return {"id": asked.id, "kind": asked.kind, "label": asked.label, "object": "agent"}
 
 
-@route("POST", "/entities", "writes")
+@route("POST", "/entities", writes=True)
 def entity(memory: Troth, asked: requests.Named) -> Json:
     return {"id": asked.id, "type": asked.type, "label": asked.label, "object": "entity"}
