@@ -19,7 +19,8 @@ from troth.capture.compare.statement import read
 
 HELD_OUT = 60
 PENALTY = 2.0
-STRANGER_WEIGHT = 0.1
+# What a pair counts for. A false alarm costs a reviewer more than a miss, and strangers are many.
+TRUST = {"conflict": 1.0, "compatible": 1.35, "paraphrase": 1.35, "stranger": 0.1}
 
 
 def table(name: str) -> list[dict[str, str]]:
@@ -29,7 +30,8 @@ def table(name: str) -> list[dict[str, str]]:
 
 def labelled_pairs(held_out: bool) -> list[tuple[str, str, str]]:
     singles = [r for r in table("conflict_singles.tsv") if (r["split"] == "held out") == held_out]
-    pairs = [(row["a"], row["b"], row["label"]) for row in singles]
+    # Both ways round, since either may be the new one
+    pairs = [(row[a], row[b], row["label"]) for row in singles for a, b in ("ab", "ba")]
     rows = table("conflict_pairs.tsv")
     for row in rows[-HELD_OUT:] if held_out else rows[:-HELD_OUT]:
         pairs.append((row["fact"], row["paraphrase"], "paraphrase"))
@@ -50,7 +52,7 @@ def fit(pairs: list[tuple[str, str, str]]) -> dict[str, float]:
     names = list(dict.fromkeys(name for signs, _ in cases for name in signs))
     x = np.array([[signs.get(name, 0) for name in names] for signs, _ in cases], dtype=float)
     y = np.array([label == "conflict" for _, label in cases])
-    trust = np.array([STRANGER_WEIGHT if label == "stranger" else 1 for _, label in cases])
+    trust = np.array([TRUST[label] for _, label in cases])
     w = np.zeros(x.shape[1])
     for _ in range(25):
         p = 1 / (1 + np.exp(-x @ w))

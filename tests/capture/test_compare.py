@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from troth.capture.compare import compare, same_words
+from troth.capture.compare.statement import read
 
 
 def verdicts(a, b):
@@ -23,6 +24,13 @@ def verdicts(a, b):
         ("Retry three times.", "Retry 3 times."),
         ("On Fridays, we deploy.", "We deploy on Friday."),
         ("Zoe\u0308 prefers tea", "Zoë  prefers tea."),
+        ("Timestamps are stored in UTC.", "Store timestamps in UTC."),
+        ("Priya owns the billing service.", "The billing service is owned by Priya."),
+        ("Logs are kept for 30 days.", "We keep logs for thirty days."),
+        ("Secrets must not be committed.", "Never commit secrets."),
+        ("The pool has 8 threads.", "There are eight threads in the pool."),
+        ("Dana's manager is Felix.", "Felix is Dana's manager."),
+        ("Telemetry is on by default.", "By default, telemetry is on."),
         ("word " * 500, "WORD  " * 500),
     ],
 )
@@ -79,6 +87,12 @@ def test_another_answer_to_the_same_question_is_a_conflict(a, b):
         ("Use pnpm", "Use pnpm with a frozen lockfile"),
         ("Use pnpm", "Never use npm"),
         ("Use pnpm", "Use ruff"),
+        ("The app supports iOS 15 and later", "The app supports iOS 15+"),
+        ("Tom is 34", "Tom is 34 years old"),
+        ("Orders are stored in MySQL", "Orders are cached in Redis"),
+        ("Timestamps are stored in UTC", "Timestamps are displayed in local time"),
+        ("Releases are published to npm", "Releases are published by Olga"),
+        ("The tool works on Linux", "The tool works on Windows too"),
         ("Never log passwords", "Never log tokens"),
         ("Run lint before tests", "Run tests after lint"),
     ],
@@ -101,6 +115,13 @@ def test_other_subjects_and_added_detail_are_compatible(a, b):
         ("Copy from a to b", "Copy from b to a"),
         ("A square is a rectangle", "A rectangle is a square"),
         ("Ana is the manager of Bo", "Bo is the manager of Ana"),
+        ("Ana is managed by Bo", "Ana manages Bo"),
+        ("Dana's manager is Felix", "Dana is Felix's manager"),
+        ("Logs are stored in S3", "We stored logs in S3"),
+        ("Logs are not stored in S3", "Store logs in S3"),
+        ("Only logs are stored in S3", "Store logs only in S3"),
+        ("The tests are fixed", "Fix the tests"),
+        ("Use Redis for Celery", "Redis uses Celery"),
         ("Use pnpm?", "Use pnpm."),
         ("React with 👍", "React with 👎"),
         ("मुझे काम पसंद है", "मुझे कीमा पसंद है"),
@@ -127,6 +148,14 @@ def test_a_changed_number_or_negation_is_never_a_duplicate(before, after, number
 def test_any_texts_get_one_verdict_each_in_order(text, other):
     assert compare(text, [other, text])[1:] == ["duplicate"]
     assert same_words(same_words(text)) == same_words(text)
+
+
+def test_neighbours_about_other_things_are_not_parsed():
+    read.cache_clear()
+    new = "We went camping in the mountains last weekend, and the children loved the campfire."
+    other = "Painting helps me relax after a long weekend at the pottery workshop."
+    assert compare(new, [other]) == ["compatible"]
+    assert read.cache_info().misses == 0
 
 
 def test_comparing_loads_no_model():

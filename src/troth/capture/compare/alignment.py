@@ -5,9 +5,10 @@ from itertools import product
 
 from troth.capture.compare import lexicon
 from troth.capture.compare.rivals import NAMED, PLAIN
-from troth.capture.compare.senses import Term, stem
+from troth.capture.compare.senses import Term
 from troth.capture.compare.statement import Statement, read
 from troth.capture.compare.weights import WEIGHTS
+from troth.capture.compare.wording import stem
 
 Pair = tuple[Term, Term]
 
@@ -19,16 +20,14 @@ _NAMES = _UNKNOWN_NAMES | {key.split()[0] for key in NAMED}
 _OPEN_KINDS = _UNKNOWN_NAMES | {"", "vague"}
 _MANY = frozenset(map(stem, lexicon.MANY.split()))
 _LINKS = frozenset(map(stem, ("", "be", *lexicon.LIGHT_VERBS.split())))
+_GENERAL = _LINKS | frozenset(map(stem, lexicon.GENERAL_VERBS.split()))
 _QUESTIONS = {key.split()[0]: key for key in PLAIN | NAMED}
 _EVERYONE = frozenset(("all", "any", "anyone", "everyone"))
-_SHORT = 10  # the weights were fitted on fewer terms, so longer texts must also share half of them
 _MOST_TERMS = 60  # aligning takes time with the square of their number
 
 
 def opposed(a: Statement, b: Statement) -> bool:
-    longest = max(len(a.terms), len(b.terms))
-    shared = len(a.by_meaning.keys() & b.by_meaning.keys())
-    if longest > _MOST_TERMS or (longest > _SHORT and 2 * shared < min(len(a.terms), len(b.terms))):
+    if max(len(a.terms), len(b.terms)) > _MOST_TERMS:
         return False
     if _swapped(a.outline, b.outline):
         return True
@@ -52,7 +51,7 @@ def evidence(a: Statement, b: Statement) -> dict[str, float]:
     values = rivals + loose + slot
     if not (values or flipped or narrowed) or not (shared or rivals) or _mirrored(rivals, shared):
         return {}
-    if not flipped and "also" in a.outline[1:] + b.outline[1:]:
+    if not flipped and (_adds_to(a) or _adds_to(b)):
         return {}
     substituted = _neighbours(left, a, values) & _neighbours(right, b, values)
     asked = {t.meaning for p in values for x in p for t in read(_QUESTIONS.get(x.kind, "")).terms}
@@ -64,6 +63,7 @@ def evidence(a: Statement, b: Statement) -> dict[str, float]:
         return {}
 
     several = len({x.kind for x, _ in rivals + loose} - _FIGURES - _TIMES) > 1
+    choices = [(x, y) for x, y in rivals if x.kind not in _FIGURES | _TIMES]
     affirmed = [y if x.denied else x for x, y in shared if x.denied != y.denied]
     order = [y.at for _, y in sorted(shared + values, key=lambda pair: pair[0].at)]
     signs: dict[str, float] = {
@@ -75,7 +75,6 @@ def evidence(a: Statement, b: Statement) -> dict[str, float]:
         "a product beside a name": any(_product_and_name(*pair) for pair in loose),
         "different things are counted": any("" != x.counts != y.counts != "" for x, y in values),
         "a count beside a measure": any(x.counts or y.counts for x, y in loose),
-        "one value is a doer": any(_doer(x) != _doer(y) for x, y in loose),
         "flipped": flipped,
         "flipped in full": flipped == 1,
         "only a subject is flipped": flipped > 0 and all(t.subject for t in affirmed),
@@ -93,9 +92,14 @@ def evidence(a: Statement, b: Statement) -> dict[str, float]:
         "same opening, and both add": a.pattern[:2] == b.pattern[:2] and fewer > 0,
         "both open with their own": a.terms[0] in added and b.terms[0] in added,
         "reordered": order != sorted(order),
+        "same verb": any(x.verb == y.verb for x, y in values),
+        "verbs of their own": _own_verbs(values, unmatched),
+        "rivals under verbs of their own": _own_verbs(choices, unmatched),
+        "different prepositions": any("" != x.after != y.after != "" for x, y in loose + slot),
     }
     for x, y in slot:
         signs |= _slot_signs(x, y, [term for term, _ in shared])
+        signs["slot, and one adds"] = bool(added)
         signs["slot of an attribute"] = not added and (a.attribute or b.attribute)
     return signs
 
@@ -105,9 +109,9 @@ def _slot_signs(x: Term, y: Term, shared: list[Term]) -> dict[str, bool]:
     return {
         "slot": True,
         "slot of a known kind": not {x.kind, y.kind} <= _OPEN_KINDS,
-        "slot of one name": (x.kind in _NAMES) != (y.kind in _NAMES),
         "slot of a participle": x.word.endswith("ed") or y.word.endswith("ed"),
         "slot after a preposition": {x.after, y.after}.isdisjoint(("", "for")),
+        "slot for one purpose": any(t.after == "for" and t.at > x.at for t in shared),
         "slot beside a value": any(t.kind not in ("", "vague") and not t.subject for t in shared),
         "slot introduced alike": (x.verb, x.after) == (y.verb, y.after),
     }
@@ -149,6 +153,8 @@ def _comparable(x: Term, y: Term) -> bool:
     kinds = {x.kind, y.kind}
     if "own" in (x.verb, y.verb) and not kinds <= _UNKNOWN_NAMES:
         return False  # an owner is no rival to a product
+    if x.word == y.word:
+        return False  # `34` and `34 years old`
     names = kinds <= _NAMES and (x.after == y.after != "" or not kinds.isdisjoint(_UNKNOWN_NAMES))
     return names or kinds in _SCHEDULES or (kinds <= _FIGURES and "number" in kinds)
 
@@ -172,8 +178,10 @@ def _product_and_name(x: Term, y: Term) -> bool:
     return x.kind in _NAMES and (x.kind in _UNKNOWN_NAMES) != (y.kind in _UNKNOWN_NAMES)
 
 
-def _doer(term: Term) -> bool:
-    return term.at == 0 or term.after == "by"
+def _own_verbs(values: list[Pair], unmatched: list[Term]) -> int:
+    """`cached in Redis` answers another question than `stored in MySQL`."""
+    verbs = {term.verb for pair in values for term in pair} - _GENERAL
+    return min(len(verbs & {term.meaning for term in unmatched}), 2)
 
 
 def _take_slot(left: list[Term], right: list[Term]) -> list[Pair]:
@@ -215,6 +223,10 @@ def _flipped(a: Statement, b: Statement) -> float:
         if len(affirmed) > len(missing) and not any(t.kind for t in missing):
             best = max(best, len(affirmed) / len(affirmed + missing))
     return best
+
+
+def _adds_to(statement: Statement) -> bool:
+    return "also" in statement.outline[1:] or "too" in statement.outline[-1:]
 
 
 def _narrowed(a: Statement, b: Statement) -> bool:

@@ -111,6 +111,11 @@ taken post implement reach available receive inject mount pass look cut pull con
 contact say give kick load show bind bound offer stand hit fire made
 perform occur take_place define specify ensure promise guarantee operate belong consist wear declare
 """
+# Verbs that link a thing to its value almost as loosely, but that can also be what a fact is about.
+GENERAL_VERBS = """
+live start build write read load create generate produce process route persist back issue drive
+prefer like ask expire retain max deploy update compile encode author find operate power orchestrate
+"""
 # Other verbs, known so that the subject before them can be found.
 VERBS = """
 deploy ship expire last retain approve review retry own maintain lead live move join like love
@@ -182,4 +187,10 @@ not|never|do_not|does_not pr|pull_request prs|pull_requests postgres|postgresql 
 must|has_to|have_to is|is_set_to use|uses prefer|prefers instead_of|rather_than favourite|favorite
 hourly|every_hour daily|every_day nightly|every_night weekly|every_week monthly|every_month
 is_called|is_named is_required|is_mandatory are_required|are_mandatory kept_for|retained_for
+max|maximum repo|repository repos|repositories colour|color timezone|time_zone kids|children
+need|require needs|requires starts|begins through|via stored_in|kept_in written_in|implemented_in
+expire_after|expire_in expires_after|expires_in is_on|takes_place_on is_at|takes_place_at
 """
+PARTICIPLES = (
+    "write|written send|sent keep|kept build|built hold|held make|made pay|paid run cut set"
+)

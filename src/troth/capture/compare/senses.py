@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-import Stemmer
 from msgspec import Struct
 
 from troth.capture.compare import lexicon, rivals
-from troth.capture.compare.wording import NUMBERS, UNITS, fold_word, longest, meanings, words
+from troth.capture.compare.wording import NUMBERS, UNITS, fold_word, longest, meanings, stem, words
 
 _NUMBER = re.compile(r"-?\d{1,15}(?:\.\d{1,15})?")
 _FIGURE = re.compile(r"v?-?\d[\d.:/x+-]*")
@@ -28,15 +27,8 @@ class Term(Struct, eq=False):
     clause: int = 0
     acts: bool = False  # it is the main verb
     verb: str = ""  # the meaning of the last verb before it
-    counts: str = ""  # for a number, the meaning of the noun after it
+    counts: str = ""  # for a number, the meaning of the noun beside it
     after: str = ""  # the preposition since that verb, if any
-
-
-@lru_cache(maxsize=16384)
-def stem(word: str) -> str:
-    if word in ("https", "locale"):  # not http, not local
-        return word
-    return str(Stemmer.Stemmer("english", 0).stemWord(word))  # a stemmer is not thread-safe
 
 
 def _listed() -> Iterator[tuple[str, str, str]]:
@@ -96,7 +88,7 @@ def terms_in(text: str) -> list[Term]:
         one = word in ("a", "an") and _counts_one(following, terms)
         sense, size = longest(_SENSES, bases, at)
         if size == 1 and _FIGURE.fullmatch(figure := "1" if one else _COUNTS.get(word, word)):
-            meaning, kind, size = _figure(figure.lstrip("v"), following)
+            meaning, kind, size = _figure(figure.lstrip("v").rstrip("+"), following)
         elif written[at] != word and (written[at],) in _SENSES and (at or following != "to"):
             (meaning, kind), size = _SENSES[(written[at],)], 1
         else:

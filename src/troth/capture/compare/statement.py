@@ -7,10 +7,28 @@ from itertools import pairwise
 from msgspec import Struct
 
 from troth.capture.compare import lexicon
-from troth.capture.compare.senses import Term, stem, terms_in
+from troth.capture.compare.senses import Term, terms_in
+from troth.capture.compare.wording import stem
 
 _GRAMMAR = frozenset(("filler", "light", "auxiliary", "mark", "contrast", "change"))
-_PREPOSITIONS = frozenset(("in", "on", "at", "to", "for", "from", "by", "with", "under", "via"))
+_PREPOSITIONS = frozenset(
+    (
+        "in",
+        "on",
+        "at",
+        "to",
+        "for",
+        "from",
+        "by",
+        "with",
+        "under",
+        "via",
+        "through",
+        "within",
+        "into",
+        "behind",
+    )
+)
 _DETERMINERS = frozenset(("the", "a", "an", "our", "my", "all", "every"))
 _BREAKS = frozenset((",", ";", ".", "but", "because", "—", "("))
 _PAST = frozenset(("was", "were", "had", "did", "ago", "yesterday", "formerly", "previously"))
@@ -47,6 +65,8 @@ def read(text: str) -> Statement:
             term.kind = "interval"
         elif previous.kind == "number" and term.kind not in _GRAMMAR:
             previous.counts = term.meaning
+        if term.kind == "number" and previous.kind not in _GRAMMAR and not previous.acts:
+            term.counts = previous.meaning  # `port 80`, unless a noun follows
     terms = [term for term in every if term.kind not in _GRAMMAR and term.meaning]
     naming = any(term.word in ("called", "named") for term in every)
     return Statement(
@@ -125,7 +145,7 @@ def _mark_roles(every: list[Term], first_verb: int | None) -> None:
             after = term.word
         elif term.kind == "auxiliary" or term.word in (":", "="):
             verb, after = "be", ""
-        elif term.at == first_verb or term.kind == "light" or term.meaning in _VERBS:
+        elif term.acts or term.kind == "light" or term.meaning in _VERBS:
             verb, after = term.meaning, ""
 
 

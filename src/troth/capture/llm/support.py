@@ -7,8 +7,7 @@ from typing import NamedTuple, cast, get_args
 
 from troth.capture import rules
 from troth.capture.compare import compare, lexicon
-from troth.capture.compare.senses import stem
-from troth.capture.compare.wording import fold_word, words
+from troth.capture.compare.wording import fold_word, stem, words
 from troth.capture.llm.answers import Finding
 from troth.capture.rules import dates, prose, wording
 from troth.model.memory import Kind, Layer
