@@ -7,7 +7,7 @@ from functools import cache
 import click
 
 import troth
-from troth.cli.output import print_json, say
+from troth.cli.output import say
 from troth.cli.run import Run, command
 from troth.hosts.state import adopt_environment
 from troth.mcp import tools
@@ -18,9 +18,8 @@ from troth.ops.home import home_path
 @command()
 @click.option("--host", metavar="NAME", help="The agent's host, such as claude-code.")
 @click.option("--call", metavar="TOOL", help="Run one tool on the JSON in standard input.")
-@click.option("--list", "listing", is_flag=True, help="Print the tools' definitions as JSON.")
 @click.option("--directory", metavar="DIR", help="The project, if the host starts this elsewhere.")
-def mcp(run: Run, host: str | None, call: str | None, listing: bool, directory: str | None) -> None:
+def mcp(run: Run, host: str | None, call: str | None, directory: str | None) -> None:
     """Serve an agent's memory tools on standard input."""
     context, agent = click.get_current_context(), parse_name(host or "mcp", "host")
 
@@ -32,9 +31,7 @@ def mcp(run: Run, host: str | None, call: str | None, listing: bool, directory: 
         opened = troth.open(run.home, workarea=run.workarea, cwd=cwd, agent=agent)
         return context.with_resource(opened)
 
-    if listing:
-        print_json({"results": [tool.definition() for tool in tools.TOOLS.values()]})
-    elif call:
+    if call:
         arguments = sys.stdin.read().removeprefix("\ufeff").strip() or "{}"
         text = tools.call(memory(), call, arguments.encode(errors="replace"))
         run.show({"text": text}, lambda _: say(text))
