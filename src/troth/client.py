@@ -5,9 +5,9 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self
 
 from troth.ops import deferred
-from troth.ops.caller import connect
+from troth.ops.caller import Caller, connect
 from troth.ops.home import StrPath, home_path
-from troth.ops.operation import Connection, Operation
+from troth.ops.operation import Client, Connection, Operation
 
 if TYPE_CHECKING:
     from troth.ops import (
@@ -53,12 +53,12 @@ else:
     globals().update(deferred.modules())
 
 
-class Troth:
+class Troth(Client):
     """A home or a server, opened as one key. Safe to share between threads."""
 
     def __init__(self, connection: Connection, home: StrPath | None = None) -> None:
-        self.connection = connection
-        self.home = home_path(home)
+        own = isinstance(connection, Caller) and connection.home.path
+        super().__init__(connection, own or home_path(home))
 
     def close(self) -> None:
         self.connection.close()
@@ -180,6 +180,7 @@ class Troth:
     rebuild = backup.rebuild
     backup = backup.backup
 
+    current_workarea = workareas.current_workarea
     create_workarea = workareas.create_workarea
     init_project = workareas.init_project
     bind = workareas.bind

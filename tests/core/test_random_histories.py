@@ -276,9 +276,7 @@ class World:
             self.check_complete(key, at, shown)
 
     def read_from(self, name, key, item, at):
-        """A job names its own workarea, and a root's folder holds all that its person reads."""
-        if name == "folder_contents" and at == f"universe.{key.person}":
-            return "universe"
+        """A job names its own workarea."""
         return item.area if name == "next_stretch" else at
 
     def marks_shown(self, key, operation, values):

@@ -8,8 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from troth import Turn
+from troth import Troth, Turn
 from troth.model import events
+from troth.ops.caller import Caller, Standpoint
 from troth.ops.erasure.phrases import GAP, Phrases, is_telling
 
 SECRET = "We always call the project bluefinch"
@@ -299,3 +300,16 @@ def test_cutting_agrees_with_a_plain_search(phrases, text):
 )
 def test_everyday_turns_are_never_banned_with_their_session(text):
     assert not is_telling(text, named=False)
+
+
+def test_erasing_through_a_server_rewrites_the_folders_on_it(memory, home, holding):
+    shop = memory.create_workarea("shop").path
+    key = memory.issue_key("bob", person="bob", role="writer", held_by="human").key
+    memory.grant("bob", shop)
+    bob = Troth(Caller(memory.connection.home, key, Standpoint(), local=False))
+    memory.approve(id := bob.remember("Logs go to bluefinch", workarea=shop).id)
+    memory.remember("Anna signs invoices")
+    memory.render(root := home / "memory", workarea=shop)
+    assert str(root / "MEMORY.md") in holding("bluefinch")
+    assert bob.erase_stored(id).unfinished == []
+    assert holding("bluefinch") == [] and "Anna" in (root / "MEMORY.md").read_text()

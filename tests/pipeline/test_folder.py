@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -74,7 +75,72 @@ def test_a_prompt_never_holds_another_projects_memory(memory, root, tmp_path):
 
     assert shown("a/app/src") == ["British", "pnpm", "1 left out"]
     assert shown("b/app") == ["British", "poetry", "1 left out"]
-    assert shown("unknown") == ["British", "2 left out"]
+    assert shown("unknown") == shown("no repository") == ["British", "2 left out"]
+
+
+@pytest.fixture
+def projects(memory, open_troth, tmp_path):
+    """Two repositories, each opened as from inside it, with a memory and a skill."""
+    memory.remember("Answer in British English")
+    opened = []
+    for name, tool in (("a", "pnpm"), ("b", "poetry")):
+        git(tmp_path, "init", name)
+        opened.append(open_troth(cwd=tmp_path / name))
+        opened[-1].remember(f"Release:\n1. Run {tool}", kind="procedure")
+    return opened
+
+
+def tools_in(folder):
+    return set(re.findall("British|pnpm|poetry", repr(snapshot(Path(folder)))))
+
+
+def test_no_default_folder_holds_another_projects_memory(memory, projects, user_home):
+    a, b = (project.consolidate().folders[0].root for project in projects)
+    assert memory.render().root == str(user_home / ".agent/memory")
+    assert tools_in(user_home / ".agent/memory") == {"British"}
+    assert (tools_in(a), tools_in(b)) == ({"British", "pnpm"}, {"British", "poetry"})
+    assert projects[0].folder_status().skills == 1
+
+
+def test_a_folder_made_in_a_project_is_that_projects(projects, root, tmp_path):
+    for project in projects:
+        assert project.render(root).workarea == "universe.owner.a"
+    assert tools_in(root) == {"British", "pnpm"}
+    summary = troth.read_memory_summary(root)
+    assert "pnpm" in troth.inject_memory_prompt(summary, cwd=tmp_path / "a")
+    assert "pnpm" not in troth.inject_memory_prompt(summary, cwd=tmp_path / "b")
+
+
+def test_a_project_with_no_memory_yet_gets_a_folder_of_its_own(projects, open_troth, tmp_path):
+    git(tmp_path, "init", "c")
+    made = open_troth(cwd=tmp_path / "c").render()
+    assert made.root.endswith("projects/owner.c/memory") and tools_in(made.root) == {"British"}
+
+
+def test_a_new_folder_for_a_transcript_is_its_projects(projects, root, tmp_path):
+    said = transcript(tmp_path / "b.jsonl", "We never deploy on Fridays.", tmp_path / "b")
+    assert projects[0].extract(said, output=root).folder.workarea == "universe.owner.b"
+
+
+def test_a_workarea_with_no_directory_stays_out_of_a_projects_prompt(memory, root, tmp_path):
+    memory.remember("Use pnpm", workarea=memory.create_workarea("shop").path)
+    memory.render(root)
+    assert "pnpm" not in troth.inject_memory_prompt(troth.read_memory_summary(root), cwd=tmp_path)
+
+
+def test_a_folder_shows_what_holds_until_its_successor_begins(memory, root):
+    old = memory.remember("CI is Jenkins").id
+    memory.remember("CI is Buildkite", supersedes=old, valid_from="2999-01-01")
+    memory.render(root)
+    assert re.findall("Jenkins|Buildkite", troth.read_memory_summary(root)) == ["Jenkins"]
+
+
+def test_an_edited_line_keeps_its_dates(memory, root):
+    memory.remember("Logs go to Loki", valid_until="2999-01-01")
+    memory.render(root)
+    (root / "MEMORY.md").write_text((root / "MEMORY.md").read_text().replace("Loki", "Splunk"))
+    memory.render(root)
+    assert memory.inbox()[0].memory.valid_until.year == 2999
 
 
 def test_a_folder_keeps_to_the_workarea_that_it_records(memory, root):
@@ -294,7 +360,7 @@ def test_ingest_writes_only_folders_that_were_asked_for(memory, root, user_home,
     memory.ingest(tmp_path / "b.jsonl")
     assert not root.exists()
     cli("consolidate", "--force")
-    assert "pnpm" in troth.read_memory_summary("~/.agent/memory")
+    assert "pnpm" in troth.read_memory_summary("~/.agent/projects/owner.app/memory")
 
 
 def test_a_receipt_names_what_is_the_users_in_a_folder(memory, root):
@@ -314,3 +380,10 @@ def test_a_home_restored_from_a_backup_still_erases_from_its_folders(memory, roo
     with troth.open(memory.backup(tmp_path / "saved").path) as restored:
         restored.erase(id)
     assert "Loki" not in repr(snapshot(root))
+
+
+def test_an_edit_sent_from_a_new_project_makes_its_workarea(open_troth, tmp_path):
+    git(tmp_path, "init", "app")
+    memory = open_troth(cwd=tmp_path / "app")
+    [id] = memory.propose_edits([{"text": "Use pnpm"}])
+    assert memory.read(id).workarea == "universe.owner.app"

@@ -48,6 +48,17 @@ def test_a_healthy_home_passes(cli, used):
     assert faults(health.doctor(used)).keys() <= {"model", "index"}
 
 
+def test_the_doctor_notices_a_folder_that_is_behind(memory, home, tmp_path, cli):
+    id = memory.remember("Use pnpm").id
+    memory.render(root := tmp_path / "folder")
+    assert "folder" not in faults(health.doctor(home))
+    memory.retire(id)
+    fix = faults(health.doctor(home))["folder"].fix
+    assert "pnpm" in troth.read_memory_summary(root)
+    assert cli(*fix.split("`")[1].split()[1:], "--yes").status == 0
+    assert "folder" not in faults(health.doctor(home))
+
+
 DAMAGE = {
     "header": ("store", lambda home: overwrite(home / "troth.db", 0)),
     "pages": ("store", lambda home: overwrite(home / "troth.db", 100_000)),

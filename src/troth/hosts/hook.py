@@ -6,7 +6,6 @@ import re
 import sys
 import threading
 from contextlib import closing, suppress
-from types import SimpleNamespace
 
 from troth.hosts.dialects import Event, Moment, dialect, read_event
 from troth.hosts.state import Shown, adopt_environment, log_failure
@@ -14,7 +13,7 @@ from troth.model.errors import Invalid, TrothError, Unavailable
 from troth.ops import injection
 from troth.ops.caller import Caller, connect
 from troth.ops.home import home_path
-from troth.ops.operation import Connection, Operation, P, R
+from troth.ops.operation import Client, Connection, Operation, P, R
 
 # In seconds. Capture stops at the first safe point after its share, and goes on at the next event.
 _PATIENCE = 0.4
@@ -131,7 +130,7 @@ def _capture(connection: Connection, transcript: str) -> None:
     from troth.ops.syncing import sync_sessions
 
     try:
-        sync_sessions(SimpleNamespace(connection=connection), transcript, seconds=_CAPTURE_SHARE)
+        sync_sessions(Client(connection, home_path()), transcript, seconds=_CAPTURE_SHARE)
     except Invalid as error:
         if error.code != "transcript.no_turns":  # a session that has only just begun
             raise

@@ -48,23 +48,29 @@ class Case(NamedTuple):
     in_progress: bool
 
 
-def check_may_write(key: Key, node: Node, *, removing: bool = False) -> None:
+def check_writer(key: Key, path: str) -> None:
+    """Enough for what adds nothing to a workarea, and so may be done in a validated one."""
     if key.role == "reader":
         raise Refused("access.read_only", "This key only reads.", "Use a writer's key.")
-    if not key.reaches(node.path):
+    if not key.reaches(path):
         raise Refused(
             "access.not_granted",
-            f"This key reads {node.path} but cannot write there.",
-            f"Ask an admin to run `troth keys grant {key.follows or key.name} {node.path} --only`.",
+            f"This key reads {path} but cannot write there.",
+            f"Ask an admin to run `troth keys grant {key.follows or key.name} {path} --only`.",
         )
-    if not removing:
-        _check_takes_writes(node)
+
+
+def check_may_write(key: Key, node: Node) -> None:
+    check_writer(key, node.path)
+    _check_takes_writes(node)
 
 
 def check_may_propose(key: Key, action: Action, node: Node, *, in_progress: bool) -> None:
     if action == "status" and key.administers:
         return
-    check_may_write(key, node, removing=action == "retire")
+    check_writer(key, node.path)
+    if action != "retire":
+        _check_takes_writes(node)
     if key.profile and not (in_progress and action in (*REPLACING_ACTIONS, "link")):
         raise _curator_limit()
 

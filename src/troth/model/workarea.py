@@ -46,24 +46,24 @@ def lineage(path: str) -> list[str]:
     return [".".join(names[:depth]) for depth in range(len(names), 0, -1)]
 
 
-def fold(name: str) -> str:
+def fold_name(name: str) -> str:
     return unicodedata.normalize("NFKC", name).strip().lower()
 
 
 def slug(text: str) -> str:
     """The nearest valid name to any text."""
-    kept = (c if c in "_-" or unicodedata.category(c)[0] in "LMN" else " " for c in fold(text))
+    kept = (c if c in "_-" or unicodedata.category(c)[0] in "LMN" else " " for c in fold_name(text))
     return re.sub(" +", "-", "".join(kept).strip(" -")[:60].strip())
 
 
 def parse_name(name: str, what: str) -> str:
-    if not name.strip() or slug(name) != fold(name):
+    if not name.strip() or slug(name) != fold_name(name):
         raise Invalid(
             "name.invalid",
             f"{name[:80]!r} cannot name a {what}.",
             f"Use up to 60 letters, digits, hyphens and underscores, such as {slug(name) or 'a1'}.",
         )
-    return fold(name)
+    return fold_name(name)
 
 
 def check_may_climb(node: Node, to: str, below: Iterable[Node], *, in_progress: bool) -> None:

@@ -15,6 +15,7 @@ from troth.model.errors import Invalid
 When = str | datetime | date  # any ordinary spelling of a moment
 Limit = Annotated[int, msgspec.Meta(ge=1, le=2**31)]
 Offset = Annotated[int, msgspec.Meta(ge=0, le=2**31)]
+Micros = Annotated[int, msgspec.Meta(ge=to_micros(datetime.min), le=to_micros(datetime.max))]
 
 _ESCAPED_NUL = re.compile(rb"(\\\\)|\\u0000")
 

@@ -153,7 +153,7 @@ def conflicts(
 def oppose(caller: Caller, claim: str, other: str, *, workarea: str | None = None) -> Proposed:
     """Propose that two claims exclude each other, whatever their subject. `retire` undoes it."""
     with caller.writing(workarea) as writing:
-        first, second = (read_claim(writing, "any", name) for name in (claim, other))
+        first, second = (read_claim(caller.home, "any", name) for name in (claim, other))
         if first.negated or second.negated:
             raise Invalid(
                 "claim.negated",
@@ -169,7 +169,7 @@ def merge_subjects(
 ) -> Proposed:
     """Propose that two subjects are one. Their claims stay as they are, so `retire` splits them."""
     with caller.writing(workarea) as writing:
-        first, second = (read_claim(writing, name, "known").about for name in (about, other))
+        first, second = (read_claim(caller.home, name, "known").about for name in (about, other))
         return _declare(writing, "alias", first, second)
 
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 from troth.model import events
 from troth.model.errors import Conflict, Invalid
 from troth.model.memory import Memory, State
-from troth.model.review import LASTING_ACTIONS, Action, check_decides, check_may_write
+from troth.model.review import LASTING_ACTIONS, Action, check_decides
 from troth.ops import deciding, lookup
 from troth.ops.caller import Caller
 from troth.ops.lookup import Record
@@ -95,7 +95,7 @@ def feedback(
     with caller.writing(workarea) as writing:
         record, no = lookup.require_memory(writing, id)
         check_standing([record])
-        check_may_write(writing.key, writing.directory.nodes[record.workarea])
+        writing.check_may_write(record.workarea)
         check_decides(writing.key, approving=True)
         writing.append(events.Signalled(record.id, signal))
         return lookup.memories(writing.lookup_view(), [no])[0]

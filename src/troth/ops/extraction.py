@@ -12,7 +12,7 @@ from troth.model.access import Key
 from troth.model.claim import BeliefState
 from troth.model.dates import from_micros
 from troth.model.episode import Turn
-from troth.model.errors import Conflict, Invalid
+from troth.model.errors import Invalid
 from troth.model.memory import Memory, Results, Source
 from troth.model.review import Action
 from troth.ops import deciding, lookup, sessions
@@ -23,7 +23,7 @@ from troth.ops.lookup import Record
 from troth.ops.memories import read_claim
 from troth.ops.operation import operation
 from troth.ops.pipeline.citations import count_citations
-from troth.ops.proposing import Draft, Quote, Remembered, hold, survey
+from troth.ops.proposing import Draft, ErasedBefore, Quote, Remembered, hold, survey
 from troth.ops.request import Request
 from troth.ops.writing import Writing
 
@@ -170,9 +170,7 @@ def _capture(
         with caller.writing() as writing:
             action: Action = "supersede" if replaced else "add"
             return hold(writing, draft, path, likeness, by=author, action=action, targets=replaced)
-    except Conflict as refusal:
-        if refusal.code != "memory.erased":
-            raise
+    except ErasedBefore:
         return None
 
 
@@ -225,7 +223,7 @@ def observe(
     with caller.writing(workarea) as writing:
         key, now = writing.key, writing.now
         said_at = min(now if (given := micros(at)) is None else given, now)
-        subject = None if about is None else read_claim(writing, about, "known").about
+        subject = None if about is None else read_claim(caller.home, about, "known").about
         [turn] = sessions.clean(caller, [Turn("user", text, speaker, from_micros(said_at))])
         name = f"observed/{from_micros(now):%Y-%m-%d}"
         session, episodes = sessions.store_turns(writing, name, [turn], 0, None)
@@ -240,27 +238,28 @@ def observe(
             text=found.text,
             evidence=[Quote(found.quote, source, key.name, said_at, said.episode)],
             said_at=said_at,
-            claim=read_claim(writing, found.claim.about, found.claim.spelled),
+            claim=read_claim(caller.home, found.claim.about, found.claim.spelled),
         )
         for found in claims_in(turn.text, about=subject, speaker=turn.speaker)
     ]
-    claimed = [str(draft.evidence[0].text) for draft in drafts]
+    claimed = [*map(_quote, drafts)]
     if not (about or speaker):  # a statement's "I" and "we" would be taken for the caller
         drafts += [
             draft
             for draft in _drafts([said], key.name, now, None)
-            if not any(
-                str(draft.evidence[0].text) in q or q in str(draft.evidence[0].text)
-                for q in claimed
-            )
+            if not any(_quote(draft) in q or q in _quote(draft) for q in claimed)
         ]
     learned = []
     for draft in drafts:
         draft.label, draft.certainty = label, min(draft.certainty, 0.9 if key.human else 0.7)
         held = _capture(caller, draft, session.workarea, key)
         if held and held.state in ("held", "approved"):
-            learned.append(_learned(caller, held, str(draft.evidence[0].text)))
+            learned.append(_learned(caller, held, _quote(draft)))
     return Results(learned)
+
+
+def _quote(draft: Draft) -> str:
+    return draft.evidence[0].text or ""
 
 
 def _learned(caller: Caller, held: Remembered, quote: str) -> Learned:

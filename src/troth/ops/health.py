@@ -13,6 +13,7 @@ from troth.model.errors import TrothError
 from troth.ops.caller import Caller, connect
 from troth.ops.home import Home, StrPath, home_path
 from troth.ops.keys import whoami
+from troth.ops.operation import Client
 
 _PASSING = ("store.missing", "store.locked")  # these go away in ordinary use
 _FEW_PENDING = 100
@@ -48,6 +49,7 @@ def _opened(home: StrPath | None, key: str | None) -> Iterator[Finding]:
                 yield from _store(connection.home)
             me = connection.call(whoami)
             yield Finding("identity", "ok", f"Acting as {me.name} ({me.held_by}).")
+            yield from _folders(Client(connection, home_path(home)))
     except TrothError as error:
         yield failed("identity" if error.code.startswith("auth.") else "store", error)
 
@@ -94,6 +96,21 @@ def _store(home: Home) -> Iterator[Finding]:
         yield Finding("index", "ok", "A search will embed the few texts that are pending.")
     else:
         yield Finding("index", "ok", "Everything is indexed.")
+
+
+def _folders(client: Client) -> Iterator[Finding]:
+    from troth.ops.pipeline.folders import is_stale, registered
+
+    for root in registered(client):
+        try:
+            if is_stale(client, root):
+                fix = f"Run `troth render --memory-root {shlex.quote(str(root))}`."
+                yield Finding("folder", "warning", f"{root} is behind what is approved.", fix)
+        except TrothError as error:
+            yield failed("folder", error)
+        except OSError as error:
+            message = f"{root} cannot be read: {error.strerror}."
+            yield Finding("folder", "warning", message, "Check its permissions.")
 
 
 def _modes(home: str) -> Iterator[Finding]:

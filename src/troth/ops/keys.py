@@ -9,7 +9,7 @@ from troth.model import events
 from troth.model.access import OWNER, SERVICES, Effect, Holder, Key, Role
 from troth.model.errors import Conflict, Invalid, NotFound, Refused
 from troth.model.memory import Results
-from troth.model.workarea import fold, parse_name, root_of, within
+from troth.model.workarea import fold_name, parse_name, root_of, within
 from troth.ops.caller import Caller, hash_secret
 from troth.ops.operation import operation
 from troth.ops.request import Request
@@ -97,10 +97,7 @@ def issue_key(
         )
         for path in describe(issuer).denials if person == issuer.person else ():
             writing.append(events.GrantSet(name, path, "deny"))
-        info = describe(writing.directory.keys[name])
-        return IssuedKey(
-            **{field: getattr(info, field) for field in info.__struct_fields__}, key=secret
-        )
+        return IssuedKey(**structs.asdict(describe(writing.directory.keys[name])), key=secret)
 
 
 def _check_may_issue(issuer: Key, key: Key) -> None:
@@ -205,7 +202,7 @@ def _knows(request: Request, key: Key) -> bool:
 
 
 def _find(request: Request, name: str) -> Key:
-    key = request.directory.keys.get(fold(name))
+    key = request.directory.keys.get(fold_name(name))
     if key is None or not _knows(request, key):
         raise NotFound("key.not_found", f"There is no key {name[:80]!r}.", "Run `troth keys list`.")
     return key

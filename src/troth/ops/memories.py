@@ -14,6 +14,7 @@ from troth.model.workarea import UNIVERSE
 from troth.ops import deciding, lookup
 from troth.ops.arguments import Offset, When, micros
 from troth.ops.caller import Caller
+from troth.ops.home import Home
 from troth.ops.operation import operation
 from troth.ops.proposing import (
     Draft,
@@ -61,7 +62,7 @@ def remember(
     replaced = [supersedes] if isinstance(supersedes, str) else supersedes or []
     with caller.reading(workarea) as request:
         key, now = request.key, request.now
-        parsed = read_claim(request, about, claim) if (about, claim) != (None, None) else None
+        parsed = read_claim(caller.home, about, claim) if (about, claim) != (None, None) else None
         text = text or (parsed.sentence if parsed else "")
         evidence = [Quote(note or text, source_of(key), key.name, now)]
         for premise in because:
@@ -88,7 +89,7 @@ def remember(
     with caller.writing(workarea) as writing:
         if not replaced:
             path = writing.destination().path
-        return state_as_caller(writing, draft, path, likeness, replaced)
+        return _state(writing, draft, path, likeness, replaced)
 
 
 def _quote_turn(request: Request, session: str, index: int) -> Quote:
@@ -108,17 +109,17 @@ def _quote_turn(request: Request, session: str, index: int) -> Quote:
     return Quote(row[0], source_of(request.key), request.key.name, *row[1:])
 
 
-def state_as_caller(
+def _state(
     writing: Writing, draft: Draft, path: str, likeness: Likeness, replaced: Sequence[str]
 ) -> Remembered:
     """Hold the caller's own statement, and approve it where their word is enough."""
     targets = [lookup.require_memory(writing, id)[0] for id in dict.fromkeys(replaced)]
     action: Action = "merge" if len(targets) > 1 else "supersede" if targets else "add"
-    drafts = [target for target in targets if target.state == "held"]
-    # A new version of a held proposal takes over what that one would have replaced.
-    inherited = lookup.targets(writing, [t.id for t in drafts if t.action != "promote"]).values()
-    earlier = lookup.visible(writing, [id for ids in inherited for id in ids]) if drafts else {}
-    targets += [t for t in earlier.values() if t.state == "approved" and t not in targets]
+    if drafts := [target for target in targets if target.state == "held"]:
+        # A new version of a held proposal takes over what that one would have replaced.
+        inherited = lookup.targets(writing, [t.id for t in drafts if t.action != "promote"])
+        earlier = lookup.visible(writing, [id for ids in inherited.values() for id in ids])
+        targets += [t for t in earlier.values() if t.state == "approved" and t not in targets]
     alone = deciding.signs_alone(writing, path)
     held = hold(writing, draft, path, likeness, action=action, targets=targets, reconsider=alone)
     for target in drafts:
@@ -129,14 +130,14 @@ def state_as_caller(
     return held
 
 
-def read_claim(request: Request, about: str | None, claim: str | None) -> Claim:
+def read_claim(home: Home, about: str | None, claim: str | None) -> Claim:
     if about is None or claim is None:
         raise Invalid(
             "claim.incomplete",
             "A claim and its subject go together.",
             "Give both, as in --about customer:alice --claim plan=gold.",
         )
-    redact = request.home.redact
+    redact = home.redact
     if re.fullmatch(r"[^\s_=:]+", claim) and not claim.isalpha():  # may be the subject's secret
         claim = redact(f"{about}={claim}").rpartition("=")[2]
     parsed = parse_claim(redact(about), redact(claim))
@@ -170,7 +171,7 @@ def edit(caller: Caller, id: str, text: str, *, workarea: str | None = None) -> 
         draft.text, draft.claim = text, None  # other words may no longer make the claim
         likeness = survey(request, draft, record.workarea, request.key)
     with caller.writing(workarea) as writing:
-        return state_as_caller(writing, draft, record.workarea, likeness, [record.id])
+        return _state(writing, draft, record.workarea, likeness, [record.id])
 
 
 @operation("writes")
@@ -194,7 +195,7 @@ def restore(caller: Caller, id: str, *, workarea: str | None = None) -> Remember
             if r.action == "supersede" and r.state == "approved"
         ]
     with caller.writing(workarea) as writing:
-        return state_as_caller(writing, draft, record.workarea, likeness, successors)
+        return _state(writing, draft, record.workarea, likeness, successors)
 
 
 @operation("writes")

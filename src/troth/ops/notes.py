@@ -15,7 +15,7 @@ from troth.ops import sessions
 from troth.ops.arguments import When, micros
 from troth.ops.caller import Caller
 from troth.ops.operation import operation
-from troth.ops.proposing import erased_before
+from troth.ops.proposing import ErasedBefore
 from troth.ops.request import Request
 from troth.render.context import Line
 
@@ -104,7 +104,7 @@ def note(caller: Caller, text: str, *, workarea: str | None = None) -> Episode:
         name = f"notes/{now:%Y-%m-%d}"
         for no in sessions.store_turns(writing, name, [turn], 0, None).episodes:
             return Episode(f"e_{no}", name, role, writing.erased.cut(turn.text), now)
-        raise erased_before()
+        raise ErasedBefore
 
 
 @operation("reads")

@@ -37,9 +37,10 @@ class Connection(Protocol):
     def close(self) -> None: ...
 
 
-class Client(Protocol):
-    connection: Connection
-    home: str  # where this machine keeps its settings, even when a server keeps the store
+class Client:
+    def __init__(self, connection: Connection, home: str) -> None:
+        self.connection = connection
+        self.home = home  # where this machine keeps its settings, whoever keeps the store
 
 
 class Operation(Generic[P, R]):

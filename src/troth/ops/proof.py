@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from troth.model.dates import from_micros
 from troth.model.errors import Conflict, Invalid
-from troth.ops import verifying, why
+from troth.ops import lookup, verifying, why
 from troth.ops.arguments import When, micros
 from troth.ops.caller import Caller
 from troth.ops.home import StrPath
@@ -61,10 +61,9 @@ def proof(
         chain = why.why(caller, id, as_of=as_of, workarea=workarea)
         if caller.local and (fault := verifying.verify(caller).fault):
             raise Conflict("journal.broken", f"{fault.message} Nothing was signed.", fault.hint)
-        when = micros(as_of)
         statement = Statement(
             why=chain,
-            as_of=None if when is None else from_micros(when),
+            as_of=lookup.moment(micros(as_of)),
             made_at=from_micros(request.now),
             head=request.db.value("SELECT hash FROM head"),
             store_verified=caller.local,

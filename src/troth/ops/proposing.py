@@ -21,6 +21,11 @@ from troth.store.view import ALWAYS, NEVER
 MAX_TEXT = 1_000_000  # characters of one memory
 
 
+class ErasedBefore(Conflict):
+    def __init__(self) -> None:
+        super().__init__("memory.erased", "This was erased.", "Erased text cannot be stored again.")
+
+
 class Quote(Struct):
     text: str | None
     source: Source
@@ -128,12 +133,12 @@ def hold(
     _authorise(writing, by, action, path)
     _validate(draft)
     text, claim = writing.home.redact(draft.text.strip()), draft.claim
-    fingerprint = _fingerprint(writing, text, claim)
+    fingerprint = fingerprint_of(writing, text, claim)
     blocked = writing.journal.fingerprint(by.person, "memory", fingerprint)
     if writing.db.value("SELECT 1 FROM blocked WHERE fingerprint = ?", blocked) or any(
         map(writing.erased.occur_in, (text, claim.sentence) if claim else (text,))
     ):
-        raise erased_before()
+        raise ErasedBefore
 
     view = writing.view("belief", at=path, key=by, during=(draft.valid_from, draft.valid_until))
     alike = writing.db.column("SELECT no FROM memories WHERE fingerprint = ?", fingerprint)
@@ -182,17 +187,10 @@ def hold(
     return Remembered(id, "held", path, _ids(writing, rivals), None)
 
 
-def fingerprint_of(writing: Writing, draft: Draft) -> int:
-    return _fingerprint(writing, writing.home.redact(draft.text.strip()), draft.claim)
-
-
-def _fingerprint(writing: Writing, text: str, claim: Claim | None) -> int:
+def fingerprint_of(writing: Writing, text: str, claim: Claim | None) -> int:
+    """`text` is redacted already."""
     said = (claim.about, claim.spelled) if claim else (same_words(text),)
     return writing.journal.fingerprint(*said)
-
-
-def erased_before() -> Conflict:
-    return Conflict("memory.erased", "This was erased.", "Erased text cannot be stored again.")
 
 
 def _authorise(writing: Writing, by: Key, action: Action, path: str) -> None:

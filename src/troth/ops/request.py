@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from troth.model.access import Key, Purpose, Scope
 from troth.model.errors import Invalid, NotFound
-from troth.model.workarea import UNIVERSE, fold, root_of, within
+from troth.model.workarea import UNIVERSE, fold_name, root_of, within
 from troth.ops.place import Place
 from troth.store.database import Database
 from troth.store.view import ALWAYS, NEVER, View
@@ -46,12 +46,12 @@ class Request:
 
     def resolve(self, name: str, *, manage: bool = False) -> str:
         """A path from its tail. With `manage`, an admin can name what they cannot read."""
-        paths = self.directory.named(fold(name))
+        paths = self.directory.named(fold_name(name))
         found = [path for path in paths if self.key.reads(path)]
-        if manage and self.key.administers and (fold(name) in paths or not found):
+        if manage and self.key.administers and (fold_name(name) in paths or not found):
             found = paths
-        if fold(name) in found:
-            return fold(name)
+        if fold_name(name) in found:
+            return fold_name(name)
         if len(found) == 1:
             return found[0]
         if found:

@@ -12,7 +12,6 @@ from troth.model import events
 from troth.model.episode import Role, Turn
 from troth.model.errors import Invalid
 from troth.model.memory import Source
-from troth.model.review import check_may_write
 from troth.ops.arguments import Offset, micros
 from troth.ops.caller import Caller
 from troth.ops.erasure.phrases import is_bare
@@ -89,7 +88,7 @@ def store_turns(
     person, journal = writing.key.person, writing.journal
     session = _find(writing, name, origin)
     path = session.workarea if session else _destination(writing, origin)
-    check_may_write(writing.key, writing.directory.nodes[path], removing=True)
+    writing.check_writer(path)
     times = [micros(turn.at) for turn in turns]
     marks = [
         journal.fingerprint(person, turn.role, name if at is None else at, turn.text)
@@ -100,7 +99,7 @@ def store_turns(
     fresh = [i for i in fresh if texts[i] == turns[i].text or not is_bare(texts[i])]
     if not fresh:
         return Stored(session, [])
-    check_may_write(writing.key, writing.directory.nodes[path])
+    writing.check_may_write(path)
 
     at = next((at for at in times if at is not None), writing.now)
     if session is None:

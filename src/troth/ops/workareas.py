@@ -65,6 +65,13 @@ def workareas(caller: Caller) -> Results[Workarea]:
         return Results([_describe(request, p) for p in sorted(paths, key=lambda p: p.split("."))])
 
 
+@operation("reads")
+def current_workarea(caller: Caller, *, workarea: str | None = None) -> str:
+    """The path of the workarea that is named, else the current project's, else the root's."""
+    with caller.reading(workarea) as request:
+        return request.here
+
+
 @operation("writes")
 def create_workarea(caller: Caller, name: str, *, parent: str | None = None) -> Workarea:
     """Make a workarea, under the person's root unless a parent is named."""
@@ -130,7 +137,7 @@ def bind(caller: Caller, workarea: str) -> Workarea:
                 "key.human_required", "Only a person binds.", "Run this in a terminal of your own."
             )
         if key.reaches(path) or not shared:
-            check_may_write(key, writing.directory.nodes[path])
+            writing.check_may_write(path)
             writing.append(events.ProjectBound(path, key.person, aliases))
         if shared:
             writing.append(events.ProjectBound(path, "", shared))
@@ -190,7 +197,7 @@ def set_brief_limit(caller: Caller, max_tokens: Limit, *, workarea: str | None =
     """Set how many tokens a session's opening brief may take, here and below."""
     with caller.writing(workarea) as writing:
         path = _reviewed(writing, writing.destination().path)
-        check_may_write(writing.key, writing.directory.nodes[path])
+        writing.check_may_write(path)
         writing.append(events.BriefLimitSet(path, max_tokens))
         return _describe(writing, path)
 
@@ -211,7 +218,7 @@ def set_crew(caller: Caller, workarea: str, details: dict[str, str]) -> Workarea
     """Record details of the crew that works here. An empty value removes one."""
     with caller.writing() as writing:
         path = writing.resolve(workarea)
-        check_may_write(writing.key, writing.directory.nodes[path], removing=True)
+        writing.check_writer(path)
         redact = writing.home.redact
         crew = _describe(writing, path).crew | {redact(n): value for n, value in details.items()}
         # Redacted as an assignment, so that a value is judged with its name.

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from troth.model import events
 from troth.model.access import Key
-from troth.model.review import check_may_write
+from troth.model.review import check_may_write, check_writer
 from troth.model.workarea import Node, slug
 from troth.ops.erasure.phrases import Mark, Phrases
 from troth.ops.place import Place
@@ -22,6 +22,13 @@ class Writing(Request):
     def __init__(self, caller: "Caller", journal: Journal, workarea: str | None) -> None:
         super().__init__(caller, journal.db, workarea)
         self.journal = journal
+
+    def check_writer(self, path: str | None = None) -> None:
+        """With no path, for the person's own working state."""
+        check_writer(self.key, path or self.root)
+
+    def check_may_write(self, path: str) -> None:
+        check_may_write(self.key, self.directory.nodes[path])
 
     def append(self, event: events.Event, by: Key | None = None) -> None:
         self.journal.append((by or self.key).name, event)
@@ -72,20 +79,20 @@ class Writing(Request):
         )
         path = self.project(place)
         if path is None:
-            check_may_write(self.key, self.directory.nodes[self.root])
+            self.check_may_write(self.root)
             base = f"{self.root}.{slug(place.name) or 'project'}"
             names = (base if n == 1 else f"{base}-{n}" for n in count(1))
             path = next(name for name in names if name not in self.directory.nodes)
             self.append(events.WorkareaCreated(path, person))
             known = []
         if new := [alias for alias in place.aliases if alias not in known]:
-            check_may_write(self.key, self.directory.nodes[path], removing=True)
+            self.check_writer(path)
             self.append(events.ProjectBound(path, person, new))
         return path
 
     def keep(self, topic: str, name: str, body: str) -> None:
         """Set a piece of the person's working state."""
-        check_may_write(self.key, self.directory.nodes[self.root], removing=True)
+        self.check_writer()
         self.db.run(
             "INSERT INTO bookmarks VALUES (?, ?, ?, ?)"
             " ON CONFLICT (person, topic, name) DO UPDATE SET body = excluded.body",

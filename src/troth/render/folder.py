@@ -55,7 +55,7 @@ class Contents(Struct, kw_only=True):
     memories: list[Memory]  # approved
     topics: dict[str, str]  # by memory id
     rollouts: list[Rollout]
-    places: dict[str, list[str]]  # each project's marks; empty in the folder of one workarea
+    places: dict[str, list[str]]  # the marks of the directories of each project shown
 
 
 class Row(NamedTuple):
@@ -131,14 +131,15 @@ def _summary(contents: Contents) -> Iterator[Row]:
     if not contents.memories:
         return  # empty, so that `if summary:` tells whether there is anything to inject
     yield from _rows("# Memory summary", "", _VIEW)
-    for section, memories in _sections(contents):
+    for section, memories in (sections := _sections(contents)):
         yield from _rows("", section, "")
         for memory in memories:
             yield Row(entry([Line(memory.id, memory.text, False)]), memory.id)
             if memory.conflicts:
                 rivals = ", ".join(memory.conflicts)
                 yield Row(f"  (DISPUTED by {rivals}: ask the user before relying on it)", memory.id)
-    if contents.places:
+    of_projects = any(section != EVERYWHERE for section, _ in sections)
+    if of_projects and (contents.places or contents.workarea == UNIVERSE):
         places = (f"{path}={','.join(marks)}" for path, marks in sorted(contents.places.items()))
         yield from _rows("", f"{PLACES}{' '.join(places)} -->")
 

@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -39,6 +40,12 @@ class Manifest(Struct):
     alone: bool = False  # the folder held nothing else when Troth first wrote there
     files: dict[str, Stamp] = {}
     notes: dict[str, Stamp] = {}
+
+
+class Comparison(NamedTuple):
+    ours: dict[str, bytes]  # Troth's files, as they should be
+    stale: list[str]  # to write or remove
+    left: list[str]  # someone else's, or edited
 
 
 def read_manifest(root: Path) -> Manifest | None:
@@ -104,8 +111,7 @@ class Folder:
         yield edits(name, text, set(before.lines), before.ids)
         stamps[key] = Stamp([_digest(data)], [*map(line_mark, text.splitlines())])
 
-    def write(self, pages: dict[str, list[Row]]) -> tuple[dict[str, bytes], list[str], list[str]]:
-        """Make the folder show `pages`: Troth's files now, those that changed, and those left."""
+    def compare(self, pages: dict[str, list[Row]]) -> Comparison:
         files = self.manifest.files
         ours, stale, left = dict[str, bytes](), list[str](), list[str]()
         for name in sorted({*pages, *files}):
@@ -119,7 +125,12 @@ class Folder:
                 ours[name] = "".join(f"{row.text}\n" for row in pages[name]).encode()
             if found != ours.get(name) or name not in pages:
                 stale.append(name)
-        stamps = {}
+        return Comparison(ours, stale, left)
+
+    def write(self, pages: dict[str, list[Row]]) -> Comparison:
+        """Make the folder show `pages`, and say how it differed from them."""
+        ours, stale, left = self.compare(pages)
+        files, stamps = self.manifest.files, {}
         for name, data in ours.items():
             old, ids = files.get(name, Stamp()), [*dict.fromkeys(r.id for r in pages[name] if r.id)]
             if (old.digests, old.ids) != ([_digest(data)], ids):
@@ -137,7 +148,7 @@ class Folder:
         self.save()
         for name in (NOTES, "rollout_summaries", "skills"):
             _make(self.root / name)
-        return ours, stale, left
+        return Comparison(ours, stale, left)
 
     def strip(self, names: Collection[str]) -> None:
         """Take every line that Troth wrote out of these files, and leave what others added."""

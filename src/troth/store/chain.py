@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from functools import lru_cache
 from typing import NamedTuple
 
 from cryptography.exceptions import InvalidSignature
@@ -47,6 +48,8 @@ class Signer:
     """The home's Ed25519 key, which stays outside the database."""
 
     def __init__(self, path: str, *, create: bool) -> None:
+        # Each write checks the head that the one before it signed.
+        self.sign_message = lru_cache(maxsize=1)(self._sign_message)
         try:
             if create and not os.path.exists(path):
                 _write_new_key(path)
@@ -67,7 +70,7 @@ class Signer:
         """Ed25519 is deterministic, so signing again also checks a signature."""
         return self.sign_message(head_message(seq, entry_hash))
 
-    def sign_message(self, message: bytes) -> str:
+    def _sign_message(self, message: bytes) -> str:
         return self._key.sign(message).hex()
 
 

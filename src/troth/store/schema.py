@@ -75,7 +75,7 @@ CREATE INDEX evidence_by_premise ON evidence (premise) WHERE premise IS NOT NULL
 CREATE TABLE proposals (
     id TEXT PRIMARY KEY, action TEXT NOT NULL, workarea TEXT NOT NULL, state TEXT NOT NULL,
     proposer TEXT NOT NULL, person TEXT NOT NULL, by_human BIGINT NOT NULL, memory BIGINT,
-       proposed_at BIGINT NOT NULL, label TEXT, note TEXT, first_name TEXT, second_name TEXT,
+    proposed_at BIGINT NOT NULL, label TEXT, note TEXT, first_name TEXT, second_name TEXT,
     decider TEXT, decided_at BIGINT, policy TEXT, self_signed BIGINT NOT NULL, reason TEXT,
     seconder TEXT, shared_at BIGINT, ended_at BIGINT, patch TEXT, content TEXT, verdict TEXT);
 CREATE INDEX proposals_waiting ON proposals (workarea, proposed_at) WHERE state = 'held';

@@ -11,7 +11,7 @@ from troth.model import events
 from troth.model.dates import from_micros
 from troth.model.errors import Refused, TrothError
 from troth.ops import idempotency, lookup, notes, syncing
-from troth.ops.caller import Caller
+from troth.ops.caller import Caller, Standpoint
 from troth.ops.erasure import phrases
 from troth.ops.erasure.choice import Choice
 from troth.ops.erasure.texts import Cuts
@@ -117,7 +117,7 @@ def erase_stored(
     everything_in: str | None = None,
     workarea: str | None = None,
 ) -> Receipt:
-    """The store's part of `erase`, which also rewrites the folders on the caller's machine."""
+    """The part of `erase` that is done where the store is."""
     with caller.writing(workarea) as writing:
         choice = Choice(writing, id, session, about, everything_in)
         cuts, journal = Cuts(choice), writing.journal
@@ -141,7 +141,10 @@ def erase_stored(
 
 @operation("governs", stepwise=True)
 def purge_store(caller: Caller) -> list[str]:
-    """Clear the logs, free space and own backups of erased text. Returns why any is still left."""
+    """Clear erased text from the logs, free space, own backups and a server's own folders.
+
+    Returns why any is still left.
+    """
     with caller.reading() as request:
         if not request.key.human:
             raise Refused("erase.human_required", "Only a person erases.", "Ask one to.")
@@ -161,6 +164,11 @@ def purge_store(caller: Caller) -> list[str]:
     except (TrothError, OSError) as error:
         cause = error.message if isinstance(error, TrothError) else error.strerror
         unfinished.append(f"The backups under the home were not replaced: {cause}")
+    if not caller.local:  # a local caller rewrites these next, as their own
+        failures: list[str] = []
+        _purge_folders(Client(Caller(caller.home, None, Standpoint()), caller.home.path), failures)
+        # Where a server keeps its folders is not a member's business.
+        unfinished += ["A memory folder on the server was not rewritten."] * bool(failures)
     return unfinished
 
 

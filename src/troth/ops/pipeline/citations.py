@@ -4,7 +4,6 @@ from msgspec import Struct
 
 from troth.capture.citations import Lines, citations
 from troth.model import events
-from troth.model.review import check_may_write
 from troth.model.workarea import lineage
 from troth.ops.caller import Caller
 from troth.ops.operation import operation
@@ -22,7 +21,7 @@ class Layout(Struct):
 def record_layouts(caller: Caller, layouts: list[Layout], *, workarea: str | None = None) -> None:
     """Note which memory is on each line of a folder's files, since a citation names only lines."""
     with caller.writing(workarea) as writing:
-        check_may_write(writing.key, writing.directory.nodes[writing.root], removing=True)
+        writing.check_writer()
         same = "person = ? AND workarea = ? AND file = ?"
         for layout in layouts:
             file = writing.key.person, writing.here, writing.journal.fingerprint(layout.name)

@@ -12,7 +12,6 @@ from msgspec import Meta, Struct
 from troth.capture.compare import compare
 from troth.capture.llm.answers import Advice, Group, Merge, Supersession, json_lines
 from troth.model.dates import from_micros
-from troth.model.errors import Conflict
 from troth.model.workarea import lineage, within
 from troth.ops import lookup
 from troth.ops.arguments import Offset
@@ -20,7 +19,7 @@ from troth.ops.caller import Caller
 from troth.ops.operation import operation
 from troth.ops.patches import bundle
 from troth.ops.pipeline.folder_contents import topics
-from troth.ops.proposing import Likeness, hold, propose, redraft
+from troth.ops.proposing import ErasedBefore, Likeness, hold, propose, redraft
 from troth.ops.request import Request
 from troth.ops.upkeep import maintenance
 from troth.ops.upkeep.checks import Standing, Suggestion, duplicates, standing
@@ -296,7 +295,7 @@ class _Patch:
             held = hold(
                 writing, draft, path, Likeness(), by=self.by, action="merge", targets=targets
             )
-        except Conflict:  # these very words were erased
+        except ErasedBefore:
             return False
         self.ids.append(held.id)
         for memory in members:

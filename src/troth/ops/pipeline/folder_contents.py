@@ -6,13 +6,12 @@ import msgspec
 
 from troth.model import events
 from troth.model.dates import from_micros
-from troth.model.errors import Conflict
 from troth.model.review import Action
 from troth.model.workarea import UNIVERSE, lineage
 from troth.ops import lookup
 from troth.ops.caller import Caller
 from troth.ops.operation import operation
-from troth.ops.proposing import Draft, Quote, hold, propose, redraft, survey
+from troth.ops.proposing import Draft, ErasedBefore, Quote, hold, propose, redraft, survey
 from troth.ops.request import Request
 from troth.ops.writing import Writing
 from troth.render.context import Line
@@ -26,12 +25,12 @@ _OPENING = 300  # characters of the first request, which stand in for a model's 
 
 @operation("reads")
 def folder_contents(caller: Caller, *, workarea: str | None = None) -> Contents:
-    """What a memory folder shows: one workarea if it is named, or else all the person's."""
+    """What a memory folder shows: a workarea with its ancestors, or for `universe` everything."""
     with caller.reading(workarea) as request:
-        path = request.root if request.named is None else request.here
-        whole = path in (request.root, UNIVERSE)
-        view = request.view("search", at=UNIVERSE) if whole else request.view("injection")
-        rows = view.select("m.no", "m.state = 'approved'", rest="ORDER BY m.no")
+        path, whole = request.here, request.here == UNIVERSE
+        view = request.view("search" if whole else "injection")
+        # One that is superseded from a later date is `retired` already, and holds until then.
+        rows = view.select("m.no", "m.state <> 'held'", rest="ORDER BY m.no")
         memories = lookup.memories(view, [no for (no,) in rows])
         approved = {memory.id for memory in memories}
         for memory in memories:
@@ -41,7 +40,7 @@ def folder_contents(caller: Caller, *, workarea: str | None = None) -> Contents:
         for project, alias in request.db.rows(
             "SELECT workarea, alias FROM projects WHERE person IN (?, '') ORDER BY alias", person
         ):
-            if whole and request.key.reads(project):
+            if (whole or project == path) and request.key.reads(project):
                 places[project.removeprefix(f"{UNIVERSE}.")].append(mark(alias))
         first_entry = request.db.value("SELECT hash FROM journal WHERE seq = 1")
         return Contents(
@@ -117,7 +116,7 @@ def propose_edits(caller: Caller, edits: list[Edit], *, workarea: str | None = N
 
 
 def _propose_edit(writing: Writing, edit: Edit) -> str | None:
-    by, path = writing.key.service("import"), writing.here
+    by, path = writing.key.service("import"), writing.destination().path
     if edit.project:
         project = f"{UNIVERSE}.{edit.project}"
         known = project in writing.directory.nodes and writing.key.reads(project)
@@ -144,6 +143,7 @@ def _propose_edit(writing: Writing, edit: Edit) -> str | None:
             note = "Its line was removed from a memory folder."
             return propose(writing, "retire", path, [target.id], by=by, note=note)
         draft.kind, draft.layer, draft.tags = old.kind, old.layer, old.tags
+        draft.valid_from, draft.valid_until = old.valid_from, old.valid_until
     elif not edit.text:
         return None
     path = writing.root if path == UNIVERSE and not targets else path
@@ -152,8 +152,6 @@ def _propose_edit(writing: Writing, edit: Edit) -> str | None:
     try:
         action: Action = "supersede" if targets else "add"
         held = hold(writing, draft, path, likeness, by=by, action=action, targets=targets)
-    except Conflict as refusal:
-        if refusal.code != "memory.erased":
-            raise
+    except ErasedBefore:
         return None
     return None if held.duplicate_of else held.id

@@ -1,23 +1,27 @@
 """Memory folders on this machine, rendered from whichever store the connection reaches."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from msgspec import Struct
 
 from troth.model.errors import Conflict, Invalid, NotFound, Refused, TrothError
+from troth.model.workarea import UNIVERSE
+from troth.ops import keys, workareas
 from troth.ops.home import StrPath
 from troth.ops.operation import Client
 from troth.ops.pipeline.citations import Layout, record_layouts
 from troth.ops.pipeline.folder_contents import folder_contents, propose_edits
-from troth.ops.pipeline.settings import home_of, read_settings
-from troth.render.folder import Contents, mark, pages
+from troth.ops.pipeline.settings import read_settings
+from troth.ops.request import UNSEEN_PROJECT
+from troth.render.folder import RAW, Contents, mark, pages
 from troth.render.folder_baseline import Baseline
 from troth.render.folder_files import NOTES, STATE, Folder, opened, read_manifest
 
-DEFAULT_ROOT = "~/.agent/memory"
+# Apart, so that an agent that is pointed at one never comes upon another.
+DEFAULT_ROOT, PROJECT_ROOT = "~/.agent/memory", "~/.agent/projects/{}/memory"
 REGISTER = "folders"  # in the home
 
 
@@ -47,8 +51,7 @@ class Rendering:
         self.result = Rendered(root=str(folder.root))
         self.files: dict[str, bytes] = {}
         manifest = folder.manifest
-        named = workarea or client.connection.standpoint.workarea
-        self.contents: Contents = self.call(folder_contents, workarea=named or manifest.workarea)
+        self.contents: Contents = self.call(folder_contents, workarea=workarea)
         if manifest.owner not in ("", self.contents.owner):
             raise Conflict(
                 "folder.other_owner",
@@ -91,9 +94,10 @@ class Rendering:
 
 
 @contextmanager
-def rendering(client: Client, root: Path, workarea: str | None = None) -> Iterator[Rendering]:
+def rendering(client: Client, given: StrPath | None, workarea: str | None) -> Iterator[Rendering]:
     """Bring a folder up to date, its edits kept as proposals, and hold it for the block."""
-    with opened(root) as folder:
+    workarea = workarea_for(client, given, workarea)
+    with opened(root := folder_path(client, given, workarea)) as folder:
         job = Rendering(client, folder, workarea)
         listed = _register(client)
         listed.mkdir(0o700, parents=True, exist_ok=True)
@@ -109,9 +113,10 @@ def render(
 ) -> Rendered:
     """Write a memory folder, made if need be. Its edits and notes become proposals first.
 
-    A new folder shows the workarea that is named, or else all the person's projects.
+    A new folder shows the workarea that is named, or else the current project. Outside any, one
+    whose path is given shows all the person's projects.
     """
-    with rendering(client, folder_path(client, memory_root), workarea) as job:
+    with rendering(client, memory_root, workarea) as job:
         if not (baseline := Baseline(job.folder)).exists:
             baseline.reset(job.files)
         return job.result
@@ -120,7 +125,7 @@ def render(
 def refresh(client: Client) -> list[Rendered]:
     """Render the configured folder, and those rendered from this home before. Makes no other."""
     roots, rendered = registered(client), []
-    if chosen := read_settings(home_of(client)).memory_root:
+    if chosen := read_settings(client.home).memory_root:
         roots.append(folder_path(client, chosen))
     for root in dict.fromkeys(roots):
         try:
@@ -184,9 +189,48 @@ def folder_status(client: Client, memory_root: StrPath | None = None) -> FolderS
     )
 
 
-def folder_path(client: Client, given: StrPath | None) -> Path:
-    chosen = given or read_settings(home_of(client)).memory_root or DEFAULT_ROOT
+def is_stale(client: Client, root: Path) -> bool:
+    """Whether a folder of this person's shows other memories than those approved now."""
+    if not (manifest := read_manifest(root)):
+        return False
+    try:
+        contents = client.connection.call(folder_contents, workarea=manifest.workarea)
+    except NotFound:
+        return False
+    if contents.owner != manifest.owner:
+        return False
+    # The unreviewed files are never injected, and differ from one key to another.
+    changing = Folder(root, manifest).compare(pages(contents)).stale
+    return any(name != RAW and not name.startswith("rollout_summaries/") for name in changing)
+
+
+def folder_path(client: Client, given: StrPath | None, workarea: str | None = None) -> Path:
+    if not (chosen := given or read_settings(client.home).memory_root):
+        project = _project(client, workarea)
+        chosen = PROJECT_ROOT.format(project.partition(".")[2]) if project else DEFAULT_ROOT
     return Path(os.path.realpath(os.path.expanduser(chosen)))
+
+
+def workarea_for(
+    client: Client, given: StrPath | None, workarea: str | None, read_into: Sequence[str] = ()
+) -> str:
+    """What a folder is to show. `read_into` are the workareas of the transcripts it is made for."""
+    call = client.connection.call
+    if named := workarea or client.connection.standpoint.workarea:
+        return named
+    if (manifest := read_manifest(folder_path(client, given))) and manifest.workarea:
+        return manifest.workarea
+    if (project := _project(client)) is None:
+        chosen = given or read_settings(client.home).memory_root
+        return UNIVERSE if chosen else call(keys.whoami).root
+    if len(read_into) == 1:
+        return read_into[0]
+    return call(workareas.init_project).path if project.endswith(UNSEEN_PROJECT) else project
+
+
+def _project(client: Client, workarea: str | None = None) -> str | None:
+    here = client.connection.call(workareas.current_workarea, workarea=workarea)
+    return None if here in (UNIVERSE, client.connection.call(keys.whoami).root) else here
 
 
 def registered(client: Client) -> list[Path]:
@@ -196,4 +240,4 @@ def registered(client: Client) -> list[Path]:
 
 
 def _register(client: Client) -> Path:
-    return Path(home_of(client), REGISTER)
+    return Path(client.home, REGISTER)

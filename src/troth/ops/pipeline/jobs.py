@@ -10,7 +10,6 @@ from msgspec import Meta, Struct
 
 from troth.capture.llm.model import Spent
 from troth.model.errors import Conflict
-from troth.model.review import check_may_write
 from troth.ops.caller import Caller
 from troth.ops.extraction import Pending, pending_sessions
 from troth.ops.operation import operation
@@ -85,7 +84,7 @@ def unread(request: Request, names: Sequence[str] | None = None, no: int = 0) ->
 def lease_job(caller: Caller, no: No, holder: Name, *, instead_of: str | None = None) -> Lease:
     """Take a job that nobody has, or whose holder has gone silent or is `instead_of`."""
     with caller.writing() as writing:
-        check_may_write(writing.key, writing.directory.nodes[writing.root], removing=True)
+        writing.check_writer()
         if no != CONSOLIDATION and not unread(writing, no=no):
             return Lease(False)
         person = writing.key.person

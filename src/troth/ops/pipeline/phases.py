@@ -10,7 +10,7 @@ from msgspec import Struct, structs
 from troth.capture.llm.answers import CONSOLIDATING, EXTRACTING, Advice
 from troth.capture.llm.model import ANSWER_TOKENS, Spent, estimate
 from troth.model.errors import Unavailable
-from troth.model.workarea import UNIVERSE, root_of
+from troth.model.workarea import UNIVERSE
 from troth.ops import extraction, keys, review
 from troth.ops.extraction import Extracted, Failure
 from troth.ops.home import StrPath
@@ -18,7 +18,7 @@ from troth.ops.operation import Client, Connection
 from troth.ops.pipeline import folders, jobs
 from troth.ops.pipeline.consolidation import Bundled, consolidation_inputs, propose_consolidation
 from troth.ops.pipeline.folders import Rendered
-from troth.ops.pipeline.settings import Settings, home_of, read_settings
+from troth.ops.pipeline.settings import Settings, read_settings
 from troth.ops.pipeline.worker import NOT_FAILURES, working
 from troth.ops.syncing import Synced, sync_sessions
 from troth.render.folder_baseline import Baseline
@@ -60,7 +60,7 @@ def extract(
     `output` is a memory folder to render afterwards. `dry_run` stores a transcript's turns, and
     only estimates the rest. Other keywords are settings, such as `llm_endpoint`.
     """
-    chosen, call = read_settings(home_of(client), settings), client.connection.call
+    chosen, call = read_settings(client.home, settings), client.connection.call
     result = Extraction(extractor="model" if chosen.has_model else "rules", dry_run=dry_run)
     names = None
     if rollout is not None:
@@ -80,7 +80,9 @@ def extract(
     else:
         result.add(call(extraction.extract_sessions, session=names, workarea=workarea))
     if output is not None:
-        result.folder = folders.render(client, output, workarea=workarea)
+        read_into = result.synced.workareas if result.synced else ()
+        shown = folders.workarea_for(client, output, workarea, read_into)
+        result.folder = folders.render(client, output, workarea=shown)
     result.inbox = call(review.inbox, limit=1, workarea=workarea).total
     return result
 
@@ -105,8 +107,8 @@ def consolidate(
 
     `force` ignores the cooldown, and approves nothing. Other keywords are settings.
     """
-    chosen, result = read_settings(home_of(client), settings), Consolidated()
-    with folders.rendering(client, folders.folder_path(client, memory_root), workarea) as job:
+    chosen, result = read_settings(client.home, settings), Consolidated()
+    with folders.rendering(client, memory_root, workarea) as job:
         baseline = Baseline(job.folder)
         diff = baseline.diff(job.files)
         job.folder.show_diff(diff)
@@ -135,7 +137,7 @@ def tidy(
     """Propose the patch, for one workarea or for all that the person can write."""
     call, top = connection.call, settings.max_phase2_inputs
     workarea = workarea or connection.standpoint.workarea
-    if workarea in (None, root_of(call(keys.whoami).person)):
+    if workarea in (None, call(keys.whoami).root):
         workarea = UNIVERSE
     characters = 4 * settings.llm_input_tokens * settings.has_model
     inputs = call(consolidation_inputs, characters=characters, top=top, workarea=workarea)
@@ -197,7 +199,7 @@ def _take(result: Consolidated, bundled: Bundled) -> None:
 
 def follow_extraction(client: Client, extracted: Extracted, workarea: str | None) -> Consolidated:
     """Phase 2 as `ingest` runs it: after new findings, and in no folder that was not asked for."""
-    settings, result = read_settings(home_of(client)), Consolidated()
+    settings, result = read_settings(client.home), Consolidated()
     if extracted.proposed and not extracted.stopped:
         calls, tokens = settings.llm_budget_calls, settings.llm_budget_tokens
         left = structs.replace(

@@ -8,9 +8,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from troth.model.errors import Invalid
-from troth.ops.caller import Caller
 from troth.ops.home import read_config, setting, switched_on
-from troth.ops.operation import Client
 
 
 def _about(text: str, **limits: Any) -> Meta:
@@ -18,7 +16,7 @@ def _about(text: str, **limits: Any) -> Meta:
 
 
 class Settings(Struct, kw_only=True, frozen=True):
-    memory_root: Annotated[str, _about("The memory folder. [~/.agent/memory]")] = ""
+    memory_root: Annotated[str, _about("The memory folder. [one a project, in ~/.agent]")] = ""
     llm_endpoint: Annotated[str, _about("An OpenAI-compatible address. [none: use rules]")] = ""
     llm_api_key: Annotated[str, _about("Its key. Other users can see a flag.")] = ""
     llm_model: Annotated[str, _about("The model's name.")] = "gpt-4o-mini"
@@ -64,9 +62,3 @@ def read_settings(home: str, given: Mapping[str, object] | None = None) -> Setti
     if "llm_endpoint" in chosen and "llm_command" not in chosen:
         values.pop("llm_command", None)  # a command is otherwise used before an endpoint
     return msgspec.convert(values, Settings)
-
-
-def home_of(client: Client) -> str:
-    """Where this machine's settings are, whichever store the client reaches."""
-    connection = client.connection
-    return connection.home.path if isinstance(connection, Caller) else client.home

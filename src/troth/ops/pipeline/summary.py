@@ -25,7 +25,8 @@ def read_memory_summary(root: StrPath) -> str:
 def inject_memory_prompt(summary: str | None, *, cwd: StrPath | None = None) -> str:
     """A summary, fenced as data, with how to cite it. Nothing is cut for length.
 
-    In a project (that of `cwd`, or of the current directory), other projects are left out.
+    Projects other than that of `cwd`, or of the current directory, are left out. The user's home
+    folder is no project, and there all are kept.
     """
     if not (summary and summary.strip()):
         return ""
@@ -55,7 +56,7 @@ def _project(index: str, cwd: str) -> str | None:
         for path, _, marks in (part.partition("=") for part in index.split())
         for known in marks.split(",")
     }
-    place = locate(cwd)
+    place = locate(cwd, session=True)  # as a hook there would
     above = [f"folder:{folder.removeprefix('tree:')}" for folder in place.inside]
     for alias in (*place.aliases, *place.inside, *above):
         if mark(alias) in projects:

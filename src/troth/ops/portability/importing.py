@@ -11,10 +11,9 @@ from troth.model import events
 from troth.model.dates import to_micros
 from troth.model.errors import Conflict, Invalid
 from troth.model.memory import Kind, Layer
-from troth.model.review import check_may_write
 from troth.model.workarea import UNIVERSE, parse_name, root_of, within
 from troth.ops import lookup
-from troth.ops.arguments import micros
+from troth.ops.arguments import Micros, micros
 from troth.ops.caller import Caller
 from troth.ops.home import StrPath
 from troth.ops.memories import read_claim
@@ -22,7 +21,7 @@ from troth.ops.operation import Client, operation
 from troth.ops.place import Place, locate
 from troth.ops.portability import backup, export_file
 from troth.ops.portability.export_file import Header, SeenMemory
-from troth.ops.proposing import Draft, Quote, fingerprint_of, hold, survey
+from troth.ops.proposing import Draft, ErasedBefore, Quote, fingerprint_of, hold, survey
 from troth.ops.writing import Writing
 from troth.store import schema
 from troth.store.database import Database
@@ -51,8 +50,8 @@ class Offer(Struct, kw_only=True):
     claim: str | None = None
     tags: list[str] = []
     said_at: int | None = None
-    valid_from: int | None = None
-    valid_until: int | None = None
+    valid_from: Micros | None = None
+    valid_until: Micros | None = None
     id: str | None = None  # in the home that it comes from
     below: list[str] | None = None  # its workarea, by the names under the person's root
     place: Place | None = None  # or its project
@@ -235,13 +234,12 @@ def propose_imported(
     for offer in offers:
         try:
             new = _propose(caller, offer, workarea)
+        except ErasedBefore:
+            total.erased += 1
         except (Conflict, Invalid) as refusal:
-            if refusal.code == "memory.erased":
-                total.erased += 1
-            elif refusal.code.startswith("workarea.") and offer.below is None:
+            if refusal.code.startswith("workarea.") and offer.below is None:
                 raise
-            else:
-                total.problems.append(str(refusal))
+            total.problems.append(str(refusal))
         else:
             total.proposed += new
             total.known += not new
@@ -260,16 +258,17 @@ def _propose(caller: Caller, offer: Offer, workarea: str | None) -> bool:
             said_at=said_at,
             kind=offer.kind,
             layer=offer.layer,
-            claim=read_claim(writing, offer.about, offer.claim) if offer.about else None,
+            claim=read_claim(caller.home, offer.about, offer.claim) if offer.about else None,
             tags=offer.tags,
             valid_from=offer.valid_from,
             valid_until=offer.valid_until,
         )
         path = _destination(writing, offer)
+        said = fingerprint_of(writing, caller.home.redact(draft.text.strip()), draft.claim)
         if writing.db.value(
             "SELECT 1 FROM memories WHERE fingerprint = ? AND author = ? AND workarea = ?"
             " AND state <> 'erased' AND COALESCE(valid_from, 0) = ?",
-            *(fingerprint_of(writing, draft), importer.name, path, offer.valid_from or 0),
+            *(said, importer.name, path, offer.valid_from or 0),
         ):
             return False
         likeness = survey(writing, draft, path, importer)
@@ -286,6 +285,6 @@ def _destination(writing: Writing, offer: Offer) -> str:
     for name in offer.below:
         parent, path = path, f"{path}.{parse_name(name, 'workarea')}"
         if path not in writing.directory.nodes:
-            check_may_write(writing.key, writing.directory.nodes[parent])
+            writing.check_may_write(parent)
             writing.append(events.WorkareaCreated(path, writing.key.person))
     return path

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 
 from troth.model.memory import Results
-from troth.model.review import check_may_write
 from troth.ops import lookup
 from troth.ops.caller import Caller
 from troth.ops.operation import operation
@@ -58,7 +57,7 @@ def maintain(caller: Caller, *, text: bool = False, workarea: str | None = None)
     """Propose, as one patch, to retire what is repeated or wrong, and to move confidences."""
     plan = plan_maintenance(caller, text=text, workarea=workarea)
     with caller.writing(workarea) as writing:
-        check_may_write(writing.key, writing.directory.nodes[writing.root], removing=True)
+        writing.check_writer()
         plan.results = unasked(writing, plan.results)  # another run may have been first
         if ids := propose_suggested(writing, plan.results):
             plan.patch = bundle(writing, writing.here, "maintenance", ids)

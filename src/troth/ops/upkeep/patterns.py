@@ -10,14 +10,12 @@ from itertools import islice
 from msgspec import Struct
 
 from troth.capture.compare import compare
-from troth.model.errors import Conflict
 from troth.model.memory import Kind, Layer, Results
-from troth.model.review import check_may_write
 from troth.ops.arguments import Limit
 from troth.ops.caller import Caller
 from troth.ops.operation import operation
 from troth.ops.patches import bundle
-from troth.ops.proposing import Draft, Likeness, Quote, hold
+from troth.ops.proposing import Draft, ErasedBefore, Likeness, Quote, hold
 from troth.ops.request import Request
 from troth.ops.upkeep import clusters
 from troth.ops.upkeep.checks import Standing, repeats, standing
@@ -166,7 +164,7 @@ def hold_patterns(writing: Writing, patterns: Iterable[Pattern]) -> list[str]:
         against = writing.db.column(
             "SELECT no FROM memories WHERE id IN (?*)", pattern.counterexamples
         )
-        with suppress(Conflict):  # these very words were erased
+        with suppress(ErasedBefore):
             held = hold(writing, draft, pattern.workarea, Likeness(suspects=against), by=upkeep)
             if not held.duplicate_of:
                 pattern.id = held.id
@@ -178,7 +176,7 @@ def _propose(
     caller: Caller, workarea: str | None, name: str, found: list[Pattern], limit: int, text: bool
 ) -> Patterns:
     with caller.writing(workarea) as writing:
-        check_may_write(writing.key, writing.directory.nodes[writing.root], removing=True)
+        writing.check_writer()
         ids = hold_patterns(writing, found[:limit])
         patch = bundle(writing, writing.here, name, ids) if ids else None
     return Patterns(_shown([each for each in found if each.id], text), len(found) > limit, patch)

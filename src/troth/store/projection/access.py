@@ -1,5 +1,7 @@
 """Entries about keys and workareas."""
 
+from msgspec import structs
+
 from troth.model import events
 from troth.model.workarea import UNIVERSE
 from troth.store.projection.change import Change, handles
@@ -21,8 +23,7 @@ def _home_created(change: Change, event: events.HomeCreated) -> None:
 @handles
 def _key_issued(change: Change, event: events.KeyIssued) -> None:
     change.db.run("DELETE FROM keys WHERE name = ?", event.name)  # a host connected again
-    fields = {field: getattr(event, field) for field in event.__struct_fields__}
-    change.insert("keys", **fields, issued_at=change.at)
+    change.insert("keys", **structs.asdict(event), issued_at=change.at)
     change.directory_changed = True
 
 
