@@ -33,6 +33,7 @@ OUTSIDE_SETTINGS = (
         "OMP_AGENT",
         "OPENCODE",
         "OPENCLAW",
+        "WINDSURF_",
         "AI_AGENT",
     ),
 )

@@ -63,3 +63,9 @@ def test_a_chat_is_captured_and_recalled_on_every_turn_of_its_project(run_point,
     memory.approve(memory.inbox()[0].id)
     assert [recall()[0].count(PNPM) for _ in range(2)] == [1, 1]
     assert recall(project="blog")[0] == recall(project=None)[0] == ""
+
+
+def test_a_command_in_its_shell_acts_as_the_agent(run_point, cli):
+    assert cli("status", "--json").json["key"] == "owner"
+    run_point("message_loop_prompts_after", ASKS_FOR_PNPM)
+    assert cli("status", "--json").json["key"] == "owner+agent-zero"

@@ -29,6 +29,9 @@ HOST_SHELLS = {
     "OPENCLAW_SHELL": "openclaw",
     "PI_CODING_AGENT": "pi",
     "PI_SESSION_ID": "pi",
+    "WINDSURF_CASCADE_TERMINAL": "windsurf",
+    "WINDSURF_CASCADE_TERMINAL_ID": "windsurf",
+    "TROTH_AGENT_ZERO": "agent-zero",  # it sets none, so Troth's plugin does
 }
 
 
