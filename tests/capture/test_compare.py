@@ -122,6 +122,7 @@ def test_other_subjects_and_added_detail_are_compatible(a, b):
         ("Only logs are stored in S3", "Store logs only in S3"),
         ("The tests are fixed", "Fix the tests"),
         ("Use Redis for Celery", "Redis uses Celery"),
+        ("The folder is called repo", "The folder is named repository"),
         ("Use pnpm?", "Use pnpm."),
         ("React with 👍", "React with 👎"),
         ("मुझे काम पसंद है", "मुझे कीमा पसंद है"),

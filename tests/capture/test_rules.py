@@ -29,6 +29,11 @@ def test_small_talk_and_status_yield_nothing_beside_a_rule():
     assert [[each.text for each in message] for message in found] == [[], [], [RULE]]
 
 
+@pytest.mark.parametrize("lead", ["One thing for next time: ", "Just so you're aware, "])
+def test_words_that_announce_a_lesson_are_left_out_of_it(lead):
+    assert texts(f"{lead}helpers go at the bottom") == ["helpers go at the bottom"]
+
+
 def test_no_break_spaces_read_as_spaces_and_stay_in_the_quote():
     copied = RULE.replace(" ", "\u00a0")
     assert [(each.text, each.quote) for each in statements(copied)] == [(RULE, copied)]
@@ -62,6 +67,7 @@ def test_a_plain_standing_rule_is_certain_enough_for_a_policy(rule):
         "make the toolbar always visible",
         "do we always use pnpm here",
         "We use pnpm, right?",
+        "The variable is called userId, not user_id, on line 40.",
         "always use the mock server for now",
         "For this PR:\n- never touch the schema",
         "the export always crashes on the last row",

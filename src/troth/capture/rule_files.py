@@ -69,12 +69,13 @@ def read(path: Path) -> list[Rule]:
         raise Invalid(
             "import.too_large", f"{path} is over {MAX_BYTES:,} bytes.", "Split it, or ingest it."
         )
+    not_text = Invalid("import.not_utf8", f"{path} is not UTF-8 text.", "Save it as UTF-8.")
     try:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
-        text = "\0"
+        raise not_text from None
     if "\0" in text:
-        raise Invalid("import.not_utf8", f"{path} is not UTF-8 text.", "Save it as UTF-8.")
+        raise not_text
     return parse(text)
 
 
@@ -115,7 +116,8 @@ def _front_matter(lines: list[tuple[int, str]]) -> tuple[list[str], list[tuple[i
     name = ""
     for _, line in lines[marks[0] + 1 : min(marks[1], marks[0] + 200)]:
         if line[:1].isalpha():
-            name, _, line = line.lower()[: line.find(":")], ":", line.partition(":")[2]
+            name, _, line = line.partition(":")
+            name = name.strip().lower()
         fields[name] = f"{fields.get(name, '')} {line.strip().removeprefix('- ')}"
     listed = fields.get("globs") or fields.get("paths") or ""
     globs = [glob for part in listed.split() if (glob := part.strip("[]\"',"))]
@@ -227,7 +229,8 @@ def _rules(blocks: list[_Block], context: list[str]) -> Iterator[Rule]:
 
 def _rule(context: list[str], text: str, group: list[_Block]) -> Rule:
     where = " > ".join(context)
-    whole = f"{where}:{'' if text[:1] == chr(10) else ' '}{text}" if where else text
+    gap = "" if text.startswith("\n") else " "
+    whole = f"{where}:{gap}{text}" if where else text
     return Rule(whole.strip(), group[0].line, _written(group), steps=False)
 
 

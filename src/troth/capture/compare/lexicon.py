@@ -187,7 +187,7 @@ not|never|do_not|does_not pr|pull_request prs|pull_requests postgres|postgresql 
 must|has_to|have_to is|is_set_to use|uses prefer|prefers instead_of|rather_than favourite|favorite
 hourly|every_hour daily|every_day nightly|every_night weekly|every_week monthly|every_month
 is_called|is_named is_required|is_mandatory are_required|are_mandatory kept_for|retained_for
-max|maximum repo|repository repos|repositories colour|color timezone|time_zone kids|children
+max|maximum repo|repository repos|repositories timezone|time_zone kids|children
 need|require needs|requires starts|begins through|via stored_in|kept_in written_in|implemented_in
 expire_after|expire_in expires_after|expires_in is_on|takes_place_on is_at|takes_place_at
 """

@@ -110,9 +110,11 @@ def _gist(text: str) -> Phrase:
     at = 0
     while at < len(found):
         same, size = longest(_SAME, found, at)
+        previous = gist[-1] if gist else ""
+        if previous == "called":  # a name has one spelling
+            same, size = None, 1
         word = NUMBERS.get(found[at], found[at])
         at += size
-        previous = gist[-1] if gist else ""
         if same:
             gist += same.split("_") if previous or same != "must" else []
         elif word in UNITS and previous.isdecimal() and len(previous) < 20:

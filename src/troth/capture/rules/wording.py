@@ -13,8 +13,9 @@ _REMEMBER = (
     r"(?:please )?(?:remember|keep in mind|bear in mind|don't forget|note(?= that))"
     r"(?: that| this(?=:))?(?! (?:to|me|when|how|what)\b)"
     r"|(?:a few|some|one|another)(?: more)? (?:rule|preference|convention)s?(?: to add)?(?=:)"
-    r"|for (?:future reference|the future|the record|next time)"
-    r"|(?:just )?so you know|fyi|heads[ -]up(?: that)?|for (?:context|reference)|good to know"
+    r"|(?:(?:one|a|another) (?:thing|note|tip) )?for (?:future reference|the future|the record"
+    r"|next time)|(?:just )?so you(?: know|'re aware| are aware)|be aware(?: that)?"
+    r"|fyi|heads[ -]up(?: that)?|for (?:context|reference)|good to know"
     r"|(?:(?:as a )?(?:quick |general |house |team |new )?(?:reminder|rule|note))(?=[:,])"
 )
 _OBJECTION = (
@@ -44,7 +45,7 @@ _QUESTION = _words(
 _PASSING = _words(
     r"\b(?:for now|right now|for the moment|(?:just )?this (?:once|time)|(?:just )?for today"
     r"|(?:for|in|on) this (?:one\b(?!-)|(?:task|pr|run|session|chat|change|ticket|commit|fix)\b)"
-    r"|temporarily)"
+    r"|temporarily|(?:on|at|in) line \d)"
 )
 _STANDING = _words(
     r"\b(?:from now on|going forward|from here on|as a (?:general )?rule)\b"

@@ -67,8 +67,9 @@ def _folders_with_slug(parent: Path, slug: str) -> Iterator[Path]:
         return
     for child in children:
         name = _slug(child.name)
-        if not name:  # a name in another script leaves no trace, so nothing here is certain
-            yield from [Path(child)] * 2 * (not slug)
+        if not name and not slug:
+            # A name in another script leaves no trace, so this fits as well as its parent.
+            yield Path(child)
         elif name == slug:
             yield Path(child)
             yield from _folders_with_slug(Path(child), "")

@@ -6,8 +6,16 @@ import re
 from collections.abc import Iterator
 from io import BufferedIOBase
 
-from troth.capture.transcripts import records as limits
-from troth.capture.transcripts.records import Record, Unreadable
+from troth.capture.transcripts.records import (
+    MAX_RECORD_BYTES,
+    MAX_RECORD_VALUES,
+    NOT_JSON,
+    NOT_UTF8,
+    TOO_DEEP,
+    TOO_LARGE,
+    Record,
+    Unreadable,
+)
 
 _CHUNK = 1 << 18
 _DECODER = json.JSONDecoder(strict=False)
@@ -43,7 +51,7 @@ class _Scanner:
 
     def items(self) -> Iterator[tuple[int, object]]:
         if not self._skip("["):
-            raise Unreadable(limits.NOT_JSON)
+            raise Unreadable(NOT_JSON)
         while not self._skip("]"):
             yield self.line, self._value()
 
@@ -61,7 +69,7 @@ class _Scanner:
                 self.peek()
                 fields[key] = self._value()
             else:
-                raise Unreadable(limits.TOO_LARGE)
+                raise Unreadable(TOO_LARGE)
         if fields:
             yield line, fields
 
@@ -76,9 +84,9 @@ class _Scanner:
                 value, end = _DECODER.raw_decode(self._text, self._at)
             except ValueError:
                 if not self._fill():
-                    raise Unreadable(limits.NOT_JSON) from None
+                    raise Unreadable(NOT_JSON) from None
             except RecursionError:
-                raise Unreadable(limits.TOO_DEEP) from None
+                raise Unreadable(TOO_DEEP) from None
             else:
                 # A number at the end of what has been read may have more digits.
                 if end + 2 < len(self._text) or not self._fill():
@@ -91,15 +99,15 @@ class _Scanner:
 
     def _fill(self) -> bool:
         held = len(self._text) - self._at
-        if not (data := self._file.read(max(_CHUNK, min(held, limits.MAX_RECORD_BYTES - held)))):
+        if not (data := self._file.read(max(_CHUNK, min(held, MAX_RECORD_BYTES - held)))):
             return False
-        if held >= limits.MAX_RECORD_BYTES:
-            raise Unreadable(limits.TOO_LARGE)
+        if held >= MAX_RECORD_BYTES:
+            raise Unreadable(TOO_LARGE)
         try:
             self._text, self._at = self._text[self._at :] + self._decoder.decode(data), 0
         except UnicodeDecodeError as error:
             self.line += self._text.count("\n", self._at) + data.count(b"\n", 0, error.start)
-            raise Unreadable(limits.NOT_UTF8) from None
-        if held > _CHUNK and sum(map(self._text.count, ",[{")) > limits.MAX_RECORD_VALUES:
-            raise Unreadable(limits.TOO_LARGE)
+            raise Unreadable(NOT_UTF8) from None
+        if held > _CHUNK and sum(map(self._text.count, ",[{")) > MAX_RECORD_VALUES:
+            raise Unreadable(TOO_LARGE)
         return True

@@ -106,7 +106,9 @@ def _read_text(path: Path, file: BufferedIOBase, mark: Bookmark, stamp: str) -> 
     if collector is None:
         collector, mark = Collector(path), Bookmark()
         if _is_document(file):
-            yield from _read_whole(collector, file, stamp, document=True)
+            from troth.capture.transcripts import documents
+
+            yield from _read_whole(collector, documents.records(file), stamp)
             return
 
     def bookmark(stamp: str = "") -> str:
@@ -196,11 +198,9 @@ def _is_document(file: BufferedIOBase) -> bool:
 
 
 def _read_whole(
-    collector: Collector, file: BufferedIOBase, stamp: str, *, document: bool
+    collector: Collector, records: Iterator[tuple[int, object]], stamp: str
 ) -> Iterator[Batch]:
-    from troth.capture.transcripts import documents
-
-    for line, record in documents.records(file) if document else _lines(file, Bookmark()):
+    for line, record in records:
         yield from collector.feed(record, line)
     if collector.has_session():
         yield collector.take(Bookmark(stamp).text())
@@ -214,7 +214,7 @@ def _read_compressed(path: Path, stamp: str) -> Iterator[Batch]:
     collector = Collector(path)
     try:
         with zstd.open(path) as file:
-            yield from _read_whole(collector, file, stamp, document=False)
+            yield from _read_whole(collector, _lines(file, Bookmark()), stamp)
     except (zstd.ZstdError, EOFError):
         if collector.has_session():
             yield collector.take()
