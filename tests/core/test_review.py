@@ -303,3 +303,42 @@ def test_erasing_an_approved_repeat_takes_its_quote_from_the_other(team):
     assert "bluefinch" in repr(alice.why(kept))
     bob.erase(repeat)
     assert "bluefinch" not in repr(alice.why(kept)) and alice.read(kept).state == "approved"
+
+
+def test_asking_for_a_change_again_adds_nothing_to_the_inbox(memory, agent):
+    id, other = (memory.remember(text).id for text in ("CI is Jenkins", "Logs go to Loki"))
+
+    def ask():
+        return [
+            agent.retire(id).id,
+            agent.mark_brief(id).id,
+            agent.link(id, "supports", other).id,
+            agent.link(id, "amends", other).id,
+            agent.remember("CI is Drone", supersedes=id).id,
+            agent.remember("CI is Drone", supersedes=id, valid_from="2021-01-01").id,
+        ]
+
+    assert ask() == ask() == [proposal.id for proposal in memory.inbox()]
+
+
+def test_a_memory_superseded_from_a_date_to_come_can_be_retired_now(memory):
+    old = memory.remember("CI is Jenkins").id
+    memory.remember("CI is Buildkite", supersedes=old, valid_from="2999-01-01")
+    assert [found.id for found in memory.learnings()] == [old]
+    assert memory.retire(old).state == "approved"
+    assert memory.learnings() == [] and memory.verify().ok
+    with refused("memory.ended"):
+        memory.retire(old)
+
+
+def test_restoring_replaces_the_latest_version(memory):
+    first = memory.remember("CI is Jenkins").id
+    memory.edit(memory.edit(first, "CI is Buildkite").id, "Builds happen on Drone")
+    memory.restore(first)
+    assert [found.text for found in memory.learnings()] == ["CI is Jenkins"]
+
+
+def test_no_spelling_of_a_host_escapes_its_revoked_key(memory, open_troth):
+    memory.revoke_key(memory.enrol_host("codex").name)
+    with refused("auth.revoked"):
+        open_troth(agent="Codex").whoami()

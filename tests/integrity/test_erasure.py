@@ -313,3 +313,9 @@ def test_erasing_through_a_server_rewrites_the_folders_on_it(memory, home, holdi
     assert str(root / "MEMORY.md") in holding("bluefinch")
     assert bob.erase_stored(id).unfinished == []
     assert holding("bluefinch") == [] and "Anna" in (root / "MEMORY.md").read_text()
+
+
+def test_erased_words_do_not_come_back_in_a_crews_details(memory, holding):
+    memory.erase(memory.remember("bluefinch runs nightly here").id)
+    memory.set_crew("owner", {"job": "bluefinch runs nightly here"})
+    assert holding("bluefinch") == []

@@ -387,3 +387,21 @@ def test_an_edit_sent_from_a_new_project_makes_its_workarea(open_troth, tmp_path
     memory = open_troth(cwd=tmp_path / "app")
     [id] = memory.propose_edits([{"text": "Use pnpm"}])
     assert memory.read(id).workarea == "universe.owner.app"
+
+
+def test_a_reader_in_an_unknown_project_is_shown_what_applies_everywhere(
+    memory, open_troth, projects, root, tmp_path
+):
+    git(tmp_path, "init", "c")
+    open_troth(memory.issue_key("bot", role="reader").key, cwd=tmp_path / "c").render(root)
+    assert tools_in(root) == {"British"}
+
+
+def test_a_folder_that_is_refused_leaves_nothing(memory, root, tmp_path):
+    (file := tmp_path / "file").touch()
+    for wrong in (lambda: memory.render(file / "below"), lambda: troth.read_memory_summary(file)):
+        with pytest.raises(troth.TrothError, match="file is a file"):
+            wrong()
+    with pytest.raises(troth.TrothError, match="no workarea"):
+        memory.render(root, workarea="nowhere")
+    assert not root.exists()

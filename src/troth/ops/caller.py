@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from troth.model.access import OWNER, SERVICES, Key
 from troth.model.errors import Unauthenticated
+from troth.model.workarea import slug
 from troth.ops.home import Home, StrPath
 from troth.ops.operation import Connection, Operation, P, R
 from troth.ops.place import Place, locate
@@ -101,6 +102,7 @@ class Caller:
             host = self.standpoint.shell if connected else None
         if not (host and presented.human):
             return presented, presented
+        host = slug(host) or "agent"  # as it is enrolled, so that no spelling escapes a denial
         # Under a service's name, an agent would read and withdraw that service's proposals.
         agent = presented.delegate(f"{host}-agent" if host in SERVICES else host)
         agent = directory.keys.get(agent.name, agent)

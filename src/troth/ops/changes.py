@@ -12,11 +12,7 @@ from troth.ops import deciding, lookup
 from troth.ops.caller import Caller
 from troth.ops.lookup import Record
 from troth.ops.operation import operation
-from troth.ops.proposing import (
-    check_approved,
-    check_standing,
-    propose,
-)
+from troth.ops.proposing import check_approved, check_standing, propose, waiting_for
 from troth.ops.writing import Writing
 
 
@@ -37,7 +33,8 @@ def retire(
     """
     with caller.writing(workarea) as writing:
         [record] = lookup.require(writing, [id])
-        check_standing([record])
+        if not lookup.lingers(writing, record):
+            check_standing([record])
         if record.state == "held" and record.proposer == writing.key.name:
             deciding.withdraw(writing, record, reason)
             return Proposed(record.id, "retired")
@@ -111,5 +108,7 @@ def _change(
     note: str | None = None,
     sign: bool = False,
 ) -> Proposed:
-    id = propose(writing, action, path, [t.id for t in targets], label=label, note=note)
+    ids = [target.id for target in targets]
+    asked = (r.id for r in waiting_for(writing, writing.key, action, ids) if r.label == label)
+    id = next(asked, None) or propose(writing, action, path, ids, label=label, note=note)
     return Proposed(id, "approved" if sign and deciding.sign(writing, id) else "held")

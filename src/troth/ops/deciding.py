@@ -79,7 +79,8 @@ def _record(
 ) -> None:
     """Authors cannot see each other's held memories, so a repeat may show only on approval."""
     plain = verdict.verdict == "approved" and not (verdict.replaces or verdict.compatible)
-    if plain and record.action == "add" and (twin := _approved_twin(writing, record)):
+    unchecked = record.action == "add" and not verdict.self_signed  # `hold` has looked for its own
+    if plain and unchecked and (twin := _approved_twin(writing, record)):
         verdict.repeats = twin
         reason = f"It repeats {twin}, and reinforced it. {reason or ''}".strip()
         reinforce_with(writing, twin, record, by)
@@ -138,7 +139,8 @@ def check_fresh(request: Request, record: Record) -> None:
                 and target.decider == record.proposer
                 and target.decided_at == target.ended_at
             )
-            if target.state not in ("held", "approved") and not withdrawn_for_it:
+            ending_sooner = record.action == "retire" and lookup.lingers(request, target)
+            if target.state not in ("held", "approved") and not (withdrawn_for_it or ending_sooner):
                 known = target.id if lookup.visible(request, [target.id]) else "a memory"
                 raise Conflict(
                     "review.stale",

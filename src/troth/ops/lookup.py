@@ -54,6 +54,10 @@ class Record(NamedTuple):
     def party(self) -> Party:
         return Party(self.proposer, self.person, bool(self.by_human))
 
+    @property
+    def was_approved(self) -> bool:
+        return bool(self.shared_at or self.self_signed)
+
     def awaits_second(self, person: str) -> bool:
         """Whether it is self-signed, and so still needs review before it reaches `person`."""
         return (
@@ -116,6 +120,12 @@ def require_memory(request: Request, id: str, as_of: int | None = None) -> tuple
     if record.memory is None:
         raise not_found(record.id)
     return record, record.memory
+
+
+def lingers(request: Request, record: Record) -> bool:
+    """Whether a memory is superseded from a date to come, and so still holds."""
+    sql = "SELECT 1 FROM memories WHERE id = ? AND shelf IS NOT NULL AND holds_until > ?"
+    return record.state == "retired" and bool(request.db.value(sql, record.id, request.now))
 
 
 def not_found(id: str) -> NotFound:

@@ -188,14 +188,20 @@ def restore(caller: Caller, id: str, *, workarea: str | None = None) -> Remember
         draft = redraft(request, no)
         draft.said_at = request.now
         likeness = survey(request, draft, record.workarea, request.key)
-        later = request.db.column("SELECT proposal FROM targets WHERE target = ?", record.id)
-        successors = [
-            r.id
-            for r in lookup.visible(request, later).values()
-            if r.action == "supersede" and r.state == "approved"
-        ]
+        successors = _successors(request, record.id)
     with caller.writing(workarea) as writing:
         return _state(writing, draft, record.workarea, likeness, successors)
+
+
+def _successors(request: Request, id: str) -> list[str]:
+    """What stands in a memory's place, however many versions later."""
+    versions, standing = [id], list[str]()
+    for version in versions:
+        later = request.db.column("SELECT proposal FROM targets WHERE target = ?", version)
+        for record in lookup.visible(request, later).values():
+            if record.action == "supersede" and record.was_approved:
+                (standing if record.state == "approved" else versions).append(record.id)
+    return standing
 
 
 @operation("writes")

@@ -267,7 +267,7 @@ def _state(
     if moved := next((record for record in members if record.patch != id), None):
         return "regrouped", f"{moved.id} has since joined another patch."
     held = [record for record in members if record.state == "held"]
-    dropped = [r for r in members if r.state != "held" and not (r.shared_at or r.self_signed)]
+    dropped = [r for r in members if r.state != "held" and not r.was_approved]
     if not held:
         return "rejected" if len(dropped) == len(members) else "applied", None
     if dropped:

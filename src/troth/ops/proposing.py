@@ -114,6 +114,18 @@ def propose(
     return id
 
 
+def waiting_for(request: Request, by: Key, action: Action, targets: list[str]) -> list[Record]:
+    """A key's held proposals of one change, so that asking again adds nothing to the inbox."""
+    found = lookup.records(
+        request,
+        "p.id IN (SELECT proposal FROM targets WHERE target = ?)"
+        " AND p.state = 'held' AND p.proposer = ? AND p.action = ?",
+        *(targets[0], by.name, action),
+    )
+    aimed = lookup.targets(request, [record.id for record in found])
+    return [record for record in found if aimed[record.id] == targets]
+
+
 def hold(
     writing: Writing,
     draft: Draft,
@@ -142,6 +154,7 @@ def hold(
 
     view = writing.view("belief", at=path, key=by, during=(draft.valid_from, draft.valid_until))
     alike = writing.db.column("SELECT no FROM memories WHERE fingerprint = ?", fingerprint)
+    ids = [target.id for target in targets]
     replacing = bool(targets) and action != "promote"
     if not replacing:
         if alike or likeness.repeats:
@@ -158,7 +171,11 @@ def hold(
                 return Remembered(id, state, workarea, _ids(writing, view.opponents([no])[no]), id)
     else:
         check_standing(targets)
-        check_said_later(writing, draft.said_at, [target.id for target in targets])
+        check_said_later(writing, draft.said_at, ids)
+        for asked in waiting_for(writing, by, action, ids):
+            same = "m.no = ? AND m.holds_from = ? AND m.holds_until = ?"
+            if asked.memory in alike and view.select("1", same, asked.memory, *view.valid):
+                return Remembered(asked.id, "held", path, [], asked.id)
     if alike and not reconsider and action != "merge":
         said_at = NEVER if replacing else draft.said_at  # an edit may go back to earlier words
         if refused := _turned_down(writing, alike, said_at, path, by):
@@ -180,7 +197,10 @@ def hold(
         valid_until=draft.valid_until,
         suspects=_overlapping(writing, likeness.suspects, view.valid),
     )
-    id = propose(writing, action, path, [target.id for target in targets], by=by, memory=memory)
+    id = propose(writing, action, path, ids, by=by, memory=memory)
+    if not (claim or memory.suspects):
+        return Remembered(id, "held", path, [], None)
+    # Anew, since the memory may have brought its shelf with it.
     view = writing.view("belief", at=path, key=by, during=(draft.valid_from, draft.valid_until))
     replaced = {target.memory for target in targets}
     rivals = [no for no in view.opponents([memory.no])[memory.no] if no not in replaced]

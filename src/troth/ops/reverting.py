@@ -39,8 +39,7 @@ def _undo(writing: Writing, record: Record, targets: list[Record]) -> Iterator[s
     if record.action in LASTING_ACTIONS:
         yield propose(writing, "retire", record.workarea, [record.id])
     for target in targets if record.action in REPLACING_ACTIONS else ():
-        was_approved = target.shared_at or target.self_signed
-        if was_approved and target.ended_at == record.decided_at:
+        if target.was_approved and target.ended_at == record.decided_at:
             yield from _bring_back(writing, target, record)
 
 

@@ -109,14 +109,13 @@ def _by_id(request: Request, view: View, ids: list[str]) -> list[Memory]:
 def _review(record: Record, until: int) -> Review | None:
     if record.decider is None or record.decided_at is None or record.decided_at > until:
         return None
-    approved = bool(record.self_signed or record.shared_at)
-    if not approved and record.state != "rejected":
+    if not record.was_approved and record.state != "rejected":
         return None  # withdrawn
     seconded = record.self_signed and record.shared_at and record.shared_at <= until
     return Review(
         by=record.decider,
         at=from_micros(record.decided_at),
-        approved=approved,
+        approved=record.was_approved,
         self_signed=bool(record.self_signed),
         policy=record.policy,
         seconded_by=record.seconder if seconded else None,

@@ -223,7 +223,7 @@ def set_crew(caller: Caller, workarea: str, details: dict[str, str]) -> Workarea
         crew = _describe(writing, path).crew | {redact(n): value for n, value in details.items()}
         # Redacted as an assignment, so that a value is judged with its name.
         kept = {
-            name: redact(f"{name}={value}").removeprefix(f"{name}=")
+            name: writing.erased.cut(redact(f"{name}={value}").removeprefix(f"{name}="))
             for name, value in crew.items()
             if value
         }

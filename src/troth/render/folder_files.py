@@ -65,8 +65,8 @@ def opened(root: Path) -> Iterator["Folder"]:
     """The folder, made if need be, for this process alone."""
     from filelock import FileLock, Timeout
 
-    if root.exists() and not root.is_dir():
-        raise Invalid("folder.not_a_folder", f"{root} is a file.", "Name a folder.")
+    if not (nearest := next(p for p in (root, *root.parents) if p.exists())).is_dir():
+        raise Invalid("folder.not_a_folder", f"{nearest} is a file.", "Name a folder.")
     alone = not root.exists() or {path.name for path in root.iterdir()} <= {STATE, "extensions"}
     _make(root / STATE)
     try:

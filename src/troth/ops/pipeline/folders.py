@@ -217,7 +217,7 @@ def workarea_for(
     """What a folder is to show. `read_into` are the workareas of the transcripts it is made for."""
     call = client.connection.call
     if named := workarea or client.connection.standpoint.workarea:
-        return named
+        return call(workareas.current_workarea, workarea=named)
     if (manifest := read_manifest(folder_path(client, given))) and manifest.workarea:
         return manifest.workarea
     if (project := _project(client)) is None:
@@ -225,7 +225,10 @@ def workarea_for(
         return UNIVERSE if chosen else call(keys.whoami).root
     if len(read_into) == 1:
         return read_into[0]
-    return call(workareas.init_project).path if project.endswith(UNSEEN_PROJECT) else project
+    if not project.endswith(UNSEEN_PROJECT):
+        return project
+    me = call(keys.whoami)
+    return me.root if me.role == "reader" else call(workareas.init_project).path
 
 
 def _project(client: Client, workarea: str | None = None) -> str | None:

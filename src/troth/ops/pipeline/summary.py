@@ -18,6 +18,8 @@ def read_memory_summary(root: StrPath) -> str:
         return path.read_text(encoding="utf-8-sig")
     except FileNotFoundError:
         return ""
+    except NotADirectoryError as error:
+        raise Invalid("folder.not_a_folder", f"{root} is a file.", "Name its folder.") from error
     except UnicodeDecodeError as error:
         raise Invalid("folder.not_utf8", f"{path} is not UTF-8.", "Save it as UTF-8.") from error
 

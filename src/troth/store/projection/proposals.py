@@ -166,6 +166,9 @@ def _end(change: Change, id: str, successor_from: int | None) -> None:
         *(change.at, id),
     )
     if not ended:
+        lingering = "SELECT no FROM memories WHERE id = ? AND shelf IS NOT NULL"
+        if successor_from is None and (no := change.db.value(lingering, id)):
+            change.stand(no, "retired", None)
         return
     if (no := ended[0]) is None:
         _settle(change, "cause = ?", id)
