@@ -53,7 +53,7 @@ def load(folder, size):
             for block in range(size // 100):
                 where = {"workarea": f"p{block % PROJECTS}"}
                 agent.remember(next(said), **where)
-                held = agent.remember(repeated := next(said), **where)
+                held = agent.remember(f"Please {(repeated := next(said))}", **where)
                 owner.remember(repeated, **where)
                 owner.approve(held.id)
                 for plan in ("gold", "silver"):

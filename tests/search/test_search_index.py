@@ -1,14 +1,14 @@
-import shutil
 import struct
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from troth.model.errors import Unavailable
-from troth.search import embedder, models, pending, searcher
+from troth.search import bert_graph, embedder, models, pending, searcher
 from troth.search.query import Filters
 from troth.search.text import count_terms
 
@@ -198,12 +198,27 @@ def test_offline_a_deep_search_without_its_model_is_semantic_and_says_so(store, 
     assert attempts == [models.RERANKER]
 
 
-def test_vectors_of_two_models_are_never_mixed(open_shelves, tmp_path):
+def narrow_graph():
+    """A model whose vectors are 12 wide: a random one for each word piece."""
+    graph, field = bert_graph._Graph({}), bert_graph._field
+    table = np.random.default_rng(0).normal(size=(30_522, 12)).astype(np.float32)
+    output = graph.op("Gather", graph.constant(table), "input_ids")
+    ends = [
+        field(number, field(1, name) + field(2, field(1, field(1, kind))))
+        for number, name, kind in ((11, "input_ids", 7), (12, output, 1))
+    ]
+    body = b"".join([*graph._parts, field(2, "narrow"), *ends])
+    return field(1, 8) + field(8, field(2, 17)) + field(7, body)
+
+
+@pytest.mark.parametrize("same_width", [True, False])
+def test_vectors_of_two_models_are_never_mixed(open_shelves, tmp_path, same_width):
     first = open_shelves("home")
     dog = first.session(*FACTS)[1]
     first.index.embed_pending()
     files = models.find(models.DEFAULT_MODEL)
-    shutil.copy(files.weights, tmp_path / "model.onnx")
+    graph = Path(files.weights).read_bytes() if same_width else narrow_graph()
+    (tmp_path / "model.onnx").write_bytes(graph)
     (tmp_path / "tokenizer.json").write_bytes(b" " + Path(files.tokenizer).read_bytes())
     second = open_shelves("home", model=str(tmp_path))
     second.session("Lunch is at noon")

@@ -4,7 +4,7 @@ Rows are only appended: a changed row's old slot is marked dead. So arrays that 
 reading stay valid while another thread catches up with the store.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -40,6 +40,16 @@ class Growing:
         self.values = self._room[:end]
 
 
+class Columns(dict[str, Array]):
+    """Some rows of other columns, each copied when it is first read."""
+
+    def __init__(self, source: Mapping[str, Array], rows: Array) -> None:
+        self._source, self._rows = source, rows
+
+    def __missing__(self, name: str) -> Array:
+        return self.setdefault(name, self._source[name].take(self._rows))
+
+
 class Postings:
     """Sorted runs of `term << 32 | slot << 4 | count`, each far shorter than the one before."""
 
@@ -71,7 +81,8 @@ class Postings:
                 parts.append(run[start:end])
                 sizes[which] += end - start
         low = np.concatenate(parts).astype(np.uint32)
-        return np.arange(len(terms)).repeat(sizes), (low >> 4).astype(np.intp), low & MAX_COUNT
+        times = (low & MAX_COUNT).astype(np.float32)
+        return np.arange(len(terms)).repeat(sizes), (low >> 4).astype(np.intp), times
 
 
 class Corpus:
@@ -92,6 +103,7 @@ class Corpus:
         codes = table.fields | {"shelf": "i", "first_vector": "i", "passages": "i"}
         self._columns = {name: Growing(np.empty(0, code)) for name, code in codes.items()}
         self._vectors = Growing(np.empty((0, embedder.width if embedder else 1), np.int8))
+        self._signs = Growing(np.packbits(self.vectors, axis=1))
         columns = _COLUMNS if embedder else _COLUMNS.replace("vectors", "NULL")
         self._select = f"SELECT {columns} FROM {table.name}"
 
@@ -101,6 +113,11 @@ class Corpus:
     @property
     def vectors(self) -> Array:
         return self._vectors.values
+
+    @property
+    def signs(self) -> Array:
+        """A bit for each part of each vector: an eighth as much to scan."""
+        return self._signs.values
 
     @property
     def mostly_dead(self) -> bool:
@@ -176,5 +193,7 @@ class Corpus:
         held = np.maximum(passages, 0)
         first = len(self.vectors) + held.cumsum() - held
         if joined := b"".join(filter(None, blobs)):
-            self._vectors.extend(np.frombuffer(joined, np.int8).reshape(-1, width))
+            vectors = np.frombuffer(joined, np.int8).reshape(-1, width)
+            self._vectors.extend(vectors)
+            self._signs.extend(np.packbits(vectors > 0, axis=1))
         return first, passages

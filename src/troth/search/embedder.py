@@ -53,11 +53,6 @@ class Embedder(Model):
         """One unit vector a text, which depends on that text alone."""
         return np.concatenate([self.embed_batch([self.pieces(text)]) for text in texts])
 
-    def token_vectors(self, text: str) -> NDArray[np.float32]:
-        """The contextual vector of each word piece, [CLS] and [SEP] included."""
-        vectors: NDArray[np.float32] = self.run([self.pieces(text)])[0]
-        return vectors
-
     def embed_batch(self, batch: Sequence[list[int]]) -> NDArray[np.float32]:
         """Faster than one by one, but a quantised model lets batch mates nudge each other."""
         outputs = self.run(batch)

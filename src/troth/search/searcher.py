@@ -14,10 +14,11 @@ from troth.search.corpus import Array, Corpus
 from troth.search.embedder import Embedder, cores, load
 from troth.search.models import RERANKER
 from troth.search.query import Filters, Mode, Ranked, Scope, Scored
+from troth.search.shortlist import Wanted
 from troth.search.signals import MOST_TERMS, weigh
 from troth.search.tables import MEMORIES, State, Table
 from troth.search.text import count_terms
-from troth.search.view import View, Views, on_shelves
+from troth.search.view import Rows, View, Views, on_shelves
 from troth.store.database import Backend, Database
 
 _QUERY_CHARACTERS = 4000
@@ -52,26 +53,26 @@ class Searcher:
             view, embedder, notice = self._prepare(db, scope, mode)
         if not view.size or not query.strip():
             return Ranked([], notice)
-        signals, related = weigh(query, view, embedder, self._beside, hurry=mode != "deep")
         by_mode = ranking.MEMORY_WEIGHTS if scope.table is MEMORIES else ranking.TURN_WEIGHTS
         weights = by_mode["semantic" if embedder else "keyword"]
-        allowed = related & view.passing(filters)
+        wanted = Wanted(filters, weights, limit)
+        rows, signals, allowed = weigh(query, view, embedder, wanted, self._beside)
         if mode == "deep" and embedder:
             candidates = ranking.best(ranking.total(signals, weights), allowed, _CANDIDATES)
             try:
-                signals["reading"] = self._read(query, scope.table, view, candidates)
+                signals["reading"] = self._read(query, rows, candidates)
                 weights = by_mode["deep"]
             except Unavailable as error:
                 notice = f"Searched in semantic mode. {error}"
         scores = ranking.total(signals, weights)
-        rows = ranking.best(scores, allowed, limit)
+        best = ranking.best(scores, allowed, limit)
         parts = [
             {name: weights[name] * float(values[row]) for name, values in signals.items()}
             if explain
             else {}
-            for row in rows
+            for row in best
         ]
-        hits = map(Scored, view["no"][rows].tolist(), scores[rows].tolist(), parts)
+        hits = map(Scored, rows["no"][best].tolist(), scores[best].tolist(), parts)
         return Ranked(list(hits), notice)
 
     def neighbours(self, text: str, shelves: frozenset[int], limit: int) -> list[int]:
@@ -84,13 +85,13 @@ class Searcher:
             nos, lengths = corpus["no"], corpus["length"]
         return ranking.most_alike(len(asked), term[seen], slots[seen], lengths, nos, limit)
 
-    def _read(self, query: str, table: Table, view: View, rows: Array) -> Array:
+    def _read(self, query: str, rows: Rows, candidates: Array) -> Array:
         from troth.search import reranker
 
         model = self._loaded(reranker.load, RERANKER)
         with self._backend.reading() as db:
-            texts = reranker.texts(db, table, view["no"][rows].tolist(), query)
-        return ranking.reading(view.size, rows, model.relevance(query, texts))
+            texts = reranker.texts(db, rows.table, rows["no"][candidates].tolist(), query)
+        return ranking.reading(rows.size, candidates, model.relevance(query, texts))
 
     def _prepare(
         self, db: Database, scope: Scope, mode: Mode

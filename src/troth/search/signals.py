@@ -1,75 +1,88 @@
 """From a query's text to the signals of every row that a reader sees."""
 
 import re
+from collections.abc import Callable
 from concurrent.futures import Executor
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
-from troth.search import lexicon, ranking
+from troth.search import ranking
 from troth.search.corpus import Array
 from troth.search.dates import named_spans
-from troth.search.embedder import Embedder, quantise, unit
+from troth.search.embedder import Embedder
+from troth.search.shortlist import Shortlist, Wanted
 from troth.search.text import count_terms, terms, words
-from troth.search.view import View
+from troth.search.view import Rows, View
 from troth.search.vocabulary import names_for
 
 MOST_TERMS = 64
-_WORTH_A_THREAD = 10_000  # rows
+_CENTRING = 0.5
+_IDENTIFIER = re.compile(r"\w[_/]\w|\w\w\.\w\w|[a-z]{2}[A-Z]|[A-Za-z]\d")
 _ASKS_WHEN = re.compile(r"\s*(?:when|how long|(?:what|which) (?:year|month|day|date))\b", re.I)
 # In the past tense only: "how do I run it?" asks for what the assistant said.
 _PAST = r"(?:(?!need)\w{1,20}ed|said|told|gave|wrote|went|bought)"
 _OF_ME = re.compile(rf"\b(?:(?:did|have|had|was|am) i|i {_PAST})\b", re.I)
 _OF_YOU = re.compile(rf"\b(?:did you|you {_PAST})\b", re.I)
 
-Signals = tuple[dict[str, Array], Array]  # by name, and whether each row is a result at all
+_T = TypeVar("_T")
 
 
 def weigh(
-    query: str, view: View, embedder: Embedder | None, beside: Executor, *, hurry: bool
-) -> Signals:
-    """With `hurry`, a query that some turn matches well takes its meaning from its words alone."""
+    query: str, view: View, embedder: Embedder | None, wanted: Wanted, beside: Executor
+) -> tuple[Rows, dict[str, Array], Array]:
+    """The rows that were weighed, their signals by name, and which of them may be results."""
     asked = list(count_terms(query))[:MOST_TERMS]
     speaker = next((term for term in asked if term in view.speakers), 0)
     if speaker and len(asked) > 1:  # people do not say their own names
         asked.remove(speaker)
         query = " ".join(part for part in query.split() if not _names(part, speaker)) or query
-    question, turns = ranking.Question(view.occurrences(asked), speaker), view.conversation
-    by_words = partial(_word_signals, query, view, asked, question)
-    if embedder is None:
-        return by_words()
-    vector = None
-    if hurry and turns and ranking.well_matched(question.occurrences, view.size):
-        vector = _sum_of_words(embedder, asked)
-    # The model and the scan release the interpreter, so the words can be weighed meanwhile.
-    started = beside.submit(by_words) if vector is None or view.size > _WORTH_A_THREAD else None
-    if vector is None:
+    question = partial(_question, query, view, asked, speaker)
+    rows: Rows = view
+
+    def meanwhile(work: Callable[[], _T]) -> tuple[_T, Array | None]:
+        """Its result, and the query's vector. The model releases the interpreter as it runs."""
+        if embedder is None:
+            return work(), None
+        started = beside.submit(work)
         vector = embedder.embed([query])[0]
-    meaning, near = ranking.meaning_signals(view.cosines(quantise(vector)), turns)
-    signals, related = started.result() if started else by_words()
-    return signals | meaning, related | near
+        if view.conversation:  # what all the turns have in common tells none of them apart
+            vector -= _CENTRING * view.centre
+        return started.result(), vector
+
+    if view.few:
+        (signals, related), vector = meanwhile(lambda: ranking.word_signals(question(), view, view))
+    else:
+        rough, vector = meanwhile(lambda: Shortlist(question(), view, wanted))
+        rows, about_them = rough.chosen(vector)
+        signals, related = ranking.word_signals(about_them, rows, view)
+    if vector is not None:
+        cosines = rows.cosines(vector)
+        usual = cosines if view.few else view.sample.cosines(vector)
+        meaning, near = ranking.meaning_signals(cosines, usual, rows.conversation)
+        signals, related = signals | meaning, related | near
+    return rows, signals, related & rows.passing(wanted.filters)
 
 
-def _sum_of_words(embedder: Embedder, asked: list[int]) -> Array | None:
-    """Nothing if the lexicon knows under half of them, as in another language."""
-    known = lexicon.find(embedder.fingerprint)
-    if not known or 2 * sum(term in known for term in asked) < max(len(asked), 1):
-        return None
-    return unit(np.array(known.meaning(asked), np.float32))
-
-
-def _word_signals(query: str, view: View, asked: list[int], question: ranking.Question) -> Signals:
+def _question(query: str, view: View, asked: list[int], speaker: int) -> ranking.Question:
+    found = view.occurrences(asked)
+    rarity = ranking.rarity_of(found, len(asked), view.size)
+    question = ranking.Question(found, rarity, view.mean_length)
     if view.conversation is None:
-        names = names_for(set(asked))
-        on_topic = view.occurrences(names).row if names else None
-        return ranking.memory_signals(question, view["length"], on_topic)
-    question = question._replace(
+        if not (names := names_for(set(asked))):
+            return question
+        on_topic = np.zeros(view.size, np.float32)
+        on_topic[view.occurrences(names).row] = 1
+        return question._replace(on_topic=on_topic)
+    return question._replace(
+        sessions=ranking.session_matches(found, len(asked), view, view.conversation),
+        speaker=speaker,
         spans=named_spans(query),
-        one_word=len(query.split()) == 1,
+        look_up=len(query.split()) == 1 or bool(_IDENTIFIER.search(query)),
         asks_when=bool(_ASKS_WHEN.match(query)),
         voice="assistant" if _OF_YOU.search(query) else "person" if _OF_ME.search(query) else None,
     )
-    return ranking.turn_signals(question, view.conversation)
 
 
 def _names(part: str, speaker: int) -> bool:

@@ -2,17 +2,181 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import simsimd
 
-from troth.search.corpus import PENDING, Array, Corpus
+from troth.search.conversation import Conversation
+from troth.search.corpus import PENDING, Array, Columns, Corpus
+from troth.search.embedder import quantise
 from troth.search.models import int8_scale
 from troth.search.query import Filters
-from troth.search.ranking import Conversation, Occurrences
-from troth.search.tables import EPISODES, facet
+from troth.search.tables import EPISODES, Table, facet
 
+LONGEST = 400  # terms: a longer text counts as this long, or nothing in a big log could be found
+_FEW = 5_000  # rows: up to so many, every one is ranked
+_SAMPLE = 400
 _CACHED_BYTES = 200_000_000
+
+
+class Occurrences(NamedTuple):
+    """Where some terms occur, grouped by term."""
+
+    term: Array
+    row: Array
+    times: Array
+
+    def moved(self, place: Array) -> "Occurrences":
+        """With each row at its new place, and without those whose place is negative."""
+        rows = place.take(self.row)
+        kept = np.flatnonzero(rows >= 0)
+        if len(kept) == len(rows):
+            return self._replace(row=rows.astype(np.intp))
+        return Occurrences(self.term[kept], rows[kept].astype(np.intp), self.times[kept])
+
+
+class Rows:
+    """Some of a reader's rows, in order: memories by number, turns by session and position."""
+
+    def __init__(self, table: Table, columns: Columns, vectors: Array, rows: Array) -> None:
+        self.table = table
+        self.size = len(rows)
+        self.rows = rows  # their places in the reader's view
+        self._columns = columns
+        self._all_vectors = vectors
+
+    def __getitem__(self, column: str) -> Array:
+        return self._columns[column]
+
+    @cached_property
+    def conversation(self) -> Conversation | None:
+        return Conversation(self._columns, self.rows) if self.table is EPISODES else None
+
+    @cached_property
+    def vectors(self) -> Array:
+        return self._all_vectors.take(self._passages[0], axis=0)
+
+    def passing(self, filters: Filters) -> Array | bool:
+        mask: Array | bool = True
+        if filters.after is not None:
+            mask &= self["at"] >= filters.after
+        if filters.before is not None:
+            mask &= self["at"] < filters.before
+        for name in ("host", "role", "kind", "layer"):
+            if (wanted := getattr(filters, name)) is not None and name in self.table.fields:
+                mask &= self[name] == facet(wanted)
+        return mask
+
+    def cosines(self, query: Array) -> Array:
+        """Each row's best passage against a vector; NaN for a row with none."""
+        if not len(self.vectors):
+            return np.full(self.size, np.nan, np.float32)
+        # Never pass simsimd `out`: it then releases None once too often, until Python aborts.
+        dots = simsimd.cdist(quantise(query)[None], self.vectors, "dot", out_dtype="float32")
+        return self._best_passages(np.asarray(dots)[0] / int8_scale(len(query)) ** 2, np.nan)
+
+    def _best_passages(self, values: Array, missing: float) -> Array:
+        _, embedded, owners = self._passages
+        best = values[: len(embedded)]
+        if len(embedded) < self.size:
+            best = np.full(self.size, missing, values.dtype)
+            best[embedded] = values[: len(embedded)]
+        np.maximum.at(best, owners, values[len(embedded) :])
+        return best
+
+    @cached_property
+    def _passages(self) -> tuple[Array, Array, Array]:
+        """The places of the vectors, first passages first; the rows of those; and of the rest."""
+        first, count = self["first_vector"], self["passages"]
+        embedded, long = np.flatnonzero(count > 0), np.flatnonzero(count > 1)
+        extra = count[long] - 1
+        later = (first[long] + 1 - (extra.cumsum() - extra)).repeat(extra) + np.arange(extra.sum())
+        return np.concatenate([first[embedded], later]), embedded, long.repeat(extra)
+
+
+class View(Rows):
+    """All of a reader's rows."""
+
+    def __init__(self, corpus: Corpus, visible: Array) -> None:
+        slots = np.flatnonzero(visible)
+        order = corpus["no"][slots]
+        if corpus.table is EPISODES:
+            order = corpus["session"][slots] << 28 | corpus["position"][slots]
+        if (order[1:] < order[:-1]).any():
+            slots = slots[order.argsort(kind="stable")]
+        columns = Columns({name: corpus[name] for name in corpus.table.fields}, slots)
+        # The corpus fills these in as texts are embedded, and a view must not change.
+        columns.update({name: corpus[name].take(slots) for name in ("first_vector", "passages")})
+        super().__init__(corpus.table, columns, corpus.vectors, np.arange(len(slots)))
+        self.slots = slots
+        self.few = self.size <= _FEW
+        self._postings = corpus.postings
+        self._all_signs = corpus.signs
+        self._place = places(slots, len(visible))
+
+    def part(self, rows: Array) -> Rows:
+        return Rows(self.table, Columns(self._columns, rows), self._all_vectors, rows)
+
+    @property
+    def sample(self) -> Rows:
+        """Rows that stand for all, in statistics of meaning."""
+        return self if self.few else self._spread_out
+
+    @cached_property
+    def _spread_out(self) -> Rows:
+        # An odd step, since speakers take turns.
+        return self.part(self.rows[:: self.size // _SAMPLE | 1])
+
+    @cached_property
+    def mean_length(self) -> float:
+        return float(np.minimum(self["length"], LONGEST).mean()) or 1.0
+
+    @cached_property
+    def session_lengths(self) -> Array:
+        starts = self.conversation.starts if self.conversation else [0]
+        return np.add.reduceat(np.minimum(self["length"], LONGEST), starts, dtype=np.float32)
+
+    @cached_property
+    def centre(self) -> Array:
+        """What the rows' vectors have in common, which is little until there are many."""
+        vectors = self.sample.vectors
+        total: Array = vectors.sum(axis=0, dtype=np.float32)
+        return total / (int8_scale(len(total)) * (len(vectors) + 50))
+
+    @cached_property
+    def pending(self) -> Array:
+        """The rows that have no vector yet."""
+        return np.flatnonzero(self["passages"] == PENDING)
+
+    @cached_property
+    def speakers(self) -> frozenset[int]:
+        if not self.conversation:
+            return frozenset()
+        return frozenset(np.unique_values(self["speaker"][self["speaker"] > 0]).tolist())
+
+    def occurrences(self, terms: Sequence[int]) -> Occurrences:
+        return Occurrences(*self._postings.find(terms)).moved(self._place)
+
+    def agreement(self, query: Array) -> Array:
+        """In how many signs each row's best passage agrees with a vector; with none, in half."""
+        if not len(self._signs):
+            return np.zeros(self.size, np.float32)
+        agreeing = simsimd.hamming(
+            self._signs, np.packbits(query <= 0), "bin8", out_dtype="float32"
+        )
+        return self._best_passages(np.asarray(agreeing).reshape(-1), len(query) / 2)
+
+    @cached_property
+    def _signs(self) -> Array:
+        return self._all_signs.take(self._passages[0], axis=0)
+
+
+def places(rows: Array, among: int) -> Array:
+    """For each of so many rows, its place in `rows`, or -1."""
+    place = np.full(among, -1, np.int32)
+    place[rows] = np.arange(len(rows), dtype=np.int32)
+    return place
 
 
 def on_shelves(shelf_column: Array, shelves: frozenset[int]) -> Array:
@@ -22,100 +186,6 @@ def on_shelves(shelf_column: Array, shelves: frozenset[int]) -> Array:
     wanted = np.zeros(top + 3, bool)
     wanted[list(shelves)] = True
     return wanted.take(np.minimum(shelf_column, top))
-
-
-class View:
-    """Rows in a fixed order: memories by number, turns by session and position."""
-
-    def __init__(self, corpus: Corpus, visible: Array) -> None:
-        slots = np.flatnonzero(visible)
-        self._is_episodes = corpus.table is EPISODES
-        order = corpus["no"][slots]
-        if self._is_episodes:
-            order = corpus["session"][slots] << 28 | corpus["position"][slots]
-        if (order[1:] < order[:-1]).any():
-            slots = slots[order.argsort(kind="stable")]
-        self.size = len(slots)
-        self.slots = slots
-        self._columns = {name: corpus[name] for name in corpus.table.fields}
-        self._taken: dict[str, Array] = {}
-        self._postings = corpus.postings
-        self._vectors = corpus.vectors
-        self._first_vector = corpus["first_vector"][slots]
-        self._passages = corpus["passages"][slots]
-        self._place = np.full(len(visible), -1, np.int32)
-        self._place[slots] = np.arange(self.size, dtype=np.int32)
-
-    def __getitem__(self, column: str) -> Array:
-        if column not in self._taken:
-            self._taken[column] = self._columns[column][self.slots]
-        return self._taken[column]
-
-    @cached_property
-    def pending(self) -> Array:
-        """The rows that have no vector yet."""
-        return np.flatnonzero(self._passages == PENDING)
-
-    @cached_property
-    def conversation(self) -> Conversation | None:
-        if not self._is_episodes:
-            return None
-        names = ("session", "position", "length", "fresh", "flags", "speaker", "role", "at")
-        return Conversation(**{name: self._columns[name][self.slots] for name in names})
-
-    @cached_property
-    def speakers(self) -> frozenset[int]:
-        if not self._is_episodes:
-            return frozenset()
-        return frozenset(self["speaker"].tolist()) - {0}
-
-    def passing(self, filters: Filters) -> Array | bool:
-        mask: Array | bool = True
-        if filters.after is not None:
-            mask &= self["at"] >= filters.after
-        if filters.before is not None:
-            mask &= self["at"] < filters.before
-        for name in ("host", "role", "kind", "layer"):
-            if (wanted := getattr(filters, name)) is not None and name in self._columns:
-                mask &= self[name] == facet(wanted)
-        return mask
-
-    def occurrences(self, terms: Sequence[int]) -> Occurrences:
-        which, slots, counts = self._postings.find(terms)
-        rows = self._place.take(slots).astype(np.intp)
-        seen = rows >= 0
-        if not seen.all():
-            which, rows, counts = which[seen], rows[seen], counts[seen]
-        return Occurrences(len(terms), which, rows, counts.astype(np.float32))
-
-    def cosines(self, query: Array) -> Array:
-        """Each row's best passage against an int8 vector; NaN for a row with none."""
-        rows, vectors, firsts, later = self._scan_plan
-        best = np.full(self.size, np.nan, np.float32)
-        if len(vectors):
-            # Never pass simsimd `out`: it then releases None once too often, until Python aborts.
-            dots = np.asarray(simsimd.cdist(query[None], vectors, "dot", out_dtype="float32"))
-            best[rows] = dots[0].take(firsts)
-            np.maximum.at(best, later[0], dots[0].take(later[1]))
-        return best * np.float32(int8_scale(len(query)) ** -2)
-
-    @cached_property
-    def _scan_plan(self) -> tuple[Array | slice, Array, Array, tuple[Array, Array]]:
-        """The embedded rows, the vectors to scan, each row's first, and the later passages."""
-        embedded = self._passages > 0
-        rows = slice(None) if embedded.all() else np.flatnonzero(embedded)
-        firsts = self._first_vector[rows].astype(np.intp)
-        long = np.flatnonzero(self._passages > 1)
-        extra = self._passages[long] - 1
-        offsets = self._first_vector[long] + 1 - (extra.cumsum() - extra)
-        owners, later = long.repeat(extra), offsets.repeat(extra) + np.arange(extra.sum())
-        count = len(firsts) + len(later)
-        if count:
-            start, end = firsts.min(), max(firsts.max(), later.max(initial=0)) + 1
-            if end - start <= 4 * count:  # scanning others' rows too is cheaper than a copy
-                return rows, self._vectors[start:end], firsts - start, (owners, later - start)
-        vectors = self._vectors[np.concatenate([firsts, later])]
-        return rows, vectors, np.arange(len(firsts)), (owners, np.arange(len(firsts), count))
 
 
 class Views:
@@ -144,5 +214,5 @@ class Views:
                 visible &= passed == must_have_passed
         view = View(corpus, visible)
         self._kept[shelves] = view, range(since, until)
-        self._bytes += 4 * len(visible) + 150 * view.size
+        self._bytes += 4 * len(visible) + 200 * view.size + 1000 * min(view.size, _FEW)
         return view
