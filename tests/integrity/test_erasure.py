@@ -12,6 +12,8 @@ from troth import Troth, Turn
 from troth.model import events
 from troth.ops.caller import Caller, Standpoint
 from troth.ops.erasure.phrases import GAP, Phrases, is_telling
+from troth.ops.place import Place
+from troth.ops.sessions import Origin
 
 SECRET = "We always call the project bluefinch"
 
@@ -319,3 +321,27 @@ def test_erased_words_do_not_come_back_in_a_crews_details(memory, holding):
     memory.erase(memory.remember("bluefinch runs nightly here").id)
     memory.set_crew("owner", {"job": "bluefinch runs nightly here"})
     assert holding("bluefinch") == []
+
+
+def test_erased_words_go_from_speakers_branches_claims_and_declarations(memory, holding, dump):
+    place = Place("shop", ("folder:/shop",), is_project=True, branch="bluefinch-for-kestrel")
+    there = Troth(Caller(memory.connection.home, None, Standpoint(place=place)))
+    for plan in ("gold", "silver"):
+        there.remember(about="ana", claim=f"plan={plan}")
+    turns = [Turn("user", "The login page is slow", name) for name in ("Bluefinch Desk", "Ana")]
+    memory.add_session("s1", turns, origin=Origin(host="codex", path="/s1", branch=place.branch))
+    memory.remember("She signed on Monday", about="ana", claim="partner=bluefinch")
+    memory.oppose("uses_bluefinch", "uses_nothing")
+    for subject in ("bluefinch", "kestrel"):
+        memory.erase(about=subject)
+        assert holding(subject) == []
+        assert memory.verify().ok
+    assert {m.branch for m in there.learnings()} == {f"{GAP}-for-{GAP}"}
+    assert len(there.conflicts()) == 1
+    assert [row[6] for row in dump(memory)["episodes"]] == [None, "Ana"]
+
+
+def test_the_receipt_names_a_path_that_has_the_erased_words(memory):
+    origin = Origin(host="codex", path="/talks/bluefinch.jsonl")
+    memory.add_session("s1", [Turn("user", "The login page is slow")], origin=origin)
+    assert origin.path in memory.erase(about="bluefinch").beyond_reach[0]

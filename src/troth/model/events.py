@@ -213,6 +213,7 @@ class Erased(Tagged, tag="erased"):
     episodes: list[int] = []
     sessions: list[int] = []
     blocked: list[tuple[int, str, int, int]] = []  # rows of the table `blocked`
+    unnamed: list[int] = []  # episodes that stay, and lose their speaker
 
 
 Event = (

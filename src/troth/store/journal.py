@@ -9,7 +9,7 @@ from functools import cached_property
 import msgspec
 
 from troth.model.errors import Conflict
-from troth.model.events import Digest, Event, HomeCreated
+from troth.model.events import Digest, Erased, Event, HomeCreated
 from troth.store import schema
 from troth.store.chain import GENESIS, Entry, Signer, digest
 from troth.store.database import Database
@@ -107,7 +107,11 @@ def replay(
     for table in schema.DERIVED_TABLES:
         target.run(f"DROP TABLE IF EXISTS {table}")
     schema.create(target, schema.DERIVED)
-    projection = Projection(target, texts=source)
+    left: dict[Digest, Digest] = {}
+    for body in source.column("SELECT body FROM journal WHERE action = 'erased' ORDER BY seq DESC"):
+        cut = msgspec.json.decode(body, type=Erased).texts
+        left |= {old: left.get(new, new) for old, new in cut.items() if new}
+    projection = Projection(target, source, left)
     for entry in entries(source):
         projection.apply(entry, decode_event(entry.body))
         applied(entry.seq)

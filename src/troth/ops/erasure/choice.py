@@ -241,20 +241,28 @@ class Choice:
         same = set(self.db.column(sql, list(self.speakers)) if self._named else ())
         alike = [
             id
-            for _, id, fingerprint, text, tags, label in scan(
+            for _, id, fingerprint, tags, *words in scan(
                 self.db,
-                "SELECT no, id, fingerprint, text, tags, label FROM memories"
+                "SELECT no, id, fingerprint, tags, text, label, about, token, value FROM memories"
                 " WHERE state <> 'erased'",
                 "no",
             )
             if id not in self.records
             and (
                 fingerprint in same
-                or self.echoes.occur_in("\n".join([text, *msgspec.json.decode(tags), label or ""]))
+                or self.echoes.occur_in(
+                    "\n".join([*filter(None, words), *msgspec.json.decode(tags)])
+                )
             )
         ]
         if self._named:
             self._take(self._standing("p.id IN (?*) AND p.person = ?", alike, self.person))
+            declared = self._standing(
+                "p.action IN ('alias', 'oppose') AND p.person = ?", self.person
+            )
+            self._take_declarations(
+                [r for r in declared if self.echoes.occur_in(f"{r.first_name}\n{r.second_name}")]
+            )
         self.spared = self.spared.union(alike) - self.records.keys()
 
     def said_by(self, key_name: str | None) -> bool:

@@ -130,6 +130,7 @@ def erase_stored(
                 episodes=sorted(choice.episodes),
                 sessions=sorted(choice.sessions),
                 blocked=sorted(set(_blocks(writing, choice))),
+                unnamed=sorted(cuts.unnamed - choice.episodes),
             )
             writing.append(event)
             writing.db.run("DELETE FROM texts WHERE digest IN (?*)", list(cuts.left))
@@ -202,6 +203,7 @@ def _describe(choice: Choice, cuts: Cuts) -> Erasure:
         backups=len(backup.own_backups(request.home)),
         beyond_reach=[
             *(f"the transcript {path}" for path in sorted(transcripts)),
+            *(f"the name of {path}, until its sessions are erased" for path in sorted(cuts.paths)),
             *_BEYOND_REACH,
             *(_POSTGRES if db.dialect == "postgres" else ()),
         ],

@@ -16,11 +16,15 @@ class Cuts:
         self.left: dict[events.Digest, str | None] = {}  # None where nothing is
         self.turns: set[int] = set()  # the person's own that are cut
         self.others = 0  # the person's quotes, notes and reasons that are cut
+        self.unnamed: set[int] = set()  # turns whose speaker's name has the words
+        self.paths: set[str] = set()  # of sessions that stay, and have the words in them
         self._unsummarised = set(choice.sessions)
         self._remove_whole()
         self._cut_turns()
         self._cut_quotes()
         self._cut_notes()
+        self._cut_sessions()
+        self._cut_branches()
         self._search_journal()
 
     def _remove_whole(self) -> None:
@@ -124,16 +128,48 @@ class Cuts:
             if reason and (decided or id in self._built_on):
                 self.others += self._cut(verdict, reason) and decided
 
+    def _cut_sessions(self) -> None:
+        """A path stays, since it is how a transcript that grows is known again."""
+        person, echoes = self._choice.person, self._echoes
+        sql = "SELECT no, details, name, host, path, cwd, branch FROM sessions"
+        for _, digest, *said in scan(
+            self._db, f"{sql} WHERE person = ? AND erased = 0", "no", person
+        ):
+            if digest in self.left:
+                continue
+            words = events.SessionWords(*said)
+            self.paths.update(p for p in (words.path, words.cwd) if p and echoes.occur_in(p))
+            words.branch = words.branch and echoes.cut(words.branch)
+            if words != events.SessionWords(*said):
+                self.left[digest] = msgspec.json.encode(words).decode()
+        turns = "FROM episodes e JOIN sessions s ON s.no = e.session WHERE s.person = ?"
+        spoke = self._db.column(f"SELECT DISTINCT e.speaker {turns}", person) if echoes else []
+        if named := [name for name in spoke if name and echoes.occur_in(name)]:
+            self.unnamed.update(
+                self._db.column(f"SELECT e.no {turns} AND e.speaker IN (?*)", person, named)
+            )
+
+    def _cut_branches(self) -> None:
+        """A memory is not about the branch that it was written on, so it stays."""
+        rows = "FROM memories m JOIN proposals p ON p.id = m.id WHERE p.person = ? AND m.branch"
+        person = self._choice.person
+        branches = self._db.column(f"SELECT DISTINCT m.branch {rows} IS NOT NULL", person)
+        named = [*filter(self._echoes.occur_in, branches)]
+        for digest in self._db.column(f"SELECT m.content {rows} IN (?*)", person, named):
+            words = msgspec.json.decode(self._text(digest) or "{}", type=events.MemoryWords)
+            words.branch = self._echoes.cut(words.branch or "")
+            self.left.setdefault(digest, msgspec.json.encode(words).decode())
+
     def _search_journal(self) -> None:
         """Speakers, and the summaries and crews that later ones replaced: no table names them."""
         choice = self._choice
         actions = ["session.extracted", "workarea.crew_set", "patch.made"]
-        actions += ["session.turns_added"] * bool(choice.episodes)
+        actions += ["session.turns_added"] * bool(choice.episodes or self.unnamed)
         own = set(self._db.column("SELECT no FROM sessions WHERE person = ?", choice.person))
         sql = "SELECT seq, actor, body FROM journal WHERE action IN (?*)"
         for _, actor, body in scan(self._db, sql, "seq", actions):
             match event := decode_event(body):
-                case events.TurnsAdded() if event.session in self._unsummarised:
+                case events.TurnsAdded() if self.unnamed or event.session in self._unsummarised:
                     self._remove_speakers(event)
                 # A summary may say the erased words in its own, so it goes whole.
                 case events.SessionExtracted(summary=str(digest)) if text := self._text(digest):
@@ -153,9 +189,9 @@ class Cuts:
                         self._cut(digest, text)
 
     def _remove_speakers(self, event: events.TurnsAdded) -> None:
-        sql = "SELECT no FROM episodes WHERE no >= ? AND no < ? AND text IS NOT NULL"
+        sql = "SELECT no FROM episodes WHERE no >= ? AND no < ? AND speaker IS NOT NULL"
         staying = set(self._db.column(sql, event.first, event.first + len(event.turns)))
-        staying -= self._choice.episodes
+        staying = staying - self._choice.episodes - self.unnamed
         needed = {event.turns[no - event.first].speaker for no in staying}
         for place, digest in enumerate(event.speakers):
             if place not in needed and self._text(digest):

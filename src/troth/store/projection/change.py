@@ -14,15 +14,15 @@ W = TypeVar("W", bound=msgspec.Struct)
 
 
 class Change:
-    def __init__(self, db: Database, texts: Database, entry: Entry) -> None:
+    def __init__(self, db: Database, texts: Database, left: dict[str, str], entry: Entry) -> None:
         self.db = db
-        self._texts = texts
+        self._texts, self._left = texts, left
         self.seq, self.at, self.actor = entry.seq, entry.at, entry.actor
         self.directory_changed = False
 
     def text(self, digest: str | None) -> str | None:
         body: str | None = digest and self._texts.value(
-            "SELECT body FROM texts WHERE digest = ?", digest
+            "SELECT body FROM texts WHERE digest = ?", self._left.get(digest, digest)
         )
         return body
 

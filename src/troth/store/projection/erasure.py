@@ -6,6 +6,8 @@ depended on one: both ways then end in the same tables.
 
 from collections.abc import Callable
 
+from msgspec import structs
+
 from troth.model import events
 from troth.store.projection.change import Change, handles
 
@@ -18,12 +20,22 @@ def _note(change: Change, digest: events.Digest | None) -> dict[str, object]:
     return {"note": words.note, "first_name": first_name, "second_name": second_name}
 
 
+def _details(change: Change, digest: events.Digest | None) -> dict[str, object]:
+    return structs.asdict(change.words(digest, events.SessionWords))
+
+
+def _branch(change: Change, digest: events.Digest | None) -> dict[str, object]:
+    return {"branch": change.words(digest, events.MemoryWords).branch}
+
+
 # Each column that names a text which may be replaced, with its row's key and what it copies.
 _PLACES: list[tuple[str, str, str, Copies]] = [
     ("episodes", "no", "text", lambda change, _: {"changed": change.seq}),
     ("evidence", "memory, seq, position", "content", lambda c, d: {"quote": c.text(d) or ""}),
     ("proposals", "id", "content", _note),
     ("proposals", "id", "verdict", lambda change, digest: {"reason": change.text(digest)}),
+    ("memories", "no", "content", _branch),
+    ("sessions", "no", "details", _details),
     ("sessions", "no", "summary", lambda *_: {}),
     ("workareas", "path", "crew", lambda *_: {}),
     ("patches", "id", "name", lambda *_: {}),
@@ -49,6 +61,11 @@ def _erased(change: Change, event: events.Erased) -> None:
         "UPDATE episodes SET shelf = NULL, speaker = NULL, text = NULL, changed = ?"
         " WHERE no IN (?*)",
         *(change.seq, event.episodes),
+    )
+    db.run(
+        "UPDATE episodes SET speaker = NULL, changed = ? WHERE no IN (?*)",
+        change.seq,
+        event.unnamed,
     )
     db.run("UPDATE evidence SET episode = NULL WHERE episode IN (?*)", event.episodes)
     db.run(
