@@ -126,6 +126,7 @@ class Troth(Client):
     search = search.search
 
     add_session = sessions.add_session
+    keep_source = memories.keep_source
     bookmarks = sessions.bookmarks
     set_bookmarks = sessions.set_bookmarks
     sync_sessions = syncing.sync_sessions

@@ -3,6 +3,8 @@ import shutil
 import pytest
 from core.promises import git, refused, repository, texts
 
+from troth.ops.place import locate
+
 
 @pytest.mark.parametrize("twins", [("a/app", "b/app"), ("x-y", "x/y"), ("前端", "后端")])
 @pytest.mark.parametrize("as_repository", [True, False])
@@ -70,3 +72,28 @@ def test_an_admins_binding_applies_to_those_who_reach_the_workarea(memory, open_
     clone = repository(tmp_path / "clone", remote)
     paths = [open_troth(key, cwd=clone).remember("Use pnpm").workarea for key in keys.values()]
     assert paths == ["universe.team", "universe.eve.clone"]
+
+
+@pytest.mark.parametrize(
+    "remote",
+    [
+        "https://example.com/acme/shop.git?private_token=hunter2",
+        "https://example.com:8443/acme/shop#hunter2",
+        "https://ana:hun/ter2@example.com/acme/shop",
+        "https://ana:hun?t@er2@example.com/acme/shop",
+        "https://hunter2@example.com/acme/shop?by=ana@example.com",
+        "ssh://git@example.com:2222/acme/shop",
+    ],
+)
+def test_a_remote_is_known_without_its_credentials(tmp_path, remote):
+    place = locate(str(repository(tmp_path / "shop", remote)))
+    assert place.aliases[0] == "remote:example.com/acme/shop"
+
+
+def test_a_secret_in_a_branchs_name_is_not_stored(open_troth, tmp_path):
+    token = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
+    git(repository(tmp_path / "shop"), "checkout", "-b", f"fix/{token}")
+    memory = open_troth(cwd=tmp_path / "shop")
+    branch = memory.read(memory.remember("Use pnpm").id).branch
+    assert branch.startswith("fix/")
+    assert token not in branch

@@ -342,3 +342,31 @@ def test_no_spelling_of_a_host_escapes_its_revoked_key(memory, open_troth):
     memory.revoke_key(memory.enrol_host("codex").name)
     with refused("auth.revoked"):
         open_troth(agent="Codex").whoami()
+
+
+def test_a_new_version_of_a_briefs_entry_waits_to_join_it(memory, cli):
+    old = memory.remember("Deploys go out on Tuesdays").id
+    memory.approve(memory.mark_brief(old).id)
+    said = cli("edit", old, "Deploys go out on Tuesday mornings").out
+    [mark] = memory.inbox()
+    assert mark.id in said
+    assert memory.brief() == []
+    memory.approve(mark.id)
+    assert texts(memory.brief()) == ["Deploys go out on Tuesday mornings"]
+    memory.retire(mark.id)
+    assert memory.edit(mark.targets[0].id, "Deploys go out on Fridays").brief_mark is None
+
+
+@pytest.mark.parametrize("path", ["team", "universe"])
+def test_a_successors_brief_mark_is_not_for_its_author_to_ratify(team, memory, member, path):
+    alice, bob = team
+    memory.grant("alice", "universe", only=True)
+    old = alice.remember(about="ci", claim="tool=jenkins", workarea=path).id
+    bob.approve(old)
+    bob.approve(alice.mark_brief(old).id)
+    new = alice.remember(about="ci", claim="tool=buildkite", workarea=path).id
+    [decision] = bob.approve(new, conflicts="supersede")
+    with refused("review.ratifier_is_author"):
+        alice.approve(decision.brief_mark)
+    (bob if path == "team" else member("carol")).approve(decision.brief_mark)
+    assert [entry.id for entry in bob.brief(workarea=path)] == [new]

@@ -271,3 +271,18 @@ def test_a_readers_key_asks_and_does_not_write(sdk_of, memory):
 def test_a_blank_time_is_now(http, memory):
     memory.remember(about=ALICE, claim="vip")
     assert http.get("/v1/assertions?as_of=").json()["count"] == 1
+
+
+def test_an_events_id_takes_one_label_in_each_project(sdk, served, memory):
+    def record(client, label):
+        return client._req("POST", "/v1/events", {"id": "call:1", "kind": "call", "label": label})
+
+    above = omem.Memory(memory.issue_key("above").key, served.url, max_retries=0)
+    record(above, "Asked about silver")
+    for _ in ("once", "and as a retry"):
+        record(sdk, "Asked for gold")
+    before = entries(memory)
+    assert refusal(record, sdk, "Asked to cancel") == (409, "R_MUTATION")
+    assert entries(memory) == before
+    id = sdk.remember("a", ALICE, "plan=gold", because=["call:1"])["id"]
+    assert sdk.why(id)["evidence"]["evidence"] == "Asked for gold"

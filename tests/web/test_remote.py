@@ -11,7 +11,7 @@ from contextlib import suppress
 
 import anyio
 import pytest
-from core.promises import refused, repository, texts
+from core.promises import git, refused, repository, texts
 from core.test_sessions import transcript
 from mcp import Client, StdioServerParameters
 
@@ -19,6 +19,7 @@ from troth import Turn
 from troth.mcp import tools
 from troth.model.errors import NotFound, Refused
 from troth.ops.remote import Remote
+from troth.ops.sessions import Origin
 
 SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 
@@ -232,3 +233,21 @@ def test_the_key_does_not_follow_a_redirect(reach, impostor):
     with refused("server.unexpected"):
         reach(impostor(redirect), "key").whoami()
     assert reached == []
+
+
+def test_a_secret_in_a_branchs_name_stays_on_this_machine(
+    served, owners_key, reach, monkeypatch, tmp_path
+):
+    left, exchange = [], Remote._exchange
+
+    def recorded(self, operation, body, headers, wait):
+        left.append(f"{body}{headers}")
+        return exchange(self, operation, body, headers, wait)
+
+    monkeypatch.setattr(Remote, "_exchange", recorded)
+    git(repository(tmp_path / "shop"), "checkout", "-b", f"fix/{SECRET}")
+    remote = reach(served.url, owners_key, cwd=tmp_path / "shop")
+    assert remote.read(remote.remember("Use pnpm").id).branch.startswith("fix/")
+    origin = Origin(host="codex", path="/s1", branch=f"fix/{SECRET}")
+    remote.add_session("s1", [Turn("user", "Hello")], origin=origin)
+    assert SECRET not in "".join(left)

@@ -21,6 +21,12 @@ def show_remembered(result: Remembered) -> None:
     else:
         say(f"Proposed as {where}. It waits for review in `troth inbox`.")
     show_conflicts(result)
+    show_brief_mark(result.brief_mark)
+
+
+def show_brief_mark(id: str | None) -> None:
+    if id:
+        say(f"The new version joins the brief once {id} is approved in `troth inbox`.", "yellow")
 
 
 def show_conflicts(result: Remembered) -> None:

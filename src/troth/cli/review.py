@@ -9,7 +9,7 @@ import msgspec
 
 from troth.cli import options
 from troth.cli.inbox import EMPTY, show_proposal, walk
-from troth.cli.memories import show_remembered
+from troth.cli.memories import show_brief_mark, show_remembered
 from troth.cli.output import count, say, short, show_rest
 from troth.cli.run import Run, choice, command
 from troth.model.memory import Page, Proposal, Results
@@ -84,6 +84,8 @@ def _show_decisions(decisions: Results[Decision], verb: str) -> None:
     signed = sum(decision.self_signed for decision in decisions)
     mark = f", {signed:,} self-signed" if signed else ""
     say(f"{verb} {count(len(decisions), 'proposal')}{mark}.", "green")
+    for decision in decisions:
+        show_brief_mark(decision.brief_mark)
 
 
 @command(under=review)

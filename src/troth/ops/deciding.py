@@ -15,7 +15,7 @@ from troth.model.review import (
 from troth.model.workarea import Node, check_may_climb, lineage, within
 from troth.ops import lookup
 from troth.ops.lookup import Record
-from troth.ops.proposing import reinforce_with
+from troth.ops.proposing import propose, reinforce_with
 from troth.ops.request import Request
 from troth.ops.writing import Writing
 
@@ -86,6 +86,25 @@ def _record(
         reinforce_with(writing, twin, record, by)
     verdict.reason = writing.seal(reason)
     writing.append(verdict, by)
+    if verdict.verdict == "approved" and record.memory:
+        replaced = _targets(writing, record) if record.action in REPLACING_ACTIONS else []
+        _carry_brief_mark(writing, record, [*(t.id for t in replaced), *verdict.replaces], by)
+
+
+def _carry_brief_mark(writing: Writing, record: Record, replaced: list[str], decider: Key) -> None:
+    """The mark was ratified for other words, so the successor's waits in the inbox."""
+    marked = "p.action = 'brief' AND p.id IN (SELECT proposal FROM targets WHERE target IN (?*))"
+    if replaced and lookup.records(writing, f"{marked} AND p.state = 'approved'", replaced):
+        # A reviewer of `universe` may decide there without being able to propose.
+        grants = decider.grants | {("grant_node", record.workarea)}
+        upkeep = decider.service("upkeep")._replace(grants=grants)
+        note = "It replaces a memory that was in the brief."
+        propose(writing, "brief", record.workarea, [record.id], by=upkeep, note=note)
+
+
+def brief_mark_waiting(request: Request, id: str) -> str | None:
+    marks = "p.id IN (SELECT proposal FROM targets WHERE target = ?) AND p.action = 'brief'"
+    return next((r.id for r in lookup.records(request, f"{marks} AND p.state = 'held'", id)), None)
 
 
 def _approved_twin(request: Request, record: Record) -> str | None:

@@ -7,11 +7,12 @@ from typing import Annotated
 from msgspec import Meta
 
 from troth.model.claim import Claim, parse_claim
+from troth.model.episode import Turn
 from troth.model.errors import Conflict, Invalid
 from troth.model.memory import Kind, Layer
 from troth.model.review import Action
 from troth.model.workarea import UNIVERSE
-from troth.ops import deciding, lookup
+from troth.ops import deciding, lookup, sessions
 from troth.ops.arguments import Offset, When, micros
 from troth.ops.caller import Caller
 from troth.ops.home import Home
@@ -92,13 +93,26 @@ def remember(
         return _state(writing, draft, path, likeness, replaced)
 
 
+@operation("writes")
+def keep_source(caller: Caller, name: str, text: str, *, workarea: str | None = None) -> None:
+    """Keep a text as a session of one turn, for `remember` to quote. A name takes one text."""
+    with caller.writing(workarea) as writing:
+        added = sessions.add_session(caller, name, [Turn("tool", text)], workarea=workarea).added
+        if added and writing.db.value("SELECT position FROM episodes ORDER BY no DESC LIMIT 1"):
+            raise Conflict(
+                "source.exists", f"{name[:80]!r} names another text.", "Give this one a new id."
+            )
+
+
 def _quote_turn(request: Request, session: str, index: int) -> Quote:
     """It counts as the caller's evidence whoever spoke, since the caller chose it."""
     row = request.db.row(
         "SELECT t.body, e.at, e.no FROM sessions s JOIN episodes e ON e.session = s.no"
         " JOIN texts t ON t.digest = e.text"
-        " WHERE s.person = ? AND s.name = ? AND e.position = ? AND +e.shelf IN (?*)",
-        *(request.key.person, session, index, list(request.lookup_view().shelves)),
+        " WHERE s.person = ? AND s.name = ? AND e.position = ? AND +e.shelf IN (?*)"
+        " ORDER BY s.workarea = ? DESC, s.no",
+        *(request.key.person, request.home.redact(session), index),
+        *(list(request.lookup_view().shelves), request.here),
     )
     if row is None:
         raise Invalid(
@@ -127,6 +141,7 @@ def _state(
             deciding.withdraw(writing, target)
     if alone and held.state == "held" and deciding.sign(writing, held.id):
         held.state = "approved"
+        held.brief_mark = deciding.brief_mark_waiting(writing, held.id) if targets else None
     return held
 
 

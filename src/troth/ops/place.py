@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 _REMOTE = re.compile(r'^[ \t]*\[remote "([^"\n]*)"\][^\[]*?^[ \t]*url\s*=[ \t]*(\S+)', re.MULTILINE)
 _URL = re.compile(r"(?:[a-z+]+://)?(?:[^/]*@)?([^/:]+)(?::\d+(?=/))?[:/]/?(.+)", re.IGNORECASE)
+# A password may hold a slash or an @ unescaped, and a token may ride in the query.
+_CREDENTIALS = re.compile(r"(?<=://)(?:[^/:]*:(?!\d*/).*|[^/]*)@|[?#].*")
 
 
 class Place(NamedTuple):
@@ -71,7 +73,9 @@ def _repository(top: str) -> Place | None:
 def _remote_alias(url: str, base: str) -> str:
     """One spelling for a remote's SSH and HTTPS addresses, without any credentials."""
     url = url.strip('"').removeprefix("file://")[:2000]
-    found = None if url.startswith(("/", ".")) else _URL.fullmatch(url)
+    on_disk = url.startswith(("/", "."))
+    url = url if on_disk else _CREDENTIALS.sub("", url)
+    found = None if on_disk else _URL.fullmatch(url)
     if not found:
         return f"clone:{os.path.realpath(os.path.join(base, url))}"
     return f"remote:{found[1]}/{found[2].rstrip('/').removesuffix('.git')}".lower()

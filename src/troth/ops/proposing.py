@@ -63,6 +63,7 @@ class Remembered(Struct):
     workarea: str
     conflicts: list[str]
     duplicate_of: str | None
+    brief_mark: str | None = None  # it replaced a brief's entry, and joins once this is approved
 
 
 def source_of(key: Key) -> Source:
@@ -182,8 +183,8 @@ def hold(
             return Remembered(refused.id, refused.state, refused.workarea, [], refused.id)
 
     tags = [writing.clean(tag.strip()) for tag in draft.tags if tag.strip()]
-    label = draft.label and writing.clean(draft.label)
-    words = events.MemoryWords(text, claim, tags, label, draft.branch)
+    label, branch = (name and writing.clean(name) for name in (draft.label, draft.branch))
+    words = events.MemoryWords(text, claim, tags, label, branch)
     memory = events.NewMemory(
         no=writing.next_no("memories"),
         words=writing.journal.seal(words),

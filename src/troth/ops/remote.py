@@ -20,8 +20,8 @@ from troth.ops.operation import Operation, P, R
 
 # Arguments that must arrive as they are, to name the same thing again. All others are redacted.
 _IDENTIFIERS = {
-    *("id", "ids", "shown", "name", "names", "session", "topic", "origin"),
-    *("workarea", "secret"),
+    *("id", "ids", "shown", "name", "names", "session", "topic", "workarea", "secret"),
+    *("path", "cwd", "place"),  # of a transcript's origin
 }
 _ERRORS = {kind.status: kind for kind in TrothError.__subclasses__()} | {413: errors.Invalid}
 _PASSING = ("store.unreachable", "server.unreachable")
@@ -73,7 +73,11 @@ class Remote:
         body = operation.arguments.encode(args, kwargs)
         if operation.name != "set_bookmarks":
             body = msgspec.json.encode(_redacted(msgspec.json.decode(body)))
-        headers = self._headers | {"Troth-Standpoint": json.dumps(self.standpoint._asdict())}
+        stated = self.standpoint._asdict()
+        if place := self.standpoint.place:  # only a write records the branch
+            branch = None if operation.effect == "reads" else _redacted(place.branch)
+            stated["place"] = [*place[:-1], branch]
+        headers = self._headers | {"Troth-Standpoint": json.dumps(stated)}
         if operation.effect != "reads":
             headers["Idempotency-Key"] = os.urandom(16).hex()
         answer = self._await(operation, body, headers)

@@ -27,6 +27,7 @@ class Decision(Struct):
     id: str
     state: State
     self_signed: bool
+    brief_mark: str | None = None  # as in `Remembered`
 
 
 class PolicyInForce(Struct):
@@ -164,11 +165,11 @@ def _decide(
                 replaces=replaces,
                 compatible=conflicts == "compatible",
             )
+            decision = Decision(record.id, "approved" if approving else "rejected", self_signed)
             if replaces or record.action != "add":
                 ended.update(lookup.targets(writing, [record.id])[record.id])
-            decisions.append(
-                Decision(record.id, "approved" if approving else "rejected", self_signed)
-            )
+                decision.brief_mark = deciding.brief_mark_waiting(writing, record.id)
+            decisions.append(decision)
     return Results(decisions)
 
 

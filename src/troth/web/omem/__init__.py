@@ -13,6 +13,7 @@ _TYPES = {
 }
 _REASONS = {
     "memory.ended": "R_REOPEN",
+    "source.exists": "R_MUTATION",
     "claim.no_subject": "R_NO_SUBJECT",
     "evidence.not_found": "R_DANGLING",
 }

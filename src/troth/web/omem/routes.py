@@ -16,7 +16,6 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from troth.client import Troth
-from troth.model.episode import Turn
 from troth.model.errors import Conflict, Invalid
 from troth.model.memory import Evidence, Memory
 from troth.ops.arguments import micros
@@ -241,7 +240,7 @@ def learn(memory: Troth, asked: requests.Lesson) -> Json:
 @route("POST", "/events", writes=True)
 def event(memory: Troth, asked: requests.Event) -> Json:
     id = asked.id or f"ev_{os.urandom(6).hex()}"
-    memory.add_session(EVENT + id, [Turn("tool", asked.label or asked.kind)])
+    memory.keep_source(EVENT + id, asked.label or asked.kind)
     return {**structs.asdict(asked), "id": id, "recorded_at": time.time(), "object": "event"}
 
 
