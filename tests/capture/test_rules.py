@@ -146,6 +146,13 @@ def test_negations_scopes_exceptions_and_names_are_kept(message):
     assert texts(message) == [message]
 
 
+@pytest.mark.parametrize("stress", ["must NEVER", "MUST NOT", "should *never*", "must never ever"])
+def test_a_stressed_rule_is_found_inside_a_complaint(stress):
+    rule = f"a failed upload {stress} delete the original"
+    assert texts(f"come on, the file was gone when i looked again. {rule}") == ["A" + rule[1:]]
+    assert texts(f"the tooltip {stress} cover the cursor") == []
+
+
 def test_a_wrapped_line_keeps_its_negation():
     assert texts("We never\nuse npm in this repo") == ["We never use npm in this repo"]
 

@@ -47,7 +47,7 @@ def evidence(a: Statement, b: Statement) -> dict[str, float]:
         (rivals if _rival(*pair) else loose).append(pair)
     flipped = max(_flipped(a, b), _flipped(b, a))
     narrowed = _narrowed(a, b) or _narrowed(b, a)
-    slot = [] if rivals or loose or flipped else _take_slot(left, right)
+    slot = [] if rivals or loose or flipped else _take_slot(left, right, shared)
     values = rivals + loose + slot
     if not (values or flipped or narrowed) or not (shared or rivals) or _mirrored(rivals, shared):
         return {}
@@ -184,12 +184,12 @@ def _own_verbs(values: list[Pair], unmatched: list[Term]) -> int:
     return min(len(verbs & {term.meaning for term in unmatched}), 2)
 
 
-def _take_slot(left: list[Term], right: list[Term]) -> list[Pair]:
+def _take_slot(left: list[Term], right: list[Term], shared: list[Pair]) -> list[Pair]:
     """The last two phrases that are introduced alike, as after `grouped by`."""
     if any(t.kind in _FIGURES for t in left + right):
         return []  # `kept for 30 days` and `go to Loki` answer different questions
     for x, y in product(reversed(left), reversed(right)):
-        if _same_slot(x, y) and _exclusive(x, y):
+        if _same_slot(x, y) and _exclusive(x, y) and not _either_side(x, y, shared):
             for side, end in ((left, x), (right, y)):
                 side[:] = [t for t in side if not _leads_up_to(t, end)]
             return [(x, y)]
@@ -206,6 +206,11 @@ def _same_slot(x: Term, y: Term) -> bool:
         return False
     alike = x.after == y.after and (x.after != "" or x.verb == y.verb)
     return alike or {x.verb, y.verb} <= _LINKS
+
+
+def _either_side(x: Term, y: Term, shared: list[Pair]) -> bool:
+    """`cache warming` and `disk cache` are two phrases with one word, not one with two fillings."""
+    return any({x.at - p.at, y.at - q.at} == {-1, 1} and not p.acts for p, q in shared)
 
 
 def _leads_up_to(term: Term, end: Term) -> bool:

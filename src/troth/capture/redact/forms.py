@@ -97,6 +97,9 @@ _ANYWHERE: tuple[Form, ...] = (
     (" pin ", "password",
      r" pin (?:code |number )?(?:(?:for|to)(?: \w{1,30}){1,3} )?is:? (\d{4,8})(?![\w-]|\.\d)"),
     ("masterauth", "password", rf"masterauth {_SETTING}"),
+    ("user ", "password",  # Redis's access lists
+     rf"""user (?:(?<=setuser )\S{{1,80}}|\S{{1,80}} on)(?: [^\s>]{{1,80}}){{0,12}}? """
+     rf"""["'\\]?>(?![=>/&])({_BARE})"""),
     ("rabbitmqctl", "password", rf"ctl (?:add_user|change_password) \S{{1,80}} {_SETTING}"),
     ("sqlplus", "password", r"sqlplus (?:-\w )?\w{1,60}/((?:(?!@)[^\s\"'`]){1,200})"),
     (" http-basic.", "password", rf"""config http-basic\.\S{{1,80}} \S{{1,80}} ["']?({_BARE})"""),
@@ -150,6 +153,20 @@ _PGPASS = (
     r":(?:\d?[56]\d{3}|\*):(?![a-f\d]{1,4}:[a-f\d]{1,4}:)(?:[a-z_*][\w.@-]{0,62}+:){2}"
     r"""((?:[^\s:"'`\\]|\\[:\\]){1,200}+)(?!:)"""
 )
+# Redis's `AUTH [user] password`. Out of a client, it is told from prose by capitals and by its
+# password, which is an odd word or else the last of a line that holds just the command.
+_AUTH_END = r"""(?=["']?(?:$|[\r\n`]|\\[rn]| (?i:setname|keys) ))"""
+_NO_PROSE = (
+    r"(?!(?:is|was|are|has|not|and|for|the|user(?:name)?) |\S{1,81} \w{1,60}(?:ed|ing|ion|s)\b)"
+)
+_REDIS = (
+    r"(?:(?:redis|valkey|:\d{4,5})(?:\[\d\d?\])?> |(?:redis|valkey)-cli (?:\S{1,80} ){0,12}?"
+    r"""|\d\] "|(?i:hello) [23] )(?i:auth2?)"? (?:"?[\w.@-]{1,80}"? )?"""
+    rf"{_OPENING}{_SECRET}{_AUTH_END}",
+    rf"""\bAUTH2? (?:[\w.@-]{{1,80}} )?["']?(?P<secret>(?i:{_ODD}))(?![\w/(])""",
+    rf"(?<![^\n`])AUTH (?:default|{_NO_PROSE}[a-z][\w.@-]{{0,80}}) (?P<secret>[a-z]{{6,60}})"
+    rf"{_AUTH_END}",
+)
 _DATA_BLOCK = r'(?m)^( *+)"?(?:string)?data"?: ?\{?\r?\n((?:\1 [^\n]*+\n?)++)'
 _DATA_VALUE = r"""(?m)^ ++"?[\w.-]++"?: ++["']?([^\s"'|>][^\r\n"']*+)"""
 
@@ -166,6 +183,8 @@ def placed_secrets(data: bytes, lower: bytes, words: str) -> list[Span]:
     ]
     if " -" in words and compiled(" -[-a-z]").search(lower):
         spans += _in_commands(data, words)
+    if "auth" in words and compiled('auth2?"? ').search(lower):
+        spans += _in_redis(data)
     if ":" in words:
         spans += _in_pgpass(lower)
         if "kind: secret" in words or '"kind": "secret"' in words:
@@ -179,6 +198,12 @@ def _in_commands(data: bytes, words: str) -> Iterator[Span]:
             pattern = rf"{program}(?:{_GAP}{_WORD}){{0,30}}?{_GAP}{lead}{_OPENING}{owner}{_SECRET}"
             for found in compiled(pattern).finditer(data):
                 yield *found.span("secret"), "password"
+
+
+def _in_redis(data: bytes) -> Iterator[Span]:
+    for pattern in _REDIS:
+        for found in compiled(pattern).finditer(data):
+            yield *found.span("secret"), "password"
 
 
 def _in_pgpass(lower: bytes) -> Iterator[Span]:

@@ -50,6 +50,9 @@ _PASSING = _words(
 _STANDING = _words(
     r"\b(?:from now on|going forward|from here on|as a (?:general )?rule)\b"
     r"|^(?:always|never) (?!mind|the\b|\w+(?:[^s]s|ed|en)\b)"
+    # Stressed with capitals or stars, in a sentence that is not all shouted
+    r"|\b(?-i:(?:must|should|shall|we) (?:NEVER|ALWAYS)|MUST (?:NOT|NEVER|ALWAYS)(?=.*[a-z]))\b"
+    r"|\b(?:must|should|shall|we) (?:[*_]{1,2}(?:never|always)[*_]|never,? ever\b)"
 )
 _PROHIBITION = _words(r"\b(?:never|don't|do not|no|avoid|stop)\b")
 _CONTRAST = _words(r"[,(] ?(?:and )?not\b|^(?:you|stop|quit)\b")
