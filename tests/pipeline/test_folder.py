@@ -102,6 +102,30 @@ def test_no_default_folder_holds_another_projects_memory(memory, projects, user_
     assert projects[0].folder_status().skills == 1
 
 
+def test_the_default_path_gives_a_project_its_own_summary(memory, projects, tmp_path):
+    def read(folder):
+        summary = troth.read_memory_summary("~/.agent/memory", cwd=tmp_path / folder)
+        return re.findall("British|pnpm|poetry", summary)
+
+    for project in projects:
+        project.consolidate()
+    assert (read("a/src"), read("b"), read("c")) == (["British", "pnpm"], ["British", "poetry"], [])
+    memory.render()
+    assert (read("a"), read("c")) == (["British", "pnpm"], ["British"])
+
+
+@pytest.mark.parametrize("made_in_project", [True, False])
+def test_the_default_path_stays_the_default_once_it_is_chosen(memory, projects, made_in_project):
+    root = (projects[0] if made_in_project else memory).render("~/.agent/memory").root
+    assert projects[0].consolidate().folders[0].root == memory.render().root == root
+    assert (projects[1].render().root != root) == made_in_project
+    assert memory.render(workarea="b").root != root
+
+
+def test_a_folder_says_that_it_leaves_projects_out(cli, projects):
+    assert "leaves out 2 memories of your projects" in cli("consolidate", "--force").out
+
+
 def test_a_folder_made_in_a_project_is_that_projects(projects, root, tmp_path):
     for project in projects:
         assert project.render(root).workarea == "universe.owner.a"

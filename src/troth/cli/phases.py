@@ -76,5 +76,10 @@ def show_folder(folder: Rendered) -> None:
     done = f"wrote {count(len(folder.changed), 'file')}" if folder.changed else "up to date"
     shows = count(folder.memories, "approved memory", "approved memories")
     say(f"{folder.root}: {done}, with {shows} of {short(folder.workarea)}.")
+    if folder.in_projects:
+        say(
+            f"It leaves out {count(folder.in_projects, 'memory', 'memories')} of your projects. Run"
+            " `troth render` in one for its own folder, or `troth init --root NEW` here for all."
+        )
     if folder.proposed:
         say(f"Its edits and notes made {count(len(folder.proposed), 'proposal')}.")

@@ -13,7 +13,7 @@ from troth.cli.run import Run, command
 from troth.cli.sessions import show_synced
 from troth.ops.pipeline.folders import folder_path
 from troth.ops.pipeline.phases import Consolidated, Extraction
-from troth.ops.pipeline.settings import Settings
+from troth.ops.pipeline.settings import ABOUT_ROOT, Settings
 
 _REDACTION = "SECRET_REDACTION_ENABLED"
 
@@ -105,7 +105,7 @@ def consolidate(run: Run, force: bool, memory_root: str | None, **settings: Any)
 
 
 @command()
-@click.option("--memory-root", "--root", metavar="DIR", help="[MEMORY_ROOT, or ~/.agent/memory]")
+@click.option("--memory-root", "--root", metavar="DIR", help=ABOUT_ROOT)
 def render(run: Run, memory_root: str | None) -> None:
     """Write the memory folder from approved memories."""
     run.confirm(f"Write {folder_path(run.memory, memory_root)}?")

@@ -16,6 +16,8 @@ from troth.model.workarea import UNIVERSE, slug
 from troth.render.context import Line, entry
 from troth.render.text import one_line, printable
 
+# Apart, so that an agent that is pointed at one never comes upon another.
+DEFAULT_ROOT, PROJECT_ROOT = "~/.agent/memory", "~/.agent/projects/{}/memory"
 HANDBOOK, SUMMARY, RAW = "MEMORY.md", "memory_summary.md", "raw_memories.md"
 PROJECT, EVERYWHERE = "## Project ", "## Everywhere"
 PLACES = "<!-- places: "
@@ -53,6 +55,7 @@ class Contents(Struct, kw_only=True):
     workarea: str
     general: list[str]  # the workareas that apply in every project
     memories: list[Memory]  # approved
+    in_projects: int = 0  # approved below a person's root, when only the root is shown
     topics: dict[str, str]  # by memory id
     rollouts: list[Rollout]
     places: dict[str, list[str]]  # the marks of the directories of each project shown

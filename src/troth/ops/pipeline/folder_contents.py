@@ -42,12 +42,16 @@ def folder_contents(caller: Caller, *, workarea: str | None = None) -> Contents:
         ):
             if (whole or project == path) and request.key.reads(project):
                 places[project.removeprefix(f"{UNIVERSE}.")].append(mark(alias))
+        covered = len(memories)
+        if path == request.root:
+            [(covered,)] = request.view("search").select("COUNT(*)", "m.state <> 'held'")
         first_entry = request.db.value("SELECT hash FROM journal WHERE seq = 1")
         return Contents(
             owner=mark(f"{first_entry}/{person}"),
             workarea=path,
             general=lineage(request.root),
             memories=memories,
+            in_projects=covered - len(memories),
             topics=topics(view),
             rollouts=_rollouts(request, [p for p in view.scope.workareas if whole or p == path]),
             places=places,

@@ -16,12 +16,10 @@ from troth.ops.pipeline.citations import Layout, record_layouts
 from troth.ops.pipeline.folder_contents import folder_contents, propose_edits
 from troth.ops.pipeline.settings import read_settings
 from troth.ops.request import UNSEEN_PROJECT
-from troth.render.folder import RAW, Contents, mark, pages
+from troth.render.folder import DEFAULT_ROOT, PROJECT_ROOT, RAW, Contents, mark, pages
 from troth.render.folder_baseline import Baseline
 from troth.render.folder_files import NOTES, STATE, Folder, opened, read_manifest
 
-# Apart, so that an agent that is pointed at one never comes upon another.
-DEFAULT_ROOT, PROJECT_ROOT = "~/.agent/memory", "~/.agent/projects/{}/memory"
 REGISTER = "folders"  # in the home
 
 
@@ -29,6 +27,7 @@ class Rendered(Struct, kw_only=True):
     root: str
     workarea: str = ""
     memories: int = 0  # approved
+    in_projects: int = 0  # approved in the projects below its workarea, and so not shown
     changed: list[str] = []  # files written or removed
     proposed: list[str] = []  # from edits and notes
     left_alone: dict[str, str] = {}  # files, each with the reason
@@ -80,6 +79,7 @@ class Rendering:
         result, wanted = self.result, pages(self.contents)
         self.files, changed, left = self.folder.write(wanted)
         result.memories, result.changed = len(self.contents.memories), changed
+        result.in_projects = self.contents.in_projects
         for name in left:
             edited = name in self.folder.manifest.files
             reason = "It is being edited." if edited else "Troth did not write it."
@@ -206,9 +206,22 @@ def is_stale(client: Client, root: Path) -> bool:
 
 def folder_path(client: Client, given: StrPath | None, workarea: str | None = None) -> Path:
     if not (chosen := given or read_settings(client.home).memory_root):
-        project = _project(client, workarea)
-        chosen = PROJECT_ROOT.format(project.partition(".")[2]) if project else DEFAULT_ROOT
-    return Path(os.path.realpath(os.path.expanduser(chosen)))
+        chosen, project = DEFAULT_ROOT, _project(client, workarea)
+        if project and not _serves(client, project, workarea):
+            chosen = PROJECT_ROOT.format(project.partition(".")[2])
+    return _resolved(chosen)
+
+
+def _resolved(path: StrPath) -> Path:
+    return Path(os.path.realpath(os.path.expanduser(path)))
+
+
+def _serves(client: Client, project: str, workarea: str | None) -> bool:
+    """Whether the person has made `~/.agent/memory` the folder of this project, or of all."""
+    root = _resolved(DEFAULT_ROOT)
+    manifest = read_manifest(root) if root in registered(client) else None
+    named = workarea or client.connection.standpoint.workarea
+    return manifest is not None and manifest.workarea in (project, project if named else UNIVERSE)
 
 
 def workarea_for(

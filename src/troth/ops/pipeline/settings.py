@@ -10,13 +10,18 @@ from msgspec import Meta, Struct
 from troth.model.errors import Invalid
 from troth.ops.home import read_config, setting, switched_on
 
+ABOUT_ROOT = (
+    "The memory folder. [MEMORY_ROOT, or ~/.agent/memory;"
+    " in a project, ~/.agent/projects/PROJECT/memory]"
+)
+
 
 def _about(text: str, **limits: Any) -> Meta:
     return Meta(description=text, **limits)
 
 
 class Settings(Struct, kw_only=True, frozen=True):
-    memory_root: Annotated[str, _about("The memory folder. [one a project, in ~/.agent]")] = ""
+    memory_root: Annotated[str, _about(ABOUT_ROOT)] = ""
     llm_endpoint: Annotated[str, _about("An OpenAI-compatible address. [none: use rules]")] = ""
     llm_api_key: Annotated[str, _about("Its key. Other users can see a flag.")] = ""
     llm_model: Annotated[str, _about("The model's name.")] = "gpt-4o-mini"

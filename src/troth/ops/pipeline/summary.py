@@ -8,11 +8,35 @@ from troth.model.workarea import within
 from troth.ops.home import StrPath
 from troth.ops.place import locate
 from troth.render.context import fence
-from troth.render.folder import EVERYWHERE, PLACES, PROJECT, SUMMARY, mark
+from troth.render.folder import (
+    DEFAULT_ROOT,
+    EVERYWHERE,
+    PLACES,
+    PROJECT,
+    PROJECT_ROOT,
+    SUMMARY,
+    mark,
+)
 
 
-def read_memory_summary(root: StrPath) -> str:
-    """The whole of a folder's `memory_summary.md`, or an empty string if it has none."""
+def read_memory_summary(root: StrPath = DEFAULT_ROOT, *, cwd: StrPath | None = None) -> str:
+    """The whole of a folder's `memory_summary.md`, or an empty string if it has none.
+
+    In a project that `~/.agent/memory` does not show, that path stands for the project's own
+    default folder. The project is that of `cwd`, or of the current directory.
+    """
+    summary, here = _read(root), os.path.abspath(cwd or ".")
+    if Path(root).expanduser() != Path(DEFAULT_ROOT).expanduser():
+        return summary
+    if _project(_index(summary), here) or _project("", here) is None:
+        return summary
+    folders = sorted(Path.home().glob(PROJECT_ROOT.format("*").removeprefix("~/")))
+    own = {_index(text): text for text in map(_read, folders)}
+    project = _project(" ".join(own), here)  # among them all, so that the innermost is chosen
+    return next((text for index, text in own.items() if f" {project}=" in index), summary)
+
+
+def _read(root: StrPath) -> str:
     path = Path(root).expanduser() / SUMMARY
     try:
         return path.read_text(encoding="utf-8-sig")
@@ -32,13 +56,12 @@ def inject_memory_prompt(summary: str | None, *, cwd: StrPath | None = None) -> 
     """
     if not (summary and summary.strip()):
         return ""
-    lines = summary.splitlines()
-    index = next((line for line in reversed(lines) if line.startswith(PLACES)), None)
-    project = None if index is None else _project(index, os.path.abspath(cwd or "."))
+    index = _index(summary)
+    project = _project(index, os.path.abspath(cwd or ".")) if index else None
     if project is None:
         return fence(summary)
     kept, applies, left_out = [], True, 0
-    for line in lines:
+    for line in summary.splitlines():
         if line.startswith(PROJECT):
             applies = within(project, line.removeprefix(PROJECT).strip())
         elif line.startswith(EVERYWHERE):
@@ -49,6 +72,10 @@ def inject_memory_prompt(summary: str | None, *, cwd: StrPath | None = None) -> 
     if not left_out:
         return fence(summary)
     return fence("\n".join([*kept, f"({left_out} left out: they are other projects'.)"]))
+
+
+def _index(summary: str) -> str:
+    return next((line for line in reversed(summary.splitlines()) if line.startswith(PLACES)), "")
 
 
 def _project(index: str, cwd: str) -> str | None:
