@@ -244,3 +244,36 @@ def test_a_home_is_made_on_a_file_system_without_hard_links(open_troth, home, mo
     monkeypatch.setattr("os.link", refuse)
     assert open_troth().remember("Use pnpm").state == "approved"
     assert not list(home.glob("troth.db.*"))
+
+
+def test_a_key_and_another_person_never_share_a_name(memory):
+    memory.issue_key("dee-laptop", person="dee")
+    memory.issue_key("ci")
+    for name, person in (("dee", "owner"), ("ci-laptop", "ci")):
+        with refused("name.taken"):
+            memory.issue_key(name, person=person)
+    assert memory.issue_key("dee", person="dee").key
+
+
+def test_a_denied_write_is_not_told_to_ask_for_a_grant(memory, member):
+    ana = member("ana")
+    memory.deny("ana", "ana")
+    with refused("access.not_granted") as caught:
+        ana.remember("Use pnpm")
+    assert "keys clear" in caught.value.hint
+
+
+def test_asking_why_too_early_blames_the_time(memory):
+    with refused("memory.not_found") as caught:
+        memory.why(memory.remember("Use pnpm").id, as_of="2001-01-01")
+    assert "--as-of" in caught.value.hint
+
+
+def test_an_empty_id_to_supersede_is_refused(cli):
+    ran = cli("remember", "Use pnpm", "--supersedes", "", "--json")
+    assert ran.json["error"]["code"] == "memory.not_found"
+
+
+def test_rewording_a_claim_says_that_the_claim_goes(cli, memory):
+    id = memory.remember(about="ana", claim="plan=gold").id
+    assert "does not claim plan=gold" in cli("edit", id, "Ana left the gold plan").err

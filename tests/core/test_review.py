@@ -370,3 +370,25 @@ def test_a_successors_brief_mark_is_not_for_its_author_to_ratify(team, memory, m
         alice.approve(decision.brief_mark)
     (bob if path == "team" else member("carol")).approve(decision.brief_mark)
     assert [entry.id for entry in bob.brief(workarea=path)] == [new]
+
+
+def test_asking_again_for_a_change_gives_the_one_that_waits_or_is_in_force(team):
+    alice, bob = team
+    one, other = (alice.remember(text, workarea="team").id for text in ("Use pnpm", "Ship daily"))
+    bob.approve([one, other])
+    for ask in (
+        lambda: alice.mark_brief(one),
+        lambda: alice.link(one, "supports", other),
+        lambda: alice.merge_subjects("ana", "anna", workarea="team"),
+    ):
+        first = ask()
+        assert ask() == first
+        bob.approve(first.id)
+        assert (ask().id, ask().state) == (first.id, "approved")
+    step = alice.propose_status("team", "committed")
+    assert alice.propose_status("team", "committed") == step
+    rival = bob.propose_status("team", "committed")
+    bob.approve(step.id)
+    with refused("review.stale") as caught:
+        alice.approve(rival.id)
+    assert rival.id in caught.value.hint

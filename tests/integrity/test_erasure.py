@@ -345,3 +345,49 @@ def test_the_receipt_names_a_path_that_has_the_erased_words(memory):
     origin = Origin(host="codex", path="/talks/bluefinch.jsonl")
     memory.add_session("s1", [Turn("user", "The login page is slow")], origin=origin)
     assert origin.path in memory.erase(about="bluefinch").beyond_reach[0]
+
+
+@pytest.mark.parametrize(
+    ("erased", "other"),
+    [
+        ("plan=gold", "plan=gold_plus"),
+        ("plan=gold", "not:plan=gold"),
+        ("knows C", "knows C++"),
+        ("balance=100", "balance=-100"),
+    ],
+)
+def test_erasing_a_claim_neither_takes_nor_blocks_a_similar_one(memory, erased, other, code_of):
+    gone, kept = (memory.remember(about="customer:dana", claim=c).id for c in (erased, other))
+    assert memory.erase(gone).memories == [gone]
+    assert memory.remember(about="customer:dana", claim=other).duplicate_of == kept
+    assert code_of(memory.remember, about="customer:dana", claim=erased) == "memory.erased"
+
+
+@pytest.mark.parametrize(
+    ("erased", "other"),
+    [("Dana writes in C", "Dana writes in C++"), ("The margin is 1", "The margin is 1.5")],
+)
+def test_erasing_a_statement_leaves_one_with_another_value(memory, erased, other):
+    gone, _ = (memory.remember(text).id for text in (erased, other))
+    assert memory.erase(gone).memories == [gone]
+
+
+def test_erasing_a_subject_takes_its_joint_claims_and_no_other_subjects(memory):
+    def claim(about):
+        return memory.remember(about=about, claim="vip").id
+
+    gone = [claim("customer:dana"), claim("customer:dana∧customer:li")]
+    kept = [claim("customer:dana_smith"), memory.remember("Dana gets phone support").id]
+    receipt = memory.erase(about="customer:dana")
+    assert (receipt.memories, receipt.remaining) == (sorted(gone), sorted(kept))
+    assert memory.why(kept[0]).evidence[0].quote == "customer:dana_smith — vip"
+    short = claim("al∧bo")
+    assert memory.erase(about="al").memories == [short]
+
+
+def test_a_transcript_does_not_bring_an_erased_subject_to_another_workarea(
+    memory, learned, transcript, holding
+):
+    memory.erase(about="bluefinch")
+    memory.ingest([transcript], workarea=memory.create_workarea("other").path)
+    assert holding("bluefinch", but=[transcript]) == []

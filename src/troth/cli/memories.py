@@ -51,7 +51,8 @@ def show_memories(page: Page[Any], offset: int = 0, none: str = "No memories her
 
 
 def _commas(values: tuple[str, ...]) -> list[str]:
-    return [part.strip() for value in values for part in value.split(",") if part.strip()]
+    """An empty value stays, to be refused: it is most likely a variable that was not set."""
+    return [part.strip() for value in values for part in value.strip(", ").split(",")]
 
 
 @command()
@@ -88,7 +89,11 @@ def learnings(run: Run, **given: Any) -> None:
 @click.argument("text")
 def edit(run: Run, id: str, text: str) -> None:
     """Reword a memory, as a new version."""
+    old = run.memory.read(id)
     run.show(run.memory.edit(id, text), show_remembered)
+    if old.claim:
+        keep = "To keep one, use `troth remember TEXT --about --claim --supersedes`."
+        say(f"The new version does not claim {old.claim}. {keep}", "yellow", err=True)
 
 
 @command()

@@ -9,6 +9,7 @@ from troth.model.errors import Invalid
 
 BeliefState = Literal["BELIEVED_TRUE", "BELIEVED_FALSE", "CONTRADICTED", "UNKNOWN"]
 Oppositions = Collection[frozenset[str]]
+JOINT = "∧"  # between the subjects of a claim that has several
 
 # A hyphen joins words only between letters, so `-100` and `1-2` keep their meaning.
 _GAP = re.compile(r"[\s_]+|(?<=[^\W\d_])-(?=[^\W\d_])")
@@ -53,6 +54,11 @@ def parse_subject(about: str) -> str:
     if subject := normalise(about):
         return subject
     raise Invalid("claim.no_subject", "The subject is empty.", "Name one, such as customer:alice.")
+
+
+def names_in(about: str) -> set[str]:
+    """Each subject that it joins, and each without its type: `customer:ana` is called `ana`."""
+    return {name for one in about.split(JOINT) for name in (one, one.rpartition(":")[2])}
 
 
 def parse_claim(about: str, claim: str) -> Claim:

@@ -52,6 +52,12 @@ def check_writer(key: Key, path: str) -> None:
     """Enough for what adds nothing to a workarea, and so may be done in a validated one."""
     if key.role == "reader":
         raise Refused("access.read_only", "This key only reads.", "Use a writer's key.")
+    if key.denied(path):
+        raise Refused(
+            "access.not_granted",
+            f"This key is denied {path}.",
+            "Work elsewhere, or ask an admin to lift the denial with `troth keys clear`.",
+        )
     if not key.reaches(path):
         raise Refused(
             "access.not_granted",

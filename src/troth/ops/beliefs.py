@@ -15,7 +15,7 @@ from troth.ops.caller import Caller
 from troth.ops.changes import Proposed
 from troth.ops.memories import read_claim
 from troth.ops.operation import operation
-from troth.ops.proposing import propose
+from troth.ops.proposing import propose_once
 from troth.ops.writing import Writing
 from troth.store.view import View
 
@@ -180,5 +180,5 @@ def _declare(writing: Writing, action: Action, first: str, second: str) -> Propo
     for known in writing.view("belief").declarations:
         if known.action == action and set(known.names) == {first, second}:
             return Proposed(known.id, "held" if known.held else "approved")
-    id = propose(writing, action, path, names=(first, second))
+    id = propose_once(writing, action, path, names=(first, second)).id
     return Proposed(id, "approved" if deciding.sign(writing, id) else "held")

@@ -12,7 +12,7 @@ from troth.ops import deciding, lookup
 from troth.ops.caller import Caller
 from troth.ops.lookup import Record
 from troth.ops.operation import operation
-from troth.ops.proposing import check_approved, check_standing, propose, waiting_for
+from troth.ops.proposing import check_approved, check_standing, propose_once
 from troth.ops.writing import Writing
 
 
@@ -109,6 +109,5 @@ def _change(
     sign: bool = False,
 ) -> Proposed:
     ids = [target.id for target in targets]
-    asked = (r.id for r in waiting_for(writing, writing.key, action, ids) if r.label == label)
-    id = next(asked, None) or propose(writing, action, path, ids, label=label, note=note)
-    return Proposed(id, "approved" if sign and deciding.sign(writing, id) else "held")
+    made = propose_once(writing, action, path, ids, label=label, note=note)
+    return Proposed(made.id, "approved" if sign and deciding.sign(writing, made.id) else made.state)

@@ -12,7 +12,7 @@ from troth.model.review import (
     check_may_decide,
     policy_approves,
 )
-from troth.model.workarea import Node, check_may_climb, lineage, within
+from troth.model.workarea import LADDER, Node, check_may_climb, lineage, within
 from troth.ops import lookup
 from troth.ops.lookup import Record
 from troth.ops.proposing import propose, reinforce_with
@@ -96,8 +96,7 @@ def _carry_brief_mark(writing: Writing, record: Record, replaced: list[str], dec
     marked = "p.action = 'brief' AND p.id IN (SELECT proposal FROM targets WHERE target IN (?*))"
     if replaced and lookup.records(writing, f"{marked} AND p.state = 'approved'", replaced):
         # A reviewer of `universe` may decide there without being able to propose.
-        grants = decider.grants | {("grant_node", record.workarea)}
-        upkeep = decider.service("upkeep")._replace(grants=grants)
+        upkeep = decider.service("upkeep")._replace(grants=frozenset({("grant", record.workarea)}))
         note = "It replaces a memory that was in the brief."
         propose(writing, "brief", record.workarea, [record.id], by=upkeep, note=note)
 
@@ -149,6 +148,11 @@ def withdraw(writing: Writing, record: Record, reason: str | None = None) -> Non
 def check_fresh(request: Request, record: Record) -> None:
     """Refuse a proposal whose grounds have changed since it was made."""
     if record.action == "status":
+        status = request.directory.nodes[record.workarea].status
+        if record.label in LADDER[: LADDER.index(status) + 1]:
+            raise Conflict(
+                "review.stale", f"{record.workarea} is {status} already.", f"Reject {record.id}."
+            )
         check_status_move(request, record.workarea, str(record.label))
     elif record.action != "add":
         for target in _targets(request, record):

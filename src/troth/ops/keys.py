@@ -89,6 +89,12 @@ def issue_key(
         if name in directory.keys or (root and root.person != person):
             taken = f"A key named {name}" if name in directory.keys else f"A workarea {person}"
             raise Conflict("name.taken", f"{taken} exists already.", "Choose another name.")
+        # Troth's own authors, such as `ana+extractor`, are named after people and hosts after keys.
+        known = {key.person for key in directory.keys.values()}
+        if (name != person and name in known) or directory.keys.get(person, key).person != person:
+            raise Conflict(
+                "name.taken", "A key cannot have another person's name.", "Choose another name."
+            )
         if root is None:
             writing.append(events.WorkareaCreated(root_of(person), person))
         secret = _new_secret()

@@ -10,7 +10,7 @@ from troth.model.access import Key
 from troth.model.claim import Claim
 from troth.model.errors import Conflict, Invalid
 from troth.model.memory import Kind, Layer, Signal, Source, State
-from troth.model.review import Action, check_may_propose
+from troth.model.review import LASTING_ACTIONS, Action, check_may_propose
 from troth.model.workarea import lineage
 from troth.ops import lookup
 from troth.ops.lookup import Record
@@ -115,7 +115,36 @@ def propose(
     return id
 
 
-def waiting_for(request: Request, by: Key, action: Action, targets: list[str]) -> list[Record]:
+def propose_once(
+    writing: Writing,
+    action: Action,
+    path: str,
+    targets: Sequence[str] = (),
+    *,
+    label: str | None = None,
+    note: str | None = None,
+    names: tuple[str, str] | None = None,
+) -> Record:
+    """Propose a change, unless the caller's own waits already or it is in force for them."""
+    _authorise(writing, writing.key, action, path)
+    in_force, bound = writing.view("belief", at=path).in_force()
+    earlier = lookup.records(
+        writing,
+        "p.action <> 'add' AND p.action = ? AND p.workarea = ? AND COALESCE(p.label, '') = ?"
+        + (" AND p.id IN (SELECT proposal FROM targets WHERE target = ?)" if targets else "")
+        + f" AND ((p.state = 'held' AND p.proposer = ?) OR (p.action IN (?*) AND {in_force}))",
+        *(action, path, label or "", *targets[:1], writing.key.name, [*LASTING_ACTIONS], *bound),
+    )
+    aimed = lookup.targets(writing, [record.id for record in earlier])
+    for record in earlier:
+        named = {record.first_name, record.second_name} - {None}
+        if aimed[record.id] == [*targets] and named == set(names or ()):
+            return record
+    id = propose(writing, action, path, targets, label=label, note=note, names=names)
+    return lookup.records(writing, "p.id = ?", id)[0]
+
+
+def _waiting_for(request: Request, by: Key, action: Action, targets: list[str]) -> list[Record]:
     """A key's held proposals of one change, so that asking again adds nothing to the inbox."""
     found = lookup.records(
         request,
@@ -173,7 +202,7 @@ def hold(
     else:
         check_standing(targets)
         check_said_later(writing, draft.said_at, ids)
-        for asked in waiting_for(writing, by, action, ids):
+        for asked in _waiting_for(writing, by, action, ids):
             same = "m.no = ? AND m.holds_from = ? AND m.holds_until = ?"
             if asked.memory in alike and view.select("1", same, asked.memory, *view.valid):
                 return Remembered(asked.id, "held", path, [], asked.id)

@@ -23,7 +23,7 @@ from troth.ops.caller import Caller
 from troth.ops.changes import Proposed
 from troth.ops.operation import operation
 from troth.ops.place import Place
-from troth.ops.proposing import propose
+from troth.ops.proposing import propose_once
 from troth.ops.request import Request
 from troth.ops.writing import Writing
 
@@ -239,7 +239,7 @@ def propose_status(caller: Caller, workarea: str, to: Status) -> Proposed:
     with caller.writing() as writing:
         path = writing.resolve(workarea, manage=True)
         deciding.check_status_move(writing, path, to)
-        return Proposed(propose(writing, "status", path, label=to), "held")
+        return Proposed(propose_once(writing, "status", path, label=to).id, "held")
 
 
 @operation("governs")

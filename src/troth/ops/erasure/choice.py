@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from troth.model.claim import normalise, parse_subject
+from troth.model.claim import JOINT, names_in, normalise, parse_subject
 from troth.model.errors import Invalid, NotFound, Refused
 from troth.model.workarea import UNIVERSE, within
 from troth.ops import lookup
@@ -20,6 +20,11 @@ def scan(db: Database, sql: str, key: str, *parameters: object, start: Any = 0) 
     while page := db.rows(f"{sql} AND {key} > ? ORDER BY {key} LIMIT 200", *parameters, start):
         yield from page
         start = page[-1][0]
+
+
+def _is_bare(text: str, about: str | None) -> bool:
+    """Whether a memory has no words but its claim's."""
+    return about is not None and text.startswith(f"{about} — ")
 
 
 class Choice:
@@ -52,7 +57,10 @@ class Choice:
         self.cleared: list[str] = []  # workareas that lose all that is the person's
         self.emptied: list[str] = []  # those of them that nobody else reads
         self.names: set[str] = set()  # of a subject
-        self.phrases: set[str] = set()
+        self._called: set[str] = set()
+        self.phrases: set[str] = set()  # cut, and refused from now on
+        self._claims: set[str] = set()  # as sentences, which are only cut: others begin alike
+        self.namesakes: set[str] = set()  # memories that have a subject's name without its type
         self._named = True  # the words are the target, and not the place that they are in
 
         found = id.strip().lower() if id else ""
@@ -72,7 +80,7 @@ class Choice:
         self._take(self._standing(f"{resting} AND p.proposer LIKE ?", [*self.speakers], "%+upkeep"))
         self._gather_phrases()
         self.echoes = Phrases.of(
-            self.phrases | {n for n in self.names if is_telling(n, named=True)}
+            self.phrases | self._claims | {n for n in self.names if is_telling(n, named=True)}
         )
         self._take_likenesses()
         about_them = "p.id IN (SELECT proposal FROM targets WHERE target IN (?*))"
@@ -118,18 +126,26 @@ class Choice:
 
     def _subject(self, subject: str) -> None:
         self.names = set(self.request.lookup_view().names_of(subject))
+        self._called = {part for name in self.names for part in names_in(name)}
         names, below = list(self.names), self._below()
         claimed = "p.id IN (SELECT id FROM memories WHERE about IN (?*)) AND p.workarea IN (?*)"
-        self._take(self._standing(claimed, names, below), revisions=True)
+        joint = self.db.column(
+            "SELECT DISTINCT about FROM memories WHERE about LIKE ?", f"%{JOINT}%"
+        )
+        among = [about for about in joint if not self.names.isdisjoint(about.split(JOINT))]
+        self._take(self._standing(claimed, names + among, below), revisions=True)
         merging = "p.action = 'alias' AND (p.first_name IN (?*) OR p.second_name IN (?*))"
         self._take_declarations(self._standing(merging, names, names))
         turns = "FROM episodes e JOIN sessions s ON s.no = e.session WHERE s.person = ?"
-        called = {part for name in names for part in (name, name.rpartition(":")[2])}
         spoke = self.db.column(f"SELECT DISTINCT e.speaker {turns}", self.person)
         self.episodes.update(
             self.db.column(
                 f"SELECT e.no {turns} AND e.speaker IN (?*) AND s.workarea IN (?*)",
-                *(self.person, [name for name in spoke if normalise(name or "") in called], below),
+                *(
+                    self.person,
+                    [name for name in spoke if normalise(name or "") in self._called],
+                    below,
+                ),
             )
         )
 
@@ -217,7 +233,9 @@ class Choice:
     def _gather_phrases(self) -> None:
         """The words to cut wherever else the person has them, and to refuse from now on."""
         ids = list(self.speakers)
-        said = self.db.column("SELECT text FROM memories WHERE id IN (?*)", ids)
+        rows = self.db.rows("SELECT text, about FROM memories WHERE id IN (?*)", ids)
+        self._claims = {text for text, about in rows if self._named and _is_bare(text, about)}
+        said = [text for text, about in rows if not _is_bare(text, about)]
         self.phrases = {text for text in said if self._named and len(text.split()) > 2}
         said += self.db.column(
             "SELECT v.quote FROM evidence v JOIN episodes e ON e.no = v.episode"
@@ -239,22 +257,24 @@ class Choice:
         """The person's other memories with the words in them. Others' are only pointed out."""
         sql = "SELECT fingerprint FROM memories WHERE id IN (?*)"
         same = set(self.db.column(sql, list(self.speakers)) if self._named else ())
-        alike = [
-            id
-            for _, id, fingerprint, tags, *words in scan(
-                self.db,
-                "SELECT no, id, fingerprint, tags, text, label, about, token, value FROM memories"
-                " WHERE state <> 'erased'",
-                "no",
-            )
-            if id not in self.records
-            and (
-                fingerprint in same
-                or self.echoes.occur_in(
-                    "\n".join([*filter(None, words), *msgspec.json.decode(tags)])
-                )
-            )
-        ]
+        called = Phrases.of(n for n in self._called - self.names if is_telling(n, named=True))
+        alike = []
+        for _, id, fingerprint, tags, text, about, *words in scan(
+            self.db,
+            "SELECT no, id, fingerprint, tags, text, about, token, value, label FROM memories"
+            " WHERE state <> 'erased'",
+            "no",
+        ):
+            said = "\n".join(filter(None, [text, about, *words, *msgspec.json.decode(tags)]))
+            if id in self.records:
+                continue
+            if fingerprint in same:
+                alike.append(id)
+            elif self.echoes.occur_in(said):
+                self.spared.add(id)
+                alike += [] if self._only_resembles(text, about) else [id]
+            elif called.occur_in(said):
+                self.namesakes.add(id)
         if self._named:
             self._take(self._standing("p.id IN (?*) AND p.person = ?", alike, self.person))
             declared = self._standing(
@@ -264,6 +284,12 @@ class Choice:
                 [r for r in declared if self.echoes.occur_in(f"{r.first_name}\n{r.second_name}")]
             )
         self.spared = self.spared.union(alike) - self.records.keys()
+
+    def _only_resembles(self, text: str, about: str | None) -> bool:
+        """`ana_maria` is another subject than `ana`, and `plan=gold_plus` than `plan=gold`."""
+        if about and self.names and self.echoes.occur_in(about):
+            return self.names.isdisjoint(names_in(about))
+        return not self.names and bool(self._claims) and _is_bare(text, about)
 
     def said_by(self, key_name: str | None) -> bool:
         """Whether a key, or an agent or service named after one, is this person's."""

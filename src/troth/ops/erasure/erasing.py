@@ -129,7 +129,7 @@ def erase_stored(
                 proposals=sorted(choice.records),
                 episodes=sorted(choice.episodes),
                 sessions=sorted(choice.sessions),
-                blocked=sorted(set(_blocks(writing, choice))),
+                blocked=sorted(set(_blocks(writing, choice, cuts))),
                 unnamed=sorted(cuts.unnamed - choice.episodes),
             )
             writing.append(event)
@@ -185,7 +185,8 @@ def _purge_folders(client: Client, unfinished: list[str]) -> dict[str, list[str]
 
 def _describe(choice: Choice, cuts: Cuts) -> Erasure:
     request, db = choice.request, choice.db
-    seen = lookup.visible(request, [*choice.speakers, *choice.spared])
+    staying = (choice.spared | choice.namesakes) - choice.records.keys()
+    seen = lookup.visible(request, [*choice.speakers, *staying])
     transcripts = db.column(
         "SELECT DISTINCT s.path FROM sessions s JOIN episodes e ON e.session = s.no"
         " WHERE e.no IN (?*) AND s.path IS NOT NULL",
@@ -199,7 +200,7 @@ def _describe(choice: Choice, cuts: Cuts) -> Erasure:
         sessions=len(choice.sessions),
         rewritten=[f"e_{no}" for no in sorted(cuts.turns)],
         quotes=cuts.others,
-        remaining=sorted(choice.spared & seen.keys()),
+        remaining=sorted(staying & seen.keys()),
         backups=len(backup.own_backups(request.home)),
         beyond_reach=[
             *(f"the transcript {path}" for path in sorted(transcripts)),
@@ -210,7 +211,7 @@ def _describe(choice: Choice, cuts: Cuts) -> Erasure:
     )
 
 
-def _blocks(writing: Writing, choice: Choice) -> Iterator[tuple[int, str, int, int]]:
+def _blocks(writing: Writing, choice: Choice, cuts: Cuts) -> Iterator[tuple[int, str, int, int]]:
     """Each binds one person, so that nobody learns of another's erasure by saying the same."""
     person, fingerprint = choice.person, writing.journal.fingerprint
     for text in choice.phrases:
@@ -222,7 +223,8 @@ def _blocks(writing: Writing, choice: Choice) -> Iterator[tuple[int, str, int, i
         for bound in {person, choice.speakers[id]}:
             yield fingerprint(bound, "memory", said), bound, 0, 0
     sql = "SELECT fingerprint FROM episodes WHERE no IN (?*)"
-    for turn in writing.db.column(sql, list(choice.episodes)):
+    # A subject's name may be said again, so the turns that it was cut from are blocked instead.
+    for turn in writing.db.column(sql, [*choice.episodes, *(cuts.turns if choice.names else ())]):
         yield turn, person, 0, 0
 
 

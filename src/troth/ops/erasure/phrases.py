@@ -15,8 +15,11 @@ from zlib import crc32
 GAP = "[erased]"
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u9fff"
+# `-100`, `1.5` and `C++` are words of their own.
+_SIGN, _POINT, _SUFFIX = r"(?<![\w-])-(?=\d)", r"\.(?<=\d\.)(?=\d)", r"(?:\+\+|#)(?![\w+#])"
+_SPACED = rf"(?:{_SIGN})?(?:[^\W_{_UNSPACED}]|[\u0300-\u036f]|{_POINT})++(?:{_SUFFIX})?"
 # In a tool's JSON, a line's first word follows `\n`.
-_WORD = re.compile(rf"\\[nrt]|([{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[\u0300-\u036f])++)")
+_WORD = re.compile(rf"\\[nrt]|([{_UNSPACED}]|{_SPACED})")
 _ACCENTS = dict.fromkeys(range(0x300, 0x370))
 _BASE, _PRIME = 1_099_511_628_211, 2**61 - 1
 _OPENING_WORDS = 3

@@ -64,9 +64,10 @@ class Cuts:
             if spans := [
                 quote for speaker, quote in quoted.get(no, ()) if own or speaker == person
             ]:
-                for quote in spans:
-                    text = text if any(map(str.isalnum, quote)) else text.replace(quote, GAP)
                 text = Phrases.of(spans).cut(text)
+                for quote in spans:  # one that has no word, or begins or ends inside one
+                    if " " in quote or not any(map(str.isalnum, quote)):
+                        text = text.replace(quote, GAP)
             if text != body and digest not in self.left:
                 self.left[digest] = text
                 self._unsummarised.add(session)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from troth.model.claim import normalise, parse_subject
+from troth.model.claim import JOINT, normalise, parse_subject
 from troth.model.dates import from_micros, parse_time, to_micros
 from troth.model.errors import Invalid
 from troth.model.memory import Evidence, Memory
@@ -14,13 +14,12 @@ Json = dict[str, object]
 Moment = str | int | float | None
 
 EVENT = "event/"  # an event is a session of one turn, named with this before its id
-_JOINT = "∧"
 _MICROSECONDS = range(10**14, 10**17)
 
 
 def subject(names: Sequence[str]) -> str:
     """Several subjects are one, in whatever order they come."""
-    return _JOINT.join(sorted(set(map(parse_subject, names))))
+    return JOINT.join(sorted(set(map(parse_subject, names))))
 
 
 def spellings(names: Sequence[str]) -> list[str]:
@@ -47,7 +46,7 @@ def check_scope(scope: str | None) -> None:
 
 
 def _subjects(memory: Memory) -> list[str]:
-    names = memory.about.split(_JOINT) if memory.about else []
+    names = memory.about.split(JOINT) if memory.about else []
     if not memory.tags:
         return names
     spelled = {normalise(tag): tag for tag in memory.tags}
