@@ -12,9 +12,12 @@ def main() -> int:
         from troth.hosts.hook import main as hook
 
         os._exit(hook(sys.argv[2:]))
+    gc.set_threshold(50_000)  # imports make many objects and no garbage
     from troth.cli.main import main as cli
 
-    return cli(sys.argv[1:])
+    status = cli(sys.argv[1:])
+    gc.freeze()  # spares the exit a last collection
+    return status
 
 
 if __name__ == "__main__":

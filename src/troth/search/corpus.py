@@ -29,15 +29,19 @@ class Growing:
     def __init__(self, empty: Array) -> None:
         self._room = self.values = empty
 
+    def reserve(self, more: int) -> None:
+        """Room that is not filled takes no memory, so it is made generously."""
+        size = len(self.values)
+        if size + more > len(self._room):
+            self._room = np.empty((2 * (size + more), *self._room.shape[1:]), self._room.dtype)
+            self._room[:size] = self.values
+            self.values = self._room[:size]
+
     def extend(self, more: Array) -> None:
+        self.reserve(len(more))
         start = len(self.values)
-        end = start + len(more)
-        if end > len(self._room):
-            self._room = np.empty((2 * end, *more.shape[1:]), self._room.dtype)
-            if start:
-                self._room[:start] = self.values
-        self._room[start:end] = more
-        self.values = self._room[:end]
+        self._room[start : start + len(more)] = more
+        self.values = self._room[: start + len(more)]
 
 
 class Columns(dict[str, Array]):
@@ -160,6 +164,7 @@ class Corpus:
             self.version += bool(len(slots))
 
     def _load(self, db: Database, nos: list[int]) -> Iterable[Array]:
+        self._vectors.reserve(len(nos))
         for start in range(0, len(nos), _PAGE):
             page = nos[start : start + _PAGE]
             try:

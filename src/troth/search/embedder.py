@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,8 @@ from numpy.typing import NDArray
 from troth.model.errors import Unavailable
 from troth.search.models import DEFAULT_MODEL, ModelFiles, derived, derived_path, fetch, int8_scale
 
-__all__ = ["DEFAULT_MODEL", "Embedder", "Model", "cores", "load", "quantise", "unit"]
+if TYPE_CHECKING:
+    from tokenizers import CompiledTokenizer
 
 _MAX_PIECES = 256
 _MAX_CHARACTERS = 16 * _MAX_PIECES
@@ -21,21 +23,18 @@ class Model:
     """A tokenizer and a graph. Safe to share between threads; each call runs on one core."""
 
     def __init__(self, files: ModelFiles, to_graph: Callable[[str], str | bytes] = str) -> None:
-        from tokenizers import Tokenizer, Truncation
-
         self.fingerprint = files.fingerprint()
         try:
-            self.session = _session(lambda: to_graph(files.weights), self.fingerprint)
-            tokenizer = Tokenizer.from_file(files.tokenizer)
+            with ThreadPoolExecutor(1) as beside:  # each takes about as long as the other
+                tokenizer = beside.submit(_tokenizer, files.tokenizer)
+                self.session = _session(lambda: to_graph(files.weights), self.fingerprint)
+            self.tokenizer = tokenizer.result()
         except Exception as error:  # neither library has a base class for its errors
             raise Unavailable(
                 "model.unreadable",
                 f"The model in {os.path.dirname(files.tokenizer)} cannot be loaded.",
                 f"Remove {derived_path(self.fingerprint)}, and download the model again.",
             ) from error
-        tokenizer.padding = None
-        tokenizer.truncation = Truncation(_MAX_PIECES)
-        self.tokenizer = tokenizer.compile()
 
     def pieces(self, text: str) -> list[int]:
         # A lone surrogate is legal in a Python string and not in the tokenizer's.
@@ -70,6 +69,15 @@ class Embedder(Model):
         wanted = {name: feed[name] for name in self._inputs}
         vectors: NDArray[np.float32] = self.session.run(None, wanted)[0]
         return vectors
+
+
+def _tokenizer(path: str) -> "CompiledTokenizer":
+    from tokenizers import Tokenizer, Truncation
+
+    tokenizer = Tokenizer.from_file(path)
+    tokenizer.padding = None
+    tokenizer.truncation = Truncation(_MAX_PIECES)
+    return tokenizer.compile()
 
 
 def _session(graph: Callable[[], str | bytes], fingerprint: str) -> Any:
