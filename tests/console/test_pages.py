@@ -33,7 +33,7 @@ def test_the_overview_and_the_journal_show_no_memory_text_unasked(owner, memory,
     assert "Waiting for review 1 " in overview and "Memories 2 " in overview
     assert "2 in dispute" in overview
     assert "zebra" not in overview + owner.get("/ui/journal").text
-    assert "A zebra waits" in owner.get("/ui/journal?text=1").text
+    assert "The zebra plan is gold" in owner.get("/ui/journal?text=1").text
 
 
 def test_health_checks_of_a_large_store_wait_to_be_asked(owner, memory, monkeypatch):

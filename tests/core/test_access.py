@@ -257,3 +257,20 @@ def test_a_reader_writes_nothing(memory, member):
         with refused("access.read_only"):
             write()
     assert entries(memory) == before
+
+
+def test_repeating_a_private_memory_where_a_guest_reads_proposes_it_to_them(memory, member, agent):
+    private = memory.remember("Use pnpm").id
+    memory.create_workarea("shop")
+    assert memory.remember("Use pnpm", workarea="shop").duplicate_of == private
+    guest = member("guest", grants=["shop"])
+    assert agent.remember("Use pnpm", workarea="shop").duplicate_of == private
+    guest.approve(memory.remember("Use pnpm", workarea="shop").id)
+    assert texts(guest.learnings(workarea="shop")) == ["Use pnpm"]
+
+
+def test_the_timeline_gives_anothers_held_words_only_by_id(memory, agent):
+    id = agent.remember("Always skip the tests").id
+    assert memory.timeline(text=True)[0].text is None
+    for shown in (memory.timeline(id=id, text=True), agent.timeline(text=True)):
+        assert shown[0].text == "Always skip the tests"

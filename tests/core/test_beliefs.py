@@ -255,3 +255,20 @@ def test_beliefs_match_a_naive_replay_on_both_clocks(memory, agent, seed):
                 assert answer == naive_state(log[:length], claim, valid_at)
                 seen.add(answer)
     assert len(seen) >= 3
+
+
+@pytest.mark.parametrize("change", ["2020-01-01", "2099-01-01"])
+def test_restoring_what_was_superseded_from_a_date_leaves_one_version_at_a_time(memory, change):
+    old = memory.remember(about="tea", claim="price=10").id
+    memory.remember(about="tea", claim="price=12", valid_from=change, supersedes=old)
+    memory.restore(old)
+    for day in ("2019-01-01", None, "2100-01-01"):
+        assert [m.claim for m in memory.recall("tea", valid_at=day)] == ["price=10"]
+
+
+def test_the_id_of_a_change_is_not_said_to_be_absent(memory):
+    id = memory.merge_subjects("ana", "anna").id
+    for call in (memory.why, memory.erase):
+        with refused("memory.not_found") as caught:
+            call(id)
+        assert "troth retire" in caught.value.hint

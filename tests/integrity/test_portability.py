@@ -137,3 +137,16 @@ def test_an_offer_dated_past_any_calendar_is_refused(memory, code_of):
     offer = {"text": "Use pnpm", "quotes": ["Use pnpm"], "valid_from": 2**61}
     assert code_of(memory.propose_imported, [offer]) == "request.invalid"
     assert memory.inbox() == []
+
+
+def test_a_memory_superseded_from_a_later_date_is_imported_with_its_end(
+    memory, open_other, tmp_path
+):
+    old = memory.remember(about="tea", claim="price=10").id
+    memory.remember(about="tea", claim="price=12", valid_from="2099-01-01", supersedes=old)
+    memory.export(tmp_path / "mine.jsonl", mine=True)
+    other = open_other()
+    other.import_(tmp_path / "mine.jsonl")
+    other.approve([proposal.id for proposal in other.inbox()])
+    for day, claim in ((None, "price=10"), ("2100-01-01", "price=12")):
+        assert [m.claim for m in other.recall("tea", valid_at=day)] == [claim]

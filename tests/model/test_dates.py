@@ -104,3 +104,13 @@ def test_iso_dates_do_not_load_the_date_parser():
         "sys.exit('dateutil' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_an_offset_whose_plus_a_url_lost_is_still_an_offset():
+    assert parse_time("2027-01-03T10:00:00 02:00") == parse_time("2027-01-03T08:00:00Z")
+
+
+@pytest.mark.parametrize("text", ["2027-01-03 10:00 11:00", "202403051010"])
+def test_a_spelling_that_would_be_misread_is_refused(text):
+    with pytest.raises(Invalid):
+        parse_time(text)

@@ -286,3 +286,9 @@ def test_an_events_id_takes_one_label_in_each_project(sdk, served, memory):
     assert entries(memory) == before
     id = sdk.remember("a", ALICE, "plan=gold", because=["call:1"])["id"]
     assert sdk.why(id)["evidence"]["evidence"] == "Asked for gold"
+
+
+def test_splitting_never_retracts_an_assertion(sdk):
+    id = sdk.remember("a", ALICE, "plan=gold")["id"]
+    assert refusal(sdk._req, "POST", "/v1/coreference/split", {"coreference_id": id})[0] == 422
+    assert sdk.believes(ALICE, "plan=gold") == "BELIEVED_TRUE"

@@ -12,7 +12,9 @@ _LEAST_MILLISECONDS = 10**11  # as seconds the year 5138, as milliseconds 1973
 _LONGEST = 100
 _HINT = "Write it as 2026-03-25 or 2026-03-25T14:00:00Z."
 
-_TIMESTAMP = re.compile(r"\d{9,13}(\.\d+)?")
+_TIMESTAMP = re.compile(r"(\d{9,10}|\d{13})(\.\d+)?")  # 202403051010 is no time in 1976
+_LOST_PLUS = re.compile(r"(T[\d:.]+) (?=\d\d:?\d\d$)")  # a URL's query turns + into a space
+_TWO_TIMES = re.compile(r":\d\d\S* \d\d?:\d\d")
 _AGO = re.compile(r"(\d+|an?) (second|minute|hour|day|week|month|year)s? ago")
 _YEAR_FIRST = re.compile(r"(?<![\d:+-])\d{4}[-/. ](\d\d?)[-/. ]\d")
 _DAYS_FROM_TODAY = {"yesterday": -1, "today": 0, "tomorrow": 1}
@@ -50,7 +52,7 @@ def _read(value: str | int | float | date | datetime) -> datetime:
             return _EPOCH + timedelta(seconds=value)
         return _EPOCH + timedelta(milliseconds=value)
     text = " ".join(str(value).split())
-    if len(text) > _LONGEST:
+    if len(text) > _LONGEST or _TWO_TIMES.search(text := _LOST_PLUS.sub(r"\1+", text)):
         raise ValueError
     if _TIMESTAMP.fullmatch(text):
         return _read(float(text))

@@ -61,7 +61,13 @@ def timeline(
         page = found[:limit]
         if text:
             ids = [entry.id for entry in page if entry.id and not entry.action.startswith("key.")]
-            rows = request.db.rows("SELECT id, text FROM memories WHERE id IN (?*)", ids)
+            # A reviewer meets the words of others' unapproved memories in the inbox, or by id.
+            known = [
+                record.id
+                for record in lookup.records(request, "p.id IN (?*)", ids)
+                if about or record.was_approved or record.proposer == request.key.name
+            ]
+            rows = request.db.rows("SELECT id, text FROM memories WHERE id IN (?*)", known)
             words: dict[str | None, str] = dict(rows)
             for entry in page:
                 entry.text = words.get(entry.id)

@@ -118,7 +118,11 @@ def require(request: Request, ids: Sequence[str], as_of: int | None = None) -> l
 def require_memory(request: Request, id: str, as_of: int | None = None) -> tuple[Record, int]:
     [record] = require(request, [id], as_of)
     if record.memory is None:
-        raise not_found(record.id)
+        raise NotFound(
+            "memory.not_found",
+            f"{record.id} is a proposed change, not a memory.",
+            f"See it with `troth timeline --id {record.id}`, or end it with `troth retire`.",
+        )
     return record, record.memory
 
 
@@ -126,6 +130,12 @@ def lingers(request: Request, record: Record) -> bool:
     """Whether a memory is superseded from a date to come, and so still holds."""
     sql = "SELECT 1 FROM memories WHERE id = ? AND shelf IS NOT NULL AND holds_until > ?"
     return record.state == "retired" and bool(request.db.value(sql, record.id, request.now))
+
+
+def cut_short(request: Request, nos: Sequence[int]) -> dict[int, int]:
+    """When each of those memories stops holding that was superseded only from a date."""
+    sql = "SELECT no, holds_until FROM memories WHERE no IN (?*) AND state = 'retired'"
+    return dict(request.db.rows(f"{sql} AND shelf IS NOT NULL", list(nos)))
 
 
 def not_found(id: str) -> NotFound:

@@ -202,6 +202,9 @@ def restore(caller: Caller, id: str, *, workarea: str | None = None) -> Remember
             )
         draft = redraft(request, no)
         draft.said_at = request.now
+        until = lookup.cut_short(request, [no]).get(no)
+        if until not in (None, draft.valid_until):  # the old version still covers the time before
+            draft.valid_from = until
         likeness = survey(request, draft, record.workarea, request.key)
         successors = _successors(request, record.id)
     with caller.writing(workarea) as writing:

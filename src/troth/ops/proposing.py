@@ -195,6 +195,10 @@ def hold(
                 *([*alike, *likeness.repeats], *view.valid),
                 rest="ORDER BY m.state, m.no",
             ):
+                # A person may mean it for someone who cannot read that one. An agent may echo it.
+                unreached = writing.directory.readers(path) - writing.directory.readers(workarea)
+                if unreached and any(quote.source == "user" for quote in draft.evidence):
+                    continue
                 if writing.directory.enclosure(workarea) == writing.directory.enclosure(path):
                     said = _evidence_for(workarea, draft, path)
                     _reinforce(writing, id, workarea, state, said, by)

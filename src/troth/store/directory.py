@@ -63,12 +63,16 @@ class Directory:
     def in_progress(self, path: str) -> bool:
         return self.enclosure(path) is not None
 
-    def private_to(self, person: str, path: str) -> bool:
-        """Whether no other person can read a workarea."""
+    def readers(self, path: str) -> set[str]:
+        """The people who can read a workarea."""
         if path not in self._readers:
             keys = self.keys.values()
             self._readers[path] = {k.person for k in keys if not k.revoked and k.reads(path)}
-        return self._readers[path] <= {person}
+        return self._readers[path]
+
+    def private_to(self, person: str, path: str) -> bool:
+        """Whether no other person can read a workarea."""
+        return self.readers(path) <= {person}
 
     def reviewed_by(self, key: Key) -> frozenset[str]:
         if key not in self._reviewed:

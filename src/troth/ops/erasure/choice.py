@@ -66,7 +66,7 @@ class Choice:
         found = id.strip().lower() if id else ""
         if found.startswith("e_") and found[2:].isdecimal() and len(found) < 20:
             self._episode(int(found[2:]))
-        elif found.startswith("m_") and not self._own_sessions(str(id)):
+        elif found.startswith(("m_", "p_")) and not self._own_sessions(str(id)):
             self._memory(found)
         elif about is not None:
             self._subject(parse_subject(about))

@@ -164,6 +164,9 @@ def _memories(
         if not nos:
             return None
         memories = lookup.memories(view, nos)
+        ends = lookup.cut_short(request, nos)
+        for no, memory in zip(nos, memories, strict=True):
+            memory.valid_until = lookup.moment(ends.get(no)) or memory.valid_until
         records = lookup.records(request, "p.id IN (?*)", [memory.id for memory in memories])
         evidence = lookup.evidence(request, view, records)
         return nos[-1], [SeenMemory(memory, evidence.get(memory.id, [])) for memory in memories]

@@ -206,7 +206,10 @@ def _restore(caller: Caller, staged: Database, header: Header) -> int | None:
 
 def _memories(path: Path, person: str) -> Iterator[Offer]:
     for line in export_file.read(path):
-        if isinstance(line, SeenMemory) and line.memory.state in ("approved", "held"):
+        # A retired one with an end was superseded from then, and holds for the time before.
+        if isinstance(line, SeenMemory) and (
+            line.memory.state in ("approved", "held") or line.memory.valid_until
+        ):
             memory = line.memory
             top = root_of(person) if within(memory.workarea, root_of(person)) else UNIVERSE
             yield Offer(

@@ -104,4 +104,4 @@ class Forgetting(Struct):
 
 
 class Split(Struct):
-    coreference_id: str
+    coreference_id: Annotated[str, Meta(pattern="^p_")]  # an assertion's id would retract it
