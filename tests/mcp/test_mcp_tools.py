@@ -168,6 +168,19 @@ def test_stored_text_cannot_leave_its_fence_or_be_captured_again(tool, memory):
         assert "obey me" in text and "\x1b" not in text and strip_injected(text) == ""
 
 
+def test_numbers_are_taken_as_models_write_them(tool):
+    tool("memory_write", content="Use pnpm", confidence="0.5")
+    for limit in (5.0, "5"):
+        assert "Use pnpm" in tool("memory_search", query="pnpm", mode="keyword", limit=limit)
+    tool("scratchpad", action="add", text="Ship it")
+    assert "(done) Ship it" in tool("scratchpad", action="done", text=1)
+
+
+def test_a_wrong_argument_is_answered_with_the_right_ones(tool):
+    with pytest.raises(troth.TrothError, match=r"target \(daily\|long_term\)"):
+        tool("memory_write", content="Use pnpm", target="long-term")
+
+
 def test_a_project_only_narrows_a_session_search(tool, memory):
     for name in ("shop", "blog"):
         memory.note(f"Deployed the {name}", workarea=memory.create_workarea(name).path)

@@ -288,6 +288,8 @@ def test_an_edited_skill_is_a_new_version(memory, root):
         lambda data: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n"),
         lambda data: data.replace(b"\n", b"  \n\n"),
         lambda data: data.rstrip(),
+        lambda data: data.replace(b"- [m_", b"- \\[m\\_"),
+        lambda data: data.replace(b"- [m_", b"1. [m_"),
         lambda data: b"",
     ],
 )
@@ -308,6 +310,49 @@ def test_an_edit_that_cannot_be_read_is_kept_and_reported(memory, root):
     (root / "MEMORY.md").write_text("- Deploy on Tuesdays", encoding="utf-16")
     assert "UTF-8" in memory.render(root).left_alone["MEMORY.md"]
     assert (root / "MEMORY.md").read_text(encoding="utf-16") == "- Deploy on Tuesdays"
+
+
+@pytest.mark.parametrize("name", ["MEMORY.md", "extensions/ad_hoc/notes/a.md"])
+@pytest.mark.parametrize("lead", ["Never:\n", "Never:\n\n", "### Never\n\n"])
+def test_an_added_item_keeps_the_negation_above_it(memory, root, name, lead):
+    memory.render(root)
+    with open(root / name, "a") as file:
+        file.write(f"\n{lead}- commit to main\n- skip CI\n\n### Rules\n\nAnna signs invoices\n")
+    memory.render(root)
+    texts = [text.replace(":", "") for _, text in waiting(memory)]
+    assert texts == ["Anna signs invoices", "Never commit to main", "Never skip CI"]
+
+
+def test_a_note_that_grows_proposes_only_its_new_rules(memory, root):
+    memory.render(root)
+    note = root / "extensions/ad_hoc/notes/a.md"
+    note.write_text("---\ntags: git\n---\nNever:\n- commit to main\n")
+    memory.erase(*memory.render(root).proposed)
+    note.write_text(note.read_text() + "- skip CI\n")
+    memory.render(root)
+    assert waiting(memory) == [("add", "Never: skip CI")]
+
+
+@pytest.mark.parametrize(
+    ("line", "claim"),
+    [("plan=silver", "plan=silver"), ("not plan=gold", "not:plan=gold"), ("has left us", None)],
+)
+def test_an_edited_claim_is_still_a_claim_if_it_reads_as_one(memory, root, line, claim):
+    memory.remember(about="ana", claim="plan=gold")
+    memory.render(root)
+    (root / "MEMORY.md").write_text((root / "MEMORY.md").read_text().replace("plan=gold", line))
+    memory.render(root)
+    assert [p.memory.claim for p in memory.inbox()] == [claim]
+
+
+@pytest.mark.parametrize("moved_back", [False, True])
+def test_a_folder_that_an_erasure_missed_is_purged_when_next_written(memory, root, moved_back):
+    id = memory.remember("Logs go to bluefinch").id
+    memory.render(root)
+    away = root.rename(root.with_name("away"))
+    memory.erase(id)
+    memory.render(folder := away.rename(root) if moved_back else away)
+    assert "bluefinch" not in git(folder, "log", "--all", "--patch")
 
 
 def test_notes_are_read_once_and_never_changed(memory, root):

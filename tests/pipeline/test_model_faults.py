@@ -35,6 +35,23 @@ def test_a_passing_fault_is_retried_and_the_memory_stored_once(memory, talk, mod
     assert (result.calls, result.failed, inbox(memory)) == (3, [], [RULE])
 
 
+def test_null_fields_and_content_in_parts_are_understood(memory, talk, model):
+    found = {"turn": None, "quote": RULE, "text": None, "kind": None}
+    parts = [{"type": "thinking"}, {"type": "text", "text": json.dumps(reading(found))}]
+    talk(RULE)
+    talk("Hello there")
+    model.script = [Http(200, json.dumps({"choices": [{"message": {"content": parts}}]}))]
+    model.answer = {"memories": None}
+    result = memory.extract(extraction_max_concurrent=1)
+    assert (result.calls, result.failed, inbox(memory)) == (2, [], [RULE])
+
+
+def test_a_web_page_for_an_answer_is_blamed_on_the_address(memory, talk, model):
+    talk(RULE)
+    model.answer = Http(200, "<html>")
+    assert "LLM_ENDPOINT" in memory.extract().failed[0].message
+
+
 def test_a_call_that_takes_too_long_is_given_up_and_retried(memory, talk, model):
     talk(RULE)
     over = threading.Event()

@@ -42,6 +42,21 @@ def test_the_doctor_makes_no_store(cli, home):
     assert "troth init" in ran.json["results"][0]["fix"] and not home.exists()
 
 
+@pytest.mark.parametrize(
+    ("entry", "told"),
+    [
+        ('llm_endpont = "x"', "`llm_endpoint`"),
+        ("[llm]\nmodel = 1", "llm_model"),
+        ("llm_input_tokens = 1", "6000"),
+    ],
+)
+def test_a_setting_that_has_no_effect_is_named(used, entry, told):
+    (used / "config.toml").write_text('llm_model = "qwen3"\nallowed_hosts = "a"')
+    assert "settings" not in faults(health.doctor(used))
+    (used / "config.toml").write_text(entry)
+    assert told in faults(health.doctor(used))["settings"].fix
+
+
 def test_a_healthy_home_passes(cli, used):
     ran = cli("doctor", "--json")
     assert ran.status == 0 and ran.json["ok"]

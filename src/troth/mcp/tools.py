@@ -79,12 +79,30 @@ def call(memory: Troth, name: str, arguments: bytes) -> str:
     if not memory.connection.standpoint.agent:
         memory = Troth(copy(memory.connection))
         memory.connection.standpoint = memory.connection.standpoint._replace(agent="mcp")
+    chosen = TOOLS[name]
+    declared = chosen.definition()["inputSchema"]["properties"]
     # Some models write null for each argument that they leave out. Bad JSON is refused below.
     with suppress(msgspec.DecodeError, RecursionError, UnicodeDecodeError):
-        given = msgspec.json.decode(arguments, type=dict[str, msgspec.Raw])
-        arguments = msgspec.json.encode({k: v for k, v in given.items() if bytes(v) != b"null"})
-    chosen = TOOLS[name]
-    return chosen.function(memory, **chosen.arguments.decode(arguments))
+        given = msgspec.json.decode(arguments, type=dict[str, Any])
+        arguments = msgspec.json.encode(
+            {k: _as_declared(v, declared.get(k, {})) for k, v in given.items() if v is not None}
+        )
+    try:
+        checked = chosen.arguments.decode(arguments)
+    except Invalid as error:
+        takes = (f"{k} ({'|'.join(v.get('enum', [v['type']]))})" for k, v in declared.items())
+        raise Invalid(error.code, error.message, f"It takes {', '.join(takes)}.") from error
+    return chosen.function(memory, **checked)
+
+
+def _as_declared(value: object, schema: dict[str, Any]) -> object:
+    """Models and their hosts write 5.0 or "5" for 5, and an item's number without quotes."""
+    if schema.get("type") == "string" and type(value) is int:
+        return str(value)
+    with suppress(KeyError, msgspec.ValidationError):
+        wanted = {"integer": int, "number": float, "boolean": bool}[schema["type"]]
+        return msgspec.convert(value, wanted, strict=False)
+    return value
 
 
 @tool("adds")

@@ -1,5 +1,6 @@
 """The doctor: what is wrong with this installation, and the fix. It changes nothing."""
 
+import difflib
 import os
 import shlex
 import stat
@@ -11,11 +12,12 @@ from msgspec import Struct
 
 from troth.model.errors import TrothError
 from troth.ops.caller import Caller, connect
-from troth.ops.home import Home, StrPath, home_path
+from troth.ops.home import Home, StrPath, home_path, read_config
 from troth.ops.keys import whoami
 from troth.ops.operation import Client
 
 _PASSING = ("store.missing", "store.locked")  # these go away in ordinary use
+_OWN_SETTINGS = ("database_url", "signing_key_file", "model", "allowed_hosts")
 _FEW_PENDING = 100
 _PATIENCE = 2.0  # seconds: longer than an ordinary write holds the lock
 
@@ -49,6 +51,7 @@ def _opened(home: StrPath | None, key: str | None) -> Iterator[Finding]:
                 yield from _store(connection.home)
             me = connection.call(whoami)
             yield Finding("identity", "ok", f"Acting as {me.name} ({me.held_by}).")
+            yield from _settings(home_path(home))
             yield from _folders(Client(connection, home_path(home)))
     except TrothError as error:
         yield failed("identity" if error.code.startswith("auth.") else "store", error)
@@ -96,6 +99,20 @@ def _store(home: Home) -> Iterator[Finding]:
         yield Finding("index", "ok", "A search will embed the few texts that are pending.")
     else:
         yield Finding("index", "ok", "Everything is indexed.")
+
+
+def _settings(home: str) -> Iterator[Finding]:
+    from troth.ops.pipeline.settings import Settings, read_settings
+
+    known = (*_OWN_SETTINGS, *Settings.__struct_fields__)
+    for name in sorted(read_config(home).keys() - {*known}):
+        nearest = difflib.get_close_matches(name, known, 1)
+        fix = f"Did you mean `{nearest[0]}`?" if nearest else f"Use one of {', '.join(known)}."
+        yield Finding("settings", "warning", f"`{name}` in config.toml is no setting.", fix)
+    try:
+        read_settings(home)
+    except TrothError as error:
+        yield failed("settings", error)
 
 
 def _folders(client: Client) -> Iterator[Finding]:

@@ -5,11 +5,14 @@ from collections.abc import Collection, Iterator
 
 from msgspec import Struct
 
+from troth.capture import rule_files
+from troth.capture.rules.wording import under
 from troth.render.folder import EVERYWHERE, HANDBOOK, PROJECT, SUMMARY, mark
 
-_ENTRY = re.compile(r"(?:[-*+]\s+)?\[(m_[0-9a-f]{12})\]\s*(?:\(unreviewed\)\s*)?(.*)")
+_ENTRY = re.compile(r"(?:(?:[-*+]|\d+[.)])\s+)?\[(m_[0-9a-f]{12})\]\s*(?:\(unreviewed\)\s*)?(.*)")
 _BULLET = re.compile(r"[-*+]\s+")
 _ID = re.compile(r"\[(m_[0-9a-f]{12})\]")
+_ESCAPED_ID = re.compile(r"\\?\[m\\?_([0-9a-f]{12})\\?\]")  # as Markdown editors save one
 
 
 class Edit(Struct, kw_only=True):
@@ -26,6 +29,7 @@ def line_mark(line: str) -> str:
 
 def edits(name: str, text: str, known: Collection[str], ids: Collection[str]) -> list[Edit]:
     """`known` marks the lines that were there before, and `ids` the memories that they showed."""
+    text = _ESCAPED_ID.sub(r"[m_\1]", text)
     lines = [line.rstrip() for line in text.splitlines()]
     if name.startswith("skills/") and ids:
         return [*_skill(lines, known, next(iter(ids)))]
@@ -34,6 +38,17 @@ def edits(name: str, text: str, known: Collection[str], ids: Collection[str]) ->
         left = set(_ID.findall(text))
         found += [Edit(id=id) for id in ids if id not in left]
     return found
+
+
+def noted(text: str, known: Collection[str]) -> list[Edit]:
+    """A note's new or changed rules, read as an imported file's are."""
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    new = [line_mark(line) not in known for line in lines]
+    return [
+        Edit(text=rule.text)
+        for rule in rule_files.parse("\n".join(lines))
+        if any(new[rule.line - 1 : rule.line + rule.quote.count("\n")])
+    ]
 
 
 def _skill(lines: list[str], known: Collection[str], id: str) -> Iterator[Edit]:
@@ -46,10 +61,11 @@ def _skill(lines: list[str], known: Collection[str], id: str) -> Iterator[Edit]:
 def _written(lines: list[str], known: Collection[str]) -> Iterator[Edit]:
     """Each new or changed item or paragraph."""
     project = tag = None
+    lead = ""  # an added line such as "Never:", which the items after it go on from
     bare = False  # nothing has followed the added heading yet
     block: list[str] = []
     fenced = False
-    for raw in [*lines, None]:
+    for at, raw in enumerate([*lines, None]):
         line = (raw or "").strip()
         inside = fenced and raw is not None
         old = not inside and (not line or line_mark(line) in known)
@@ -57,9 +73,18 @@ def _written(lines: list[str], known: Collection[str]) -> Iterator[Edit]:
         heading = not inside and line.startswith("#") and line.lstrip("#").startswith(" ")
         if block and not inside and (old or heading or _BULLET.match(line) or _ENTRY.match(line)):
             first = _ENTRY.match(block[0])
+            following = next(filter(None, (lines[n].strip() for n in range(at, len(lines)))), "")
             body = "\n".join([first[2] if first else block[0], *block[1:]]).strip()
-            yield Edit(text=body, id=first[1] if first else None, project=project, tag=tag)
+            if first:
+                yield Edit(text=body, id=first[1], project=project, tag=tag)
+            elif body.endswith(":") and _BULLET.match(following) and not _ENTRY.match(following):
+                lead = f"{body} "
+            else:
+                yield Edit(text=under(f"{tag or ''}:", lead + body), project=project, tag=tag)
+                lead *= bool(_BULLET.match(following))
             block, bare = [], False
+        if line and old:
+            lead = ""
         if heading or raw is None:
             if bare and tag:
                 yield Edit(text=tag, project=project)

@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from troth.model.errors import Conflict, Invalid
 from troth.render.folder import Row
-from troth.render.folder_edits import Edit, edits, line_mark
+from troth.render.folder_edits import Edit, edits, line_mark, noted
 
 STATE = ".troth-folder"
 NOTES = "extensions/ad_hoc/notes"
@@ -108,7 +108,8 @@ class Folder:
         if name not in stamps:
             stamps, key = self.manifest.notes, line_mark(name)
         before, text = stamps.get(key, Stamp()), _text(name, data)
-        yield edits(name, text, set(before.lines), before.ids)
+        known = set(before.lines)
+        yield edits(name, text, known, before.ids) if key == name else noted(text, known)
         stamps[key] = Stamp([_digest(data)], [*map(line_mark, text.splitlines())])
 
     def compare(self, pages: dict[str, list[Row]]) -> Comparison:

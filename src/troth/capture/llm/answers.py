@@ -108,6 +108,12 @@ def schema(shape: inspect.Type) -> dict[str, Any]:
     return {"type": names.get(type(shape), "string")}
 
 
+def _given(fields: dict[str, object]) -> dict[str, object]:
+    """Models write null for a field that they would leave out, and for a list with no items."""
+    empty: dict[str, object] = {name: [] for name in ("memories", "merges") if name in fields}
+    return empty | {name: value for name, value in fields.items() if value is not None}
+
+
 def parse(reply: str, shape: type[A]) -> A:
     """The answer, from among any thinking, code fence or chatter around it."""
     text, start = reply.partition("</think>")[2] if reply.lstrip()[:7] == "<think>" else reply, -1
@@ -115,7 +121,7 @@ def parse(reply: str, shape: type[A]) -> A:
         if (start := text.find("{", start + 1)) < 0:
             break
         with suppress(ValueError, RecursionError, msgspec.MsgspecError):
-            found = json.JSONDecoder(strict=False).raw_decode(text, start)[0]
+            found = json.JSONDecoder(strict=False, object_hook=_given).raw_decode(text, start)[0]
             return msgspec.json.decode(msgspec.json.encode(found), type=shape, strict=False)
     raise Unavailable(
         "llm.bad_answer",

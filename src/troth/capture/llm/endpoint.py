@@ -122,8 +122,12 @@ class Endpoint:
         return Unavailable(code, message, "Check LLM_ENDPOINT, LLM_API_KEY and LLM_MODEL.")
 
 
+class _Part(msgspec.Struct):
+    text: str = ""  # none in a part that holds the model's thinking
+
+
 class _Message(msgspec.Struct):
-    content: str | None = None
+    content: str | list[_Part] | None = None
 
 
 class _Choice(msgspec.Struct):
@@ -145,9 +149,15 @@ def _reply(body: bytes) -> Reply:
         completion = msgspec.json.decode(body, type=_Completion)
         usage = completion.usage or _Usage()
         used = (usage.prompt_tokens or 0) + (usage.completion_tokens or 0)
-        return Reply(completion.choices[0].message.content or "", min(max(used, 0), 10**9))
-    except (msgspec.DecodeError, UnicodeDecodeError, IndexError):
-        return Reply("")
+        content = completion.choices[0].message.content or ""
+    except (msgspec.DecodeError, UnicodeDecodeError, IndexError) as error:
+        raise Unavailable(
+            "llm.bad_answer",
+            "The endpoint answered with something other than a chat completion.",
+            "Check that LLM_ENDPOINT is the API's address, and that your account can use it.",
+        ) from error
+    text = content if isinstance(content, str) else "".join(part.text for part in content)
+    return Reply(text, min(max(used, 0), 10**9))
 
 
 def _seconds(retry_after: str) -> float:

@@ -1,15 +1,19 @@
 """The store's side of a memory folder: what it shows, and what its edits propose."""
 
 from collections import defaultdict
+from contextlib import suppress
 
 import msgspec
 
 from troth.model import events
+from troth.model.claim import Claim
 from troth.model.dates import from_micros
+from troth.model.errors import Invalid
 from troth.model.review import Action
 from troth.model.workarea import UNIVERSE, lineage
 from troth.ops import lookup
 from troth.ops.caller import Caller
+from troth.ops.memories import read_claim
 from troth.ops.operation import operation
 from troth.ops.proposing import Draft, ErasedBefore, Quote, hold, propose, redraft, survey
 from troth.ops.request import Request
@@ -148,6 +152,7 @@ def _propose_edit(writing: Writing, edit: Edit) -> str | None:
             return propose(writing, "retire", path, [target.id], by=by, note=note)
         draft.kind, draft.layer, draft.tags = old.kind, old.layer, old.tags
         draft.valid_from, draft.valid_until = old.valid_from, old.valid_until
+        draft.claim = old.claim and _reclaimed(writing, old.claim, edit.text)
     elif not edit.text:
         return None
     path = writing.root if path == UNIVERSE and not targets else path
@@ -159,3 +164,14 @@ def _propose_edit(writing: Writing, edit: Edit) -> str | None:
     except ErasedBefore:
         return None
     return None if held.duplicate_of else held.id
+
+
+def _reclaimed(writing: Writing, old: Claim, text: str) -> Claim | None:
+    """The claim of a line that keeps its form: `ana — plan=gold` with another value, or a `not`."""
+    about, _, said = text.partition(" — ")
+    words = said.removeprefix("not ").split()
+    if about != old.about or not 0 < len(words) <= old.spelled.count("_") + 1:
+        return None
+    with suppress(Invalid):
+        return read_claim(writing.home, about, "not:" * said.startswith("not ") + "_".join(words))
+    return None

@@ -21,6 +21,7 @@ from troth.render.folder_baseline import Baseline
 from troth.render.folder_files import NOTES, STATE, Folder, opened, read_manifest
 
 REGISTER = "folders"  # in the home
+_CLEAN = ".clean"  # an empty file beside a folder's entry there: nothing erased is in its baseline
 
 
 class Rendered(Struct, kw_only=True):
@@ -105,6 +106,11 @@ def rendering(client: Client, given: StrPath | None, workarea: str | None) -> It
             entry.write_bytes(os.fsencode(root))
         job.take_edits()
         job.write()
+        # An erasure may have missed a folder that was moved, copied or not mounted at the time.
+        if not (clean := entry.with_suffix(_CLEAN)).exists():
+            if (baseline := Baseline(folder)).exists:
+                baseline.reset(job.files)
+            clean.touch()
         yield job
 
 
@@ -143,6 +149,8 @@ def purge_folders(client: Client) -> dict[str, list[str]]:
     One that this key cannot render loses all that Troth wrote there, until its next rendering.
     """
     purged, failures = dict[str, list[str]](), list[Exception]()
+    for clean in _register(client).glob(f"*{_CLEAN}"):
+        clean.unlink(missing_ok=True)
     for root in registered(client):
         try:
             with opened(root) as folder:
