@@ -12,10 +12,9 @@ from troth.model.review import Action
 from troth.ops import deciding, lookup
 from troth.ops.arguments import Limit, Offset, When, micros
 from troth.ops.caller import Caller
-from troth.ops.changes import Proposed
+from troth.ops.changes import Proposed, propose_once
 from troth.ops.memories import read_claim
 from troth.ops.operation import operation
-from troth.ops.proposing import propose_once
 from troth.ops.writing import Writing
 from troth.store.view import View
 

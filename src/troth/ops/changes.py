@@ -1,5 +1,6 @@
 """Changes to memories that make no new one: retiring, linking, marking and feedback."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -12,7 +13,7 @@ from troth.ops import deciding, lookup
 from troth.ops.caller import Caller
 from troth.ops.lookup import Record
 from troth.ops.operation import operation
-from troth.ops.proposing import check_approved, check_standing, propose_once
+from troth.ops.proposing import authorise, check_approved, check_standing, propose
 from troth.ops.writing import Writing
 
 
@@ -96,6 +97,35 @@ def feedback(
         check_decides(writing.key, approving=True)
         writing.append(events.Signalled(record.id, signal))
         return lookup.memories(writing.lookup_view(), [no])[0]
+
+
+def propose_once(
+    writing: Writing,
+    action: Action,
+    path: str,
+    targets: Sequence[str] = (),
+    *,
+    label: str | None = None,
+    note: str | None = None,
+    names: tuple[str, str] | None = None,
+) -> Record:
+    """Propose a change, unless the caller's own waits already or it is in force for them."""
+    authorise(writing, writing.key, action, path)
+    in_force, bound = writing.view("belief", at=path).in_force()
+    earlier = lookup.records(
+        writing,
+        "p.action <> 'add' AND p.action = ? AND p.workarea = ? AND COALESCE(p.label, '') = ?"
+        + (" AND p.id IN (SELECT proposal FROM targets WHERE target = ?)" if targets else "")
+        + f" AND ((p.state = 'held' AND p.proposer = ?) OR (p.action IN (?*) AND {in_force}))",
+        *(action, path, label or "", *targets[:1], writing.key.name, [*LASTING_ACTIONS], *bound),
+    )
+    aimed = lookup.targets(writing, [record.id for record in earlier])
+    for record in earlier:
+        named = {record.first_name, record.second_name} - {None}
+        if aimed[record.id] == [*targets] and named == set(names or ()):
+            return record
+    id = propose(writing, action, path, targets, label=label, note=note, names=names)
+    return lookup.records(writing, "p.id = ?", id)[0]
 
 
 def _change(

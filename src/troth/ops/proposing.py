@@ -10,7 +10,7 @@ from troth.model.access import Key
 from troth.model.claim import Claim
 from troth.model.errors import Conflict, Invalid
 from troth.model.memory import Kind, Layer, Signal, Source, State
-from troth.model.review import LASTING_ACTIONS, Action, check_may_propose
+from troth.model.review import Action, check_may_propose
 from troth.model.workarea import lineage
 from troth.ops import lookup
 from troth.ops.lookup import Record
@@ -104,7 +104,7 @@ def propose(
     memory: events.NewMemory | None = None,
 ) -> str:
     by = by or writing.key
-    _authorise(writing, by, action, path)
+    authorise(writing, by, action, path)
     words = None
     if note or names:
         words = writing.journal.seal(events.ProposalWords(note and writing.clean(note), names))
@@ -113,35 +113,6 @@ def propose(
         events.Proposed(id, action, path, by.person, by.human, [*targets], label, words, memory), by
     )
     return id
-
-
-def propose_once(
-    writing: Writing,
-    action: Action,
-    path: str,
-    targets: Sequence[str] = (),
-    *,
-    label: str | None = None,
-    note: str | None = None,
-    names: tuple[str, str] | None = None,
-) -> Record:
-    """Propose a change, unless the caller's own waits already or it is in force for them."""
-    _authorise(writing, writing.key, action, path)
-    in_force, bound = writing.view("belief", at=path).in_force()
-    earlier = lookup.records(
-        writing,
-        "p.action <> 'add' AND p.action = ? AND p.workarea = ? AND COALESCE(p.label, '') = ?"
-        + (" AND p.id IN (SELECT proposal FROM targets WHERE target = ?)" if targets else "")
-        + f" AND ((p.state = 'held' AND p.proposer = ?) OR (p.action IN (?*) AND {in_force}))",
-        *(action, path, label or "", *targets[:1], writing.key.name, [*LASTING_ACTIONS], *bound),
-    )
-    aimed = lookup.targets(writing, [record.id for record in earlier])
-    for record in earlier:
-        named = {record.first_name, record.second_name} - {None}
-        if aimed[record.id] == [*targets] and named == set(names or ()):
-            return record
-    id = propose(writing, action, path, targets, label=label, note=note, names=names)
-    return lookup.records(writing, "p.id = ?", id)[0]
 
 
 def _waiting_for(request: Request, by: Key, action: Action, targets: list[str]) -> list[Record]:
@@ -172,7 +143,7 @@ def hold(
     Text that was turned down is not proposed again, unless `reconsider` is set.
     """
     by = by or writing.key
-    _authorise(writing, by, action, path)
+    authorise(writing, by, action, path)
     _validate(draft)
     text, claim = writing.home.redact(draft.text.strip()), draft.claim
     fingerprint = fingerprint_of(writing, text, claim)
@@ -247,7 +218,7 @@ def fingerprint_of(writing: Writing, text: str, claim: Claim | None) -> int:
     return writing.journal.fingerprint(*said)
 
 
-def _authorise(writing: Writing, by: Key, action: Action, path: str) -> None:
+def authorise(writing: Writing, by: Key, action: Action, path: str) -> None:
     directory = writing.directory
     check_may_propose(by, action, directory.nodes[path], in_progress=directory.in_progress(path))
 

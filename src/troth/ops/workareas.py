@@ -20,10 +20,9 @@ from troth.model.workarea import (
 from troth.ops import deciding, lookup
 from troth.ops.arguments import Limit
 from troth.ops.caller import Caller
-from troth.ops.changes import Proposed
+from troth.ops.changes import Proposed, propose_once
 from troth.ops.operation import operation
 from troth.ops.place import Place
-from troth.ops.proposing import propose_once
 from troth.ops.request import Request
 from troth.ops.writing import Writing
 
