@@ -193,3 +193,8 @@ def test_a_broken_journal_takes_the_place_of_no_sound_copy(memory, sql, tmp_path
     sql("UPDATE texts SET body = 'x' WHERE body LIKE '%Tuesdays%'")
     assert code_of(memory.export, file) == "journal.broken" and file.read_bytes() == sound
     assert "only sound copies" in "".join(memory.erase(gone).unfinished) and saved.is_dir()
+
+
+def test_a_name_too_long_for_postgresql_is_not_called_an_outage(postgres, memory, code_of):
+    name = "".join(str(number**7) for number in range(600))  # so that it does not compress
+    assert code_of(memory.set_bookmarks, "topic", {name: "x"}) == "store.too_long"

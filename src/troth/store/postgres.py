@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import lru_cache
 from itertools import count
 
-from troth.model.errors import TrothError, Unavailable
+from troth.model.errors import Invalid, TrothError, Unavailable
 from troth.store.database import Database, Row
 
 try:
@@ -150,6 +150,12 @@ def _explain(error: psycopg.Error) -> TrothError:
         )
     if isinstance(error, psycopg.errors.DiskFull):
         return Unavailable("store.full", "The database's disk is full.", "Free some space there.")
+    if isinstance(error, psycopg.errors.ProgramLimitExceeded):
+        return Invalid(
+            "store.too_long",
+            "A name or a path is longer than PostgreSQL can index.",
+            "Keep it under 2,000 bytes.",
+        )
     if isinstance(error, psycopg.errors.UndefinedTable):
         return Unavailable(
             "store.corrupt",
