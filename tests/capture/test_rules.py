@@ -150,7 +150,13 @@ def test_negations_scopes_exceptions_and_names_are_kept(message):
 def test_a_stressed_rule_is_found_inside_a_complaint(stress):
     rule = f"a failed upload {stress} delete the original"
     assert texts(f"come on, the file was gone when i looked again. {rule}") == ["A" + rule[1:]]
-    assert texts(f"the tooltip {stress} cover the cursor") == []
+    assert texts(f"that {stress} happen again. the export ALWAYS crashes on the last row") == []
+
+
+def test_a_habit_is_a_rule_whatever_its_verb_and_a_recurring_fault_is_not():
+    for rule in ("We always update the changelog.", "We never expose the admin port."):
+        assert texts(rule) == [rule]
+    assert texts("We always get this error.") == texts("we never receive the callback") == []
 
 
 def test_a_wrapped_line_keeps_its_negation():
