@@ -9,6 +9,7 @@ import anyio
 import pytest
 from mcp import Client, StdioServerParameters
 
+import troth
 from troth.mcp.tools import TOOLS
 
 NON_ASCII = "Đã sửa → 完成"
@@ -54,6 +55,19 @@ def test_a_host_lists_the_tools_and_what_it_writes_waits_for_a_person(converse, 
     assert (proposal.state, proposal.proposer) == ("held", "owner+codex")
     error = json.loads(failed.content[0].text)["error"]
     assert failed.is_error and error["code"] == "memory.not_found" and error["hint"]
+
+
+@pytest.mark.sqlite_only
+def test_a_running_server_writes_to_the_home_that_replaced_its_own(converse, home):
+    async def talk(client):
+        for text in ("Use pnpm here", "Lint with ruff"):
+            await said(client, "memory_write", content=text)
+        home.rename(home.with_name("aside"))
+        await said(client, "memory_write", content="Deploy on Tuesdays")
+
+    converse(talk)
+    with troth.open(home) as memory:
+        assert [proposal.text for proposal in memory.inbox()] == ["Deploy on Tuesdays"]
 
 
 def test_text_crosses_unchanged_under_a_windows_code_page(converse, memory):

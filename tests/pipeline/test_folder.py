@@ -141,6 +141,24 @@ def test_a_project_with_no_memory_yet_gets_a_folder_of_its_own(projects, open_tr
     assert made.root.endswith("projects/owner.c/memory") and tools_in(made.root) == {"British"}
 
 
+@pytest.mark.parametrize("cwd", [None, "."])
+def test_transcripts_that_open_alike_stay_in_their_own_projects(projects, tmp_path, cwd):
+    rules = ["We never deploy on Fridays.", "We always sign commits."]
+    for project, rule in zip(projects, rules, strict=True):
+        turns = [{"role": "user", "content": text, "cwd": cwd} for text in ("hi", rule)]
+        (file := tmp_path / "conversation.jsonl").write_text("\n".join(map(json.dumps, turns)))
+        project.extract(file)
+    found = {p.workarea[-1]: p.text for p in projects[0].inbox()}
+    assert found == dict(zip("ab", rules, strict=True))
+
+
+def test_a_transcripts_folder_may_start_with_a_tilde(open_troth, user_home, tmp_path):
+    git(user_home, "init", "shop")
+    memory = open_troth(cwd=user_home / "shop")
+    said = transcript(tmp_path / "a.jsonl", "Hello", "~/shop")
+    assert [memory.init_project().path] == memory.sync_sessions(said).workareas
+
+
 def test_a_new_folder_for_a_transcript_is_its_projects(projects, root, tmp_path):
     said = transcript(tmp_path / "b.jsonl", "We never deploy on Fridays.", tmp_path / "b")
     assert projects[0].extract(said, output=root).folder.workarea == "universe.owner.b"

@@ -70,6 +70,13 @@ def test_a_stale_patch_is_refused_whole_and_can_be_curated_again(memory, agent, 
     assert "Lint with ruff" in texts(memory)
 
 
+def test_curating_names_what_can_only_be_rejected(memory, agent, cli):
+    old = memory.remember("Deploy on Tuesdays").id
+    id = agent.remember("Deploy on Fridays", supersedes=old).id
+    memory.retire(old)
+    assert f"troth review reject --ids {id}" in cli("curate", "--yes").out
+
+
 def test_a_patch_that_lost_a_proposal_to_another_is_never_applied_in_part(memory, agent, refused):
     ids = [agent.remember(text).id for text in ("Use pnpm", "Lint with ruff")]
     [first] = memory.curate()

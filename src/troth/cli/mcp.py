@@ -2,7 +2,8 @@
 
 import os
 import sys
-from functools import cache
+from contextlib import suppress
+from functools import lru_cache
 
 import click
 
@@ -13,6 +14,7 @@ from troth.hosts.state import adopt_environment
 from troth.mcp import tools
 from troth.model.workarea import parse_name
 from troth.ops.home import home_path
+from troth.store.sqlite import FILE_NAME
 
 
 @command()
@@ -24,8 +26,9 @@ def mcp(run: Run, host: str | None, call: str | None, directory: str | None) -> 
     context, agent = click.get_current_context(), parse_name(host or "mcp", "host")
 
     # Opened by the first call, so that a faulty store reaches the model as that call's error.
-    @cache
-    def memory() -> troth.Troth:
+    # A server outlives a home that is replaced, and must not go on writing to the old file.
+    @lru_cache(maxsize=1)
+    def memory(store: int | None) -> troth.Troth:
         adopt_environment(home_path(run.home), agent)
         cwd = directory if directory and os.path.isdir(directory) else None
         opened = troth.open(run.home, workarea=run.workarea, cwd=cwd, agent=agent)
@@ -33,9 +36,15 @@ def mcp(run: Run, host: str | None, call: str | None, directory: str | None) -> 
 
     if call:
         arguments = sys.stdin.read().removeprefix("\ufeff").strip() or "{}"
-        text = tools.call(memory(), call, arguments.encode(errors="replace"))
+        text = tools.call(memory(None), call, arguments.encode(errors="replace"))
         run.show({"text": text}, lambda _: say(text))
     else:
         from troth.mcp.server import Server
 
-        Server(lambda _: memory()).run()
+        Server(lambda _: memory(_store_file(run.home))).run()
+
+
+def _store_file(home: str | None) -> int | None:
+    with suppress(OSError):
+        return os.stat(os.path.join(home_path(home), FILE_NAME)).st_ino
+    return None

@@ -61,6 +61,9 @@ def curate(run: Run, ids: tuple[str, ...]) -> None:
             _offer(diff)
         if not curated:
             say("Nothing new to group. `troth patches` lists the earlier ones.")
+        if curated.stale:
+            reject = f"troth review reject --ids {','.join(curated.stale)}"
+            say(f"{count(len(curated.stale), 'proposal')} went stale: run `{reject}`.", "yellow")
 
     chosen = read_ids(ids) if ids else None
     run.confirm("Let your policy approve its share of the inbox, and group the rest?")

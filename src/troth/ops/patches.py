@@ -55,6 +55,7 @@ class Diff(Patch, kw_only=True):
 
 class Curated(Results[Diff]):
     approved: list[str]  # by a policy
+    stale: list[str]  # proposals that can only be rejected now
 
 
 def bundle(
@@ -89,9 +90,11 @@ def curate(caller: Caller, *, ids: list[str] | None = None, workarea: str | None
             approved = deciding.approve_by_policy(writing, [record.id for record in records])
             taken.update(approved)
             free = [r for r in records if taken.isdisjoint((r.id, r.patch))]
-            records = [record for record in free if not _refusal(writing, record)]
+            refusals = {record.id: _refusal(writing, record) for record in free}
+            records = [record for record in free if not refusals[record.id]]
+            stale = [id for id, why in refusals.items() if why and why.code == "review.stale"]
         else:
-            approved = []
+            approved, stale = [], []
             records = sorted(lookup.require(writing, ids), key=lambda r: r.proposed_at)
             for record in records:
                 if refusal := _refusal(writing, record):
@@ -103,7 +106,7 @@ def curate(caller: Caller, *, ids: list[str] | None = None, workarea: str | None
             bundle(writing, path, "chosen" if ids else f"inbox, {_RISKS[risk]} risk", members)
             for (path, risk), members in sorted(groups.items())
         ]
-        return Curated([diff(writing, id) for id in made], approved)
+        return Curated([diff(writing, id) for id in made], approved, stale)
 
 
 def _refusal(request: Request, record: Record) -> TrothError | None:

@@ -86,7 +86,7 @@ def store_turns(
     writing: Writing, name: str, turns: list[Turn], start: int, origin: Origin | None
 ) -> Stored:
     person, journal = writing.key.person, writing.journal
-    session = _find(writing, name, origin)
+    session = _find(writing, name, None if _is_anonymous(origin, turns) else origin)
     path = session.workarea if session else _destination(writing, origin)
     writing.check_writer(path)
     times = [micros(turn.at) for turn in turns]
@@ -124,6 +124,12 @@ def store_turns(
     sealed = journal.seal_all(speakers)
     writing.append(events.TurnsAdded(session.no, first, new, sealed))
     return Stored(session._replace(turns=position), list(range(first, first + len(new))))
+
+
+def _is_anonymous(origin: Origin | None, turns: list[Turn]) -> bool:
+    """With no id, time or folder, it shares its name with any other that opens with "hi"."""
+    unplaced = origin is not None and origin.host == "generic" and origin.place is None
+    return unplaced and all(turn.at is None for turn in turns)
 
 
 def _find(writing: Writing, name: str, origin: Origin | None) -> Session | None:

@@ -144,12 +144,14 @@ def _sync_file(
 def _origin(batch: Batch, file: Path, *, named: bool) -> sessions.Origin:
     info = batch.session
     place = None if named else sessions.UNPLACED
-    if info.cwd:
-        place = locate(info.cwd, session=True, remote=info.remote)
+    cwd = None if info.cwd in (".", "./") else info.cwd  # that is no project's name
+    if cwd:
+        cwd = os.path.expanduser(cwd) if cwd.startswith("~/") else cwd
+        place = locate(cwd, session=True, remote=info.remote)
     return sessions.Origin(
         host=info.host,
         path=storable(file),
-        cwd=info.cwd,
+        cwd=cwd,
         branch=info.branch,
         place=place,
         in_host_folder=transcripts.in_host_folder(file),
