@@ -159,6 +159,11 @@ def test_a_habit_is_a_rule_whatever_its_verb_and_a_recurring_fault_is_not():
     assert texts("We always get this error.") == texts("we never receive the callback") == []
 
 
+def test_a_line_pasted_from_a_memory_folder_is_not_said_again():
+    pasted = "- [m_0123456789ab] Never deploy on Fridays.\n  - [m_0123456789ac] Logs go to Loki."
+    assert texts(f"{pasted}\n{RULE}") == [RULE]
+
+
 def test_a_wrapped_line_keeps_its_negation():
     assert texts("We never\nuse npm in this repo") == ["We never use npm in this repo"]
 

@@ -200,7 +200,7 @@ def test_a_subagent_has_its_own_name_and_no_user(tmp_path, records):
 
 def test_a_fork_names_its_parent(tmp_path):
     path = write(tmp_path / "log", [claude("user", "Hi", forkedFrom={"sessionId": "s0"})])
-    assert session(path) == SessionInfo("s1", "claude-code", "/shop", "main", None, "s0")
+    assert session(path) == SessionInfo("s1", "claude-code", "/shop", "main", None, ("s0",))
 
 
 def test_codex_keeps_a_real_repeat_and_a_citation(tmp_path):

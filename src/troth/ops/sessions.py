@@ -31,6 +31,7 @@ class Origin(Struct, kw_only=True):
     cwd: str | None = None
     branch: str | None = None
     place: Place | None = None  # None for the caller's own
+    parents: tuple[str, ...] = ()  # the sessions that it was forked from
     in_host_folder: bool = False  # as a member's machine saw it
 
 
@@ -89,6 +90,9 @@ def store_turns(
     session = _find(writing, name, None if _is_anonymous(origin, turns) else origin)
     path = session.workarea if session else _destination(writing, origin)
     writing.check_writer(path)
+    if origin and origin.parents:
+        copied = _replayed(writing, origin.parents, path, turns, start)
+        turns, start = turns[copied:], start + copied
     times = [micros(turn.at) for turn in turns]
     marks = [
         journal.fingerprint(person, turn.role, name if at is None else at, turn.text)
@@ -103,13 +107,16 @@ def store_turns(
 
     at = next((at for at in times if at is not None), writing.now)
     if session is None:
+        name = writing.stand_in(name) if writing.erased.occur_in(name) else name
         words = events.SessionWords(name)
         if origin:
-            words = events.SessionWords(name, origin.host, origin.path, origin.cwd, origin.branch)
+            branch = origin.branch and writing.clean(origin.branch)
+            words = events.SessionWords(name, origin.host, origin.path, origin.cwd, branch)
         session = Session(writing.next_no("sessions"), path, 0, at)
         writing.append(events.SessionOpened(session.no, person, path, journal.seal(words), at))
     sources = _sources(writing, origin)
-    speakers = list(dict.fromkeys(turns[i].speaker or "" for i in fresh).keys() - {""})
+    spoke = {turns[i].speaker for i in fresh}
+    speakers = [speaker for speaker in spoke if speaker and not writing.erased.occur_in(speaker)]
     places = {speaker: place for place, speaker in enumerate(speakers)}
     new = []
     for i, text in zip(fresh, journal.seal_all([texts[i] for i in fresh]), strict=True):
@@ -135,9 +142,9 @@ def _is_anonymous(origin: Origin | None, turns: list[Turn]) -> bool:
 def _find(writing: Writing, name: str, origin: Origin | None) -> Session | None:
     """A transcript's session stays where it began, even once its directory is gone."""
     rows = writing.db.rows(
-        "SELECT no, workarea, turns, last_at, cwd FROM sessions WHERE person = ? AND name = ?"
+        "SELECT no, workarea, turns, last_at, cwd FROM sessions WHERE person = ? AND name IN (?, ?)"
         " ORDER BY no",
-        *(writing.key.person, name),
+        *(writing.key.person, name, writing.stand_in(name)),
     )
     for *session, cwd in rows:
         placed = origin and writing.named is None
@@ -183,6 +190,24 @@ def _unseen(
         elif mark not in erased:
             fresh.append(i)
     return fresh, max(session.turns if session else 0, start + copied if forks else 0)
+
+
+def _replayed(
+    writing: Writing, parents: Sequence[str], path: str, turns: list[Turn], start: int
+) -> int:
+    """How many of these turns are a parent's. Codex gives a fork's copies the time of the fork."""
+    rows = writing.db.rows(
+        "SELECT e.position, e.role, t.body FROM sessions s JOIN episodes e ON e.session = s.no"
+        " JOIN texts t ON t.digest = e.text WHERE s.person = ? AND s.name IN (?*)"
+        " AND s.workarea = ? AND e.position >= ? AND e.position < ?",
+        *(writing.key.person, [*parents], path, start, start + len(turns)),
+    )
+    told = {(position, role, text) for position, role, text in rows}
+    for i, turn in enumerate(turns):
+        text = writing.erased.cut(turn.text)
+        if (start + i, turn.role, text) not in told and (text == turn.text or not is_bare(text)):
+            return i
+    return len(turns)
 
 
 def _sources(writing: Writing, origin: Origin | None) -> dict[Role, Source]:

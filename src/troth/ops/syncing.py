@@ -154,5 +154,6 @@ def _origin(batch: Batch, file: Path, *, named: bool) -> sessions.Origin:
         cwd=cwd,
         branch=info.branch,
         place=place,
+        parents=info.parents,
         in_host_folder=transcripts.in_host_folder(file),
     )

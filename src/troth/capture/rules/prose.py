@@ -12,6 +12,7 @@ LONGEST_SENTENCE = 500
 _FENCE = re.compile(r"```|~~~|\"\"\"|'''")
 _TAG = re.compile(r"<([a-zA-Z][\w-]{0,40})(?: [^<>]{0,200})?>")
 _BULLET = re.compile(r"\s*(?:[-*•–]|\d{1,2}[.)])\s+(?:\[[ x]\] )?")
+_RECALLED = re.compile(r"[\s*+-]{0,10}\[m_[0-9a-f]{12}\] ")  # copied from what Troth wrote
 _HEADING = re.compile(r"#{1,4} ")
 _MACHINE = re.compile(
     r"\s*(?:[>|$❯➜│⎿+@{}<=]|//|/\*|#|--|\[?\d{4}-\d\d-\d\d[T ]\d|\[?\d\d:\d\d|\[[\w .:-]{1,30}\]"
@@ -89,6 +90,8 @@ def _prose_lines(message: str) -> list[tuple[int, str]]:
     length = 0
     for start, line in _unfenced(message):
         if _MACHINE.match(line) and not (_BULLET.match(line) or _HEADING.match(line)):
+            continue
+        if _RECALLED.match(line):
             continue
         length += len(line)
         if length > _MOST_PROSE:

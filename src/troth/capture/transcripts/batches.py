@@ -23,7 +23,7 @@ class SessionInfo(Struct, frozen=True):
     cwd: str | None = None
     branch: str | None = None
     remote: str | None = None
-    forked_from: str | None = None
+    parents: tuple[str, ...] = ()
 
 
 class Problem(Struct, frozen=True):
@@ -93,7 +93,7 @@ class Collector:
     def take(self, resume: str | None = None) -> Batch:
         it = self.reader
         assert it and it.name
-        session = SessionInfo(it.name, it.host, it.cwd, it.branch, it.remote, it.forked_from)
+        session = SessionInfo(it.name, it.host, it.cwd, it.branch, it.remote, (*it.parents,))
         batch = Batch(session, self._turns, self.problems, resume, self._resumed)
         self._turns, self.problems, self._characters = [], [], 0
         return batch

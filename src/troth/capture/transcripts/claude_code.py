@@ -28,7 +28,7 @@ class ClaudeCode(Reader):
             session = string(entry.get("sessionId") or entry.get("session_id"))
             agent = string(entry.get("agentId")) if entry.get("isSidechain") else None
             self.name = f"{session}.{agent}" if session and agent else session
-            self.forked_from = string(dig(entry, "forkedFrom", "sessionId"))
+            self.note_parent(dig(entry, "forkedFrom", "sessionId"))
         self.delegated = bool(entry.get("isSidechain") or entry.get("parent_tool_use_id"))
         content = dig(entry, "message", "content")
         if kind == "assistant":

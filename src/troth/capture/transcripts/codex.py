@@ -55,13 +55,13 @@ class Codex(Reader):
         return super().own_words(request if found else text)
 
     def _header(self, meta: Record) -> None:
+        self.note_parent(meta.get("forked_from_id"))
         if self.name:  # a fork repeats its parent's header
             return
         self.name, self.cwd = string(meta.get("id")), string(meta.get("cwd"))
         self.note_branch(dig(meta, "git", "branch"))
         if remote := string(dig(meta, "git", "repository_url")):
             self.remote = redact(re.sub(_CREDENTIALS, "", remote[:2000]))
-        self.forked_from = string(meta.get("forked_from_id"))
         self.delegated = dig(meta, "source", "subagent") is not None
         if isinstance(ordinal := meta.get("subagent_history_start_ordinal"), int):
             self.first_ordinal = min(max(ordinal, 0), 1 << 60)

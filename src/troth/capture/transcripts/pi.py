@@ -37,7 +37,7 @@ class Pi(Reader):
                 self.cwd = string(entry.get("cwd"))
                 if parent := string(entry.get("parentSession") or entry.get("branchedFrom")):
                     # An id, or the path of a file named <time>_<id>.jsonl.
-                    self.forked_from = re.split(r"[/\\_]", parent)[-1].removesuffix(".jsonl")
+                    self.note_parent(re.split(r"[/\\_]", parent)[-1].removesuffix(".jsonl"))
             case {"type": "title" | "session_init"} if self.host == "pi" and not self.recognised:
                 self.host = "omp"
         match entry:

@@ -21,6 +21,7 @@ _WRAPPERS = (
     "|session_context|hook_context|state_snapshot|relevant-memories"
 )
 _PENDING_CALLS = 200
+_PARENTS = 200
 
 
 class Reader(Struct, kw_only=True, omit_defaults=True):
@@ -35,7 +36,7 @@ class Reader(Struct, kw_only=True, omit_defaults=True):
     cwd: str | None = None
     branch: str | None = None
     remote: str | None = None
-    forked_from: str | None = None
+    parents: list[str] = []  # the sessions whose history a fork may begin with
     delegated: bool = False  # a subagent's session, whose prompts an agent wrote
     prompted: bool = False
     extraction: bool = False  # Troth's own call to a model
@@ -59,6 +60,10 @@ class Reader(Struct, kw_only=True, omit_defaults=True):
         """Git takes a pasted address or token for a branch's name without complaint."""
         branch = string(name)
         self.branch = branch and redact(branch)
+
+    def note_parent(self, name: object) -> None:
+        if (parent := string(name)) and parent not in (self.name, *self.parents):
+            self.parents = [*self.parents[-_PARENTS:], parent]
 
     def own_words(self, text: str) -> str:
         """What is left of a prompt's text without the host's additions."""
