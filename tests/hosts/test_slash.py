@@ -78,6 +78,10 @@ def test_reading_asks_nothing_and_a_server_is_not_started(ok, memory):
     assert "in a terminal" in ok("mcp --yes")[0]["message"]
 
 
+def test_curly_quotes_hold_words_together(ok):
+    assert "Goal: fix the invoices" in ok("handoff --goal “fix the invoices” --yes")[-1]["message"]
+
+
 def test_words_arrive_as_they_were_typed(ok, memory):
     ok('remember "Ana\'s builds go in C:\\out, #1 $HOME" --yes')
     assert memory.learnings()[0].text == "Ana's builds go in C:\\out, #1 $HOME"

@@ -131,6 +131,15 @@ def test_reverting_is_a_new_patch_that_can_itself_be_reverted(memory, agent):
     assert texts(memory) == after and not memory.brief()
 
 
+def test_reverting_a_version_in_the_same_words_keeps_the_words(memory, agent):
+    old = memory.remember("deploy on tuesdays").id
+    agent.remember("Deploy on Tuesdays.", supersedes=old)
+    [patch] = memory.curate()
+    memory.apply_patch(patch.id)
+    memory.apply_patch(memory.revert_patch(patch.id).id)
+    assert texts(memory) == ["deploy on tuesdays"]
+
+
 def test_there_is_nothing_to_revert_once_it_has_ended(memory, agent, refused):
     id = agent.remember("Use pnpm").id
     [patch] = memory.curate()

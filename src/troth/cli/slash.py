@@ -83,6 +83,7 @@ class HostDialogs:
 
 def _words(line: str) -> list[str]:
     """As a shell splits them, except that people type apostrophes and backslashes as they are."""
+    line = line if '"' in line else line.replace("“", '"').replace("”", '"')
     for quotes in ("\"'", '"'):
         lexer = shlex.shlex(line, posix=True)
         lexer.whitespace_split, lexer.commenters, lexer.escape = True, "", ""

@@ -36,14 +36,25 @@ def _undo(writing: Writing, record: Record, targets: list[Record]) -> Iterator[s
         )
     if record.action in _OPPOSITE and targets and targets[0].state == "approved":
         yield propose(writing, _OPPOSITE[record.action], record.workarea, [targets[0].id])
-    if record.action in LASTING_ACTIONS:
+    replaced = targets if record.action in REPLACING_ACTIONS else []
+    ended = [t for t in replaced if t.was_approved and t.ended_at == record.decided_at]
+    # Added beside a successor in the same words, it would be a repeat, and both would be lost.
+    twin = next((t for t in ended if _same_words(writing, t, record)), None)
+    if record.action in LASTING_ACTIONS and not twin:
         yield propose(writing, "retire", record.workarea, [record.id])
-    for target in targets if record.action in REPLACING_ACTIONS else ():
-        if target.was_approved and target.ended_at == record.decided_at:
-            yield from _bring_back(writing, target, record)
+    for target in ended:
+        yield from _bring_back(writing, target, record, in_its_place=target is twin)
 
 
-def _bring_back(writing: Writing, ended: Record, cause: Record) -> Iterator[str]:
+def _same_words(writing: Writing, one: Record, other: Record) -> bool:
+    both = "SELECT 1 FROM memories a, memories b WHERE a.no = ? AND b.no = ?"
+    same = f"{both} AND a.fingerprint = b.fingerprint"
+    return bool(one.memory and other.memory and writing.db.value(same, one.memory, other.memory))
+
+
+def _bring_back(
+    writing: Writing, ended: Record, cause: Record, *, in_its_place: bool
+) -> Iterator[str]:
     if ended.memory is None:
         names = (ended.first_name, ended.second_name or "") if ended.first_name else None
         targets = lookup.targets(writing, [ended.id])[ended.id]
@@ -52,7 +63,7 @@ def _bring_back(writing: Writing, ended: Record, cause: Record) -> Iterator[str]
             writing, action, path, targets, label=ended.label, note=ended.note, names=names
         )
         return
-    if writing.view("belief", at=ended.workarea).select(
+    if not in_its_place and writing.view("belief", at=ended.workarea).select(
         "1", "m.fingerprint = (SELECT fingerprint FROM memories WHERE no = ?)", ended.memory
     ):
         return  # the same words stand already
@@ -60,4 +71,8 @@ def _bring_back(writing: Writing, ended: Record, cause: Record) -> Iterator[str]
     draft.said_at = writing.now
     suspects = survey(writing, draft, ended.workarea, writing.key).suspects
     likeness = Likeness(suspects=[no for no in suspects if no != cause.memory])
-    yield hold(writing, draft, ended.workarea, likeness, reconsider=True).id
+    how: Action = "supersede" if in_its_place else "add"
+    aim = [cause] * in_its_place
+    yield hold(
+        writing, draft, ended.workarea, likeness, action=how, targets=aim, reconsider=True
+    ).id
