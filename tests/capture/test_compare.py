@@ -87,6 +87,7 @@ def test_another_answer_to_the_same_question_is_a_conflict(a, b):
         ("Use pnpm", "Use pnpm with a frozen lockfile"),
         ("Use pnpm", "Never use npm"),
         ("Use pnpm", "Use ruff"),
+        ("We use kamal for deploys", "Deploys must be announced"),
         ("We do container-first.", "Use apple container"),
         ("We do cache warming", "Use the disk cache"),
         ("The app supports iOS 15 and later", "The app supports iOS 15+"),

@@ -204,6 +204,8 @@ def _same_slot(x: Term, y: Term) -> bool:
         return False
     if not (x.verb or y.verb):  # `Notes on cats` and `Notes on dogs` assert nothing
         return False
+    if x.verb != y.verb and x.word.endswith("ed") != y.word.endswith("ed"):
+        return False  # what is done to a thing is no rival to what it uses
     alike = x.after == y.after and (x.after != "" or x.verb == y.verb)
     return alike or {x.verb, y.verb} <= _LINKS
 
