@@ -391,3 +391,24 @@ def test_a_transcript_does_not_bring_an_erased_subject_to_another_workarea(
     memory.erase(about="bluefinch")
     memory.ingest([transcript], workarea=memory.create_workarea("other").path)
     assert holding("bluefinch", but=[transcript]) == []
+
+
+@pytest.mark.parametrize("target", ["subject", "memory"])
+def test_a_session_loses_erased_words_from_its_name_and_still_grows(memory, holding, target):
+    turns = [Turn("user", "The login page is slow", "Ana")]
+    memory.add_session("bluefinch-kickoff", turns)
+    if target == "subject":
+        memory.erase(about="bluefinch")
+    else:
+        memory.erase(memory.remember("Bluefinch").id)
+        memory.add_session("bluefinch-review", [Turn("user", "Hello", "Bluefinch Desk")])
+    assert memory.add_session("bluefinch-kickoff", [*turns, Turn("user", "And search")]).added == 1
+    assert holding("bluefinch") == []
+    assert memory.verify().ok
+
+
+def test_a_secret_in_a_transcripts_branch_is_not_stored(memory, holding):
+    token = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
+    origin = Origin(host="codex", path="/s1", branch=f"fix/{token}")
+    memory.add_session("s1", [Turn("user", "Hello")], origin=origin)
+    assert holding(token) == []

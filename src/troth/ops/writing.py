@@ -42,6 +42,10 @@ class Writing(Request):
         """The text without secrets, and without any words that the person has erased."""
         return self.erased.cut(self.home.redact(text))
 
+    def stand_in(self, session: str) -> str:
+        """What a session is called once its name has erased words, and is found again by."""
+        return f"erased/{self.journal.fingerprint(self.key.person, 'session', session) % 2**64:x}"
+
     @cached_property
     def erased(self) -> Phrases:
         person = self.key.person

@@ -120,7 +120,7 @@ def erase_stored(
     """The part of `erase` that is done where the store is."""
     with caller.writing(workarea) as writing:
         choice = Choice(writing, id, session, about, everything_in)
-        cuts, journal = Cuts(choice), writing.journal
+        cuts, journal = Cuts(choice, writing.stand_in), writing.journal
         receipt = Receipt(**structs.asdict(_describe(choice, cuts)), at=from_micros(writing.now))
         _clear_bookmarks(writing, choice)
         if cuts.left or choice.records:

@@ -1,6 +1,7 @@
 """Which stored texts an erasure removes, and what is left of those that it only cuts."""
 
 from collections import defaultdict
+from collections.abc import Callable
 
 import msgspec
 
@@ -11,7 +12,8 @@ from troth.store.journal import decode_event
 
 
 class Cuts:
-    def __init__(self, choice: Choice) -> None:
+    def __init__(self, choice: Choice, stand_in: Callable[[str], str] = lambda name: GAP) -> None:
+        self._stand_in = stand_in
         self._choice, self._db, self._echoes = choice, choice.db, choice.echoes
         self.left: dict[events.Digest, str | None] = {}  # None where nothing is
         self.turns: set[int] = set()  # the person's own that are cut
@@ -140,6 +142,8 @@ class Cuts:
                 continue
             words = events.SessionWords(*said)
             self.paths.update(p for p in (words.path, words.cwd) if p and echoes.occur_in(p))
+            if echoes.occur_in(words.name):
+                words.name = self._stand_in(words.name)
             words.branch = words.branch and echoes.cut(words.branch)
             if words != events.SessionWords(*said):
                 self.left[digest] = msgspec.json.encode(words).decode()
