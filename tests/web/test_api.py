@@ -72,9 +72,9 @@ def test_a_malformed_body_is_named_as_such(http, body):
 
 
 def test_deep_nesting_is_refused(http):
-    deep = "[" * 20_000 + "]" * 20_000
+    deep = "[" * 200_000 + "]" * 200_000
     assert http.post("/v1/learn", content=f'{{"text": "a", "source": {deep}}}').status_code == 422
-    assert http.post("/api/whoami", headers={"Troth-Standpoint": deep}).status_code == 400
+    assert http.post("/api/whoami", headers={"Troth-Standpoint": deep[:40_000]}).status_code == 400
 
 
 def test_unknown_routes_and_methods_get_the_same_envelope(http):

@@ -14,12 +14,13 @@ from msgspec import Struct
 
 from troth.model.dates import from_micros
 from troth.model.errors import Conflict, Invalid
-from troth.ops import lookup, verifying, why
+from troth.ops import lookup, verifying
 from troth.ops.arguments import When, micros
 from troth.ops.caller import Caller
 from troth.ops.home import StrPath
 from troth.ops.operation import Client, operation
 from troth.ops.portability.exporting import replacing
+from troth.ops.why import Explanation, why
 
 MAX_BYTES = 100_000_000
 PROVES = "The holder of this public key showed this chain at this time, and it is unchanged since."
@@ -30,7 +31,7 @@ DOES_NOT_PROVE = (
 
 
 class Statement(Struct, kw_only=True):
-    why: why.Explanation
+    why: Explanation
     as_of: datetime | None
     made_at: datetime
     head: str  # the hash of the journal's last entry
@@ -58,7 +59,7 @@ def proof(
 ) -> Proof:
     """What `why` shows the caller, signed with the home's key."""
     with caller.reading(workarea) as request:
-        chain = why.why(caller, id, as_of=as_of, workarea=workarea)
+        chain = why(caller, id, as_of=as_of, workarea=workarea)
         if caller.local and (fault := verifying.verify(caller).fault):
             raise Conflict("journal.broken", f"{fault.message} Nothing was signed.", fault.hint)
         statement = Statement(

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import lru_cache
+from typing import Any
 
 import apsw
 
@@ -26,7 +27,7 @@ class SqliteDatabase(Database):
     def __init__(self, connection: apsw.Connection) -> None:
         self.connection = connection
 
-    def rows(self, sql: str, *parameters: object) -> list[Row]:
+    def rows(self, sql: str, *parameters: Any) -> list[Row]:
         if "(?*)" in sql:
             sql = _translate(sql)
             parameters = tuple(json.dumps(p) if isinstance(p, list) else p for p in parameters)
@@ -35,7 +36,7 @@ class SqliteDatabase(Database):
     def run(self, sql: str, *parameters: object) -> None:
         self.rows(sql, *parameters)
 
-    def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+    def run_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
         self.connection.executemany(sql, rows)
 
 
