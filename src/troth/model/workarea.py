@@ -46,6 +46,13 @@ def lineage(path: str) -> list[str]:
     return [".".join(names[:depth]) for depth in range(len(names), 0, -1)]
 
 
+def without_credentials(remote: str) -> str:
+    """A password may hold a slash or an @ unescaped, and a token may ride in the query."""
+    return re.sub(
+        r"(?<=://)(?:[^/:]*:(?!\d*/).*|[^/]*)@|^[^/@:]*:[^/@]*@|[?#].*", "", remote[:2000]
+    )
+
+
 def fold_name(name: str) -> str:
     return unicodedata.normalize("NFKC", name).strip().lower()
 

@@ -4,10 +4,10 @@ import os
 import re
 from typing import NamedTuple
 
+from troth.model.workarea import without_credentials
+
 _REMOTE = re.compile(r'^[ \t]*\[remote "([^"\n]*)"\][^\[]*?^[ \t]*url\s*=[ \t]*(\S+)', re.MULTILINE)
 _URL = re.compile(r"(?:[a-z+]+://)?(?:[^/]*@)?([^/:]+)(?::\d+(?=/))?[:/]/?(.+)", re.IGNORECASE)
-# A password may hold a slash or an @ unescaped, and a token may ride in the query.
-_CREDENTIALS = re.compile(r"(?<=://)(?:[^/:]*:(?!\d*/).*|[^/]*)@|[?#].*")
 
 
 class Place(NamedTuple):
@@ -74,7 +74,7 @@ def _remote_alias(url: str, base: str) -> str:
     """One spelling for a remote's SSH and HTTPS addresses, without any credentials."""
     url = url.strip('"').removeprefix("file://")[:2000]
     on_disk = url.startswith(("/", "."))
-    url = url if on_disk else _CREDENTIALS.sub("", url)
+    url = url if on_disk else without_credentials(url)
     found = None if on_disk else _URL.fullmatch(url)
     if not found:
         return f"clone:{os.path.realpath(os.path.join(base, url))}"

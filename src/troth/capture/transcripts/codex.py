@@ -8,6 +8,7 @@ from troth.capture.transcripts import tools
 from troth.capture.transcripts.reader import Reader, texts_of
 from troth.capture.transcripts.records import Record, dig, digest, string
 from troth.model.episode import Role, Turn
+from troth.model.workarea import without_credentials
 
 _NOT_TYPED = (
     "# AGENTS.md",
@@ -15,8 +16,6 @@ _NOT_TYPED = (
     "Warning: apply_patch was requested via",
     "Warning: The maximum number of unified exec",
 )
-# In a remote's address: the user and password, and a query, which may hold a token.
-_CREDENTIALS = r"(?<=://).*@|^[^/@:]*:[^/@]*@|[?#].*"
 _REQUEST = "## My request for Codex:"
 
 
@@ -61,7 +60,7 @@ class Codex(Reader):
         self.name, self.cwd = string(meta.get("id")), string(meta.get("cwd"))
         self.note_branch(dig(meta, "git", "branch"))
         if remote := string(dig(meta, "git", "repository_url")):
-            self.remote = redact(re.sub(_CREDENTIALS, "", remote[:2000]))
+            self.remote = redact(without_credentials(remote))
         self.delegated = dig(meta, "source", "subagent") is not None
         if isinstance(ordinal := meta.get("subagent_history_start_ordinal"), int):
             self.first_ordinal = min(max(ordinal, 0), 1 << 60)
