@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from troth.ops import deferred
 from troth.ops.caller import Caller, connect
-from troth.ops.home import StrPath, home_path
+from troth.ops.home import StrPath, has_folders, home_path
 from troth.ops.operation import Client, Connection, Operation
 
 if TYPE_CHECKING:
@@ -59,6 +59,11 @@ class Troth(Client):
     def __init__(self, connection: Connection, home: StrPath | None = None) -> None:
         own = isinstance(connection, Caller) and connection.home.path
         super().__init__(connection, own or home_path(home))
+
+    def keep_folders_current(self) -> Self:
+        """From now on, rewrite this home's memory folders after each decision."""
+        self.after_deciding = lambda: has_folders(self.home) and self.update_folders()
+        return self
 
     def close(self) -> None:
         self.connection.close()
@@ -138,6 +143,7 @@ class Troth(Client):
     extract = phases.extract
     consolidate = phases.consolidate
     render = folders.render
+    update_folders = folders.update_folders
     folder_status = folders.folder_status
     # The steps of those, for a client whose store is a server.
     pending_jobs = jobs.pending_jobs
@@ -214,4 +220,5 @@ def open(
     A call that names no workarea uses `workarea`, else the project of `cwd`. With `agent`, calls
     are made as that agent of the key's person.
     """
-    return Troth(connect(home, key, workarea=workarea, cwd=cwd, agent=agent), home)
+    connection = connect(home, key, workarea=workarea, cwd=cwd, agent=agent)
+    return Troth(connection, home).keep_folders_current()

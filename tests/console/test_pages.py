@@ -205,3 +205,10 @@ def test_an_edit_that_makes_a_dispute_says_so(owner, memory, agent):
     id = agent.remember("The wait is longer now").id
     saved = owner.submit("/ui/inbox", id=id, decision="edit", text="Timeout is 90 s")
     assert "It conflicts with another memory" in shown(owner.get(saved.headers["location"]))
+
+
+def test_a_decision_in_the_console_reaches_the_memory_folder(memory, agent, owner, tmp_path):
+    id = memory.remember("Use pnpm").id
+    memory.render(tmp_path / "folder")
+    owner.submit("/ui/inbox", decision="approve", id=agent.retire(id).id)
+    assert (tmp_path / "folder" / "memory_summary.md").read_text() == ""

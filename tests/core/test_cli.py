@@ -100,7 +100,7 @@ def test_reindexing_embeds_only_what_waits_and_says_so(cli, memory):
     assert (again["files"], again["turns"], again["embedded"]) == (2, 0, 0)
 
 
-def test_an_empty_search_names_where_it_looked_and_offers_the_persons_own_root(
+def test_an_empty_search_names_where_it_looked_and_how_to_look_everywhere(
     cli, memory, monkeypatch, tmp_path
 ):
     memory.create_workarea("shop", parent="universe")
@@ -111,7 +111,9 @@ def test_an_empty_search_names_where_it_looked_and_offers_the_persons_own_root(
     assert named.out == "Nothing found from shop.api.\n"
     monkeypatch.chdir(tmp_path)
     cli("workareas", "bind", "api", key=key)
-    assert "add --workarea ana." in cli("search", "pnpm", key=key).out
+    assert "add --workarea universe." in cli("search", "pnpm", key=key).out
+    cli("remember", "Use pnpm", "--workarea", "shop", key=key)
+    assert "Use pnpm" in cli("search", "pnpm", "--workarea", "universe", key=key).out
 
 
 def test_no_control_character_reaches_a_terminal(cli, agent):
@@ -204,3 +206,18 @@ def test_no_declared_command_is_missing_from_the_catalogue():
             if isinstance(value, click.Command) and value.name != "troth":
                 assert value in listed, value.name
     assert len(listed) > len(MODULES)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        ("remember", "Use pnpm", "--workarea", ""),
+        ("remember", "Use pnpm", "--home", ""),
+        ("--workarea", " ", "remember", "Use pnpm"),
+        ("render", "--memory-root", ""),
+    ],
+)
+def test_an_unset_variable_is_not_taken_for_the_default(cli, home, line):
+    ran = cli(*line)
+    assert ran.status == 2 and "is empty" in ran.err
+    assert not home.exists()

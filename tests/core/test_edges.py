@@ -8,7 +8,8 @@ import msgspec
 import pytest
 from core.promises import entries, now, refused, repository, texts
 
-from troth import Turn
+import troth
+from troth import TrothError, Turn
 
 TOKEN = "ghp_" + "a1B2c3D4" * 5
 
@@ -277,3 +278,8 @@ def test_an_empty_id_to_supersede_is_refused(cli):
 def test_rewording_a_claim_says_that_the_claim_goes(cli, memory):
     id = memory.remember(about="ana", claim="plan=gold").id
     assert "does not claim plan=gold" in cli("edit", id, "Ana left the gold plan").err
+
+
+def test_an_empty_path_is_not_the_default_home(home):
+    with pytest.raises(TrothError, match="path is empty"):
+        troth.open("")

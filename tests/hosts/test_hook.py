@@ -287,3 +287,17 @@ def test_a_hook_that_is_kept_waiting_gives_up_quietly(memory, home):
     with subprocess.Popen([sys.executable, "-c", program], stdin=subprocess.PIPE) as waiting:
         assert waiting.wait() == 0
     assert [failure.code for failure in failures(home)] == ["hook.timed_out"]
+
+
+@pytest.mark.parametrize("option", ["--home", "--workarea"])
+def test_an_empty_option_captures_nothing(hook, home, memory, shop, option):
+    hook("Stop", shop, transcript_path=claude_says(shop, PNPM), flags=[option, ""])
+    assert [failure.code for failure in failures(str(home))] == ["usage"]
+    assert memory.inbox() == []
+
+
+def test_the_hook_runs_with_options_before_its_name(memory, home, troth_command):
+    memory.remember(PNPM)
+    command = [troth_command, "--home", home, "hook", "claude-code"]
+    ran = subprocess.run(command, input=b'{"hook_event_name": "SessionStart"}', capture_output=True)
+    assert PNPM in ran.stdout.decode()

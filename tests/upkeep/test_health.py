@@ -64,12 +64,11 @@ def test_a_healthy_home_passes(cli, used):
 
 
 def test_the_doctor_notices_a_folder_that_is_behind(memory, home, tmp_path, cli):
-    id = memory.remember("Use pnpm").id
     memory.render(root := tmp_path / "folder")
     assert "folder" not in faults(health.doctor(home))
-    memory.retire(id)
+    memory.remember("Use pnpm")
     fix = faults(health.doctor(home))["folder"].fix
-    assert "pnpm" in troth.read_memory_summary(root)
+    assert "pnpm" not in troth.read_memory_summary(root)
     assert cli(*fix.split("`")[1].split()[1:], "--yes").status == 0
     assert "folder" not in faults(health.doctor(home))
 

@@ -42,7 +42,7 @@ class Outcome(Struct):
 @command()
 @_hosts
 @click.option(
-    "--folder", type=click.Path(), help="The host's settings folder, if it is not the usual one."
+    "--folder", metavar="DIR", help="The host's settings folder, if it is not the usual one."
 )
 def connect(run: Run, hosts: tuple[str, ...], folder: str | None) -> None:
     """Give an agent this memory; with no HOST, all found.
@@ -62,15 +62,16 @@ def connect(run: Run, hosts: tuple[str, ...], folder: str | None) -> None:
     if folder and len(hosts) != 1:
         raise click.UsageError("--folder takes one host.")
     folder = folder and os.path.abspath(os.path.expanduser(folder))
-    names = _named(hosts) or [name for name, host in HOSTS.items() if host.folder().is_dir()]
+    ledger = wiring.read_ledger(home)
+    found = (name for name, host in HOSTS.items() if name in ledger.links or host.folder().is_dir())
+    names = _named(hosts) or [*found]
     if not names:
         raise NotFound(
             "host.none_found",
             "No agent has run for this user yet.",
             f"Name one: {', '.join(HOSTS)} or {OTHER}.",
         )
-    links = [wiring.new_link(home, name, folder, workarea) for name in names]
-    ledger = wiring.read_ledger(home)
+    links = [connecting.link_for(home, ledger, name, folder, workarea) for name in names]
     _confirm(run, "Connect", links, wiring.plan(ledger, links, []))
     changes = connecting.connect(run.memory, home, links)
     notices = [
@@ -185,4 +186,5 @@ def hook(run: Run, host: str) -> None:
     """
     from troth.hosts.hook import main
 
-    main([host, f"--home={run.home or ''}", f"--workarea={run.workarea or ''}"])
+    options = {"home": run.home, "workarea": run.workarea}
+    main([host, *(f"--{name}={value}" for name, value in options.items() if value)])

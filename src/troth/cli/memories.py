@@ -71,6 +71,8 @@ def remember(run: Run, because: tuple[str, ...], supersedes: tuple[str, ...], **
     """Remember a statement, or a claim about a subject."""
     result = run.memory.remember(because=_commas(because), supersedes=_commas(supersedes), **given)
     run.show(result, show_remembered)
+    if result.state == "approved" and not supersedes:  # the library leaves this for bulk writes
+        run.update_folders()
 
 
 @command()

@@ -1,5 +1,6 @@
 """Printing. Everything passes through here, so no control character reaches a terminal raw."""
 
+import os
 import re
 import shutil
 import sys
@@ -127,6 +128,11 @@ def show_evidence(evidence: Iterable[Evidence]) -> None:
         said = f"“{item.quote}”" if item.quote else f"rests on {item.premise}"
         say(said, "cyan", first="  │ ", indent="  │ ")
         say(source(item), "dim", first="  │ ", indent="  │ ")
+
+
+def show_left_alone(root: str, reasons: dict[str, str]) -> None:
+    for name, reason in reasons.items():
+        say(f"Left {os.path.normpath(f'{root}/{name}')} as it is. {reason}", "yellow", err=True)
 
 
 def show_rest(page: Page[Any], offset: int = 0) -> None:

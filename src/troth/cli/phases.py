@@ -1,10 +1,9 @@
 """How the two phases' results are shown, by their own commands and by `ingest`."""
 
-import os
 from collections.abc import Callable
 from typing import TypeVar
 
-from troth.cli.output import count, say, short
+from troth.cli.output import count, say, short, show_left_alone
 from troth.cli.run import Run
 from troth.model.errors import Unavailable
 from troth.ops.extraction import Extracted, Failure
@@ -65,12 +64,7 @@ def show_consolidated(result: Consolidated) -> None:
 
 
 def show_folder(folder: Rendered) -> None:
-    for name, reason in folder.left_alone.items():
-        say(
-            f"Left {os.path.normpath(f'{folder.root}/{name}')} as it is. {reason}",
-            "yellow",
-            err=True,
-        )
+    show_left_alone(folder.root, folder.left_alone)
     if not folder.workarea:
         return
     done = f"wrote {count(len(folder.changed), 'file')}" if folder.changed else "up to date"

@@ -9,8 +9,9 @@ from typing import Any, Protocol, TypeVar
 import click
 
 import troth
-from troth.cli.output import print_json, say
+from troth.cli.output import count, print_json, say, show_left_alone
 from troth.model.errors import Refused
+from troth.ops.home import has_folders
 from troth.render.text import printable
 
 T = TypeVar("T")
@@ -49,9 +50,19 @@ class Run:
 
     @cached_property
     def memory(self) -> "troth.Troth":
-        return click.get_current_context().with_resource(
-            troth.open(self.home, workarea=self.workarea)
-        )
+        memory = troth.open(self.home, workarea=self.workarea)
+        memory.after_deciding = self.update_folders
+        return click.get_current_context().with_resource(memory)
+
+    def update_folders(self) -> None:
+        """Silently, unless a folder stays behind or its edits have become proposals."""
+        for folder in self.memory.update_folders() if has_folders(self.memory.home) else ():
+            show_left_alone(folder.root, folder.left_alone)
+            if made := len(folder.proposed):
+                say(
+                    f"The edits and notes in {folder.root} made {count(made, 'proposal')}.",
+                    err=True,
+                )
 
     @property
     def interactive(self) -> bool:
@@ -148,6 +159,14 @@ def _common_options() -> list[click.Parameter]:
     ]
 
 
+def _refuse_blank_paths(context: click.Context) -> None:
+    """One is most likely a variable that was not set, and the default is somewhere else."""
+    for option in context.command.params:
+        given = context.params.get(str(option.name))
+        if option.metavar in ("DIR", "FILE", "PATH") and str(given).strip() == "":
+            raise click.UsageError(f"{option.opts[0]} is empty. Give a value, or leave it out.")
+
+
 def command(
     name: str | None = None, *, under: click.Group | None = None, group: bool = False
 ) -> Callable[[Callable[..., None]], Any]:
@@ -160,6 +179,7 @@ def command(
         @wraps(function)
         def callback(**arguments: Any) -> None:
             context = click.get_current_context()
+            _refuse_blank_paths(context)
             outer: dict[str, Any] = context.meta.setdefault(__name__, {})
             # The common options may stand before or after a subcommand's name.
             outer.update({key: arguments.pop(key) or outer.get(key) for key in COMMON})

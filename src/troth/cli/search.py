@@ -40,7 +40,7 @@ def _show(run: Run, found: Found[Any], where: Callable[[Any], str]) -> None:
         project = found.workarea != root and not run.workarea
         say(f"Nothing found from {'this project' if project else short(found.workarea)}.")
         if project:
-            say(f"To search all your projects, add --workarea {short(root)}.", "dim")
+            say("To search all that you can read, add --workarea universe.", "dim")
     if found.notice:
         say(found.notice, "yellow", err=True)
 

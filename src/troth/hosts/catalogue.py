@@ -30,6 +30,7 @@ class Link(Struct):
     options: list[str]
     key: str = ""  # its name
     server: str | None = None
+    chosen: dict[str, str] = {}  # the `folder` and `workarea` that were asked for
 
     def hook(self) -> list[str]:
         return [*self.program, "hook", self.host, *self.options]

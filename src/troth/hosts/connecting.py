@@ -4,10 +4,13 @@ import json
 import os
 from pathlib import Path
 
+from msgspec import structs
+
 from troth.client import Troth
 from troth.hosts import wiring
 from troth.hosts.catalogue import Link
 from troth.hosts.state import environment_path
+from troth.model.errors import Conflict
 
 # Hosts filter the environment or never see the shell's, so these are kept for them in the home.
 _PASSED_ON = (
@@ -24,6 +27,22 @@ def environment_to_paste() -> dict[str, str]:
     """For a client that Troth does not set up. A blank to fill in stands for each secret."""
     blanks = {"TROTH_KEY": "<an agent's key>", "TROTH_DATABASE_URL": "<the database's URL>"}
     return _environment() | {name: blank for name, blank in blanks.items() if os.environ.get(name)}
+
+
+def link_for(
+    home: str, ledger: wiring.Ledger, host: str, folder: str | None, workarea: str | None
+) -> Link:
+    """Connecting again, as after an upgrade, keeps what was chosen and is not given anew."""
+    old = ledger.links.get(host)
+    if old and old.server and not os.environ.get("TROTH_URL"):
+        raise Conflict(
+            "host.on_server",
+            f"{host} is connected to {old.server}, and TROTH_URL is not set.",
+            f"Set TROTH_URL and TROTH_KEY, or run `troth disconnect {host}` first.",
+        )
+    given = {name: value for name, value in (("folder", folder), ("workarea", workarea)) if value}
+    chosen = (old.chosen if old else {}) | given
+    return structs.replace(wiring.new_link(home, host, **chosen), chosen=chosen)
 
 
 def connect(memory: Troth, home: str, links: list[Link]) -> list[wiring.Change]:

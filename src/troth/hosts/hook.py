@@ -23,7 +23,7 @@ TIME_LIMIT = 8
 
 def main(arguments: list[str]) -> int:
     host, options = _parse(arguments)
-    home = home_path(options.get("--home"))
+    home = home_path(options.get("--home") or None)
     check = "--check" in arguments  # the doctor's: any event starts a session, and failures show
 
     def report(error: TrothError) -> None:
@@ -41,8 +41,11 @@ def main(arguments: list[str]) -> int:
     watchdog = threading.Timer(TIME_LIMIT, give_up)
     watchdog.start()
     try:
+        if not (host and all(options.values())):
+            message = "The hook names no host, or has an empty option."
+            raise Invalid("usage", message, "Run `troth connect` again.")
         if not os.environ.get("TROTH_EXTRACTING"):
-            _respond(host, home, options.get("--workarea") or None, check)
+            _respond(host, home, options.get("--workarea"), check)
     except TrothError as error:
         report(error)
     except Exception as error:  # noqa: BLE001 - only its type, since its message may quote the user
@@ -65,8 +68,6 @@ def _parse(arguments: list[str]) -> tuple[str, dict[str, str]]:
 
 
 def _respond(host: str, home: str, workarea: str | None, check: bool) -> None:
-    if not host:
-        raise Invalid("usage", "The hook names no host.", "Run `troth connect` again.")
     event, spoken = read_event(_read_input()), dialect(host)
     adopt_environment(home, host)
     shown = Shown(home, host, event.session)

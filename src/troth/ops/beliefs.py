@@ -148,7 +148,7 @@ def conflicts(
         )
 
 
-@operation("writes")
+@operation("writes", decides=True)
 def oppose(caller: Caller, claim: str, other: str, *, workarea: str | None = None) -> Proposed:
     """Propose that two claims exclude each other, whatever their subject. `retire` undoes it."""
     with caller.writing(workarea) as writing:
@@ -162,7 +162,7 @@ def oppose(caller: Caller, claim: str, other: str, *, workarea: str | None = Non
         return _declare(writing, "oppose", first.spelled, second.spelled)
 
 
-@operation("writes")
+@operation("writes", decides=True)
 def merge_subjects(
     caller: Caller, about: str, other: str, *, workarea: str | None = None
 ) -> Proposed:

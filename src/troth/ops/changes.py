@@ -24,7 +24,7 @@ class Proposed(Struct):
     state: State
 
 
-@operation("writes")
+@operation("writes", decides=True)
 def retire(
     caller: Caller, id: str, *, reason: str | None = None, workarea: str | None = None
 ) -> Proposed:

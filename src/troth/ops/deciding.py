@@ -156,14 +156,11 @@ def check_fresh(request: Request, record: Record) -> None:
         check_status_move(request, record.workarea, str(record.label))
     elif record.action != "add":
         for target in _targets(request, record):
-            withdrawn_for_it = (
-                record.action in REPLACING_ACTIONS
-                and record.memory
-                and target.decider == record.proposer
-                and target.decided_at == target.ended_at
-            )
+            withdrawn = target.decider == record.proposer and target.decided_at == target.ended_at
+            rewords = record.action in REPLACING_ACTIONS and record.memory
+            gave_way = rewords and (withdrawn or target.state == "rejected")
             ending_sooner = record.action == "retire" and lookup.lingers(request, target)
-            if target.state not in ("held", "approved") and not (withdrawn_for_it or ending_sooner):
+            if target.state not in ("held", "approved") and not (gave_way or ending_sooner):
                 known = target.id if lookup.visible(request, [target.id]) else "a memory"
                 raise Conflict(
                     "review.stale",

@@ -21,9 +21,17 @@ if TYPE_CHECKING:
 
 StrPath = str | os.PathLike[str]
 
+REGISTER = "folders"  # in the home: an entry for each memory folder rendered from it
+
 
 def home_path(given: StrPath | None = None) -> str:
+    if given == "":
+        raise Invalid("home.empty", "The home's path is empty.", "Name a folder, or leave it out.")
     return os.path.abspath(os.path.expanduser(given or os.environ.get("TROTH_HOME") or "~/.troth"))
+
+
+def has_folders(home: str) -> bool:
+    return os.path.isdir(os.path.join(home, REGISTER))
 
 
 class Home:

@@ -49,7 +49,8 @@ def opening_context(
             fitting = [sides for sides in entries if sides[0].id in context.ids]
             context = _unseen(fitting, shown, max_chars)
         person = request.directory.keys[request.presented.follows or request.presented.name]
-        return Opening(context, waiting_count(request, person))
+        decides = person.reviews or person.administers  # anyone else's inbox waits for others
+        return Opening(context, waiting_count(request, person) if decides else 0)
 
 
 @operation("reads")

@@ -34,7 +34,7 @@ from troth.ops.writing import Writing
 MAX_NAME_BYTES = 1000  # of a subject, and of a claim
 
 
-@operation("writes")
+@operation("writes", decides="supersedes")
 def remember(
     caller: Caller,
     text: str | None = None,
@@ -177,7 +177,7 @@ def _shared_workarea(request: Request, ids: Sequence[str]) -> str:
     return paths.pop()
 
 
-@operation("writes")
+@operation("writes", decides=True)
 def edit(caller: Caller, id: str, text: str, *, workarea: str | None = None) -> Remembered:
     """Reword a memory, held or approved. The new version is the caller's; its evidence stays."""
     with caller.reading(workarea) as request:
@@ -189,7 +189,7 @@ def edit(caller: Caller, id: str, text: str, *, workarea: str | None = None) -> 
         return _state(writing, draft, record.workarea, likeness, [record.id])
 
 
-@operation("writes")
+@operation("writes", decides=True)
 def restore(caller: Caller, id: str, *, workarea: str | None = None) -> Remembered:
     """Bring back a retired memory as a new version, in place of whatever superseded it."""
     with caller.reading(workarea) as request:

@@ -41,16 +41,22 @@ class Client:
     def __init__(self, connection: Connection, home: str) -> None:
         self.connection = connection
         self.home = home  # where this machine keeps its settings, whoever keeps the store
+        self.after_deciding: Callable[[], object] = lambda: None
 
 
 class Operation(Generic[P, R]):
     def __init__(
-        self, function: "Callable[Concatenate[Caller, P], R]", effect: Effect, stepwise: bool
+        self,
+        function: "Callable[Concatenate[Caller, P], R]",
+        effect: Effect,
+        stepwise: bool,
+        decides: bool | str,
     ) -> None:
         self.function = function
         self.name = function.__name__
         self.effect = effect
         self.stepwise = stepwise
+        self.decides = decides
         self.__doc__ = function.__doc__
 
     def __call__(self, caller: "Caller", /, *args: P.args, **kwargs: P.kwargs) -> R:
@@ -66,7 +72,10 @@ class Operation(Generic[P, R]):
             return self
 
         def method(*args: Any, **kwargs: Any) -> R:
-            return client.connection.call(self, *args, **kwargs)
+            result = client.connection.call(self, *args, **kwargs)
+            if kwargs.get(self.decides) if isinstance(self.decides, str) else self.decides:
+                client.after_deciding()
+            return result
 
         return update_wrapper(method, self.function, assigned=("__name__", "__doc__"), updated=())
 
@@ -78,10 +87,12 @@ class Operation(Generic[P, R]):
 
 
 def operation(
-    effect: Effect, *, stepwise: bool = False
+    effect: Effect, *, stepwise: bool = False, decides: bool | str = False
 ) -> "Callable[[Callable[Concatenate[Caller, P], R]], Operation[P, R]]":
     """`stepwise` work is long, or must commit before it ends, and is safe to run again.
 
     A server makes any other write one transaction, from its first change to its answer.
+
+    `decides` says that it can change what is approved: always, or when given the keyword named.
     """
-    return lambda function: Operation(function, effect, stepwise)
+    return lambda function: Operation(function, effect, stepwise, decides)

@@ -73,7 +73,7 @@ def bundle(
     return id
 
 
-@operation("governs")
+@operation("governs", decides=True)
 def curate(caller: Caller, *, ids: list[str] | None = None, workarea: str | None = None) -> Curated:
     """Let any policy approve its share of the inbox, and group the rest by workarea and risk.
 
@@ -153,7 +153,7 @@ def patch(caller: Caller, id: str, *, workarea: str | None = None) -> Diff:
         return diff(request, id)
 
 
-@operation("governs")
+@operation("governs", decides=True)
 def apply_patch(
     caller: Caller, id: str, *, reason: str | None = None, workarea: str | None = None
 ) -> Patch:
@@ -170,7 +170,7 @@ def apply_patch(
         return _decide(writing, found.id, True, reason)
 
 
-@operation("governs")
+@operation("governs", decides=True)
 def reject_patch(
     caller: Caller, id: str, *, reason: str | None = None, workarea: str | None = None
 ) -> Patch:

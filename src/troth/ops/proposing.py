@@ -265,7 +265,7 @@ def check_said_later(request: Request, said_at: int, ids: list[str]) -> None:
         raise Conflict(
             "memory.said_earlier",
             f"This was said before {id} was, so it cannot replace it.",
-            f"If it holds again, say so with `troth remember --supersedes {id}`.",
+            f"Reject or retire {id} first, or say this anew: `troth remember --supersedes {id}`.",
         )
 
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from troth.model import events
 from troth.model.dates import from_micros
-from troth.model.errors import Invalid, Refused
+from troth.model.errors import Conflict, Invalid, Refused
 from troth.model.memory import Page, Proposal, Results, State
 from troth.model.review import check_decides
 from troth.model.workarea import UNIVERSE, Policy
@@ -68,8 +68,7 @@ def _present_together(request: Request, records: list[Record]) -> list[Proposal]
     nos.update(no for (no,) in view.select("m.no", "m.id IN (?*)", target_ids))
     shown = {memory.id: memory for memory in lookup.memories(view, list(nos))}
     evidence = lookup.evidence(request, view, records)
-    unshown = [id for id in target_ids if id not in shown]
-    names = {id: id for id in lookup.visible(request, unshown)} if unshown else {}
+    names = _names(request, [id for id in target_ids if id not in shown], records[0].workarea)
     names.update((id, each.text) for id, each in shown.items())
 
     def proposal(record: Record) -> Proposal:
@@ -99,11 +98,25 @@ def _present_together(request: Request, records: list[Record]) -> list[Proposal]
     return [proposal(record) for record in records]
 
 
+def _names(request: Request, ids: list[str], beside: str) -> dict[str, str]:
+    """The words for targets that are no standing memory: ended ones, and changes in force."""
+    if not ids:
+        return {}
+    enclosure = request.directory.enclosure
+    found = lookup.visible(request, ids).values()
+    near = [r for r in found if enclosure(r.workarea) in (None, enclosure(beside))]
+    sql = "SELECT id, text FROM memories WHERE id IN (?*)"
+    words: dict[str, str] = dict(request.db.rows(sql, [record.id for record in near]))
+    words |= {each.id: each.text for each in present(request, [r for r in near if not r.memory])}
+    ended = {r.id: f" ({r.state} since)" for r in near if r.state not in ("held", "approved")}
+    return {r.id: words.get(r.id, r.id) + ended.get(r.id, "") for r in found}
+
+
 def _describe(record: Record, ids: list[str], names: dict[str, str]) -> str:
     ends = (names.get(id, "a memory that is not shown here") for id in ids)
     first, second = [*ends, record.first_name, record.second_name][:2]
     return {
-        "retire": f"Retire: {first}",
+        "retire": f"Undo: {first}" if ids and ids[0].startswith("p_") else f"Retire: {first}",
         "link": f"Link: “{first}” {record.label} “{second}”",
         "brief": f"Add to the brief: {first}",
         "status": f"Move {record.workarea} to {record.label}",
@@ -115,7 +128,7 @@ def _describe(record: Record, ids: list[str], names: dict[str, str]) -> str:
     }[record.action]
 
 
-@operation("governs")
+@operation("governs", decides=True)
 def approve(
     caller: Caller,
     ids: str | list[str],
@@ -132,7 +145,7 @@ def approve(
     return _decide(caller, ids, True, reason, conflicts, workarea)
 
 
-@operation("governs")
+@operation("governs", decides=True)
 def reject(
     caller: Caller, ids: str | list[str], *, reason: str | None = None, workarea: str | None = None
 ) -> Results[Decision]:
@@ -156,15 +169,20 @@ def _decide(
         for record in records:
             if record.id in ended:  # by an earlier decision of this call
                 [record] = lookup.records(writing, "p.id = ?", record.id)
-            replaces = _rivals(writing, record) if conflicts == "supersede" else []
-            self_signed = deciding.decide(
-                writing,
-                record,
-                approving=approving,
-                reason=reason,
-                replaces=replaces,
-                compatible=conflicts == "compatible",
-            )
+            try:
+                replaces = _rivals(writing, record) if conflicts == "supersede" else []
+                self_signed = deciding.decide(
+                    writing,
+                    record,
+                    approving=approving,
+                    reason=reason,
+                    replaces=replaces,
+                    compatible=conflicts == "compatible",
+                )
+            except (Refused, Conflict) as refusal:
+                if len(records) > 1 and record.id not in refusal.message:
+                    refusal.message = f"{record.id}: {refusal.message}"
+                raise
             decision = Decision(record.id, "approved" if approving else "rejected", self_signed)
             if replaces or record.action != "add":
                 ended.update(lookup.targets(writing, [record.id])[record.id])

@@ -19,6 +19,7 @@ from troth.render.folder_edits import Edit, edits, line_mark, noted
 STATE = ".troth-folder"
 NOTES = "extensions/ad_hoc/notes"
 DIFF = "phase2_workspace_diff.md"
+PATIENCE = 600.0  # seconds to wait for a folder that another run is writing
 
 _OURS = re.compile(
     r"(?:MEMORY|memory_summary|raw_memories|rollout_summaries/[\w-]+|skills/[\w-]+/SKILL)\.md"
@@ -61,7 +62,7 @@ def read_manifest(root: Path) -> Manifest | None:
 
 
 @contextmanager
-def opened(root: Path) -> Iterator["Folder"]:
+def opened(root: Path, patience: float = PATIENCE) -> Iterator["Folder"]:
     """The folder, made if need be, for this process alone."""
     from filelock import FileLock, Timeout
 
@@ -70,7 +71,7 @@ def opened(root: Path) -> Iterator["Folder"]:
     alone = not root.exists() or {path.name for path in root.iterdir()} <= {STATE, "extensions"}
     _make(root / STATE)
     try:
-        with FileLock(root / STATE / "lock", timeout=600, mode=0o600):
+        with FileLock(root / STATE / "lock", timeout=patience, mode=0o600):
             folder = Folder(root, read_manifest(root) or Manifest(alone=alone))
             for left in (root / STATE).glob("*.part"):  # by a run that was killed
                 left.unlink()

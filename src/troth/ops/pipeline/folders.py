@@ -10,7 +10,7 @@ from msgspec import Struct
 from troth.model.errors import Conflict, Invalid, NotFound, Refused, TrothError
 from troth.model.workarea import UNIVERSE
 from troth.ops import keys, workareas
-from troth.ops.home import StrPath
+from troth.ops.home import REGISTER, StrPath
 from troth.ops.operation import Client
 from troth.ops.pipeline.citations import Layout, record_layouts
 from troth.ops.pipeline.folder_contents import folder_contents, propose_edits
@@ -18,10 +18,10 @@ from troth.ops.pipeline.settings import read_settings
 from troth.ops.request import UNSEEN_PROJECT
 from troth.render.folder import DEFAULT_ROOT, PROJECT_ROOT, RAW, Contents, mark, pages
 from troth.render.folder_baseline import Baseline
-from troth.render.folder_files import NOTES, STATE, Folder, opened, read_manifest
+from troth.render.folder_files import NOTES, PATIENCE, STATE, Folder, opened, read_manifest
 
-REGISTER = "folders"  # in the home
-_CLEAN = ".clean"  # an empty file beside a folder's entry there: nothing erased is in its baseline
+_CLEAN = ".clean"  # an empty file beside a folder's entry: nothing erased is in its baseline
+_BRIEFLY = 5.0  # seconds that a decision waits for a folder, which a model's run may hold for long
 
 
 class Rendered(Struct, kw_only=True):
@@ -67,6 +67,10 @@ class Rendering:
         manifest.owner, manifest.workarea = self.contents.owner, self.contents.workarea
         self.result.workarea = self.contents.workarea
 
+    def catch_up(self) -> None:
+        self.contents = self.call(folder_contents, workarea=self.result.workarea)
+        self.write()
+
     def take_edits(self) -> None:
         for name in list(self.folder.changed()):
             try:
@@ -79,7 +83,8 @@ class Rendering:
     def write(self) -> None:
         result, wanted = self.result, pages(self.contents)
         self.files, changed, left = self.folder.write(wanted)
-        result.memories, result.changed = len(self.contents.memories), changed
+        result.memories = len(self.contents.memories)
+        result.changed = sorted({*result.changed, *changed})
         result.in_projects = self.contents.in_projects
         for name in left:
             edited = name in self.folder.manifest.files
@@ -95,10 +100,12 @@ class Rendering:
 
 
 @contextmanager
-def rendering(client: Client, given: StrPath | None, workarea: str | None) -> Iterator[Rendering]:
+def rendering(
+    client: Client, given: StrPath | None, workarea: str | None, patience: float = PATIENCE
+) -> Iterator[Rendering]:
     """Bring a folder up to date, its edits kept as proposals, and hold it for the block."""
     workarea = workarea_for(client, given, workarea)
-    with opened(root := folder_path(client, given, workarea)) as folder:
+    with opened(root := folder_path(client, given, workarea), patience) as folder:
         job = Rendering(client, folder, workarea)
         listed = _register(client)
         listed.mkdir(0o700, parents=True, exist_ok=True)
@@ -140,6 +147,25 @@ def refresh(client: Client) -> list[Rendered]:
         except (TrothError, OSError) as error:
             rendered.append(Rendered(root=str(root), left_alone={".": str(error)}))
     return rendered
+
+
+def update_folders(client: Client) -> list[Rendered]:
+    """Bring the person's memory folders up to date, as each of their decisions does.
+
+    A folder that cannot be written is reported, and fails nothing: the decision stands.
+    """
+    updated = list[Rendered]()
+    for root in registered(client):
+        try:
+            if client.connection.call(keys.whoami).held_by != "human":
+                break
+            if manifest := read_manifest(root):
+                with rendering(client, root, manifest.workarea, _BRIEFLY) as job:
+                    updated.append(job.result)
+        except (TrothError, OSError) as error:
+            if getattr(error, "code", None) not in ("folder.other_owner", "workarea.not_found"):
+                updated.append(Rendered(root=str(root), left_alone={".": str(error)}))
+    return updated
 
 
 def purge_folders(client: Client) -> dict[str, list[str]]:

@@ -114,7 +114,8 @@ def consolidate(
         job.folder.show_diff(diff)
         try:
             tidy(client.connection, chosen, result, force=force, workarea=job.result.workarea)
-            if diff or not baseline.exists:
+            job.catch_up()  # with decisions that found the folder busy meanwhile
+            if diff or job.result.changed or not baseline.exists:
                 baseline.reset(job.files)
         finally:
             job.folder.show_diff(None)

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from troth.model.errors import Conflict, Invalid, Refused, Unavailable
 from troth.ops.caller import Caller
-from troth.ops.home import Home, StrPath
+from troth.ops.home import REGISTER, Home, StrPath
 from troth.ops.operation import Client
 from troth.store import schema
 from troth.store.database import Database
@@ -57,7 +57,6 @@ def backup(client: Client, folder: StrPath | None = None) -> BackedUp:
 
 
 def back_up(home: Home, folder: StrPath | None = None) -> str:
-    from troth.ops.pipeline.folders import REGISTER
     from troth.store.copying import copy_store
     from troth.store.sqlite import FILE_NAME
 

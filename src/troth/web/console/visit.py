@@ -26,6 +26,7 @@ class Visit:
         self.token = request.cookies.get(COOKIE, "")
         self.csrf = hash_secret(f"csrf {self.token}")
         self.memory = Troth(logins.resume(request.app.state.home, self.token))
+        self.memory.keep_folders_current()
         self.me = self.memory.whoami()
         self.workarea = self.query.get("workarea") or None
 
