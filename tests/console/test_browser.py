@@ -144,6 +144,8 @@ def test_markup_stays_text_and_hidden_characters_show_on_every_page(
         assert not page.locator("#made, main img, [style], style").count(), path
         assert page.title() != "ran" and "\u202e" not in page.content(), path
         assert page.evaluate("document.documentElement.scrollWidth") == 360, path
+        tab = page.locator(".side nav a").last.bounding_box()
+        assert tab["x"] + tab["width"] <= 360, path
 
 
 def test_the_page_follows_the_systems_light_or_dark(browse, link):
