@@ -18,9 +18,9 @@ from troth.capture.compare.alignment import evidence
 from troth.capture.compare.statement import read
 
 HELD_OUT = 60
-PENALTY = 2.0
+PENALTY = 1.0
 # What a pair counts for. A false alarm costs a reviewer more than a miss, and strangers are many.
-TRUST = {"conflict": 1.0, "compatible": 1.35, "paraphrase": 1.35, "stranger": 0.1}
+TRUST = {"conflict": 1.0, "compatible": 1.15, "paraphrase": 1.15, "stranger": 0.1}
 
 
 def table(name: str) -> list[dict[str, str]]:

@@ -62,6 +62,13 @@ def test_the_same_statement_respelled_is_a_duplicate(a, b):
         ("Only admins can delete projects.", "Anyone can delete projects."),
         ("GitLab hosts the repository.", "The repository is on GitHub."),
         ("超时是30秒", "超时是90秒"),
+        ("The importer runs on Python 3.9", "The importer was upgraded to Python 3.12"),
+        ("We decided to use MySQL in 2024", "We use Postgres"),
+        ("The audit is on 12 May", "The audit has been pushed back to 3 June"),
+        ("The lab is on the third floor", "The lab is on the ninth floor"),
+        ("The schema is owned by the data team", "The platform team owns the schema"),
+        ("Only owners can rename projects", "Guests can rename projects"),
+        ("Guests have access to the wiki", "Guests are denied access to the wiki"),
     ],
 )
 def test_another_answer_to_the_same_question_is_a_conflict(a, b):
@@ -98,6 +105,14 @@ def test_another_answer_to_the_same_question_is_a_conflict(a, b):
         ("The tool works on Linux", "The tool works on Windows too"),
         ("Never log passwords", "Never log tokens"),
         ("Run lint before tests", "Run tests after lint"),
+        ("CI ran on Jenkins until 2023", "CI runs on Buildkite"),
+        ("The timeout used to be 30 s", "The timeout is 90 s"),
+        ("We have an office in Oslo", "We have an office in Lima"),
+        ("Marco is fluent in Italian", "Marco is fluent in Polish"),
+        ("Ana is allergic to cats", "Ana is allergic to pollen"),
+        ("The budget is 25k", "The budget is 25,000"),
+        ("`/orders` — staff only, update", "The sync endpoint updates a Ledger and its receipts."),
+        ("Cancelled orders are refunded", "Orders are refunded within 5 days"),
     ],
 )
 def test_other_subjects_and_added_detail_are_compatible(a, b):

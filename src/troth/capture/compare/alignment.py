@@ -12,13 +12,13 @@ from troth.capture.compare.wording import stem
 
 Pair = tuple[Term, Term]
 
-_FIGURES = frozenset(("number", "duration", "interval", "size", "share", "clock"))
-_TIMES = frozenset(("day", "month", "period", "clock", "duration", "interval"))
+_FIGURES = frozenset(("number", "duration", "interval", "size", "share", "clock", "date"))
+_WHEN = frozenset(("day", "date", "month", "clock", "daytime"))
+_TIMES = frozenset(("day", "month", "date", "period", "clock", "duration", "interval"))
 _SCHEDULES = ({"period", "day"}, {"period", "interval"}, {"duration", "interval"}, {"day", "month"})
 _UNKNOWN_NAMES = frozenset(("name", "code"))
 _NAMES = _UNKNOWN_NAMES | {key.split()[0] for key in NAMED}
 _OPEN_KINDS = _UNKNOWN_NAMES | {"", "vague"}
-_MANY = frozenset(map(stem, lexicon.MANY.split()))
 _LINKS = frozenset(map(stem, ("", "be", *lexicon.LIGHT_VERBS.split())))
 _GENERAL = _LINKS | frozenset(map(stem, lexicon.GENERAL_VERBS.split()))
 _QUESTIONS = {key.split()[0]: key for key in PLAIN | NAMED}
@@ -51,57 +51,82 @@ def evidence(a: Statement, b: Statement) -> dict[str, float]:
     values = rivals + loose + slot
     if not (values or flipped or narrowed) or not (shared or rivals) or _mirrored(rivals, shared):
         return {}
-    if not flipped and (_adds_to(a) or _adds_to(b)):
+    if not flipped and (_adds_to(a) or _adds_to(b) or a.bygone != b.bygone):
         return {}
     substituted = _neighbours(left, a, values) & _neighbours(right, b, values)
     asked = {t.meaning for p in values for x in p for t in read(_QUESTIONS.get(x.kind, "")).terms}
     left, right = ([t for t in side if t.meaning not in asked] for side in (left, right))
+    for x, y in values:
+        left, right = _without_phrase(left, x, right, y), _without_phrase(right, y, left, x)
     topics = _topical(left, right, values), _topical(right, left, values)
     added, unmatched = topics[0] + topics[1], left + right
-    fewer, more = sorted(map(len, topics))
-    if more > 3 * len(shared) + 2:
+    nouns = [sum(not (t.acts or _implied(t)) for t in side) for side in topics]
+    # Less may differ when the opposition is a guess, and nothing between texts that are no clauses.
+    sure = bool(rivals) or flipped == 1
+    spare = 2 * len(shared) + 2 if sure else min(len(shared) + 1, 3)
+    if sum(nouns) > (spare if sure or (a.verb and b.verb) else 0):
         return {}
 
     several = len({x.kind for x, _ in rivals + loose} - _FIGURES - _TIMES) > 1
     choices = [(x, y) for x, y in rivals if x.kind not in _FIGURES | _TIMES]
-    affirmed = [y if x.denied else x for x, y in shared if x.denied != y.denied]
     order = [y.at for _, y in sorted(shared + values, key=lambda pair: pair[0].at)]
+    one_only = ("only" in a.pattern) != ("only" in b.pattern)
+    guessed = loose + slot
     signs: dict[str, float] = {
         "bias": 1,
-        "rival": bool(rivals),
+        "rivals, and nothing else": bool(rivals) and not unmatched,
+        "rivals, and other nouns": bool(rivals) * min(sum(nouns), 4),
         "rival under another verb": any(x.verb != y.verb for x, y in rivals),
         "several rivals": several or any(_rival(x, y) for x in left for y in right),
-        "rivals of two kinds": len({x.kind for x, _ in rivals}) > 1,
+        "rivals of two kinds": len({x.kind in _WHEN or x.kind for x, _ in rivals}) > 1,
+        "comparable": bool(loose),
+        "comparable beside rivals": bool(loose and rivals),
+        "two names": any({x.kind, y.kind} <= _UNKNOWN_NAMES for x, y in loose),
         "a product beside a name": any(_product_and_name(*pair) for pair in loose),
-        "different things are counted": any("" != x.counts != y.counts != "" for x, y in values),
+        "different things are counted": any(
+            x.counts not in ("", *b.by_meaning) and y.counts not in ("", *a.by_meaning)
+            for x, y in values
+        ),
         "a count beside a measure": any(x.counts or y.counts for x, y in loose),
-        "flipped": flipped,
-        "flipped in full": flipped == 1,
-        "only a subject is flipped": flipped > 0 and all(t.subject for t in affirmed),
-        "narrowed": narrowed,
+        "one says only": one_only and (narrowed or sure or not any(nouns)),
         "one is past": a.past != b.past and not flipped,
         "shared": min(sum(not _implied(x) and x.meaning != "user" for x, _ in shared), 3),
         "share in common": len(shared) / (len(shared) + len(added) + 1),
         "nothing else differs": not added,
-        "both add": min(fewer, 4),
-        "one adds a subject": any(t.subject for t in added),
-        "one adds a scope": any(t.kind.startswith("scope") for t in added),
-        "different modifiers": any(_modifiers_differ(p, a, b, unmatched) for p in shared + values),
+        "both add nouns": all(nouns),
+        "a subject is foreign": _foreign(a, b) or _foreign(b, a),
+        "a subject is qualified": _qualified(left, a, b) or _qualified(right, b, a),
+        "a subject changes places": any(x.subject != y.subject for x, y in shared),
         "substitution": bool(substituted),
         # Other words in the same pattern are another fact; in another pattern, often a rewording.
-        "same opening, and both add": a.pattern[:2] == b.pattern[:2] and fewer > 0,
-        "both open with their own": a.terms[0] in added and b.terms[0] in added,
+        "same pattern, other words": a.pattern == b.pattern and bool(unmatched),
+        "same main verb": "" != a.verb == b.verb,
         "reordered": order != sorted(order),
-        "same verb": any(x.verb == y.verb for x, y in values),
         "verbs of their own": _own_verbs(values, unmatched),
         "rivals under verbs of their own": _own_verbs(choices, unmatched),
-        "different prepositions": any("" != x.after != y.after != "" for x, y in loose + slot),
+        "different prepositions": any("" != x.after != y.after != "" for x, y in guessed),
+        "a companion or purpose": any(t.after in ("with", "for") for p in guessed for t in p),
     }
+    if flipped:
+        signs |= _flip_signs(shared, unmatched) | {
+            "flipped in full": flipped == 1,
+            "flipped in part": flipped < 1,
+        }
     for x, y in slot:
         signs |= _slot_signs(x, y, [term for term, _ in shared])
-        signs["slot, and one adds"] = bool(added)
         signs["slot of an attribute"] = not added and (a.attribute or b.attribute)
     return signs
+
+
+def _flip_signs(shared: list[Pair], unmatched: list[Term]) -> dict[str, float]:
+    """`The old API is deprecated` does not deny that `The old API is written in PHP`."""
+    affirmed = [y if x.denied else x for x, y in shared if x.denied != y.denied]
+    said = [t for t in unmatched if not (t.denied or _implied(t))]
+    bare = all(x.subject or y.subject for x, y in shared)
+    return {
+        "only a subject is flipped": all(t.subject for t in affirmed),
+        "flipped, and something else is said": bare and any(t.kind or t.acts for t in said),
+    }
 
 
 def _slot_signs(x: Term, y: Term, shared: list[Term]) -> dict[str, bool]:
@@ -109,11 +134,8 @@ def _slot_signs(x: Term, y: Term, shared: list[Term]) -> dict[str, bool]:
     return {
         "slot": True,
         "slot of a known kind": not {x.kind, y.kind} <= _OPEN_KINDS,
-        "slot of a participle": x.word.endswith("ed") or y.word.endswith("ed"),
         "slot after a preposition": {x.after, y.after}.isdisjoint(("", "for")),
-        "slot for one purpose": any(t.after == "for" and t.at > x.at for t in shared),
         "slot beside a value": any(t.kind not in ("", "vague") and not t.subject for t in shared),
-        "slot introduced alike": (x.verb, x.after) == (y.verb, y.after),
     }
 
 
@@ -121,7 +143,9 @@ def _about_different_things(left: list[Term], right: list[Term]) -> bool:
     """Staging and production, item 1 and item 2, or someone and their brother."""
     parts = {t.kind for t in left} & {t.kind for t in right}
     relative = any(t.kind == "relation" and t.subject for t in left + right)
-    return relative or any(kind.startswith(("scope", "aspect", "label")) for kind in parts)
+    return relative or any(
+        kind.startswith(("scope", "aspect", "label", "relation")) for kind in parts
+    )
 
 
 def _take(left: list[Term], right: list[Term], match: Callable[[Term, Term], bool]) -> list[Pair]:
@@ -138,7 +162,7 @@ def _take(left: list[Term], right: list[Term], match: Callable[[Term, Term], boo
 def _exclusive(x: Term, y: Term) -> bool:
     if x.subject or y.subject or x.denied or y.denied:
         return False
-    return x.kind in _FIGURES or not (x.verb in _MANY and y.verb in _MANY)
+    return x.kind in _FIGURES or not (x.several and y.several)
 
 
 def _rival(x: Term, y: Term) -> bool:
@@ -185,13 +209,13 @@ def _own_verbs(values: list[Pair], unmatched: list[Term]) -> int:
 
 
 def _take_slot(left: list[Term], right: list[Term], shared: list[Pair]) -> list[Pair]:
-    """The last two phrases that are introduced alike, as after `grouped by`."""
+    """The last two words that are introduced alike, as after `grouped by`."""
     if any(t.kind in _FIGURES for t in left + right):
         return []  # `kept for 30 days` and `go to Loki` answer different questions
     for x, y in product(reversed(left), reversed(right)):
         if _same_slot(x, y) and _exclusive(x, y) and not _either_side(x, y, shared):
-            for side, end in ((left, x), (right, y)):
-                side[:] = [t for t in side if not _leads_up_to(t, end)]
+            left.remove(x)
+            right.remove(y)
             return [(x, y)]
     return []
 
@@ -215,11 +239,6 @@ def _either_side(x: Term, y: Term, shared: list[Pair]) -> bool:
     return any({x.at - p.at, y.at - q.at} == {-1, 1} and not p.acts for p, q in shared)
 
 
-def _leads_up_to(term: Term, end: Term) -> bool:
-    near = 0 <= end.at - term.at <= 2
-    return near and not term.subject and (term.verb, term.after) == (end.verb, end.after)
-
-
 def _flipped(a: Statement, b: Statement) -> float:
     """How much of a clause that the first denies the second affirms, if that is most of it."""
     best = 0.0
@@ -233,12 +252,16 @@ def _flipped(a: Statement, b: Statement) -> float:
 
 
 def _adds_to(statement: Statement) -> bool:
-    return "also" in statement.outline[1:] or "too" in statement.outline[-1:]
+    return "also" in statement.outline[1:] or statement.outline[-1:] in (["too"], ["well"])
 
 
 def _narrowed(a: Statement, b: Statement) -> bool:
-    """`Only admins may merge` beside `Anyone may merge`."""
-    return "only" in a.pattern and "only" not in b.pattern and not _EVERYONE.isdisjoint(b.pattern)
+    """`Only admins may merge` beside `Anyone may merge` or `Guests may merge`."""
+    others = a.pattern[:1] == ["only"] and all(
+        t.subject != (t.meaning in b.by_meaning) for t in a.terms
+    )
+    wider = others or not _EVERYONE.isdisjoint(b.pattern)
+    return "only" in a.pattern and "only" not in b.pattern and wider
 
 
 def _swapped(a: list[str], b: list[str]) -> bool:
@@ -276,11 +299,26 @@ def _topical(added: list[Term], others: list[Term], values: list[Pair]) -> list[
     ]
 
 
-def _modifiers_differ(pair: Pair, a: Statement, b: Statement, added: list[Term]) -> bool:
-    """`line length` and `function length`."""
-    before = [t for t in a.terms if t.at == pair[0].at - 1]
-    before += [t for t in b.terms if t.at == pair[1].at - 1]
-    return len(before) == 2 and any(t in added for t in before)
+def _without_phrase(own: list[Term], value: Term, others: list[Term], rival: Term) -> list[Term]:
+    """`an S3 bucket` is just S3, but `short commits` and `long comments` are two matters."""
+    answered = any(_same_phrase(t, rival) for t in others)
+    return [t for t in own if not _same_phrase(t, value) or (answered and t.kind != "name")]
+
+
+def _same_phrase(term: Term, value: Term) -> bool:
+    beside = abs(term.at - value.at) == 1 and (term.verb, term.after) == (value.verb, value.after)
+    return beside and not (term.subject or term.acts or value.kind in _FIGURES)
+
+
+def _foreign(a: Statement, b: Statement) -> bool:
+    subject = {t.meaning for t in a.terms if t.subject and not _implied(t)}
+    return bool(subject) and subject.isdisjoint(b.by_meaning)
+
+
+def _qualified(added: list[Term], a: Statement, b: Statement) -> bool:
+    """`the return flight` beside `the flight`."""
+    places = {t.at + 1 for t in added if t.subject and not _implied(t)}
+    return any(t.at in places and t.meaning in b.by_meaning for t in a.terms)
 
 
 def _neighbours(added: list[Term], whole: Statement, values: list[Pair]) -> set[tuple[int, str]]:

@@ -8,12 +8,12 @@ OPPOSITES = """
 soft/hard plural/singular lazy|lazily/eager|eagerly small|tiny/large|big|huge high/low fast/slow
 early/late hot/cold cheap/expensive strict/lenient|loose|relaxed static/dynamic explicit/implicit
 horizontal|horizontally/vertical|vertically optimistic/pessimistic increase|raise/decrease|reduce
-above/below top/bottom collapsed/expanded visible|shown/hidden stateful/stateless nested/flattened
+above/below top/bottom collapsed/expanded visible/hidden stateful/stateless nested/flattened
 junior/senior inclusive/exclusive opt_in|off_by_default/opt_out|on_by_default
 shared|share/dedicated|separate permanent|permanently|persistent/temporary|ephemeral online/offline
 shallow/deep stable/experimental >/< allowlist|whitelist/denylist|blacklist imperative/past_tense
 introvert/extrovert indoor/outdoor blocking/advisory|non_blocking enforced/unenforced upper/lower
-newest|latest/oldest prefix/suffix active/suspended|inactive|cancelled|archived
+newest|latest/oldest prefix/suffix active/suspended|inactive|archived|paused|on_hold
 opened|is_open|are_open/closed server_side|on_the_server/client_side|in_the_browser|on_the_client
 quiet|silent/loud|noisy mild/spicy thick/thin heavy/lightweight wet/dry upstairs/downstairs
 north/south east/west older/younger better/worse
@@ -22,7 +22,10 @@ normalised|normalized/denormalised|denormalized self_hosted|in_house/outsourced|
 single_tenant/multi_tenant portrait/landscape single_threaded/multi_threaded|multithreaded
 composition/inheritance early_bird|morning_person/night_owl
 next_to|alongside|colocated|beside/apart|separately serif/sans_serif wired/wireless alive/dead|died
-succeed|succeeded/failed global|globally/scoped
+succeed|succeeded|passing|passed/failed|failing global|globally/scoped won/lost easy/difficult
+ahead_of_schedule|on_schedule|on_track|on_time/behind_schedule|overdue flaky|unreliable/reliable
+fixed|resolved|solved/unresolved|still_open|still_broken
+functional/object_oriented|oop lossy/lossless alone/roommate|flatmate|housemate simple/complex
 """
 
 # Parts of one system. What holds for one says nothing of another.
@@ -35,12 +38,16 @@ SCOPES = (
 ASPECTS = (
     "max|maximum|at_most|up_to|no_more_than|not_exceed|cap|limit|exceed"
     " min|minimum|at_least default",
-    "start|begin|began|open_at|open_from end|finish|close|until",
+    "start|begin|began|since|kick_off|open_at|open_from end|finish|close|until",
     "read write|wrote",
     "upload download",
-    "this_week next_week",
+    "at_work|for_work personal",
+    "at_rest in_transit",
+    "lint|linter format|formatter",
+    "this_week next_week this_month next_month this_year next_year",
     "depart|leave arrive|land",
-    "live|reside|based|move|relocate|home employer|work_at|work_for|employed born|birthday grew_up",
+    "live|reside|based|move|relocate|settle|home|work_out_of born|birthday grew_up"
+    " employer|work_at|work_for|work_in|employed",
     "inbound|incoming outbound|outgoing",
 )
 # What holds for someone's brother says nothing of that someone.
@@ -54,14 +61,14 @@ pr|prs|pull_request|merge_request db|database|datastore config|configuration|con
 doc|docs|documentation dependency|deps|package|library
 deploy|deployment|release|ship|go_out|roll_out|rollout
 expire|timeout|time_out|give_up|expiry|valid|last|ttl|lifetime|live_for|log_out
-retain|retention|kept_for|purge|prune|delete_after|keep_for backup|back_up|snapshot
+retain|retention|kept_for|purge|prune|delete_after|dropped_after|keep_for backup|back_up|snapshot
 approve|approval|review|reviewer|sign_off retry|attempt
-auth|authentication|login|authenticate|sign_in indent|indentation format|formatter lint|linter
+auth|authentication|login|authenticate|sign_in indent|indentation
 test|spec|test_suite secret|credential meeting|meet user|i|me|my standup|stand_up
 retro|retrospective timestamp|datetime timezone|time_zone
-own|owner|maintain|maintainer|responsible|in_charge|lead|led|head
+own|owner|maintain|maintainer|responsible|responsibility|in_charge|look_after|lead|led|head
 manager|boss|report_to|line_manager memory|ram sign|signature like|love|enjoy|fan|adore
-prefer|favourite|favorite|favour|favor|preference colour|color answer|reply|response|respond
+prefer|favourite|favorite|favour|favor|preference|of_choice answer|reply|response|respond
 bill|invoice|pay|paid|payment price|cost|fee plan|tier|subscription delete|remove edit|modify|change
 id|ids|identifier|primary_key error|exception|failure throw|thrown|raise_exception
 child|kid|children car|drive|vehicle allergy|allergic due|deadline licence|license|licensed
@@ -73,10 +80,13 @@ wedding|get_married study|learn image|photo|picture site|website|webpage phone_n
 holiday|vacation|pto trip|journey salary|wage|earn|income budget|spend wake|wake_up|get_up
 bedtime|bed|sleep exercise|workout|work_out notify|notification|alert encrypt|encryption
 validate|validation paginate|pagination generate|generator compile|compiler comment|commented
-admin|administrator employee|staff company|firm shop|storefront film|movie rollback|roll_back|revert
+admin|administrator employee|staff|people company|firm shop|storefront rollback|roll_back|revert
 throttle|rate_limit 2fa|mfa|two_factor|multi_factor type_hint|type_annotation lockfile|lock_file
 age|old|aged appointment|booking|reservation explain|explanation ask|confirm|confirmation|check_with
-launch|go_live purchase|buy|bought uptime|availability|sla
+launch|go_live purchase|buy|bought pixel|px biggest|largest colour|color film|movie
+display|shown author|writer slo|service_level_objective founded|established hire|recruit
+shift|rotation|rota lease|tenancy dose|dosage rebuild|rebuilt|regenerate dimension|dimensional
+headquarters|hq|headquartered|head_office refresh|update uptime|availability|sla
 """
 
 # Words that say how a fact is put, not what it is about.
@@ -96,11 +106,14 @@ VAGUE = """
 code project team file day environment|env entry period tool provider feature mode folder|directory
 question person style system server service app|application branch size length|wide|width
 character|char queue job channel endpoint variable|var repo|repository|codebase machine url|address
+threshold location|venue choice policy
 """
+PREPOSITIONS = "in on at to for from by with under via through within into behind"
 AUXILIARIES = """
 am is are was were be been being has have had do does did will would shall should must can may might
 是 ist est
 """
+PAST = "was were had did ran went took wrote made got kept held built spent led grew began"
 LIGHT_VERBS = """
 use run go get make keep put set take give need want require allow permit enable let fine ok okay
 acceptable welcome mandatory store host serve listen target open happen hold held kept sit stay
@@ -108,7 +121,7 @@ follow send sent written wrote built handle manage pick choose chose switch adop
 provide return pin work done come talk point name named called schedule expose contain rely power
 land locate install turn apply become remain accept track save treat place stick goes ran got took
 taken post implement reach available receive inject mount pass look cut pull consume deliver select
-contact say give kick load show bind bound offer stand hit fire made
+contact say give carry complete kick load show bind bound offer stand hit fire made
 perform occur take_place define specify ensure promise guarantee operate belong consist wear declare
 """
 # Verbs that link a thing to its value almost as loosely, but that can also be what a fact is about.
@@ -133,19 +146,29 @@ DENIALS = """
 not|no|never|rarely|seldom|hardly|nobody|none|nothing|neither|cannot|no_longer|stop|quit|nicht|kein|nunca|不|没:
 avoid|skip|omit|deprecated|abandon|forbid|forbidden|ban|prohibit|disallow|disable|optional:
 turn_off|switch_off|left_out|leave_out|is_off|are_off|left_off|stay_off|false|off_limits|gave_up|gitignored|ignore|exclude:
+given_up|denied|blocked|non|switched_off|turned_off|is_down|are_down|retired_from|paid_off|lack:
+resigned|cancelled|canceled|discontinued|unable|unavailable|unreachable|stopped|abolished|waived:
 hate|dislike|detest|loathe|not_stand:like plaintext|cleartext|unencrypted:encrypt unsigned:sign
-unsupported:support unpinned:pin uncommented:comment untested:test teetotal:alcohol
+unsupported:support unpinned:pin uncommented:comment untested:test unpaid:bill
+immutable:edit sold:own unmaintained:own teetotal:alcohol
 unnecessary|discouraged|reject|refuse|shut_down|decommissioned|stay_out|keep_out:
 was_dropped|were_dropped|been_dropped|was_removed|were_removed|been_removed|obsolete|broken:
 """
 CONTRASTS = "instead_of|rather_than|without|except|no_more"
 # What follows these is given up, as far as the `to`, `for` or `with` that brings its successor.
 CHANGES = "switch_from|move_from|migrate_from|change_from|upgrade_from|drop|ditch|replace"
+# Before a `to`, these only say that the value after it is a new one.
+UPDATES = """
+moved migrated switched changed upgraded downgraded updated bumped raised increased lowered reduced
+cut grown extended shortened pushed postponed rescheduled promoted renamed transferred converted
+relocated slipped delayed rose fell
+"""
 
 # One may like, know or visit many things, so a second object is no rival to the first.
 MANY = """
 like know speak play support allergy visit eat drink learn tried bought went saw met attend watch
-include contain add need emit depend
+include contain add need emit depend integrate mentor contribute collect watch available block fan
+fluent afraid member interested familiar compatible friend subscribe tested
 """
 # A number after one of these names a thing, and after a measure it is a value.
 LABELS = "fact item note memory issue ticket step rule entry task record case phase option"
@@ -160,8 +183,9 @@ namespace policy strategy engine runner account type level method algorithm font
 NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
 TENS = {"fourteen": 14, "fifteen": 15, "sixteen": 16, "eighteen": 18, "twenty": 20, "thirty": 30}
 TENS |= {"forty": 40, "fifty": 50, "sixty": 60, "seventy": 70, "eighty": 80, "ninety": 90}
-COUNTS = {"once": "1", "twice": "2", "third": "3", "fourth": "4", "fifth": "5", "sixth": "6"}
-COUNTS |= {"noon": "12:00", "midnight": "0:00"}
+COUNTS = {"once": "1", "twice": "2", "noon": "12:00", "midnight": "0:00"}
+ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth"
+MULTIPLES = {"hundred": 100, "k": 10**3, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 UNCOUNTED = "forever|indefinitely|unlimited|no_limit multiple|several"
 UNITS = {
     "ms|millisecond|milliseconds": ("duration", 1),

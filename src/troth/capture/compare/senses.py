@@ -13,6 +13,15 @@ _NUMBER = re.compile(r"-?\d{1,15}(?:\.\d{1,15})?")
 _FIGURE = re.compile(r"v?-?\d[\d.:/x+-]*")
 _CLOCK = re.compile(r"(\d\d?)(?::(\d\d))?")
 _COUNTS = NUMBERS | lexicon.COUNTS
+_ORDINALS = {word: str(n) for n, word in enumerate(lexicon.ORDINALS.split(), 1)}
+_BEFORE_ORDINAL = ("the", "s", "my", "our", "his", "her", "their")
+_RESPELLINGS = (
+    (re.compile(r"(?i)\bhalf an hour"), "30 minutes"),
+    (re.compile(r"[ -]years?[ -]old\b"), ""),
+    (re.compile(r"(?i)\bonce (?:an?|per|each|every)\b"), "every"),
+    (re.compile(r"\bleft (?=[A-Z]|the (?:team|company))"), "is not at "),
+    (re.compile(r"\b(?:Mrs?|Ms|Dr)\.? (?=[A-Z])"), ""),
+)
 _ENDINGS = [("s", ""), ("es", ""), ("ies", "y"), ("ied", "y"), ("ed", "e"), ("ed", "")]
 _ENDINGS += [("ing", "e"), ("ing", "")]
 
@@ -28,6 +37,7 @@ class Term(Struct, eq=False):
     acts: bool = False  # it is the main verb
     verb: str = ""  # the meaning of the last verb before it
     counts: str = ""  # for a number, the meaning of the noun beside it
+    several: bool = False  # it answers a question that can have several answers
     after: str = ""  # the preposition since that verb, if any
 
 
@@ -78,6 +88,8 @@ _SENSES |= {(spelling,): sense for spelling, sense in _LISTED.items()}  # as in 
 
 
 def terms_in(text: str) -> list[Term]:
+    for pattern, plainer in _RESPELLINGS:
+        text = pattern.sub(plainer, text)
     written = words(text)
     folded = [fold_word(word) for word in written]
     bases = [_base(word) for word in folded]
@@ -87,8 +99,11 @@ def terms_in(text: str) -> list[Term]:
         word, following = folded[at], "".join(folded[at + 1 : at + 2])
         one = word in ("a", "an") and _counts_one(following, terms)
         sense, size = longest(_SENSES, bases, at)
-        if size == 1 and _FIGURE.fullmatch(figure := "1" if one else _COUNTS.get(word, word)):
-            meaning, kind, size = _figure(figure.lstrip("v").rstrip("+"), following)
+        counts = _ORDINALS if at and folded[at - 1] in _BEFORE_ORDINAL else {}
+        figure = "1" if one else counts.get(word) or _COUNTS.get(word, word)
+        if size == 1 and _FIGURE.fullmatch(figure):
+            unit = "" if word in _ORDINALS else following  # `her third year`
+            meaning, kind, size = _figure(figure.lstrip("v").rstrip("+"), unit)
         elif written[at] != word and (written[at],) in _SENSES and (at or following != "to"):
             (meaning, kind), size = _SENSES[(written[at],)], 1
         else:
@@ -123,6 +138,8 @@ def _figure(figure: str, unit: str) -> tuple[str, str, int]:
         half = unit in ("am", "pm")
         hour = int(clock[1]) % 12 + 12 * (unit == "pm") if half else int(clock[1])
         return f"{hour}:{clock[2] or '00'}", "clock", 1 + half
+    if unit in lexicon.MULTIPLES and _NUMBER.fullmatch(figure):
+        return str(round(float(figure) * lexicon.MULTIPLES[unit])), "number", 2
     if unit in UNITS and _NUMBER.fullmatch(figure):
         dimension, scale = UNITS[unit]
         return f"{float(figure) * scale} {dimension}", dimension, 2

@@ -11,29 +11,24 @@ from troth.capture.compare.senses import Term, terms_in
 from troth.capture.compare.wording import stem
 
 _GRAMMAR = frozenset(("filler", "light", "auxiliary", "mark", "contrast", "change"))
-_PREPOSITIONS = frozenset(
-    (
-        "in",
-        "on",
-        "at",
-        "to",
-        "for",
-        "from",
-        "by",
-        "with",
-        "under",
-        "via",
-        "through",
-        "within",
-        "into",
-        "behind",
-    )
-)
+_PREPOSITIONS = frozenset(lexicon.PREPOSITIONS.split())
 _DETERMINERS = frozenset(("the", "a", "an", "our", "my", "all", "every"))
 _BREAKS = frozenset((",", ";", ".", "but", "because", "—", "("))
-_PAST = frozenset(("was", "were", "had", "did", "ago", "yesterday", "formerly", "previously"))
-_HABIT = re.compile(r"(?i)\b(?:we|i) used\b|\bused to\b")
+_PAST = frozenset(lexicon.PAST.split())
+_BYGONE = re.compile(
+    r"(?i)\b(?:(?:we|i) used|(?<!is )(?<!are )used to|formerly|previously|originally"
+    r"|initially|former|previous|at first|(?:started|began) (?:out|as|with)|last \w+'s)\b"
+)
+_DATING = re.compile(
+    r"(?i)\b(?:until|before|when|while|during|last|ago|as an?|once|(?:19|20)\d\d)\b"
+)
+_NEWS = re.compile(
+    r"(?i)\b(?:now|instead|anymore|no longer|these days|rewritten|taken over|just|recently"
+    r"|decided|agreed|picked|adopted|selected|settled|opted|standardi[sz]ed)\b"
+)
+_UPDATES = frozenset(lexicon.UPDATES.split())
 _VERBS = frozenset(map(stem, lexicon.VERBS.split()))
+_MANY = frozenset(map(stem, lexicon.MANY.split()))
 _LABELS = frozenset(map(stem, lexicon.LABELS.split()))
 _MEASURES = frozenset(map(stem, lexicon.MEASURES.split()))
 _ATTRIBUTES = frozenset(map(stem, lexicon.ATTRIBUTES.split()))
@@ -45,17 +40,26 @@ class Statement(Struct):
     by_meaning: dict[str, Term]  # an affirmed mention hides a denied one
     outline: list[str]  # every meaning in order, but for articles and marks
     pattern: list[str]  # its small words and main verb, as written
+    verb: str  # its main verb, as written
     attribute: bool  # it names something that has one value at a time
     past: bool
+    bygone: bool  # it tells of a state that has ended
 
 
 @lru_cache(maxsize=4096)
 def read(text: str) -> Statement:
     every = terms_in(text)
+    opens_clause = any(term.kind == "auxiliary" for term in every[2:4])
+    if opens_clause and every[0].kind == "denial" and every[0].word.endswith(("ed", "non")):
+        every[0].kind, every[0].meaning = "", every[0].word  # `Cancelled orders are kept`
+    updated = _mark_update(every)
     verb = next((term.at for term in every if _is_verb(term, every)), None)
     for previous, term in pairwise(every):
         if term.kind == "light" and previous.word in _DETERMINERS:
             term.kind = "vague"  # `the store`, `our schedule`
+        if term.kind == "month":  # `May 3`, `3 May`, `the 3rd of May`
+            for day in every[max(term.at - 3, 0) : term.at + 2]:
+                day.kind = "date" if day.kind == "number" else day.kind
     _mark_subject(every, verb)
     _mark_labels(every, verb)
     _mark_roles(every, verb)
@@ -68,15 +72,32 @@ def read(text: str) -> Statement:
         if term.kind == "number" and previous.kind not in _GRAMMAR and not previous.acts:
             term.counts = previous.meaning  # `port 80`, unless a noun follows
     terms = [term for term in every if term.kind not in _GRAMMAR and term.meaning]
+    said = "" if verb is None else every[verb].word
+    past = bool(verb) and (said in _PAST or said.endswith("ed"))
+    news = updated or bool(_NEWS.search(text))
     naming = any(term.word in ("called", "named") for term in every)
     return Statement(
         terms,
         {term.meaning: term for term in sorted(terms, key=lambda term: not term.denied)},
         [t.meaning for t in every if t.kind != "mark" and t.word not in ("the", "a", "an")],
         [t.word for t in every if (t.kind in _GRAMMAR or t.acts) and t.kind != "mark"],
+        verb=said,
         attribute=naming or any(term.meaning in _ATTRIBUTES for term in every[: verb or 0]),
-        past=any(term.word in _PAST for term in every) or bool(_HABIT.search(text)),
+        past=past and not news,
+        bygone=not news and bool(_BYGONE.search(text) or (past and _DATING.search(text))),
     )
+
+
+def _mark_update(every: list[Term]) -> bool:
+    """`was upgraded to 3` says what `is 3` says. A person who `moved to Leeds` lives there."""
+    for term in every:
+        if term.word in _UPDATES and any(t.word == "to" for t in every[term.at :]):
+            if not term.kind.startswith("aspect") and term.kind != "change":
+                term.kind, term.meaning = "light", "be"
+            for later in every[term.at :]:
+                later.kind = "change" if later.word == "from" else later.kind
+            return True
+    return False
 
 
 def _is_verb(term: Term, every: list[Term]) -> bool:
@@ -110,6 +131,10 @@ def _mark_subject(every: list[Term], verb: int | None) -> None:
     owned = every[verb].word == "is" and any(t.word == "s" for t in every[verb : verb + 4])
     role = owned or link in ("is the", "is our", "is user") or link == "is own"
     role = role or stem(every[verb].word) in _SOLE_ROLES
+    if every[verb].word in ("owns", "maintains") and len(leading) > 1:  # `The ML team owns it`
+        for term in leading:
+            term.verb, term.after = "own", "by"
+        return
     if role and len(leading) == 1 and leading[0].at == 0 and leading[0].word != "i":
         leading[0].kind = leading[0].kind or "name"
         leading[0].verb = "own" if "own" in link.split() else ""
@@ -128,6 +153,7 @@ def _mark_labels(every: list[Term], verb: int | None) -> None:
         if term.kind == "number":
             noun = previous.kind in ("", "name", "vague") or previous.word == "#"
             named = noun and stem(previous.word) not in _MEASURES and term.word.isdigit()
+            named |= term.word in lexicon.ORDINALS.split()
             if stem(previous.word) in _LABELS or (named and (term.subject or verb is None)):
                 term.kind = "label"
             else:
@@ -136,8 +162,9 @@ def _mark_labels(every: list[Term], verb: int | None) -> None:
 
 def _mark_roles(every: list[Term], first_verb: int | None) -> None:
     verb = after = ""
+    several = False
     for term in every[first_verb or 0 :]:
-        term.verb, term.after = verb, after
+        term.verb, term.after, term.several = verb, after, several
         helped = every[term.at - 1].kind == "auxiliary" and term.word.endswith(("ed", "ing"))
         goes_on = any(later.kind != "mark" for later in every[term.at + 1 : term.at + 3])
         term.acts = term.at == first_verb or (helped and goes_on)
@@ -146,7 +173,11 @@ def _mark_roles(every: list[Term], first_verb: int | None) -> None:
         elif term.kind == "auxiliary" or term.word in (":", "="):
             verb, after = "be", ""
         elif term.acts or term.kind == "light" or term.meaning in _VERBS:
-            verb, after = term.meaning, ""
+            verb, after, several = term.meaning, "", False
+        # `has an office in Oslo` leaves room for another, as `speaks Italian` does.
+        if term.word in ("a", "an") and every[term.at - 1].word in ("has", "have"):
+            several = any(t.word in ("in", "with") for t in every[term.at :])
+        several = several or not _MANY.isdisjoint((stem(term.word), term.meaning))
 
 
 def _mark_denials(every: list[Term]) -> None:
