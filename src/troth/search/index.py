@@ -96,7 +96,7 @@ class Index:
         scope = Scope(EPISODES, shelves)
         return self._started().search(query, scope, filters, mode, limit, explain)
 
-    def neighbours(self, text: str, *, shelves: frozenset[int], limit: int = 5) -> list[int]:
+    def neighbours(self, text: str, *, shelves: frozenset[int], limit: int = 12) -> list[int]:
         """The memories that a new statement might repeat or contradict. Needs no model."""
         return self._started().neighbours(text, shelves, limit)
 

@@ -36,13 +36,19 @@ _SEMANTIC = _KEYWORD | {
     "meaning_in_session": 0.3,
 }
 _DEEP = _SEMANTIC | {
-    "words": 1.1,
-    "words_nearby": 0.4,
-    "speaker": 1.7,
-    "substance": 1.5,
+    "words": 1.0,
+    "all_words": 1.8,
+    "words_nearby": 0.1,
+    "words_in_session": 1.0,
+    "speaker": 1.3,
+    "date": 3.3,
+    "substance": 1.1,
+    "opening": 0.3,
     "meaning": 0.15,
-    "meaning_around": 0.02,
-    "reading": 0.25,
+    "meaning_nearby": 0.15,
+    "meaning_around": 0.01,
+    "reading": 0.19,
+    "reading_nearby": 0.18,
 }
 TURN_WEIGHTS = {"keyword": _KEYWORD, "semantic": _SEMANTIC, "deep": _DEEP}
 _MEMORY = {"words": 3.0, "all_words": 2.0, "topic": 2.0, "meaning": 1.0, "reading": 0.5}
@@ -162,11 +168,13 @@ def meaning_signals(cosines: Array, usual: Array, turns: Conversation | None) ->
     return signals, cosines >= _UNRELATED
 
 
-def reading(size: int, rows: Array, relevance: Array) -> Array:
-    """What the cross-encoder made of some rows."""
-    signal = np.zeros(size, np.float32)
-    signal[rows] = np.maximum(relevance - _IRRELEVANT, 0)
-    return signal
+def reading_signals(rows: Rows, read: Array, relevance: Array) -> dict[str, Array]:
+    """What the cross-encoder made of the rows that it read."""
+    reading = np.zeros(rows.size, np.float32)
+    reading[read] = np.maximum(relevance - _IRRELEVANT, 0)
+    if turns := rows.conversation:
+        return {"reading": reading, "reading_nearby": turns.best_nearby(reading)}
+    return {"reading": reading}
 
 
 def total(signals: Mapping[str, Array], weights: Mapping[str, float]) -> Array:
@@ -194,7 +202,7 @@ def most_alike(
     """The numbers of the texts that share the most of a text's rare terms, and have least else."""
     rarity = 1 / np.log(2 + np.bincount(term, minlength=terms))
     shared = np.bincount(row, rarity[term])
-    rows = np.flatnonzero(shared > 0.5 * shared.max(initial=0))
+    rows = np.flatnonzero(shared > 0.25 * shared.max(initial=0))
     scores = shared[rows] / np.sqrt(terms + lengths[rows])
     if len(rows) > limit > 0:
         cut = scores >= np.partition(scores, -limit)[-limit]

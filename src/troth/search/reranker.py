@@ -1,5 +1,6 @@
 """`deep` search: a cross-encoder reads the query together with each of the best candidates."""
 
+import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -17,6 +18,8 @@ from troth.store.database import Database
 _QUERY_PIECES = 64
 _TEXT_CHARACTERS = 520
 _CONTEXT_CHARACTERS = 160
+_ENDINGS = {"I'm": " is", "I've": " has", "I": "", "my": "'s", "My": "'s"}
+_FIRST_PERSON = re.compile(r"\b(?:I['’](?:m|ve)|I|[Mm]y)\b")
 
 
 class Reranker(Model):
@@ -62,5 +65,11 @@ def texts(db: Database, table: Table, nos: list[int], query: str) -> list[str]:
     for no, text, speaker, before in rows:
         context = f" {before or ''}"[-_CONTEXT_CHARACTERS:].partition(" ")[2]
         said = snippet(text, query, _TEXT_CHARACTERS)
-        found[no] = f"{context} {speaker}: {said}" if speaker else f"{context} {said}"
+        found[no] = f"{context} {_reported(said, speaker) if speaker else said}"
     return [found.get(no, "") for no in nos]
+
+
+def _reported(said: str, speaker: str) -> str:
+    """A question names the speaker where the turn says "I"."""
+    named = _FIRST_PERSON.sub(lambda word: speaker + _ENDINGS[word[0].replace("’", "'")], said)
+    return f"{speaker}: {named}"

@@ -60,7 +60,7 @@ class Searcher:
         if mode == "deep" and embedder:
             candidates = ranking.best(ranking.total(signals, weights), allowed, _CANDIDATES)
             try:
-                signals["reading"] = self._read(query, rows, candidates)
+                signals |= self._read(query, rows, candidates)
                 weights = by_mode["deep"]
             except Unavailable as error:
                 notice = f"Searched in semantic mode. {error}"
@@ -85,13 +85,13 @@ class Searcher:
             nos, lengths = corpus["no"], corpus["length"]
         return ranking.most_alike(len(asked), term[seen], slots[seen], lengths, nos, limit)
 
-    def _read(self, query: str, rows: Rows, candidates: Array) -> Array:
+    def _read(self, query: str, rows: Rows, candidates: Array) -> dict[str, Array]:
         from troth.search import reranker
 
         model = self._loaded(reranker.load, RERANKER)
         with self._backend.reading() as db:
             texts = reranker.texts(db, rows.table, rows["no"][candidates].tolist(), query)
-        return ranking.reading(rows.size, candidates, model.relevance(query, texts))
+        return ranking.reading_signals(rows, candidates, model.relevance(query, texts))
 
     def _prepare(
         self, db: Database, scope: Scope, mode: Mode
