@@ -28,7 +28,7 @@ svg { font: 13px system-ui, -apple-system, "Segoe UI", Helvetica, Arial, sans-se
 
 
 def draw(results):
-    rows = {row.figure: row for row in report.ROWS}
+    rows = {row.figure: row for row in report.ROWS if not row.without}
     panels = [
         _panel(title, rows[figure], found)
         for figure, title in _PANELS.items()

@@ -18,10 +18,12 @@ class Row(NamedTuple):
     against: str | None = None  # the peers' figure in any mode, where it is not the same one
     least: float | None = None  # a target for the figure itself
     times: float | None = None  # a target for the ratio to the best peer
+    without: str | None = None  # a figure of the peers' to leave out
 
 
 ROWS = [
     Row("LoCoMo test half, recall@10", "recall.semantic", "recall", least=0.82),
+    Row("The same, without cross-encoders", "recall.semantic", "recall", without="recall.reranked"),
     Row("The same, `deep`", "recall.deep", "recall", least=0.85),
     Row("The same, `keyword`", "recall.keyword", "recall", least=0.76),
     Row("LoCoMo, all ten, recall@10", "recall_all.semantic", "recall"),
@@ -51,7 +53,7 @@ def figures(results, row):
     for by_setup in results.values():
         for setup, entry in by_setup.items():
             for name, value in entry["figures"].items():
-                kinds = (name, name.partition(".")[0])
+                kinds = () if name == row.without else (name, name.partition(".")[0])
                 if name == row.figure if setup == "troth" else wanted in kinds:
                     found.setdefault(SETUPS[setup].driver, []).append(value)
     best = max if row.unit in ("recall", "/s") else min
