@@ -338,3 +338,13 @@ def test_clean_text_compiles_no_pattern():
         "print(redact.assignments.compiled.cache_info().currsize)"
     )
     assert subprocess.check_output([sys.executable, "-c", code]).strip() == b"0"
+
+
+@pytest.mark.parametrize("entry", ["machine a.example.com", "default"])
+def test_a_netrc_on_one_line_is_not_read_again_for_each_entry(entry, monkeypatch):
+    module, passes = sys.modules[redact.__module__], []
+    find = module._secrets
+    monkeypatch.setattr(module, "_secrets", lambda data: passes.append(data) or find(data))
+    line = f"{entry} login ana password %s " * 50
+    assert redact(line % (("marmalade",) * 50)) == line % (("[redacted:password]",) * 50)
+    assert len(passes) == 2

@@ -32,7 +32,7 @@ from capture.transcript_samples import (
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from troth.capture.injected import strip_injected
+from troth.capture.injected import strip_blocks, strip_injected
 from troth.capture.transcripts import SessionInfo, find, read
 from troth.capture.transcripts.compression import zstd
 from troth.model.errors import Invalid
@@ -150,6 +150,17 @@ def test_only_troths_own_tools_are_left_out(tmp_path, name, arguments, kept):
 )
 def test_injected_text_is_cut_but_a_mention_is_not(before, after):
     assert strip_injected(before) == after
+
+
+def test_tags_that_never_close_start_no_search_to_the_end():
+    class Watched(str):
+        def find(self, *arguments):
+            found = super().find(*arguments)
+            assert found >= 0
+            return found
+
+    mentions = "See " + "".join(f"</t{n}> <t{n}> " for n in range(50))
+    assert strip_blocks(Watched(f"{mentions}<t99>cut</t99>"), r"t\d+") == mentions
 
 
 def test_recall_is_cut_from_every_role_and_citations_stay(tmp_path):

@@ -16,19 +16,17 @@ def strip_blocks(text: str, tags: str) -> str:
     One that never closes was cut short if it starts a line, and is a mere mention otherwise.
     """
     opening = re.compile(rf"<({tags})(?=[\s>]|\Z)")
+    last_closed = {found[1]: found.start() for found in re.finditer(f"</({tags})>", text)}
     kept = []
-    unclosed = set()
     keep_from = position = 0
     while found := opening.search(text, position):
         closing = f"</{found[1]}>"
-        end = -1 if closing in unclosed else text.find(closing, found.end())
         before = text[position : found.start()].rstrip(" \t")
-        if end >= 0:
+        if last_closed.get(found[1], -1) >= found.end():
             kept.append(text[keep_from : found.start()])
-            keep_from = position = end + len(closing)
+            keep_from = position = text.find(closing, found.end()) + len(closing)
         elif before.endswith("\n") or (not before and position == keep_from):
             return "".join(kept) + text[keep_from : found.start()]
         else:
-            unclosed.add(closing)
             position = found.end()
     return "".join(kept) + text[keep_from:]

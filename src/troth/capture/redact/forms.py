@@ -8,6 +8,7 @@ _NEWLINE = r"(?:\s|\\{1,2}[nr])"
 _HEADER = rf"(?:{QUOTE})?\]? ?[:=] ?(?:{QUOTE})?"
 _BARE = r"""(?:[^\s"'`\\]|\\(?![nrt"'\s]))++"""
 _SETTING = rf"""["']?({_BARE})(?=["'`\r\n]|$| -)"""
+_LOGIN = rf"\s{{1,20}}login\s{{1,20}}\S{{1,200}}\s{{1,20}}password\s{{1,20}}({_BARE})"
 _NO_EXAMPLE = r"(?!user(?:name)?:pass(?:word)?\b)"
 # A word that no sentence would hold for its meaning: letters, then a digit or a symbol inside it.
 _ODD = (
@@ -51,8 +52,9 @@ _WITH_EQUALS: tuple[Form, ...] = (
 )  # fmt: skip
 _WITH_PASS: tuple[Form, ...] = (
     ("login ", "password",  # a .netrc file
-     r"(?:machine(?<!\w machine)\s{1,20}\S{1,200}|default(?<!\w default))\s{1,20}login\s{1,20}"
-     rf"\S{{1,200}}\s{{1,20}}password\s{{1,20}}({_BARE})"),
+     rf"(?:machine(?<!\w machine)\s{{1,20}}\S{{1,200}}|default(?<!\w default)){_LOGIN}"),
+    ("login ", "password",  # its later entries on one line, which would each take another pass
+     rf"password\s{{1,20}}\S++ (?=(?:machine\s{{1,20}}\S{{1,200}}|default){_LOGIN})"),
     ("machine ", "password",
      rf"machine \S{{1,200}}\s{{1,20}}password\s{{1,20}}({_BARE})(?=\s{{1,20}}login )"),
     ("requirepass", "password", rf"requirepass {_SETTING}"),
