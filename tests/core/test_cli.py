@@ -1,3 +1,4 @@
+import io
 import json
 import re
 from importlib import import_module
@@ -8,7 +9,7 @@ import pytest
 
 from troth import Turn
 from troth.cli.catalogue import MODULES
-from troth.cli.main import troth
+from troth.cli.main import main, troth
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples" / "sessions"
 
@@ -221,3 +222,15 @@ def test_an_unset_variable_is_not_taken_for_the_default(cli, home, line):
     ran = cli(*line)
     assert ran.status == 2 and "is empty" in ran.err
     assert not home.exists()
+
+
+@pytest.mark.parametrize("options", [[], ["--json"]])
+@pytest.mark.parametrize("encoding", ["utf-8:strict", "utf-8:surrogateescape", "cp1252"])
+def test_a_path_that_is_not_utf8_is_printed_as_escapes(
+    encoding, options, memory, tmp_path, monkeypatch
+):
+    name, _, errors = encoding.partition(":")
+    out = io.TextIOWrapper(io.BytesIO(), name, errors or None)
+    monkeypatch.setattr("sys.stdout", out)
+    assert main(["export", str(tmp_path / "中\udc9b2J"), "--yes", *options]) == 0
+    assert "中\\udc9b2J" in out.buffer.getvalue().decode()

@@ -57,8 +57,11 @@ troth = click.version_option(package_name="troth", message="troth %(version)s")(
 
 def main(arguments: list[str], dialogs: Dialogs | None = None) -> int:
     for stream in (sys.stdin, sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper) and stream.encoding.lower() != "utf-8":
-            stream.reconfigure(encoding="utf-8", errors="replace")
+        if isinstance(stream, io.TextIOWrapper):
+            if stream is not sys.stdin:  # a path may hold bytes that are not UTF-8
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+            elif stream.encoding.lower() != "utf-8":
+                stream.reconfigure(encoding="utf-8", errors="replace")
     status = 1
     try:
         return int(troth.main(arguments, "troth", standalone_mode=False, obj=dialogs) or 0)

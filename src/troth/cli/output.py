@@ -15,7 +15,7 @@ import msgspec
 from troth.model.memory import Evidence, Memory, Page
 from troth.render.text import one_line, printable
 
-_UNESCAPED = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_UNESCAPED = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class Branch(NamedTuple):
@@ -25,7 +25,12 @@ class Branch(NamedTuple):
 
 
 def print_json(value: object) -> None:
-    text = msgspec.json.encode(value).decode()
+    try:
+        text = msgspec.json.encode(value).decode()
+    except UnicodeEncodeError:  # a path that is not UTF-8
+        import json
+
+        text = json.dumps(msgspec.to_builtins(value), ensure_ascii=False)
     click.echo(_UNESCAPED.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
 
 
