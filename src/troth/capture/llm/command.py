@@ -17,6 +17,8 @@ class Command:
     """The prompt goes to standard input, and the answer is standard output. There is no shell."""
 
     def __init__(self, line: str, timeout: float) -> None:
+        if sys.platform == "win32":  # there a backslash parts folders, and escapes nothing
+            line = line.replace("\\", "\\\\")
         try:
             program, *arguments = map(os.path.expanduser, shlex.split(line))
         except ValueError as error:
