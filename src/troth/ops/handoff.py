@@ -49,6 +49,7 @@ def handoff(
         usual = [no for no, layer in newest if layer == "L1" or not goal]
         nos = list(dict.fromkeys([*view.brief(), *(hit.no for hit in relevant), *usual]))
         disputed = list(dict.fromkeys(dispute.memory for dispute in view.disputes()))
+        total -= len(nos) - len(view.once(nos))
         settled = [sides for sides in entries_of(view, nos) if len(sides) == 1]
         disputes = entries_of(view, sorted(disputed, key=set(nos).__contains__, reverse=True))
         shown = len(settled) + len({line.id for sides in disputes for line in sides})

@@ -44,7 +44,7 @@ def opening_context(
             nos = [no for (no,) in view.select("m.no", "TRUE", rest=order)]
             [(total,)] = view.select("COUNT(*)", "TRUE")
         entries = entries_of(view, nos)
-        context = fit(entries, total, budget, max_chars)
+        context = fit(entries, total - len(nos) + len(entries), budget, max_chars)
         if shown:
             fitting = [sides for sides in entries if sides[0].id in context.ids]
             context = _unseen(fitting, shown, max_chars)
@@ -80,6 +80,7 @@ def _unseen(entries: list[list[Line]], shown: Sequence[str], max_chars: int) -> 
 def entries_of(view: View, nos: list[int]) -> list[list[Line]]:
     if not nos:
         return []
+    nos = view.once(nos)
     opponents = view.opponents(nos)
     rows = view.select("m.no, m.id, m.text, m.state", "m.no IN (?*)", [*nos, *opponents])
     lines = {no: Line(id, text, state == "held") for no, id, text, state in rows}

@@ -8,6 +8,7 @@ from msgspec import Struct, structs
 from troth.model.dates import from_micros
 from troth.model.episode import Role
 from troth.model.memory import Kind, Layer, Memory, Results, T
+from troth.model.workarea import UNIVERSE
 from troth.ops import lookup
 from troth.ops.arguments import Limit, When, micros
 from troth.ops.caller import Caller
@@ -65,21 +66,26 @@ def search(
     with caller.reading(workarea) as request:
         view = request.view("search", as_of=micros(as_of), valid_at=micros(valid_at))
         only = None if as_of is None else [no for (no,) in view.select("m.no", "TRUE")]
-    # Outside any transaction, because a search first embeds what was written since the last.
-    ranked = caller.home.index.memories(
-        query,
-        shelves=view.shelves,
-        valid_at=view.valid[0],
-        only=only,
-        filters=Filters(micros(after), micros(before), kind=kind, layer=layer),
-        mode=mode,
-        limit=limit,
-        explain=explain,
-    )
-    with caller.home.backend.reading() as view.db:
-        still = {no for (no,) in view.select("m.no", "m.no IN (?*)", [h.no for h in ranked.hits])}
-        scored = [hit for hit in ranked.hits if hit.no in still]
-        memories = lookup.memories(view, [hit.no for hit in scored])
+    for wanted in (limit, 2 * limit):  # again only if promoted copies took some of the places
+        # Outside any transaction, because a search first embeds what was written since the last.
+        ranked = caller.home.index.memories(
+            query,
+            shelves=view.shelves,
+            valid_at=view.valid[0],
+            only=only,
+            filters=Filters(micros(after), micros(before), kind=kind, layer=layer),
+            mode=mode,
+            limit=wanted,
+            explain=explain,
+        )
+        with caller.home.backend.reading() as view.db:
+            nos = [hit.no for hit in ranked.hits]
+            still = dict[int, str](view.select("m.no, m.workarea", "m.no IN (?*)", nos))
+            kept = set(view.once(nos) if UNIVERSE in still.values() else nos)
+            scored = [hit for hit in ranked.hits if hit.no in still and hit.no in kept][:limit]
+            memories = lookup.memories(view, [hit.no for hit in scored])
+        if len(kept) == len(nos) or len(nos) < wanted:
+            break
     hits = [
         Hit(
             **structs.asdict(m),

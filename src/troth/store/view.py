@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from troth.model.access import Scope, only_key
 from troth.model.claim import Claim, opposed
-from troth.model.workarea import related
+from troth.model.workarea import UNIVERSE, related
 from troth.store.database import Database, Row
 
 ALWAYS = -(2**62)
@@ -64,6 +64,22 @@ class View:
         visible, bound = self.visible(by_shelf=where == "TRUE")
         sql = f"SELECT {columns} FROM memories m WHERE {where} AND {visible} {rest}"
         return self.db.rows(sql, *parameters, *bound)
+
+    def once(self, nos: list[int]) -> list[int]:
+        """These memories, with an approved one in place of its undisputed twin in `universe`.
+
+        It goes by the words of what is listed, and so tells nobody where a copy came from.
+        """
+        said = "m.no, m.text, m.about, m.token, m.value, m.negated"
+        copies = self.select(said, "m.no IN (?*) AND m.workarea = ?", nos, UNIVERSE)
+        if not copies:
+            return nos
+        where = "m.no IN (?*) AND m.workarea <> ? AND m.state <> 'held' AND m.text IN (?*)"
+        twins = self.select(said, where, nos, UNIVERSE, [row[1] for row in copies])
+        originals = {row[1:]: row[0] for row in sorted(twins, key=lambda row: -row[0])}
+        instead = {row[0]: originals[row[1:]] for row in copies if row[1:] in originals}
+        disputed = self.opponents(instead) if instead else {}
+        return list(dict.fromkeys(no if no in disputed else instead.get(no, no) for no in nos))
 
     def in_force(self, proposal: str = "p") -> tuple[str, list[object]]:
         """A condition on a row of `proposals`: approved, not retired, and meant for this reader."""
