@@ -1,5 +1,6 @@
 """The library. Each method is an operation that every other surface reaches too."""
 
+import os
 from functools import cache
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self
@@ -8,6 +9,7 @@ from troth.ops import deferred
 from troth.ops.caller import Caller, connect
 from troth.ops.home import StrPath, has_folders, home_path
 from troth.ops.operation import Client, Connection, Operation
+from troth.ops.pacing import Paced
 
 if TYPE_CHECKING:
     from troth.ops import (
@@ -59,13 +61,31 @@ class Troth(Client):
     def __init__(self, connection: Connection, home: StrPath | None = None) -> None:
         own = isinstance(connection, Caller) and connection.home.path
         super().__init__(connection, own or home_path(home))
+        self._following = Paced(self._follow)
 
     def keep_folders_current(self) -> Self:
         """From now on, rewrite this home's memory folders after each decision."""
-        self.after_deciding = lambda: has_folders(self.home) and self.update_folders()
+        self.after_deciding = self._decided
         return self
 
+    def _decided(self) -> None:
+        if not has_folders(self.home):
+            return
+        if isinstance(self.connection, Caller):
+            self.connection.home.once_committed(self._following)
+        else:
+            self._following()
+
+    def _follow(self) -> None:
+        import logging
+
+        for folder in self.update_folders():
+            for name, reason in folder.left_alone.items():
+                path = os.path.normpath(f"{folder.root}/{name}")
+                logging.getLogger("troth").warning("Left %s as it is. %s", path, reason)
+
     def close(self) -> None:
+        self._following.finish()
         self.connection.close()
 
     def __enter__(self) -> Self:

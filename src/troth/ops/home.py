@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -104,6 +104,7 @@ class Home:
             yield outer
             return
         index = self.index
+        waiting = self._active.waiting = dict[Callable[[], object], None]()
         with self.backend.writing() as db:
             journal = self._active.journal = Journal(db, self.signer)
             try:
@@ -112,6 +113,15 @@ class Home:
                     index.follow(db)
             finally:
                 self._active.journal = None
+        for work in waiting:
+            work()
+
+    def once_committed(self, work: Callable[[], object]) -> None:
+        """Do it now, or inside a transaction when that commits: never if it is rolled back."""
+        if getattr(self._active, "journal", None):
+            self._active.waiting[work] = None
+        else:
+            work()
 
     @cached_property
     def _redacts(self) -> bool:

@@ -51,6 +51,7 @@ class Rollout(Struct, kw_only=True):
 
 
 class Contents(Struct, kw_only=True):
+    key: str  # the name of the key whose view this is
     owner: str  # tells one person of one store from any other
     workarea: str
     general: list[str]  # the workareas that apply in every project

@@ -37,6 +37,7 @@ class Stamp(Struct):
 
 class Manifest(Struct):
     owner: str = ""
+    key: str | None = None  # whose view it shows
     workarea: str | None = None
     alone: bool = False  # the folder held nothing else when Troth first wrote there
     files: dict[str, Stamp] = {}
@@ -118,9 +119,7 @@ class Folder:
         ours, stale, left = dict[str, bytes](), list[str](), list[str]()
         for name in sorted({*pages, *files}):
             found = self._read(name)
-            if os.path.lexists(self.root / name) and (
-                found is None or _digest(found) not in files.get(name, Stamp()).digests
-            ):
+            if self._is_theirs(name, found):
                 left.append(name)
                 continue
             if name in pages:
@@ -141,8 +140,13 @@ class Folder:
                 both = sorted(set(old.ids) & set(ids))
                 files[name] = Stamp(old.digests + new.digests, old.lines + lines, both)
         self.save()
-        for name in stale:
-            if name in ours:
+        for name in [*stale]:
+            if self._is_theirs(name, self._read(name)):  # saved since it was compared
+                stale.remove(name)
+                left.append(name)
+                ours.pop(name, None)
+                stamps.pop(name, None)
+            elif name in ours:
                 self._replace(name, ours[name])
             else:
                 self._remove(name)
@@ -182,6 +186,11 @@ class Folder:
         for name, data in wanted.items():
             if self._read(f"{STATE}/{name}") != data:
                 self._replace(f"{STATE}/{name}", data)
+
+    def _is_theirs(self, name: str, found: bytes | None) -> bool:
+        if found is None:
+            return os.path.lexists(self.root / name)
+        return _digest(found) not in self.manifest.files.get(name, Stamp()).digests
 
     def _read(self, name: str) -> bytes | None:
         path = self.root / name

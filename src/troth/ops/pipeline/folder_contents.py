@@ -8,7 +8,7 @@ import msgspec
 from troth.model import events
 from troth.model.claim import Claim
 from troth.model.dates import from_micros
-from troth.model.errors import Invalid
+from troth.model.errors import Conflict, Invalid
 from troth.model.review import Action
 from troth.model.workarea import UNIVERSE, lineage
 from troth.ops import lookup
@@ -28,14 +28,30 @@ _OPENING = 300  # characters of the first request, which stand in for a model's 
 
 
 @operation("reads")
-def folder_contents(caller: Caller, *, workarea: str | None = None) -> Contents:
-    """What a memory folder shows: a workarea with its ancestors, or for `universe` everything."""
+def folder_contents(
+    caller: Caller, *, made_by: str | None = None, workarea: str | None = None
+) -> Contents:
+    """What a memory folder shows: a workarea with its ancestors, or for `universe` everything.
+
+    If `made_by`, another key of the person's, reads other workareas of those, it is refused.
+    """
     with caller.reading(workarea) as request:
         path, whole = request.here, request.here == UNIVERSE
+        key, maker = request.key, request.directory.keys.get(made_by or "")
+        if maker and maker.person == key.person:
+            covered_paths = request.directory.nodes if whole else lineage(path)
+            if any(maker.reads(each) != key.reads(each) for each in covered_paths):
+                raise Conflict(
+                    "folder.other_key",
+                    f"It shows what the key {maker.name} reads, and {key.name} reads otherwise.",
+                    "Run `troth render` on it, with the key whose view it should show.",
+                )
         view = request.view("search" if whole else "injection")
         # One that is superseded from a later date is `retired` already, and holds until then.
         rows = view.select("m.no", "m.state <> 'held'", rest="ORDER BY m.no")
-        memories = lookup.memories(view, [no for (no,) in rows])
+        nos = [no for (no,) in rows]
+        # In a folder of every project, the other projects need the copy.
+        memories = lookup.memories(view, nos if whole else view.once(nos))
         approved = {memory.id for memory in memories}
         for memory in memories:
             memory.conflicts = [id for id in memory.conflicts if id in approved]
@@ -46,16 +62,17 @@ def folder_contents(caller: Caller, *, workarea: str | None = None) -> Contents:
         ):
             if (whole or project == path) and request.key.reads(project):
                 places[project.removeprefix(f"{UNIVERSE}.")].append(mark(alias))
-        covered = len(memories)
+        covered = len(nos)
         if path == request.root:
             [(covered,)] = request.view("search").select("COUNT(*)", "m.state <> 'held'")
         first_entry = request.db.value("SELECT hash FROM journal WHERE seq = 1")
         return Contents(
             owner=mark(f"{first_entry}/{person}"),
+            key=key.name,
             workarea=path,
             general=lineage(request.root),
             memories=memories,
-            in_projects=covered - len(memories),
+            in_projects=covered - len(nos),
             topics=topics(view),
             rollouts=_rollouts(request, [p for p in view.scope.workareas if whole or p == path]),
             places=places,

@@ -1,6 +1,7 @@
 """Memory folders on this machine, rendered from whichever store the connection reaches."""
 
 import os
+import stat
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -43,15 +44,16 @@ class FolderStatus(Struct, kw_only=True):
 
 
 class Rendering:
-    """One folder, locked."""
+    """One folder, locked. Unless it was `asked` for, it keeps the view of the key that made it."""
 
-    def __init__(self, client: Client, folder: Folder, workarea: str | None) -> None:
+    def __init__(self, client: Client, folder: Folder, workarea: str | None, asked: bool) -> None:
         self.client, self.folder = client, folder
         self.call = client.connection.call
         self.result = Rendered(root=str(folder.root))
         self.files: dict[str, bytes] = {}
         manifest = folder.manifest
-        self.contents: Contents = self.call(folder_contents, workarea=workarea)
+        made_by = None if asked else manifest.key
+        self.contents: Contents = self.call(folder_contents, made_by=made_by, workarea=workarea)
         if manifest.owner not in ("", self.contents.owner):
             raise Conflict(
                 "folder.other_owner",
@@ -65,6 +67,7 @@ class Rendering:
                 "Name another folder, or leave out --workarea.",
             )
         manifest.owner, manifest.workarea = self.contents.owner, self.contents.workarea
+        manifest.key = made_by or self.contents.key
         self.result.workarea = self.contents.workarea
 
     def catch_up(self) -> None:
@@ -101,12 +104,17 @@ class Rendering:
 
 @contextmanager
 def rendering(
-    client: Client, given: StrPath | None, workarea: str | None, patience: float = PATIENCE
+    client: Client,
+    given: StrPath | None,
+    workarea: str | None,
+    *,
+    asked: bool = True,
+    patience: float = PATIENCE,
 ) -> Iterator[Rendering]:
     """Bring a folder up to date, its edits kept as proposals, and hold it for the block."""
     workarea = workarea_for(client, given, workarea)
     with opened(root := folder_path(client, given, workarea), patience) as folder:
-        job = Rendering(client, folder, workarea)
+        job = Rendering(client, folder, workarea, asked)
         listed = _register(client)
         listed.mkdir(0o700, parents=True, exist_ok=True)
         if not (entry := listed / mark(str(root))).exists() or not entry.stat().st_size:
@@ -129,7 +137,11 @@ def render(
     A new folder shows the workarea that is named, or else the current project. Outside any, one
     whose path is given shows all the person's projects.
     """
-    with rendering(client, memory_root, workarea) as job:
+    return _render(client, memory_root, workarea, asked=True)
+
+
+def _render(client: Client, root: StrPath | None, workarea: str | None, *, asked: bool) -> Rendered:
+    with rendering(client, root, workarea, asked=asked) as job:
         if not (baseline := Baseline(job.folder)).exists:
             baseline.reset(job.files)
         return job.result
@@ -143,7 +155,8 @@ def refresh(client: Client) -> list[Rendered]:
     for root in dict.fromkeys(roots):
         try:
             manifest = read_manifest(root)
-            rendered.append(render(client, root, workarea=manifest.workarea if manifest else None))
+            shown = manifest.workarea if manifest else None
+            rendered.append(_render(client, root, shown, asked=False))
         except (TrothError, OSError) as error:
             rendered.append(Rendered(root=str(root), left_alone={".": str(error)}))
     return rendered
@@ -160,9 +173,10 @@ def update_folders(client: Client) -> list[Rendered]:
             if client.connection.call(keys.whoami).held_by != "human":
                 break
             if manifest := read_manifest(root):
-                with rendering(client, root, manifest.workarea, _BRIEFLY) as job:
+                shown = manifest.workarea
+                with rendering(client, root, shown, asked=False, patience=_BRIEFLY) as job:
                     updated.append(job.result)
-        except (TrothError, OSError) as error:
+        except Exception as error:  # noqa: BLE001 - the decision is already committed
             if getattr(error, "code", None) not in ("folder.other_owner", "workarea.not_found"):
                 updated.append(Rendered(root=str(root), left_alone={".": str(error)}))
     return updated
@@ -199,7 +213,7 @@ def _theirs(root: Path, baseline: Baseline) -> Iterator[str]:
 
 def _purge(client: Client, folder: Folder) -> dict[str, bytes]:
     try:
-        job = Rendering(client, folder, folder.manifest.workarea)
+        job = Rendering(client, folder, folder.manifest.workarea, asked=False)
     except (Conflict, NotFound):
         folder.strip(list(folder.manifest.files))
         return {}
@@ -228,8 +242,10 @@ def is_stale(client: Client, root: Path) -> bool:
     if not (manifest := read_manifest(root)):
         return False
     try:
-        contents = client.connection.call(folder_contents, workarea=manifest.workarea)
-    except NotFound:
+        contents = client.connection.call(
+            folder_contents, made_by=manifest.key, workarea=manifest.workarea
+        )
+    except (Conflict, NotFound):
         return False
     if contents.owner != manifest.owner:
         return False
@@ -285,8 +301,18 @@ def _project(client: Client, workarea: str | None = None) -> str | None:
 
 def registered(client: Client) -> list[Path]:
     """The folders rendered from this home that are still there."""
-    roots = (Path(os.fsdecode(entry.read_bytes())) for entry in _register(client).glob("*"))
-    return sorted(root for root in roots if root.is_absolute() and (root / STATE).is_dir())
+    roots = []
+    for entry in _register(client).glob("*"):
+        if entry.suffix != _CLEAN:  # which an erasure may remove at any moment
+            roots.append(Path(os.fsdecode(entry.read_bytes())))
+    return sorted(root for root in roots if root.is_absolute() and _is_there(root))
+
+
+def _is_there(root: Path) -> bool:
+    try:
+        return stat.S_ISDIR(os.stat(root / STATE).st_mode)
+    except OSError as error:  # one that cannot be entered is there, and its own failure
+        return not isinstance(error, FileNotFoundError | NotADirectoryError)
 
 
 def _register(client: Client) -> Path:
