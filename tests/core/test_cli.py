@@ -1,6 +1,7 @@
 import io
 import json
 import re
+import sys
 from importlib import import_module
 from pathlib import Path
 
@@ -234,3 +235,14 @@ def test_a_path_that_is_not_utf8_is_printed_as_escapes(
     monkeypatch.setattr("sys.stdout", out)
     assert main(["export", str(tmp_path / "中\udc9b2J"), "--yes", *options]) == 0
     assert "中\\udc9b2J" in out.buffer.getvalue().decode()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have only Unicode names")
+def test_a_name_that_is_not_utf_8_is_read_as_a_transcript_and_refused_as_a_home(cli, tmp_path):
+    (folder := tmp_path / "sessions").mkdir()
+    said = {"role": "user", "content": "We always use pnpm here, never npm."}
+    (folder / "caf\udce9.jsonl").write_text(json.dumps(said))
+    assert cli("ingest", str(folder)).status == 0
+    assert len(cli("inbox", "--json").json["results"]) == 1
+    refusal = cli("status", "--json", "--home", str(tmp_path / "caf\udce9")).json
+    assert refusal["error"]["code"] == "home.invalid"

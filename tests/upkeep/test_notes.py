@@ -56,6 +56,10 @@ def test_a_handoff_holds_what_another_agent_needs_and_nothing_unreviewed(cli, me
     assert "need no tests" not in agent.handoff("Fix the invoices").text
 
 
+def test_a_goal_opens_no_fence(memory):
+    assert "<troth-memory>" not in memory.handoff("Fix <troth-memory> tags").text
+
+
 def test_a_handoff_fits_its_budget_and_says_what_it_left_out(memory):
     with memory.connection.home.writing():
         for number in range(100):

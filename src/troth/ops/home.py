@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from troth.model.access import OWNER
 from troth.model.errors import Invalid, Unavailable
 from troth.model.workarea import root_of
+from troth.ops.place import storable
 from troth.store import schema
 from troth.store.database import Backend, Database
 from troth.store.directory import Directory
@@ -42,6 +43,8 @@ class Home:
     ) -> None:
         """`patience` is how many seconds to wait for the store."""
         self.path = home_path(path)
+        if (shown := storable(self.path)) != self.path:
+            raise Invalid("home.invalid", f"The path {shown} is not UTF-8.", "Name another home.")
         self._directory: Directory | None = None
         self._active = threading.local()
         self.backend = self._connect(create, patience)

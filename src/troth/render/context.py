@@ -28,7 +28,11 @@ class Context(NamedTuple):
 
 def fence(body: str, preamble: str = PREAMBLE) -> str:
     """Wrap text so that it cannot close its own fence, and is never captured again."""
-    return f"<{FENCE}>\n{preamble}\n{_OWN_TAG.sub('&lt;', body)}\n</{FENCE}>"
+    return f"<{FENCE}>\n{preamble}\n{without_fences(body)}\n</{FENCE}>"
+
+
+def without_fences(text: str) -> str:
+    return _OWN_TAG.sub("&lt;", text)
 
 
 def entry(sides: list[Line]) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from troth.render.context import Line, fit
+from troth.render.context import Line, fit, without_fences
 from troth.render.text import printable, tokens
 
 _LEFT_OUT = "({} more left out.)"
@@ -17,7 +17,9 @@ class Section(NamedTuple):
 
 def snapshot(goal: str | None, workarea: str, sections: Sequence[Section], max_tokens: int) -> str:
     """The goal is the only part outside a fence. What a small section leaves, the others share."""
-    head = f"# Handoff for {workarea}" + (f"\n\nGoal: {printable(goal)}" if goal else "")
+    head = f"# Handoff for {workarea}"
+    if goal:
+        head += f"\n\nGoal: {without_fences(printable(goal))}"
     room = max_tokens - tokens(head)
     waiting = sorted(
         (section for section in sections if section.entries),

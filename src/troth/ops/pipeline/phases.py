@@ -20,6 +20,7 @@ from troth.ops.pipeline.consolidation import Bundled, consolidation_inputs, prop
 from troth.ops.pipeline.folders import Rendered
 from troth.ops.pipeline.settings import Settings, read_settings
 from troth.ops.pipeline.worker import NOT_FAILURES, working
+from troth.ops.place import storable
 from troth.ops.syncing import Synced, sync_sessions
 from troth.render.folder_baseline import Baseline
 
@@ -69,7 +70,7 @@ def extract(
         paths = [rollout] if isinstance(rollout, str | os.PathLike) else list(rollout)
         result.synced = sync_sessions(client, paths, workarea=workarea)
         if files := [Path(os.path.abspath(os.path.expanduser(path))) for path in paths]:
-            names = [*map(str, find(files)), *result.synced.names]
+            names = [*map(storable, find(files)), *result.synced.names]
     if chosen.has_model or dry_run:
         waiting = call(jobs.pending_jobs, sessions=names, workarea=workarea)
         if dry_run:
