@@ -1,6 +1,5 @@
 """The library. Each method is an operation that every other surface reaches too."""
 
-import os
 from functools import cache
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self
@@ -80,9 +79,8 @@ class Troth(Client):
         import logging
 
         for folder in self.update_folders():
-            for name, reason in folder.left_alone.items():
-                path = os.path.normpath(f"{folder.root}/{name}")
-                logging.getLogger("troth").warning("Left %s as it is. %s", path, reason)
+            for warning in folder.warnings():
+                logging.getLogger("troth").warning("%s", warning)
 
     def close(self) -> None:
         self._following.finish()

@@ -1,6 +1,5 @@
 """Printing. Everything passes through here, so no control character reaches a terminal raw."""
 
-import os
 import re
 import shutil
 import sys
@@ -135,9 +134,9 @@ def show_evidence(evidence: Iterable[Evidence]) -> None:
         say(source(item), "dim", first="  │ ", indent="  │ ")
 
 
-def show_left_alone(root: str, reasons: dict[str, str]) -> None:
-    for name, reason in reasons.items():
-        say(f"Left {os.path.normpath(f'{root}/{name}')} as it is. {reason}", "yellow", err=True)
+def show_warnings(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        say(warning, "yellow", err=True)
 
 
 def show_rest(page: Page[Any], offset: int = 0) -> None:

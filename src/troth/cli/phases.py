@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from troth.cli.output import count, say, short, show_left_alone
+from troth.cli.output import count, say, short, show_warnings
 from troth.cli.run import Run
 from troth.model.errors import Unavailable
 from troth.ops.extraction import Extracted, Failure
@@ -64,7 +64,7 @@ def show_consolidated(result: Consolidated) -> None:
 
 
 def show_folder(folder: Rendered) -> None:
-    show_left_alone(folder.root, folder.left_alone)
+    show_warnings(folder.warnings())
     if not folder.workarea:
         return
     done = f"wrote {count(len(folder.changed), 'file')}" if folder.changed else "up to date"

@@ -9,7 +9,7 @@ from typing import Any, Protocol, TypeVar
 import click
 
 import troth
-from troth.cli.output import count, print_json, say, show_left_alone
+from troth.cli.output import count, print_json, say, show_warnings
 from troth.model.errors import Refused
 from troth.ops.home import has_folders
 from troth.render.text import printable
@@ -57,7 +57,7 @@ class Run:
     def update_folders(self) -> None:
         """Silently, unless a folder stays behind or its edits have become proposals."""
         for folder in self.memory.update_folders() if has_folders(self.memory.home) else ():
-            show_left_alone(folder.root, folder.left_alone)
+            show_warnings(folder.warnings())
             if made := len(folder.proposed):
                 say(
                     f"The edits and notes in {folder.root} made {count(made, 'proposal')}.",

@@ -1,6 +1,5 @@
 """`troth serve`."""
 
-import os
 import re
 from contextlib import closing
 
@@ -10,7 +9,7 @@ from msgspec import Struct
 from troth.cli.output import say
 from troth.cli.run import Run, command
 from troth.client import Troth
-from troth.ops.caller import HOST_SHELLS, Caller, Standpoint
+from troth.ops.caller import Caller, Standpoint, host_shell
 from troth.ops.home import Home
 
 FIRST = "omem"  # names both the first key and its workarea
@@ -44,7 +43,7 @@ def serve(run: Run, port: int, host: str, allow_host: tuple[str, ...]) -> None:
 
 def _first_key(home: Home) -> tuple[str, str] | tuple[()]:
     """An agent's shell gets none: the key could reach what that agent is denied."""
-    shell = "shell" if any(map(os.environ.get, HOST_SHELLS)) else None
+    shell = "shell" if host_shell() else None
     owner = Troth(Caller(home, None, Standpoint(shell=shell)))
     with home.writing():  # of two servers that start together, one is first
         me = owner.whoami()

@@ -95,7 +95,7 @@ def _respond(host: str, home: str, workarea: str | None, check: bool) -> None:
     elif moment and os.path.exists(transcript := os.path.expanduser(event.transcript)):
         shown.prune()
         with open_store(create=True) as connection:
-            _capture(connection, os.path.abspath(transcript))
+            _capture(Client(connection, home), os.path.abspath(transcript))
 
 
 def _read_input() -> object:
@@ -126,13 +126,13 @@ def _call(
     return connection.call(operation, *args, **kwargs)
 
 
-def _capture(connection: Connection, transcript: str) -> None:
+def _capture(client: Client, transcript: str) -> None:
     from troth.ops.extraction import extract_sessions
     from troth.ops.syncing import sync_sessions
 
     try:
-        sync_sessions(Client(connection, home_path()), transcript, seconds=_CAPTURE_SHARE)
+        sync_sessions(client, transcript, seconds=_CAPTURE_SHARE)
     except Invalid as error:
         if error.code != "transcript.no_turns":  # a session that has only just begun
             raise
-    connection.call(extract_sessions, session=transcript, seconds=_CAPTURE_SHARE)
+    client.connection.call(extract_sessions, session=transcript, seconds=_CAPTURE_SHARE)

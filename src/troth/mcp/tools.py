@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
+from functools import cached_property
 from inspect import cleandoc
-from typing import Annotated, Any, Literal, NamedTuple, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta
@@ -21,6 +22,7 @@ from troth.render.text import printable, tokens
 from troth.search.query import Mode, snippet
 
 Function = TypeVar("Function", bound=Callable[..., str])
+Effect = Literal["reads", "adds", "changes"]
 Budget = Annotated[int, Meta(ge=1, le=1_000_000)]
 Count = Annotated[int, Meta(ge=1, le=10_000)]
 
@@ -28,23 +30,27 @@ MAX_TOKENS = 2000
 _TURN_CHARACTERS = 600
 
 
-class Tool(NamedTuple):
-    function: Callable[..., str]
-    arguments: Arguments
-    effect: Literal["reads", "adds", "changes"]
+class Tool:
+    def __init__(self, function: Callable[..., str], effect: Effect) -> None:
+        self.function, self.effect = function, effect
+        self.arguments = Arguments(function)
 
-    def definition(self) -> dict[str, Any]:
-        """As MCP's `tools/list` gives it."""
+    @cached_property
+    def input_schema(self) -> dict[str, Any]:
         _, shapes = msgspec.json.schema_components([self.arguments.shape])
         [schema] = shapes.values()
         return {
+            "type": "object",
+            "properties": {name: _plain(each) for name, each in schema["properties"].items()},
+            "required": schema["required"],
+        }
+
+    def definition(self) -> dict[str, Any]:
+        """As MCP's `tools/list` gives it."""
+        return {
             "name": self.function.__name__,
             "description": " ".join(cleandoc(self.function.__doc__ or "").split()),
-            "inputSchema": {
-                "type": "object",
-                "properties": {name: _plain(each) for name, each in schema["properties"].items()},
-                "required": schema["required"],
-            },
+            "inputSchema": self.input_schema,
             "annotations": {
                 "readOnlyHint": self.effect == "reads",
                 "destructiveHint": self.effect == "changes",
@@ -62,9 +68,9 @@ def _plain(schema: dict[str, Any]) -> dict[str, Any]:
     return {"type": "string", **plain}
 
 
-def tool(effect: Literal["reads", "adds", "changes"]) -> Callable[[Function], Function]:
+def tool(effect: Effect) -> Callable[[Function], Function]:
     def declare(function: Function) -> Function:
-        TOOLS[function.__name__] = Tool(function, Arguments(function), effect)
+        TOOLS[function.__name__] = Tool(function, effect)
         return function
 
     return declare
@@ -80,7 +86,7 @@ def call(memory: Troth, name: str, arguments: bytes) -> str:
         memory = Troth(copy(memory.connection))
         memory.connection.standpoint = memory.connection.standpoint._replace(agent="mcp")
     chosen = TOOLS[name]
-    declared = chosen.definition()["inputSchema"]["properties"]
+    declared = chosen.input_schema["properties"]
     # Some models write null for each argument that they leave out. Bad JSON is refused below.
     with suppress(msgspec.DecodeError, RecursionError, UnicodeDecodeError):
         given = msgspec.json.decode(arguments, type=dict[str, Any])

@@ -45,6 +45,11 @@ class Standpoint(NamedTuple):
     shell: str | None = None  # the same, but only once some host is connected to the home
 
 
+def host_shell() -> str | None:
+    """The host whose agent's shell this process runs in, if any."""
+    return next((host for name, host in HOST_SHELLS.items() if os.environ.get(name)), None)
+
+
 def hash_secret(secret: str) -> str:
     import hashlib
 
@@ -128,8 +133,7 @@ def connect(
         place = locate(os.path.abspath(cwd or "."), session=agent is not None)
     except FileNotFoundError:  # the current directory was removed
         place = None
-    shell = next((host for name, host in HOST_SHELLS.items() if os.environ.get(name)), None)
-    standpoint = Standpoint(workarea, place, agent, shell)
+    standpoint = Standpoint(workarea, place, agent, host_shell())
     secret = (os.environ.get("TROTH_KEY") or None) if key is None else key
     if url := os.environ.get("TROTH_URL"):
         from troth.ops.remote import Remote

@@ -8,6 +8,12 @@ from troth.search.corpus import Array, Columns
 from troth.search.tables import ASKS, BY_ASSISTANT, BY_TOOL, TELLS_TIME
 
 NEARBY = {-2: 0.5, -1: 0.7, 1: 0.5, 2: 0.3}  # how much a turn so many places away counts
+_LONGEST = 400  # terms: a longer text counts as this long, or nothing in a big log could be found
+
+
+def capped(lengths: Array) -> Array:
+    counted: Array = np.minimum(lengths, _LONGEST).astype(np.float32)
+    return counted
 
 
 class Conversation:
@@ -19,6 +25,19 @@ class Conversation:
         opens = np.concatenate([[True], sessions[1:] != sessions[:-1]])
         self.starts = np.flatnonzero(opens)
         self.session = opens.cumsum() - 1
+
+    @cached_property
+    def lengths(self) -> Array:
+        return capped(self._columns["length"])
+
+    @cached_property
+    def window_lengths(self) -> Array:
+        lengths: Array = self.lengths + self.around(self.lengths)
+        return lengths
+
+    @cached_property
+    def session_lengths(self) -> Array:
+        return np.add.reduceat(self.lengths, self.starts)
 
     @cached_property
     def priors(self) -> dict[str, Array]:

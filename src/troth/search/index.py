@@ -40,10 +40,6 @@ class Index:
         tables.create(db)
         tables.follow(db)
 
-    def scrub(self, db: Database) -> None:
-        """Call after an erasure. A text's terms and vectors are in its row, which is replaced."""
-        tables.follow(db)
-
     def embed_pending(self, progress: Callable[[int, int], None] | None = None) -> int:
         """Embed what has no vector, or one from another model. Returns how many texts that was."""
         with self._backend.reading() as db:

@@ -5,10 +5,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from troth.search.conversation import NEARBY, Conversation
+from troth.search.conversation import NEARBY, Conversation, capped
 from troth.search.corpus import Array
 from troth.search.dates import DAY
-from troth.search.view import LONGEST, Occurrences, Rows, View
+from troth.search.view import Occurrences, Rows, View
 
 # Rounded from benchmarks/tune_ranking.py. `all_words` is set higher than fitted, so that an exact
 # match in a tool's output outranks the talk around it.
@@ -86,7 +86,7 @@ def rarity_of(found: Occurrences, terms: int, size: int) -> Array:
 def session_matches(found: Occurrences, terms: int, view: View, turns: Conversation) -> Array:
     """BM25 of each whole session."""
     count = len(turns.starts)
-    damping = _damping(view.session_lengths, view.mean_length * view.size / count)
+    damping = _damping(turns.session_lengths, view.mean_length * view.size / count)
     scores = np.zeros(count, np.float32)
     for _, times in _dense(found._replace(row=turns.session.take(found.row)), terms, count):
         scores += _bm25(_rarity((times > 0).sum(1), count), times, damping)
@@ -101,9 +101,8 @@ def word_signals(question: Question, rows: Rows, view: View) -> Signals:
     if turns is None or view.conversation is None or question.sessions is None:
         signals["words"] = _relative(own_words(question, rows))
         return signals, (signals["words"] > 0) | (signals.get("topic", 0) > 0)
-    length = np.minimum(rows["length"], LONGEST).astype(np.float32)
-    damping = _damping(length, question.mean_length)
-    window = _damping(length + turns.around(length), question.mean_length * _WINDOW)
+    damping = _damping(turns.lengths, question.mean_length)
+    window = _damping(turns.window_lengths, question.mean_length * _WINDOW)
     own, nearby = np.zeros((2, rows.size), np.float32)
     for some, times in _dense(question.found, terms, rows.size):
         nearby += _bm25(question.rarity[some], times + turns.around(times), window)
@@ -141,7 +140,7 @@ def circumstances(question: Question, rows: Rows) -> dict[str, Array]:
 def own_words(question: Question, rows: Rows) -> Array:
     """BM25 of each row by itself."""
     found = question.found
-    length = np.minimum(rows["length"].take(found.row), LONGEST).astype(np.float32)
+    length = capped(rows["length"].take(found.row))
     parts = _saturated(found.times, _damping(length, question.mean_length))
     return _summed(found.row, question.rarity.take(found.term) * parts, rows.size)
 

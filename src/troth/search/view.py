@@ -7,14 +7,13 @@ from typing import NamedTuple
 import numpy as np
 import simsimd
 
-from troth.search.conversation import Conversation
+from troth.search.conversation import Conversation, capped
 from troth.search.corpus import PENDING, Array, Columns, Corpus
 from troth.search.embedder import quantise
 from troth.search.models import int8_scale
 from troth.search.query import Filters
 from troth.search.tables import EPISODES, Table, facet
 
-LONGEST = 400  # terms: a longer text counts as this long, or nothing in a big log could be found
 _FEW = 5_000  # rows: up to so many, every one is ranked
 _SAMPLE = 400
 _CACHED_BYTES = 200_000_000
@@ -130,12 +129,7 @@ class View(Rows):
 
     @cached_property
     def mean_length(self) -> float:
-        return float(np.minimum(self["length"], LONGEST).mean()) or 1.0
-
-    @cached_property
-    def session_lengths(self) -> Array:
-        starts = self.conversation.starts if self.conversation else [0]
-        return np.add.reduceat(np.minimum(self["length"], LONGEST), starts, dtype=np.float32)
+        return float(capped(self["length"]).mean(dtype=float)) or 1.0
 
     @cached_property
     def centre(self) -> Array:

@@ -134,7 +134,6 @@ def erase_stored(
             )
             writing.append(event)
             writing.db.run("DELETE FROM texts WHERE digest IN (?*)", list(cuts.left))
-            caller.home.index.scrub(writing.db)
             receipt.entry, receipt.at = journal.seq, from_micros(journal.at)
     receipt.unfinished = purge_store(caller)
     return receipt

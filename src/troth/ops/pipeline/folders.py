@@ -34,6 +34,10 @@ class Rendered(Struct, kw_only=True):
     proposed: list[str] = []  # from edits and notes
     left_alone: dict[str, str] = {}  # files, each with the reason
 
+    def warnings(self) -> Iterator[str]:
+        for name, reason in self.left_alone.items():
+            yield f"Left {os.path.normpath(f'{self.root}/{name}')} as it is. {reason}"
+
 
 class FolderStatus(Struct, kw_only=True):
     root: str
