@@ -10,7 +10,7 @@ test: .venv/.developing
 	$(BIN)/ruff check src tests benchmarks training examples docs/*.py
 	$(BIN)/ruff format --check src tests benchmarks training examples docs/*.py
 	$(BIN)/mypy
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n auto
 
 reference: .venv/.installed
 	$(BIN)/python docs/reference.py
@@ -20,7 +20,7 @@ test-extension: .venv/.developing
 	$(BIN)/pytest -q tests/hosts/test_extension.py
 
 test-postgres: .venv/.developing
-	TROTH_TEST_POSTGRES=1 $(BIN)/pytest -q
+	TROTH_TEST_POSTGRES=1 $(BIN)/pytest -q -n auto
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

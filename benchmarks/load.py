@@ -20,9 +20,9 @@ from statistics import quantiles
 from serving import Server, in_bulk, print_table, serving
 
 import troth
-from troth.ops.caller import Standpoint
-from troth.ops.home import Home
-from troth.ops.remote import Remote
+from troth.runtime.caller import Standpoint
+from troth.runtime.home import Home
+from troth.runtime.remote import Remote
 from troth.store import schema
 from troth.store.copying import copy_rows
 

@@ -20,7 +20,7 @@ from pathlib import Path
 
 import troth
 from troth.mcp import tools
-from troth.ops.health import doctor
+from troth.workflows.doctor import doctor
 
 PROJECTS = 10
 SHAPES = (

@@ -12,7 +12,7 @@ from troth.cli.catalogue import SECTIONS
 from troth.cli.main import troth
 from troth.cli.run import COMMON
 from troth.mcp.tools import TOOLS
-from troth.ops.operation import Operation
+from troth.runtime.operation import Operation
 
 PAGE = Path(__file__).with_suffix(".md")
 
@@ -67,7 +67,9 @@ def page() -> Iterator[str]:
         member = getattr(Troth, name)
         if isinstance(member, Operation):
             yield call_row(name, member.function)
-        elif inspect.isfunction(member) and member.__module__.startswith("troth.ops"):
+        elif inspect.isfunction(member) and member.__module__.startswith(
+            ("troth.ops", "troth.workflows")
+        ):
             yield call_row(name, member, "*Local.* ")
 
 

@@ -15,7 +15,7 @@ PROJECT = Path(__file__).resolve().parents[1]
 
 
 def programs():
-    """The folder of `initdb`: from TROTH_TEST_POSTGRES_BIN, the project, PATH, or Debian's."""
+    """The folder of `initdb`: from troth_TEST_POSTGRES_BIN, the project, PATH, or Debian's."""
     found = shutil.which("initdb")
     folders = [
         os.environ.get("TROTH_TEST_POSTGRES_BIN"),

@@ -6,7 +6,7 @@ if TYPE_CHECKING:
     from troth.model.episode import Turn
     from troth.model.errors import TrothError
     from troth.model.memory import Memory, Proposal
-    from troth.ops.pipeline.summary import inject_memory_prompt, read_memory_summary
+    from troth.workflows.summary import inject_memory_prompt, read_memory_summary
 
 __all__ = [
     "Memory",
@@ -27,8 +27,8 @@ _MODULES = {
     "TrothError": "model.errors",
     "Memory": "model.memory",
     "Proposal": "model.memory",
-    "inject_memory_prompt": "ops.pipeline.summary",
-    "read_memory_summary": "ops.pipeline.summary",
+    "inject_memory_prompt": "workflows.summary",
+    "read_memory_summary": "workflows.summary",
 }
 
 

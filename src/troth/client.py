@@ -4,54 +4,54 @@ from functools import cache
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self
 
-from troth.ops import deferred
-from troth.ops.caller import Caller, connect
-from troth.ops.home import StrPath, has_folders, home_path
-from troth.ops.operation import Client, Connection, Operation
-from troth.ops.pacing import Paced
+from troth.runtime.caller import Caller
+from troth.runtime.connecting import connect
+from troth.runtime.deferred import Deferred
+from troth.runtime.home import StrPath, has_folders, home_path
+from troth.runtime.operation import Client, Connection, Operation
+from troth.runtime.pacing import Paced
 
 if TYPE_CHECKING:
-    from troth.ops import (
-        activity,
-        beliefs,
-        changes,
-        diagnostics,
-        extraction,
-        graph,
-        handoff,
-        history,
-        ingest,
-        injection,
-        keys,
-        logins,
-        memories,
-        notes,
-        patches,
-        proof,
-        reading,
-        review,
-        search,
-        sessions,
-        status,
-        syncing,
-        verifying,
-        why,
-        workareas,
-    )
-    from troth.ops.erasure import erasing
-    from troth.ops.pipeline import (
-        citations,
-        consolidation,
-        findings,
-        folder_contents,
-        folders,
-        jobs,
-        phases,
-    )
-    from troth.ops.portability import backup, exporting, importing
-    from troth.ops.upkeep import maintenance, patterns
+    import troth.ops.access.keys
+    import troth.ops.access.logins
+    import troth.ops.access.workareas
+    import troth.ops.audit.activity
+    import troth.ops.audit.history
+    import troth.ops.audit.proof
+    import troth.ops.audit.status
+    import troth.ops.audit.verifying
+    import troth.ops.erasure.erasing
+    import troth.ops.memories.beliefs
+    import troth.ops.memories.changes
+    import troth.ops.memories.graph
+    import troth.ops.memories.reading
+    import troth.ops.memories.stating
+    import troth.ops.memories.why
+    import troth.ops.portability.exporting
+    import troth.ops.portability.importing
+    import troth.ops.recall.folder_contents
+    import troth.ops.recall.handoff
+    import troth.ops.recall.injection
+    import troth.ops.recall.search
+    import troth.ops.review.inbox
+    import troth.ops.review.patches
+    import troth.ops.sessions.citations
+    import troth.ops.sessions.extraction
+    import troth.ops.sessions.findings
+    import troth.ops.sessions.jobs
+    import troth.ops.sessions.notes
+    import troth.ops.sessions.storing
+    import troth.ops.upkeep.consolidation
+    import troth.ops.upkeep.diagnostics
+    import troth.ops.upkeep.maintenance
+    import troth.ops.upkeep.patterns
+    import troth.workflows.backup
+    import troth.workflows.folders
+    import troth.workflows.ingest
+    import troth.workflows.phases
+    import troth.workflows.syncing
 else:
-    globals().update(deferred.modules())
+    troth = Deferred("troth")
 
 
 class Troth(Client):
@@ -94,128 +94,128 @@ class Troth(Client):
     ) -> None:
         self.close()
 
-    remember = memories.remember
-    read = reading.read
-    learnings = reading.learnings
-    edit = memories.edit
-    retire = changes.retire
-    restore = memories.restore
-    promote = memories.promote
-    link = changes.link
-    feedback = changes.feedback
-    brief = reading.brief
-    mark_brief = changes.mark_brief
+    remember = troth.ops.memories.stating.remember
+    read = troth.ops.memories.reading.read
+    learnings = troth.ops.memories.reading.learnings
+    edit = troth.ops.memories.stating.edit
+    retire = troth.ops.memories.changes.retire
+    restore = troth.ops.memories.stating.restore
+    promote = troth.ops.memories.stating.promote
+    link = troth.ops.memories.changes.link
+    feedback = troth.ops.memories.changes.feedback
+    brief = troth.ops.memories.reading.brief
+    mark_brief = troth.ops.memories.changes.mark_brief
 
-    inbox = review.inbox
-    approve = review.approve
-    reject = review.reject
-    policy = review.policy
-    set_policy = review.set_policy
+    inbox = troth.ops.review.inbox.inbox
+    approve = troth.ops.review.inbox.approve
+    reject = troth.ops.review.inbox.reject
+    policy = troth.ops.review.inbox.policy
+    set_policy = troth.ops.review.inbox.set_policy
 
-    curate = patches.curate
-    patch = patches.patch
-    apply_patch = patches.apply_patch
-    reject_patch = patches.reject_patch
-    revert_patch = patches.revert_patch
-    patches = patches.patches
+    curate = troth.ops.review.patches.curate
+    patch = troth.ops.review.patches.patch
+    apply_patch = troth.ops.review.patches.apply_patch
+    reject_patch = troth.ops.review.patches.reject_patch
+    revert_patch = troth.ops.review.patches.revert_patch
+    patches = troth.ops.review.patches.patches
 
-    plan_maintenance = maintenance.plan_maintenance
-    maintain = maintenance.maintain
-    meta = patterns.meta
-    procedures = patterns.procedures
-    propose_procedures = patterns.propose_procedures
-    diagnostics = diagnostics.diagnostics
-    graph = graph.graph
-    timeline = history.timeline
-    activity = activity.activity
-    handoff = handoff.handoff
+    plan_maintenance = troth.ops.upkeep.maintenance.plan_maintenance
+    maintain = troth.ops.upkeep.maintenance.maintain
+    meta = troth.ops.upkeep.patterns.meta
+    procedures = troth.ops.upkeep.patterns.procedures
+    propose_procedures = troth.ops.upkeep.patterns.propose_procedures
+    diagnostics = troth.ops.upkeep.diagnostics.diagnostics
+    graph = troth.ops.memories.graph.graph
+    timeline = troth.ops.audit.history.timeline
+    activity = troth.ops.audit.activity.activity
+    handoff = troth.ops.recall.handoff.handoff
 
-    scratchpad = notes.scratchpad
-    edit_scratchpad = notes.edit_scratchpad
-    note = notes.note
-    episode = notes.episode
-    notes = notes.notes
+    scratchpad = troth.ops.sessions.notes.scratchpad
+    edit_scratchpad = troth.ops.sessions.notes.edit_scratchpad
+    note = troth.ops.sessions.notes.note
+    episode = troth.ops.sessions.notes.episode
+    notes = troth.ops.sessions.notes.notes
 
-    believes = beliefs.believes
-    recall = beliefs.recall
-    conflicts = beliefs.conflicts
-    oppose = beliefs.oppose
-    merge_subjects = beliefs.merge_subjects
-    evidence = why.evidence
-    why = why.why
+    believes = troth.ops.memories.beliefs.believes
+    recall = troth.ops.memories.beliefs.recall
+    conflicts = troth.ops.memories.beliefs.conflicts
+    oppose = troth.ops.memories.beliefs.oppose
+    merge_subjects = troth.ops.memories.beliefs.merge_subjects
+    evidence = troth.ops.memories.why.evidence
+    why = troth.ops.memories.why.why
 
-    search_sessions = search.search_sessions
-    index = search.index
-    search = search.search
+    search_sessions = troth.ops.recall.search.search_sessions
+    index = troth.ops.recall.search.index
+    search = troth.ops.recall.search.search
 
-    add_session = sessions.add_session
-    keep_source = memories.keep_source
-    bookmarks = sessions.bookmarks
-    set_bookmarks = sessions.set_bookmarks
-    sync_sessions = syncing.sync_sessions
-    extract_sessions = extraction.extract_sessions
-    ingest = ingest.ingest
-    observe = extraction.observe
-    learn = extraction.learn
+    add_session = troth.ops.sessions.storing.add_session
+    keep_source = troth.ops.memories.stating.keep_source
+    bookmarks = troth.ops.sessions.storing.bookmarks
+    set_bookmarks = troth.ops.sessions.storing.set_bookmarks
+    sync_sessions = troth.workflows.syncing.sync_sessions
+    extract_sessions = troth.ops.sessions.extraction.extract_sessions
+    ingest = troth.workflows.ingest.ingest
+    observe = troth.ops.sessions.extraction.observe
+    learn = troth.ops.sessions.extraction.learn
 
-    extract = phases.extract
-    consolidate = phases.consolidate
-    render = folders.render
-    update_folders = folders.update_folders
-    folder_status = folders.folder_status
+    extract = troth.workflows.phases.extract
+    consolidate = troth.workflows.phases.consolidate
+    render = troth.workflows.folders.render
+    update_folders = troth.workflows.folders.update_folders
+    folder_status = troth.workflows.folders.folder_status
     # The steps of those, for a client whose store is a server.
-    pending_jobs = jobs.pending_jobs
-    lease_job = jobs.lease_job
-    renew_jobs = jobs.renew_jobs
-    release_job = jobs.release_job
-    next_stretch = findings.next_stretch
-    store_reading = findings.store_reading
-    consolidation_inputs = consolidation.consolidation_inputs
-    propose_consolidation = consolidation.propose_consolidation
-    propose_edits = folder_contents.propose_edits
-    folder_contents = folder_contents.folder_contents
-    record_layouts = citations.record_layouts
+    pending_jobs = troth.ops.sessions.jobs.pending_jobs
+    lease_job = troth.ops.sessions.jobs.lease_job
+    renew_jobs = troth.ops.sessions.jobs.renew_jobs
+    release_job = troth.ops.sessions.jobs.release_job
+    next_stretch = troth.ops.sessions.findings.next_stretch
+    store_reading = troth.ops.sessions.findings.store_reading
+    consolidation_inputs = troth.ops.upkeep.consolidation.consolidation_inputs
+    propose_consolidation = troth.ops.upkeep.consolidation.propose_consolidation
+    propose_edits = troth.ops.recall.folder_contents.propose_edits
+    folder_contents = troth.ops.recall.folder_contents.folder_contents
+    record_layouts = troth.ops.sessions.citations.record_layouts
 
-    opening_context = injection.opening_context
-    prompt_context = injection.prompt_context
+    opening_context = troth.ops.recall.injection.opening_context
+    prompt_context = troth.ops.recall.injection.prompt_context
 
-    status = status.status
-    whoami = keys.whoami
-    login_link = logins.login_link
-    issue_key = keys.issue_key
-    enrol_host = keys.enrol_host
-    revoke_key = keys.revoke_key
-    grant = keys.grant
-    deny = keys.deny
-    clear_grant = keys.clear_grant
-    keys = keys.keys
+    status = troth.ops.audit.status.status
+    whoami = troth.ops.access.keys.whoami
+    login_link = troth.ops.access.logins.login_link
+    issue_key = troth.ops.access.keys.issue_key
+    enrol_host = troth.ops.access.keys.enrol_host
+    revoke_key = troth.ops.access.keys.revoke_key
+    grant = troth.ops.access.keys.grant
+    deny = troth.ops.access.keys.deny
+    clear_grant = troth.ops.access.keys.clear_grant
+    keys = troth.ops.access.keys.keys
 
-    preview_erasure = erasing.preview_erasure
-    erase = erasing.erase
-    erase_stored = erasing.erase_stored
-    finish_erasure = erasing.finish_erasure
-    purge_store = erasing.purge_store
-    verify = verifying.verify
-    save_proof = proof.save_proof
-    proof = proof.proof
-    export = exporting.export
-    export_part = exporting.export_part
-    import_ = importing.import_
-    propose_imported = importing.propose_imported
-    rebuild = backup.rebuild
-    backup = backup.backup
+    preview_erasure = troth.ops.erasure.erasing.preview_erasure
+    erase = troth.ops.erasure.erasing.erase
+    erase_stored = troth.ops.erasure.erasing.erase_stored
+    finish_erasure = troth.ops.erasure.erasing.finish_erasure
+    purge_store = troth.ops.erasure.erasing.purge_store
+    verify = troth.ops.audit.verifying.verify
+    save_proof = troth.ops.audit.proof.save_proof
+    proof = troth.ops.audit.proof.proof
+    export = troth.ops.portability.exporting.export
+    export_part = troth.ops.portability.exporting.export_part
+    import_ = troth.ops.portability.importing.import_
+    propose_imported = troth.ops.portability.importing.propose_imported
+    rebuild = troth.workflows.backup.rebuild
+    backup = troth.workflows.backup.backup
 
-    current_workarea = workareas.current_workarea
-    create_workarea = workareas.create_workarea
-    init_project = workareas.init_project
-    bind = workareas.bind
-    bound_projects = workareas.bound_projects
-    set_mode = workareas.set_mode
-    set_crew = workareas.set_crew
-    set_brief_limit = workareas.set_brief_limit
-    propose_status = workareas.propose_status
-    ratify_status = workareas.ratify_status
-    workareas = workareas.workareas
+    current_workarea = troth.ops.access.workareas.current_workarea
+    create_workarea = troth.ops.access.workareas.create_workarea
+    init_project = troth.ops.access.workareas.init_project
+    bind = troth.ops.access.workareas.bind
+    bound_projects = troth.ops.access.workareas.bound_projects
+    set_mode = troth.ops.access.workareas.set_mode
+    set_crew = troth.ops.access.workareas.set_crew
+    set_brief_limit = troth.ops.access.workareas.set_brief_limit
+    propose_status = troth.ops.access.workareas.propose_status
+    ratify_status = troth.ops.access.workareas.ratify_status
+    workareas = troth.ops.access.workareas.workareas
 
 
 @cache

@@ -12,7 +12,7 @@ from troth.hosts.catalogue import HOSTS
 from troth.hosts.health import examine
 from troth.hosts.settings import Settings
 from troth.hosts.wiring import new_link
-from troth.ops.caller import HOST_SHELLS
+from troth.runtime.caller import HOST_SHELLS
 
 pytestmark = pytest.mark.usefixtures("no_model")
 

@@ -8,8 +8,9 @@ import pytest
 
 from troth.client import Troth
 from troth.model import events
-from troth.ops.caller import connect, hash_secret
-from troth.ops.home import Home
+from troth.runtime.caller import hash_secret
+from troth.runtime.connecting import connect
+from troth.runtime.home import Home
 from troth.web import server
 
 OWNERS_SECRET = "troth_sk_of_the_owner"

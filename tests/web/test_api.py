@@ -87,7 +87,7 @@ def test_a_fault_shows_and_logs_none_of_the_memory(http, monkeypatch, caplog):
     def fail(request, draft, *more):
         raise ValueError(draft.text)
 
-    monkeypatch.setattr("troth.ops.memories.survey", fail)
+    monkeypatch.setattr("troth.ops.memories.stating.survey", fail)
     response = http.post("/api/remember", json={"text": "Quince jam"})
     assert code(response) == (500, "server.fault")
     assert "ValueError in /api/remember" in caplog.text

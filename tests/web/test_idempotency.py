@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from troth.model.errors import Unavailable
-from troth.ops import idempotency, memories
+from troth.ops.access import idempotency
+from troth.ops.memories import stating
 
 ONCE = {"Idempotency-Key": "first"}
 SHOP = {"name": "shop"}
@@ -88,14 +89,14 @@ def test_a_write_whose_answer_cannot_be_kept_is_undone(http, memory, monkeypatch
 
 
 def test_what_comes_before_a_write_holds_no_lock(http, memory, monkeypatch):
-    survey = memories.survey
+    survey = stating.survey
     with ThreadPoolExecutor(1) as elsewhere:
 
         def slowly(*arguments):
             elsewhere.submit(memory.create_workarea, "shop").result(timeout=5)
             return survey(*arguments)
 
-        monkeypatch.setattr(memories, "survey", slowly)
+        monkeypatch.setattr(stating, "survey", slowly)
         assert http.post("/api/remember", json={"text": "Use pnpm"}, headers=ONCE).is_success
 
 

@@ -7,7 +7,7 @@ from http.client import HTTPException
 
 import omem
 import pytest
-from core.promises import entries
+from promises import entries
 
 ALICE = "customer:alice"
 

@@ -11,15 +11,15 @@ from contextlib import suppress
 
 import anyio
 import pytest
-from core.promises import git, refused, repository, texts
-from core.test_sessions import transcript
 from mcp import Client, StdioServerParameters
+from ops.sessions.test_sessions import transcript
+from promises import git, refused, repository, texts
 
 from troth import Turn
 from troth.mcp import tools
 from troth.model.errors import NotFound, Refused
-from troth.ops.remote import Remote
-from troth.ops.sessions import Origin
+from troth.ops.sessions.storing import Origin
+from troth.runtime.remote import Remote
 
 SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 
@@ -29,9 +29,9 @@ def sent(monkeypatch):
     """Every body that leaves this machine."""
     bodies, exchange = [], Remote._exchange
 
-    def recorded(self, operation, body, *more):
+    def recorded(self, name, stepwise, body, *more):
         bodies.append(body.decode())
-        return exchange(self, operation, body, *more)
+        return exchange(self, name, stepwise, body, *more)
 
     monkeypatch.setattr(Remote, "_exchange", recorded)
     return bodies
@@ -168,7 +168,7 @@ def test_a_write_outlasts_a_restart(start_server, owners_key, reach):
 
 
 def test_a_tool_call_outlasts_a_restart(start_server, owners_key, reach, monkeypatch):
-    monkeypatch.setattr("troth.ops.remote._RETRYING_AT_FIRST", 0)
+    monkeypatch.setattr("troth.runtime.remote._RETRYING_AT_FIRST", 0)
     first = start_server()
     memory = reach(first.url, owners_key, agent="codex")
     tools.call(memory, "scratchpad", b"{}")
@@ -240,9 +240,9 @@ def test_a_secret_in_a_branchs_name_stays_on_this_machine(
 ):
     left, exchange = [], Remote._exchange
 
-    def recorded(self, operation, body, headers, wait):
+    def recorded(self, name, stepwise, body, headers, wait):
         left.append(f"{body}{headers}")
-        return exchange(self, operation, body, headers, wait)
+        return exchange(self, name, stepwise, body, headers, wait)
 
     monkeypatch.setattr(Remote, "_exchange", recorded)
     git(repository(tmp_path / "shop"), "checkout", "-b", f"fix/{SECRET}")

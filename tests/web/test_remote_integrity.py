@@ -1,8 +1,8 @@
 import pytest
-from core.promises import refused
-from core.test_sessions import transcript
+from ops.sessions.test_sessions import transcript
+from promises import refused
 
-from troth.ops.proof import check_proof
+from troth.ops.audit.proof import check_proof
 
 
 def test_even_the_owner_gets_only_their_own_from_a_server(

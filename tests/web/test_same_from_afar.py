@@ -1,11 +1,11 @@
 """The core's own tests, unchanged, with every client talking to a server."""
 
 import pytest
-from core.test_access import *  # noqa: F403
-from core.test_beliefs import *  # noqa: F403
-from core.test_projects import *  # noqa: F403
-from core.test_review import *  # noqa: F403
-from core.test_sessions import *  # noqa: F403
+from ops.access.test_access import *  # noqa: F403
+from ops.memories.test_beliefs import *  # noqa: F403
+from ops.review.test_review import *  # noqa: F403
+from ops.sessions.test_sessions import *  # noqa: F403
+from runtime.test_projects import *  # noqa: F403
 
 # These upload projects that are not bound, which is the one thing that a server changes.
 del test_a_turn_is_the_users_from_a_hosts_folder_and_not_on_an_agents_word  # noqa: F821

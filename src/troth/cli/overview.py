@@ -8,8 +8,8 @@ import click
 from troth.cli.catalogue import FIRST_FIVE, SECTIONS
 from troth.cli.output import count, say, short, table
 from troth.cli.run import Run, ask_text, command, dialogs, read_key
-from troth.ops.request import UNSEEN_PROJECT
-from troth.ops.status import Status
+from troth.ops.audit.status import Status
+from troth.runtime.request import UNSEEN_PROJECT
 
 NOT_IN_MENU = ("hook", "mcp", "help")  # hosts run the first two
 MENU_KEYS = "123456789abcdefgh"

@@ -11,8 +11,8 @@ import click
 import troth
 from troth.cli.output import count, print_json, say, show_warnings
 from troth.model.errors import Refused
-from troth.ops.home import has_folders
 from troth.render.text import printable
+from troth.runtime.home import has_folders
 
 T = TypeVar("T")
 

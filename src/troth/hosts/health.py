@@ -15,8 +15,8 @@ from troth.hosts.hook import TIME_LIMIT
 from troth.hosts.settings import Settings
 from troth.hosts.state import failures
 from troth.model.errors import TrothError, Unavailable
-from troth.ops.health import Finding, failed
-from troth.ops.home import StrPath, home_path
+from troth.runtime.home import StrPath, home_path
+from troth.workflows.doctor import Finding, failed
 
 _RECENT = 86400  # seconds
 

@@ -10,10 +10,11 @@ from contextlib import closing, suppress
 from troth.hosts.dialects import Event, Moment, dialect, read_event
 from troth.hosts.state import Shown, adopt_environment, log_failure
 from troth.model.errors import Invalid, TrothError, Unavailable
-from troth.ops import injection
-from troth.ops.caller import Caller, connect
-from troth.ops.home import home_path
-from troth.ops.operation import Client, Connection, Operation, P, R
+from troth.ops.recall import injection
+from troth.runtime.caller import Caller
+from troth.runtime.connecting import connect
+from troth.runtime.home import home_path
+from troth.runtime.operation import Client, Connection, Operation, P, R
 
 # In seconds. Capture stops at the first safe point after its share, and goes on at the next event.
 _PATIENCE = 0.4
@@ -127,8 +128,8 @@ def _call(
 
 
 def _capture(client: Client, transcript: str) -> None:
-    from troth.ops.extraction import extract_sessions
-    from troth.ops.syncing import sync_sessions
+    from troth.ops.sessions.extraction import extract_sessions
+    from troth.workflows.syncing import sync_sessions
 
     try:
         sync_sessions(client, transcript, seconds=_CAPTURE_SHARE)

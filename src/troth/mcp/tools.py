@@ -15,10 +15,10 @@ from troth.mcp.results import RAW, checklist, line, listing, receipt, with_oppon
 from troth.model.errors import Invalid, NotFound
 from troth.model.memory import Memory
 from troth.model.workarea import within
-from troth.ops.arguments import Arguments
-from troth.ops.notes import Episode
+from troth.ops.sessions.notes import Episode
 from troth.render.context import PREAMBLE, Line, fence
 from troth.render.text import printable, tokens
+from troth.runtime.arguments import Arguments
 from troth.search.query import Mode, snippet
 
 Function = TypeVar("Function", bound=Callable[..., str])

@@ -1,1 +1,1 @@
-"""What a user can do, one file a topic. Only these modules write to the store."""
+"""What a user can do in the store, one package a topic."""

@@ -10,7 +10,7 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute
 
 from troth.model.errors import Invalid
-from troth.ops.home import Home
+from troth.runtime.home import Home
 from troth.web import api, console, health, mcp
 from troth.web.guard import Guard, refusal
 from troth.web.omem import routes as omem

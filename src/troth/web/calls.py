@@ -14,9 +14,9 @@ from starlette.responses import Response
 from troth.model.access import SERVICES
 from troth.model.errors import Invalid, Unauthenticated
 from troth.model.workarea import parse_name
-from troth.ops.caller import Caller, Standpoint
-from troth.ops.idempotency import once
-from troth.ops.place import Place
+from troth.ops.access.idempotency import once
+from troth.runtime.caller import Caller, Standpoint
+from troth.runtime.place import Place
 from troth.store.sqlite import SqliteBackend
 
 T = TypeVar("T")

@@ -11,7 +11,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from troth.model.errors import Unavailable
-from troth.ops.home import Home
+from troth.runtime.home import Home
 from troth.web.calls import in_thread, json_response
 
 _BOUNDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)

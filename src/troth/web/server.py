@@ -13,8 +13,8 @@ from concurrent.futures import CancelledError
 import uvicorn
 
 from troth.model.errors import Unavailable
-from troth.ops import idempotency
-from troth.ops.home import Home
+from troth.ops.access import idempotency
+from troth.runtime.home import Home
 from troth.web.app import create_app
 from troth.web.guard import log, unexpected
 

@@ -5,13 +5,13 @@ from typing import Any
 
 import msgspec
 
+from troth.capture.phrases import Phrases, is_telling
+from troth.core import lookup
+from troth.core.lookup import Record
 from troth.model.claim import JOINT, names_in, normalise, parse_subject
 from troth.model.errors import Invalid, NotFound, Refused
 from troth.model.workarea import UNIVERSE, within
-from troth.ops import lookup
-from troth.ops.erasure.phrases import Phrases, is_telling
-from troth.ops.lookup import Record
-from troth.ops.request import Request
+from troth.runtime.request import Request
 from troth.store.database import Database, Row
 
 

@@ -7,17 +7,19 @@ from datetime import datetime
 import msgspec
 from msgspec import Struct, structs
 
+from troth.capture import phrases
+from troth.core import lookup
 from troth.model import events
 from troth.model.dates import from_micros
 from troth.model.errors import Refused, TrothError
-from troth.ops import idempotency, lookup, notes, syncing
-from troth.ops.caller import Caller, Standpoint
-from troth.ops.erasure import phrases
+from troth.ops.access import idempotency
 from troth.ops.erasure.choice import Choice
 from troth.ops.erasure.texts import Cuts
-from troth.ops.operation import Client, operation
-from troth.ops.portability import backup
-from troth.ops.writing import Writing
+from troth.ops.sessions import notes
+from troth.runtime.caller import Caller, Standpoint
+from troth.runtime.operation import Client, operation
+from troth.runtime.writing import Writing
+from troth.workflows import backup, syncing
 
 _BEYOND_REACH = (
     "imported files, exports, proofs, and backups kept outside the home",
@@ -173,7 +175,7 @@ def purge_store(caller: Caller) -> list[str]:
 
 
 def _purge_folders(client: Client, unfinished: list[str]) -> dict[str, list[str]]:
-    from troth.ops.pipeline.folders import purge_folders
+    from troth.workflows.folders import purge_folders
 
     try:
         return purge_folders(client)

@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 import msgspec
 
+from troth.capture.phrases import GAP, Phrases
 from troth.model import events
 from troth.ops.erasure.choice import Choice, scan
-from troth.ops.erasure.phrases import GAP, Phrases
 from troth.store.journal import decode_event
 
 

@@ -11,14 +11,11 @@ from typing import BinaryIO
 import msgspec
 from msgspec import Struct
 
+from troth.core import lookup
 from troth.model.errors import Conflict, Unavailable
 from troth.model.workarea import UNIVERSE
-from troth.ops import idempotency, keys, lookup, notes, syncing
-from troth.ops.arguments import Offset
-from troth.ops.caller import Caller
-from troth.ops.home import StrPath
-from troth.ops.operation import Client, operation
-from troth.ops.portability import backup, export_file
+from troth.ops.access import idempotency, keys
+from troth.ops.portability import export_file
 from troth.ops.portability.export_file import (
     Bookmark,
     End,
@@ -28,7 +25,13 @@ from troth.ops.portability.export_file import (
     SeenMemory,
     SeenTurn,
 )
+from troth.ops.sessions import notes
+from troth.runtime.arguments import Offset
+from troth.runtime.caller import Caller
+from troth.runtime.home import StrPath
+from troth.runtime.operation import Client, operation
 from troth.store import schema
+from troth.workflows import backup, syncing
 
 _PAGE = 200
 _OF_THIS_STORE = (idempotency.TOPIC, f"client:{syncing.TOPIC}")

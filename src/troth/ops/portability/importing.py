@@ -7,24 +7,25 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
+from troth.core import lookup
+from troth.core.proposing import Draft, ErasedBefore, Quote, fingerprint_of, hold, survey
 from troth.model import events
 from troth.model.dates import to_micros
 from troth.model.errors import Conflict, Invalid
 from troth.model.memory import Kind, Layer
 from troth.model.workarea import UNIVERSE, parse_name, root_of, within
-from troth.ops import lookup
-from troth.ops.arguments import Micros, micros
-from troth.ops.caller import Caller
-from troth.ops.home import StrPath
-from troth.ops.memories import read_claim
-from troth.ops.operation import Client, operation
-from troth.ops.place import Place, locate
-from troth.ops.portability import backup, export_file
+from troth.ops.memories.stating import read_claim
+from troth.ops.portability import export_file
 from troth.ops.portability.export_file import Header, SeenMemory
-from troth.ops.proposing import Draft, ErasedBefore, Quote, fingerprint_of, hold, survey
-from troth.ops.writing import Writing
+from troth.runtime.arguments import Micros, micros
+from troth.runtime.caller import Caller
+from troth.runtime.home import StrPath
+from troth.runtime.operation import Client, operation
+from troth.runtime.place import Place, locate
+from troth.runtime.writing import Writing
 from troth.store import schema
 from troth.store.database import Database
+from troth.workflows import backup
 
 _BATCH = 50
 _NEW_HOME = 3  # the entries that a home is made with

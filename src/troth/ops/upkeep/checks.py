@@ -10,7 +10,7 @@ from troth.capture.compare import compare, repeat_key
 from troth.model.access import EVERYONE
 from troth.model.memory import Kind, Layer, Signal, confidence
 from troth.model.workarea import within
-from troth.ops.request import Request
+from troth.runtime.request import Request
 
 DAY = 86_400_000_000
 REVIEW_DAYS = 30

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 
+from troth.core import lookup
+from troth.core.proposing import propose
 from troth.model.memory import Results
-from troth.ops import lookup
-from troth.ops.caller import Caller
-from troth.ops.operation import operation
-from troth.ops.patches import bundle
-from troth.ops.proposing import propose
-from troth.ops.request import Request
+from troth.ops.review.patches import bundle
 from troth.ops.upkeep import checks
 from troth.ops.upkeep.checks import Standing, Suggestion
-from troth.ops.writing import Writing
+from troth.runtime.caller import Caller
+from troth.runtime.operation import operation
+from troth.runtime.request import Request
+from troth.runtime.writing import Writing
 
 
 class Maintenance(Results[Suggestion]):

@@ -10,19 +10,19 @@ from itertools import islice
 from msgspec import Struct
 
 from troth.capture.compare import compare
+from troth.core.proposing import Draft, ErasedBefore, Likeness, Quote, hold
 from troth.model.memory import Kind, Layer, Results
-from troth.ops.arguments import Limit
-from troth.ops.caller import Caller
-from troth.ops.operation import operation
-from troth.ops.patches import bundle
-from troth.ops.proposing import Draft, ErasedBefore, Likeness, Quote, hold
-from troth.ops.request import Request
+from troth.ops.review.patches import bundle
 from troth.ops.upkeep import clusters
 from troth.ops.upkeep.checks import Standing, repeats, standing
 from troth.ops.upkeep.clusters import Cluster
 from troth.ops.upkeep.maintenance import writable
-from troth.ops.writing import Writing
 from troth.render.text import one_line
+from troth.runtime.arguments import Limit
+from troth.runtime.caller import Caller
+from troth.runtime.operation import operation
+from troth.runtime.request import Request
+from troth.runtime.writing import Writing
 
 _NEAR = 30  # how many of a memory's closest are tried as counterexamples
 _QUOTED = 3  # an L1 memory opens every session, so it stays short

@@ -9,7 +9,7 @@ from msgspec import Struct
 from troth.model.memory import Evidence, Memory
 
 if TYPE_CHECKING:
-    from troth.ops.why import Explanation
+    from troth.ops.memories.why import Explanation
 
 WIDTH, BOX_WIDTH, BOX_HEIGHT = 960, 256, 84
 _ROW = BOX_HEIGHT + 14

@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from troth.model.errors import Invalid, TrothError, Unauthenticated
-from troth.ops import logins
+from troth.ops.access import logins
 from troth.web.calls import in_thread
 from troth.web.console.rendering import redirect, render, url
 from troth.web.console.visit import COOKIE, Visit

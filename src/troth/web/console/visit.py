@@ -11,8 +11,8 @@ from starlette.responses import Response
 from troth.client import Troth
 from troth.model.errors import Refused, TrothError, Unauthenticated
 from troth.model.workarea import UNIVERSE
-from troth.ops import logins
-from troth.ops.caller import hash_secret
+from troth.ops.access import logins
+from troth.runtime.caller import hash_secret
 from troth.web.calls import in_thread
 from troth.web.console.rendering import redirect, render, url
 from troth.web.guard import unexpected

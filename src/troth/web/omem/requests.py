@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from troth.ops.arguments import Limit, Offset
+from troth.runtime.arguments import Limit, Offset
 from troth.web.omem.shapes import Moment
 
 

@@ -18,9 +18,9 @@ from starlette.routing import Route
 from troth.client import Troth
 from troth.model.errors import Conflict, Invalid
 from troth.model.memory import Evidence, Memory
-from troth.ops.arguments import micros
-from troth.ops.caller import Caller
-from troth.ops.changes import Proposed
+from troth.ops.memories.changes import Proposed
+from troth.runtime.arguments import micros
+from troth.runtime.caller import Caller
 from troth.web import health
 from troth.web.calls import answer, caller_of, json_response
 from troth.web.omem import PREFIX, requests, shapes

@@ -6,9 +6,9 @@ from troth.model.claim import JOINT, normalise, parse_subject
 from troth.model.dates import from_micros, parse_time, to_micros
 from troth.model.errors import Invalid
 from troth.model.memory import Evidence, Memory
-from troth.ops.beliefs import Dispute
-from troth.ops.extraction import Learned
-from troth.ops.why import Explanation, Premise
+from troth.ops.memories.beliefs import Dispute
+from troth.ops.memories.why import Explanation, Premise
+from troth.ops.sessions.extraction import Learned
 
 Json = dict[str, object]
 Moment = str | int | float | None

@@ -1,0 +1,135 @@
+"""Verifying, rebuilding, backing up and erasing."""
+
+import click
+
+from troth.cli.memories.why import show_chain
+from troth.cli.output import count, day, say, table
+from troth.cli.run import Run, command
+from troth.ops.audit.proof import DOES_NOT_PROVE, PROVES, Checked, check_proof
+from troth.ops.audit.verifying import Verified
+from troth.ops.erasure.erasing import Erasure, Preview, Receipt
+
+
+@command()
+@click.option("--anchor", metavar="ANCHOR", help="From an earlier run, to catch a rollback.")
+@click.option("--proof", metavar="FILE", help="Check one from `troth why` instead, with no home.")
+@click.option("--public-key", metavar="HEX", help="The key that must have signed the proof.")
+def verify(run: Run, anchor: str | None, proof: str | None, public_key: str | None) -> None:
+    """Check that nothing was tampered with."""
+    if (anchor if proof else public_key) is not None:
+        raise click.UsageError("--anchor is for a store, and --public-key for a --proof.")
+    result: Checked | Verified
+    if proof:
+        run.show(result := check_proof(proof, public_key), _show_checked)
+    else:
+        with run.progress("Verifying"):
+            result = run.memory.verify(anchor=anchor)
+        run.show(result, _show_verified)
+    if not result.ok:
+        click.get_current_context().exit(1)
+
+
+def _show_checked(checked: Checked) -> None:
+    if (statement := checked.statement) is None:
+        say(f"The proof fails. {checked.fault}", "red")
+        return
+    show_chain(statement.why)
+    say(f"Signed on {day(statement.made_at)} by {checked.public_key}", "green")
+    table((), [("Proves", PROVES), ("Does not prove", DOES_NOT_PROVE)])
+
+
+def _show_verified(verified: Verified) -> None:
+    if verified.fault:
+        say(verified.fault.message, "red")
+        say(verified.fault.hint)
+        return
+    sizes = f"{count(verified.entries, 'entry', 'entries')}, {count(verified.texts, 'text')}"
+    say(f"Verified: {sizes}, {count(verified.erasures, 'erasure')}.", "green")
+    say("Keep this elsewhere, and pass it as --anchor to catch a rollback:", "dim")
+    say(str(verified.anchor))
+
+
+@command()
+def rebuild(run: Run) -> None:
+    """Remake the tables and index from the journal."""
+    run.confirm("Back up the store, then remake its tables and search index?")
+    with run.progress("Rebuilding"):
+        rebuilt = run.memory.rebuild()
+    entries = count(rebuilt.entries, "entry", "entries")
+    run.show(rebuilt, lambda _: say(f"Rebuilt from {entries}. The backup is {rebuilt.backup}"))
+
+
+@command()
+@click.argument("folder", required=False)
+def backup(run: Run, folder: str | None) -> None:
+    """Copy the store and its signing key to a folder."""
+    run.show(run.memory.backup(folder), lambda made: say(f"Backed up to {made.path}"))
+
+
+@command()
+@click.argument("given", metavar="[ID]", required=False)
+@click.option("--id", help="The same as ID: a memory, a turn such as e_12, or a session.")
+@click.option("--session", metavar="NAME", help="A session, by its name or transcript's path.")
+@click.option("--about", metavar="SUBJECT", help="All that is claimed of a subject.")
+@click.option("--everything-in", metavar="WORKAREA", help="All of yours in it and below it.")
+@click.option("--preview", is_flag=True, help="Only show what would go.")
+@click.option("--finish", is_flag=True, help="Remove the copies that an interrupted one left.")
+def erase(
+    run: Run, given: str | None, id: str | None, preview: bool, finish: bool, **target: str | None
+) -> None:
+    """Erase a memory, turn, session or subject for good."""
+    if given and id:
+        raise click.UsageError("Give one id.")
+    if finish and any((given, id, preview, *target.values())):
+        raise click.UsageError("--finish erases nothing new, and stands alone.")
+    if finish:
+        run.confirm("Clear erased text from the logs, backups and memory folders?")
+        unfinished = run.memory.finish_erasure()
+        run.show({"unfinished": unfinished}, lambda _: say("Not done." if unfinished else "Done."))
+    elif preview:
+        run.show(run.memory.preview_erasure(given or id, **target), _show_erasure)
+        return
+    else:
+        if not run.yes:
+            planned = run.memory.preview_erasure(given or id, **target)
+            if not run.json:
+                _show_erasure(planned)
+            run.confirm(f"Erase {_amount(planned)} for good?")
+        receipt = run.memory.erase(given or id, **target)
+        run.show(receipt, _show_erasure)
+        unfinished = receipt.unfinished
+    if unfinished:
+        say(f"{' '.join(unfinished)} Run `troth erase --finish` to try again.", "red", err=True)
+        click.get_current_context().exit(1)
+
+
+def _amount(erasure: Erasure) -> str:
+    sizes = (
+        (len(erasure.memories), "memory", "memories"),
+        (erasure.turns, "turn", None),
+        (erasure.sessions, "session", None),
+    )
+    return ", ".join(count(*size) for size in sizes if size[0]) or "no memory or turn"
+
+
+def _show_erasure(erasure: Erasure) -> None:
+    if isinstance(erasure, Receipt):
+        entry = f", as journal entry {erasure.entry}" if erasure.entry else ""
+        say(f"Erased {_amount(erasure)}{entry}.", "green")
+    elif isinstance(erasure, Preview):
+        say(f"This would erase {_amount(erasure)}.", "bold")
+        table((), erasure.texts.items(), "  ")
+    cut = (
+        (len(erasure.rewritten), "other turn", None),
+        (erasure.quotes, "quote or note", "quotes or notes"),
+    )
+    lines = {
+        "Cut from": " and ".join(count(*size) for size in cut if size[0]),
+        "Still in": ", ".join(erasure.remaining),
+        "Backups": f"a new one replaces {erasure.backups:,} under the home" * bool(erasure.backups),
+        "Folders": ", ".join(erasure.folders) if isinstance(erasure, Receipt) else "",
+    }
+    table((), [line for line in lines.items() if line[1]])
+    say("Beyond Troth's reach:", "yellow")
+    for copy in erasure.beyond_reach:
+        say(copy, first="  - ")

@@ -1,0 +1,64 @@
+"""`troth serve`."""
+
+import re
+from contextlib import closing
+
+import click
+from msgspec import Struct
+
+from troth.cli.output import say
+from troth.cli.run import Run, command
+from troth.client import Troth
+from troth.runtime.caller import Caller, Standpoint, host_shell
+from troth.runtime.home import Home
+
+FIRST = "omem"  # names both the first key and its workarea
+
+
+class Serving(Struct):
+    url: str
+    key: str | None = None  # on the first run only
+    project: str | None = None
+
+
+@command()
+@click.option("--port", type=click.IntRange(0, 65535), default=8787, metavar="N", show_default=True)
+@click.option("--host", default="127.0.0.1", help="The address to listen on. [127.0.0.1]")
+@click.option(
+    "--allow-host",
+    multiple=True,
+    metavar="NAME",
+    help="A name that clients reach it by. [TROTH_ALLOWED_HOSTS]",
+)
+def serve(run: Run, port: int, host: str, allow_host: tuple[str, ...]) -> None:
+    """Serve the HTTP API, MCP and OMEM's routes."""
+    from troth.web import server
+
+    with server.listen(host, port) as listener, closing(Home(run.home)) as home:
+        allowed = ",".join([host, *allow_host, home.setting("TROTH_ALLOWED_HOSTS") or ""])
+        serving = Serving(server.address(listener), *_first_key(home))
+        names = re.findall(r"[\w.-]+", allowed)
+        server.serve(home, listener, names, lambda: run.show(serving, _announce))
+
+
+def _first_key(home: Home) -> tuple[str, str] | tuple[()]:
+    """An agent's shell gets none: the key could reach what that agent is denied."""
+    shell = "shell" if host_shell() else None
+    owner = Troth(Caller(home, None, Standpoint(shell=shell)))
+    with home.writing():  # of two servers that start together, one is first
+        me = owner.whoami()
+        if me.held_by != "human" or any(key.name == FIRST for key in owner.keys()):  # noqa: SIM118
+            return ()
+        project = f"{me.root}.{FIRST}"
+        if all(known.path != project for known in owner.workareas()):
+            owner.create_workarea(FIRST)
+        return owner.issue_key(FIRST).key, project
+
+
+def _announce(serving: Serving) -> None:
+    say(f"Serving on {serving.url}. Stop with Ctrl-C.")
+    if serving.key:
+        say("\nThis agent key is shown once. What it writes waits in `troth inbox`.\n")
+        say(f"OMEM_BASE_URL={serving.url}")
+        say(f"OMEM_API_KEY={serving.key}")
+        say(f"OMEM_PROJECT={serving.project}")

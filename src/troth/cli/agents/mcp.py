@@ -1,0 +1,50 @@
+"""The command that gives an agent its memory tools."""
+
+import os
+import sys
+from contextlib import suppress
+from functools import lru_cache
+
+import click
+
+import troth
+from troth.cli.output import say
+from troth.cli.run import Run, command
+from troth.hosts.state import adopt_environment
+from troth.mcp import tools
+from troth.model.workarea import parse_name
+from troth.runtime.home import home_path
+from troth.store.sqlite import FILE_NAME
+
+
+@command()
+@click.option("--host", metavar="NAME", help="The agent's host, such as claude-code.")
+@click.option("--call", metavar="TOOL", help="Run one tool on the JSON in standard input.")
+@click.option("--directory", metavar="DIR", help="The project, if the host starts this elsewhere.")
+def mcp(run: Run, host: str | None, call: str | None, directory: str | None) -> None:
+    """Serve an agent's memory tools on standard input."""
+    context, agent = click.get_current_context(), parse_name(host or "mcp", "host")
+
+    # Opened by the first call, so that a faulty store reaches the model as that call's error.
+    # A server outlives a home that is replaced, and must not go on writing to the old file.
+    @lru_cache(maxsize=1)
+    def memory(store: int | None) -> troth.Troth:
+        adopt_environment(home_path(run.home), agent)
+        cwd = directory if directory and os.path.isdir(directory) else None
+        opened = troth.open(run.home, workarea=run.workarea, cwd=cwd, agent=agent)
+        return context.with_resource(opened)
+
+    if call:
+        arguments = sys.stdin.read().removeprefix("\ufeff").strip() or "{}"
+        text = tools.call(memory(None), call, arguments.encode(errors="replace"))
+        run.show({"text": text}, lambda _: say(text))
+    else:
+        from troth.mcp.server import Server
+
+        Server(lambda _: memory(_store_file(run.home))).run()
+
+
+def _store_file(home: str | None) -> int | None:
+    with suppress(OSError):
+        return os.stat(os.path.join(home_path(home), FILE_NAME)).st_ino
+    return None

@@ -1,0 +1,1 @@
+"""Commands that state, find, explain and look after memories."""

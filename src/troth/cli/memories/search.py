@@ -1,0 +1,72 @@
+"""Commands that search."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from troth.cli import options
+from troth.cli.output import day, facts, say, short
+from troth.cli.run import Run, choice, command
+from troth.model.episode import Role
+from troth.ops.recall.search import Found, Hit, TurnHit
+from troth.search.query import Mode
+
+
+def _searches(function: Callable[..., None]) -> Callable[..., None]:
+    for declare in (
+        click.option("--explain", is_flag=True, help="Show each signal's part of the score."),
+        click.option("--before", metavar="DATE", help="Said before then."),
+        click.option("--after", metavar="DATE", help="Said from then on."),
+        click.option("--limit", type=click.IntRange(1), metavar="N", default=10),
+        click.option(
+            "--mode", type=choice(Mode), default="semantic", help="keyword needs no model."
+        ),
+        click.argument("query", nargs=-1, required=True),
+    ):
+        function = declare(function)
+    return function
+
+
+def _show(run: Run, found: Found[Any], where: Callable[[Any], str]) -> None:
+    for number, hit in enumerate(found, 1):
+        say(hit.snippet, first=f"{number:>2}. ")
+        say(where(hit), "dim", first="    ")
+        if hit.signals:
+            parts = ", ".join(f"{name} {part:+.2f}" for name, part in hit.signals.items())
+            say(f"score {hit.score:.2f}: {parts}", "cyan", first="    ")
+    if not found:
+        root = run.memory.whoami().root
+        project = found.workarea != root and not run.workarea
+        say(f"Nothing found from {'this project' if project else short(found.workarea)}.")
+        if project:
+            say("To search all that you can read, add --workarea universe.", "dim")
+    if found.notice:
+        say(found.notice, "yellow", err=True)
+
+
+@command()
+@_searches
+@options.kind
+@options.layer
+@options.as_of
+@options.valid_at
+def search(run: Run, query: tuple[str, ...], **given: Any) -> None:
+    """Find memories, by meaning and by keyword."""
+    found: Found[Hit] = run.memory.search(" ".join(query), **given)
+    run.show(found, lambda found: _show(run, found, facts))
+
+
+@command()
+@_searches
+@click.option("--host", help="Only this host's sessions.")
+@click.option("--role", type=choice(Role), help="Only these turns.")
+def session_search(run: Run, query: tuple[str, ...], **given: Any) -> None:
+    """Find turns of your past sessions."""
+
+    def where(hit: TurnHit) -> str:
+        session = f"{hit.host or 'session'} {hit.session}, turn {hit.index}"
+        return " · ".join((hit.speaker or hit.role, day(hit.at), short(hit.workarea), session))
+
+    found = run.memory.search_sessions(" ".join(query), **given)
+    run.show(found, lambda found: _show(run, found, where))

@@ -1,0 +1,139 @@
+"""Commands that list and decide proposals."""
+
+import re
+import sys
+from typing import Any
+
+import click
+import msgspec
+
+from troth.cli import options
+from troth.cli.memories.stating import show_brief_mark, show_remembered
+from troth.cli.output import count, say, short, show_rest
+from troth.cli.review.inbox import EMPTY, show_proposal, walk
+from troth.cli.run import Run, choice, command
+from troth.model.memory import Page, Proposal, Results
+from troth.model.workarea import Policy
+from troth.ops.review.inbox import Decision, PolicyInForce
+
+_ids = click.option(
+    "--ids", metavar="ID,ID", required=True, multiple=True, help="- reads them from standard input."
+)
+_ID = re.compile(r"[mp]_[0-9a-f]{12}", re.IGNORECASE)
+
+
+class _Listed(msgspec.Struct):
+    id: str
+
+
+def _list(run: Run, **given: Any) -> None:
+    def render(page: Page[Proposal]) -> None:
+        for proposal in page:
+            show_proposal(proposal)
+            say()
+        show_rest(page, given.get("offset", 0))
+        decide = "Decide with `troth review approve --ids ID,ID`, or `reject`."
+        say(f"{count(page.total, 'proposal')}. {decide}" if page.total else EMPTY)
+
+    run.show(run.memory.inbox(**given), render)
+
+
+@command()
+@options.limit
+@options.offset
+def inbox(run: Run, **given: Any) -> None:
+    """Review proposals beside their evidence, a key each."""
+    if run.interactive:
+        walk(run.memory, **given)
+    else:
+        _list(run, **given)
+
+
+@command(group=True)
+def review(run: Run) -> None:
+    """List, approve or reject proposals by id."""
+    _list(run)
+
+
+@command("list", under=review)
+@options.limit
+@options.offset
+def list_(run: Run, **given: Any) -> None:
+    """List what waits, without asking anything."""
+    _list(run, **given)
+
+
+def read_ids(values: tuple[str, ...]) -> list[str]:
+    """Ids as typed or piped: a list in any layout, or what `review list` printed."""
+    try:
+        text = ",".join(sys.stdin.read() if value == "-" else value for value in values)
+    except UnicodeDecodeError as error:
+        raise click.UsageError("Standard input is not UTF-8 text.") from error
+    text = text.removeprefix("\ufeff").strip()
+    if text.startswith("{"):
+        try:
+            return [item.id for item in msgspec.json.decode(text, type=Results[_Listed])]
+        except msgspec.DecodeError as error:
+            raise click.UsageError("That JSON is not the output of `review list`.") from error
+    if " · " in text or text == EMPTY:  # only a line that begins with an id is a proposal's own
+        return [found[0] for line in text.split("\n") if (found := _ID.match(line))]
+    return re.findall(r"[^\s,;\"'\[\]]+", text)
+
+
+def _show_decisions(decisions: Results[Decision], verb: str) -> None:
+    signed = sum(decision.self_signed for decision in decisions)
+    mark = f", {signed:,} self-signed" if signed else ""
+    say(f"{verb} {count(len(decisions), 'proposal')}{mark}.", "green")
+    for decision in decisions:
+        show_brief_mark(decision.brief_mark)
+
+
+@command(under=review)
+@_ids
+@options.reason
+@click.option("--edit", metavar="TEXT", help="Approve one memory in these words instead.")
+@click.option(
+    "--conflicts",
+    type=click.Choice(["keep", "supersede", "compatible"]),
+    default="keep",
+    help="Keep both sides as disputed, replace the other, or find no conflict.",
+)
+def approve(run: Run, ids: tuple[str, ...], edit: str | None, **given: Any) -> None:
+    """Approve proposals: all of them, or none."""
+    chosen = read_ids(ids)
+    if edit is not None and (len(chosen) != 1 or given["reason"] or given["conflicts"] != "keep"):
+        raise click.UsageError("--edit takes one id, and no --reason or --conflicts.")
+    run.confirm(f"Approve {count(len(chosen), 'proposal')}?")
+    if edit is not None:
+        run.show(run.memory.edit(chosen[0], edit), show_remembered)
+    else:
+        run.show(run.memory.approve(chosen, **given), lambda d: _show_decisions(d, "Approved"))
+
+
+@command(under=review)
+@_ids
+@options.reason
+def reject(run: Run, ids: tuple[str, ...], reason: str | None) -> None:
+    """Reject proposals; their text is not proposed again."""
+    chosen = read_ids(ids)
+    run.confirm(f"Reject {count(len(chosen), 'proposal')}?")
+    run.show(run.memory.reject(chosen, reason=reason), lambda d: _show_decisions(d, "Rejected"))
+
+
+def _show_policy(policy: PolicyInForce) -> None:
+    origin = f", set on {short(policy.workarea)} by {policy.set_by}" if policy.set_by else ""
+    say(f"The policy is {policy.policy}{origin}.")
+
+
+@command(group=True)
+def policy(run: Run) -> None:
+    """Show what is approved without asking you."""
+    run.show(run.memory.policy(), _show_policy)
+
+
+@command("set", under=policy)
+@click.argument("policy", type=choice(Policy))
+def set_(run: Run, policy: Policy) -> None:
+    """Let your own plain statements be approved, or not."""
+    run.confirm(f"Set the policy to {policy} for {run.workarea or 'all your projects'}?")
+    run.show(run.memory.set_policy(policy), _show_policy)

@@ -1,0 +1,116 @@
+"""Commands that make, show and decide patches."""
+
+from typing import Any
+
+import click
+
+from troth.cli import options
+from troth.cli.output import count, day, say, short, show_evidence, show_rest, table
+from troth.cli.review.deciding import read_ids
+from troth.cli.run import Run, command, one_id
+from troth.model.memory import Page
+from troth.ops.review.patches import Change, Curated, Diff, Patch
+
+_RISK_COLOURS = {"low": "dim", "medium": "yellow", "high": "red"}
+
+
+def _show_change(change: Change) -> None:
+    about = f"{change.id} · {change.action} · {change.risk} risk: {change.risk_reason}"
+    say(about, _RISK_COLOURS[change.risk], first="@@ ")
+    if change.action in ("supersede", "merge", "retire") and change.targets:
+        for target in change.targets:
+            say(target.text, "red", first="- ", indent="- ")
+    elif not change.memory:
+        say(change.text, "yellow", first="~ ", indent="~ ")
+    if change.memory:
+        say(change.text, "green", first="+ ", indent="+ ")
+    if change.note:
+        say(change.note, first="  │ ", indent="  │ ")
+    show_evidence(change.evidence)
+    for rival in change.conflicts:
+        say(f"conflicts with {rival.id}: {rival.text}", "yellow", first="  ! ")
+
+
+def _show_diff(diff: Diff) -> None:
+    size = count(len(diff.changes), "change")
+    say(" · ".join((diff.id, diff.name, short(diff.workarea), size, diff.state)), "bold")
+    if diff.stale_because:
+        say(diff.stale_because, "yellow")
+    for change in diff.changes:
+        _show_change(change)
+
+
+def _offer(diff: Diff) -> None:
+    _show_diff(diff)
+    if diff.state == "proposed":
+        say(f"Decide with `troth apply-patch {diff.id}`, or add --reject.\n", "dim")
+
+
+@command()
+@click.option("--ids", metavar="ID,ID", multiple=True, help="Only these. - reads standard input.")
+def curate(run: Run, ids: tuple[str, ...]) -> None:
+    """Group the inbox into patches, shown as diffs.
+
+    Your policy first approves what it allows. The rest is grouped by workarea and risk.
+    """
+
+    def render(curated: Curated) -> None:
+        if curated.approved:
+            say(f"Your policy approved {count(len(curated.approved), 'proposal')}.", "green")
+        for diff in curated:
+            _offer(diff)
+        if not curated:
+            say("Nothing new to group. `troth patches` lists the earlier ones.")
+        if curated.stale:
+            reject = f"troth review reject --ids {','.join(curated.stale)}"
+            say(f"{count(len(curated.stale), 'proposal')} went stale: run `{reject}`.", "yellow")
+
+    chosen = read_ids(ids) if ids else None
+    run.confirm("Let your policy approve its share of the inbox, and group the rest?")
+    run.show(run.memory.curate(ids=chosen), render)
+
+
+@command()
+@click.argument("id", required=False)
+@options.limit
+@options.offset
+def patches(run: Run, id: str | None, **given: Any) -> None:
+    """List the patches, or show one as a diff."""
+
+    def render(page: Page[Patch]) -> None:
+        if not page.total:
+            say("No patches. `troth curate` makes them from the inbox.")
+            return
+        rows = (
+            (p.id, p.state, day(p.created_at), sum(p.actions.values()), f"{p.name} ({where})")
+            for p in page
+            for where in [short(p.workarea)]
+        )
+        table(("PATCH", "STATE", "MADE", "SIZE", "NAME"), rows)
+        show_rest(page, given["offset"])
+
+    if id:
+        run.show(run.memory.patch(id), _offer)
+    else:
+        run.show(run.memory.patches(**given), render)
+
+
+@command()
+@one_id
+@click.option("--reject", is_flag=True, help="Reject all of it instead.")
+@click.option("--revert", is_flag=True, help="Propose a new patch that undoes it.")
+@options.reason
+def apply_patch(run: Run, id: str, reject: bool, revert: bool, reason: str | None) -> None:
+    """Apply a patch whole, or reject or revert it."""
+    if reject and revert:
+        raise click.UsageError("Give --reject or --revert, not both.")
+    if run.interactive and not run.yes:
+        _show_diff(run.memory.patch(id))
+    if revert:
+        run.confirm(f"Propose a patch that undoes {id}?")
+        run.show(run.memory.revert_patch(id), _offer)
+        return
+    run.confirm(f"{'Reject' if reject else 'Apply'} all of {id}?")
+    decided = (run.memory.reject_patch if reject else run.memory.apply_patch)(id, reason=reason)
+    done = f"{'Rejected' if reject else 'Applied'} {decided.id}."
+    run.show(decided, lambda _: say(done, "green"))

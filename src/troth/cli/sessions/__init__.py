@@ -1,0 +1,1 @@
+"""Commands that read sessions and learn from them."""

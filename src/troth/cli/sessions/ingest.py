@@ -1,0 +1,85 @@
+"""Commands that read transcripts."""
+
+from itertools import groupby
+
+import click
+from msgspec import structs
+
+from troth.cli.output import count, say
+from troth.cli.run import Run, command
+from troth.cli.sessions.phases import finish, show_consolidated, show_extracted, show_waiting
+from troth.workflows.ingest import Ingested, index_if_possible
+from troth.workflows.syncing import Synced
+
+_paths = click.argument("paths", metavar="[PATH]...", nargs=-1)
+SHOWN_LINES = 12  # of one problem in one file; --json has them all
+
+
+def show_synced(synced: Synced) -> None:
+    for (path, message), found in groupby(synced.problems, lambda p: (p.path, p.message)):
+        lines = [str(problem.line) for problem in found if problem.line]
+        more = f" and {len(lines) - SHOWN_LINES:,} more" * (len(lines) > SHOWN_LINES)
+        where = f"{path}:{','.join(lines[:SHOWN_LINES])}{more}: " if lines else ""
+        say(where + message, "yellow", err=True)
+    if synced.unbound:
+        left = count(synced.unbound, "session")
+        say(f"Kept {left} off the server. To share a project, see `troth workareas bind`.")
+    read = f"Read {count(synced.files, 'file')}"
+    if not synced.files:
+        say("Found no transcripts. Name a file or folder, or see `troth connect`.")
+    elif synced.turns:
+        where = (
+            f"{count(synced.sessions, 'session')} and {count(len(synced.workareas), 'workarea')}"
+        )
+        say(f"{read}: {count(synced.turns, 'new turn')} in {where}.")
+    else:
+        say(f"{read}: nothing new.")
+
+
+def _show_ingested(result: Ingested) -> None:
+    show_synced(result.synced)
+    show_extracted(result.extracted)
+    show_consolidated(result.consolidated)
+    if result.notice:
+        say(result.notice, "yellow", err=True)
+    show_waiting(result.inbox)
+
+
+@command()
+@_paths
+def ingest(run: Run, paths: tuple[str, ...]) -> None:
+    """Learn from transcripts; with no path, every host's."""
+    with run.progress("Ingesting"):
+        result = run.memory.ingest(paths)
+    finish(run, result, _show_ingested, [*result.extracted.failed, *result.consolidated.failed])
+
+
+@command()
+@_paths
+def session_sync(run: Run, paths: tuple[str, ...]) -> None:
+    """Make transcripts searchable, and propose nothing."""
+    _sync(run, paths, reread=False)
+
+
+@command()
+@_paths
+def session_reindex(run: Run, paths: tuple[str, ...]) -> None:
+    """Read transcripts from the start, and embed what waits."""
+    whose = "these" if paths else "every host's"
+    run.confirm(f"Read {whose} transcripts again, store what is new, and embed what waits?")
+    _sync(run, paths, reread=True)
+
+
+def _sync(run: Run, paths: tuple[str, ...], *, reread: bool) -> None:
+    with run.progress("Indexing"):
+        synced = run.memory.sync_sessions(paths, reread=reread)
+        embedded, notice = index_if_possible(run.memory)
+
+    def render(_: object) -> None:
+        show_synced(synced)
+        if embedded:
+            say(f"Embedded {count(embedded, 'text')}.")
+
+    run.show(structs.asdict(synced) | {"embedded": embedded, "notice": notice}, render)
+    if notice:
+        say(notice, "yellow", err=True)

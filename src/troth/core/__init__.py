@@ -1,0 +1,1 @@
+"""The steps that changes share: proposing, deciding and looking up."""

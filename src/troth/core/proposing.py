@@ -1,0 +1,374 @@
+"""How anything gets proposed. Every new memory, from any source, comes through `hold`."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from troth.capture.compare import compare, same_words
+from troth.core import lookup
+from troth.core.lookup import Record
+from troth.model import events
+from troth.model.access import Key
+from troth.model.claim import Claim
+from troth.model.errors import Conflict, Invalid
+from troth.model.memory import Kind, Layer, Signal, Source, State
+from troth.model.review import Action, check_may_propose
+from troth.model.workarea import lineage
+from troth.runtime.request import Request
+from troth.runtime.writing import Writing
+from troth.store.view import ALWAYS, NEVER
+
+MAX_TEXT = 1_000_000  # characters of one memory
+
+
+class ErasedBefore(Conflict):
+    def __init__(self) -> None:
+        super().__init__("memory.erased", "This was erased.", "Erased text cannot be stored again.")
+
+
+class Quote(Struct):
+    text: str | None
+    source: Source
+    given_by: str
+    said_at: int
+    episode: int | None = None
+    premise: str | None = None
+
+
+class Draft(Struct, kw_only=True):
+    text: str
+    evidence: list[Quote]
+    said_at: int
+    kind: Kind = "fact"
+    layer: Layer = "L2"
+    certainty: float = 0.7
+    claim: Claim | None = None
+    tags: list[str] = []
+    label: str | None = None
+    branch: str | None = None
+    valid_from: int | None = None
+    valid_until: int | None = None
+
+
+class Likeness(Struct):
+    """The memories that a draft seems to repeat, and those that it seems to contradict."""
+
+    repeats: list[int] = []
+    suspects: list[int] = []
+
+
+class Remembered(Struct):
+    id: str
+    state: State
+    workarea: str
+    conflicts: list[str]
+    duplicate_of: str | None
+    brief_mark: str | None = None  # it replaced a brief's entry, and joins once this is approved
+
+
+def source_of(key: Key) -> Source:
+    return "user" if key.human else "agent"
+
+
+def survey(request: Request, draft: Draft, path: str, author: Key) -> Likeness:
+    """Compare a draft with its neighbours. Done before the write, which then holds no lock."""
+    likeness = Likeness()
+    if draft.claim:
+        return likeness
+    _, seen = request.directory.scope(author, path, "belief")
+    above = set(lineage(path))
+    # Two authors' held memories can conflict too. The flag shows only to those who see both.
+    unseen = frozenset(no for no, (p, _) in request.directory.shelves.items() if p in above) - seen
+    text = request.home.redact(draft.text)
+    for shelves in filter(None, (seen, unseen)):
+        near = request.home.index.neighbours(text, shelves=shelves)
+        rows = request.db.rows("SELECT no, text FROM memories WHERE no IN (?*) ORDER BY no", near)
+        for (no, _), verdict in zip(rows, compare(text, [row[1] for row in rows]), strict=True):
+            if verdict == "conflict":
+                likeness.suspects.append(no)
+            elif verdict == "duplicate":
+                likeness.repeats.append(no)
+    return likeness
+
+
+def propose(
+    writing: Writing,
+    action: Action,
+    path: str,
+    targets: Sequence[str] = (),
+    *,
+    by: Key | None = None,
+    label: str | None = None,
+    note: str | None = None,
+    names: tuple[str, str] | None = None,
+    memory: events.NewMemory | None = None,
+) -> str:
+    by = by or writing.key
+    authorise(writing, by, action, path)
+    words = None
+    if note or names:
+        words = writing.journal.seal(events.ProposalWords(note and writing.clean(note), names))
+    id = writing.new_id("m" if memory else "p")
+    writing.append(
+        events.Proposed(id, action, path, by.person, by.human, [*targets], label, words, memory), by
+    )
+    return id
+
+
+def _waiting_for(request: Request, by: Key, action: Action, targets: list[str]) -> list[Record]:
+    """A key's held proposals of one change, so that asking again adds nothing to the inbox."""
+    found = lookup.records(
+        request,
+        "p.id IN (SELECT proposal FROM targets WHERE target = ?)"
+        " AND p.state = 'held' AND p.proposer = ? AND p.action = ?",
+        *(targets[0], by.name, action),
+    )
+    aimed = lookup.targets(request, [record.id for record in found])
+    return [record for record in found if aimed[record.id] == targets]
+
+
+def hold(
+    writing: Writing,
+    draft: Draft,
+    path: str,
+    likeness: Likeness,
+    *,
+    by: Key | None = None,
+    action: Action = "add",
+    targets: Sequence[Record] = (),
+    reconsider: bool = False,
+) -> Remembered:
+    """Propose a memory, or reinforce the one that it repeats.
+
+    Text that was turned down is not proposed again, unless `reconsider` is set.
+    """
+    by = by or writing.key
+    authorise(writing, by, action, path)
+    _validate(draft)
+    text, claim = writing.home.redact(draft.text.strip()), draft.claim
+    fingerprint = fingerprint_of(writing, text, claim)
+    blocked = writing.journal.fingerprint(by.person, "memory", fingerprint)
+    if writing.db.value("SELECT 1 FROM blocked WHERE fingerprint = ?", blocked) or any(
+        map(writing.erased.occur_in, (text, claim.sentence) if claim else (text,))
+    ):
+        raise ErasedBefore
+
+    view = writing.view("belief", at=path, key=by, during=(draft.valid_from, draft.valid_until))
+    alike = writing.db.column("SELECT no FROM memories WHERE fingerprint = ?", fingerprint)
+    ids = [target.id for target in targets]
+    replacing = bool(targets) and action != "promote"
+    if not replacing:
+        if alike or likeness.repeats:
+            for no, id, workarea, state in view.select(
+                "m.no, m.id, m.workarea, m.state",
+                "m.no IN (?*) AND m.state <> 'retired'"
+                " AND m.holds_from <= ? AND m.holds_until >= ?",
+                *([*alike, *likeness.repeats], *view.valid),
+                rest="ORDER BY m.state, m.no",
+            ):
+                # A person may mean it for someone who cannot read that one. An agent may echo it.
+                unreached = writing.directory.readers(path) - writing.directory.readers(workarea)
+                if unreached and any(quote.source == "user" for quote in draft.evidence):
+                    continue
+                if writing.directory.enclosure(workarea) == writing.directory.enclosure(path):
+                    said = _evidence_for(workarea, draft, path)
+                    _reinforce(writing, id, workarea, state, said, by)
+                return Remembered(id, state, workarea, _ids(writing, view.opponents([no])[no]), id)
+    else:
+        check_standing(targets)
+        check_said_later(writing, draft.said_at, ids)
+        for asked in _waiting_for(writing, by, action, ids):
+            same = "m.no = ? AND m.holds_from = ? AND m.holds_until = ?"
+            if asked.memory in alike and view.select("1", same, asked.memory, *view.valid):
+                return Remembered(asked.id, "held", path, [], asked.id)
+    if alike and not reconsider and action != "merge":
+        said_at = NEVER if replacing else draft.said_at  # an edit may go back to earlier words
+        if refused := _turned_down(writing, alike, said_at, path, by):
+            return Remembered(refused.id, refused.state, refused.workarea, [], refused.id)
+
+    tags = [writing.clean(tag.strip()) for tag in draft.tags if tag.strip()]
+    label, branch = (name and writing.clean(name) for name in (draft.label, draft.branch))
+    words = events.MemoryWords(text, claim, tags, label, branch)
+    memory = events.NewMemory(
+        no=writing.next_no("memories"),
+        words=writing.journal.seal(words),
+        fingerprint=fingerprint,
+        kind=draft.kind,
+        layer=draft.layer,
+        certainty=draft.certainty,
+        said_at=draft.said_at,
+        evidence=_citations(writing, draft.evidence),
+        valid_from=draft.valid_from,
+        valid_until=draft.valid_until,
+        suspects=_overlapping(writing, likeness.suspects, view.valid),
+    )
+    id = propose(writing, action, path, ids, by=by, memory=memory)
+    if not (claim or memory.suspects):
+        return Remembered(id, "held", path, [], None)
+    # Anew, since the memory may have brought its shelf with it.
+    view = writing.view("belief", at=path, key=by, during=(draft.valid_from, draft.valid_until))
+    replaced = {target.memory for target in targets}
+    rivals = [no for no in view.opponents([memory.no])[memory.no] if no not in replaced]
+    return Remembered(id, "held", path, _ids(writing, rivals), None)
+
+
+def fingerprint_of(writing: Writing, text: str, claim: Claim | None) -> int:
+    """`text` is redacted already."""
+    said = (claim.about, claim.spelled) if claim else (same_words(text),)
+    return writing.journal.fingerprint(*said)
+
+
+def authorise(writing: Writing, by: Key, action: Action, path: str) -> None:
+    directory = writing.directory
+    check_may_propose(by, action, directory.nodes[path], in_progress=directory.in_progress(path))
+
+
+def _validate(draft: Draft) -> None:
+    if not draft.text.strip():
+        raise Invalid("memory.empty", "There is nothing to remember.", "Give a statement.")
+    if len(draft.text) > MAX_TEXT:
+        raise Invalid(
+            "memory.too_long",
+            f"A memory takes up to {MAX_TEXT:,} characters.",
+            "Split it into statements, or ingest it as a session.",
+        )
+    begins = ALWAYS if draft.valid_from is None else draft.valid_from
+    if begins >= (NEVER if draft.valid_until is None else draft.valid_until):
+        raise Invalid(
+            "memory.empty_interval",
+            "It would stop holding before it began.",
+            "Make --valid-until later than --valid-from.",
+        )
+
+
+def check_standing(targets: Sequence[Record]) -> None:
+    for target in targets:
+        if target.state not in ("held", "approved"):
+            raise Conflict(
+                "memory.ended",
+                f"{target.id} is already {target.state}.",
+                f"Run `troth why --id {target.id}` to see what became of it.",
+            )
+
+
+def check_approved(record: Record) -> None:
+    if record.state != "approved":
+        raise Conflict(
+            "memory.not_approved", f"{record.id} is {record.state}.", "Choose an approved memory."
+        )
+
+
+def check_said_later(request: Request, said_at: int, ids: list[str]) -> None:
+    if id := request.db.value(
+        "SELECT id FROM memories WHERE id IN (?*) AND said_at > ?", ids, said_at
+    ):
+        raise Conflict(
+            "memory.said_earlier",
+            f"This was said before {id} was, so it cannot replace it.",
+            f"Reject or retire {id} first, or say this anew: `troth remember --supersedes {id}`.",
+        )
+
+
+def _turned_down(
+    writing: Writing, alike: list[int], said_at: int, path: str, by: Key
+) -> Record | None:
+    """The person's rejected proposal of these words, or one retired since they were said.
+
+    What the extractor took back, on reading a correction, was turned down by nobody.
+    """
+    found = lookup.records(
+        writing,
+        "p.id IN (SELECT id FROM memories WHERE no IN (?*)) AND p.person = ?"
+        " AND p.workarea IN (?*) AND (p.state = 'rejected' OR p.ended_at > ?)"
+        " AND COALESCE(p.decider, '') <> ?",
+        *(alike, by.person, list(filter(by.reads, lineage(path))), said_at),
+        by.service("extractor").name,
+    )
+    return found[0] if found else None
+
+
+def _reinforce(
+    writing: Writing, id: str, path: str, state: str, said: list[Quote], by: Key
+) -> None:
+    """Count a repeat once. An agent's repeat may be an echo of what it was shown: no evidence."""
+    if not by.reaches(path) or writing.directory.nodes[path].status == "validated":
+        return
+    cited = writing.db.column("SELECT episode FROM evidence WHERE memory = ?", id)
+    quotes = [q for q in said if q.episode is None or q.episode not in cited]
+    if from_user := [quote for quote in quotes if quote.source == "user"]:
+        writing.append(events.Signalled(id, "reinforced", _citations(writing, from_user)), by)
+    elif quotes and not writing.db.value(
+        "SELECT 1 FROM signals WHERE memory = ? AND given_by = ?", id, by.name
+    ):
+        evidence = _citations(writing, quotes) if state == "held" else []
+        writing.append(events.Signalled(id, "repeated", evidence), by)
+
+
+def reinforce_with(writing: Writing, id: str, repeat: Record, by: Key) -> None:
+    """Give a memory the quotes of a repeat that review has just approved."""
+    quotes = [quote for quote in _stored_quotes(writing, repeat.id) if not quote.premise]
+    signal: Signal = "reinforced" if any(q.source == "user" for q in quotes) else "repeated"
+    writing.append(events.Signalled(id, signal, _citations(writing, quotes)), by)
+
+
+def _evidence_for(workarea: str, draft: Draft, said_in: str) -> list[Quote]:
+    """A memory further up has other readers, so a repeat counts for it without its note.
+
+    A turn's words are kept for erasure to find, and `lookup.evidence` shows them to its person.
+    """
+    return [
+        q if workarea == said_in or q.episode else Quote(None, q.source, q.given_by, q.said_at)
+        for q in draft.evidence
+    ]
+
+
+def _citations(writing: Writing, quotes: list[Quote]) -> list[events.Citation]:
+    return [
+        events.Citation(q.source, q.given_by, q.said_at, writing.seal(q.text), q.episode, q.premise)
+        for q in quotes
+    ]
+
+
+def _overlapping(writing: Writing, nos: list[int], valid: tuple[int, int]) -> list[int]:
+    return nos and writing.db.column(
+        "SELECT no FROM memories WHERE no IN (?*) AND holds_from < ? AND ? < holds_until",
+        *(nos, valid[1], valid[0]),
+    )
+
+
+def _ids(writing: Writing, nos: list[int]) -> list[str]:
+    if not nos:
+        return []
+    return writing.db.column("SELECT id FROM memories WHERE no IN (?*) ORDER BY no", nos)
+
+
+def redraft(request: Request, no: int) -> Draft:
+    """A stored memory as a draft, to make another version of it."""
+    [memory] = lookup.memories(request.lookup_view(), [no])
+    token, value, negated, said_at, valid_from, valid_until = request.db.rows(
+        "SELECT token, value, negated, said_at, valid_from, valid_until FROM memories WHERE no = ?",
+        no,
+    )[0]
+    return Draft(
+        text=memory.text,
+        evidence=_stored_quotes(request, memory.id),
+        said_at=said_at,
+        kind=memory.kind,
+        layer=memory.layer,
+        certainty=memory.confidence,
+        claim=Claim(memory.about, token, value, bool(negated)) if memory.about else None,
+        tags=memory.tags,
+        branch=memory.branch,
+        valid_from=valid_from,
+        valid_until=valid_until,
+    )
+
+
+def _stored_quotes(request: Request, id: str) -> list[Quote]:
+    rows = request.db.rows(
+        "SELECT v.quote, v.source, v.given_by, v.said_at, v.episode, v.premise"
+        f" FROM {lookup.EVIDENCE} WHERE v.memory = ? AND NOT {lookup.REPEATED_ELSEWHERE}"
+        " ORDER BY v.seq, v.position",
+        id,
+    )
+    return [Quote(*row) for row in rows]

@@ -1,0 +1,78 @@
+"""The proposals that undo approved ones. History is never rewritten."""
+
+from collections.abc import Iterator, Sequence
+
+from troth.core import lookup
+from troth.core.lookup import Record
+from troth.core.proposing import Likeness, hold, propose, redraft, survey
+from troth.model.errors import Conflict
+from troth.model.review import LASTING_ACTIONS, REPLACING_ACTIONS, Action
+from troth.runtime.writing import Writing
+
+_OPPOSITE: dict[Action, Action] = {"decay": "reaffirm", "reaffirm": "decay"}
+
+
+def propose_undoing(writing: Writing, records: Sequence[Record]) -> list[str]:
+    """Propose, as the caller, the reverse of whatever among `records` is still in effect."""
+    done = [record for record in reversed(records) if record.state == "approved"]
+    aimed = lookup.targets(writing, [record.id for record in done])
+    known = lookup.visible(
+        writing, [*(r.id for r in done), *(t for r in done for t in aimed[r.id])]
+    )
+    return [
+        id
+        for record in done
+        if record.id in known
+        for id in _undo(writing, record, [known[t] for t in aimed[record.id] if t in known])
+    ]
+
+
+def _undo(writing: Writing, record: Record, targets: list[Record]) -> Iterator[str]:
+    if record.action == "status":
+        raise Conflict(
+            "patch.irreversible",
+            f"{record.id} moved a status, and statuses only move forward.",
+            "Undo the patch's other changes with `troth retire`.",
+        )
+    if record.action in _OPPOSITE and targets and targets[0].state == "approved":
+        yield propose(writing, _OPPOSITE[record.action], record.workarea, [targets[0].id])
+    replaced = targets if record.action in REPLACING_ACTIONS else []
+    ended = [t for t in replaced if t.was_approved and t.ended_at == record.decided_at]
+    # Added beside a successor in the same words, it would be a repeat, and both would be lost.
+    twin = next((t for t in ended if _same_words(writing, t, record)), None)
+    if record.action in LASTING_ACTIONS and not twin:
+        yield propose(writing, "retire", record.workarea, [record.id])
+    for target in ended:
+        yield from _bring_back(writing, target, record, in_its_place=target is twin)
+
+
+def _same_words(writing: Writing, one: Record, other: Record) -> bool:
+    both = "SELECT 1 FROM memories a, memories b WHERE a.no = ? AND b.no = ?"
+    same = f"{both} AND a.fingerprint = b.fingerprint"
+    return bool(one.memory and other.memory and writing.db.value(same, one.memory, other.memory))
+
+
+def _bring_back(
+    writing: Writing, ended: Record, cause: Record, *, in_its_place: bool
+) -> Iterator[str]:
+    if ended.memory is None:
+        names = (ended.first_name, ended.second_name or "") if ended.first_name else None
+        targets = lookup.targets(writing, [ended.id])[ended.id]
+        action, path = ended.action, ended.workarea
+        yield propose(
+            writing, action, path, targets, label=ended.label, note=ended.note, names=names
+        )
+        return
+    if not in_its_place and writing.view("belief", at=ended.workarea).select(
+        "1", "m.fingerprint = (SELECT fingerprint FROM memories WHERE no = ?)", ended.memory
+    ):
+        return  # the same words stand already
+    draft = redraft(writing, ended.memory)
+    draft.said_at = writing.now
+    suspects = survey(writing, draft, ended.workarea, writing.key).suspects
+    likeness = Likeness(suspects=[no for no in suspects if no != cause.memory])
+    how: Action = "supersede" if in_its_place else "add"
+    aim = [cause] * in_its_place
+    yield hold(
+        writing, draft, ended.workarea, likeness, action=how, targets=aim, reconsider=True
+    ).id

@@ -1,0 +1,109 @@
+"""A write that is sent twice happens once: its answer is kept in its own transaction."""
+
+import hashlib
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+
+import msgspec
+
+from troth.model.errors import Conflict, TrothError
+from troth.ops.access.keys import HostKey, IssuedKey
+from troth.ops.access.logins import LoginLink
+from troth.runtime.caller import Caller
+from troth.runtime.home import Home
+from troth.runtime.writing import Writing
+
+TOPIC = "idempotency"  # answers may quote memories, so erasure drops the whole topic
+KEPT_SECONDS = 24 * 3600
+_KEPT = "SELECT body FROM bookmarks WHERE person = ? AND topic = ? AND name = ?"
+
+
+class _Lingering(Caller):
+    """Keeps its first write's transaction open. What comes before that holds no lock."""
+
+    def __init__(self, caller: Caller, transaction: ExitStack) -> None:
+        vars(self).update(vars(caller))
+        self._transaction = transaction
+        self._begun = False
+
+    @contextmanager
+    def writing(self, workarea: str | None = None) -> Iterator[Writing]:
+        if not self._begun:
+            self._transaction.enter_context(self.home.writing())
+            self._begun = True
+        with super().writing(workarea) as writing:
+            yield writing
+
+
+def once(
+    caller: Caller,
+    name: str,
+    asked: bytes,
+    work: Callable[[Caller], object],
+    *,
+    stepwise: bool,
+    erases: bool,
+) -> bytes:
+    """The JSON that `work` gives, or gave when this key first asked under `name`.
+
+    Neither a secret is kept nor an erasure's receipt, which names what must be gone from the store.
+    """
+    digest = hashlib.sha256(msgspec.json.encode(caller.standpoint) + asked).hexdigest()
+    with caller.reading() as request:
+        row = request.presented.person, TOPIC, f"{request.presented.name} {name}"
+        kept = request.db.value(_KEPT, *row)
+    if kept is None:
+        try:
+            with ExitStack() as transaction:
+                result = work(caller if stepwise else _Lingering(caller, transaction))
+                answer = msgspec.json.encode(result)
+                secret = isinstance(result, IssuedKey | HostKey | LoginLink)
+                _keep(caller.home, row, digest, "" if secret or erases else answer.decode())
+                return answer
+        except TrothError:
+            # The same request may have overtaken this one, here or on another server.
+            with caller.home.backend.reading() as db:
+                if (kept := db.value(_KEPT, *row)) is None:
+                    raise
+    _, earlier, given = kept.split(" ", 2)
+    if earlier != digest:
+        raise _reused()
+    if erases:
+        raise Conflict(
+            "idempotency.receipt_not_kept",
+            "That was erased from the store, and the receipt is not kept.",
+            "Run `troth erase --finish` to rewrite this machine's memory folders.",
+        )
+    if not given:
+        raise Conflict(
+            "idempotency.secret_not_kept",
+            "That was done, and the secret that it gave is shown only once.",
+            "Ask for another. If it was a key, revoke the first.",
+        )
+    return str(given).encode()
+
+
+def _keep(home: Home, row: tuple[str, str, str], digest: str, answer: str) -> None:
+    with home.backend.writing() as db:
+        if not db.rows(
+            "INSERT INTO bookmarks VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING 1",
+            *(*row, f"{time.time():.0f} {digest} {answer}"),
+        ):
+            raise _reused()
+
+
+def _reused() -> Conflict:
+    return Conflict(
+        "idempotency.reused",
+        "That Idempotency-Key was used for a different request.",
+        "Give each request a key of its own.",
+    )
+
+
+def forget_old(home: Home) -> None:
+    with home.backend.writing() as db:
+        db.run(
+            "DELETE FROM bookmarks WHERE topic = ? AND substr(body, 1, 10) < ?",
+            *(TOPIC, f"{time.time() - KEPT_SECONDS:.0f}"),
+        )

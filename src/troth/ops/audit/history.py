@@ -1,0 +1,136 @@
+"""The journal, as far as one reader may see it."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import islice
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from troth.core import lookup
+from troth.model.dates import from_micros
+from troth.model.memory import Results
+from troth.model.workarea import UNIVERSE
+from troth.runtime.arguments import Limit, When, micros
+from troth.runtime.caller import Caller
+from troth.runtime.operation import operation
+from troth.runtime.request import Request
+from troth.store.view import NEVER
+
+_BATCH = 200
+# The fields of an entry that say what happened. None holds anyone's words.
+_DETAILS = ("kind", "label", "verdict", "signal", "role", "effect", "mode", "policy")
+
+
+class Happening(Struct, kw_only=True):
+    """An entry. Its place in the journal is left out, since gaps would count hidden ones."""
+
+    at: datetime
+    actor: str | None  # hidden for what is written in `universe`
+    action: str
+    id: str | None  # of the memory, proposal or patch, or the name of the key
+    workarea: str | None
+    detail: str
+    text: str | None = None
+
+
+class Timeline(Results[Happening]):
+    before: datetime | None  # pass it back for the next page; None on the last
+
+
+@operation("reads")
+def timeline(
+    caller: Caller,
+    *,
+    id: str | None = None,
+    before: When | None = None,
+    limit: Limit = 30,
+    text: bool = False,
+    workarea: str | None = None,
+) -> Timeline:
+    """What happened, newest first; with `id`, to one memory. Words come only with `text`."""
+    with caller.reading(workarea) as request:
+        about = []
+        if id is not None:
+            [record] = lookup.require(request, [id])
+            aimed = request.db.column("SELECT proposal FROM targets WHERE target = ?", record.id)
+            about = [record.id, *lookup.visible(request, aimed)]
+        until = micros(before)
+        found = list(islice(_seen(request, about, NEVER if until is None else until), limit + 1))
+        page = found[:limit]
+        if text:
+            ids = [entry.id for entry in page if entry.id and not entry.action.startswith("key.")]
+            # A reviewer meets the words of others' unapproved memories in the inbox, or by id.
+            known = [
+                record.id
+                for record in lookup.records(request, "p.id IN (?*)", ids)
+                if about or record.was_approved or record.proposer == request.key.name
+            ]
+            rows = request.db.rows("SELECT id, text FROM memories WHERE id IN (?*)", known)
+            words: dict[str | None, str] = dict(rows)
+            for entry in page:
+                entry.text = words.get(entry.id)
+        return Timeline(page, page[-1].at if len(found) > limit else None)
+
+
+def _seen(request: Request, about: list[str], until: int) -> Iterator[Happening]:
+    mentions = " OR ".join(["body LIKE ?"] * len(about)) or "TRUE"
+    patterns = [f'%"id":"{id}"%' for id in about]
+    paths = request.lookup_view().scope.workareas
+    seq = NEVER
+    while rows := request.db.rows(
+        "SELECT seq, at, actor, action, body FROM journal"
+        f" WHERE seq < ? AND at < ? AND ({mentions}) ORDER BY seq DESC LIMIT {_BATCH}",
+        *(seq, until, *patterns),
+    ):
+        seq = rows[-1][0]
+        bodies: list[dict[str, Any]] = [msgspec.json.decode(row[4]) for row in rows]
+        records = lookup.visible(request, [str(body["id"]) for body in bodies if "id" in body])
+        for (_, at, actor, action, _), body in zip(rows, bodies, strict=True):
+            topic, name, path = action.partition(".")[0], None, body.get("path")
+            if action.startswith("proposal.") or action == "memory.signalled":
+                if not (record := records.get(body["id"])):
+                    continue
+                name, path, shown = record.id, record.workarea, True
+                if path == UNIVERSE and body.get("verdict") not in ("approved", "rejected"):
+                    actor = None
+            elif topic == "patch":
+                name, path = body["id"], body["workarea"]
+                shown = path in request.reviewable()
+            elif topic == "workarea":
+                others = action == "workarea.project_bound" and body["person"]
+                shown = path in paths and others in (False, "", request.key.person)
+            elif topic == "key":
+                name, path = body["name"], body.get("workarea")
+                key = request.directory.keys[name]
+                shown = request.key.administers or key.person == request.key.person
+            elif topic == "session":
+                path = request.db.value(
+                    "SELECT workarea FROM sessions WHERE no = ? AND person = ?",
+                    *(body.get("session", body.get("no")), request.key.person),
+                )
+                shown = path in paths
+            else:
+                path, shown = None, request.key.name in (actor, actor.partition("+")[0])
+            if shown:
+                yield Happening(
+                    at=from_micros(at),
+                    actor=actor,
+                    action=action,
+                    id=name,
+                    workarea=path,
+                    detail=_detail(body),
+                )
+
+
+def _detail(body: dict[str, Any]) -> str:
+    parts = [body[name] for name in _DETAILS if isinstance(body.get(name), str)]
+    parts += ["self-signed"] * bool(body.get("self_signed"))
+    for name, noun in (("turns", "turn"), ("proposals", "proposal")):
+        if isinstance(many := body.get(name), list):
+            parts.append(f"{len(many)} {noun}{'s' * (len(many) != 1)}")
+    for word in ("from", "until"):
+        if (moment := body.get("memory", {}).get(f"valid_{word}")) is not None:
+            parts.append(f"{word} {from_micros(moment):%Y-%m-%d}")
+    return ", ".join(parts)

@@ -1,0 +1,100 @@
+"""Whether a store is what its journal says."""
+
+import re
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from troth.model.errors import Invalid, Refused, Unavailable
+from troth.runtime.caller import Caller
+from troth.runtime.operation import operation
+from troth.store.database import Database
+
+_REBUILD = "The journal is sound: run `troth rebuild` to remake the rest from it."
+
+
+class Fault(Struct):
+    part: str  # journal, head, text, anchor, table, index or file
+    message: str
+    hint: str
+    entry: int | None = None
+
+
+class Verified(Struct, kw_only=True):
+    ok: bool
+    fault: Fault | None = None
+    entries: int = 0
+    texts: int = 0
+    erasures: int = 0
+    anchor: str | None = None  # saved elsewhere, it shows a later rollback
+    public_key: str
+
+
+@operation("reads", stepwise=True)
+def verify(caller: Caller, *, anchor: str | None = None) -> Verified:
+    """Check the journal's chain, signature and texts, then every table and the search index.
+
+    `anchor` is that of an earlier call: the journal must still hold all that it held then.
+    """
+    anchored = None if anchor is None else _parse_anchor(anchor)
+    if not caller.local:  # locally it tells nothing that the files do not, and needs no table
+        with caller.reading() as request:
+            if not request.key.administers:
+                raise Refused(
+                    "access.admin_required", "Only an admin verifies a server.", "Ask an admin."
+                )
+    public_key = caller.home.signer.public_key
+    try:
+        with caller.home.backend.reading() as db:
+            return _verify(db, public_key, anchored, caller.progress)
+    except Unavailable as error:
+        if error.code != "store.corrupt":
+            raise
+        fault = Fault("file", error.message, error.hint)
+        return Verified(ok=False, fault=fault, public_key=public_key)
+
+
+def _verify(
+    db: Database,
+    public_key: str,
+    anchored: tuple[int, str] | None,
+    progress: Callable[[int, int], None],
+) -> Verified:
+    from troth.search.audit import check_index
+    from troth.store.audit import RESTORE, Audit, Broken, scratch
+
+    with scratch() as replayed:
+        audit, hint = Audit(db, replayed, progress), RESTORE
+        try:
+            audit.check_journal(public_key)
+            if anchored:
+                audit.check_anchor(*anchored)
+            audit.replay()
+            hint = _REBUILD
+            audit.check_tables()
+            check_index(db)
+            if db.dialect == "sqlite" and db.value("PRAGMA integrity_check(1)") != "ok":
+                raise Broken("file", "The database file is damaged.")
+        except Broken as broken:
+            fault = Fault(broken.part, broken.message, hint, broken.entry)
+            return Verified(ok=False, fault=fault, entries=audit.seq, public_key=public_key)
+    return Verified(
+        ok=True,
+        entries=audit.seq,
+        texts=audit.texts,
+        erasures=audit.erasures,
+        anchor=f"{audit.seq}:{audit.hash}",
+        public_key=public_key,
+    )
+
+
+def _parse_anchor(anchor: str) -> tuple[int, str]:
+    if found := re.fullmatch(
+        r"([0-9]{1,18}):([0-9a-f]{64})", anchor.strip("\ufeff \t\r\n").lower()
+    ):
+        return int(found[1]), found[2]
+    raise Invalid(
+        "anchor.invalid",
+        "An anchor is an entry's number, a colon and its hash.",
+        "Give it as `troth verify` printed it.",
+    )

@@ -1,0 +1,1 @@
+"""Stating, changing, reading and explaining memories."""

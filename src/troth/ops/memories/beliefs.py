@@ -1,0 +1,183 @@
+"""Beliefs: what the visible claims add up to. A state is computed when asked, and never stored."""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct, structs
+
+from troth.core import deciding, lookup
+from troth.model.claim import BeliefState, Claim, belief, parse_claim, parse_subject
+from troth.model.errors import Invalid
+from troth.model.memory import Memory, Page
+from troth.model.review import Action
+from troth.ops.memories.changes import Proposed, propose_once
+from troth.ops.memories.stating import read_claim
+from troth.runtime.arguments import Limit, Offset, When, micros
+from troth.runtime.caller import Caller
+from troth.runtime.operation import operation
+from troth.runtime.writing import Writing
+from troth.store.view import View
+
+
+class Belief(Struct, kw_only=True):
+    state: BeliefState
+    about: str
+    claim: str
+    labels: list[str]  # `unreviewed` when it rests on something held
+    supported_by: list[str]
+    opposed_by: list[str]
+    as_of: datetime | None
+    valid_at: datetime | None
+
+
+class Recalled(Memory, kw_only=True):
+    belief: BeliefState
+
+
+class Dispute(Struct):
+    cause: Literal["claim", "suspected", "flagged"]
+    sides: list[Memory]  # the earlier first
+
+
+@operation("reads")
+def believes(
+    caller: Caller,
+    about: str,
+    claim: str,
+    *,
+    as_of: When | None = None,
+    valid_at: When | None = None,
+    workarea: str | None = None,
+) -> Belief:
+    """Whether a claim is believed. `as_of` asks what was believed then; `valid_at`, what held."""
+    asked, recorded, held = parse_claim(about, claim), micros(as_of), micros(valid_at)
+    with caller.reading(workarea) as request:
+        view = request.view("belief", as_of=recorded, valid_at=held)
+        standing = {}
+        sides: dict[str, list[str]] = {"BELIEVED_TRUE": [], "BELIEVED_FALSE": []}
+        unreviewed = False
+        for id, token, value, negated, decided_at in view.select(
+            "m.id, m.token, m.value, m.negated, (SELECT decided_at FROM proposals WHERE id = m.id)",
+            "m.about IN (?*) AND m.token IN (?*)",
+            list(view.names_of(asked.about)),
+            list({asked.token, *(n.partition("=")[0] for pair in view.oppositions for n in pair)}),
+            rest="ORDER BY m.no",
+        ):
+            standing[id] = Claim(asked.about, token, value, bool(negated))
+            if (alone := belief(asked, [standing[id]], view.oppositions)) != "UNKNOWN":
+                sides[alone].append(id)
+                unreviewed |= decided_at is None or decided_at > view.until
+                pair = {asked.positive, standing[id].positive}
+                unreviewed |= any(d.held and set(d.names) == pair for d in view.declarations)
+        return Belief(
+            state=belief(asked, standing.values(), view.oppositions),
+            about=asked.about,
+            claim=asked.spelled,
+            labels=["unreviewed"] * unreviewed,
+            supported_by=sides["BELIEVED_TRUE"],
+            opposed_by=sides["BELIEVED_FALSE"],
+            as_of=lookup.moment(recorded),
+            valid_at=lookup.moment(held),
+        )
+
+
+def belief_in(view: View, memory: Memory) -> BeliefState:
+    """The state of what a memory says. Free text is believed while it stands undisputed."""
+    if memory.about and memory.claim:
+        standing = view.claims_about(memory.about).values()
+        return belief(parse_claim(memory.about, memory.claim), standing, view.oppositions)
+    if not view.select("1", "m.id = ?", memory.id):
+        return "UNKNOWN"
+    return "CONTRADICTED" if memory.conflicts else "BELIEVED_TRUE"
+
+
+@operation("reads")
+def recall(
+    caller: Caller,
+    about: str,
+    *,
+    as_of: When | None = None,
+    valid_at: When | None = None,
+    limit: Limit | None = None,
+    offset: Offset = 0,
+    workarea: str | None = None,
+) -> Page[Recalled]:
+    """What stands about a subject and those merged with it, newest first."""
+    subject = parse_subject(about)
+    with caller.reading(workarea) as request:
+        view = request.view("belief", as_of=micros(as_of), valid_at=micros(valid_at))
+        names = list(view.names_of(subject))
+        page = lookup.page(view, "m.about IN (?*)", names, limit=limit, offset=offset)
+        # A visible claim is affirmed by itself, so only a disputed one needs its rivals read.
+        recalled = [
+            Recalled(
+                **structs.asdict(memory),
+                belief=belief_in(view, memory) if memory.conflicts else "BELIEVED_TRUE",
+            )
+            for memory in page
+        ]
+        return Page(recalled, page.total)
+
+
+@operation("reads")
+def conflicts(
+    caller: Caller,
+    *,
+    as_of: When | None = None,
+    valid_at: When | None = None,
+    limit: Limit | None = None,
+    offset: Offset = 0,
+    workarea: str | None = None,
+) -> Page[Dispute]:
+    """Every pair of memories in dispute, newest first. Troth never picks a winner."""
+    with caller.reading(workarea) as request:
+        view = request.view("belief", as_of=micros(as_of), valid_at=micros(valid_at))
+        page, total = view.dispute_page(limit, offset)
+        nos = list({no for dispute in page for no in (dispute.other, dispute.memory)})
+        shown = dict(zip(nos, lookup.memories(view, nos), strict=True))
+        causes: dict[str, Literal["claim", "suspected"]] = {
+            "claim": "claim",
+            "suspected": "suspected",
+        }
+        return Page(
+            [
+                Dispute(causes.get(d.cause, "flagged"), [shown[d.other], shown[d.memory]])
+                for d in page
+            ],
+            total,
+        )
+
+
+@operation("writes", decides=True)
+def oppose(caller: Caller, claim: str, other: str, *, workarea: str | None = None) -> Proposed:
+    """Propose that two claims exclude each other, whatever their subject. `retire` undoes it."""
+    with caller.writing(workarea) as writing:
+        first, second = (read_claim(caller.home, "any", name) for name in (claim, other))
+        if first.negated or second.negated:
+            raise Invalid(
+                "claim.negated",
+                "Only positive claims are declared opposed.",
+                "Drop the not: prefix; a claim opposes its own negation already.",
+            )
+        return _declare(writing, "oppose", first.spelled, second.spelled)
+
+
+@operation("writes", decides=True)
+def merge_subjects(
+    caller: Caller, about: str, other: str, *, workarea: str | None = None
+) -> Proposed:
+    """Propose that two subjects are one. Their claims stay as they are, so `retire` splits them."""
+    with caller.writing(workarea) as writing:
+        first, second = (read_claim(caller.home, name, "known").about for name in (about, other))
+        return _declare(writing, "alias", first, second)
+
+
+def _declare(writing: Writing, action: Action, first: str, second: str) -> Proposed:
+    if first == second:
+        raise Invalid("claim.same_name", "Those two are the same already.", "Give two that differ.")
+    path = writing.destination().path
+    for known in writing.view("belief").declarations:
+        if known.action == action and set(known.names) == {first, second}:
+            return Proposed(known.id, "held" if known.held else "approved")
+    id = propose_once(writing, action, path, names=(first, second)).id
+    return Proposed(id, "approved" if deciding.sign(writing, id) else "held")

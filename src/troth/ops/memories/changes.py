@@ -1,0 +1,143 @@
+"""Changes to memories that make no new one: retiring, linking, marking and feedback."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from troth.core import deciding, lookup
+from troth.core.lookup import Record
+from troth.core.proposing import authorise, check_approved, check_standing, propose
+from troth.model import events
+from troth.model.errors import Conflict, Invalid
+from troth.model.memory import Memory, State
+from troth.model.review import LASTING_ACTIONS, Action, check_decides
+from troth.runtime.caller import Caller
+from troth.runtime.operation import operation
+from troth.runtime.writing import Writing
+
+
+class Proposed(Struct):
+    """A proposal that was made. It is `approved` already where the caller's word is enough."""
+
+    id: str
+    state: State
+
+
+@operation("writes", decides=True)
+def retire(
+    caller: Caller, id: str, *, reason: str | None = None, workarea: str | None = None
+) -> Proposed:
+    """Retract a memory, link, brief mark, opposition or merge of subjects. Its history stays.
+
+    The caller's own held proposal is withdrawn at once. For anything else this is a proposal.
+    """
+    with caller.writing(workarea) as writing:
+        [record] = lookup.require(writing, [id])
+        if not lookup.lingers(writing, record):
+            check_standing([record])
+        if record.state == "held" and record.proposer == writing.key.name:
+            deciding.withdraw(writing, record, reason)
+            return Proposed(record.id, "retired")
+        if record.action not in LASTING_ACTIONS:
+            raise Conflict(
+                "memory.not_retirable",
+                f"{record.id} is a step, not something in force.",
+                "Reject it if it is held, or propose the opposite change.",
+            )
+        return _change(writing, "retire", record.workarea, [record], note=reason, sign=True)
+
+
+@operation("writes")
+def link(
+    caller: Caller,
+    id: str,
+    label: Literal["supports", "contradicts", "amends", "compatible"],
+    other: str,
+    *,
+    note: str | None = None,
+    workarea: str | None = None,
+) -> Proposed:
+    """Propose a link. `contradicts` opens a dispute, and `compatible` clears a suspicion."""
+    with caller.writing(workarea) as writing:
+        ends = [lookup.require_memory(writing, end)[0] for end in (id, other)]
+        if ends[0] == ends[1]:
+            raise Invalid("link.same_memory", "A link joins two memories.", "Give two ids.")
+        check_standing(ends)
+        # It lives with the end that fewer readers see: a private one, or else the deeper.
+        path = max(
+            (end.workarea for end in ends),
+            key=lambda p: (writing.directory.private_to(writing.key.person, p), p.count(".")),
+        )
+        return _change(writing, "link", path, ends, label=label, note=note)
+
+
+@operation("writes")
+def mark_brief(caller: Caller, id: str, *, workarea: str | None = None) -> Proposed:
+    """Propose an approved memory for the brief that each session starts with."""
+    with caller.writing(workarea) as writing:
+        record, _ = lookup.require_memory(writing, id)
+        check_approved(record)
+        return _change(writing, "brief", record.workarea, [record])
+
+
+@operation("governs")
+def feedback(
+    caller: Caller,
+    id: str,
+    signal: Literal["reinforced", "corrected"],
+    *,
+    workarea: str | None = None,
+) -> Memory:
+    """Say that a memory proved right or wrong. That moves its confidence and nothing else."""
+    with caller.writing(workarea) as writing:
+        record, no = lookup.require_memory(writing, id)
+        check_standing([record])
+        writing.check_may_write(record.workarea)
+        check_decides(writing.key, approving=True)
+        writing.append(events.Signalled(record.id, signal))
+        return lookup.memories(writing.lookup_view(), [no])[0]
+
+
+def propose_once(
+    writing: Writing,
+    action: Action,
+    path: str,
+    targets: Sequence[str] = (),
+    *,
+    label: str | None = None,
+    note: str | None = None,
+    names: tuple[str, str] | None = None,
+) -> Record:
+    """Propose a change, unless the caller's own waits already or it is in force for them."""
+    authorise(writing, writing.key, action, path)
+    in_force, bound = writing.view("belief", at=path).in_force()
+    earlier = lookup.records(
+        writing,
+        "p.action <> 'add' AND p.action = ? AND p.workarea = ? AND COALESCE(p.label, '') = ?"
+        + (" AND p.id IN (SELECT proposal FROM targets WHERE target = ?)" if targets else "")
+        + f" AND ((p.state = 'held' AND p.proposer = ?) OR (p.action IN (?*) AND {in_force}))",
+        *(action, path, label or "", *targets[:1], writing.key.name, [*LASTING_ACTIONS], *bound),
+    )
+    aimed = lookup.targets(writing, [record.id for record in earlier])
+    for record in earlier:
+        named = {record.first_name, record.second_name} - {None}
+        if aimed[record.id] == [*targets] and named == set(names or ()):
+            return record
+    id = propose(writing, action, path, targets, label=label, note=note, names=names)
+    return lookup.records(writing, "p.id = ?", id)[0]
+
+
+def _change(
+    writing: Writing,
+    action: Action,
+    path: str,
+    targets: list[Record],
+    *,
+    label: str | None = None,
+    note: str | None = None,
+    sign: bool = False,
+) -> Proposed:
+    ids = [target.id for target in targets]
+    made = propose_once(writing, action, path, ids, label=label, note=note)
+    return Proposed(made.id, "approved" if sign and deciding.sign(writing, made.id) else made.state)

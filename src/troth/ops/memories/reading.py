@@ -1,0 +1,43 @@
+"""Reading memories without a query: one by id, all of them, or the brief."""
+
+from troth.core import lookup
+from troth.model.memory import Kind, Layer, Memory, Page
+from troth.runtime.arguments import Limit, Offset, When, micros
+from troth.runtime.caller import Caller
+from troth.runtime.operation import operation
+
+
+@operation("reads")
+def read(caller: Caller, id: str, *, workarea: str | None = None) -> Memory:
+    """One memory, by id."""
+    with caller.reading(workarea) as request:
+        _, no = lookup.require_memory(request, id)
+        return lookup.memories(request.lookup_view(), [no])[0]
+
+
+@operation("reads")
+def learnings(
+    caller: Caller,
+    *,
+    kind: Kind | None = None,
+    layer: Layer | None = None,
+    as_of: When | None = None,
+    limit: Limit | None = None,
+    offset: Offset = 0,
+    workarea: str | None = None,
+) -> Page[Memory]:
+    """The memories that a search from here covers, newest first."""
+    with caller.reading(workarea) as request:
+        view = request.view("search", as_of=micros(as_of))
+        filters = {name: value for name, value in (("kind", kind), ("layer", layer)) if value}
+        where = " AND ".join(f"m.{name} = ?" for name in filters) or "TRUE"
+        return lookup.page(view, where, *filters.values(), limit=limit, offset=offset)
+
+
+@operation("reads")
+def brief(caller: Caller, *, workarea: str | None = None) -> Page[Memory]:
+    """The brief of a workarea, with those of its ancestors."""
+    with caller.reading(workarea) as request:
+        view = request.view("injection")
+        nos = view.brief()
+        return Page(lookup.memories(view, nos), len(nos))

@@ -1,0 +1,243 @@
+"""Stating memories: new ones, new versions, and copies for `universe`."""
+
+import re
+from collections.abc import Sequence
+from typing import Annotated
+
+from msgspec import Meta
+
+from troth.core import deciding, lookup
+from troth.core.proposing import (
+    Draft,
+    Likeness,
+    Quote,
+    Remembered,
+    check_approved,
+    hold,
+    redraft,
+    source_of,
+    survey,
+)
+from troth.model.claim import Claim, parse_claim
+from troth.model.episode import Turn
+from troth.model.errors import Conflict, Invalid
+from troth.model.memory import Kind, Layer
+from troth.model.review import Action
+from troth.model.workarea import UNIVERSE
+from troth.ops.sessions import storing
+from troth.runtime.arguments import Offset, When, micros
+from troth.runtime.caller import Caller
+from troth.runtime.home import Home
+from troth.runtime.operation import operation
+from troth.runtime.request import Request
+from troth.runtime.writing import Writing
+
+MAX_NAME_BYTES = 1000  # of a subject, and of a claim
+
+
+@operation("writes", decides="supersedes")
+def remember(
+    caller: Caller,
+    text: str | None = None,
+    *,
+    about: str | None = None,
+    claim: str | None = None,
+    note: str | None = None,
+    kind: Kind = "fact",
+    layer: Layer = "L2",
+    tags: Sequence[str] = (),
+    because: Sequence[str] = (),
+    quoting: Sequence[tuple[str, Offset]] = (),
+    supersedes: str | list[str] | None = None,
+    valid_from: When | None = None,
+    valid_until: When | None = None,
+    confidence: Annotated[float, Meta(ge=0, le=1)] | None = None,
+    label: str | None = None,
+    workarea: str | None = None,
+) -> Remembered:
+    """Remember a statement, or a claim about a subject.
+
+    It is held for review, unless a person writes it where nobody else reads. Its evidence is
+    `note`, the memories in `because`, and the turns in `quoting`, each a session and an index.
+    An agent's `confidence` counts for at most 0.7.
+    """
+    replaced = [supersedes] if isinstance(supersedes, str) else supersedes or []
+    with caller.reading(workarea) as request:
+        key, now = request.key, request.now
+        parsed = read_claim(caller.home, about, claim) if (about, claim) != (None, None) else None
+        text = text or (parsed.sentence if parsed else "")
+        evidence = [Quote(note or text, source_of(key), key.name, now)]
+        for premise in because:
+            record, _ = lookup.require_memory(request, premise)
+            evidence.append(Quote(None, source_of(key), key.name, now, premise=record.id))
+        evidence += [_quote_turn(request, session, index) for session, index in quoting]
+        most = 0.9 if key.human else 0.7
+        draft = Draft(
+            text=text,
+            evidence=evidence,
+            said_at=now,
+            kind=kind,
+            layer=layer,
+            certainty=most if confidence is None else min(confidence, 1 if key.human else most),
+            claim=parsed,
+            tags=[*tags],
+            label=label,
+            branch=request.place and request.place.branch,
+            valid_from=micros(valid_from),
+            valid_until=micros(valid_until),
+        )
+        path = _shared_workarea(request, replaced) if replaced else request.here
+        likeness = survey(request, draft, path, key)
+    with caller.writing(workarea) as writing:
+        if not replaced:
+            path = writing.destination().path
+        return _state(writing, draft, path, likeness, replaced)
+
+
+@operation("writes")
+def keep_source(caller: Caller, name: str, text: str, *, workarea: str | None = None) -> None:
+    """Keep a text as a session of one turn, for `remember` to quote. A name takes one text."""
+    with caller.writing(workarea) as writing:
+        added = storing.add_session(caller, name, [Turn("tool", text)], workarea=workarea).added
+        if added and writing.db.value("SELECT position FROM episodes ORDER BY no DESC LIMIT 1"):
+            raise Conflict(
+                "source.exists", f"{name[:80]!r} names another text.", "Give this one a new id."
+            )
+
+
+def _quote_turn(request: Request, session: str, index: int) -> Quote:
+    """It counts as the caller's evidence whoever spoke, since the caller chose it."""
+    row = request.db.row(
+        "SELECT t.body, e.at, e.no FROM sessions s JOIN episodes e ON e.session = s.no"
+        " JOIN texts t ON t.digest = e.text"
+        " WHERE s.person = ? AND s.name = ? AND e.position = ? AND +e.shelf IN (?*)"
+        " ORDER BY s.workarea = ? DESC, s.no",
+        *(request.key.person, request.home.redact(session), index),
+        *(list(request.lookup_view().shelves), request.here),
+    )
+    if row is None:
+        raise Invalid(
+            "evidence.not_found",
+            f"There is no turn {index} of {session[:80]!r} to quote.",
+            "Store it first, or leave it out.",
+        )
+    return Quote(row[0], source_of(request.key), request.key.name, *row[1:])
+
+
+def _state(
+    writing: Writing, draft: Draft, path: str, likeness: Likeness, replaced: Sequence[str]
+) -> Remembered:
+    """Hold the caller's own statement, and approve it where their word is enough."""
+    targets = [lookup.require_memory(writing, id)[0] for id in dict.fromkeys(replaced)]
+    action: Action = "merge" if len(targets) > 1 else "supersede" if targets else "add"
+    if drafts := [target for target in targets if target.state == "held"]:
+        # A new version of a held proposal takes over what that one would have replaced.
+        inherited = lookup.targets(writing, [t.id for t in drafts if t.action != "promote"])
+        earlier = lookup.visible(writing, [id for ids in inherited.values() for id in ids])
+        targets += [t for t in earlier.values() if t.state == "approved" and t not in targets]
+    alone = deciding.signs_alone(writing, path)
+    held = hold(writing, draft, path, likeness, action=action, targets=targets, reconsider=alone)
+    for target in drafts:
+        if target.proposer == writing.key.name and not held.duplicate_of:
+            deciding.withdraw(writing, target)
+    if alone and held.state == "held" and deciding.sign(writing, held.id):
+        held.state = "approved"
+        held.brief_mark = deciding.brief_mark_waiting(writing, held.id) if targets else None
+    return held
+
+
+def read_claim(home: Home, about: str | None, claim: str | None) -> Claim:
+    if about is None or claim is None:
+        raise Invalid(
+            "claim.incomplete",
+            "A claim and its subject go together.",
+            "Give both, as in --about customer:alice --claim plan=gold.",
+        )
+    redact = home.redact
+    if re.fullmatch(r"[^\s_=:]+", claim) and not claim.isalpha():  # may be the subject's secret
+        claim = redact(f"{about}={claim}").rpartition("=")[2]
+    parsed = parse_claim(redact(about), redact(claim))
+    if max(len(parsed.about.encode()), len(parsed.spelled.encode())) > MAX_NAME_BYTES:
+        raise Invalid(
+            "claim.too_long",
+            f"A subject or a claim takes up to {MAX_NAME_BYTES:,} bytes.",
+            "Shorten it, and put the detail in the note.",
+        )
+    return parsed
+
+
+def _shared_workarea(request: Request, ids: Sequence[str]) -> str:
+    """A successor lives where the memories that it replaces do."""
+    paths = {lookup.require_memory(request, id)[0].workarea for id in ids}
+    if len(paths) > 1:
+        raise Invalid(
+            "memory.different_workareas",
+            "Those memories are in different workareas.",
+            "Replace those of one workarea, and retire the others.",
+        )
+    return paths.pop()
+
+
+@operation("writes", decides=True)
+def edit(caller: Caller, id: str, text: str, *, workarea: str | None = None) -> Remembered:
+    """Reword a memory, held or approved. The new version is the caller's; its evidence stays."""
+    with caller.reading(workarea) as request:
+        record, no = lookup.require_memory(request, id)
+        draft = redraft(request, no)
+        draft.text, draft.claim = text, None  # other words may no longer make the claim
+        likeness = survey(request, draft, record.workarea, request.key)
+    with caller.writing(workarea) as writing:
+        return _state(writing, draft, record.workarea, likeness, [record.id])
+
+
+@operation("writes", decides=True)
+def restore(caller: Caller, id: str, *, workarea: str | None = None) -> Remembered:
+    """Bring back a retired memory as a new version, in place of whatever superseded it."""
+    with caller.reading(workarea) as request:
+        record, no = lookup.require_memory(request, id)
+        if record.state != "retired":
+            raise Conflict(
+                "memory.not_retired",
+                f"{record.id} is {record.state}.",
+                "Only restore what was retired.",
+            )
+        draft = redraft(request, no)
+        draft.said_at = request.now
+        until = lookup.cut_short(request, [no]).get(no)
+        if until not in (None, draft.valid_until):  # the old version still covers the time before
+            draft.valid_from = until
+        likeness = survey(request, draft, record.workarea, request.key)
+        successors = _successors(request, record.id)
+    with caller.writing(workarea) as writing:
+        return _state(writing, draft, record.workarea, likeness, successors)
+
+
+def _successors(request: Request, id: str) -> list[str]:
+    """What stands in a memory's place, however many versions later."""
+    versions, standing = [id], list[str]()
+    for version in versions:
+        later = request.db.column("SELECT proposal FROM targets WHERE target = ?", version)
+        for record in lookup.visible(request, later).values():
+            if record.action == "supersede" and record.was_approved:
+                (standing if record.state == "approved" else versions).append(record.id)
+    return standing
+
+
+@operation("writes")
+def promote(caller: Caller, id: str, *, workarea: str | None = None) -> Remembered:
+    """Propose a copy of an approved memory for `universe`, shown without author or evidence."""
+    with caller.reading(workarea) as request:
+        record, no = lookup.require_memory(request, id)
+        check_approved(record)
+        if request.directory.in_progress(record.workarea) or record.workarea == UNIVERSE:
+            raise Conflict(
+                "memory.not_promotable",
+                f"{record.id} is in progress or in universe already.",
+                "Promote from a standard workarea.",
+            )
+        draft = redraft(request, no)
+        draft.evidence, draft.branch = [], None
+        likeness = survey(request, draft, UNIVERSE, request.key)
+    with caller.writing(workarea) as writing:
+        targets = lookup.require(writing, [id])
+        return hold(writing, draft, UNIVERSE, likeness, action="promote", targets=targets)

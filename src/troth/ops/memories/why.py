@@ -1,0 +1,190 @@
+"""Why something is believed: the whole chain, as far as the reader may see it."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+from troth.core import lookup
+from troth.core.lookup import Record
+from troth.model.claim import BeliefState
+from troth.model.dates import from_micros
+from troth.model.memory import Evidence, Memory
+from troth.ops.memories.beliefs import belief_in
+from troth.runtime.arguments import When, micros
+from troth.runtime.caller import Caller
+from troth.runtime.operation import operation
+from troth.runtime.request import Request
+from troth.store.view import View
+
+
+class Review(Struct, kw_only=True):
+    by: str
+    at: datetime
+    approved: bool
+    self_signed: bool
+    policy: str | None  # then `by` is who set it
+    seconded_by: str | None
+    reason: str | None
+
+
+class Link(Struct):
+    id: str
+    label: str
+    outgoing: bool
+    other: Memory
+
+
+class Ending(Struct):
+    at: datetime
+    by: str | None  # the id of the proposal that retired or replaced it
+    reason: str | None
+
+
+class Premise(Struct):
+    memory: Memory
+    supports: str  # the id of the memory that rests on it
+    evidence: list[Evidence]
+
+
+class Explanation(Struct, kw_only=True):
+    memory: Memory
+    belief: BeliefState
+    author: str | None
+    approver: str | None
+    review: Review | None
+    ending: Ending | None
+    evidence: list[Evidence]
+    revisions: list[Memory]  # every version, this one included, oldest first
+    premises: list[Premise]  # all that it rests on, nearest first
+    opponents: list[Memory]
+    links: list[Link]
+    warnings: list[str]
+
+
+@operation("reads")
+def why(
+    caller: Caller, id: str, *, as_of: When | None = None, workarea: str | None = None
+) -> Explanation:
+    """A memory's quotes and their sessions, author, approver, versions, premises and opponents."""
+    with caller.reading(workarea) as request:
+        when = micros(as_of)
+        record, no = lookup.require_memory(request, id, when)
+        view = request.lookup_view(when)
+        [memory] = lookup.memories(view, [no])
+        evidence = lookup.evidence(request, view, [record]).get(record.id, [])
+        premises = _premises(request, view, record.id, evidence)
+        review = _review(record, view.until)
+        return Explanation(
+            memory=memory,
+            belief=belief_in(request.view("belief", at=record.workarea, as_of=when), memory),
+            author=memory.author,
+            approver=review.by if review and review.approved else None,
+            review=review,
+            ending=_ending(request, view, record),
+            evidence=evidence,
+            revisions=_revisions(request, view, record) or [memory],
+            premises=premises,
+            opponents=_by_id(request, view, memory.conflicts),
+            links=_links(request, view, record.id),
+            warnings=[warning for p in premises if (warning := _warning(p.memory))],
+        )
+
+
+@operation("reads")
+def evidence(
+    caller: Caller, ids: list[str], *, as_of: When | None = None, workarea: str | None = None
+) -> dict[str, list[Evidence]]:
+    """The evidence of many memories at once, by id. One that has none to show is left out."""
+    with caller.reading(workarea) as request:
+        when = micros(as_of)
+        records = list(lookup.visible(request, ids, when).values())
+        return lookup.evidence(request, request.lookup_view(when), records)
+
+
+def _by_id(request: Request, view: View, ids: list[str]) -> list[Memory]:
+    found = lookup.visible(request, ids, view.as_of).values() if ids else ()
+    return lookup.memories(view, sorted(record.memory for record in found if record.memory))
+
+
+def _review(record: Record, until: int) -> Review | None:
+    if record.decider is None or record.decided_at is None or record.decided_at > until:
+        return None
+    if not record.was_approved and record.state != "rejected":
+        return None  # withdrawn
+    seconded = record.self_signed and record.shared_at and record.shared_at <= until
+    return Review(
+        by=record.decider,
+        at=from_micros(record.decided_at),
+        approved=record.was_approved,
+        self_signed=bool(record.self_signed),
+        policy=record.policy,
+        seconded_by=record.seconder if seconded else None,
+        reason=record.reason,
+    )
+
+
+def _ending(request: Request, view: View, record: Record) -> Ending | None:
+    if record.state != "retired" or record.ended_at is None or record.ended_at > view.until:
+        return None
+    causes = request.db.column(
+        "SELECT p.id FROM targets t JOIN proposals p ON p.id = t.proposal"
+        " WHERE t.target = ? AND p.decided_at = ?",
+        *(record.id, record.ended_at),
+    )
+    cause = next(iter(lookup.visible(request, causes, view.as_of).values()), None)
+    withdrawn = record.decided_at == record.ended_at
+    reason = cause.note if cause else record.reason if withdrawn else None
+    return Ending(from_micros(record.ended_at), cause.id if cause else None, reason)
+
+
+def _revisions(request: Request, view: View, record: Record) -> list[Memory]:
+    """The versions joined to a memory by supersession, or nothing if it has none."""
+    chain, frontier = {record.id}, [record.id]
+    while frontier:
+        rows = request.db.rows(
+            "SELECT t.proposal, t.target FROM targets t JOIN proposals p ON p.id = t.proposal"
+            " WHERE (t.proposal IN (?*) OR t.target IN (?*)) AND p.memory IS NOT NULL"
+            " AND p.action <> 'promote' AND t.since <= ?"
+            " AND (p.state <> 'rejected' OR p.decided_at > ?)",
+            *(frontier, frontier, view.until, view.until),
+        )
+        frontier = list({id for row in rows for id in row} - chain)
+        chain.update(frontier)
+    return _by_id(request, view, list(chain)) if len(chain) > 1 else []
+
+
+def _premises(request: Request, view: View, id: str, evidence: list[Evidence]) -> list[Premise]:
+    found: list[Premise] = []
+    queue, seen = [(id, evidence)], {id}
+    for supported, cited in queue:
+        for premise in (item.premise for item in cited):
+            if premise and premise not in seen:
+                seen.add(premise)
+                record, no = lookup.require_memory(request, premise, view.as_of)
+                its_own = lookup.evidence(request, view, [record]).get(premise, [])
+                found.append(Premise(lookup.memories(view, [no])[0], supported, its_own))
+                queue.append((premise, its_own))
+    return found
+
+
+def _warning(premise: Memory) -> str | None:
+    if premise.state in ("retired", "rejected"):
+        return f"It rests on {premise.id}, which was {premise.state}."
+    doubts = [label for label in premise.labels if label in ("disputed", "unreviewed")]
+    return f"It rests on {premise.id}, which is {' and '.join(doubts)}." if doubts else None
+
+
+def _links(request: Request, view: View, id: str) -> list[Link]:
+    in_force, parameters = view.in_force()
+    rows = request.db.rows(
+        "SELECT p.id, p.label, t.position, o.target FROM targets t CROSS JOIN proposals p"
+        " JOIN targets o ON o.proposal = p.id WHERE t.target = ? AND p.id = t.proposal"
+        f" AND o.position <> t.position AND p.action = 'link' AND {in_force} ORDER BY p.decided_at",
+        *(id, *parameters),
+    )
+    ends = {memory.id: memory for memory in _by_id(request, view, [row[3] for row in rows])}
+    return [
+        Link(link, label, position == 0, ends[other])
+        for link, label, position, other in rows
+        if other in ends
+    ]

@@ -1,1 +1,0 @@
-"""From sessions to a memory folder, with a language model or with rules."""

@@ -1,0 +1,161 @@
+"""Searching memories and sessions."""
+
+from datetime import datetime
+from typing import Generic
+
+from msgspec import Struct, structs
+
+from troth.core import lookup
+from troth.model.dates import from_micros
+from troth.model.episode import Role
+from troth.model.memory import Kind, Layer, Memory, Results, T
+from troth.model.workarea import UNIVERSE
+from troth.runtime.arguments import Limit, When, micros
+from troth.runtime.caller import Caller
+from troth.runtime.operation import operation
+from troth.search.query import Filters, Mode, snippet
+
+
+class Found(Results[T], Generic[T]):
+    workarea: str  # where the search was made from
+    notice: str | None  # why it was less than was asked for, if it was
+
+
+class Hit(Memory, kw_only=True):
+    score: float
+    snippet: str
+    signals: dict[str, float]
+
+
+class TurnHit(Struct, kw_only=True):
+    id: str
+    session: str
+    index: int
+    role: Role
+    text: str
+    snippet: str
+    speaker: str | None
+    at: datetime
+    host: str | None
+    workarea: str
+    score: float
+    signals: dict[str, float]
+
+
+class Indexed(Struct):
+    embedded: int
+
+
+@operation("reads")
+def search(
+    caller: Caller,
+    query: str,
+    *,
+    mode: Mode = "semantic",
+    limit: Limit = 10,
+    kind: Kind | None = None,
+    layer: Layer | None = None,
+    after: When | None = None,
+    before: When | None = None,
+    as_of: When | None = None,
+    valid_at: When | None = None,
+    explain: bool = False,
+    workarea: str | None = None,
+) -> Found[Hit]:
+    """The memories that best answer a query. `explain` gives each signal's part of the score."""
+    with caller.reading(workarea) as request:
+        view = request.view("search", as_of=micros(as_of), valid_at=micros(valid_at))
+        only = None if as_of is None else [no for (no,) in view.select("m.no", "TRUE")]
+    for wanted in (limit, 2 * limit):  # again only if promoted copies took some of the places
+        # Outside any transaction, because a search first embeds what was written since the last.
+        ranked = caller.home.index.memories(
+            query,
+            shelves=view.shelves,
+            valid_at=view.valid[0],
+            only=only,
+            filters=Filters(micros(after), micros(before), kind=kind, layer=layer),
+            mode=mode,
+            limit=wanted,
+            explain=explain,
+        )
+        with caller.home.backend.reading() as view.db:
+            nos = [hit.no for hit in ranked.hits]
+            still = dict[int, str](view.select("m.no, m.workarea", "m.no IN (?*)", nos))
+            kept = set(view.once(nos) if UNIVERSE in still.values() else nos)
+            scored = [hit for hit in ranked.hits if hit.no in still and hit.no in kept][:limit]
+            memories = lookup.memories(view, [hit.no for hit in scored])
+        if len(kept) == len(nos) or len(nos) < wanted:
+            break
+    hits = [
+        Hit(
+            **structs.asdict(m),
+            score=hit.score,
+            snippet=snippet(m.text, query),
+            signals=hit.signals,
+        )
+        for m, hit in zip(memories, scored, strict=True)
+    ]
+    return Found(hits, request.here, ranked.notice)
+
+
+@operation("reads")
+def search_sessions(
+    caller: Caller,
+    query: str,
+    *,
+    mode: Mode = "semantic",
+    limit: Limit = 10,
+    host: str | None = None,
+    role: Role | None = None,
+    after: When | None = None,
+    before: When | None = None,
+    explain: bool = False,
+    workarea: str | None = None,
+) -> Found[TurnHit]:
+    """The turns of the person's own sessions that best answer a query. None of it is reviewed."""
+    with caller.reading(workarea) as request:
+        shelves = request.view("search").shelves
+    ranked = caller.home.index.episodes(
+        query,
+        shelves=shelves,
+        filters=Filters(micros(after), micros(before), host=host, role=role),
+        mode=mode,
+        limit=limit,
+        explain=explain,
+    )
+    with caller.home.backend.reading() as db:
+        rows = db.rows(
+            "SELECT e.no, s.name, e.position, e.role, t.body, e.speaker, e.at, s.host, s.workarea"
+            " FROM episodes e JOIN sessions s ON s.no = e.session JOIN texts t ON t.digest = e.text"
+            " WHERE e.no IN (?*) AND +e.shelf IN (?*)",  # the index is not trusted with who sees
+            *([hit.no for hit in ranked.hits], list(shelves)),
+        )
+    turns = {row[0]: row[1:] for row in rows}
+    hits = []
+    for hit in (hit for hit in ranked.hits if hit.no in turns):
+        session, index, spoken_as, text, speaker, at, spoken_in, path = turns[hit.no]
+        hits.append(
+            TurnHit(
+                id=f"e_{hit.no}",
+                session=session,
+                index=index,
+                role=spoken_as,
+                text=text,
+                snippet=snippet(text, query),
+                speaker=speaker,
+                at=from_micros(at),
+                host=spoken_in,
+                workarea=path,
+                score=hit.score,
+                signals=hit.signals,
+            )
+        )
+    return Found(hits, request.here, ranked.notice)
+
+
+@operation("writes", stepwise=True)
+def index(caller: Caller) -> Indexed:
+    """Embed whatever has no vector yet. Returns when nothing is pending."""
+    with caller.reading():
+        pass  # only to know the key
+    return Indexed(caller.home.index.embed_pending(caller.progress))

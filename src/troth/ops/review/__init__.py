@@ -1,0 +1,1 @@
+"""The inbox, and deciding what is in it."""

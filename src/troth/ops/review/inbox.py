@@ -1,0 +1,234 @@
+"""The inbox, and deciding what is in it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from troth.core import deciding, lookup
+from troth.core.lookup import Record
+from troth.core.proposing import check_said_later
+from troth.core.waiting import waiting, waiting_count
+from troth.model import events
+from troth.model.dates import from_micros
+from troth.model.errors import Conflict, Invalid, Refused
+from troth.model.memory import Page, Proposal, Results, State
+from troth.model.review import check_decides
+from troth.model.workarea import UNIVERSE, Policy
+from troth.runtime.arguments import Limit, Offset
+from troth.runtime.caller import Caller
+from troth.runtime.operation import operation
+from troth.runtime.request import Request
+from troth.store.view import NEVER
+
+
+class Decision(Struct):
+    id: str
+    state: State
+    self_signed: bool
+    brief_mark: str | None = None  # as in `Remembered`
+
+
+class PolicyInForce(Struct):
+    policy: Policy
+    workarea: str  # where it was set
+    set_by: str | None
+
+
+@operation("reads")
+def inbox(
+    caller: Caller, *, limit: Limit | None = None, offset: Offset = 0, workarea: str | None = None
+) -> Page[Proposal]:
+    """What waits for the caller's review, and their own held proposals, oldest first."""
+    with caller.reading(workarea) as request:
+        ids, parameters = waiting(request, request.key)
+        page = f"{ids} ORDER BY proposed_at LIMIT {limit or NEVER} OFFSET {offset}"
+        found = lookup.records(
+            request, f"p.id IN (SELECT id FROM ({page}) w) ORDER BY p.proposed_at", *parameters
+        )
+        return Page(present(request, found), waiting_count(request, request.key))
+
+
+def present(request: Request, records: Sequence[Record]) -> list[Proposal]:
+    """Visible proposals, each with its evidence and the memories that it touches or disputes."""
+    groups = defaultdict(list)
+    for record in records:
+        groups[request.directory.enclosure(record.workarea)].append(record)
+    shown = {p.id: p for group in groups.values() for p in _present_together(request, group)}
+    return [shown[record.id] for record in records]
+
+
+def _present_together(request: Request, records: list[Record]) -> list[Proposal]:
+    view = request.review_view(at=records[0].workarea)
+    aimed = lookup.targets(request, [r.id for r in records if r.action != "add"])
+    target_ids = [id for ids in aimed.values() for id in ids]
+    nos = {record.memory for record in records if record.memory}
+    nos.update(view.opponents(nos))
+    nos.update(no for (no,) in view.select("m.no", "m.id IN (?*)", target_ids))
+    shown = {memory.id: memory for memory in lookup.memories(view, list(nos))}
+    evidence = lookup.evidence(request, view, records)
+    names = _names(request, [id for id in target_ids if id not in shown], records[0].workarea)
+    names.update((id, each.text) for id, each in shown.items())
+
+    def proposal(record: Record) -> Proposal:
+        memory = shown[record.id] if record.memory else None
+        ids = [] if record.action == "promote" else aimed.get(record.id, [])
+        targets = [shown[id] for id in ids if id in shown]
+        labels = memory.labels if memory else ["unreviewed"] * (record.state == "held")
+        if record.awaits_second(request.key.person):
+            labels = ["unreviewed", "self_signed", *(x for x in labels if x != "self_signed")]
+        return Proposal(
+            id=record.id,
+            action=record.action,
+            text=memory.text if memory else _describe(record, ids, names),
+            state=record.state,
+            labels=labels,
+            workarea=record.workarea,
+            proposer=None if record.workarea == UNIVERSE and memory else record.proposer,
+            proposed_at=from_micros(record.proposed_at),
+            note=record.note,
+            memory=memory,
+            evidence=evidence.get(record.id, []),
+            targets=targets,
+            conflicts=[shown[id] for id in (memory.conflicts if memory else ()) if id not in ids],
+            patch=record.patch,
+        )
+
+    return [proposal(record) for record in records]
+
+
+def _names(request: Request, ids: list[str], beside: str) -> dict[str, str]:
+    """The words for targets that are no standing memory: ended ones, and changes in force."""
+    if not ids:
+        return {}
+    enclosure = request.directory.enclosure
+    found = lookup.visible(request, ids).values()
+    near = [r for r in found if enclosure(r.workarea) in (None, enclosure(beside))]
+    sql = "SELECT id, text FROM memories WHERE id IN (?*)"
+    words: dict[str, str] = dict(request.db.rows(sql, [record.id for record in near]))
+    words |= {each.id: each.text for each in present(request, [r for r in near if not r.memory])}
+    ended = {r.id: f" ({r.state} since)" for r in near if r.state not in ("held", "approved")}
+    return {r.id: words.get(r.id, r.id) + ended.get(r.id, "") for r in found}
+
+
+def _describe(record: Record, ids: list[str], names: dict[str, str]) -> str:
+    ends = (names.get(id, "a memory that is not shown here") for id in ids)
+    first, second = [*ends, record.first_name, record.second_name][:2]
+    return {
+        "retire": f"Undo: {first}" if ids and ids[0].startswith("p_") else f"Retire: {first}",
+        "link": f"Link: “{first}” {record.label} “{second}”",
+        "brief": f"Add to the brief: {first}",
+        "status": f"Move {record.workarea} to {record.label}",
+        "oppose": f"Declare opposed: {first} and {second}",
+        "alias": f"Treat as one subject: {first} and {second}",
+        "decay": f"Lower the confidence of: {first}",
+        "reaffirm": f"Confirm that it still holds: {first}",
+        "topic": f"Group {len(ids)} under “{record.note}”, such as: {first}",
+    }[record.action]
+
+
+@operation("governs", decides=True)
+def approve(
+    caller: Caller,
+    ids: str | list[str],
+    *,
+    reason: str | None = None,
+    conflicts: Literal["keep", "supersede", "compatible"] = "keep",
+    workarea: str | None = None,
+) -> Results[Decision]:
+    """Approve proposals: all of them, or none if any is refused.
+
+    A memory in conflict can `keep` both sides as disputed, `supersede` the other side, or be
+    found `compatible` with it.
+    """
+    return _decide(caller, ids, True, reason, conflicts, workarea)
+
+
+@operation("governs", decides=True)
+def reject(
+    caller: Caller, ids: str | list[str], *, reason: str | None = None, workarea: str | None = None
+) -> Results[Decision]:
+    """Reject proposals: all of them, or none. Rejected text is not proposed again."""
+    return _decide(caller, ids, False, reason, "keep", workarea)
+
+
+def _decide(
+    caller: Caller,
+    ids: str | list[str],
+    approving: bool,
+    reason: str | None,
+    conflicts: str,
+    workarea: str | None,
+) -> Results[Decision]:
+    decisions = []
+    with caller.writing(workarea) as writing:
+        check_decides(writing.key, approving=approving)
+        records = lookup.require(writing, [ids] if isinstance(ids, str) else ids)
+        ended: set[str] = set()
+        for record in records:
+            if record.id in ended:  # by an earlier decision of this call
+                [record] = lookup.records(writing, "p.id = ?", record.id)
+            try:
+                replaces = _rivals(writing, record) if conflicts == "supersede" else []
+                self_signed = deciding.decide(
+                    writing,
+                    record,
+                    approving=approving,
+                    reason=reason,
+                    replaces=replaces,
+                    compatible=conflicts == "compatible",
+                )
+            except (Refused, Conflict) as refusal:
+                if len(records) > 1 and record.id not in refusal.message:
+                    refusal.message = f"{record.id}: {refusal.message}"
+                raise
+            decision = Decision(record.id, "approved" if approving else "rejected", self_signed)
+            if replaces or record.action != "add":
+                ended.update(lookup.targets(writing, [record.id])[record.id])
+                decision.brief_mark = deciding.brief_mark_waiting(writing, record.id)
+            decisions.append(decision)
+    return Results(decisions)
+
+
+def _rivals(request: Request, record: Record) -> list[str]:
+    [proposal] = present(request, [record])
+    rivals = [m.id for m in proposal.conflicts if m.workarea == record.workarea]
+    if not (rivals and record.state == "held"):
+        raise Invalid(
+            "review.nothing_to_supersede",
+            f"{record.id} is not a held memory with a conflict in its own workarea.",
+            "Approve it as it is, and retire what it replaces.",
+        )
+    said_at = request.db.value("SELECT said_at FROM memories WHERE id = ?", record.id)
+    check_said_later(request, said_at, rivals)
+    return rivals
+
+
+@operation("reads")
+def policy(caller: Caller, *, workarea: str | None = None) -> PolicyInForce:
+    """The policy that approves extracted memories here without asking."""
+    with caller.reading(workarea) as request:
+        return _policy_at(request, request.here)
+
+
+@operation("governs")
+def set_policy(caller: Caller, policy: Policy, *, workarea: str | None = None) -> PolicyInForce:
+    """Set the policy for a workarea and those below it; with none named, for the person's root."""
+    with caller.writing(workarea) as writing:
+        path = writing.root if writing.named is None else writing.here
+        if not (writing.key.reviews and writing.key.reaches(path)) or path == UNIVERSE:
+            raise Refused(
+                "policy.reviewer_required",
+                "Only a person who reviews a workarea sets its policy, and universe has none.",
+                "Ask such a person to run this in a terminal of their own.",
+            )
+        writing.append(events.PolicySet(path, policy))
+        return _policy_at(writing, path)
+
+
+def _policy_at(request: Request, path: str) -> PolicyInForce:
+    node = deciding.policy_in(request, path)
+    if node is None or node.policy is None:
+        return PolicyInForce("off", request.root, None)
+    return PolicyInForce(node.policy, node.path, node.policy_by)

@@ -1,0 +1,314 @@
+"""Patches: named sets of proposals, shown as a diff and decided whole or not at all."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Literal, get_args
+
+from msgspec import Struct, structs
+
+from troth.core import deciding, lookup
+from troth.core.lookup import Record
+from troth.core.reverting import propose_undoing
+from troth.core.waiting import waiting
+from troth.model import events
+from troth.model.dates import from_micros
+from troth.model.errors import Conflict, NotFound, TrothError
+from troth.model.memory import Page, Proposal, Results
+from troth.model.review import REPLACING_ACTIONS, check_decides, check_may_decide
+from troth.model.workarea import UNIVERSE
+from troth.ops.review.inbox import present
+from troth.runtime.arguments import Limit, Offset
+from troth.runtime.caller import Caller
+from troth.runtime.operation import operation
+from troth.runtime.request import Request
+from troth.runtime.writing import Writing
+from troth.store.view import NEVER
+
+Risk = Literal["low", "medium", "high"]
+PatchState = Literal["proposed", "stale", "applied", "rejected", "regrouped"]
+
+_RISKS: tuple[Risk, ...] = get_args(Risk)
+
+
+class Change(Proposal, kw_only=True):
+    risk: Risk
+    risk_reason: str
+
+
+class Patch(Struct, kw_only=True):
+    id: str
+    name: str
+    workarea: str
+    author: str
+    created_at: datetime
+    reverts: str | None
+    state: PatchState
+    stale_because: str | None
+    actions: dict[str, int]  # how many proposals of each kind
+
+
+class Diff(Patch, kw_only=True):
+    risk: Risk
+    changes: list[Change]
+
+
+class Curated(Results[Diff]):
+    approved: list[str]  # by a policy
+    stale: list[str]  # proposals that can only be rejected now
+
+
+def bundle(
+    writing: Writing,
+    path: str,
+    name: str,
+    proposal_ids: Sequence[str],
+    *,
+    reverts: str | None = None,
+) -> str:
+    """Make a patch of held proposals, at or below `path`. Its name must quote no memory."""
+    id = writing.new_id("patch", "patches")
+    sealed = writing.journal.seal(writing.home.redact(name))
+    writing.append(events.PatchMade(id, path, sealed, [*proposal_ids], reverts))
+    return id
+
+
+@operation("governs", decides=True)
+def curate(caller: Caller, *, ids: list[str] | None = None, workarea: str | None = None) -> Curated:
+    """Let any policy approve its share of the inbox, and group the rest by workarea and risk.
+
+    With `ids`, exactly those proposals are grouped, by workarea alone.
+    """
+    with caller.writing(workarea) as writing:
+        check_decides(writing.key, approving=True)
+        if ids is None:
+            query, parameters = waiting(writing, writing.key)
+            where = f"p.id IN (SELECT id FROM ({query}) w) AND p.state = 'held'"
+            records = lookup.records(writing, f"{where} ORDER BY p.proposed_at", *parameters)
+            standing = _patches(writing, "h.id IN (?*)", list({r.patch for r in records} - {None}))
+            taken = {patch.id for patch in standing if patch.state == "proposed"}
+            approved = deciding.approve_by_policy(writing, [record.id for record in records])
+            taken.update(approved)
+            free = [r for r in records if taken.isdisjoint((r.id, r.patch))]
+            refusals = {record.id: _refusal(writing, record) for record in free}
+            records = [record for record in free if not refusals[record.id]]
+            stale = [id for id, why in refusals.items() if why and why.code == "review.stale"]
+        else:
+            approved, stale = [], []
+            records = sorted(lookup.require(writing, ids), key=lambda r: r.proposed_at)
+            for record in records:
+                if refusal := _refusal(writing, record):
+                    raise refusal
+        groups: dict[tuple[str, int], list[str]] = defaultdict(list)
+        for change in _changes(writing, _compatible(writing, records)):
+            groups[change.workarea, -1 if ids else _RISKS.index(change.risk)].append(change.id)
+        made = [
+            bundle(writing, path, "chosen" if ids else f"inbox, {_RISKS[risk]} risk", members)
+            for (path, risk), members in sorted(groups.items())
+        ]
+        return Curated([diff(writing, id) for id in made], approved, stale)
+
+
+def _refusal(request: Request, record: Record) -> TrothError | None:
+    """Why the caller could not approve a proposal now, if they could not."""
+    if record.state != "held":
+        return Conflict(
+            "review.already_decided", f"{record.id} is already {record.state}.", "Leave it out."
+        )
+    try:
+        case = deciding.case_of(request, record, request.key)
+        check_may_decide(request.key, case, approving=True)
+        deciding.check_fresh(request, record)
+    except TrothError as refusal:
+        return refusal
+    return None
+
+
+def _compatible(request: Request, records: list[Record]) -> list[Record]:
+    """Without those that an earlier one would make stale, by ending what they concern."""
+    aimed = lookup.targets(request, [r.id for r in records if r.action != "add"])
+    ended: set[str] = set()
+    kept = []
+    for record in records:
+        if ended.isdisjoint(aimed[record.id]):
+            kept.append(record)
+            ended.update(aimed[record.id] if record.action in REPLACING_ACTIONS else ())
+    return kept
+
+
+@operation("reads")
+def patches(
+    caller: Caller, *, limit: Limit | None = None, offset: Offset = 0, workarea: str | None = None
+) -> Page[Patch]:
+    """The patches of the workareas that the caller reviews, newest first, without memory text."""
+    with caller.reading(workarea) as request:
+        found = _patches(request, "TRUE")
+        return Page(found[offset:][:limit], len(found))
+
+
+@operation("reads")
+def patch(caller: Caller, id: str, *, workarea: str | None = None) -> Diff:
+    """One patch as a diff: each change with its evidence and its risk."""
+    with caller.reading(workarea) as request:
+        return diff(request, id)
+
+
+@operation("governs", decides=True)
+def apply_patch(
+    caller: Caller, id: str, *, reason: str | None = None, workarea: str | None = None
+) -> Patch:
+    """Approve every proposal of a patch, or none. A stale patch is refused."""
+    with caller.writing(workarea) as writing:
+        check_decides(writing.key, approving=True)
+        found = _require(writing, id, "proposed", "stale", "regrouped")
+        if found.stale_because:
+            raise Conflict(
+                "patch.stale",
+                f"{found.id} is stale: {found.stale_because}",
+                "Run `troth curate` to group what still waits into a new patch.",
+            )
+        return _decide(writing, found.id, True, reason)
+
+
+@operation("governs", decides=True)
+def reject_patch(
+    caller: Caller, id: str, *, reason: str | None = None, workarea: str | None = None
+) -> Patch:
+    """Reject every proposal of a patch that still waits, or none."""
+    with caller.writing(workarea) as writing:
+        check_decides(writing.key, approving=False)
+        return _decide(writing, _require(writing, id, "proposed", "stale").id, False, reason)
+
+
+@operation("governs")
+def revert_patch(caller: Caller, id: str, *, workarea: str | None = None) -> Diff:
+    """Propose a new patch that undoes an applied one. It is reviewed as any other is."""
+    with caller.writing(workarea) as writing:
+        check_decides(writing.key, approving=True)
+        found = _require(writing, id, "applied")
+        for earlier in _patches(writing, "h.reverts = ?", found.id):
+            if earlier.state == "proposed":
+                return diff(writing, earlier.id)
+        undoing = propose_undoing(writing, _members(writing, found.id))
+        if not undoing:
+            raise Conflict(
+                "patch.nothing_to_revert",
+                f"Nothing that {found.id} did is still in effect.",
+                "Run `troth timeline` to see what happened since.",
+            )
+        name = f"revert {found.id}"
+        return diff(writing, bundle(writing, found.workarea, name, undoing, reverts=found.id))
+
+
+def diff(request: Request, id: str) -> Diff:
+    found = _require(request, id)
+    ids = [record.id for record in _members(request, found.id)]
+    shown = lookup.visible(request, ids)
+    changes = _changes(request, [shown[id] for id in ids if id in shown])
+    risk = max((change.risk for change in changes), key=_RISKS.index, default=_RISKS[0])
+    return Diff(**structs.asdict(found), risk=risk, changes=changes)
+
+
+def _decide(writing: Writing, id: str, approving: bool, reason: str | None) -> Patch:
+    held = [record.id for record in _members(writing, id) if record.state == "held"]
+    for record in lookup.require(writing, held):
+        deciding.decide(writing, record, approving=approving, reason=reason)
+    return _require(writing, id)
+
+
+def _require(request: Request, id: str, *states: PatchState) -> Patch:
+    found = _patches(request, "h.id = ?", id.strip().lower())
+    if not found:
+        raise NotFound(
+            "patch.not_found", f"There is no patch {id[:40]!r} here.", "Run `troth patches`."
+        )
+    if states and found[0].state not in states:
+        raise Conflict(
+            "patch.wrong_state",
+            f"{found[0].id} is {found[0].state}, and this needs one that is {states[0]}.",
+            "Run `troth patches` to see each one's state.",
+        )
+    return found[0]
+
+
+def _members(request: Request, id: str) -> list[Record]:
+    ids = request.db.value("SELECT members FROM patches WHERE id = ?", id).split()
+    return lookup.records(request, "p.id IN (?*) ORDER BY p.proposed_at", ids)
+
+
+def _patches(request: Request, where: str, *parameters: object) -> list[Patch]:
+    """Those that the caller reviews every part of."""
+    found, reviewed = [], request.reviewable()
+    for id, name, workarea, author, at, reverts in request.db.rows(
+        "SELECT h.id, COALESCE(t.body, ''), h.workarea, h.author, h.created_at, h.reverts"
+        f" FROM patches h LEFT JOIN texts t ON t.digest = h.name WHERE {where}"
+        " AND h.workarea IN (?*) ORDER BY h.created_at DESC",
+        *(*parameters, list(reviewed)),
+    ):
+        members = _members(request, id)
+        if reviewed.issuperset(record.workarea for record in members):
+            state, cause = _state(request, id, members, at)
+            found.append(
+                Patch(
+                    id=id,
+                    name=name,
+                    workarea=workarea,
+                    author=author,
+                    created_at=from_micros(at),
+                    reverts=reverts,
+                    state=state,
+                    stale_because=cause,
+                    actions=dict(Counter(record.action for record in members)),
+                )
+            )
+    return found
+
+
+def _state(
+    request: Request, id: str, members: list[Record], made_at: int
+) -> tuple[PatchState, str | None]:
+    if moved := next((record for record in members if record.patch != id), None):
+        return "regrouped", f"{moved.id} has since joined another patch."
+    held = [record for record in members if record.state == "held"]
+    dropped = [r for r in members if r.state != "held" and not r.was_approved]
+    if not held:
+        return "rejected" if len(dropped) == len(members) else "applied", None
+    if dropped:
+        return "stale", f"{dropped[0].id} has since been {dropped[0].state}."
+    try:
+        for record in held:
+            deciding.check_fresh(request, record)
+    except TrothError as change:
+        return "stale", change.message
+    if disputed := request.db.value(
+        "SELECT m.id FROM disputes d JOIN memories m ON m.no = d.other"
+        " JOIN memories r ON r.no = d.memory WHERE d.other IN (?*) AND d.since > ?"
+        " AND d.until = ? AND r.state = 'approved' AND +r.shelf IN (?*)",
+        *([r.memory for r in held if r.memory], made_at, NEVER),
+        list(request.review_view().shelves),
+    ):
+        return "stale", f"{disputed} has since been disputed by an approved memory."
+    return "proposed", None
+
+
+def _changes(request: Request, records: list[Record]) -> list[Change]:
+    assessed = ((proposal, *_risk(proposal)) for proposal in present(request, records))
+    return [Change(**structs.asdict(p), risk=risk, risk_reason=why) for p, risk, why in assessed]
+
+
+def _risk(proposal: Proposal) -> tuple[Risk, str]:
+    if proposal.conflicts:
+        return "high", "conflicts with a memory"
+    if proposal.workarea == UNIVERSE:
+        return "high", "reaches everyone"
+    if proposal.action in REPLACING_ACTIONS:
+        return "high", "ends something in force"
+    if proposal.action in ("decay", "reaffirm"):
+        return "low", "moves only a confidence"
+    if proposal.memory is None:
+        return "medium", "changes how memories are used"
+    if proposal.memory.layer == "L1":
+        return "high", "an identity fact"
+    if any(item.source == "user" for item in proposal.evidence):
+        return "low", "in a person's own words"
+    return "medium", "no person said it"

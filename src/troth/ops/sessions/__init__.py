@@ -1,0 +1,1 @@
+"""Storing sessions and notes, and learning from them."""

@@ -1,0 +1,288 @@
+"""From a session's words to proposals: by rules here, and through here from a model too."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from msgspec import Struct, structs
+
+from troth.capture.claims import claims_in
+from troth.core import deciding, lookup
+from troth.core.lookup import Record
+from troth.core.proposing import Draft, ErasedBefore, Quote, Remembered, hold, survey
+from troth.model import events
+from troth.model.access import Key
+from troth.model.claim import BeliefState
+from troth.model.dates import from_micros
+from troth.model.episode import Turn
+from troth.model.errors import Invalid
+from troth.model.memory import Memory, Results, Source
+from troth.model.review import Action
+from troth.ops.memories.beliefs import belief_in
+from troth.ops.memories.stating import read_claim
+from troth.ops.sessions import storing
+from troth.ops.sessions.citations import count_citations
+from troth.runtime.arguments import When, micros
+from troth.runtime.caller import Caller
+from troth.runtime.operation import operation
+from troth.runtime.request import Request
+from troth.runtime.writing import Writing
+
+_STRETCH = 100  # turns read at a time
+
+
+class Failure(Struct):
+    session: str
+    code: str
+    message: str
+
+
+class Extracted(Struct):
+    sessions: int = 0
+    proposed: int = 0
+    reinforced: int = 0  # repeats of what is known already
+    approved: int = 0  # by a policy
+    cited: int = 0  # uses of memories, by the agents' citations
+    # The rest are of a model's runs.
+    dropped: int = 0  # findings that their source does not support
+    calls: int = 0
+    tokens: int = 0
+    waiting: int = 0  # sessions left for a later run
+    stopped: str | None = None  # why they were left
+    failed: list[Failure] = []
+
+    def add(self, part: "Extracted") -> None:
+        for name in Extracted.__struct_fields__:
+            mine, more = getattr(self, name), getattr(part, name)
+            setattr(self, name, (more or mine) if name == "stopped" else mine + more)
+
+
+class Learned(Memory, kw_only=True):
+    belief: BeliefState
+    quote: str
+    duplicate_of: str | None
+
+
+class Pending(NamedTuple):
+    """A session with turns that no extractor has read."""
+
+    no: int
+    name: str
+    workarea: str
+    branch: str | None
+    extracted: int
+    turns: int
+
+
+class Said(NamedTuple):
+    episode: int
+    text: str
+    source: Source
+    at: int
+
+
+@operation("writes", stepwise=True)
+def extract_sessions(
+    caller: Caller,
+    *,
+    session: str | list[str] | None = None,
+    seconds: float | None = None,
+    workarea: str | None = None,
+) -> Extracted:
+    """Propose memories from the person's unread turns, then let any policy approve its share.
+
+    `session` is a name or a transcript's path. After `seconds`, the rest waits for a later call.
+    """
+    began = time.monotonic()
+    with caller.reading(workarea) as request:
+        waiting = pending_sessions(request, [session] if isinstance(session, str) else session)
+    total = Extracted(len(waiting))
+    for done, pending in enumerate(waiting):
+        for said, reached in _user_turns(caller, pending):
+            drafts = _drafts(said, request.key.person, request.now, pending.branch)
+            propose_extracted(caller, pending.workarea, drafts, total)
+            late = seconds is not None and time.monotonic() - began > seconds
+            if late or reached == pending.turns:
+                with caller.writing() as writing:
+                    total.cited += mark_read(writing, pending, reached)
+            if late:
+                return total
+        caller.progress(done + 1, len(waiting))
+    return total
+
+
+def mark_read(writing: Writing, session: Pending, reached: int, recap: str | None = None) -> int:
+    """Note how far a session is read. Whoever reads a reply first counts its citations."""
+    before = writing.db.value("SELECT extracted FROM sessions WHERE no = ?", session.no)
+    if reached > before or recap:
+        writing.append(events.SessionExtracted(session.no, max(before, reached), recap))
+    return count_citations(writing, session.no, session.workarea, before, reached)
+
+
+def pending_sessions(
+    request: Request, names: Sequence[str] | None = None, where: str = "extracted < turns"
+) -> list[Pending]:
+    """In every workarea that the key can write, or in those below the one named. Oldest first."""
+    rows = request.db.rows(
+        "SELECT no, name, workarea, branch, extracted, turns FROM sessions"
+        f" WHERE person = ? AND {where} AND erased = 0"
+        f"{'' if names is None else ' AND (name IN (?*) OR path IN (?*))'} ORDER BY started_at, no",
+        *(request.key.person, *([] if names is None else [[*names]] * 2)),
+    )
+    below = None if request.named is None else request.view("search").scope.workareas
+    return [
+        pending
+        for pending in map(Pending._make, rows)
+        if request.key.reaches(pending.workarea)
+        and request.directory.nodes[pending.workarea].status != "validated"
+        and (below is None or pending.workarea in below)
+    ]
+
+
+def propose_extracted(caller: Caller, path: str, drafts: Iterable[Draft], total: Extracted) -> None:
+    """Hold each draft, and let any policy decide it at once."""
+    with caller.reading() as request:
+        node = deciding.policy_in(request, path)
+    for draft in drafts:
+        held = hold_extracted(caller, path, draft, total)
+        if held and held.state == "held" and node and node.policy != "off":
+            with caller.writing() as writing:
+                total.approved += len(deciding.approve_by_policy(writing, [held.id]))
+
+
+def hold_extracted(
+    caller: Caller, path: str, draft: Draft, total: Extracted, replaced: Sequence[Record] = ()
+) -> Remembered | None:
+    """Hold a draft in the extractor's name, so that its person can review it."""
+    with caller.reading() as request:
+        extractor = request.key.service("extractor")
+    if held := _capture(caller, draft, path, extractor, replaced):
+        total.proposed += held.duplicate_of is None
+        total.reinforced += held.duplicate_of is not None and held.state in ("held", "approved")
+    return held
+
+
+def _capture(
+    caller: Caller, draft: Draft, path: str, author: Key, replaced: Sequence[Record] = ()
+) -> Remembered | None:
+    with caller.reading() as request:
+        likeness = survey(request, draft, path, author)
+    try:
+        with caller.writing() as writing:
+            action: Action = "supersede" if replaced else "add"
+            return hold(writing, draft, path, likeness, by=author, action=action, targets=replaced)
+    except ErasedBefore:
+        return None
+
+
+def _user_turns(caller: Caller, pending: Pending) -> Iterator[tuple[list[Said], int]]:
+    """The person's turns, a stretch at a time, with where each stretch ends."""
+    for position in range(pending.extracted, pending.turns, _STRETCH):
+        end = min(position + _STRETCH, pending.turns)
+        with caller.reading() as request:
+            rows = request.db.rows(
+                "SELECT e.no, t.body, e.source, e.at FROM episodes e"
+                " JOIN texts t ON t.digest = e.text WHERE e.session = ? AND e.role = 'user'"
+                " AND e.position >= ? AND e.position < ? ORDER BY e.position",
+                *(pending.no, position, end),
+            )
+        yield [Said(*row) for row in rows], end
+
+
+def _drafts(turns: list[Said], given_by: str, now: int, branch: str | None) -> Iterator[Draft]:
+    from troth.capture.rules import extract
+
+    found = extract([(turn.text, from_micros(turn.at)) for turn in turns])
+    for turn, statements in zip(turns, found, strict=True):
+        for statement in statements:
+            yield Draft(
+                text=statement.text,
+                evidence=[Quote(statement.quote, turn.source, given_by, turn.at, turn.episode)],
+                said_at=min(turn.at, now),
+                kind=statement.kind,
+                layer=statement.layer,
+                certainty=statement.certainty,
+                branch=branch,
+                valid_from=micros(statement.valid_from),
+            )
+
+
+@operation("writes")
+def observe(
+    caller: Caller,
+    text: str,
+    *,
+    about: str | None = None,
+    speaker: str | None = None,
+    at: When | None = None,
+    label: str | None = None,
+    workarea: str | None = None,
+) -> Results[Learned]:
+    """Keep a message as an episode, and propose the claims and statements that it supports."""
+    if not text.strip():
+        raise Invalid("memory.empty", "There is no text to read.", "Give the message as --text.")
+    with caller.writing(workarea) as writing:
+        key, now = writing.key, writing.now
+        said_at = min(now if (given := micros(at)) is None else given, now)
+        subject = None if about is None else read_claim(caller.home, about, "known").about
+        [turn] = storing.clean(caller, [Turn("user", text, speaker, from_micros(said_at))])
+        name = f"observed/{from_micros(now):%Y-%m-%d}"
+        session, episodes = storing.store_turns(writing, name, [turn], 0, None)
+        if not (session and episodes):
+            return Results([])
+        writing.append(events.SessionExtracted(session.no, session.turns))
+    # Someone else's words, passed on by a person, are not that person's own.
+    source: Source = "agent" if not key.human else "import" if speaker else "user"
+    said = Said(episodes[0], turn.text, source, said_at)
+    drafts = [
+        Draft(
+            text=found.text,
+            evidence=[Quote(found.quote, source, key.name, said_at, said.episode)],
+            said_at=said_at,
+            claim=read_claim(caller.home, found.claim.about, found.claim.spelled),
+        )
+        for found in claims_in(turn.text, about=subject, speaker=turn.speaker)
+    ]
+    claimed = [*map(_quote, drafts)]
+    if not (about or speaker):  # a statement's "I" and "we" would be taken for the caller
+        drafts += [
+            draft
+            for draft in _drafts([said], key.name, now, None)
+            if not any(_quote(draft) in q or q in _quote(draft) for q in claimed)
+        ]
+    learned = []
+    for draft in drafts:
+        draft.label, draft.certainty = label, min(draft.certainty, 0.9 if key.human else 0.7)
+        held = _capture(caller, draft, session.workarea, key)
+        if held and held.state in ("held", "approved"):
+            learned.append(_learned(caller, held, _quote(draft)))
+    return Results(learned)
+
+
+def _quote(draft: Draft) -> str:
+    return draft.evidence[0].text or ""
+
+
+def _learned(caller: Caller, held: Remembered, quote: str) -> Learned:
+    with caller.reading(held.workarea) as request:
+        view = request.view("belief")
+        [memory] = lookup.memories(view, [lookup.require_memory(request, held.id)[1]])
+        return Learned(
+            **structs.asdict(memory),
+            belief=belief_in(view, memory),
+            quote=quote,
+            duplicate_of=held.duplicate_of,
+        )
+
+
+@operation("writes")
+def learn(
+    caller: Caller,
+    text: str,
+    *,
+    about: str | None = None,
+    label: str | None = None,
+    workarea: str | None = None,
+) -> Results[Learned]:
+    """Propose what a text says about a subject. It is `observe` with no speaker."""
+    return observe(caller, text, about=about, label=label, workarea=workarea)

@@ -1,0 +1,147 @@
+"""A person's private working text: the scratchpad and daily notes. Neither is ever believed."""
+
+from datetime import datetime
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from troth.capture.injected import strip_injected
+from troth.core.proposing import ErasedBefore
+from troth.model.dates import from_micros
+from troth.model.episode import Role, Turn
+from troth.model.errors import Invalid, NotFound
+from troth.model.memory import Results
+from troth.ops.sessions import storing
+from troth.render.context import Line
+from troth.runtime.arguments import When, micros
+from troth.runtime.caller import Caller
+from troth.runtime.operation import operation
+from troth.runtime.request import Request
+
+Edit = Literal["add", "done", "undo", "clear_done"]
+
+
+class Item(Struct):
+    number: int
+    text: str
+    done: bool = False
+
+
+class Episode(Struct):
+    id: str
+    session: str
+    role: Role
+    text: str
+    at: datetime
+
+    def line(self, text: str | None = None) -> Line:
+        """As a model is shown it, whole or as the excerpt given."""
+        where = f"{self.role}, {self.at:%Y-%m-%d}, {self.session}"
+        return Line(self.id, f"{where}: {self.text if text is None else text}", True)
+
+
+@operation("reads")
+def scratchpad(caller: Caller, *, workarea: str | None = None) -> Results[Item]:
+    """The person's checklist for this workarea."""
+    with caller.reading(workarea) as request:
+        return Results(items(request))
+
+
+@operation("writes")
+def edit_scratchpad(
+    caller: Caller, action: Edit, text: str = "", *, workarea: str | None = None
+) -> Results[Item]:
+    """Change the checklist. `done` and `undo` take an item's number, or words that only it has."""
+    text = caller.home.redact(strip_injected(text)).strip()
+    if not text and action != "clear_done":
+        raise Invalid("scratchpad.empty", f"`{action}` needs an item.", "Give its text.")
+    with caller.writing(workarea) as writing:
+        pad = items(writing)
+        if action == "clear_done":
+            pad = [item for item in pad if not item.done]
+        elif action != "add":
+            _pick(pad, text, done=action == "undo").done = action == "done"
+        elif not any(item.text == text and not item.done for item in pad):
+            pad.append(Item(pad[-1].number + 1 if pad else 1, writing.erased.cut(text)))
+        writing.keep("scratchpad", writing.destination().path, msgspec.json.encode(pad).decode())
+        return Results(pad)
+
+
+def items(request: Request) -> list[Item]:
+    body = request.key.reads(request.here) and request.db.value(
+        "SELECT body FROM bookmarks WHERE person = ? AND topic = 'scratchpad' AND name = ?",
+        *(request.key.person, request.here),
+    )
+    return msgspec.json.decode(body or "[]", type=list[Item])
+
+
+def _pick(pad: list[Item], text: str, *, done: bool) -> Item:
+    wanted = text.casefold()
+    open_to_it = [item for item in pad if item.done == done]
+    found = (
+        [item for item in pad if str(item.number) == text]
+        or [item for item in open_to_it if item.text.casefold() == wanted][:1]
+        or [item for item in open_to_it if wanted in item.text.casefold() and not text.isdigit()]
+    )
+    if not found:
+        raise NotFound("scratchpad.not_found", "No item matches.", "List them, and give a number.")
+    if len(found) > 1:
+        numbers = ", ".join(str(item.number) for item in found)
+        raise Invalid("scratchpad.ambiguous", f"Items {numbers} all match.", "Give one number.")
+    return found[0]
+
+
+@operation("writes")
+def note(caller: Caller, text: str, *, workarea: str | None = None) -> Episode:
+    """Add to today's notes: redacted, private to the person, and found by session search."""
+    with caller.writing(workarea) as writing:
+        now = from_micros(writing.now)
+        role: Role = "user" if writing.key.human else "assistant"
+        [turn] = storing.clean(caller, [Turn(role, text.strip(), at=now)])
+        if not turn.text.strip():
+            raise Invalid("note.empty", "There is nothing to note.", "Give the note's text.")
+        name = f"notes/{now:%Y-%m-%d}"
+        for no in storing.store_turns(writing, name, [turn], 0, None).episodes:
+            return Episode(f"e_{no}", name, role, writing.erased.cut(turn.text), now)
+        raise ErasedBefore
+
+
+@operation("reads")
+def notes(
+    caller: Caller, *, day: When | None = None, workarea: str | None = None
+) -> Results[Episode]:
+    """The notes of one day in UTC, today unless given, oldest first."""
+    with caller.reading(workarea) as request:
+        when = micros(day)
+        name = f"notes/{from_micros(request.now if when is None else when):%Y-%m-%d}"
+        where = "s.person = ? AND s.name = ?"
+        return Results(episodes(request, where, request.key.person, name, rest="ORDER BY e.no"))
+
+
+@operation("reads")
+def episode(caller: Caller, id: str, *, workarea: str | None = None) -> Episode:
+    """One whole turn or note, by the id that a session search gave."""
+    digits = id.strip().lower().removeprefix("e_")
+    with caller.reading(workarea) as request:
+        valid = digits.isdecimal() and len(digits) < 19
+        for found in episodes(request, "e.no = ?", int(digits)) if valid else ():
+            return found
+    raise NotFound("episode.not_found", f"There is no {id[:40]!r} here.", "Check the id.")
+
+
+def episodes(
+    request: Request,
+    where: str,
+    *parameters: object,
+    rest: str = "",
+    shelves: frozenset[int] | None = None,
+) -> list[Episode]:
+    """The turns that a search from here covers, of those in `episodes e` and `sessions s`."""
+    rows = request.db.rows(
+        "SELECT e.no, s.name, e.role, t.body, e.at FROM sessions s"
+        " JOIN episodes e ON e.session = s.no JOIN texts t ON t.digest = e.text"
+        f" WHERE {where} AND +e.shelf IN (?*) {rest}",
+        *(*parameters, list(request.view("search").shelves if shelves is None else shelves)),
+    )
+    return [Episode(f"e_{no}", s, role, text, from_micros(at)) for no, s, role, text, at in rows]

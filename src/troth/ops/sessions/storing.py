@@ -1,0 +1,245 @@
+"""Storing sessions. Adding the same turns again adds nothing."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from troth.capture.injected import strip_injected
+from troth.capture.phrases import is_bare
+from troth.model import events
+from troth.model.episode import Role, Turn
+from troth.model.errors import Invalid
+from troth.model.memory import Source
+from troth.runtime.arguments import Offset, micros
+from troth.runtime.caller import Caller
+from troth.runtime.operation import operation
+from troth.runtime.place import Place
+from troth.runtime.writing import Writing
+
+# For transcripts that do not say where they ran. The root would show them to every project.
+UNPLACED = Place("unplaced", ("unplaced:",), is_project=True)
+
+
+class Origin(Struct, kw_only=True):
+    """The transcript that turns were read from."""
+
+    host: str
+    path: str
+    cwd: str | None = None
+    branch: str | None = None
+    place: Place | None = None  # None for the caller's own
+    parents: tuple[str, ...] = ()  # the sessions that it was forked from
+    in_host_folder: bool = False  # as a member's machine saw it
+
+
+class Added(Struct):
+    session: str
+    workarea: str
+    added: int
+
+
+class Session(NamedTuple):
+    no: int
+    workarea: str
+    turns: int
+    last_at: int
+
+
+class Stored(NamedTuple):
+    session: Session | None
+    episodes: list[int]  # the numbers of the new turns
+
+
+@operation("writes")
+def add_session(
+    caller: Caller,
+    session: str,
+    turns: Sequence[Turn],
+    *,
+    start: Offset = 0,
+    origin: Origin | None = None,
+    workarea: str | None = None,
+) -> Added:
+    """Add the turns that a session does not have yet. They are redacted, and private to the person.
+
+    `start` is how many of the session's turns come before these, for one sent in parts.
+    """
+    if not 0 < len(session.strip().encode()) <= 1000:
+        raise Invalid(
+            "session.name_invalid", "A session's name takes 1 to 1,000 bytes.", "Give another."
+        )
+    session, cleaned = caller.home.redact(session), clean(caller, turns)
+    with caller.writing(workarea) as writing:
+        found, episodes = store_turns(writing, session, cleaned, start, origin)
+        return Added(session, found.workarea if found else writing.here, len(episodes))
+
+
+def clean(caller: Caller, turns: Sequence[Turn]) -> list[Turn]:
+    redact = caller.home.redact
+    speakers = {name: name and redact(name) for name in {turn.speaker for turn in turns}}
+    return [Turn(t.role, redact(strip_injected(t.text)), speakers[t.speaker], t.at) for t in turns]
+
+
+def store_turns(
+    writing: Writing, name: str, turns: list[Turn], start: int, origin: Origin | None
+) -> Stored:
+    person, journal = writing.key.person, writing.journal
+    session = _find(writing, name, None if _is_anonymous(origin, turns) else origin)
+    path = session.workarea if session else _destination(writing, origin)
+    writing.check_writer(path)
+    if origin and origin.parents:
+        copied = _replayed(writing, origin.parents, path, turns, start)
+        turns, start = turns[copied:], start + copied
+    times = [micros(turn.at) for turn in turns]
+    marks = [
+        journal.fingerprint(person, turn.role, name if at is None else at, turn.text)
+        for turn, at in zip(turns, times, strict=True)
+    ]
+    fresh, position = _unseen(writing, session, path, marks, start, forks=origin is not None)
+    texts = {i: writing.erased.cut(turns[i].text) for i in fresh}
+    fresh = [i for i in fresh if texts[i] == turns[i].text or not is_bare(texts[i])]
+    if not fresh:
+        return Stored(session, [])
+    writing.check_may_write(path)
+
+    at = next((at for at in times if at is not None), writing.now)
+    if session is None:
+        name = writing.stand_in(name) if writing.erased.occur_in(name) else name
+        words = events.SessionWords(name)
+        if origin:
+            branch = origin.branch and writing.clean(origin.branch)
+            words = events.SessionWords(name, origin.host, origin.path, origin.cwd, branch)
+        session = Session(writing.next_no("sessions"), path, 0, at)
+        writing.append(events.SessionOpened(session.no, person, path, journal.seal(words), at))
+    sources = _sources(writing, origin)
+    spoke = {turns[i].speaker for i in fresh}
+    speakers = [speaker for speaker in spoke if speaker and not writing.erased.occur_in(speaker)]
+    places = {speaker: place for place, speaker in enumerate(speakers)}
+    new = []
+    for i, text in zip(fresh, journal.seal_all([texts[i] for i in fresh]), strict=True):
+        turn, given = turns[i], times[i]
+        at = at if given is None else given
+        speaker = places.get(turn.speaker or "")
+        new.append(
+            events.NewTurn(position, turn.role, sources[turn.role], at, text, marks[i], speaker)
+        )
+        position += 1
+    first = writing.next_no("episodes")
+    sealed = journal.seal_all(speakers)
+    writing.append(events.TurnsAdded(session.no, first, new, sealed))
+    return Stored(session._replace(turns=position), list(range(first, first + len(new))))
+
+
+def _is_anonymous(origin: Origin | None, turns: list[Turn]) -> bool:
+    """With no id, time or folder, it shares its name with any other that opens with "hi"."""
+    unplaced = origin is not None and origin.host == "generic" and origin.place is None
+    return unplaced and all(turn.at is None for turn in turns)
+
+
+def _find(writing: Writing, name: str, origin: Origin | None) -> Session | None:
+    """A transcript's session stays where it began, even once its directory is gone."""
+    rows = writing.db.rows(
+        "SELECT no, workarea, turns, last_at, cwd FROM sessions WHERE person = ? AND name IN (?, ?)"
+        " ORDER BY no",
+        *(writing.key.person, name, writing.stand_in(name)),
+    )
+    for *session, cwd in rows:
+        placed = origin and writing.named is None
+        if (origin and cwd == origin.cwd) if placed else session[1] == writing.here:
+            return Session(*session)
+    return None
+
+
+def _destination(writing: Writing, origin: Origin | None) -> str:
+    if writing.named is None and origin and origin.place:
+        return writing.register(origin.place) if origin.place.is_project else writing.root
+    return writing.destination().path
+
+
+def _unseen(
+    writing: Writing, session: Session | None, path: str, marks: list[int], start: int, forks: bool
+) -> tuple[list[int], int]:
+    """Which turns are new, and the position of the first."""
+    db, no = writing.db, session.no if session else 0
+    had: Counter[int] = Counter()
+    elsewhere = set()
+    for mark, own, position, workarea in (
+        db.rows(
+            "SELECT e.fingerprint, e.session = ?, e.position, s.workarea FROM episodes e"
+            " JOIN sessions s ON s.no = e.session WHERE e.fingerprint IN (?*)",
+            *(no, list(set(marks))),
+        )
+        if session or forks
+        else ()
+    ):
+        if own:
+            had[mark] += position >= start
+        elif forks and workarea == path:
+            elsewhere.add(mark)
+    erased = set(db.column("SELECT fingerprint FROM blocked WHERE fingerprint IN (?*)", marks))
+    fresh: list[int] = []
+    copied = 0  # a fork begins with its parent's history
+    for i, mark in enumerate(marks):
+        if had[mark]:
+            had[mark] -= 1
+        elif i == copied and mark in elsewhere:
+            copied += 1
+        elif mark not in erased:
+            fresh.append(i)
+    return fresh, max(session.turns if session else 0, start + copied if forks else 0)
+
+
+def _replayed(
+    writing: Writing, parents: Sequence[str], path: str, turns: list[Turn], start: int
+) -> int:
+    """How many of these turns are a parent's. Codex gives a fork's copies the time of the fork."""
+    rows = writing.db.rows(
+        "SELECT e.position, e.role, t.body FROM sessions s JOIN episodes e ON e.session = s.no"
+        " JOIN texts t ON t.digest = e.text WHERE s.person = ? AND s.name IN (?*)"
+        " AND s.workarea = ? AND e.position >= ? AND e.position < ?",
+        *(writing.key.person, [*parents], path, start, start + len(turns)),
+    )
+    told = {(position, role, text) for position, role, text in rows}
+    for i, turn in enumerate(turns):
+        text = writing.erased.cut(turn.text)
+        if (start + i, turn.role, text) not in told and (text == turn.text or not is_bare(text)):
+            return i
+    return len(turns)
+
+
+def _sources(writing: Writing, origin: Origin | None) -> dict[Role, Source]:
+    """Words count as a person's only through their own key, or from a host's own folder."""
+    vouched = writing.key.human
+    if origin and not vouched:
+        from troth.capture.transcripts import in_host_folder
+
+        # A server cannot see the member's folders, so there the member's key must vouch, or
+        # the key that they gave to a host of theirs.
+        members = origin.in_host_folder and bool(
+            writing.presented.human or writing.presented.follows
+        )
+        vouched = in_host_folder(Path(origin.path)) if writing.caller.local else members
+    return {"user": "user" if vouched else "import", "assistant": "agent", "tool": "tool"}
+
+
+@operation("reads")
+def bookmarks(caller: Caller, topic: str, names: list[str]) -> dict[str, str]:
+    """Where the person's earlier runs got to, such as how far each transcript was read."""
+    with caller.reading() as request:
+        return dict(
+            request.db.rows(
+                "SELECT name, body FROM bookmarks WHERE person = ? AND topic = ? AND name IN (?*)",
+                *(request.key.person, f"client:{topic}", names),
+            )
+        )
+
+
+@operation("writes")
+def set_bookmarks(caller: Caller, topic: str, bodies: dict[str, str]) -> None:
+    """Note where a run got to. Bookmarks are working state, outside the journal."""
+    with caller.writing() as writing:
+        for name, body in bodies.items():
+            writing.keep(f"client:{topic}", name, body)

@@ -1,0 +1,1 @@
+"""What an operation is and runs in: the caller, the transaction, the home and the project."""

@@ -1,0 +1,118 @@
+"""Who is calling, and from where. An operation reads and writes only through a caller."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, NamedTuple
+
+from troth.model.access import OWNER, SERVICES, Key
+from troth.model.errors import Unauthenticated
+from troth.model.workarea import slug
+from troth.runtime.home import Home
+from troth.runtime.operation import Operation, P, R
+from troth.runtime.place import Place
+from troth.runtime.request import Request
+from troth.store.directory import Directory
+
+if TYPE_CHECKING:
+    from troth.runtime.writing import Writing
+
+# What each host sets in the shell that it gives its agent. OMP sets Claude Code's mark too.
+HOST_SHELLS = {
+    "OMPCODE": "omp",
+    "CLAUDECODE": "claude-code",
+    "CODEX_THREAD_ID": "codex",
+    "CODEX_SANDBOX": "codex",
+    "CODEX_SANDBOX_NETWORK_DISABLED": "codex",
+    "GEMINI_CLI": "gemini",
+    "CURSOR_AGENT": "cursor",
+    "OPENCODE": "opencode",
+    "OPENCLAW_SHELL": "openclaw",
+    "PI_CODING_AGENT": "pi",
+    "PI_SESSION_ID": "pi",
+    "WINDSURF_CASCADE_TERMINAL": "windsurf",
+    "WINDSURF_CASCADE_TERMINAL_ID": "windsurf",
+    "TROTH_AGENT_ZERO": "agent-zero",  # it sets none, so Troth's plugin does
+}
+
+
+class Standpoint(NamedTuple):
+    """What a caller says of itself. It can narrow what the key allows, and never widen it."""
+
+    workarea: str | None = None
+    place: Place | None = None
+    agent: str | None = None  # act as this host's agent
+    shell: str | None = None  # the same, but only once some host is connected to the home
+
+
+def host_shell() -> str | None:
+    """The host whose agent's shell this process runs in, if any."""
+    return next((host for name, host in HOST_SHELLS.items() if os.environ.get(name)), None)
+
+
+def hash_secret(secret: str) -> str:
+    import hashlib
+
+    return hashlib.sha256(secret.strip().encode(errors="replace")).hexdigest()
+
+
+class Caller:
+    def __init__(
+        self, home: Home, secret: str | None, standpoint: Standpoint, *, local: bool = True
+    ) -> None:
+        """With no secret, a local caller is the home's owner and any other is nobody."""
+        self.home = home
+        self.standpoint = standpoint
+        self.local = local
+        self.keyless = secret is None
+        self.progress: Callable[[int, int], None] = lambda done, total: None
+        self._secret_hash = None if secret is None else hash_secret(secret)
+
+    def call(self, operation: Operation[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
+        return self.call_json(operation, operation.arguments.encode(args, kwargs))
+
+    def call_json(self, operation: Operation[..., R], body: bytes) -> R:
+        return operation(self, **operation.arguments.decode(body))
+
+    def close(self) -> None:
+        self.home.close()
+
+    @contextmanager
+    def reading(self, workarea: str | None = None) -> Iterator[Request]:
+        with self.home.backend.reading() as db:
+            yield Request(self, db, workarea)
+
+    @contextmanager
+    def writing(self, workarea: str | None = None) -> Iterator["Writing"]:
+        from troth.runtime.writing import Writing
+
+        with self.home.writing() as journal:
+            yield Writing(self, journal, workarea)
+
+    def identify(self, directory: Directory) -> tuple[Key, Key]:
+        """The key presented, and the one that acts. Both are looked up on every request."""
+        if self._secret_hash:
+            presented = directory.by_secret.get(self._secret_hash)
+        else:
+            presented = directory.keys[OWNER] if self.local else None
+        if presented is None or presented.revoked:
+            raise Unauthenticated(
+                "auth.invalid",
+                "The key is missing, unknown or revoked.",
+                "Set TROTH_KEY to a key that an admin made with `troth keys issue`.",
+            )
+        host = self.standpoint.agent
+        if not host and self.standpoint.shell:
+            connected = any(key.follows and not key.revoked for key in directory.keys.values())
+            host = self.standpoint.shell if connected else None
+        if not (host and presented.human):
+            return presented, presented
+        host = slug(host) or "agent"  # as it is enrolled, so that no spelling escapes a denial
+        # Under a service's name, an agent would read and withdraw that service's proposals.
+        agent = presented.delegate(f"{host}-agent" if host in SERVICES else host)
+        agent = directory.keys.get(agent.name, agent)
+        if agent.revoked:
+            raise Unauthenticated(
+                "auth.revoked", f"The key {agent.name} is revoked.", f"Run `troth connect {host}`."
+            )
+        return presented, agent

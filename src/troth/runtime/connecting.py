@@ -1,0 +1,32 @@
+"""Opens the connection that the environment selects: a local home or a server."""
+
+import os
+
+from troth.runtime.caller import Caller, Standpoint, host_shell
+from troth.runtime.home import Home, StrPath
+from troth.runtime.operation import Connection
+from troth.runtime.place import locate
+
+
+def connect(
+    home: StrPath | None = None,
+    key: str | None = None,
+    *,
+    workarea: str | None = None,
+    cwd: StrPath | None = None,
+    agent: str | None = None,
+    create: bool = True,
+    patience: float = 120.0,
+) -> Connection:
+    """Reach the store that the environment selects. With `agent`, never act as the human."""
+    try:
+        place = locate(os.path.abspath(cwd or "."), session=agent is not None)
+    except FileNotFoundError:  # the current directory was removed
+        place = None
+    standpoint = Standpoint(workarea, place, agent, host_shell())
+    secret = (os.environ.get("TROTH_KEY") or None) if key is None else key
+    if url := os.environ.get("TROTH_URL"):
+        from troth.runtime.remote import Remote
+
+        return Remote(url, secret, standpoint, patience)
+    return Caller(Home(home, create=create, patience=patience), secret, standpoint)

@@ -1,0 +1,133 @@
+"""One call inside one transaction: its key, its workarea, and what it may see from there."""
+
+import time
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from troth.model.access import Key, Purpose, Scope
+from troth.model.errors import Invalid, NotFound
+from troth.model.workarea import UNIVERSE, fold_name, root_of, within
+from troth.runtime.place import Place
+from troth.store.database import Database
+from troth.store.view import ALWAYS, NEVER, View
+
+if TYPE_CHECKING:
+    from troth.runtime.caller import Caller
+
+# Stands for a project that has no workarea yet: it sees its ancestors, and no other project.
+UNSEEN_PROJECT = "(new)"
+
+
+class Request:
+    def __init__(self, caller: "Caller", db: Database, workarea: str | None) -> None:
+        self.caller = caller
+        self.home = caller.home
+        self.db = db
+        self.now = time.time_ns() // 1000
+        self.directory = self.home.directory(db)
+        self.presented, self.key = caller.identify(self.directory)
+        self.named = caller.standpoint.workarea if workarea is None else workarea
+        self.place = caller.standpoint.place
+
+    @property
+    def root(self) -> str:
+        return root_of(self.key.person)
+
+    @cached_property
+    def here(self) -> str:
+        """The workarea that was named, else the current project's, else the person's root."""
+        if self.named is not None:
+            return self.resolve(self.named)
+        if self.place and (project := self.project(self.place)):
+            return project
+        return (
+            f"{self.root}.{UNSEEN_PROJECT}" if self.place and self.place.is_project else self.root
+        )
+
+    def resolve(self, name: str, *, manage: bool = False) -> str:
+        """A path from its tail. With `manage`, an admin can name what they cannot read."""
+        paths = self.directory.named(fold_name(name))
+        found = [path for path in paths if self.key.reads(path)]
+        if manage and self.key.administers and (fold_name(name) in paths or not found):
+            found = paths
+        if fold_name(name) in found:
+            return fold_name(name)
+        if len(found) == 1:
+            return found[0]
+        if found:
+            raise Invalid(
+                "workarea.ambiguous",
+                f"{name!r} could be {' or '.join(sorted(found)[:5])}.",
+                "Give more of the path.",
+            )
+        raise NotFound(
+            "workarea.not_found",
+            f"There is no workarea {name[:200]!r}.",
+            "Run `troth workareas` to see yours.",
+        )
+
+    def project(self, place: Place) -> str | None:
+        """The workarea of a place: where its repository is bound, before the automatic one."""
+        order = [*place.aliases, *place.inside]
+        rows = self.db.rows(
+            "SELECT workarea, alias, person FROM projects"
+            " WHERE person IN (?, '') AND alias IN (?*)",
+            *(self.key.person, order),
+        )
+        ranked = [
+            (bool(person) and within(path, self.root), order.index(alias), not person, path)
+            for path, alias, person in rows
+            if self.key.reads(path) or within(path, self.root)
+        ]
+        return min(ranked)[-1] if ranked else None
+
+    def view(
+        self,
+        purpose: Purpose,
+        *,
+        at: str | None = None,
+        key: Key | None = None,
+        as_of: int | None = None,
+        valid_at: int | None = None,
+        during: tuple[int | None, int | None] | None = None,
+    ) -> View:
+        """What the key sees. `during` takes in whatever held at any point of an interval."""
+        if valid_at is None:
+            valid_at = self.now if as_of is None else as_of
+        valid = valid_at, valid_at + 1
+        if during:
+            since, until = during
+            valid = ALWAYS if since is None else since, NEVER if until is None else until
+        key = key or self.key
+        scope, shelves = self.directory.scope(key, at or self.here, purpose, as_of)
+        return View(self.db, key.person, scope, shelves, as_of, valid)
+
+    def lookup_view(self, as_of: int | None = None) -> View:
+        """What can be read by id. A named workarea confines anyone, and a project its agents."""
+        view = self.view("search", as_of=as_of, during=(None, None))
+        if self.named is None and (self.key.human or self.here == self.root):
+            wide = self.view("search", at=UNIVERSE, as_of=as_of)
+            view.shelves |= wide.shelves
+            view.scope = view.scope._replace(workareas=view.scope.workareas | wide.scope.workareas)
+        return view
+
+    def reviewable(self, key: Key | None = None) -> frozenset[str]:
+        """The workareas whose proposals come to the inbox: all, unless one is named."""
+        key = key or self.key
+        paths = self.directory.reviewed_by(key)
+        return paths if self.named is None else frozenset(p for p in paths if within(p, self.here))
+
+    def review_view(self, key: Key | None = None, at: str | None = None) -> View:
+        """All that the key reads or reviews. Beside a proposal `at` a workarea, what is in
+        progress elsewhere stays out."""
+        key = key or self.key
+        own = self.view("search", at=UNIVERSE, key=key).scope.audiences
+        scope = Scope(frozenset(filter(key.reads, self.directory.nodes)), own, frozenset())
+        reviewed, enclosure = self.reviewable(key), self.directory.enclosure
+        shelves = frozenset(
+            no
+            for no, (path, audience) in self.directory.shelves.items()
+            if (path in reviewed or scope.admits(path, audience))
+            and (at is None or enclosure(path) in (None, enclosure(at)))
+        )
+        return View(self.db, key.person, scope, shelves, None, (ALWAYS, NEVER))

@@ -1,0 +1,104 @@
+"""A request that writes. Whatever it appends is committed together, or not at all."""
+
+import os
+from functools import cached_property, partial
+from itertools import count
+from typing import TYPE_CHECKING
+
+from troth.capture.phrases import Mark, Phrases
+from troth.model import events
+from troth.model.access import Key
+from troth.model.review import check_may_write, check_writer
+from troth.model.workarea import Node, slug
+from troth.runtime.place import Place
+from troth.runtime.request import Request
+from troth.store.journal import Journal
+
+if TYPE_CHECKING:
+    from troth.runtime.caller import Caller
+
+
+class Writing(Request):
+    def __init__(self, caller: "Caller", journal: Journal, workarea: str | None) -> None:
+        super().__init__(caller, journal.db, workarea)
+        self.journal = journal
+
+    def check_writer(self, path: str | None = None) -> None:
+        """With no path, for the person's own working state."""
+        check_writer(self.key, path or self.root)
+
+    def check_may_write(self, path: str) -> None:
+        check_may_write(self.key, self.directory.nodes[path])
+
+    def append(self, event: events.Event, by: Key | None = None) -> None:
+        self.journal.append((by or self.key).name, event)
+        self.directory = self.home.directory(self.db)
+
+    def seal(self, text: str | None) -> events.Digest | None:
+        """Redact optional words, and keep them beside the journal."""
+        return self.journal.seal(self.clean(text)) if text and text.strip() else None
+
+    def clean(self, text: str) -> str:
+        """The text without secrets, and without any words that the person has erased."""
+        return self.erased.cut(self.home.redact(text))
+
+    def stand_in(self, session: str) -> str:
+        """What a session is called once its name has erased words, and is found again by."""
+        return f"erased/{self.journal.fingerprint(self.key.person, 'session', session) % 2**64:x}"
+
+    @cached_property
+    def erased(self) -> Phrases:
+        person = self.key.person
+        sql = "SELECT fingerprint, words, opening FROM blocked WHERE person = ? AND words > 0"
+
+        def opening_with(openings: list[int]) -> list[Mark]:
+            return [
+                Mark(*row) for row in self.db.rows(f"{sql} AND opening IN (?*)", person, openings)
+            ]
+
+        some = self.db.row(f"{sql} LIMIT 1", person)
+        return Phrases(partial(self.journal.fingerprint, person), opening_with if some else None)
+
+    def new_id(self, prefix: str, table: str = "proposals") -> str:
+        while True:
+            id = f"{prefix}_{os.urandom(6).hex()}"
+            if not self.db.value(f"SELECT 1 FROM {table} WHERE id = ?", id):
+                return id
+
+    def next_no(self, table: str) -> int:
+        return 1 + int(self.db.value(f"SELECT MAX(no) FROM {table}") or 0)
+
+    def destination(self) -> Node:
+        """Where a write goes. A project's workarea appears with its first write."""
+        if self.named is None and self.place and self.place.is_project:
+            self.here = self.register(self.place)
+        return self.directory.nodes[self.here]
+
+    def register(self, place: Place) -> str:
+        """The place's workarea, made if need be, and known from now on by all its identities."""
+        person = self.key.person
+        known = self.db.column(
+            "SELECT alias FROM projects WHERE person = ? AND alias IN (?*)",
+            *(person, list(place.aliases)),
+        )
+        path = self.project(place)
+        if path is None:
+            self.check_may_write(self.root)
+            base = f"{self.root}.{slug(place.name) or 'project'}"
+            names = (base if n == 1 else f"{base}-{n}" for n in count(1))
+            path = next(name for name in names if name not in self.directory.nodes)
+            self.append(events.WorkareaCreated(path, person))
+            known = []
+        if new := [alias for alias in place.aliases if alias not in known]:
+            self.check_writer(path)
+            self.append(events.ProjectBound(path, person, new))
+        return path
+
+    def keep(self, topic: str, name: str, body: str) -> None:
+        """Set a piece of the person's working state."""
+        self.check_writer()
+        self.db.run(
+            "INSERT INTO bookmarks VALUES (?, ?, ?, ?)"
+            " ON CONFLICT (person, topic, name) DO UPDATE SET body = excluded.body",
+            *(self.key.person, topic, name, body),
+        )

@@ -1,0 +1,148 @@
+"""The doctor: what is wrong with this installation, and the fix. It changes nothing."""
+
+import difflib
+import os
+import shlex
+import stat
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Literal
+
+from msgspec import Struct
+
+from troth.model.errors import TrothError
+from troth.ops.access.keys import whoami
+from troth.runtime.caller import Caller
+from troth.runtime.connecting import connect
+from troth.runtime.home import Home, StrPath, home_path, read_config
+from troth.runtime.operation import Client
+
+_PASSING = ("store.missing", "store.locked")  # these go away in ordinary use
+_OWN_SETTINGS = ("database_url", "signing_key_file", "model", "allowed_hosts")
+_FEW_PENDING = 100
+_PATIENCE = 2.0  # seconds: longer than an ordinary write holds the lock
+
+
+class Finding(Struct):
+    check: str
+    level: Literal["ok", "warning", "error"]
+    message: str
+    fix: str | None = None  # every finding that is not ok has one
+    ids: list[str] = []  # of what it concerns
+
+
+def failed(check: str, error: TrothError) -> Finding:
+    return Finding(
+        check, "warning" if error.code in _PASSING else "error", error.message, error.hint
+    )
+
+
+def doctor(home: StrPath | None = None, key: str | None = None) -> list[Finding]:
+    """Examine a home or a server. A store that cannot be opened is a finding, not a failure."""
+    from troth.store.sqlite import FILE_NAME, log_kept
+
+    with log_kept(os.path.join(home_path(home), FILE_NAME)):
+        return [*_modes(home_path(home)), *_opened(home, key)]
+
+
+def _opened(home: StrPath | None, key: str | None) -> Iterator[Finding]:
+    try:
+        with closing(connect(home, key, create=False, patience=_PATIENCE)) as connection:
+            if isinstance(connection, Caller):
+                yield from _store(connection.home)
+            me = connection.call(whoami)
+            yield Finding("identity", "ok", f"Acting as {me.name} ({me.held_by}).")
+            yield from _settings(home_path(home))
+            yield from _folders(Client(connection, home_path(home)))
+    except TrothError as error:
+        yield failed("identity" if error.code.startswith("auth.") else "store", error)
+
+
+def _store(home: Home) -> Iterator[Finding]:
+    with home.backend.reading() as db:
+        seq, head, signature = db.rows("SELECT seq, hash, signature FROM head")[0]
+        damaged = db.dialect == "sqlite" and db.value("PRAGMA quick_check(1)") != "ok"
+        if damaged:
+            fix = "Run `troth rebuild`; if that fails too, restore a backup."
+            yield Finding("store", "error", "The store's file is damaged.", fix)
+            return
+        index = home.index.status(db)
+    try:
+        with home.backend.writing():
+            where = home.path if db.dialect == "sqlite" else "PostgreSQL"
+        yield Finding("store", "ok", f"The store in {where} can be read and written.")
+    except TrothError as error:
+        yield failed("store", error)
+
+    try:
+        if home.signer.sign(seq, head) == signature:
+            yield Finding("signing key", "ok", "It signed the journal's last entry.")
+        else:
+            fix = "Run `troth verify`, then restore the store and its key from one backup."
+            yield Finding("signing key", "error", "It did not sign the journal's last entry.", fix)
+    except TrothError as error:
+        yield failed("signing key", error)
+    if os.path.dirname(home.signing_key_path) != home.path:
+        yield from _exposed([home.signing_key_path])
+
+    embed = "Run `troth session-reindex`."
+    if index.model_available:
+        yield Finding("model", "ok", f"{index.model} is on this machine.")
+    else:
+        message = f"{index.model} is not on this machine, so search is by keyword."
+        fix = "Run `troth session-reindex` while online, or set TROTH_MODEL to a model's folder."
+        yield Finding("model", "warning", message, fix)
+    if index.needs_reindex:
+        yield Finding("index", "warning", "Its vectors come from another model.", embed)
+    elif index.pending > (_FEW_PENDING if index.model_available else 0):
+        yield Finding("index", "warning", "Some text is found only by keyword so far.", embed)
+    elif index.pending:
+        yield Finding("index", "ok", "A search will embed the few texts that are pending.")
+    else:
+        yield Finding("index", "ok", "Everything is indexed.")
+
+
+def _settings(home: str) -> Iterator[Finding]:
+    from troth.workflows.settings import Settings, read_settings
+
+    known = (*_OWN_SETTINGS, *Settings.__struct_fields__)
+    for name in sorted(read_config(home).keys() - {*known}):
+        nearest = difflib.get_close_matches(name, known, 1)
+        fix = f"Did you mean `{nearest[0]}`?" if nearest else f"Use one of {', '.join(known)}."
+        yield Finding("settings", "warning", f"`{name}` in config.toml is no setting.", fix)
+    try:
+        read_settings(home)
+    except TrothError as error:
+        yield failed("settings", error)
+
+
+def _folders(client: Client) -> Iterator[Finding]:
+    from troth.workflows.folders import is_stale, registered
+
+    for root in registered(client):
+        try:
+            if is_stale(client, root):
+                fix = f"Run `troth render --memory-root {shlex.quote(str(root))}`."
+                yield Finding("folder", "warning", f"{root} is behind what is approved.", fix)
+        except TrothError as error:
+            yield failed("folder", error)
+        except OSError as error:
+            message = f"{root} cannot be read: {error.strerror}."
+            yield Finding("folder", "warning", message, "Check its permissions.")
+
+
+def _modes(home: str) -> Iterator[Finding]:
+    names = ("troth.db", "troth.db-wal", "signing.key", "config.toml")
+    if os.name == "posix" and os.path.isdir(home):
+        yield from _exposed([os.path.join(home, name) for name in names]) or [
+            Finding("permissions", "ok", "Only you can read the store and its key.")
+        ]
+
+
+def _exposed(paths: list[str]) -> list[Finding]:
+    others = stat.S_IRWXG | stat.S_IRWXO
+    loose = [path for path in paths if os.path.exists(path) and os.stat(path).st_mode & others]
+    if not (loose and os.name == "posix"):
+        return []
+    message = f"Other users may read {', '.join(map(os.path.basename, loose))}."
+    return [Finding("permissions", "warning", message, f"Run `chmod 600 {shlex.join(loose)}`.")]

@@ -1,0 +1,69 @@
+"""The pipeline's settings. Each is a keyword, a flag, a variable and a config entry."""
+
+import os
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+
+from troth.model.errors import Invalid
+from troth.runtime.home import read_config, setting, switched_on
+
+ABOUT_ROOT = (
+    "The memory folder. [MEMORY_ROOT, or ~/.agent/memory;"
+    " in a project, ~/.agent/projects/PROJECT/memory]"
+)
+
+
+def _about(text: str, **limits: Any) -> Meta:
+    return Meta(description=text, **limits)
+
+
+class Settings(Struct, kw_only=True, frozen=True):
+    memory_root: Annotated[str, _about(ABOUT_ROOT)] = ""
+    llm_endpoint: Annotated[str, _about("An OpenAI-compatible address. [none: use rules]")] = ""
+    llm_api_key: Annotated[str, _about("Its key. Other users can see a flag.")] = ""
+    llm_model: Annotated[str, _about("The model's name.")] = "gpt-4o-mini"
+    llm_command: Annotated[str, _about("A command to pipe prompts to, as the model.")] = ""
+    llm_timeout_seconds: Annotated[float, _about("For one call.", gt=0, le=86400)] = 300
+    llm_input_tokens: Annotated[int, _about("How much text one call is sent.", ge=200)] = 6000
+    llm_budget_calls: Annotated[int, _about("Stop a run at this many; 0 never.", ge=0)] = 0
+    llm_budget_tokens: Annotated[int, _about("Stop a run at this many; 0 never.", ge=0)] = 0
+    extraction_max_concurrent: Annotated[int, _about("Sessions read at once.", ge=1, le=256)] = 8
+    extraction_reasoning_effort: Annotated[str, _about("Sent where it is accepted.")] = "low"
+    consolidation_reasoning_effort: Annotated[str, _about("Sent where it is accepted.")] = "medium"
+    max_phase2_inputs: Annotated[int, _about("Only the N most used memories; 0 all.", ge=0)] = 0
+    phase2_cooldown_hours: Annotated[float, _about("Between runs.", ge=0, le=10**6)] = 0
+    secret_redaction_enabled: Annotated[bool, _about("Redact secrets.")] = True
+
+    @property
+    def has_model(self) -> bool:
+        return bool(self.llm_endpoint or self.llm_command)
+
+
+def read_settings(home: str, given: Mapping[str, object] | None = None) -> Settings:
+    """What is given, else the environment, else `config.toml`, else the default."""
+    config, values = read_config(home), dict[str, object]()
+    chosen = {name: value for name, value in (given or {}).items() if value is not None}
+    if filed := config.get("memory_root"):  # or it would follow the user into every repository
+        config["memory_root"] = os.path.join(home, os.path.expanduser(str(filed)))
+    for name in chosen.keys() - Settings.__struct_fields__:
+        raise Invalid("settings.unknown", f"There is no setting {name!r}.", "Check its spelling.")
+    for field in msgspec.structs.fields(Settings):
+        name = field.name
+        text = str(chosen.get(name, setting(config, name.upper()) or "")).strip()
+        try:
+            if text and field.default is True:
+                values[name] = switched_on(text)
+            elif text:
+                values[name] = msgspec.convert(text, field.type, strict=False)
+        except msgspec.ValidationError as error:
+            raise Invalid(
+                "settings.invalid",
+                f"{name.upper()} cannot be {text[:40]!r}. {error}.",
+                f"Correct it, or unset it to use {field.default}.",
+            ) from error
+    if "llm_endpoint" in chosen and "llm_command" not in chosen:
+        values.pop("llm_command", None)  # a command is otherwise used before an endpoint
+    return msgspec.convert(values, Settings)

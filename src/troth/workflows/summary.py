@@ -1,0 +1,93 @@
+"""A memory folder's summary, for a program that builds its own prompt. It opens no store."""
+
+import os
+from pathlib import Path
+
+from troth.model.errors import Invalid
+from troth.model.workarea import within
+from troth.render.context import fence
+from troth.render.folder import (
+    DEFAULT_ROOT,
+    EVERYWHERE,
+    PLACES,
+    PROJECT,
+    PROJECT_ROOT,
+    SUMMARY,
+    mark,
+)
+from troth.runtime.home import StrPath
+from troth.runtime.place import locate
+
+
+def read_memory_summary(root: StrPath = DEFAULT_ROOT, *, cwd: StrPath | None = None) -> str:
+    """The whole of a folder's `memory_summary.md`, or an empty string if it has none.
+
+    In a project that `~/.agent/memory` does not show, that path stands for the project's own
+    default folder. The project is that of `cwd`, or of the current directory.
+    """
+    summary, here = _read(root), os.path.abspath(cwd or ".")
+    if Path(root).expanduser() != Path(DEFAULT_ROOT).expanduser():
+        return summary
+    if _project(_index(summary), here) or _project("", here) is None:
+        return summary
+    folders = sorted(Path.home().glob(PROJECT_ROOT.format("*").removeprefix("~/")))
+    own = {_index(text): text for text in map(_read, folders)}
+    project = _project(" ".join(own), here)  # among them all, so that the innermost is chosen
+    return next((text for index, text in own.items() if f" {project}=" in index), summary)
+
+
+def _read(root: StrPath) -> str:
+    path = Path(root).expanduser() / SUMMARY
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except FileNotFoundError:
+        return ""
+    except NotADirectoryError as error:
+        raise Invalid("folder.not_a_folder", f"{root} is a file.", "Name its folder.") from error
+    except UnicodeDecodeError as error:
+        raise Invalid("folder.not_utf8", f"{path} is not UTF-8.", "Save it as UTF-8.") from error
+
+
+def inject_memory_prompt(summary: str | None, *, cwd: StrPath | None = None) -> str:
+    """A summary, fenced as data, with how to cite it. Nothing is cut for length.
+
+    Projects other than that of `cwd`, or of the current directory, are left out. The user's home
+    folder is no project, and there all are kept.
+    """
+    if not (summary and summary.strip()):
+        return ""
+    index = _index(summary)
+    project = _project(index, os.path.abspath(cwd or ".")) if index else None
+    if project is None:
+        return fence(summary)
+    kept, applies, left_out = [], True, 0
+    for line in summary.splitlines():
+        if line.startswith(PROJECT):
+            applies = within(project, line.removeprefix(PROJECT).strip())
+        elif line.startswith(EVERYWHERE):
+            applies = True
+        if applies and line != index:
+            kept.append(line)
+        left_out += not applies and line.startswith("- ")
+    if not left_out:
+        return fence(summary)
+    return fence("\n".join([*kept, f"({left_out} left out: they are other projects'.)"]))
+
+
+def _index(summary: str) -> str:
+    return next((line for line in reversed(summary.splitlines()) if line.startswith(PLACES)), "")
+
+
+def _project(index: str, cwd: str) -> str | None:
+    """The directory's workarea: empty for a project that has none, and None outside any."""
+    projects = {
+        known: path
+        for path, _, marks in (part.partition("=") for part in index.split())
+        for known in marks.split(",")
+    }
+    place = locate(cwd, session=True)  # as a hook there would
+    above = [f"folder:{folder.removeprefix('tree:')}" for folder in place.inside]
+    for alias in (*place.aliases, *place.inside, *above):
+        if mark(alias) in projects:
+            return projects[mark(alias)]
+    return "" if place.is_project else None

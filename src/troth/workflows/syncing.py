@@ -1,0 +1,160 @@
+"""Reading transcripts on this machine into whichever store the connection reaches."""
+
+import hashlib
+import os
+import time
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from troth.capture import transcripts
+from troth.capture.transcripts import Batch, Problem
+from troth.model.errors import Conflict, Invalid, Refused
+from troth.ops.access import workareas
+from troth.ops.sessions import storing
+from troth.runtime.home import StrPath
+from troth.runtime.operation import Client, Connection
+from troth.runtime.place import locate, storable
+
+TOPIC = "transcript"
+_KEEP_SECONDS = 0.5
+
+
+class Synced(Struct):
+    files: int = 0
+    sessions: int = 0  # that gained turns
+    turns: int = 0
+    unbound: int = 0  # sessions kept off a server, because their project is not bound there
+    workareas: list[str] = []
+    names: list[str] = []  # of the sessions that were read, grown or not
+    problems: list[Problem] = []  # line 0 is the whole file
+
+
+class Bookmark(Struct):
+    resume: str | None = None
+    turns: dict[str, int] = {}  # how many each session had up to there
+
+
+def sync_sessions(
+    client: Client,
+    paths: StrPath | Iterable[StrPath] = (),
+    *,
+    reread: bool = False,
+    seconds: float | None = None,
+    workarea: str | None = None,
+) -> Synced:
+    """Store what is new in transcripts: those given, or else every host's on this machine.
+
+    `reread` ignores how far each file was read before. Nothing is stored twice either way.
+    After `seconds`, reading stops at the first point from which a later call can go on.
+    A server gets only the projects bound to a shared workarea, unless a person gives the paths.
+    """
+    began = time.monotonic()
+    connection = client.connection
+    given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    roots = [Path(os.path.abspath(os.path.expanduser(path))) for path in given]
+    for root in roots:
+        if not root.exists():
+            raise Invalid("transcript.missing", f"{root} does not exist.", "Check the path.")
+    folders = [f for found in transcripts.host_folders().values() for f in found if f.exists()]
+    files = list(transcripts.find(roots or folders))
+    into = workarea or connection.standpoint.workarea or ""
+    names = {file: storable(f"{into}:{file}") for file in files}
+    bound = None
+    if not connection.local:
+        # A path names its project, and the server learns only of those that are uploaded.
+        names = {f: hashlib.sha256(os.fsencode(name)).hexdigest() for f, name in names.items()}
+        if connection.standpoint.agent or not roots:
+            bound = frozenset(connection.call(workareas.bound_projects))
+    marks = {} if reread else connection.call(storing.bookmarks, TOPIC, list(names.values()))
+    total, reached, kept_at = Synced(len(files)), dict[str, str](), began
+
+    def keep() -> float:
+        # Seldom, since each is a durable commit, and a lost bookmark costs only a second reading.
+        if reached:
+            connection.call(storing.set_bookmarks, TOPIC, reached)
+            reached.clear()
+        return time.monotonic()
+
+    for done, (file, name) in enumerate(names.items()):
+        mark = msgspec.json.decode(marks.get(name, "{}"), type=Bookmark)
+        try:
+            for body in _sync_file(connection, file, mark, total, workarea, bound, bool(roots)):
+                reached[name] = body
+                if seconds is not None and time.monotonic() - began > seconds:
+                    keep()
+                    return total
+                if time.monotonic() - kept_at > _KEEP_SECONDS:
+                    kept_at = keep()
+        except (Invalid, Conflict, Refused) as error:
+            fatal = not error.code.startswith(("transcript.", "workarea.frozen", "access.not_gr"))
+            if fatal or roots == [file]:
+                raise
+            if roots or error.code != "transcript.no_turns":  # hosts leave empty sessions about
+                total.problems.append(Problem(storable(file), 0, str(error)))
+        connection.progress(done + 1, len(files))
+    keep()
+    return total
+
+
+def _sync_file(
+    connection: Connection,
+    file: Path,
+    mark: Bookmark,
+    total: Synced,
+    workarea: str | None,
+    bound: frozenset[str] | None,
+    named: bool,
+) -> Iterator[str]:
+    """Store a file's new turns, and yield a bookmark whenever one is safe to keep."""
+    counts: dict[str, int] = {}
+    grown, withheld = set(), set()
+    for batch in transcripts.read(file, mark.resume):
+        name = storable(batch.session.name)
+        start = counts.get(name, mark.turns.get(name, 0) if batch.resumed else 0)
+        origin = _origin(batch, file, named=named)
+        place = origin.place or connection.standpoint.place
+        aliases = (*place.aliases, *place.inside) if place else ()
+        if bound is not None and bound.isdisjoint(aliases):
+            total.unbound += name not in withheld
+            withheld.add(name)
+            continue
+        total.problems += [Problem(storable(file), p.line, p.message) for p in batch.problems]
+        total.names += [name] * (name not in counts)
+        if batch.turns:
+            added = connection.call(
+                storing.add_session,
+                name,
+                batch.turns,
+                start=start,
+                origin=origin,
+                workarea=workarea,
+            )
+            total.turns += added.added
+            if added.added and name not in grown:
+                grown.add(name)
+                total.sessions += 1
+                total.workareas = sorted({*total.workareas, added.workarea})
+        counts[name] = start + len(batch.turns)
+        if batch.resume and not withheld:  # so that binding the project later uploads it whole
+            yield msgspec.json.encode(Bookmark(batch.resume, {name: counts[name]})).decode()
+
+
+def _origin(batch: Batch, file: Path, *, named: bool) -> storing.Origin:
+    info = batch.session
+    place = None if named else storing.UNPLACED
+    cwd = None if info.cwd in (".", "./") else info.cwd  # that is no project's name
+    if cwd:
+        cwd = os.path.expanduser(cwd) if cwd.startswith("~/") else cwd
+        place = locate(cwd, session=True, remote=info.remote)
+    return storing.Origin(
+        host=info.host,
+        path=storable(file),
+        cwd=cwd,
+        branch=info.branch,
+        place=place,
+        parents=info.parents,
+        in_host_folder=transcripts.in_host_folder(file),
+    )
