@@ -10,7 +10,7 @@ import msgspec
 from troth.model.claim import Claim
 from troth.model.dates import from_micros
 from troth.model.errors import NotFound
-from troth.model.memory import Evidence, Memory, Page, Signal, State, confidence
+from troth.model.memory import Evidence, Memory, Page, Signal, State, Trigger, confidence
 from troth.model.review import LASTING_ACTIONS, Action, Party
 from troth.model.workarea import UNIVERSE
 from troth.runtime.request import Request
@@ -176,8 +176,8 @@ def memories(view: View, nos: Sequence[int]) -> list[Memory]:
     rows = db.rows(
         "SELECT m.no, m.id, m.text, m.kind, m.layer, m.workarea, m.author, m.certainty, m.said_at,"
         " m.recorded_at, m.valid_from, m.valid_until, m.about, m.token, m.value, m.negated, m.tags,"
-        " m.label, m.branch, m.state, p.decided_at, p.ended_at, p.self_signed, p.policy"
-        " FROM memories m JOIN proposals p ON p.id = m.id WHERE m.no IN (?*)",
+        " m.label, m.branch, m.state, p.decided_at, p.ended_at, p.self_signed, p.policy,"
+        " m.triggers FROM memories m JOIN proposals p ON p.id = m.id WHERE m.no IN (?*)",
         list({*nos, *opponents}),
     )
     ids = {row[0]: row[1] for row in rows}
@@ -192,7 +192,7 @@ def memories(view: View, nos: Sequence[int]) -> list[Memory]:
     for row in rows:
         no, id, text, kind, layer, workarea, author, certainty, said_at, recorded_at = row[:10]
         valid_from, valid_until, about, token, value, negated, tags, label, branch = row[10:19]
-        state, decided_at, ended_at, self_signed, policy = row[19:]
+        state, decided_at, ended_at, self_signed, policy, trigger = row[19:]
         decided = decided_at is not None and decided_at <= until
         if ended_at is None or ended_at > until:
             state = "approved" if decided else "held"
@@ -221,6 +221,7 @@ def memories(view: View, nos: Sequence[int]) -> list[Memory]:
             claim=about and Claim(about, token, value, bool(negated)).spelled,
             tags=msgspec.json.decode(tags),
             label=label if attributed else None,
+            trigger=trigger and msgspec.json.decode(trigger, type=Trigger),
             branch=branch if attributed else None,
             conflicts=[ids[other] for other in opponents.get(no, ())],
         )

@@ -11,7 +11,7 @@ from troth.model import events
 from troth.model.access import Key
 from troth.model.claim import Claim
 from troth.model.errors import Conflict, Invalid
-from troth.model.memory import Kind, Layer, Signal, Source, State
+from troth.model.memory import Kind, Layer, Signal, Source, State, Trigger
 from troth.model.review import Action, check_may_propose
 from troth.model.workarea import lineage
 from troth.runtime.request import Request
@@ -46,6 +46,7 @@ class Draft(Struct, kw_only=True):
     tags: list[str] = []
     label: str | None = None
     branch: str | None = None
+    trigger: Trigger | None = None
     valid_from: int | None = None
     valid_until: int | None = None
 
@@ -188,7 +189,7 @@ def hold(
 
     tags = [writing.clean(tag.strip()) for tag in draft.tags if tag.strip()]
     label, branch = (name and writing.clean(name) for name in (draft.label, draft.branch))
-    words = events.MemoryWords(text, claim, tags, label, branch)
+    words = events.MemoryWords(text, claim, tags, label, branch, _cleaned(writing, draft.trigger))
     memory = events.NewMemory(
         no=writing.next_no("memories"),
         words=writing.journal.seal(words),
@@ -210,6 +211,16 @@ def hold(
     replaced = {target.memory for target in targets}
     rivals = [no for no in view.opponents([memory.no])[memory.no] if no not in replaced]
     return Remembered(id, "held", path, _ids(writing, rivals), None)
+
+
+def _cleaned(writing: Writing, trigger: Trigger | None) -> Trigger | None:
+    if trigger is None:
+        return None
+    paths, commands, errors = (
+        tuple(map(writing.clean, patterns))
+        for patterns in (trigger.paths, trigger.commands, trigger.errors)
+    )
+    return Trigger(paths, commands, errors, trigger.enforce)
 
 
 def fingerprint_of(writing: Writing, text: str, claim: Claim | None) -> int:
@@ -359,6 +370,7 @@ def redraft(request: Request, no: int) -> Draft:
         claim=Claim(memory.about, token, value, bool(negated)) if memory.about else None,
         tags=memory.tags,
         branch=memory.branch,
+        trigger=memory.trigger,
         valid_from=valid_from,
         valid_until=valid_until,
     )

@@ -11,7 +11,7 @@ from msgspec import Struct
 from troth.model.access import Effect, Holder, Role
 from troth.model.claim import Claim
 from troth.model.episode import Role as TurnRole
-from troth.model.memory import Kind, Layer, Signal, Source
+from troth.model.memory import Kind, Layer, Signal, Source, Trigger
 from troth.model.review import Action, Verdict
 from troth.model.workarea import Mode, Policy
 
@@ -28,6 +28,7 @@ class MemoryWords(Record):
     tags: list[str] = []
     label: str | None = None
     branch: str | None = None
+    trigger: Trigger | None = None
 
 
 class ProposalWords(Record):

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from troth.model.review import Action
 
-Kind = Literal["fact", "convention", "preference", "decision", "correction", "procedure"]
+Kind = Literal["fact", "convention", "preference", "decision", "correction", "procedure", "lesson"]
 Layer = Literal["L1", "L2"]
 State = Literal["held", "approved", "rejected", "retired", "erased"]
 Source = Literal["user", "agent", "tool", "import"]
@@ -32,6 +32,15 @@ def confidence(certainty: float, signals: Iterable[Signal]) -> float:
         pull = _PULL[signal]
         certainty += pull * (1 - certainty if pull > 0 else certainty)
     return round(certainty, 3)
+
+
+class Trigger(Struct, frozen=True, omit_defaults=True):
+    """The files, commands and errors that a memory bears on."""
+
+    paths: tuple[str, ...] = ()  # globs, relative to the project's top folder
+    commands: tuple[str, ...] = ()  # a program, with the words and flags that must come with it
+    errors: tuple[str, ...] = ()
+    enforce: Literal["ask", "deny"] | None = None
 
 
 class Evidence(Struct, kw_only=True):
@@ -67,6 +76,7 @@ class Memory(Struct, kw_only=True):
     tags: list[str]
     label: str | None  # what the author called itself; never an identity
     branch: str | None
+    trigger: Trigger | None
     conflicts: list[str]  # ids of the memories that dispute it
 
 

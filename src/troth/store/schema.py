@@ -54,7 +54,7 @@ CREATE TABLE memories (
     no {key}, id TEXT NOT NULL UNIQUE, workarea TEXT NOT NULL, state TEXT NOT NULL,
     text TEXT NOT NULL, kind TEXT NOT NULL, layer TEXT NOT NULL, author TEXT NOT NULL,
     about TEXT, token TEXT, value TEXT, negated BIGINT NOT NULL, tags TEXT NOT NULL,
-    label TEXT, branch TEXT, certainty DOUBLE PRECISION NOT NULL,
+    label TEXT, branch TEXT, triggers TEXT, certainty DOUBLE PRECISION NOT NULL,
     said_at BIGINT NOT NULL, recorded_at BIGINT NOT NULL, valid_from BIGINT, valid_until BIGINT,
     shelf BIGINT, holds_from BIGINT NOT NULL, holds_until BIGINT NOT NULL,
     fingerprint BIGINT NOT NULL, content TEXT, changed BIGINT NOT NULL);

@@ -49,7 +49,7 @@ def _erased(change: Change, event: events.Erased) -> None:
     db.run(
         "UPDATE memories SET state = 'erased', text = '', about = NULL, token = NULL, value = NULL,"
         " negated = 0, tags = '[]', label = NULL, branch = NULL, shelf = NULL, content = NULL,"
-        " changed = ? WHERE no IN (?*)",
+        " triggers = NULL, changed = ? WHERE no IN (?*)",
         *(change.seq, nos),
     )
     db.run("DELETE FROM standings WHERE memory IN (?*)", nos)

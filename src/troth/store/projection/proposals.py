@@ -73,6 +73,7 @@ def _hold(change: Change, event: events.Proposed, memory: events.NewMemory) -> N
         tags=msgspec.json.encode(words.tags).decode(),
         label=words.label,
         branch=words.branch,
+        triggers=words.trigger and msgspec.json.encode(words.trigger).decode(),
         certainty=memory.certainty,
         said_at=memory.said_at,
         recorded_at=change.at,
