@@ -58,6 +58,10 @@ class Home:
                 raise self._missing()
             if version is None:
                 self._create()
+            elif version < schema.VERSION:
+                from troth.runtime.migrating import migrate
+
+                migrate(self)
             else:
                 schema.check_version(version)
             unless_usable.pop_all()

@@ -83,8 +83,8 @@ class Audit:
         self.texts = 0
         self.erasures = 0
 
-    def check_journal(self, public_key: str) -> None:
-        """The chain, its signed head, and the texts."""
+    def check_journal(self, public_key: str | None) -> None:
+        """The chain, its head, and the texts. With a key, also that it signed the head."""
         for table in ("journal", "head", "texts"):
             if not schema.exists(self.db, table):
                 raise Broken("journal", f"The table {table} is missing.")
@@ -95,7 +95,7 @@ class Audit:
             raise self._at_next("is garbled") from None
         self._check_texts()
 
-    def _check_chain(self, public_key: str) -> None:
+    def _check_chain(self, public_key: str | None) -> None:
         heads = self.db.rows("SELECT seq, at, hash, signature FROM head")
         if len(heads) != 1 or not isinstance(heads[0][0], int):
             raise Broken("head", "The journal's head is missing or garbled.")
@@ -116,7 +116,8 @@ class Audit:
             raise self._at_next("is missing")
         if (head_at, head_hash) != (at, self.hash):
             raise Broken("head", "The journal does not end in the entry that was signed.")
-        if not signed_by(public_key, head_message(self.seq, self.hash), signature):
+        message = head_message(self.seq, self.hash)
+        if public_key is not None and not signed_by(public_key, message, signature):
             raise Broken("head", "The journal's head was not signed with this home's key.")
 
     def _account(self, entry: Entry) -> None:

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import apsw
 
-from troth.store import schema
+from troth.store import migration, schema
 from troth.store.audit import NONSENSE, Broken, pages, primary_key
 from troth.store.database import Database
 from troth.store.journal import replay
@@ -13,21 +13,27 @@ from troth.store.sqlite import FAULTS, SqliteDatabase, explain
 
 
 def copy_store(db: Database, path: str, index: Callable[[Database], None]) -> None:
-    """Write the snapshot that `db` sees into an empty file, as a SQLite store."""
+    """Write one snapshot of the store into an empty file, as a SQLite store."""
     try:
         with closing(apsw.Connection(path)) as connection:
             copy = SqliteDatabase(connection)
             if isinstance(db, SqliteDatabase):
-                with connection.backup("main", db.connection, "main") as pagewise:
+                # From a connection of its own: SQLite copies nothing from one that is writing.
+                with (
+                    closing(apsw.Connection(db.connection.filename)) as source,
+                    connection.backup("main", source, "main") as pagewise,
+                ):
                     pagewise.step()
                 return
+            is_current = db.value("SELECT version FROM head") == schema.VERSION
+            script = f"{schema.JOURNAL};{schema.WORKING}" if is_current else migration.FORMAT_1
             with connection:
-                for script in (schema.JOURNAL, schema.WORKING):
-                    schema.create(copy, script)
-                for table in (*schema.JOURNAL_TABLES, *schema.WORKING_TABLES):
+                schema.create(copy, script)
+                for table in schema.tables_of(script):
                     copy_rows(db, copy, table)
-                replay(copy, copy)
-                index(copy)
+                if is_current:  # otherwise the copy gets these tables when it is migrated
+                    replay(copy, copy)
+                    index(copy)
             connection.pragma("journal_mode", "wal")
     except tuple(FAULTS) as error:
         raise explain(error, path) from error

@@ -3,7 +3,7 @@
 from troth.model.errors import Unavailable
 from troth.store.database import Database
 
-VERSION = 1
+VERSION = 2
 
 # The source of truth. `head` is one row: the last entry, signed.
 JOURNAL = """
@@ -116,10 +116,12 @@ CREATE TABLE layouts (
     ids TEXT NOT NULL, PRIMARY KEY (person, workarea, file, at))
 """
 
-JOURNAL_TABLES, DERIVED_TABLES, WORKING_TABLES = (
-    [part.split()[0] for part in script.split("CREATE TABLE ")[1:]]
-    for script in (JOURNAL, DERIVED, WORKING)
-)
+
+def tables_of(script: str) -> list[str]:
+    return [part.split()[0] for part in script.split("CREATE TABLE ")[1:]]
+
+
+JOURNAL_TABLES, DERIVED_TABLES, WORKING_TABLES = map(tables_of, (JOURNAL, DERIVED, WORKING))
 
 
 def create(db: Database, script: str) -> None:

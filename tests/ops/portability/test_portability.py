@@ -61,7 +61,7 @@ def test_a_damaged_export_changes_nothing(memory, exported, dump, code_of, damag
 
 def test_a_newer_export_is_refused(memory, exported, code_of):
     _, file = exported
-    file.write_text(file.read_text().replace('"format":1', '"format":2', 1))
+    file.write_text(file.read_text().replace('"format":2', '"format":3', 1))
     assert code_of(memory.import_, file) == "import.newer_format"
 
 

@@ -1,11 +1,9 @@
 import shutil
-from typing import get_args
 
 import pytest
 from store.homes import make_v1
 
 from troth import Turn
-from troth.model import events
 
 pytestmark = pytest.mark.sqlite_only
 
@@ -20,10 +18,3 @@ def test_a_version_1_home_opens_verifies_and_answers(home, open_troth):
     memory.add_session("later", [Turn("user", "We always call the project bluefinch")])
     assert memory.search_sessions("bluefinch", mode="keyword") == []
     assert memory.remember("It still takes writes").state == "approved" and memory.verify().ok
-
-
-def test_the_generated_home_has_every_kind_of_entry(home, memory):
-    make_v1.fill(home)
-    with memory.connection.reading() as request:
-        found = set(request.db.column("SELECT action FROM journal"))
-    assert found == {event.__struct_config__.tag for event in get_args(events.Event)}

@@ -116,7 +116,7 @@ def _check_format(header: bytes) -> None:
         found = msgspec.json.decode(header, type=Versioned).format
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         return
-    if found != schema.VERSION:
+    if found > schema.VERSION:
         raise Invalid(
             "import.newer_format",
             f"This export has format {found}, and this Troth reads format {schema.VERSION}.",

@@ -1,0 +1,89 @@
+"""Copies of a whole home. Those under its `backups` folder are replaced by an erasure."""
+
+import os
+import shutil
+import tempfile
+import time
+from typing import BinaryIO
+
+from troth.model.errors import Conflict, Invalid, Unavailable
+from troth.runtime.home import REGISTER, Home, StrPath
+
+FOLDER = "backups"
+
+
+def back_up(home: Home, folder: StrPath | None = None, *, with_key: bool = True) -> str:
+    from troth.store.copying import copy_store
+    from troth.store.sqlite import FILE_NAME
+
+    own = os.path.realpath(os.path.join(home.path, FOLDER))
+    name = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{os.urandom(2).hex()}"
+    path = os.path.realpath(os.path.expanduser(folder or os.path.join(own, name)))
+    if path.startswith(os.path.realpath(home.path) + os.sep) and os.path.dirname(path) != own:
+        raise Invalid(
+            "backup.inside_home",
+            f"An erasure would not find a backup in {path}.",
+            "Give a folder outside the home, or none.",
+        )
+    if os.path.exists(path) and not (os.path.isdir(path) and not os.listdir(path)):
+        raise Conflict("backup.exists", f"{path} is already there.", "Give a new or empty folder.")
+    draft = None
+    try:
+        os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+        draft = tempfile.mkdtemp(".partial", dir=os.path.dirname(path))
+        if with_key:
+            with open(home.signing_key_path, "rb") as key, _new(draft, "signing.key") as copy:
+                copy.write(key.read())
+                copy.flush()
+                os.fsync(copy.fileno())
+        # An erasure in the restored home must still find the memory folders.
+        if os.path.isdir(register := os.path.join(home.path, REGISTER)):
+            shutil.copytree(register, os.path.join(draft, REGISTER))
+        _new(draft, FILE_NAME).close()
+        with home.backend.reading() as db:
+            copy_store(db, os.path.join(draft, FILE_NAME), home.index.reset)
+        if os.path.isdir(path):
+            os.rmdir(path)
+        os.rename(draft, path)
+    except OSError as error:
+        raise Unavailable(
+            "backup.failed",
+            f"The backup {path} could not be made: {error.strerror}.",
+            "Check the folder's permissions and free space, and that the signing key is there.",
+        ) from error
+    finally:
+        if draft:
+            shutil.rmtree(draft, ignore_errors=True)
+    return path
+
+
+def _new(folder: str, name: str) -> BinaryIO:
+    return open(os.path.join(folder, name), "xb", opener=lambda p, flags: os.open(p, flags, 0o600))
+
+
+def own_backups(home: Home, lacking: int | None = None) -> list[str]:
+    """Those under the home, half-made ones included; with `lacking`, those without that entry."""
+    from troth.store.copying import last_entry
+    from troth.store.sqlite import FILE_NAME
+
+    folder = os.path.join(home.path, FOLDER)
+    found = [os.path.join(folder, n) for n in os.listdir(folder)] if os.path.isdir(folder) else []
+    return sorted(
+        path
+        for path in found
+        if os.path.isfile(file := os.path.join(path, FILE_NAME))
+        and (lacking is None or last_entry(file) < lacking)
+    )
+
+
+def check_journal(home: Home, otherwise: str) -> int:
+    """How many entries it has. A copy of a broken journal must not take a sound one's place."""
+    from troth.store.audit import Audit, Broken, scratch
+
+    with home.backend.reading() as db, scratch() as sealed:
+        audit = Audit(db, sealed, lambda done, total: None)
+        try:
+            audit.check_journal(home.signer.public_key)
+        except Broken as broken:
+            raise broken.refusal(otherwise) from None
+    return audit.seq

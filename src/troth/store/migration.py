@@ -1,0 +1,49 @@
+"""Brings the tables of an older format up to date. The journal and its texts never change."""
+
+import os
+
+from troth.store import schema
+from troth.store.audit import NONSENSE, Audit, Broken, scratch
+from troth.store.database import Database
+from troth.store.journal import replay
+
+# The tables of format 1 that its journal cannot remake.
+FORMAT_1 = """
+CREATE TABLE journal (
+    seq {key}, at BIGINT NOT NULL, actor TEXT NOT NULL, action TEXT NOT NULL,
+    body TEXT NOT NULL, hash TEXT NOT NULL);
+CREATE TABLE texts (digest TEXT PRIMARY KEY, salt TEXT NOT NULL, body TEXT NOT NULL);
+CREATE TABLE head (
+    version BIGINT NOT NULL, seq BIGINT NOT NULL, at BIGINT NOT NULL, hash TEXT NOT NULL,
+    signature TEXT NOT NULL, directory_hash TEXT NOT NULL);
+CREATE TABLE bookmarks (
+    person TEXT NOT NULL, topic TEXT NOT NULL, name TEXT NOT NULL, body TEXT NOT NULL,
+    PRIMARY KEY (person, topic, name));
+CREATE TABLE jobs (
+    session BIGINT NOT NULL, person TEXT NOT NULL, position BIGINT NOT NULL, skip BIGINT NOT NULL,
+    holder TEXT, leased_until BIGINT NOT NULL, error TEXT, retry_at BIGINT NOT NULL,
+    calls BIGINT NOT NULL, tokens BIGINT NOT NULL, PRIMARY KEY (session, person));
+CREATE TABLE layouts (
+    person TEXT NOT NULL, workarea TEXT NOT NULL, file BIGINT NOT NULL, at BIGINT NOT NULL,
+    ids TEXT NOT NULL, PRIMARY KEY (person, workarea, file, at))
+"""
+_UNCHANGED = "The store keeps its old format, and was not changed."
+
+
+def check(db: Database) -> None:
+    """Refuse a damaged journal, because tables made from it would replace sound ones."""
+    with scratch() as sealed:
+        try:
+            Audit(db, sealed, lambda done, total: None).check_journal(None)
+        except Broken as broken:
+            raise broken.refusal(_UNCHANGED) from None
+
+
+def migrate(db: Database) -> None:
+    """Run it inside one write transaction, so that a kill leaves the old format whole."""
+    schema.create(db, schema.WORKING.replace("TABLE ", "TABLE IF NOT EXISTS "))
+    try:
+        replay(db, db)
+    except NONSENSE:
+        raise Broken("journal", "The journal cannot be replayed.").refusal(_UNCHANGED) from None
+    db.run("UPDATE head SET version = ?, directory_hash = ?", schema.VERSION, os.urandom(32).hex())
