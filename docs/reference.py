@@ -11,6 +11,7 @@ from troth import Troth
 from troth.cli.catalogue import SECTIONS
 from troth.cli.main import troth
 from troth.cli.run import COMMON
+from troth.client import Plumbing
 from troth.mcp.tools import TOOLS
 from troth.runtime.operation import Operation
 
@@ -71,6 +72,12 @@ def page() -> Iterator[str]:
             ("troth.ops", "troth.workflows")
         ):
             yield call_row(name, member, "*Local.* ")
+    yield "\n### Plumbing\n"
+    yield "Workflows such as `ingest` call these steps. Each is `POST /api/NAME` on a server, and a"
+    yield "method of `troth.client.Plumbing(memory)`.\n\n| Method | |\n|---|---|"
+    for name in list(vars(Plumbing)):
+        if isinstance(member := getattr(Plumbing, name), Operation):
+            yield call_row(name, member.function)
 
 
 if __name__ == "__main__":

@@ -149,9 +149,6 @@ class Troth(Client):
     search = troth.ops.recall.search.search
 
     add_session = troth.ops.sessions.storing.add_session
-    keep_source = troth.ops.memories.stating.keep_source
-    bookmarks = troth.ops.sessions.storing.bookmarks
-    set_bookmarks = troth.ops.sessions.storing.set_bookmarks
     sync_sessions = troth.workflows.syncing.sync_sessions
     extract_sessions = troth.ops.sessions.extraction.extract_sessions
     ingest = troth.workflows.ingest.ingest
@@ -163,18 +160,10 @@ class Troth(Client):
     render = troth.workflows.folders.render
     update_folders = troth.workflows.folders.update_folders
     folder_status = troth.workflows.folders.folder_status
-    # The steps of those, for a client whose store is a server.
     pending_jobs = troth.ops.sessions.jobs.pending_jobs
     lease_job = troth.ops.sessions.jobs.lease_job
-    renew_jobs = troth.ops.sessions.jobs.renew_jobs
-    release_job = troth.ops.sessions.jobs.release_job
     next_stretch = troth.ops.sessions.findings.next_stretch
     store_reading = troth.ops.sessions.findings.store_reading
-    consolidation_inputs = troth.ops.upkeep.consolidation.consolidation_inputs
-    propose_consolidation = troth.ops.upkeep.consolidation.propose_consolidation
-    propose_edits = troth.ops.recall.folder_contents.propose_edits
-    folder_contents = troth.ops.recall.folder_contents.folder_contents
-    record_layouts = troth.ops.sessions.citations.record_layouts
 
     opening_context = troth.ops.recall.injection.opening_context
     prompt_context = troth.ops.recall.injection.prompt_context
@@ -192,16 +181,12 @@ class Troth(Client):
 
     preview_erasure = troth.ops.erasure.erasing.preview_erasure
     erase = troth.ops.erasure.erasing.erase
-    erase_stored = troth.ops.erasure.erasing.erase_stored
     finish_erasure = troth.ops.erasure.erasing.finish_erasure
-    purge_store = troth.ops.erasure.erasing.purge_store
     verify = troth.ops.audit.verifying.verify
     save_proof = troth.ops.audit.proof.save_proof
     proof = troth.ops.audit.proof.proof
     export = troth.ops.portability.exporting.export
-    export_part = troth.ops.portability.exporting.export_part
     import_ = troth.ops.portability.importing.import_
-    propose_imported = troth.ops.portability.importing.propose_imported
     rebuild = troth.workflows.backup.rebuild
     backup = troth.workflows.backup.backup
 
@@ -209,7 +194,6 @@ class Troth(Client):
     create_workarea = troth.ops.access.workareas.create_workarea
     init_project = troth.ops.access.workareas.init_project
     bind = troth.ops.access.workareas.bind
-    bound_projects = troth.ops.access.workareas.bound_projects
     set_mode = troth.ops.access.workareas.set_mode
     set_crew = troth.ops.access.workareas.set_crew
     set_brief_limit = troth.ops.access.workareas.set_brief_limit
@@ -218,10 +202,41 @@ class Troth(Client):
     workareas = troth.ops.access.workareas.workareas
 
 
+class Plumbing(Client):
+    """The steps of workflows such as `ingest`. They are operations so that a server has them."""
+
+    def __init__(self, memory: Troth) -> None:
+        super().__init__(memory.connection, memory.home)
+        self.after_deciding = memory.after_deciding
+
+    keep_source = troth.ops.memories.stating.keep_source
+    bookmarks = troth.ops.sessions.storing.bookmarks
+    set_bookmarks = troth.ops.sessions.storing.set_bookmarks
+    bound_projects = troth.ops.access.workareas.bound_projects
+
+    pending_jobs = troth.ops.sessions.jobs.pending_jobs
+    lease_job = troth.ops.sessions.jobs.lease_job
+    renew_jobs = troth.ops.sessions.jobs.renew_jobs
+    release_job = troth.ops.sessions.jobs.release_job
+    next_stretch = troth.ops.sessions.findings.next_stretch
+    store_reading = troth.ops.sessions.findings.store_reading
+
+    consolidation_inputs = troth.ops.upkeep.consolidation.consolidation_inputs
+    propose_consolidation = troth.ops.upkeep.consolidation.propose_consolidation
+    propose_edits = troth.ops.recall.folder_contents.propose_edits
+    folder_contents = troth.ops.recall.folder_contents.folder_contents
+    record_layouts = troth.ops.sessions.citations.record_layouts
+
+    erase_stored = troth.ops.erasure.erasing.erase_stored
+    purge_store = troth.ops.erasure.erasing.purge_store
+    export_part = troth.ops.portability.exporting.export_part
+    propose_imported = troth.ops.portability.importing.propose_imported
+
+
 @cache
 def operations() -> dict[str, Operation[..., Any]]:
     """Every declared operation, by name."""
-    members = (getattr(Troth, name) for name in list(vars(Troth)))
+    members = (getattr(owner, name) for owner in (Troth, Plumbing) for name in list(vars(owner)))
     return {member.name: member for member in members if isinstance(member, Operation)}
 
 

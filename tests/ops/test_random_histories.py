@@ -17,7 +17,7 @@ import pytest
 from promises import now
 
 from troth import TrothError, Turn
-from troth.client import operations
+from troth.client import Plumbing, operations
 
 PEOPLE = ("ana", "ben", "cy")
 SHARED = ("universe.team", "universe.team.api", "universe.team.web")
@@ -259,7 +259,7 @@ class World:
         session = self.chance.randint(1, 1 + len(self.items) // 5)
         values |= {"ids": [asked.id], "no": session, "holder": "worker", "characters": 10_000}
         with suppress(TrothError):
-            key.client.lease_job(session, "worker")
+            Plumbing(key.client).lease_job(session, "worker")
         if in_the_past := self.chance.random() < 0.25:
             values["as_of"] = self.began + (now() - self.began) * self.chance.random()
         shown = {}

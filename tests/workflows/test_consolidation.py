@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from scripted_model import Http
 
+from troth.client import Plumbing
 from troth.ops.upkeep import consolidation
 
 STEPS = [
@@ -147,7 +148,7 @@ def test_a_large_workarea_is_sent_in_parts_across_budgets(memory, root, model):
 
 def test_only_one_run_consolidates_at_a_time(memory, root, model):
     remember(memory, "Logs go to Loki", "Anna signs invoices")
-    memory.lease_job(0, "elsewhere")
+    Plumbing(memory).lease_job(0, "elsewhere")
     assert "Another run" in memory.consolidate(root).skipped and not model.requests
 
 

@@ -8,6 +8,7 @@ import pytest
 from workflows.on_disk import git, snapshot, transcript
 
 import troth
+from troth.client import Plumbing
 
 
 def test_a_prompt_never_holds_another_projects_memory(memory, root, tmp_path):
@@ -126,7 +127,7 @@ def test_a_workarea_with_no_directory_stays_out_of_a_projects_prompt(memory, roo
 def test_an_edit_sent_from_a_new_project_makes_its_workarea(open_troth, tmp_path):
     git(tmp_path, "init", "app")
     memory = open_troth(cwd=tmp_path / "app")
-    [id] = memory.propose_edits([{"text": "Use pnpm"}])
+    [id] = Plumbing(memory).propose_edits([{"text": "Use pnpm"}])
     assert memory.read(id).workarea == "universe.owner.app"
 
 

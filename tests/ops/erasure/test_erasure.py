@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from troth import Troth, Turn
 from troth.capture.phrases import GAP, Phrases, is_telling
+from troth.client import Plumbing
 from troth.model import events
 from troth.runtime.caller import Caller, Standpoint
 
@@ -311,7 +312,7 @@ def test_erasing_through_a_server_rewrites_the_folders_on_it(memory, home, holdi
     memory.remember("Anna signs invoices")
     memory.render(root := home / "memory", workarea=shop)
     assert str(root / "MEMORY.md") in holding("bluefinch")
-    assert bob.erase_stored(id).unfinished == []
+    assert Plumbing(bob).erase_stored(id).unfinished == []
     assert holding("bluefinch") == [] and "Anna" in (root / "MEMORY.md").read_text()
 
 

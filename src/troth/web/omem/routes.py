@@ -15,7 +15,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from troth.client import Troth
+from troth.client import Plumbing, Troth
 from troth.model.errors import Conflict, Invalid
 from troth.model.memory import Evidence, Memory
 from troth.ops.memories.changes import Proposed
@@ -240,7 +240,7 @@ def learn(memory: Troth, asked: requests.Lesson) -> Json:
 @route("POST", "/events", writes=True)
 def event(memory: Troth, asked: requests.Event) -> Json:
     id = asked.id or f"ev_{os.urandom(6).hex()}"
-    memory.keep_source(EVENT + id, asked.label or asked.kind)
+    Plumbing(memory).keep_source(EVENT + id, asked.label or asked.kind)
     return {**structs.asdict(asked), "id": id, "recorded_at": time.time(), "object": "event"}
 
 
@@ -248,7 +248,7 @@ def event(memory: Troth, asked: requests.Event) -> Json:
 def forget(memory: Troth, asked: requests.Forgetting) -> Json:
     if asked.confirm != asked.id:
         raise Invalid("confirm.required", "Erasing is for good.", "Repeat the id as `confirm`.")
-    receipt = memory.erase_stored(about=asked.id)
+    receipt = Plumbing(memory).erase_stored(about=asked.id)
     return {"forgotten": asked.id, "removed": len(receipt.memories), "receipt": receipt}
 
 
