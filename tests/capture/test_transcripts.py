@@ -178,14 +178,15 @@ def test_a_long_tool_argument_is_cut_between_lines(tmp_path):
     assert call.endswith("\na whole line …") and len(call) < 2100
 
 
-def test_words_typed_mid_turn_are_the_users_but_commands_are_not(tmp_path):
+def test_words_typed_mid_turn_and_after_a_slash_command_are_the_users(tmp_path):
     records = [
         queued("Use pnpm", commandMode="prompt"),
         claude("user", "<bash-input>ls</bash-input>"),
         claude("user", "<command-name>/model</command-name><command-args>big</command-args>"),
     ]
     path = write(tmp_path / "log", [claude("assistant", "Done"), *records])
-    assert said(path) == [REPLY, ASK, ("tool", "shell\ncommand: ls"), ("tool", "/model\nbig")]
+    commands = [("tool", "shell\ncommand: ls"), ("tool", "/model"), ("user", "big")]
+    assert said(path) == [REPLY, ASK, *commands]
 
 
 @pytest.mark.parametrize(

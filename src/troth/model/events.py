@@ -82,6 +82,9 @@ class NewTurn(Struct, array_like=True):
     text: Digest
     fingerprint: int
     speaker: int | None  # a place in the entry's list of speakers
+    kind: str | None = None  # an `episode.TurnKind`
+    call: int | None = None
+    utc_offset: int | None = None  # of the person's clock, in minutes
 
 
 class Tagged(Record, tag_field="action"):
@@ -156,6 +159,8 @@ class TurnsAdded(Tagged, tag="session.turns_added"):
     first: int  # the first turn's episode number
     turns: list[NewTurn]
     speakers: list[Digest] = []
+    # Format 1's readers stored some of a host's text as the person's, and did not set this.
+    words_checked: bool = False
 
 
 class SessionExtracted(Tagged, tag="session.extracted"):

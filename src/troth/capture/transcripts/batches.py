@@ -113,7 +113,7 @@ class Collector:
         for turn in turns:
             if text := string(turn.text):
                 reader.name = reader.name or f"{reader.host}-{digest(text, str(at), reader.cwd)}"
-                self._turns.append(Turn(turn.role, text, turn.speaker, at))
+                self._turns.append(Turn(turn.role, text, turn.speaker, at, turn.kind, turn.call))
                 self._characters += len(text)
 
     def _time(self, value: object, line: int) -> datetime | None:

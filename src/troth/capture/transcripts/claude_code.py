@@ -1,22 +1,28 @@
 """Claude Code. Most of its `user` records are not the user's words."""
 
+import re
 from collections.abc import Iterator
 
-from troth.capture.transcripts.reader import Reader, texts_of
+from troth.capture import whose
+from troth.capture.transcripts import tools
+from troth.capture.transcripts.reader import Reader, outcome, texts_of
 from troth.capture.transcripts.records import Record, dig, records_in, string
 from troth.model.episode import Turn
 
-_NOT_TYPED = (
-    "[Request interrupted",
-    "Caveat: The messages below were generated",
-    "This session is being continued from a previous conversation",
-    "Stop hook feedback:",
-    "Base directory for this skill:",
+_REFUSED = (
+    "The user doesn't want to proceed with this tool use",
+    "The user doesn't want to take this action",
 )
+_INTERRUPTED = "[Request interrupted by user"
+_SAID = re.compile(r"the user said:\n|The user provided the following reason for the rejection: ")
+_ADVICE = "\n\nNote: The user's next message may contain"  # added after what they said
+_APPS = ("claude-vscode", "claude-desktop")  # a person types here, and the app calls the SDK
 _SHELL = "!"  # stands for the id of a command that the user ran
 
 
 class ClaudeCode(Reader):
+    outside_calls: list[str] = []  # noqa: RUF012  # to MCP servers, which word their own results
+
     def turns(self, entry: Record) -> Iterator[Turn]:
         if self.cwd is None:
             self.cwd = string(entry.get("cwd"))
@@ -36,31 +42,88 @@ class ClaudeCode(Reader):
                 not entry.get("isApiErrorMessage")
                 and dig(entry, "message", "model") != "<synthetic>"
             ):
+                for block in records_in(content):
+                    if str(block.get("name")).startswith("mcp__"):
+                        self.outside_calls = [*self.outside_calls[-50:], str(block.get("id"))]
                 yield from self.message("assistant", content)
         elif kind == "attachment":
             queued = dig(entry, "attachment")
             is_prompt = dig(queued, "commandMode") in (None, "prompt")
             if dig(queued, "type") == "queued_command" and is_prompt and _is_typed(queued):
                 yield from self.say("user", *texts_of(queued.get("prompt")))
-        elif any(block.get("type") == "tool_result" for block in records_in(content)):
-            # Text beside a result comes from the tool or the host.
-            yield from self.message("tool", [b for b in records_in(content) if "text" not in b])
-        elif _is_typed(entry):
-            yield from self._prompt(texts_of(content))
+        else:
+            for block in records_in(content):
+                if block.get("type") == "tool_result":
+                    yield from self._result(block, entry)
+            if not _is_typed(entry):
+                return
+            if _is_programs(entry):
+                yield from self.say("assistant", *map(self.own_words, texts_of(content)))
+            else:
+                yield from self._prompt(texts_of(content), entry.get("planContent"))
 
-    def own_words(self, text: str) -> str:
-        return "" if text.lstrip().startswith(_NOT_TYPED) else super().own_words(text)
+    def _result(self, block: Record, entry: Record) -> Iterator[Turn]:
+        """A tool's result, and what the person typed to refuse the call or to answer it."""
+        text, call_id = "\n\n".join(texts_of(block.get("content"))), block.get("tool_use_id")
+        is_hosts = call_id not in self.outside_calls or entry.get("toolDenialKind")
+        # A command cannot imitate a refusal, since its error begins with its exit code.
+        if block.get("is_error") and text.startswith((*_REFUSED, _INTERRUPTED)):
+            notice, *said = _SAID.split(text.partition(_ADVICE)[0], maxsplit=1)
+            self.stopped = "interruption" if text.startswith(_INTERRUPTED) else "refusal"
+            notice = notice.removesuffix("To tell you how to proceed, ")
+            yield from self.result(notice, call_id, kind="declined")
+            yield from self.say("user", *(said if is_hosts else ()))
+            return
+        kind = outcome(failed=block.get("is_error"))
+        yield from self.result(block.get("content"), call_id, kind=kind)
+        for answer in _typed_answers(entry.get("toolUseResult") if is_hosts else None):
+            yield from self.say("user", answer, kind="answer")
 
-    def _prompt(self, texts: list[str]) -> Iterator[Turn]:
+    def _prompt(self, texts: list[str], plan: object) -> Iterator[Turn]:
         first = texts[0].lstrip() if texts else ""
-        if first.startswith("<bash-input>"):
+        accepted, feedback = whose.split_plan(first)
+        if first.startswith(_INTERRUPTED):
+            self.stopped = self.stopped or "interruption"
+            yield from self.say("user", *texts[1:])
+        elif accepted or plan:
+            yield from self.say("assistant", accepted or first)
+            yield from self.say("user", feedback)
+        elif first.startswith("<bash-input>"):
             yield from self.call("shell", {"command": _inside(first, "bash-input")}, _SHELL)
         elif first.startswith("<bash-std"):
             yield from self.result([_inside(first, f"bash-std{s}") for s in ("out", "err")], _SHELL)
         elif first.startswith("<command-") and (arguments := _inside(first, "command-args")):
-            yield from self.call(_inside(first, "command-name"), arguments)
+            name = _inside(first, "command-name")
+            if not tools.is_troths(name, None):
+                yield from self.say("tool", name)
+                yield from self.say("user", arguments)
         else:
             yield from self.say("user", *texts)
+
+
+def _typed_answers(details: object) -> Iterator[str]:
+    """The answers and notes that are not options, since the agent wrote those."""
+    for question in records_in(dig(details, "questions")):
+        asked = string(question.get("question")) or ""
+        labels = [string(option.get("label")) for option in records_in(question.get("options"))]
+        answer = (string(dig(details, "answers", asked)) or "") + ", "
+        # Several choices are joined by commas, with any typed one last.
+        while chosen := [label for label in labels if label and answer.startswith(f"{label}, ")]:
+            if not question.get("multiSelect") and answer[:-2] not in chosen:
+                break
+            answer = answer[max(map(len, chosen)) + 2 :]
+        notes = string(dig(details, "annotations", asked, "notes")) or ""
+        yield from dict.fromkeys((answer[:-2].strip(), notes.strip()))
+
+
+def _is_programs(entry: Record) -> bool:
+    """Whether a program may have sent this prompt, as an agent does with `claude -p`."""
+    if dig(entry, "origin", "kind") == "human":
+        return False
+    source, entrypoint = entry.get("promptSource"), entry.get("entrypoint")
+    if source is None:
+        return entrypoint in ("sdk-cli", "sdk-py", "mcp", "claude-code-github-action")
+    return source not in ("typed", "queued") and not (source == "sdk" and entrypoint in _APPS)
 
 
 def _is_typed(record: Record) -> bool:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from troth.capture.injected import strip_blocks
 from troth.capture.transcripts.folders import host_folders
-from troth.capture.transcripts.reader import Reader, Stored
+from troth.capture.transcripts.reader import Reader, Stored, outcome, texts_of
 from troth.capture.transcripts.records import Record, cell, dig, records_in, string
-from troth.model.episode import Role, Turn
+from troth.model.episode import Turn
 
 if TYPE_CHECKING:
     import apsw
@@ -30,18 +30,22 @@ class Cursor(Reader):
 
     def turns(self, entry: Record) -> Iterator[Turn]:
         match entry:
-            case {"role": "user" | "assistant" as role, "message": {"content": content}}:
-                yield from self.message(role, content)
+            case {"role": "user", "message": {"content": content}}:
+                yield from self.message("user", content)
+            case {"role": "assistant", "message": {"content": content}}:
+                calls = [block for block in records_in(content) if "text" not in block]
+                yield from self.message("assistant", [*_without_mark(content), *calls])
             case {"composerId": _}:
                 self.cwd = string(dig(entry, "workspaceIdentifier", "uri", "fsPath"))
                 self.delegated = bool(entry.get("subagentInfo"))
             case {"type": 1, "text": str(text)} if not entry.get("isSimulatedMsg"):
                 yield from self.say("user", text)
             case {"type": 2}:
-                yield from self.message("assistant", entry.get("text"))
+                yield from self.say("assistant", *_without_mark(entry.get("text")))
                 if name := dig(tool := entry.get("toolFormerData"), "name"):
+                    kind = outcome(failed=dig(tool, "status") == "error")
                     yield from self.call(name, dig(tool, "rawArgs") or dig(tool, "params"))
-                    yield from self.result(dig(tool, "result"))
+                    yield from self.result(dig(tool, "result"), kind=kind)
 
     def own_words(self, text: str) -> str:
         _, found, query = text.rpartition("<user_query>")
@@ -49,10 +53,10 @@ class Cursor(Reader):
             return super().own_words(query.partition("</user_query>")[0])
         return strip_blocks(text, "[a-z]{1,20}_[a-z_]{1,40}|rules|timestamp")
 
-    def say(self, role: Role, *texts: str, speaker: str | None = None) -> Iterator[Turn]:
-        # Cursor leaves this word where it removed the model's thinking.
-        kept = (t.removesuffix("[REDACTED]") if role == "assistant" else t for t in texts)
-        return super().say(role, *kept, speaker=speaker)
+
+def _without_mark(content: object) -> list[str]:
+    """Cursor leaves this word where it removed the model's thinking."""
+    return [text.removesuffix("[REDACTED]") for text in texts_of(content)]
 
 
 def _slug(name: str) -> str:

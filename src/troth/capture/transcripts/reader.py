@@ -1,25 +1,18 @@
 """What every format's reader shares: its state, and the ways to make a turn."""
 
+import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from msgspec import Struct
 
+from troth.capture import whose
 from troth.capture.injected import strip_blocks, strip_injected
 from troth.capture.redact import redact
 from troth.capture.transcripts import tools
 from troth.capture.transcripts.records import Record, records_in, string
-from troth.model.episode import Role, Turn
+from troth.model.episode import Role, Turn, TurnKind
 
-# Elements that hosts put in a message under the user's name.
-_WRAPPERS = (
-    "system[-_]reminder|task-notification|teammate-message|user-prompt-submit-hook"
-    "|local-command-(?:stdout|stderr|caveat)|command-(?:name|message|args|contents)"
-    "|bash-(?:input|stdout|stderr)|ide_(?:opened_file|selection|diagnostics)"
-    "|environment_context|user_instructions|skill|turn_aborted|subagent_notification"
-    "|recommended_plugins|user_shell_command|hook_prompt"
-    "|session_context|hook_context|state_snapshot|relevant-memories"
-)
 _PENDING_CALLS = 200
 _PARENTS = 200
 
@@ -42,6 +35,7 @@ class Reader(Struct, kw_only=True, omit_defaults=True):
     extraction: bool = False  # Troth's own call to a model
     recognised: bool = False
     own_calls: list[str] = []
+    stopped: TurnKind | None = None  # how the person stopped the agent, until either speaks again
 
     def locate(self, path: Path) -> None:
         """Take from the file's place what its records do not say."""
@@ -67,9 +61,16 @@ class Reader(Struct, kw_only=True, omit_defaults=True):
 
     def own_words(self, text: str) -> str:
         """What is left of a prompt's text without the host's additions."""
-        return strip_blocks(text, _WRAPPERS) if "<" in text else text
+        return whose.typed(text, self.host)
 
-    def say(self, role: Role, *texts: str, speaker: str | None = None) -> Iterator[Turn]:
+    def say(
+        self,
+        role: Role,
+        *texts: str,
+        speaker: str | None = None,
+        kind: TurnKind | None = None,
+        call: int | None = None,
+    ) -> Iterator[Turn]:
         self.recognised = True
         parts: Iterable[str] = map(strip_injected, texts)
         if role == "user":
@@ -80,8 +81,15 @@ class Reader(Struct, kw_only=True, omit_defaults=True):
         if text and role == "user" and not self.prompted:
             self.prompted = True
             self.extraction = text.startswith("<troth-extraction")
-        if text and not self.extraction:
-            yield Turn("assistant" if role == "user" and self.delegated else role, text, speaker)
+        if not text or self.extraction:
+            return
+        if role == "user" and self.delegated:
+            role, kind = "assistant", None
+        elif role == "user":
+            kind, self.stopped = kind or self.stopped, None
+        elif role == "assistant":
+            self.stopped = None
+        yield Turn(role, text, speaker, None, kind, call)
 
     def call(self, name: object, arguments: object, call_id: object = None) -> Iterator[Turn]:
         name, arguments, key = (
@@ -95,14 +103,22 @@ class Reader(Struct, kw_only=True, omit_defaults=True):
             return
         if key in self.own_calls:  # an id used again, or a format without ids
             self.own_calls = [other for other in self.own_calls if other != key]
-        yield from self.say("tool", tools.render(name, arguments))
+        yield from self.say("tool", tools.render(name, arguments), kind="call", call=_number(key))
 
     def result(
-        self, content: object, call_id: object = None, name: object = None
+        self,
+        content: object,
+        call_id: object = None,
+        name: object = None,
+        *,
+        kind: TurnKind = "result",
     ) -> Iterator[Turn]:
         own = (string(call_id) or "") in self.own_calls or tools.is_troths(string(name) or "", None)
         if not own:
-            yield from self.say("tool", *texts_of(content))
+            texts = texts_of(content)
+            if kind == "failure" and not "".join(texts).strip():
+                texts = ["(failed without output)"]
+            yield from self.say("tool", *texts, kind=kind, call=_number(call_id))
 
     def message(self, role: Role, content: object, speaker: str | None = None) -> Iterator[Turn]:
         """A string or a list of content blocks: its prose, then its tool calls and results."""
@@ -113,7 +129,20 @@ class Reader(Struct, kw_only=True, omit_defaults=True):
                     arguments = block.get("input", block.get("arguments"))
                     yield from self.call(block.get("name"), arguments, block.get("id"))
                 case "tool_result":
-                    yield from self.result(block.get("content"), block.get("tool_use_id"))
+                    kind = outcome(failed=block.get("is_error"))
+                    yield from self.result(
+                        block.get("content"), block.get("tool_use_id"), kind=kind
+                    )
+
+
+def outcome(*, failed: object) -> TurnKind:
+    return "failure" if failed else "result"
+
+
+def _number(call_id: object) -> int | None:
+    """The journal holds no text, so a call is known there by a checksum of its id."""
+    name = string(call_id)
+    return zlib.crc32(name.encode()) if name else None
 
 
 def texts_of(content: object) -> list[str]:

@@ -1,0 +1,61 @@
+"""Tool calls as they are stored: what a call ran or touched, and which result is whose."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, Protocol, TypeVar
+
+_PATH = re.compile(
+    r"(?m)^(?:file_?[pP]ath|notebook_path|absolute_path|target_?[fF]ile|path): (.+)$"
+    r"|^(?:\w+: )?\*\*\* (?:Add|Update|Delete) File: (.+)$"
+)
+_COMMAND = re.compile(r"(?m)^(?:command|cmd|command_line): ")
+# A command may span lines, so it ends only at another argument that shell tools are known to take.
+_AFTER_COMMAND = re.compile(
+    r"\n(?:description|explanation|justification|timeout(?:_ms)?|run_in_background|is_background"
+    r"|dangerouslyDisableSandbox|sandbox_permissions|with_escalated_permissions|prefix_rule"
+    r"|workdir|working_directory|cwd|directory|dir_path|yield_time_ms|max_output_tokens"
+    r"|login|tty|shell|requires_approval): "
+)
+
+
+class Call(NamedTuple):
+    tool: str
+    command: str | None
+    paths: tuple[str, ...]  # several for a patch, and none for a command
+
+
+class Step(Protocol):
+    """A turn or a stored episode."""
+
+    @property
+    def kind(self) -> str | None: ...
+    @property
+    def call(self) -> int | None: ...
+
+
+S = TypeVar("S", bound=Step)
+
+
+def parse(text: str) -> Call:
+    """Read a turn of kind `call`: the tool's name, then one argument a line."""
+    tool, _, arguments = text.partition("\n")
+    command, paths = _COMMAND.search(arguments), list(_PATH.finditer(arguments))
+    if patched := [found[2] for found in paths if found[2]]:
+        return Call(tool, None, tuple(patched))
+    if command and not (paths and paths[0].start() < command.start()):
+        return Call(tool, _AFTER_COMMAND.split(arguments[command.end() :], maxsplit=1)[0], ())
+    return Call(tool, None, (paths[0][1],) if paths else ())
+
+
+def paired(steps: Iterable[S]) -> Iterator[tuple[S, S | None]]:
+    """Each call of a session, in order, with its result. A call that printed nothing has none."""
+    calls: list[S] = []
+    results: dict[int, S] = {}
+    waiting: dict[int | None, int] = {}
+    for step in steps:
+        if step.kind == "call":
+            waiting[step.call] = len(calls)
+            calls.append(step)
+        elif step.kind in ("result", "failure", "declined") and step.call in waiting:
+            results[waiting.pop(step.call)] = step
+    return ((call, results.get(place)) for place, call in enumerate(calls))
