@@ -104,9 +104,18 @@ CREATE INDEX blocked_phrases ON blocked (person, opening, words) WHERE words > 0
 
 # Working state: private, mutable, never evidence, and so outside the journal.
 WORKING = """
+CREATE TABLE scratchpad (
+    person TEXT NOT NULL, workarea TEXT NOT NULL, number BIGINT NOT NULL, text TEXT NOT NULL,
+    done BIGINT NOT NULL, PRIMARY KEY (person, workarea, number));
 CREATE TABLE bookmarks (
     person TEXT NOT NULL, topic TEXT NOT NULL, name TEXT NOT NULL, body TEXT NOT NULL,
     PRIMARY KEY (person, topic, name));
+CREATE TABLE logins (
+    token_hash TEXT PRIMARY KEY, kind TEXT NOT NULL, secret_hash TEXT NOT NULL,
+    expires_at BIGINT NOT NULL);
+CREATE TABLE answers (
+    key_name TEXT NOT NULL, name TEXT NOT NULL, request_hash TEXT NOT NULL, body TEXT NOT NULL,
+    given_at BIGINT NOT NULL, PRIMARY KEY (key_name, name));
 CREATE TABLE jobs (
     session BIGINT NOT NULL, person TEXT NOT NULL, position BIGINT NOT NULL, skip BIGINT NOT NULL,
     holder TEXT, leased_until BIGINT NOT NULL, error TEXT, retry_at BIGINT NOT NULL,

@@ -27,6 +27,7 @@ from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.request import Request
 from troth.runtime.writing import Writing
+from troth.store.queries import cursors
 
 _TOPIC = "consolidated"
 _FEW = 20  # memories: a workarea with fewer reads well enough without topics
@@ -60,12 +61,7 @@ def consolidation_inputs(
 ) -> Inputs:
     """What was approved since the last run. With `characters`, in batches for a model."""
     with caller.reading(workarea) as request:
-        marks: dict[str, str] = dict(
-            request.db.rows(
-                "SELECT name, body FROM bookmarks WHERE person = ? AND topic = ?",
-                *(request.key.person, _TOPIC),
-            )
-        )
+        marks = cursors.of_topic(request.db, request.key.person, _TOPIC)
         batches, named = list[Batch](), topics(request.view("search"))
         for path, memories in _by_workarea(request, top).items():
             since = int(marks.get(_mark(path, bool(characters)), 0))

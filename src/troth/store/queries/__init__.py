@@ -1,0 +1,1 @@
+"""Every query, by name, one module a topic."""
