@@ -37,6 +37,14 @@ def reading(*memories):
     return {"memories": [*memories], "summary": "They set some rules.", "slug": "some-rules"}
 
 
+def completion(content, *, read=700, refusal=None, **choice):
+    """A chat completion. `read` is the count of prompt tokens that it reports."""
+    content = content if isinstance(content, str | None) else json.dumps(content)
+    choice["message"] = {"content": content, "refusal": refusal}
+    usage = {"prompt_tokens": read, "completion_tokens": 50}
+    return Http(200, json.dumps({"choices": [choice], "usage": usage}))
+
+
 def quoting(request):
     """Each user turn that starts with "We" is a memory, and there is nothing to tidy."""
     if not request.turns:
@@ -72,10 +80,7 @@ class _Handler(BaseHTTPRequestHandler):
         answer = self.server.script.pop(0) if self.server.script else self.server.answer
         answer = answer(request) if callable(answer) else answer
         if not isinstance(answer, Http):
-            content = answer if isinstance(answer, str) else json.dumps(answer)
-            usage = {"prompt_tokens": 700, "completion_tokens": 50}
-            completion = {"choices": [{"message": {"content": content}}], "usage": usage}
-            answer = Http(200, json.dumps(completion))
+            answer = completion(answer)
         time.sleep(self.server.latency)
         with suppress(OSError):  # the client may have given up
             self.send_response(answer.status)

@@ -1,8 +1,10 @@
 """What a model is asked, and the shape of its answers."""
 
 import json
+import re
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import islice
 from typing import Any, TypeVar
 
 import msgspec
@@ -11,6 +13,10 @@ from msgspec import Struct, inspect
 from troth.model.errors import Unavailable
 
 A = TypeVar("A", bound=Struct)
+
+_THINKING_BEGINS = re.compile(r"\s*(?:<(?:\w+:)?think(?:ing)?>|\[THINK\])")
+_THINKING_ENDS = re.compile(r"</(?:\w+:)?think(?:ing)?>|\[/THINK\]")
+_TRIES = 20  # closing tags, and braces after each, at which an answer is looked for
 
 # Transcript readers drop a session that opens with this, so a model's own is never captured.
 OPENING = "<troth-extraction>"
@@ -115,14 +121,22 @@ def _given(fields: dict[str, object]) -> dict[str, object]:
 
 
 def parse(reply: str, shape: type[A]) -> A:
-    """The answer, from among any thinking, code fence or chatter around it."""
-    text, start = reply.partition("</think>")[2] if reply.lstrip()[:7] == "<think>" else reply, -1
-    for _ in range(20):
-        if (start := text.find("{", start + 1)) < 0:
-            break
-        with suppress(ValueError, RecursionError, msgspec.MsgspecError):
-            found = json.JSONDecoder(strict=False, object_hook=_given).raw_decode(text, start)[0]
-            return msgspec.json.decode(msgspec.json.encode(found), type=shape, strict=False)
+    """The answer, from among any thinking, code fence or chatter around it.
+
+    Many chat templates write `<think>` themselves, so the reply holds only the closing tag. JSON
+    that ends before such a tag is a draft. A tag inside the answer is only a quoted word.
+    """
+    origins = [tag.end() for tag in _THINKING_ENDS.finditer(reply)]
+    thinking_ends = max(origins, default=0)
+    if not _THINKING_BEGINS.match(reply):
+        origins.insert(0, 0)
+    decoder = json.JSONDecoder(strict=False, object_hook=_given)
+    for origin in origins[:_TRIES]:
+        for brace in islice(re.compile("{").finditer(reply, origin), _TRIES):
+            with suppress(ValueError, RecursionError, msgspec.MsgspecError):
+                found, end = decoder.raw_decode(reply, brace.start())
+                if end > thinking_ends:
+                    return msgspec.json.decode(msgspec.json.encode(found), type=shape, strict=False)
     raise Unavailable(
         "llm.bad_answer",
         "The model's answer is cut off, or is not the JSON that was asked for.",

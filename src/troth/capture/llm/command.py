@@ -1,6 +1,7 @@
 """A model behind a command, such as an agent's own non-interactive mode."""
 
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -8,9 +9,14 @@ import subprocess
 import sys
 import tempfile
 from contextlib import suppress
+from typing import IO
 
 from troth.capture.llm.model import Question, Reply
+from troth.capture.redact import redact
 from troth.model.errors import Invalid, Unavailable
+
+_REASON_LINES, _REASON_LENGTH = 3, 400
+_ECHO = 20  # characters in a row that a line shares with the prompt, if it repeats it
 
 
 class Command:
@@ -36,22 +42,26 @@ class Command:
         self._running: set[subprocess.Popen[bytes]] = set()
 
     def send(self, question: Question) -> Reply:
-        prompt = f"{question.instructions}\n\n{question.data}\n".encode()
+        prompt = f"{question.instructions}\n\n{question.data}\n"
         # An empty folder keeps an agent from a project's files. A pipe for its output would stay
         # open for as long as any child of the command did.
-        with tempfile.TemporaryDirectory() as empty, tempfile.TemporaryFile() as output:
+        with (
+            tempfile.TemporaryDirectory() as empty,
+            tempfile.TemporaryFile() as output,
+            tempfile.TemporaryFile() as errors,
+        ):
             process = subprocess.Popen(
                 self._arguments,
                 stdin=subprocess.PIPE,
                 stdout=output,
-                stderr=subprocess.DEVNULL,
+                stderr=errors,
                 cwd=empty,
                 env=os.environ | {"TROTH_EXTRACTING": "1", "PWD": empty},
                 start_new_session=True,
             )
             self._running.add(process)
             try:
-                process.communicate(prompt, self._timeout)
+                process.communicate(prompt.encode(), self._timeout)
             except subprocess.TimeoutExpired as error:
                 raise Unavailable(
                     "llm.timeout", "LLM_COMMAND took too long.", "Raise LLM_TIMEOUT_SECONDS."
@@ -61,17 +71,36 @@ class Command:
                 process.communicate()
                 self._running.discard(process)
             if process.returncode:
+                # `claude -p` gives its reason on standard output.
+                reason = _reason(errors, prompt) or _reason(output, prompt) or "It gave no reason."
                 raise Unavailable(
                     "llm.command_failed",
-                    f"LLM_COMMAND ended with status {process.returncode}.",
+                    f"LLM_COMMAND ended with status {process.returncode}. {reason}",
                     "Run it by hand in an empty folder, with a prompt on standard input.",
                 )
-            output.seek(0)
-            return Reply(output.read().decode(errors="replace"))
+            return Reply(_text(output))
 
     def close(self) -> None:
         for process in list(self._running):
             _kill(process)
+
+
+def _text(file: IO[bytes]) -> str:
+    file.seek(0)
+    return file.read().decode(errors="replace")
+
+
+def _reason(file: IO[bytes], prompt: str) -> str:
+    """The last lines that a command printed, without secrets or any line that echoes the prompt."""
+    plain = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", _text(file)[-20_000:])  # terminal colours
+    lines = []
+    for line in filter(None, map(str.strip, redact(plain).splitlines()[-50:])):
+        line = "".join(filter(str.isprintable, line[:_REASON_LENGTH]))
+        starts = range(max(len(line) - _ECHO, 0) + 1)
+        if not any(line[start : start + _ECHO] in prompt for start in starts):
+            lines.append(line)
+    said = " ".join(lines[-_REASON_LINES:])[-_REASON_LENGTH:]
+    return said and f"It said: “{said}”"
 
 
 def _kill(process: subprocess.Popen[bytes]) -> None:

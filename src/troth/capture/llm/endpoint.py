@@ -14,10 +14,17 @@ from troth.model.errors import Invalid, Unavailable
 
 _OVERFLOW = re.compile(
     r"context[ _-](?:length|size|window)|maximum context|too many tokens|prompt is too long"
-    r"|reduce the length|request too large|maximum number of tokens|max_model_len"
+    r"|reduce the length|maximum number of tokens|max_model_len"
 )
+_THROTTLED = re.compile(r"rate[ _-]?limit|throttl|please wait")
+_FILTERED = re.compile(r"content_filter|content_policy|flagged_input")
 _FORMAT = re.compile(r"response_format|json_schema|json_object|structured output|grammar")
 _FORMATS = ("json_schema", "json_object", None)
+
+# No tokenizer makes fewer tokens of ordinary text than this finds pieces in it.
+_PIECE = re.compile(r"[A-Za-z0-9]+|[^\x00-\x7f]{1,6}")
+_WINDOWS = [2**power for power in range(10, 21)]
+_WORTH_HALVING = 2000  # characters of data
 
 
 class Endpoint:
@@ -53,13 +60,19 @@ class Endpoint:
         while True:
             status, headers, body = self._post(self._request(question, reasons, format))
             if status == 200:
-                self._accepted = reasons, format
-                return _reply(body)
+                completion = _decode(body)
+                status = completion.status
+                if status == 200:
+                    self._accepted = reasons, format
+                    return _reply(completion, question)
             said = body[:4000].decode(errors="replace").lower()
-            if status == 413 or _OVERFLOW.search(said):
-                raise Unavailable(
-                    "llm.overflow", "The text is too long for the model.", "Choose a larger one."
-                )
+            if _overflowed(status, said):
+                raise _overflow("The text is too long for the model.")
+            if _FILTERED.search(said) and status in (400, 403):
+                raise _declined()
+            if status == 402 or "insufficient_quota" in said:
+                message = f"The account at {self._url.host} has run out of credit."
+                raise Unavailable("llm.refused", message, "Add credit, or use another LLM_API_KEY.")
             named = _FORMAT.search(said)
             if status not in (400, 422) and not (status in (500, 501) and named):
                 raise self._failure(status, headers)
@@ -128,10 +141,17 @@ class _Part(msgspec.Struct):
 
 class _Message(msgspec.Struct):
     content: str | list[_Part] | None = None
+    refusal: str | None = None
+
+
+class _Error(msgspec.Struct):
+    code: int | str | None = None
 
 
 class _Choice(msgspec.Struct):
-    message: _Message
+    message: _Message | None = None
+    finish_reason: str | None = None
+    error: _Error | str | None = None
 
 
 class _Usage(msgspec.Struct):
@@ -140,24 +160,81 @@ class _Usage(msgspec.Struct):
 
 
 class _Completion(msgspec.Struct):
-    choices: list[_Choice]
+    choices: list[_Choice] | None = None
     usage: _Usage | None = None
+    error: _Error | str | None = None
+
+    @property
+    def choice(self) -> _Choice:
+        return self.choices[0] if self.choices else _Choice()
+
+    @property
+    def status(self) -> int:
+        """A gateway such as OpenRouter sends 200 first, and puts a later failure in the body."""
+        error = self.error or self.choice.error
+        if not error and self.choice.finish_reason != "error":
+            return 200
+        code = str(error.code) if isinstance(error, _Error) else ""
+        return int(code) if re.fullmatch(r"[45]\d\d", code) else 502
 
 
-def _reply(body: bytes) -> Reply:
-    try:
+def _decode(body: bytes) -> _Completion:
+    with suppress(msgspec.DecodeError, UnicodeDecodeError):
         completion = msgspec.json.decode(body, type=_Completion)
-        usage = completion.usage or _Usage()
-        used = (usage.prompt_tokens or 0) + (usage.completion_tokens or 0)
-        content = completion.choices[0].message.content or ""
-    except (msgspec.DecodeError, UnicodeDecodeError, IndexError) as error:
-        raise Unavailable(
-            "llm.bad_answer",
-            "The endpoint answered with something other than a chat completion.",
-            "Check that LLM_ENDPOINT is the API's address, and that your account can use it.",
-        ) from error
+        if completion.choices or completion.error:
+            return completion
+    raise Unavailable(
+        "llm.bad_answer",
+        "The endpoint answered with something other than a chat completion.",
+        "Check that LLM_ENDPOINT is the API's address, and that your account can use it.",
+    )
+
+
+def _reply(completion: _Completion, question: Question) -> Reply:
+    usage, choice = completion.usage or _Usage(), completion.choice
+    message = choice.message or _Message()
+    content = message.content or ""
     text = content if isinstance(content, str) else "".join(part.text for part in content)
-    return Reply(text, min(max(used, 0), 10**9))
+    read = usage.prompt_tokens or 0
+    failure = None
+    if _was_cut(question, read):
+        failure = _overflow(f"The endpoint read only {read:,} tokens of the prompt.")
+    elif message.refusal or choice.finish_reason == "content_filter":
+        failure = _declined()
+    elif choice.finish_reason in ("length", "model_length"):
+        # Less text leaves more room for the answer. With little text, the model only rambled.
+        failure = _overflow("The model ran out of room before it finished its answer.")
+        if len(question.data) < _WORTH_HALVING:
+            failure = Unavailable("llm.bad_answer", failure.message, "Choose another model.")
+    return Reply(text, min(max(read + (usage.completion_tokens or 0), 0), 10**9), failure)
+
+
+def _was_cut(question: Question, read: int) -> bool:
+    """Whether the endpoint dropped part of the prompt, going by how many tokens it says it read.
+
+    Ollama cuts a long prompt to its context length, or to half of that plus a few tokens, and
+    reports no error. A count below any context length is a cache's or a proxy's, and says nothing.
+    """
+    if any(-2 <= read - window <= 5 for window in _WINDOWS):
+        return True
+    return 1000 <= read < len(_PIECE.findall(f"{question.instructions} {question.data}"))
+
+
+def _overflowed(status: int, said: str) -> bool:
+    """A rate limit may speak of tokens too. Waiting cures it, unless one request exceeds it."""
+    if status == 413 or "request too large" in said:
+        return True
+    return status != 429 and not _THROTTLED.search(said) and bool(_OVERFLOW.search(said))
+
+
+def _overflow(message: str) -> Unavailable:
+    hint = "Raise its context length (OLLAMA_CONTEXT_LENGTH in Ollama), or choose a larger model."
+    return Unavailable("llm.overflow", message, hint)
+
+
+def _declined() -> Unavailable:
+    message = "The model or its content filter declined to read this text."
+    return Unavailable("llm.declined", message, "Choose another model, or none to use rules.")
 
 
 def _seconds(retry_after: str) -> float:

@@ -39,6 +39,7 @@ class Question(NamedTuple):
 class Reply(NamedTuple):
     text: str
     tokens: int | None = None
+    failure: Unavailable | None = None  # why the text cannot be used, though it was paid for
 
 
 class Transport(Protocol):
@@ -83,7 +84,8 @@ class Model:
                     continue
                 # What no other session would fare better with is not tried on each of them.
                 one_off = error.code == "llm.command_failed" and self._answered
-                self._failures += error.code != "llm.overflow"
+                if error.code != "llm.overflow":
+                    self._failures += 1
                 if (error.code in _ENDING and not one_off) or self._failures >= HOPELESS:
                     self.ended = self.ended or error
                 raise
@@ -101,6 +103,8 @@ class Model:
         try:
             reply = self.transport.send(question)
             used = reply.tokens or sent + estimate(reply.text)
+            if reply.failure:
+                raise reply.failure
             return reply.text
         finally:
             meter.add(Spent(1, used))
