@@ -13,6 +13,7 @@ from troth.model.workarea import Node, slug
 from troth.runtime.place import Place
 from troth.runtime.request import Request
 from troth.store.journal import Journal
+from troth.store.queries import numbers, storing
 
 if TYPE_CHECKING:
     from troth.runtime.caller import Caller
@@ -49,24 +50,21 @@ class Writing(Request):
     @cached_property
     def erased(self) -> Phrases:
         person = self.key.person
-        sql = "SELECT fingerprint, words, opening FROM blocked WHERE person = ? AND words > 0"
 
         def opening_with(openings: list[int]) -> list[Mark]:
-            return [
-                Mark(*row) for row in self.db.rows(f"{sql} AND opening IN (?*)", person, openings)
-            ]
+            return [Mark(*row) for row in storing.erased_phrases(self.db, person, openings)]
 
-        some = self.db.row(f"{sql} LIMIT 1", person)
+        some = storing.has_erased_phrases(self.db, person)
         return Phrases(partial(self.journal.fingerprint, person), opening_with if some else None)
 
-    def new_id(self, prefix: str, table: str = "proposals") -> str:
+    def new_id(self, prefix: str, table: numbers.Identified = "proposals") -> str:
         while True:
             id = f"{prefix}_{os.urandom(6).hex()}"
-            if not self.db.value(f"SELECT 1 FROM {table} WHERE id = ?", id):
+            if not numbers.is_taken(self.db, table, id):
                 return id
 
-    def next_no(self, table: str) -> int:
-        return 1 + int(self.db.value(f"SELECT MAX(no) FROM {table}") or 0)
+    def next_no(self, table: numbers.Numbered) -> int:
+        return numbers.next_no(self.db, table)
 
     def destination(self) -> Node:
         """Where a write goes. A project's workarea appears with its first write."""

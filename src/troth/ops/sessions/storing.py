@@ -18,6 +18,8 @@ from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.place import Place
 from troth.runtime.writing import Writing
+from troth.store.queries import storing as stored
+from troth.store.queries.storing import Session
 
 # For transcripts that do not say where they ran. The root would show them to every project.
 UNPLACED = Place("unplaced", ("unplaced:",), is_project=True)
@@ -39,13 +41,6 @@ class Added(Struct):
     session: str
     workarea: str
     added: int
-
-
-class Session(NamedTuple):
-    no: int
-    workarea: str
-    turns: int
-    last_at: int
 
 
 class Stored(NamedTuple):
@@ -141,15 +136,11 @@ def _is_anonymous(origin: Origin | None, turns: list[Turn]) -> bool:
 
 def _find(writing: Writing, name: str, origin: Origin | None) -> Session | None:
     """A transcript's session stays where it began, even once its directory is gone."""
-    rows = writing.db.rows(
-        "SELECT no, workarea, turns, last_at, cwd FROM sessions WHERE person = ? AND name IN (?, ?)"
-        " ORDER BY no",
-        *(writing.key.person, name, writing.stand_in(name)),
-    )
-    for *session, cwd in rows:
-        placed = origin and writing.named is None
-        if (origin and cwd == origin.cwd) if placed else session[1] == writing.here:
-            return Session(*session)
+    names = [name, writing.stand_in(name)]
+    placed = origin and writing.named is None
+    for session in stored.sessions_named(writing.db, writing.key.person, names):
+        if (origin and session.cwd == origin.cwd) if placed else session.workarea == writing.here:
+            return session
     return None
 
 
@@ -166,20 +157,12 @@ def _unseen(
     db, no = writing.db, session.no if session else 0
     had: Counter[int] = Counter()
     elsewhere = set()
-    for mark, own, position, workarea in (
-        db.rows(
-            "SELECT e.fingerprint, e.session = ?, e.position, s.workarea FROM episodes e"
-            " JOIN sessions s ON s.no = e.session WHERE e.fingerprint IN (?*)",
-            *(no, list(set(marks))),
-        )
-        if session or forks
-        else ()
-    ):
-        if own:
-            had[mark] += position >= start
-        elif forks and workarea == path:
-            elsewhere.add(mark)
-    erased = set(db.column("SELECT fingerprint FROM blocked WHERE fingerprint IN (?*)", marks))
+    for copy in stored.copies(db, marks) if session or forks else ():
+        if copy.session == no:
+            had[copy.fingerprint] += copy.position >= start
+        elif forks and copy.workarea == path:
+            elsewhere.add(copy.fingerprint)
+    erased = stored.blocked_among(db, marks)
     fresh: list[int] = []
     copied = 0  # a fork begins with its parent's history
     for i, mark in enumerate(marks):
@@ -196,13 +179,8 @@ def _replayed(
     writing: Writing, parents: Sequence[str], path: str, turns: list[Turn], start: int
 ) -> int:
     """How many of these turns are a parent's. Codex gives a fork's copies the time of the fork."""
-    rows = writing.db.rows(
-        "SELECT e.position, e.role, t.body FROM sessions s JOIN episodes e ON e.session = s.no"
-        " JOIN texts t ON t.digest = e.text WHERE s.person = ? AND s.name IN (?*)"
-        " AND s.workarea = ? AND e.position >= ? AND e.position < ?",
-        *(writing.key.person, [*parents], path, start, start + len(turns)),
-    )
-    told = {(position, role, text) for position, role, text in rows}
+    positions = range(start, start + len(turns))
+    told = stored.turns_of(writing.db, writing.key.person, path, parents, positions)
     for i, turn in enumerate(turns):
         text = writing.erased.cut(turn.text)
         if (start + i, turn.role, text) not in told and (text == turn.text or not is_bare(text)):

@@ -1,0 +1,73 @@
+"""What storing a person's turns must know first: what is there already, and what was erased."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from troth.store.database import Database
+
+
+class Session(NamedTuple):
+    no: int
+    workarea: str
+    turns: int
+    last_at: int
+    cwd: str | None = None
+
+
+class Copy(NamedTuple):
+    """A stored turn with a given fingerprint."""
+
+    fingerprint: int
+    session: int
+    position: int
+    workarea: str
+
+
+def sessions_named(db: Database, person: str, names: list[str]) -> list[Session]:
+    rows = db.rows(
+        "SELECT no, workarea, turns, last_at, cwd FROM sessions WHERE person = ? AND name IN (?*)"
+        " ORDER BY no",
+        *(person, names),
+    )
+    return [Session(*row) for row in rows]
+
+
+def copies(db: Database, fingerprints: list[int]) -> list[Copy]:
+    """A turn's fingerprint is keyed by its person, so these are all one person's."""
+    rows = db.rows(
+        "SELECT e.fingerprint, e.session, e.position, s.workarea FROM episodes e"
+        " JOIN sessions s ON s.no = e.session WHERE e.fingerprint IN (?*)",
+        list(set(fingerprints)),
+    )
+    return [Copy(*row) for row in rows]
+
+
+def turns_of(
+    db: Database, person: str, workarea: str, sessions: Sequence[str], positions: range
+) -> set[tuple[int, str, str]]:
+    """The position, role and text of some turns of the sessions with these names."""
+    rows = db.rows(
+        "SELECT e.position, e.role, t.body FROM sessions s JOIN episodes e ON e.session = s.no"
+        " JOIN texts t ON t.digest = e.text WHERE s.person = ? AND s.name IN (?*)"
+        " AND s.workarea = ? AND e.position >= ? AND e.position < ?",
+        *(person, [*sessions], workarea, positions.start, positions.stop),
+    )
+    return {(position, role, text) for position, role, text in rows}
+
+
+def blocked_among(db: Database, fingerprints: list[int]) -> set[int]:
+    return set(db.column("SELECT fingerprint FROM blocked WHERE fingerprint IN (?*)", fingerprints))
+
+
+def has_erased_phrases(db: Database, person: str) -> bool:
+    return bool(db.row("SELECT 1 FROM blocked WHERE person = ? AND words > 0 LIMIT 1", person))
+
+
+def erased_phrases(db: Database, person: str, openings: list[int]) -> list[tuple[int, int, int]]:
+    """The fingerprint, length in words and opening of each that opens in one of these ways."""
+    rows = db.rows(
+        "SELECT fingerprint, words, opening FROM blocked"
+        " WHERE person = ? AND words > 0 AND opening IN (?*)",
+        *(person, openings),
+    )
+    return [(fingerprint, words, opening) for fingerprint, words, opening in rows]
