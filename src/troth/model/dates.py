@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 
 from troth.model.errors import Invalid
 
@@ -42,6 +42,25 @@ def from_micros(micros: int) -> datetime:
     return _EPOCH + micros * _MICROSECOND
 
 
+def local_time(micros: int, utc_offset: int | None) -> datetime:
+    """The moment by a person's clock, which is so many minutes ahead of UTC, or this machine's."""
+    zone = None if utc_offset is None else timezone(timedelta(minutes=utc_offset))
+    return in_zone(from_micros(micros), zone)
+
+
+def in_zone(moment: datetime, zone: tzinfo | None = None) -> datetime:
+    try:
+        return moment.astimezone(zone)
+    except (OverflowError, ValueError, OSError):  # at the very ends of the calendar
+        return moment
+
+
+def parse_local_time(value: str | int | float) -> datetime:
+    """As `parse_time`, in the zone that it names. A time in UTC is put in this machine's zone."""
+    moment, spelled = parse_time(value), _read(value)
+    return spelled if spelled.utcoffset() else in_zone(moment)
+
+
 def _read(value: str | int | float | date | datetime) -> datetime:
     if isinstance(value, datetime):
         return value
@@ -66,7 +85,8 @@ def _relative(text: str) -> datetime | None:
     if text == "now":
         return now
     if text in _DAYS_FROM_TODAY:
-        return _read(now.date() + timedelta(days=_DAYS_FROM_TODAY[text]))
+        day = now.astimezone().date() + timedelta(days=_DAYS_FROM_TODAY[text])
+        return datetime.combine(day, time()).astimezone()
     if ago := _AGO.fullmatch(text):
         from dateutil.relativedelta import relativedelta
 

@@ -46,7 +46,8 @@ CREATE INDEX sessions_by_name ON sessions (person, name);
 CREATE TABLE episodes (
     no {key}, shelf BIGINT, session BIGINT NOT NULL, position BIGINT NOT NULL,
     role TEXT NOT NULL, source TEXT NOT NULL, speaker TEXT, at BIGINT NOT NULL,
-    text TEXT, fingerprint BIGINT NOT NULL, changed BIGINT NOT NULL);
+    text TEXT, fingerprint BIGINT NOT NULL, changed BIGINT NOT NULL,
+    kind TEXT, call BIGINT, utc_offset BIGINT, unchecked BIGINT NOT NULL);
 CREATE INDEX episodes_by_session ON episodes (session, position);
 CREATE INDEX episodes_by_fingerprint ON episodes (fingerprint);
 CREATE INDEX episodes_by_change ON episodes (changed);

@@ -1,7 +1,7 @@
 """Relative dates, resolved against the time a thing was said."""
 
 import re
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 _COUNTS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -65,7 +65,7 @@ def resolve(text: str, said: datetime) -> tuple[str, datetime | None]:
 
 def _period(match: re.Match[str], today: datetime) -> tuple[datetime, str]:
     if match["iso"]:
-        return datetime.fromisoformat(match["iso"]).replace(tzinfo=today.tzinfo), "day"
+        return datetime.fromisoformat(match["iso"]).replace(tzinfo=UTC), "day"
     if match["named"]:
         return today + timedelta(_OFFSETS[match["named"].casefold()]), "day"
     if count := (match["count"] or "").casefold():

@@ -1,7 +1,7 @@
 """Gather one session's turns into batches of bounded size."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 
 from msgspec import Struct
@@ -9,6 +9,7 @@ from msgspec import Struct
 from troth.capture.transcripts import formats
 from troth.capture.transcripts.reader import Reader
 from troth.capture.transcripts.records import TOO_DEEP, Unreadable, digest, string
+from troth.model.dates import in_zone, parse_local_time
 from troth.model.episode import Turn
 from troth.model.errors import Invalid
 
@@ -121,14 +122,12 @@ class Collector:
             return None
         try:
             if isinstance(value, str) and value[10:11] == "T" and value.endswith("Z"):
-                return datetime.fromisoformat(value).astimezone(UTC)
+                return in_zone(datetime.fromisoformat(value))
         except ValueError:
             pass
-        from troth.model.dates import parse_time
-
         try:
             if isinstance(value, str | int | float) and not isinstance(value, bool):
-                return parse_time(value)
+                return parse_local_time(value)
         except Invalid:
             pass
         self.report(

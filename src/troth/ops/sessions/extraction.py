@@ -13,7 +13,7 @@ from troth.core.proposing import Draft, ErasedBefore, Quote, Remembered, hold, s
 from troth.model import events
 from troth.model.access import Key
 from troth.model.claim import BeliefState
-from troth.model.dates import from_micros
+from troth.model.dates import from_micros, local_time
 from troth.model.episode import Turn
 from troth.model.errors import Invalid
 from troth.model.memory import Memory, Results, Source
@@ -79,6 +79,7 @@ class Said(NamedTuple):
     text: str
     source: Source
     at: int
+    utc_offset: int | None = None
 
 
 @operation("writes", stepwise=True)
@@ -181,7 +182,7 @@ def _user_turns(caller: Caller, pending: Pending) -> Iterator[tuple[list[Said], 
         end = min(position + _STRETCH, pending.turns)
         with caller.reading() as request:
             rows = request.db.rows(
-                "SELECT e.no, t.body, e.source, e.at FROM episodes e"
+                "SELECT e.no, t.body, e.source, e.at, e.utc_offset FROM episodes e"
                 " JOIN texts t ON t.digest = e.text WHERE e.session = ? AND e.role = 'user'"
                 " AND e.position >= ? AND e.position < ? ORDER BY e.position",
                 *(pending.no, position, end),
@@ -192,7 +193,7 @@ def _user_turns(caller: Caller, pending: Pending) -> Iterator[tuple[list[Said], 
 def _drafts(turns: list[Said], given_by: str, now: int, branch: str | None) -> Iterator[Draft]:
     from troth.capture.rules import extract
 
-    found = extract([(turn.text, from_micros(turn.at)) for turn in turns])
+    found = extract([(turn.text, local_time(turn.at, turn.utc_offset)) for turn in turns])
     for turn, statements in zip(turns, found, strict=True):
         for statement in statements:
             yield Draft(

@@ -13,7 +13,7 @@ from troth.capture.llm.model import Spent
 from troth.core import deciding, lookup
 from troth.core.proposing import Draft, Quote
 from troth.model import events
-from troth.model.dates import from_micros
+from troth.model.dates import local_time
 from troth.model.episode import Role
 from troth.model.memory import Source
 from troth.ops.sessions import jobs
@@ -49,6 +49,7 @@ class _Turn(NamedTuple):
     source: Source
     at: int
     text: str
+    utc_offset: int | None
 
 
 @operation("reads")
@@ -167,7 +168,7 @@ def _leased(request: Request, no: int, holder: str) -> tuple[Cursor, Pending]:
 
 def _turns(request: Request, session: int, start: int, end: int) -> Iterator[_Turn]:
     while page := request.db.rows(
-        "SELECT e.no, e.position, e.role, e.source, e.at, t.body FROM episodes e"
+        "SELECT e.no, e.position, e.role, e.source, e.at, t.body, e.utc_offset FROM episodes e"
         " JOIN texts t ON t.digest = e.text WHERE e.session = ? AND e.position >= ?"
         f" AND e.position < ? ORDER BY e.position LIMIT {_PAGE}",
         *(session, start, end),
@@ -201,7 +202,7 @@ def _supported(
             text, by_user = without_citations(turn.text), turn.role == "user"
             if not (span := find_quote(finding.quote, text)):
                 continue
-            previous, said = before.get(turn.position, ""), from_micros(turn.at)
+            previous, said = before.get(turn.position, ""), local_time(turn.at, turn.utc_offset)
             if found := check(finding, span, text, previous, said, by_user=by_user):
                 # The model's wording is an agent's, whoever is quoted for it.
                 source = "agent" if by_user and not found.own_words else turn.source

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from troth.capture.injected import strip_injected
 from troth.capture.phrases import is_bare
+from troth.capture.whose import without_private
 from troth.model import events
 from troth.model.episode import Role, Turn
 from troth.model.errors import Invalid
@@ -75,7 +76,11 @@ def add_session(
 def clean(caller: Caller, turns: Sequence[Turn]) -> list[Turn]:
     redact = caller.home.redact
     speakers = {name: name and redact(name) for name in {turn.speaker for turn in turns}}
-    return [Turn(t.role, redact(strip_injected(t.text)), speakers[t.speaker], t.at) for t in turns]
+    texts = (redact(without_private(strip_injected(turn.text))) for turn in turns)
+    return [
+        structs.replace(turn, text=text, speaker=speakers[turn.speaker])
+        for turn, text in zip(turns, texts, strict=True)
+    ]
 
 
 def store_turns(
@@ -94,6 +99,9 @@ def store_turns(
         for turn, at in zip(turns, times, strict=True)
     ]
     fresh, position = _unseen(writing, session, path, marks, start, forks=origin is not None)
+    if session and origin and fresh:
+        old = stored.unchecked_turns(writing.db, session.no, start)
+        fresh = _without_reread(fresh, old, times, marks, start)
     texts = {i: writing.erased.cut(turns[i].text) for i in fresh}
     fresh = [i for i in fresh if texts[i] == turns[i].text or not is_bare(texts[i])]
     if not fresh:
@@ -119,13 +127,49 @@ def store_turns(
         at = at if given is None else given
         speaker = places.get(turn.speaker or "")
         new.append(
-            events.NewTurn(position, turn.role, sources[turn.role], at, text, marks[i], speaker)
+            events.NewTurn(
+                position,
+                turn.role,
+                sources[turn.role],
+                at,
+                text,
+                marks[i],
+                speaker,
+                turn.kind,
+                turn.call,
+                _utc_offset(turn, origin),
+            )
         )
         position += 1
     first = writing.next_no("episodes")
     sealed = journal.seal_all(speakers)
-    writing.append(events.TurnsAdded(session.no, first, new, sealed))
+    writing.append(events.TurnsAdded(session.no, first, new, sealed, words_checked=True))
     return Stored(session._replace(turns=position), list(range(first, first + len(new))))
+
+
+def _utc_offset(turn: Turn, origin: Origin | None) -> int | None:
+    """A reader gives times by the person's clock. From anyone else, UTC says nothing about it."""
+    offset = turn.at.utcoffset() if turn.at else None
+    return int(offset.total_seconds() // 60) if offset is not None and (offset or origin) else None
+
+
+def _without_reread(
+    fresh: list[int],
+    old: list[stored.Unchecked],
+    times: list[int | None],
+    marks: list[int],
+    start: int,
+) -> list[int]:
+    """Leave out what format 1's readers stored already, under another role or in other words."""
+    if not old:
+        return fresh
+    last, known = max(turn.at for turn in old), set(marks)
+    changed = [t for t in old if t.fingerprint not in known and t.position < start + len(marks)]
+    # Where times cannot tell old from new, each old turn that changed stands for one of these.
+    untimed = [i for i in fresh if times[i] is None][: len(changed)]
+    tied = [i for i in fresh if times[i] == last][: sum(turn.at == last for turn in changed)]
+    reread = {*untimed, *tied, *(i for i in fresh if (times[i] or last) < last)}
+    return [i for i in fresh if i not in reread]
 
 
 def _is_anonymous(origin: Origin | None, turns: list[Turn]) -> bool:

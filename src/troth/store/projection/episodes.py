@@ -26,17 +26,19 @@ def _session_opened(change: Change, event: events.SessionOpened) -> None:
 
 @handles
 def _turns_added(change: Change, event: events.TurnsAdded) -> None:
-    person, workarea, last_at = change.db.rows(
-        "SELECT person, workarea, last_at FROM sessions WHERE no = ?", event.session
+    person, workarea, last_at, host = change.db.rows(
+        "SELECT person, workarea, last_at, host FROM sessions WHERE no = ?", event.session
     )[0]
     shelf = change.shelf(workarea, only_person(person))
     speakers: dict[int | None, str | None] = dict(enumerate(map(change.text, event.speakers)))
+    unchecked = host is not None and not event.words_checked
     change.db.run_many(
-        "INSERT INTO episodes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO episodes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         [
             (
                 *(no, shelf, event.session, turn.position, turn.role, turn.source),
                 *(speakers.get(turn.speaker), turn.at, turn.text, turn.fingerprint, change.seq),
+                *(turn.kind, turn.call, turn.utc_offset, int(unchecked)),
             )
             for no, turn in enumerate(event.turns, event.first)
         ],

@@ -23,6 +23,12 @@ class Copy(NamedTuple):
     workarea: str
 
 
+class Unchecked(NamedTuple):
+    position: int
+    at: int
+    fingerprint: int
+
+
 def sessions_named(db: Database, person: str, names: list[str]) -> list[Session]:
     rows = db.rows(
         "SELECT no, workarea, turns, last_at, cwd FROM sessions WHERE person = ? AND name IN (?*)"
@@ -40,6 +46,16 @@ def copies(db: Database, fingerprints: list[int]) -> list[Copy]:
         list(set(fingerprints)),
     )
     return [Copy(*row) for row in rows]
+
+
+def unchecked_turns(db: Database, session: int, start: int) -> list[Unchecked]:
+    """A session's turns from `start` on that format 1's readers stored."""
+    rows = db.rows(
+        "SELECT position, at, fingerprint FROM episodes"
+        " WHERE session = ? AND position >= ? AND unchecked = 1",
+        *(session, start),
+    )
+    return [Unchecked(*row) for row in rows]
 
 
 def turns_of(
