@@ -1,5 +1,8 @@
 import ast
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
+
+import pytest
 
 import troth
 
@@ -40,6 +43,41 @@ def test_imports_point_one_way():
             if name.split(".")[0] == "troth":
                 imported = [*name.split("."), "__init__"][1]
                 assert layer(imported) <= layer(package), f"{file} imports {name}"
+
+
+def imported_when_run(node):
+    """Every name that running this can import, in functions too, but not for type checking."""
+    if isinstance(node, ast.Import):
+        yield from (alias.name for alias in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        yield from (f"{node.module}.{alias.name}" for alias in node.names)
+    for_types = isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"
+    for child in node.orelse if for_types else ast.iter_child_nodes(node):
+        yield from imported_when_run(child)
+
+
+def check_no_circle(sources):
+    """Raises a `CycleError` that names the modules. `sources` has the text of each by name."""
+    graph = TopologicalSorter()
+    for module, text in sources.items():
+        for name in imported_when_run(ast.parse(text)):
+            imported = name if name in sources else name.rpartition(".")[0]
+            if imported in sources:
+                graph.add(module, imported)
+    graph.prepare()
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    sources = {}
+    for file, _ in modules():
+        name = ".".join(file.relative_to(SOURCE.parent).with_suffix("").parts)
+        sources[name.removesuffix(".__init__")] = file.read_text(encoding="utf-8")
+    check_no_circle(sources)
+
+
+def test_a_circle_behind_a_function_is_found():
+    with pytest.raises(CycleError):
+        check_no_circle({"p.a": "from p import b", "p.b": "def f():\n from p.a import g"})
 
 
 def test_only_operations_reach_the_write_path():

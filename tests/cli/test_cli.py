@@ -9,7 +9,7 @@ import click
 import pytest
 
 from troth import Turn
-from troth.cli.catalogue import MODULES
+from troth.cli.catalogue import EVERYDAY, MODULES
 from troth.cli.main import main, troth
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples" / "sessions"
@@ -112,7 +112,7 @@ def test_an_empty_search_names_where_it_looked_and_how_to_look_everywhere(
     named = cli("search", "pnpm", "--workarea", "api", key=key)
     assert named.out == "Nothing found from shop.api.\n"
     monkeypatch.chdir(tmp_path)
-    cli("workareas", "bind", "api", key=key)
+    cli("workareas", "bind", "api", "--yes", key=key)
     assert "add --workarea universe." in cli("search", "pnpm", key=key).out
     cli("remember", "Use pnpm", "--workarea", "shop", key=key)
     assert "Use pnpm" in cli("search", "pnpm", "--workarea", "universe", key=key).out
@@ -191,7 +191,7 @@ def every_command(group=troth, path=()):
 
 
 def test_every_command_takes_the_common_options_and_is_in_the_reference(cli):
-    reference = cli("help").out
+    reference = cli("help", "--all").out
     assert max(map(len, reference.splitlines())) <= 80
     for path, command in every_command():
         options = {option for parameter in command.params for option in parameter.opts}
@@ -199,6 +199,13 @@ def test_every_command_takes_the_common_options_and_is_in_the_reference(cli):
         assert command.help, path
         assert re.search(rf"^  {path[0]} .*(\n {{10}}.*)*", reference, re.MULTILINE), path
         assert len(path) > 2 or path[-1] in reference
+
+
+def test_help_shows_a_dozen_commands_and_says_where_the_rest_are(cli):
+    shown = cli("help").out
+    assert re.findall(r"^  (\S+)", shown, re.MULTILINE) == [*EVERYDAY] and len(EVERYDAY) == 12
+    assert "troth help --all" in shown and cli("--help").out == shown
+    assert len(cli("help", "--json").json["results"]) == len(MODULES)
 
 
 def test_no_declared_command_is_missing_from_the_catalogue():

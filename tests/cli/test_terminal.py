@@ -1,10 +1,15 @@
 """The menu, the inbox and confirmations, in a real pseudo-terminal of 80 columns."""
 
 import re
+import subprocess
+import sys
 
 import pexpect
 import pytest
 from cli.test_cli import EXAMPLES
+from rich.cells import cell_len
+
+from troth.cli.output import table
 
 
 @pytest.fixture
@@ -79,10 +84,35 @@ def test_rewording_ones_own_proposal_passes_over_no_other(terminal, memory, memb
     assert "Deploys go out on Tuesdays" in press(child, "[q] quit", "q")
 
 
-def test_each_progress_bar_is_erased_when_its_step_ends(terminal):
-    printed = terminal("ingest", str(EXAMPLES)).read()
-    bars, _, report = printed.partition("Read 2 files")
-    assert report and bars.count("\n") == bars.count("\n\x1b[A\x1b[K") > 0
+def test_ingest_names_each_step_up_to_the_last_and_then_erases_its_bar(terminal, monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
+    bars, _, report = terminal("ingest", str(EXAMPLES)).read().partition("Read 2 files")
+    steps = ["Reading transcripts", "Finding memories", "Tidying up", "Preparing search"]
+    assert report and list(dict.fromkeys(re.findall("|".join(steps), bars))) == steps
+    assert "100%" not in bars and bars.removesuffix("\x1b[0m").endswith("\x1b[1A\x1b[2K")
+
+
+def test_a_tree_shows_markup_and_escapes_as_text_and_fits_the_screen(terminal, memory):
+    text = "Use [bold]pnpm[/] :smile: \x1b]0;title\x07 " + "依存関係は必ず確認する" * 8
+    printed = re.sub(r"\x1b\[[0-9;]*m", "", terminal("why", memory.remember(text).id).read())
+    assert "Use [bold]pnpm[/] :smile: \\x1b]0;title\\x07" in printed and "\x1b" not in printed
+    assert max(map(cell_len, printed.splitlines())) <= 80
+
+
+@pytest.mark.parametrize("on_terminal", [True, False])
+def test_a_table_aligns_wide_characters_and_reads_no_markup(on_terminal, capsys, monkeypatch):
+    monkeypatch.setattr("sys.stdout.isatty", lambda: on_terminal)
+    table(("name", "| note"), [("日本語の名前", "| [red]a"), ("[/]", "| \x1b[2J")])
+    lines = re.sub(r"\x1b\[[0-9;]*m", "", capsys.readouterr().out).splitlines()
+    assert [cell_len(line.partition("|")[0]) for line in lines] == [14, 14, 14]
+    assert [line.partition("| ")[2].strip() for line in lines] == ["note", "[red]a", "\\x1b[2J"]
+
+
+def test_piped_output_and_json_do_not_import_rich(memory):
+    id = memory.remember("Use pnpm").id
+    lines = [["status"], ["keys"], ["why", id], ["verify"], ["status", "--json"], ["help"]]
+    program = f"import sys, troth.cli.main as m; sys.exit(any(map(m.main, {lines})) or 'rich' in sys.modules)"  # noqa: E501
+    subprocess.run([sys.executable, "-c", program], check=True, capture_output=True)
 
 
 def test_bare_troth_shows_the_overview_then_a_menu_by_intent(terminal, memory):

@@ -1,15 +1,15 @@
 """`/ok`, driven over its pipe as the extension drives it."""
 
+import io
 import json
 import subprocess
 import sys
 
-import click
 import pytest
 from hosts.sessions import PNPM
 
-from troth.cli.main import troth
-from troth.cli.slash import ASK_NOTHING
+from troth.cli.main import main
+from troth.cli.slash import HostDialogs
 
 
 @pytest.fixture
@@ -87,9 +87,22 @@ def test_words_arrive_as_they_were_typed(ok, memory):
     assert memory.learnings()[0].text == "Ana's builds go in C:\\out, #1 $HOME"
 
 
-@pytest.mark.parametrize("route", sorted(ASK_NOTHING))
-def test_each_route_that_asks_nothing_exists(route):
-    found = troth
-    for name in route.split():
-        found = found.get_command(click.Context(found), name)
-    assert found
+@pytest.fixture
+def without_dialogs(home):
+    """Runs a line in this process, for a host that cannot ask. Gives the exit status."""
+    return lambda line: main(line.split(), HostDialogs(io.StringIO(), io.StringIO(), False))
+
+
+def test_what_only_reads_runs_without_a_question(without_dialogs, memory):
+    id = memory.remember(PNPM).id
+    lines = "status, inbox, review list, learnings, patches, policy, conflicts, brief, diagnostics"
+    lines += f", graph, timeline, verify, keys, workareas, why {id}, search x --mode keyword"
+    assert [line for line in lines.split(", ") if without_dialogs(line)] == []
+
+
+@pytest.mark.parametrize(
+    "line", ["note hello", "export out", "backup out", "init --root out", "ingest"]
+)
+def test_what_changes_the_store_or_writes_a_file_asks(without_dialogs, line, user_home, capsys):
+    assert without_dialogs(line) == 1 and "confirm.required" in capsys.readouterr().err
+    assert not (user_home / "out").exists()

@@ -1,6 +1,16 @@
 """Every command, grouped by what a person came to do, with the module that defines it."""
 
-FIRST_FIVE = ("connect", "ingest", "inbox", "search", "why")
+from importlib import import_module
+
+import click
+
+from troth.model.errors import Invalid
+
+SPELLINGS = {"retract": "retire", "list": "learnings"}
+EVERYDAY = (
+    *("connect", "ingest", "inbox", "remember", "search", "session-search"),
+    *("why", "edit", "retire", "erase", "status", "doctor"),
+)
 
 SECTIONS: dict[str, dict[str, str]] = {
     "Review": {
@@ -73,8 +83,24 @@ SECTIONS: dict[str, dict[str, str]] = {
         "serve": "admin.serve",
         "mcp": "agents.mcp",
         "hook": "agents.hosts",
-        "help": "overview",
+        "help": "help",
     },
 }
 
 MODULES = {name: module for commands in SECTIONS.values() for name, module in commands.items()}
+
+
+def find(name: str) -> click.Command:
+    """Imports only the command that was asked for."""
+    name = SPELLINGS.get(name, name)
+    if name not in MODULES:
+        from difflib import get_close_matches
+
+        near = "".join(f" Did you mean {n}?" for n in get_close_matches(name, MODULES, 1))
+        raise Invalid("usage", f"There is no command {name!r}.{near}", "Run `troth help --all`.")
+    defined = vars(import_module(f"troth.cli.{MODULES[name]}")).values()
+    return next(c for c in defined if isinstance(c, click.Command) and c.name == name)
+
+
+def summary(declared: click.Command) -> str:
+    return (declared.help or "").strip().partition("\n")[0].removesuffix(".")

@@ -3,38 +3,26 @@
 import io
 import os
 import sys
-from importlib import import_module
 
 import click
 
-from troth.cli.catalogue import MODULES
+from troth.cli.catalogue import MODULES, find
 from troth.cli.output import print_json, say
 from troth.cli.run import Dialogs, Run, command
 from troth.model.errors import Invalid, TrothError, Unavailable
 
-SPELLINGS = {"retract": "retire", "list": "learnings"}
-
 
 class Commands(click.Group):
-    """Imports only the command that was asked for."""
-
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        name = SPELLINGS.get(cmd_name, cmd_name)
-        if name not in MODULES:
-            from difflib import get_close_matches
-
-            near = "".join(f" Did you mean {n}?" for n in get_close_matches(name, MODULES, 1))
-            raise Invalid("usage", f"There is no command {name!r}.{near}", "Run `troth help`.")
-        defined = vars(import_module(f"troth.cli.{MODULES[name]}")).values()
-        return next(c for c in defined if isinstance(c, click.Command) and c.name == name)
+        return find(cmd_name)
 
     def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        from troth.cli.overview import reference
+        from troth.cli.help import listing
 
-        formatter.write("\n".join(reference()))
+        formatter.write(listing())
 
 
 def _overview(run: Run) -> None:

@@ -1,5 +1,7 @@
 """Options that several commands share."""
 
+from typing import Any
+
 import click
 
 from troth.cli.run import choice
@@ -14,3 +16,7 @@ limit = click.option("--limit", type=click.IntRange(1), metavar="N", help="At mo
 offset = click.option("--offset", type=click.IntRange(0), metavar="N", default=0, help="Skip some.")
 text = click.option("--text", is_flag=True, help="Show the memories' words too.")
 reason = click.option("--reason", metavar="TEXT", help="Kept with the decision.")
+
+
+def page(function: Any) -> Any:
+    return limit(offset(function))

@@ -6,13 +6,18 @@ import sys
 import textwrap
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple
+from itertools import zip_longest
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 import msgspec
 
 from troth.model.memory import Evidence, Memory, Page
 from troth.render.text import one_line, printable
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+    from rich.tree import Tree
 
 _UNESCAPED = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -33,6 +38,10 @@ def print_json(value: object) -> None:
     click.echo(_UNESCAPED.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
 
 
+def _columns() -> int:
+    return min(shutil.get_terminal_size().columns, 110)
+
+
 def say(
     text: str = "",
     colour: str | None = None,
@@ -48,48 +57,83 @@ def say(
     indent = " " * len(first) if indent is None else indent
     lines = printable(text).split("\n")
     if (sys.stderr if err else sys.stdout).isatty():
-        room = max(min(shutil.get_terminal_size().columns, 110) - len(indent), 20)
+        room = max(_columns() - len(indent), 20)
         lines = [
             part
             for line in lines
             for part in textwrap.wrap(line, room, break_on_hyphens=False, break_long_words=False)
             or [""]
         ]
-    weight = colour in ("dim", "bold")
+    style: dict[str, Any] = {colour: True} if colour in ("dim", "bold") else {"fg": colour}
     for number, line in enumerate(lines):
-        styled = click.style(
-            line,
-            None if weight else colour,
-            bold=colour == "bold" or None,
-            dim=colour == "dim" or None,
-        )
-        click.echo(printable(indent if number else first) + styled, err=err)
+        click.echo(printable(indent if number else first) + click.style(line, **style), err=err)
+
+
+def _on_terminal(drawing: "RenderableType", indent: str = "") -> None:
+    """Users' text arrives inside `Text` objects, which rich never reads as markup."""
+    from rich.console import Console
+    from rich.padding import Padding
+
+    Console(width=_columns()).print(Padding(drawing, (0, 0, 0, len(indent)), expand=False))
+
+
+def _width(text: str) -> int:
+    """In a terminal's columns, of which a Chinese character takes two."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]], indent: str = "") -> None:
-    """Aligned columns. The last one wraps; nothing is cut."""
+    """Aligned columns. They wrap on a terminal, and in a pipe each row is one line."""
     cells = [[one_line("" if cell is None else str(cell)) for cell in row] for row in rows]
-    lines = [list(headers), *cells] if headers else cells
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for number, (*leading, last) in enumerate(lines):
-        first = indent + "".join(
-            cell.ljust(width + 2) for cell, width in zip(leading, widths, strict=False)
-        )
-        if headers and not number:
-            click.secho((first + last).rstrip(), dim=True)
-        else:
-            say(last, first=first)
+    if cells and sys.stdout.isatty():
+        from rich.table import Column, Table
+        from rich.text import Text
+
+        columns = (Column(Text(name), overflow="fold") for name in headers or max(cells, key=len))
+        drawn = Table(*columns, box=None, show_header=bool(headers), pad_edge=False)
+        for row in cells:
+            drawn.add_row(*map(Text, row))
+        _on_terminal(drawn, indent)
+        return
+    lines = [headers, *cells] if headers else cells
+    widths = [max(map(_width, column)) + 2 for column in zip_longest(*lines, fillvalue="")]
+    for line in lines:
+        padded = (cell + " " * (w - _width(cell)) for cell, w in zip(line, widths, strict=False))
+        click.echo(indent + "".join(padded).rstrip())
 
 
 def tree(branch: Branch, first: str = "", indent: str = "") -> None:
-    say(branch.text, branch.colour, first=first, indent=indent)
+    """A tree. It wraps on a terminal, and in a pipe each branch is one line."""
+    if sys.stdout.isatty():
+        _on_terminal(_drawn(branch))
+        return
+    say(branch.text, first=first, indent=indent)
     for number, child in enumerate(branch.children, 1):
         last = number == len(branch.children)
         tree(child, indent + ("└─ " if last else "├─ "), indent + ("   " if last else "│  "))
 
 
+def _drawn(branch: Branch) -> "Tree":
+    from rich.text import Text
+    from rich.tree import Tree
+
+    drawn = Tree(Text(printable(branch.text), branch.colour or ""), guide_style="dim")
+    drawn.children = [*map(_drawn, branch.children)]
+    return drawn
+
+
 def count(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    plural = plural or re.sub("(?<=[^aeiou])y$", "ie", noun) + "s"
+    return f"{number:,} {noun if number == 1 else plural}"
+
+
+def joined(*parts: object, by: str = " · ") -> str:
+    """The parts that are not empty, zero or false."""
+    return by.join(str(part) for part in parts if part)
 
 
 def day(moment: datetime) -> str:
@@ -101,16 +145,13 @@ def short(workarea: str) -> str:
 
 
 def facts(memory: Memory) -> str:
-    """One line on a memory's id, kind, place and standing."""
-    held = " ".join(
-        f"{word} {day(moment)}"
-        for word, moment in (("from", memory.valid_from), ("until", memory.valid_until))
-        if moment
-    )
+    """One line on a memory's id, kind, workarea and state."""
+    start, end = memory.valid_from, memory.valid_until
+    valid = joined(start and f"from {day(start)}", end and f"until {day(end)}", by=" ")
     state = memory.state if memory.state not in ("held", "approved") else ""
     kind = f"{memory.layer} {memory.kind}" if memory.layer == "L1" else memory.kind
-    parts = (memory.id, memory.claim or kind, short(memory.workarea), held, state, *memory.labels)
-    return " · ".join(filter(None, parts))
+    where = short(memory.workarea)
+    return joined(memory.id, memory.claim or kind, where, valid, state, *memory.labels)
 
 
 def show_memory(memory: Memory, first: str = "") -> None:

@@ -1,12 +1,12 @@
-"""The way in: the overview, the menu by intent, and the reference."""
+"""The way in: the overview and the menu by intent."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import click
 
-from troth.cli.catalogue import FIRST_FIVE, SECTIONS
-from troth.cli.output import count, say, short, table
+from troth.cli.catalogue import SECTIONS, find, summary
+from troth.cli.output import count, joined, say, short, table
 from troth.cli.run import Run, ask_text, command, dialogs, read_key
 from troth.ops.audit.status import Status
 from troth.runtime.request import UNSEEN_PROJECT
@@ -20,22 +20,21 @@ def _show_status(status: Status) -> None:
     if place.endswith(UNSEEN_PROJECT):
         place = "a project with no memory of its own yet"
     say(f"Troth, as {status.key} in {place}", "bold")
-    memories = f"{status.memories:,} active"
-    memories += f", {status.unreviewed:,} unreviewed" * bool(status.unreviewed)
-    memories += f", {count(status.disputes, 'dispute')}" * bool(status.disputes)
+    unreviewed = status.unreviewed and f"{status.unreviewed:,} unreviewed"
+    disputes = status.disputes and count(status.disputes, "dispute")
     rows = {
-        "Memories": memories,
+        "Memories": joined(f"{status.memories:,} active", unreviewed, disputes, by=", "),
         "Inbox": f"{status.inbox:,} waiting; the policy is {status.policy}",
         "Sessions": f"{status.sessions:,}, with {count(status.turns, 'turn')}",
         "Agents": ", ".join(status.hosts) or "none connected",
     }
     if (jobs := status.jobs).waiting or jobs.running or jobs.calls:
-        failed = f"{jobs.failed:,} failed" + f" ({', '.join(jobs.errors)})" * bool(jobs.errors)
+        failed = f"{jobs.failed:,} failed" + (f" ({', '.join(jobs.errors)})" if jobs.errors else "")
         rows["Jobs"] = f"{jobs.waiting:,} waiting, {jobs.running:,} running, {failed}"
     if jobs.calls:
         rows["Model"] = f"{count(jobs.calls, 'call')} and {count(jobs.tokens, 'token')} so far"
     if (folder := status.folder) and folder.workarea:
-        summaries = count(folder.rollout_summaries, "rollout summary", "rollout summaries")
+        summaries = count(folder.rollout_summaries, "rollout summary")
         holds = f"{summaries}, {count(folder.skills, 'skill')}, {folder.edited:,} edited"
         rows["Folder"] = f"{folder.root} shows {short(folder.workarea)}: {holds}"
     elif folder:
@@ -60,19 +59,7 @@ def overview(run: Run) -> None:
     if run.interactive:
         _menu(run)
     elif not run.json:
-        say("\n`troth help` lists every command.", "dim")
-
-
-def _find(name: str) -> click.Command:
-    from troth.cli.main import troth
-
-    found = troth.get_command(click.Context(troth), name)
-    assert found
-    return found
-
-
-def _summary(declared: click.Command) -> str:
-    return (declared.help or "").strip().partition("\n")[0].removesuffix(".")
+        say("\n`troth help` lists the commands.", "dim")
 
 
 def _pick(title: str, rows: Sequence[Sequence[str]], leave: str) -> int | None:
@@ -80,12 +67,7 @@ def _pick(title: str, rows: Sequence[Sequence[str]], leave: str) -> int | None:
         return host.pick(title, [": ".join(row) for row in rows])
     say(f"\n{title}", "bold")
     keys = MENU_KEYS[: len(rows)]
-    blank = [""] * (len(rows[0]) - 1)
-    table(
-        (),
-        [*([key, *row] for key, row in zip(keys, rows, strict=True)), ["q", leave, *blank]],
-        indent="  ",
-    )
+    table((), [*([key, *row] for key, row in zip(keys, rows, strict=True)), ["q", leave]], "  ")
     while (key := read_key()) not in (*keys, "q", "\x1b"):
         pass
     return keys.index(key) if key in keys else None
@@ -96,8 +78,8 @@ def _menu(run: Run) -> None:
     while (
         section := _pick("What would you like to do?", [[t] for t in titles], "Quit")
     ) is not None:
-        commands = [_find(name) for name in SECTIONS[titles[section]] if name not in NOT_IN_MENU]
-        chosen = _pick(titles[section], [[str(c.name), _summary(c)] for c in commands], "back")
+        commands = [find(name) for name in SECTIONS[titles[section]] if name not in NOT_IN_MENU]
+        chosen = _pick(titles[section], [[str(c.name), summary(c)] for c in commands], "back")
         if chosen is not None:
             _launch(run, commands[chosen])
             return
@@ -108,7 +90,7 @@ def _launch(run: Run, declared: click.Command) -> None:
     path = [str(declared.name)]
     while isinstance(declared, click.Group):
         below = list(declared.commands.values())
-        rows = [["(show)", _summary(declared)], *([str(c.name), _summary(c)] for c in below)]
+        rows = [["(show)", summary(declared)], *([str(c.name), summary(c)] for c in below)]
         if (chosen := _pick(" ".join(path), rows, "Quit")) is None:
             return
         if chosen == 0:
@@ -131,38 +113,3 @@ def _launch(run: Run, declared: click.Command) -> None:
     root = click.get_current_context().find_root()
     with declared.make_context(" ".join(path), [*flags, "--", *values], parent=root) as context:
         declared.invoke(context)
-
-
-def reference() -> Iterator[str]:
-    yield "Troth: memory for AI agents that a person can trust."
-    yield ""
-    yield f"Start with these five: {', '.join(FIRST_FIVE)}."
-    yield "Every command takes --home, --workarea, --json, --yes and --help."
-    for title, names in SECTIONS.items():
-        yield f"\n{title}"
-        for name in names:
-            declared = _find(name)
-            yield f"  {name:<17}{_summary(declared)}"
-            if isinstance(declared, click.Group):
-                yield f"  {'':<17}  {' | '.join(declared.commands)}"
-
-
-@command("help")
-@click.argument("names", metavar="[COMMAND]", nargs=-1)
-def help_(run: Run, names: tuple[str, ...]) -> None:
-    """List every command, or explain one."""
-    if not names:
-        listed = [
-            {"section": title, "command": name, "summary": _summary(_find(name))}
-            for title, commands in SECTIONS.items()
-            for name in commands
-        ]
-        run.show({"results": listed}, lambda _: click.echo("\n".join(reference())))
-        return
-    declared = _find(names[0])
-    for name in names[1:]:
-        if name not in (below := getattr(declared, "commands", {})):
-            raise click.UsageError(f"{declared.name} has no command {name!r}.")
-        declared = below[name]
-    text = declared.get_help(click.Context(declared, info_name=f"troth {' '.join(names)}"))
-    run.show({"help": text}, lambda _: click.echo(text))

@@ -2,22 +2,26 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cached_property, wraps
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import click
 
 import troth
 from troth.cli.output import count, print_json, say, show_warnings
+from troth.cli.questions import listed, question
 from troth.model.errors import Refused
 from troth.render.text import printable
 from troth.runtime.home import has_folders
+from troth.runtime.operation import Call
+
+if TYPE_CHECKING:
+    from troth.cli.progress import Bar
 
 T = TypeVar("T")
 
 COMMON = ("home", "workarea", "json", "yes")
-_ERASE_LINE_ABOVE = "\x1b[A\x1b[K"
 
 
 class Dialogs(Protocol):
@@ -25,7 +29,7 @@ class Dialogs(Protocol):
 
     available: bool
 
-    def before(self, context: click.Context, run: "Run") -> None: ...
+    def before(self, context: click.Context) -> None: ...
 
     def confirm(self, question: str) -> bool: ...
 
@@ -47,22 +51,44 @@ class Run:
         self.workarea = workarea
         self.json = json
         self.yes = yes
+        self.agreed = yes  # to governing operations, for the rest of this run
+        self._may_write = yes or not dialogs()
+        self._context = click.get_current_context()
+        self._bar: Bar | None = None
 
     @cached_property
     def memory(self) -> "troth.Troth":
         memory = troth.open(self.home, workarea=self.workarea)
         memory.after_deciding = self.update_folders
-        return click.get_current_context().with_resource(memory)
+        memory.before_each_call(self._before)
+        return self._context.with_resource(memory)
+
+    def _before(self, call: Call) -> None:
+        """Ask first if the operation's declaration calls for it. No command has to remember to."""
+        operation = call.operation
+        previews = operation.name == "preview_erasure"  # it informs the question
+        if operation.effect == "governs" and not (self.agreed or previews):
+            self.confirm(question(operation, call.by_name(), self.workarea))
+        elif operation.effect == "writes":
+            self.before_writing()
+        if self._bar:
+            self._bar.begin(operation.name)
+
+    def before_writing(self) -> None:
+        """Under `/ok`, every change is confirmed. Call this before writing a user's file."""
+        if not (self._may_write or self.agreed):
+            route = self._context.command_path.removeprefix("troth ")
+            click.echo(listed(self._context.params))
+            self._ask(f"Run /ok {route}?")
+            self._may_write = True
 
     def update_folders(self) -> None:
         """Silently, unless a folder stays behind or its edits have become proposals."""
         for folder in self.memory.update_folders() if has_folders(self.memory.home) else ():
             show_warnings(folder.warnings())
-            if made := len(folder.proposed):
-                say(
-                    f"The edits and notes in {folder.root} made {count(made, 'proposal')}.",
-                    err=True,
-                )
+            if folder.proposed:
+                made = count(len(folder.proposed), "proposal")
+                say(f"The edits and notes in {folder.root} made {made}.", err=True)
 
     @property
     def interactive(self) -> bool:
@@ -78,41 +104,37 @@ class Run:
             render(result)
 
     def confirm(self, question: str) -> None:
-        """Go on only with --yes, or with a yes from the person at the terminal."""
-        if self.yes:
-            return
+        """Go on only with --yes, or with a yes from the person at the terminal.
+
+        A governing operation does this by itself. A command calls it only before work on the
+        user's own files, or to ask a better question than the operation's.
+        """
+        if not self.agreed:
+            self._ask(question)
+            self.agreed = True
+
+    def _ask(self, question: str) -> None:
         host = dialogs()
         if not (host.available if host else sys.stderr.isatty()):
-            raise Refused(
-                "confirm.required",
-                f"There is no terminal to ask: {question}",
-                "Run it again with --yes.",
-            )
+            cause = f"There is no terminal to ask: {question}"
+            raise Refused("confirm.required", cause, "Run it again with --yes.")
+        if self._bar:
+            self._bar.stop()
         if not (host.confirm if host else _confirm_on_terminal)(printable(question)):
             raise Refused("confirm.declined", "Nothing was changed.", "Answer y to go ahead.")
 
     @contextmanager
     def progress(self, label: str) -> Iterator[None]:
-        """Draw a bar on a terminal for each long step inside, for as long as it runs."""
-        connection, bars = self.memory.connection, list[Any]()
-        with ExitStack() as stack:
+        """On a terminal, show a bar for as long as the block runs."""
+        if not sys.stderr.isatty():
+            yield
+            return
+        from troth.cli.progress import Bar
 
-            def report(done: int, total: int) -> None:
-                if not bars or done < bars[0].pos:
-                    stack.close()
-                    stack.callback(click.echo, _ERASE_LINE_ABOVE, nl=False, err=True)
-                    bar = click.progressbar(length=total, label=label, file=sys.stderr)
-                    bars[:] = [stack.enter_context(bar)]
-                bars[0].length = total
-                bars[0].update(done - bars[0].pos)
-
-            silent = connection.progress
-            if sys.stderr.isatty():
-                connection.progress = report
-            try:
-                yield
-            finally:
-                connection.progress = silent
+        self._bar = Bar(label)
+        self.memory.connection.progress = self._bar.report
+        with self._bar:
+            yield
 
 
 def _confirm_on_terminal(question: str) -> bool:
@@ -184,10 +206,9 @@ def command(
             # The common options may stand before or after a subcommand's name.
             outer.update({key: arguments.pop(key) or outer.get(key) for key in COMMON})
             if context.invoked_subcommand is None:
-                run = Run(**outer)
                 if host := dialogs():
-                    host.before(context, run)
-                function(run, **arguments)
+                    host.before(context)
+                function(Run(**outer), **arguments)
 
         named = name or function.__name__.replace("_", "-")
         make = click.group(named, invoke_without_command=True) if group else click.command(named)

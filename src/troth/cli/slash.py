@@ -14,17 +14,8 @@ from typing import Any, TextIO
 import click
 
 from troth.cli.main import main
-from troth.cli.run import Run
 from troth.model.errors import Invalid
-from troth.render.text import one_line
 
-# Whatever is not listed asks first, so a new command cannot slip through.
-ASK_NOTHING = {
-    *("", "help", "status", "inbox", "review", "review list", "learnings", "patches", "policy"),
-    *("search", "session-search", "why", "believes", "recall", "conflicts", "brief"),
-    *("doctor", "diagnostics", "graph", "timeline", "procedures", "verify"),
-    *("keys", "keys list", "workareas", "workareas list"),
-}
 _NEVER_END = ("serve", "ui", "mcp", "hook")
 
 
@@ -34,25 +25,16 @@ class HostDialogs:
         self.printed = io.StringIO()
         self._answers = answers
         self._requests = requests
-        self._agreed = False
 
-    def before(self, context: click.Context, run: Run) -> None:
+    def before(self, context: click.Context) -> None:
         route = context.command_path.removeprefix("troth").strip()
         if route in _NEVER_END:
             raise Invalid(
                 "usage", f"/ok cannot run {route}.", f"Run `troth {route}` in a terminal."
             )
-        if route not in ASK_NOTHING or context.params.get("propose"):
-            given = [f"{name}: {value}" for name, value in context.params.items() if value]
-            click.echo(one_line("; ".join(given)) if self.available and not run.yes else "")
-            run.confirm(f"Run /ok {route}?")
-            self._agreed = True
 
     def confirm(self, question: str) -> bool:
-        """A command's own question is asked too only when it has more to show."""
-        agreed, self._agreed = self._agreed, False
-        shown = self._take()
-        return (agreed and not shown) or self._ask("confirm", question, shown) is True
+        return self._ask("confirm", question, self._take()) is True
 
     def pick(self, title: str, labels: list[str]) -> int | None:
         answer = self._ask("select", f"{self._take()}\n\n{title}".strip(), options=labels)

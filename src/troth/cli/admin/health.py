@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from troth.cli import options
-from troth.cli.output import Branch, count, say, short, tree
+from troth.cli.output import Branch, count, joined, say, short, tree
 from troth.cli.run import Run, command
 from troth.ops.audit.history import Timeline
 from troth.render.graph import Graph, mermaid
@@ -26,7 +26,7 @@ def _report(run: Run, findings: list[Finding]) -> None:
             mark, colour = _MARKS[finding.level]
             say(finding.message, colour, first=f"{mark:<6}{finding.check:<{width}}")
             if finding.ids:
-                rest = ", and more in --json" * (len(finding.ids) > _SHOWN_IDS)
+                rest = ", and more in --json" if len(finding.ids) > _SHOWN_IDS else ""
                 say(", ".join(finding.ids[:_SHOWN_IDS]) + rest, "dim", first=" " * (6 + width))
             if finding.fix:
                 say(finding.fix, first=" " * (6 + width))
@@ -59,17 +59,16 @@ def _show_graph(found: Graph) -> None:
     below = defaultdict(list)
     for edge in found.edges:
         said = f"{edge.relation.replace('_', ' ')} {names[edge.target]}"
-        below[edge.source].append(
-            Branch(said, (), "yellow" if edge.relation == "disputes" else None)
-        )
+        colour = "yellow" if edge.relation == "disputes" else None
+        below[edge.source].append(Branch(said, (), colour))
     places = defaultdict(list)
     for node in found.nodes:
         if node.type == "memory":
             places[node.workarea].append(Branch(names[node.id], below[node.id]))
     for path, branches in sorted(places.items()):
         tree(Branch(short(path), branches, "bold"))
-    memories = count(sum(map(len, places.values())), "memory", "memories")
-    omitted = f"; {found.omitted:,} older left out" * bool(found.omitted)
+    memories = count(sum(map(len, places.values())), "memory")
+    omitted = f"; {found.omitted:,} older left out" if found.omitted else ""
     say(f"{memories}, {count(len(found.edges), 'relation')}{omitted}.", "dim")
 
 
@@ -94,16 +93,9 @@ def _show_timeline(page: Timeline) -> None:
     for entry in page:
         if date != entry.at.date():
             say(f"{(date := entry.at.date())} (UTC)", "bold")
-        what = entry.action.replace(".", " ").replace("_", " ") + f": {entry.detail}" * bool(
-            entry.detail
-        )
-        parts = (
-            what,
-            entry.id,
-            entry.workarea and short(entry.workarea),
-            entry.actor and f"by {entry.actor}",
-        )
-        say(" · ".join(filter(None, parts)), first=f"  {entry.at:%H:%M} ")
+        what = joined(entry.action.replace(".", " ").replace("_", " "), entry.detail, by=": ")
+        where, who = short(entry.workarea or ""), entry.actor and f"by {entry.actor}"
+        say(joined(what, entry.id, where, who), first=f"  {entry.at:%H:%M} ")
         if entry.text:
             say(entry.text, "cyan", first=" " * 8)
     if page.before:

@@ -43,7 +43,7 @@ def _show_verified(verified: Verified) -> None:
         say(verified.fault.message, "red")
         say(verified.fault.hint)
         return
-    sizes = f"{count(verified.entries, 'entry', 'entries')}, {count(verified.texts, 'text')}"
+    sizes = f"{count(verified.entries, 'entry')}, {count(verified.texts, 'text')}"
     say(f"Verified: {sizes}, {count(verified.erasures, 'erasure')}.", "green")
     say("Keep this elsewhere, and pass it as --anchor to catch a rollback:", "dim")
     say(str(verified.anchor))
@@ -55,7 +55,7 @@ def rebuild(run: Run) -> None:
     run.confirm("Back up the store, then remake its tables and search index?")
     with run.progress("Rebuilding"):
         rebuilt = run.memory.rebuild()
-    entries = count(rebuilt.entries, "entry", "entries")
+    entries = count(rebuilt.entries, "entry")
     run.show(rebuilt, lambda _: say(f"Rebuilt from {entries}. The backup is {rebuilt.backup}"))
 
 
@@ -63,6 +63,7 @@ def rebuild(run: Run) -> None:
 @click.argument("folder", required=False)
 def backup(run: Run, folder: str | None) -> None:
     """Copy the store and its signing key to a folder."""
+    run.before_writing()
     run.show(run.memory.backup(folder), lambda made: say(f"Backed up to {made.path}"))
 
 
@@ -83,7 +84,6 @@ def erase(
     if finish and any((given, id, preview, *target.values())):
         raise click.UsageError("--finish erases nothing new, and stands alone.")
     if finish:
-        run.confirm("Clear erased text from the logs, backups and memory folders?")
         unfinished = run.memory.finish_erasure()
         run.show({"unfinished": unfinished}, lambda _: say("Not done." if unfinished else "Done."))
     elif preview:
@@ -126,7 +126,7 @@ def _show_erasure(erasure: Erasure) -> None:
     lines = {
         "Cut from": " and ".join(count(*size) for size in cut if size[0]),
         "Still in": ", ".join(erasure.remaining),
-        "Backups": f"a new one replaces {erasure.backups:,} under the home" * bool(erasure.backups),
+        "Backups": erasure.backups and f"a new one replaces {erasure.backups:,} under the home",
         "Folders": ", ".join(erasure.folders) if isinstance(erasure, Receipt) else "",
     }
     table((), [line for line in lines.items() if line[1]])

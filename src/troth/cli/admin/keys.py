@@ -15,25 +15,13 @@ ROLES = click.Choice(["reader", "writer", "reviewer", "dreamer", "admin"], case_
 
 def _show(keys: Results[KeyInfo] | list[KeyInfo]) -> None:
     def access(key: KeyInfo) -> str:
-        granted = [
-            *map(short, (key.root, *key.grants)),
-            *(f"{short(p)} only" for p in key.node_grants),
-        ]
-        return ", ".join([*granted, *(f"not {short(path)}" for path in key.denials)])
+        granted = [*map(short, (key.root, *key.grants))]
+        granted += [f"{short(path)} only" for path in key.node_grants]
+        granted += [f"not {short(path)}" for path in key.denials]
+        return "revoked" if key.revoked else ", ".join(granted)
 
-    table(
-        ("key", "person", "role", "held by", "reaches"),
-        (
-            (
-                k.name,
-                k.person,
-                k.profile or k.role,
-                k.held_by,
-                "revoked" if k.revoked else access(k),
-            )
-            for k in keys
-        ),
-    )
+    rows = ((k.name, k.person, k.profile or k.role, k.held_by, access(k)) for k in keys)
+    table(("key", "person", "role", "held by", "reaches"), rows)
 
 
 @command(group=True)

@@ -2,7 +2,7 @@
 
 import click
 
-from troth.cli.output import count, say
+from troth.cli.output import count, say, show_warnings
 from troth.cli.run import Run, command
 from troth.ops.portability.exporting import Exported
 from troth.ops.portability.importing import Imported
@@ -13,6 +13,7 @@ from troth.ops.portability.importing import Imported
 @click.option("--mine", is_flag=True, help="Only what you see, even if you hold the store.")
 def export(run: Run, file: str, mine: bool) -> None:
     """Write memory and its history to a JSONL file."""
+    run.before_writing()
     with run.progress("Exporting"):
         exported = run.memory.export(file, mine=mine)
     run.show(exported, _show_exported)
@@ -20,11 +21,11 @@ def export(run: Run, file: str, mine: bool) -> None:
 
 def _show_exported(exported: Exported) -> None:
     if exported.whole:
-        entries = count(exported.entries, "journal entry", "journal entries")
+        entries = count(exported.entries, "journal entry")
         say(f"Exported the whole store, {entries}, to {exported.path}")
         say("It holds every person's sessions and memories. Keep it as you would a backup.", "dim")
     else:
-        memories = count(exported.memories, "memory", "memories")
+        memories = count(exported.memories, "memory")
         say(f"Exported what you see, {memories} and your sessions, to {exported.path}")
 
 
@@ -39,13 +40,12 @@ def import_(run: Run, path: str) -> None:
 
 
 def _show_imported(imported: Imported) -> None:
-    for problem in imported.problems:
-        say(problem, "yellow", err=True)
+    show_warnings(imported.problems)
     if imported.restored:
-        entries = count(imported.restored, "journal entry", "journal entries")
+        entries = count(imported.restored, "journal entry")
         say(f"Restored and verified {entries}.", "green")
         return
-    proposed = count(imported.proposed, "memory", "memories")
+    proposed = count(imported.proposed, "memory")
     skipped = ((imported.known, "already known"), (imported.erased, "erased before"))
     rest = "".join(f", {number:,} {why}" for number, why in skipped if number)
     outcome = f"{proposed} proposed{rest}" if imported.proposed or rest else "nothing new"

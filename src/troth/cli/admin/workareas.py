@@ -2,7 +2,7 @@
 
 import click
 
-from troth.cli.output import Branch, say, short, tree
+from troth.cli.output import Branch, joined, say, short, tree
 from troth.cli.run import Run, choice, command
 from troth.model.memory import Results
 from troth.model.workarea import Mode, Status, lineage
@@ -10,14 +10,15 @@ from troth.ops.access.workareas import Workarea
 
 
 def _marks(area: Workarea) -> str:
-    marks = (
-        area.status if area.status != "development" and "." in area.path else "",
-        "in progress" * (area.mode == "in_progress"),
-        f"policy {area.policy}" if area.policy else "",
-        "not readable by you" * (not area.readable),
+    marks = joined(
+        area.status != "development" and "." in area.path and area.status,
+        area.mode == "in_progress" and "in progress",
+        area.policy and f"policy {area.policy}",
+        not area.readable and "not readable by you",
         *(f"{name}: {value}" for name, value in area.crew.items()),
+        by=", ",
     )
-    return f"  ({', '.join(filter(None, marks))})" if any(marks) else ""
+    return f"  ({marks})" if marks else ""
 
 
 def _show_tree(areas: Results[Workarea]) -> None:
@@ -71,7 +72,6 @@ def bind(run: Run, path: str) -> None:
 @click.argument("mode", type=choice(Mode))
 def mode(run: Run, path: str, mode: Mode) -> None:
     """Share held memories inside a workarea, or commit it."""
-    run.confirm(f"Set {path} to {mode}?")
     run.show(run.memory.set_mode(path, mode), _show)
 
 
@@ -106,5 +106,4 @@ def propose(run: Run, path: str, to: Status) -> None:
 @click.argument("transition")
 def ratify(run: Run, path: str, transition: str) -> None:
     """Approve a proposed status, for good."""
-    run.confirm(f"Ratify {transition}? A status never moves back.")
     run.show(run.memory.ratify_status(path, transition), _show)

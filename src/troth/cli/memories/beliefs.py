@@ -41,8 +41,7 @@ def believes(run: Run, **given: Any) -> None:
 @options.about
 @options.as_of
 @options.valid_at
-@options.limit
-@options.offset
+@options.page
 def recall(run: Run, **given: Any) -> None:
     """List what is known about a subject."""
     none = "Nothing is known about that subject."
@@ -52,8 +51,7 @@ def recall(run: Run, **given: Any) -> None:
 @command()
 @options.as_of
 @options.valid_at
-@options.limit
-@options.offset
+@options.page
 def conflicts(run: Run, **given: Any) -> None:
     """List the memories in dispute."""
 
@@ -63,10 +61,11 @@ def conflicts(run: Run, **given: Any) -> None:
             for side in dispute.sides:
                 show_memory(side, "  ")
         show_rest(page, given["offset"])
-        settle = (
-            "`troth retire ID` ends one side; `troth link ID compatible ID` clears a suspicion."
-        )
-        say(settle if page.total else "Nothing is in dispute.", "dim" if page.total else None)
+        if page.total:
+            say("`troth retire ID` ends one side.", "dim")
+            say("`troth link ID compatible ID` clears a suspicion.", "dim")
+        else:
+            say("Nothing is in dispute.")
 
     run.show(run.memory.conflicts(**given), render)
 

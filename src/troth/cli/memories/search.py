@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from troth.cli import options
-from troth.cli.output import day, facts, say, short
+from troth.cli.output import day, facts, joined, say, short
 from troth.cli.run import Run, choice, command
 from troth.model.episode import Role
 from troth.ops.recall.search import Found, Hit, TurnHit
@@ -66,7 +66,7 @@ def session_search(run: Run, query: tuple[str, ...], **given: Any) -> None:
 
     def where(hit: TurnHit) -> str:
         session = f"{hit.host or 'session'} {hit.session}, turn {hit.index}"
-        return " · ".join((hit.speaker or hit.role, day(hit.at), short(hit.workarea), session))
+        return joined(hit.speaker or hit.role, day(hit.at), short(hit.workarea), session)
 
     found = run.memory.search_sessions(" ".join(query), **given)
     run.show(found, lambda found: _show(run, found, where))

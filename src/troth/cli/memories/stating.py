@@ -8,7 +8,7 @@ from troth.cli import options
 from troth.cli.output import count, say, short, show_memory, show_rest
 from troth.cli.run import Run, choice, command, one_id
 from troth.core.proposing import Remembered
-from troth.model.memory import Kind, Layer, Memory, Page
+from troth.model.memory import Kind, Layer, Page
 from troth.ops.memories.changes import Proposed
 
 
@@ -79,8 +79,7 @@ def remember(run: Run, because: tuple[str, ...], supersedes: tuple[str, ...], **
 @options.kind
 @options.layer
 @options.as_of
-@options.limit
-@options.offset
+@options.page
 def learnings(run: Run, **given: Any) -> None:
     """List the active memories, newest first."""
     run.show(run.memory.learnings(**given), lambda page: show_memories(page, given["offset"]))
@@ -126,11 +125,7 @@ def promote(run: Run, id: str) -> None:
 def feedback(run: Run, id: str, verdict: str) -> None:
     """Say that a memory proved right or wrong."""
     result = run.memory.feedback(id, "reinforced" if verdict == "right" else "corrected")
-
-    def render(memory: Memory) -> None:
-        say(f"The confidence of {memory.id} is now {memory.confidence:.2f}.")
-
-    run.show(result, render)
+    run.show(result, lambda m: say(f"The confidence of {m.id} is now {m.confidence:.2f}."))
 
 
 @command()

@@ -1,12 +1,13 @@
 """The chain behind a memory, as a tree."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 import click
 
 from troth.cli import options
 from troth.cli.memories.beliefs import COLOURS
-from troth.cli.output import Branch, day, facts, source, tree
+from troth.cli.output import Branch, day, facts, joined, source, tree
 from troth.cli.run import Run, command, one_id
 from troth.model.memory import Evidence, Memory
 from troth.ops.memories.why import Explanation, Premise, Review
@@ -57,25 +58,16 @@ def _chain(chain: Explanation) -> Branch:
     return Branch(memory.text, branches, "bold")
 
 
-def _quotes(evidence: list[Evidence]) -> list[Branch]:
-    return [
-        Branch(
-            f"“{item.quote}”",
-            [Branch(line, colour="dim") for line in (source(item), _episode(item)) if line],
-            "cyan",
-        )
-        for item in evidence
-        if item.quote
-    ]
-
-
-def _episode(item: Evidence) -> str:
-    return " in ".join(filter(None, (item.episode, item.path)))
+def _quotes(evidence: list[Evidence]) -> Iterator[Branch]:
+    for item in evidence:
+        if item.quote:
+            lines = filter(None, (source(item), joined(item.episode, item.path, by=" in ")))
+            yield Branch(f"“{item.quote}”", [Branch(line, colour="dim") for line in lines], "cyan")
 
 
 def _review(review: Review) -> str:
     by = f"the {review.policy} policy, set by {review.by}," if review.policy else review.by
-    signed = ", self-signed" * review.self_signed
+    signed = ", self-signed" if review.self_signed else ""
     seconded = f", then reviewed by {review.seconded_by}" if review.seconded_by else ""
     verdict = "Approved" if review.approved else "Rejected"
     return f"{verdict} by {by} on {day(review.at)}{signed}{seconded}{_because(review.reason)}"

@@ -39,11 +39,11 @@ def _list(run: Run, **given: Any) -> None:
 
 
 @command()
-@options.limit
-@options.offset
+@options.page
 def inbox(run: Run, **given: Any) -> None:
     """Review proposals beside their evidence, a key each."""
     if run.interactive:
+        run.agreed = True  # each key that is pressed is a decision
         walk(run.memory, **given)
     else:
         _list(run, **given)
@@ -56,8 +56,7 @@ def review(run: Run) -> None:
 
 
 @command("list", under=review)
-@options.limit
-@options.offset
+@options.page
 def list_(run: Run, **given: Any) -> None:
     """List what waits, without asking anything."""
     _list(run, **given)
@@ -103,8 +102,8 @@ def approve(run: Run, ids: tuple[str, ...], edit: str | None, **given: Any) -> N
     chosen = read_ids(ids)
     if edit is not None and (len(chosen) != 1 or given["reason"] or given["conflicts"] != "keep"):
         raise click.UsageError("--edit takes one id, and no --reason or --conflicts.")
-    run.confirm(f"Approve {count(len(chosen), 'proposal')}?")
     if edit is not None:
+        run.confirm(f"Approve {chosen[0]} in the new words?")
         run.show(run.memory.edit(chosen[0], edit), show_remembered)
     else:
         run.show(run.memory.approve(chosen, **given), lambda d: _show_decisions(d, "Approved"))
@@ -115,9 +114,8 @@ def approve(run: Run, ids: tuple[str, ...], edit: str | None, **given: Any) -> N
 @options.reason
 def reject(run: Run, ids: tuple[str, ...], reason: str | None) -> None:
     """Reject proposals; their text is not proposed again."""
-    chosen = read_ids(ids)
-    run.confirm(f"Reject {count(len(chosen), 'proposal')}?")
-    run.show(run.memory.reject(chosen, reason=reason), lambda d: _show_decisions(d, "Rejected"))
+    rejected = run.memory.reject(read_ids(ids), reason=reason)
+    run.show(rejected, lambda _: _show_decisions(rejected, "Rejected"))
 
 
 def _show_policy(policy: PolicyInForce) -> None:
@@ -135,5 +133,4 @@ def policy(run: Run) -> None:
 @click.argument("policy", type=choice(Policy))
 def set_(run: Run, policy: Policy) -> None:
     """Let your own plain statements be approved, or not."""
-    run.confirm(f"Set the policy to {policy} for {run.workarea or 'all your projects'}?")
     run.show(run.memory.set_policy(policy), _show_policy)

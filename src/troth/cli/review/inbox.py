@@ -4,7 +4,7 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from troth.cli.memories.stating import show_conflicts
-from troth.cli.output import say, short, show_evidence, show_memory
+from troth.cli.output import joined, say, short, show_evidence, show_memory
 from troth.cli.run import ask_text, choose
 from troth.model.errors import TrothError
 from troth.model.memory import Proposal
@@ -17,11 +17,11 @@ EMPTY = "The inbox is empty."
 
 def show_proposal(proposal: Proposal) -> None:
     memory = proposal.memory
-    kind = f"{'L1 ' * (memory.layer == 'L1')}{memory.kind}" if memory else proposal.action
+    kind = joined(memory.layer == "L1" and "L1", memory.kind, by=" ") if memory else proposal.action
     by = proposal.proposer and f"by {proposal.proposer}"
-    signed = "self-signed" * ("self_signed" in proposal.labels)
-    parts = (proposal.id, kind, short(proposal.workarea), by, signed, proposal.patch)
-    say(" · ".join(filter(None, parts)), "dim", indent="  ")
+    signed = "self_signed" in proposal.labels and "self-signed"
+    where = short(proposal.workarea)
+    say(joined(proposal.id, kind, where, by, signed, proposal.patch), "dim", indent="  ")
     say(proposal.text, "bold", first="  ")
     if proposal.note:
         say(proposal.note, first="  ")

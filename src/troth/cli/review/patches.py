@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from troth.cli import options
-from troth.cli.output import count, day, say, short, show_evidence, show_rest, table
+from troth.cli.output import count, day, joined, say, short, show_evidence, show_rest, table
 from troth.cli.review.deciding import read_ids
 from troth.cli.run import Run, command, one_id
 from troth.model.memory import Page
@@ -33,7 +33,7 @@ def _show_change(change: Change) -> None:
 
 def _show_diff(diff: Diff) -> None:
     size = count(len(diff.changes), "change")
-    say(" · ".join((diff.id, diff.name, short(diff.workarea), size, diff.state)), "bold")
+    say(joined(diff.id, diff.name, short(diff.workarea), size, diff.state), "bold")
     if diff.stale_because:
         say(diff.stale_because, "yellow")
     for change in diff.changes:
@@ -65,15 +65,12 @@ def curate(run: Run, ids: tuple[str, ...]) -> None:
             reject = f"troth review reject --ids {','.join(curated.stale)}"
             say(f"{count(len(curated.stale), 'proposal')} went stale: run `{reject}`.", "yellow")
 
-    chosen = read_ids(ids) if ids else None
-    run.confirm("Let your policy approve its share of the inbox, and group the rest?")
-    run.show(run.memory.curate(ids=chosen), render)
+    run.show(run.memory.curate(ids=read_ids(ids) if ids else None), render)
 
 
 @command()
 @click.argument("id", required=False)
-@options.limit
-@options.offset
+@options.page
 def patches(run: Run, id: str | None, **given: Any) -> None:
     """List the patches, or show one as a diff."""
 
@@ -107,10 +104,8 @@ def apply_patch(run: Run, id: str, reject: bool, revert: bool, reason: str | Non
     if run.interactive and not run.yes:
         _show_diff(run.memory.patch(id))
     if revert:
-        run.confirm(f"Propose a patch that undoes {id}?")
         run.show(run.memory.revert_patch(id), _offer)
         return
-    run.confirm(f"{'Reject' if reject else 'Apply'} all of {id}?")
     decided = (run.memory.reject_patch if reject else run.memory.apply_patch)(id, reason=reason)
     done = f"{'Rejected' if reject else 'Applied'} {decided.id}."
     run.show(decided, lambda _: say(done, "green"))

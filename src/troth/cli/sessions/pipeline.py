@@ -49,6 +49,7 @@ def _apply_redaction(settings: dict[str, Any]) -> None:
 @click.option("--root", "--memory-root", metavar="DIR", help="Make a memory folder there instead.")
 def init(run: Run, root: str | None) -> None:
     """Make this folder a project, or make a memory folder."""
+    run.before_writing()
     if root is not None:
         run.show(run.memory.render(root), show_folder)
     else:

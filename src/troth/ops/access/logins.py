@@ -30,7 +30,7 @@ class _LoggedIn(Caller):
         self.keyless, self._secret_hash = not secret_hash, secret_hash
 
 
-@operation("governs")
+@operation("writes")
 def login_link(caller: Caller) -> LoginLink:
     """A token that logs the calling person in to the console: once, and only if used soon."""
     with caller.reading() as request:

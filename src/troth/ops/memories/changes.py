@@ -81,7 +81,7 @@ def mark_brief(caller: Caller, id: str, *, workarea: str | None = None) -> Propo
         return _change(writing, "brief", record.workarea, [record])
 
 
-@operation("governs")
+@operation("writes")
 def feedback(
     caller: Caller,
     id: str,

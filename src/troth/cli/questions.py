@@ -1,0 +1,48 @@
+"""How the question before a governing operation is worded. Its declaration decides if it is put."""
+
+import inspect
+from typing import Any
+
+from troth.cli.output import count
+from troth.render.text import one_line
+from troth.runtime.operation import Operation
+
+# By operation, filled in from its arguments. One that is missing is worded from its docstring.
+WORDINGS = {
+    "approve": "Approve {proposals}?",
+    "reject": "Reject {proposals}?",
+    "set_policy": "Set the policy to {policy} for {where}?",
+    "curate": "Let your policy approve its share of the inbox, and group the rest?",
+    "apply_patch": "Apply all of {id}?",
+    "reject_patch": "Reject all of {id}?",
+    "revert_patch": "Propose a patch that undoes {id}?",
+    "purge_store": "Clear erased text from the logs, backups and memory folders?",
+    "issue_key": "Issue the {role} key {name} to {person}, held by {holder}?",
+    "revoke_key": "Revoke the key {name} for good?",
+    "grant": "Let the key {name} into {workarea}?",
+    "deny": "Keep the key {name} out of {workarea}?",
+    "clear_grant": "Remove the grant or denial that {name} has on {workarea}?",
+    "bind": "Send this repository's sessions and memories to {workarea} from now on?",
+    "set_mode": "Set {workarea} to {mode}?",
+    "set_brief_limit": "Set the brief's budget to {max_tokens} tokens?",
+    "ratify_status": "Ratify {transition}? A status never moves back.",
+}
+
+
+def question(operation: Operation[..., Any], given: dict[str, Any], workarea: str | None) -> str:
+    """What a call with the `given` arguments is about to do, made from `workarea`."""
+    if wording := WORDINGS.get(operation.name):
+        phrases = {
+            "proposals": count(len(given.get("ids") or ()), "proposal"),
+            "where": given.get("workarea") or workarea or "all your projects",
+            "person": given.get("person") or "yourself",
+            "holder": "a human" if given.get("held_by") == "human" else "an agent",
+        }
+        return one_line(wording.format_map(given | phrases))
+    summary = inspect.cleandoc(operation.__doc__ or operation.name).partition("\n\n")[0]
+    return one_line(f"{summary} {listed(given)} Go ahead?")
+
+
+def listed(arguments: dict[str, Any]) -> str:
+    parts = [f"{name}: {value}" for name, value in arguments.items() if value]
+    return one_line(f"({'; '.join(parts)})") if parts else ""
