@@ -160,10 +160,6 @@ class Troth(Client):
     render = troth.workflows.folders.render
     update_folders = troth.workflows.folders.update_folders
     folder_status = troth.workflows.folders.folder_status
-    pending_jobs = troth.ops.sessions.jobs.pending_jobs
-    lease_job = troth.ops.sessions.jobs.lease_job
-    next_stretch = troth.ops.sessions.findings.next_stretch
-    store_reading = troth.ops.sessions.findings.store_reading
 
     opening_context = troth.ops.recall.injection.opening_context
     prompt_context = troth.ops.recall.injection.prompt_context

@@ -14,6 +14,7 @@ import pytest
 from scripted_model import Http, quoting, reading
 
 import troth
+from troth.client import Plumbing
 from troth.ops.sessions import jobs
 
 RULE = "We always use pnpm here."
@@ -188,23 +189,23 @@ def test_a_killed_run_is_resumed_with_nothing_lost_or_doubled(memory, talk, mode
 
 def test_a_silent_worker_loses_its_job_and_cannot_finish_it(memory, talk, model, monkeypatch):
     talk(RULE)
-    [job] = memory.pending_jobs()
+    [job] = Plumbing(memory).pending_jobs()
     with monkeypatch.context() as patch:
         patch.setattr(jobs, "LEASE_SECONDS", 0)
-        assert memory.lease_job(job.no, "elsewhere").taken
-    stretch = memory.next_stretch(job.no, "elsewhere", 1000)
+        assert Plumbing(memory).lease_job(job.no, "elsewhere").taken
+    stretch = Plumbing(memory).next_stretch(job.no, "elsewhere", 1000)
     assert memory.extract().proposed == 1
     with pytest.raises(troth.TrothError, match="no longer"):
-        memory.store_reading(job.no, "elsewhere", stretch.extent, reading(), {})
+        Plumbing(memory).store_reading(job.no, "elsewhere", stretch.extent, reading(), {})
 
 
 def test_nobody_leases_or_reads_anothers_session(memory, talk, member):
     talk(RULE)
-    [job], bob = memory.pending_jobs(), member("bob")
-    memory.lease_job(job.no, "w")
-    assert bob.pending_jobs() == [] and not bob.lease_job(job.no, "w").taken
+    [job], bob = Plumbing(memory).pending_jobs(), member("bob")
+    Plumbing(memory).lease_job(job.no, "w")
+    assert Plumbing(bob).pending_jobs() == [] and not Plumbing(bob).lease_job(job.no, "w").taken
     with pytest.raises(troth.TrothError):
-        bob.next_stretch(job.no, "w", 1000)
+        Plumbing(bob).next_stretch(job.no, "w", 1000)
 
 
 def test_workers_share_the_jobs_and_a_second_run_makes_no_call(open_troth, talk, model):

@@ -4,15 +4,17 @@ import os
 import shutil
 import tempfile
 import time
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from troth.model.errors import Conflict, Invalid, Unavailable
-from troth.runtime.home import REGISTER, Home, StrPath
+
+if TYPE_CHECKING:
+    from troth.runtime.home import Home, StrPath
 
 FOLDER = "backups"
 
 
-def back_up(home: Home, folder: StrPath | None = None, *, with_key: bool = True) -> str:
+def back_up(home: "Home", folder: "StrPath | None" = None, *, with_key: bool = True) -> str:
     from troth.store.copying import copy_store
     from troth.store.sqlite import FILE_NAME
 
@@ -37,8 +39,8 @@ def back_up(home: Home, folder: StrPath | None = None, *, with_key: bool = True)
                 copy.flush()
                 os.fsync(copy.fileno())
         # An erasure in the restored home must still find the memory folders.
-        if os.path.isdir(register := os.path.join(home.path, REGISTER)):
-            shutil.copytree(register, os.path.join(draft, REGISTER))
+        if os.path.isdir(register := home.register_path):
+            shutil.copytree(register, os.path.join(draft, os.path.basename(register)))
         _new(draft, FILE_NAME).close()
         with home.backend.reading() as db:
             copy_store(db, os.path.join(draft, FILE_NAME), home.index.reset)
@@ -61,7 +63,7 @@ def _new(folder: str, name: str) -> BinaryIO:
     return open(os.path.join(folder, name), "xb", opener=lambda p, flags: os.open(p, flags, 0o600))
 
 
-def own_backups(home: Home, lacking: int | None = None) -> list[str]:
+def own_backups(home: "Home", lacking: int | None = None) -> list[str]:
     """Those under the home, half-made ones included; with `lacking`, those without that entry."""
     from troth.store.copying import last_entry
     from troth.store.sqlite import FILE_NAME
@@ -76,7 +78,7 @@ def own_backups(home: Home, lacking: int | None = None) -> list[str]:
     )
 
 
-def check_journal(home: Home, otherwise: str) -> int:
+def check_journal(home: "Home", otherwise: str) -> int:
     """How many entries it has. A copy of a broken journal must not take a sound one's place."""
     from troth.store.audit import Audit, Broken, scratch
 

@@ -83,6 +83,10 @@ class Home:
 
         return Index(self.backend, self.setting("TROTH_MODEL"))
 
+    @property
+    def register_path(self) -> str:
+        return os.path.join(self.path, REGISTER)
+
     @cached_property
     def signing_key_path(self) -> str:
         chosen = self.setting("TROTH_SIGNING_KEY_FILE") or "signing.key"

@@ -1,13 +1,16 @@
 """Opening a store of an older format: back it up, then migrate it."""
 
 import os
+from typing import TYPE_CHECKING
 
 from troth.runtime.backups import back_up
-from troth.runtime.home import Home
 from troth.store import migration, schema
 
+if TYPE_CHECKING:
+    from troth.runtime.home import Home
 
-def migrate(home: Home) -> None:
+
+def migrate(home: "Home") -> None:
     with home.backend.writing() as db:
         if db.value("SELECT version FROM head") == schema.VERSION:
             return  # another process was first
