@@ -6,12 +6,14 @@ import shutil
 import socket
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
 import psycopg
 
 PROJECT = Path(__file__).resolve().parents[1]
+PGBOUNCER = shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
 
 
 def programs():
@@ -35,9 +37,9 @@ class PostgresServer:
         self._folder = Path(tempfile.mkdtemp(prefix="troth-postgres-"))
         self._numbers = count()
         # PostgreSQL refuses to run as root.
-        self._user = pwd.getpwnam("nobody").pw_uid if os.geteuid() == 0 else None
-        if self._user:
-            os.chown(self._folder, self._user, -1)
+        self.user = pwd.getpwnam("nobody").pw_uid if os.geteuid() == 0 else None
+        if self.user:
+            os.chown(self._folder, self.user, -1)
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         self._settings = (
@@ -79,5 +81,27 @@ class PostgresServer:
     def _run(self, program, *arguments):
         command = [self._programs / program, "-D", self._folder / "data", *arguments]
         subprocess.run(
-            command, user=self._user, cwd=self._folder, check=True, stdout=subprocess.DEVNULL
+            command, user=self.user, cwd=self._folder, check=True, stdout=subprocess.DEVNULL
         )
+
+
+@contextmanager
+def pgbouncer(server, url):
+    """The address of the same database through a PgBouncer that pools by transaction."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        settings = Path(folder, "pgbouncer.ini")
+        settings.write_text(
+            f"[databases]\n* = host=127.0.0.1 port={server.port} user=troth\n[pgbouncer]\n"
+            f"listen_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = any\n"
+            "pool_mode = transaction\ndefault_pool_size = 2\nserver_round_robin = 1\n"
+        )
+        command = [PGBOUNCER, settings]
+        with subprocess.Popen(command, user=server.user, stderr=subprocess.PIPE) as pooler:
+            try:
+                assert any(b"process up" in line for line in pooler.stderr)
+                yield url.replace(f":{server.port}/", f":{port}/")
+            finally:
+                pooler.kill()

@@ -22,6 +22,17 @@ except ImportError as error:
 
 # One writer at a time keeps the journal a gapless chain, in the order that readers see it.
 _WRITER_LOCK = int.from_bytes(b"troth")
+# A writer that sends nothing for this long is cut off, so that it cannot block all the others.
+STALL_SECONDS = 30.0
+# The server's own limit misses a writer that froze in the middle of a batch or of an answer.
+_END_STALLED_WRITER = """
+SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
+WHERE locktype = 'advisory' AND granted AND (classid::bigint << 32 | objid::bigint) = %s
+AND datname = current_database() AND usename = session_user AND wait_event_type = 'Client'
+AND state_change < now() - make_interval(secs => %s)
+"""
+# Every setting is local to its transaction, since a pooler passes the connection on to others.
+_NO_JIT = "SET LOCAL jit = off"  # compiling takes longer than any of Troth's queries
 _PARAMETER = re.compile(r"'[^']*'|(NOT )?IN \(\?\*\)|\?")
 
 
@@ -62,8 +73,13 @@ class PostgresBackend:
         self._active = threading.local()
         self._write_turn = threading.RLock()  # so that waiting writers hold no connection
         self._begin_writing = (
-            f"BEGIN; SET LOCAL lock_timeout = {int(patience * 1000) + 1};"
-            f" SET LOCAL synchronous_commit = on; SELECT pg_advisory_xact_lock({_WRITER_LOCK})"
+            # At a stricter level, the snapshot would be from before the wait for the lock.
+            f"BEGIN ISOLATION LEVEL READ COMMITTED; {_NO_JIT};"
+            f" SET LOCAL lock_timeout = {int(patience * 1000) + 1};"
+            f" SET LOCAL idle_in_transaction_session_timeout = {int(STALL_SECONDS * 1000)};"
+            " SELECT set_config('synchronous_commit', 'on', true)"
+            " WHERE current_setting('synchronous_commit') <> 'remote_apply';"
+            f" SELECT pg_advisory_xact_lock({_WRITER_LOCK})"
         )
         wait = min(patience, 10.0)
         options = {"autocommit": True, "connect_timeout": int(wait) + 1, "client_encoding": "utf8"}
@@ -84,7 +100,7 @@ class PostgresBackend:
         )
 
     def reading(self) -> AbstractContextManager[Database]:
-        return self._transaction("BEGIN ISOLATION LEVEL REPEATABLE READ")
+        return self._transaction(f"BEGIN ISOLATION LEVEL REPEATABLE READ; {_NO_JIT}")
 
     @contextmanager
     def writing(self) -> Iterator[Database]:
@@ -123,6 +139,10 @@ class PostgresBackend:
                 with self._pool.connection() as connection:
                     try:
                         connection.execute(first.encode())
+                    except psycopg.errors.LockNotAvailable:
+                        connection.rollback()
+                        connection.execute(_END_STALLED_WRITER, (_WRITER_LOCK, STALL_SECONDS))
+                        raise
                     except psycopg.OperationalError:
                         if last_try or not connection.broken:
                             raise
@@ -130,15 +150,26 @@ class PostgresBackend:
                         yield connection
                         return
                 self._pool.check()  # the database restarted, so its other connections are gone too
-        except (psycopg.OperationalError, psycopg.errors.UndefinedTable, *_REFUSALS) as error:
+        except _FAULTS as error:
             raise _explain(error) from error
 
 
 def _configure(connection: psycopg.Connection[Row]) -> None:
-    connection.execute("SET jit = off")  # compiling takes longer than any of Troth's queries
+    """Behind a pooler such as PgBouncer, the next transaction may not find a prepared statement.
+
+    A pooler gives its clients a made-up process id, which is how it is recognised.
+    """
+    if connection.execute("SELECT pg_backend_pid()").fetchone() != (connection.info.backend_pid,):
+        connection.prepare_threshold = None
 
 
 _REFUSALS = (psycopg.errors.InsufficientPrivilege, psycopg.errors.ReadOnlySqlTransaction)
+_FAULTS = (
+    psycopg.OperationalError,
+    psycopg.errors.UndefinedTable,
+    psycopg.errors.IdleInTransactionSessionTimeout,
+    *_REFUSALS,
+)
 
 
 def _explain(error: psycopg.Error) -> TrothError:
@@ -147,6 +178,12 @@ def _explain(error: psycopg.Error) -> TrothError:
             "store.locked",
             "Another process is writing to the database.",
             "Try again when it is done.",
+        )
+    if isinstance(error, psycopg.errors.IdleInTransactionSessionTimeout):
+        return Unavailable(
+            "store.stalled",
+            "This process stopped for too long in the middle of a write, which was rolled back.",
+            "Try again.",
         )
     if isinstance(error, psycopg.errors.DiskFull):
         return Unavailable("store.full", "The database's disk is full.", "Free some space there.")

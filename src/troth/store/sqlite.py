@@ -74,7 +74,7 @@ class SqliteBackend:
         if outer := getattr(self._active, "db", None):
             yield outer
             return
-        with self._borrow() as db:
+        with self._borrow(only_reads=begin == "BEGIN") as db:
             db.connection.execute(begin)
             self._active.db = db
             try:
@@ -86,16 +86,17 @@ class SqliteBackend:
                     db.connection.execute("ROLLBACK")
 
     @contextmanager
-    def _borrow(self) -> Iterator[SqliteDatabase]:
+    def _borrow(self, *, only_reads: bool = False) -> Iterator[SqliteDatabase]:
         try:
-            try:
-                db = self._idle.pop()
-            except IndexError:
-                db = self._connect()
-            try:
+            with ExitStack() as stack:
+                try:
+                    db = self._idle_or_new()
+                    stack.callback(self._idle.append, db)
+                except _CANNOT_WRITE:
+                    if not (only_reads and os.path.exists(self.path)):
+                        raise
+                    db = stack.enter_context(_without_writing(self.path, self._patience))
                 yield db
-            finally:
-                self._idle.append(db)
         except tuple(FAULTS) as error:
             raise explain(error, self.path) from error
         except apsw.SQLError as error:
@@ -103,16 +104,63 @@ class SqliteBackend:
                 raise
             raise explain(apsw.CorruptError(), self.path) from error
 
-    def _connect(self) -> SqliteDatabase:
+    def _idle_or_new(self) -> SqliteDatabase:
+        with suppress(IndexError):
+            return self._idle.pop()
         if self.path != ":memory:" and not os.path.exists(self.path):
             _create(self.path)
-        connection = apsw.Connection(self.path, statementcachesize=400)
-        connection.set_busy_timeout(int(self._patience * 1000))
+        return _configured(apsw.Connection(self.path, statementcachesize=400), self._patience)
+
+
+def _configured(connection: apsw.Connection, patience: float) -> SqliteDatabase:
+    try:
+        connection.set_busy_timeout(int(patience * 1000))
+        # On macOS, a plain fsync leaves the data in the drive's cache.
         connection.execute(
-            "PRAGMA synchronous=FULL; PRAGMA secure_delete=ON; PRAGMA temp_store=MEMORY;"
-            " PRAGMA cache_size=-12000"
+            "PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA secure_delete=ON;"
+            " PRAGMA temp_store=MEMORY; PRAGMA cache_size=-12000"
         ).fetchall()
-        return SqliteDatabase(connection)
+    except apsw.Error:
+        connection.close()
+        raise
+    return SqliteDatabase(connection)
+
+
+@contextmanager
+def _without_writing(path: str, patience: float) -> Iterator[SqliteDatabase]:
+    """For one read on a full disk or in a read-only home, where SQLite cannot make its lock file.
+
+    With no log, the file alone is the store. It is then read without a lock, so the read is
+    refused afterwards if a process that can write has changed the file meanwhile.
+    """
+    from pathlib import Path
+
+    before = _size_and_time(path)
+    has_log = _size_and_time(f"{path}-wal")[0] > 0
+    address = f"{Path(path).absolute().as_uri()}?{'readonly_shm' if has_log else 'immutable'}=1"
+    connection = apsw.Connection(address, flags=apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI)
+    try:
+        yield _configured(connection, patience)
+    finally:
+        connection.close()
+        if not has_log and _size_and_time(path) != before:
+            raise apsw.BusyError
+
+
+def _size_and_time(path: str) -> tuple[int, int]:
+    try:
+        found = os.stat(path)
+    except FileNotFoundError:
+        return 0, 0
+    return found.st_size, found.st_mtime_ns
+
+
+def disk_is_full(folder: str) -> bool:
+    """Whether too little is free for an ordinary write."""
+    if not (hasattr(os, "statvfs") and os.path.isdir(folder)):
+        return False
+    disk = os.statvfs(folder)
+    return disk.f_blocks > 0 and disk.f_bavail * disk.f_frsize < 128_000
 
 
 @contextmanager
@@ -152,8 +200,9 @@ def _create(path: str) -> None:
 _READ_ONLY = (
     "store.read_only",
     "cannot be written",
-    "Fix its permissions, or pass another --home.",
+    "Fix its permissions, or pass another --home. In an agent's sandbox, use the MCP tools.",
 )
+_CANNOT_WRITE = (apsw.CantOpenError, apsw.FullError, apsw.IOError, apsw.ReadOnlyError)
 _CORRUPT = (
     "store.corrupt",
     "is damaged",
@@ -175,5 +224,6 @@ FAULTS: dict[type[apsw.Error], tuple[str, str, str]] = {
 
 
 def explain(error: apsw.Error, path: str) -> TrothError:
-    code, cause, hint = FAULTS[type(error)]
+    full = isinstance(error, apsw.IOError) and disk_is_full(os.path.dirname(path))
+    code, cause, hint = FAULTS[apsw.FullError if full else type(error)]
     return Unavailable(code, f"The store {path} {cause}.", hint)

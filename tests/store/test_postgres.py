@@ -1,0 +1,99 @@
+import os
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import psycopg
+import pytest
+from postgres_server import PGBOUNCER, pgbouncer
+
+from troth import TrothError
+from troth.store import postgres as backend
+
+
+@pytest.fixture
+def url(postgres, home):
+
+    return os.environ["TROTH_DATABASE_URL"]
+
+
+def set_default(url, setting):
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute(f"ALTER DATABASE {url.rpartition('/')[2]} SET {setting}")
+
+
+def write_together(open_troth):
+    writers = [open_troth() for _ in range(4)]
+
+    def write(number):
+        for n in range(10):
+            writers[number].remember(about=f"writer{number}", claim=f"fact{n}")
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(write, range(4)))
+    assert writers[0].learnings().total == 40 and writers[0].verify().ok
+
+
+@pytest.mark.parametrize("level", ["repeatable read", "serializable"])
+def test_concurrent_writes_succeed_whatever_the_default_isolation(url, open_troth, level):
+    set_default(url, f"default_transaction_isolation = '{level}'")
+    write_together(open_troth)
+
+
+@pytest.mark.skipif(not PGBOUNCER, reason="needs pgbouncer")
+def test_it_works_behind_pgbouncer_and_leaves_no_setting(url, postgres, open_troth, monkeypatch):
+    with pgbouncer(postgres, url) as pooled:
+        monkeypatch.setenv("TROTH_DATABASE_URL", pooled)
+        write_together(open_troth)
+        memory = open_troth()
+        assert memory.erase(about="writer0").unfinished == []
+        with psycopg.connect(pooled) as other:
+            assert other.execute("SHOW jit").fetchone() == ("on",)
+
+
+def test_statements_are_prepared_on_a_direct_connection(url):
+    with closing(backend.PostgresBackend(url)) as store, store.reading() as db:
+        for _ in range(8):
+            db.value("SELECT 1")
+        assert db.value("SELECT COUNT(*) FROM pg_prepared_statements") == 1
+
+
+@pytest.mark.parametrize(("default", "used"), [("off", "on"), ("remote_apply", "remote_apply")])
+def test_durability_is_raised_and_never_lowered(url, default, used):
+    set_default(url, f"synchronous_commit = {default}")
+    with closing(backend.PostgresBackend(url)) as store, store.writing() as db:
+        assert db.value("SELECT current_setting('synchronous_commit')") == used
+
+
+def test_a_frozen_writer_loses_the_lock_and_its_write(url, open_troth, monkeypatch):
+    other = open_troth()
+    monkeypatch.setattr(backend, "STALL_SECONDS", 0.3)
+    with (
+        closing(backend.PostgresBackend(url)) as frozen,
+        pytest.raises(TrothError) as lost,
+        frozen.writing() as db,
+    ):
+        db.run("DELETE FROM journal")
+        assert other.remember("Deploys go out on Tuesdays").state == "approved"
+    assert lost.value.code == "store.stalled" and other.verify().ok
+
+
+def test_a_writer_frozen_inside_a_batch_is_ended_by_one_that_waits(url, monkeypatch):
+    monkeypatch.setattr(backend, "STALL_SECONDS", 0.3)
+
+    def rows():
+        yield from [(1,)] * 2000
+        with pytest.raises(TrothError) as refusal, waiting.writing():
+            pass
+        assert refusal.value.code == "store.locked"
+        with waiting.writing():
+            got_through.append(True)
+
+    got_through = []
+    with (
+        closing(backend.PostgresBackend(url)) as frozen,
+        closing(backend.PostgresBackend(url, patience=1)) as waiting,
+        pytest.raises(TrothError),
+        frozen.writing() as db,
+    ):
+        db.run_many("SELECT ?::int", rows())
+    assert got_through
