@@ -63,7 +63,7 @@ def test_an_issued_secret_is_not_kept(http, served, path, body, field):
     again = http.post(f"/api/{path}", json=body, headers=ONCE)
     assert again.json()["error"]["code"] == "idempotency.secret_not_kept"
     with served.home.backend.reading() as db:
-        [kept] = db.column("SELECT body FROM bookmarks WHERE topic = 'idempotency'")
+        [kept] = db.column("SELECT body FROM answers")
     assert secret not in kept
 
 

@@ -34,7 +34,7 @@ def test_a_member_imports_proves_and_erases_through_a_server(served, memory, rea
     memory.export(tmp_path / "all.jsonl")
     assert "bluefinch" not in (tmp_path / "all.jsonl").read_text()
     with memory.connection.reading() as request:
-        assert "bluefinch" not in repr(request.db.rows("SELECT * FROM bookmarks"))
+        assert "bluefinch" not in repr(request.db.rows("SELECT * FROM answers"))
     with refused("access.admin_required"):
         ana.verify()
 

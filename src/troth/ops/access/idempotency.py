@@ -13,10 +13,9 @@ from troth.ops.access.logins import LoginLink
 from troth.runtime.caller import Caller
 from troth.runtime.home import Home
 from troth.runtime.writing import Writing
+from troth.store.queries import answers
 
-TOPIC = "idempotency"  # answers may quote memories, so erasure drops the whole topic
 KEPT_SECONDS = 24 * 3600
-_KEPT = "SELECT body FROM bookmarks WHERE person = ? AND topic = ? AND name = ?"
 
 
 class _Lingering(Caller):
@@ -51,23 +50,26 @@ def once(
     """
     digest = hashlib.sha256(msgspec.json.encode(caller.standpoint) + asked).hexdigest()
     with caller.reading() as request:
-        row = request.presented.person, TOPIC, f"{request.presented.name} {name}"
-        kept = request.db.value(_KEPT, *row)
+        key_name = request.presented.name
+        kept = answers.find(request.db, key_name, name)
     if kept is None:
         try:
             with ExitStack() as transaction:
                 result = work(caller if stepwise else _Lingering(caller, transaction))
                 answer = msgspec.json.encode(result)
                 secret = isinstance(result, IssuedKey | HostKey | LoginLink)
-                _keep(caller.home, row, digest, "" if secret or erases else answer.decode())
+                body = "" if secret or erases else answer.decode()
+                given = answers.Answer(digest, body, request.now)
+                with caller.home.backend.writing() as db:
+                    if not answers.add(db, key_name, name, given):
+                        raise _reused()
                 return answer
         except TrothError:
             # The same request may have overtaken this one, here or on another server.
             with caller.home.backend.reading() as db:
-                if (kept := db.value(_KEPT, *row)) is None:
+                if (kept := answers.find(db, key_name, name)) is None:
                     raise
-    _, earlier, given = kept.split(" ", 2)
-    if earlier != digest:
+    if kept.request_hash != digest:
         raise _reused()
     if erases:
         raise Conflict(
@@ -75,22 +77,13 @@ def once(
             "That was erased from the store, and the receipt is not kept.",
             "Run `troth erase --finish` to rewrite this machine's memory folders.",
         )
-    if not given:
+    if not kept.body:
         raise Conflict(
             "idempotency.secret_not_kept",
             "That was done, and the secret that it gave is shown only once.",
             "Ask for another. If it was a key, revoke the first.",
         )
-    return str(given).encode()
-
-
-def _keep(home: Home, row: tuple[str, str, str], digest: str, answer: str) -> None:
-    with home.backend.writing() as db:
-        if not db.rows(
-            "INSERT INTO bookmarks VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING 1",
-            *(*row, f"{time.time():.0f} {digest} {answer}"),
-        ):
-            raise _reused()
+    return kept.body.encode()
 
 
 def _reused() -> Conflict:
@@ -103,7 +96,4 @@ def _reused() -> Conflict:
 
 def forget_old(home: Home) -> None:
     with home.backend.writing() as db:
-        db.run(
-            "DELETE FROM bookmarks WHERE topic = ? AND substr(body, 1, 10) < ?",
-            *(TOPIC, f"{time.time() - KEPT_SECONDS:.0f}"),
-        )
+        answers.drop_before(db, int((time.time() - KEPT_SECONDS) * 10**6))

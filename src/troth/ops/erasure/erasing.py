@@ -4,7 +4,6 @@ import shutil
 from collections.abc import Iterator
 from datetime import datetime
 
-import msgspec
 from msgspec import Struct, structs
 
 from troth.capture import phrases
@@ -12,13 +11,12 @@ from troth.core import lookup
 from troth.model import events
 from troth.model.dates import from_micros
 from troth.model.errors import Refused, TrothError
-from troth.ops.access import idempotency
 from troth.ops.erasure.choice import Choice
 from troth.ops.erasure.texts import Cuts
-from troth.ops.sessions import notes
 from troth.runtime.caller import Caller, Standpoint
 from troth.runtime.operation import Client, operation
 from troth.runtime.writing import Writing
+from troth.store.queries import answers, cursors, scratchpad
 from troth.workflows import backup, syncing
 
 _BEYOND_REACH = (
@@ -232,19 +230,13 @@ def _blocks(writing: Writing, choice: Choice, cuts: Cuts) -> Iterator[tuple[int,
 def _clear_bookmarks(writing: Writing, choice: Choice) -> None:
     """Scratchpads are cut. Other working state is dropped, since it can be made again."""
     db, person = writing.db, choice.person
-    db.run("DELETE FROM bookmarks WHERE topic = ?", idempotency.TOPIC)
-    for topic, name, body in db.rows(
-        "SELECT topic, name, body FROM bookmarks WHERE person = ?", person
-    ):
-        if topic == "scratchpad" and name not in choice.cleared:
-            pad = msgspec.json.decode(body, type=list[notes.Item])
-            left = [structs.replace(item, text=choice.echoes.cut(item.text)) for item in pad]
-            db.run(
-                "UPDATE bookmarks SET body = ? WHERE person = ? AND topic = ? AND name = ?",
-                *(msgspec.json.encode(left).decode(), person, topic, name),
-            )
-        elif topic in ("scratchpad", f"client:{syncing.TOPIC}") or choice.echoes.occur_in(
-            f"{name}\n{body}"
-        ):
-            where = "person = ? AND topic = ? AND name = ?"
-            db.run(f"DELETE FROM bookmarks WHERE {where}", person, topic, name)
+    answers.drop_all(db)
+    scratchpad.clear(db, person, choice.cleared)
+    scratchpad.rewrite(db, person, lambda workarea, text: choice.echoes.cut(text))
+    stale = [
+        cursor
+        for cursor in cursors.of_person(db, person)
+        if cursor.topic == f"client:{syncing.TOPIC}"
+        or choice.echoes.occur_in(f"{cursor.name}\n{cursor.position}")
+    ]
+    cursors.drop(db, stale)

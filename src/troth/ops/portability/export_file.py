@@ -68,11 +68,7 @@ class End(Tagged, tag="end"):
 
 
 Line = Header | Entry | Text | Bookmark | SeenMemory | SeenTurn | End
-TABLES: dict[str, type[Entry | Text | Bookmark]] = {
-    "journal": Entry,
-    "texts": Text,
-    "bookmarks": Bookmark,
-}
+TABLES: dict[str, type[Entry | Text]] = {"journal": Entry, "texts": Text}
 
 
 def is_export(path: Path) -> bool:

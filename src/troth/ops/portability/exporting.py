@@ -14,7 +14,7 @@ from msgspec import Struct
 from troth.core import lookup
 from troth.model.errors import Conflict, Unavailable
 from troth.model.workarea import UNIVERSE
-from troth.ops.access import idempotency, keys
+from troth.ops.access import keys
 from troth.ops.portability import export_file
 from troth.ops.portability.export_file import (
     Bookmark,
@@ -30,11 +30,12 @@ from troth.runtime.arguments import Offset
 from troth.runtime.caller import Caller
 from troth.runtime.home import StrPath
 from troth.runtime.operation import Client, operation
-from troth.store import schema
+from troth.store import bookmarks, schema
+from troth.store.queries import cursors, scratchpad
 from troth.workflows import backup, syncing
 
 _PAGE = 200
-_OF_THIS_STORE = (idempotency.TOPIC, f"client:{syncing.TOPIC}")
+_OF_THIS_STORE = f"client:{syncing.TOPIC}"  # how far each transcript was read
 
 
 class Exported(Struct):
@@ -110,8 +111,9 @@ def _whole(caller: Caller) -> Iterator[Line]:
             caller.progress(page[-1][0], head.seq)
         for page in pages(db, "texts", ["digest"]):
             yield from (export_file.Text(*row) for row in page)
-        sql = "SELECT * FROM bookmarks WHERE person <> '' AND topic NOT IN (?*) ORDER BY 1, 2, 3"
-        yield from (Bookmark(*row) for row in db.rows(sql, list(_OF_THIS_STORE)))
+        for owner in scratchpad.owners(db):
+            yield Bookmark(*bookmarks.of_scratchpad(db, *owner))
+        yield from (Bookmark(*cursor) for cursor in cursors.outside(db, _OF_THIS_STORE))
         # For a home with a history of its own, which cannot take this one.
         after = 0
         while memories := _memories(caller, after, None):
@@ -143,10 +145,11 @@ def export_part(
         )
         if turns:
             return Part([*map(SeenTurn, turns)], (memory, int(turns[-1].id[2:])))
-        pads = request.db.rows(
-            "SELECT * FROM bookmarks WHERE person = ? AND topic = 'scratchpad' AND name IN (?*)",
-            *(request.key.person, list(view.scope.workareas)),
-        )
+        pads = [
+            bookmarks.of_scratchpad(request.db, person, path)
+            for person, path in scratchpad.owners(request.db)
+            if person == request.key.person and path in view.scope.workareas
+        ]
         return Part([Bookmark(*row) for row in pads], None)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
 from pathlib import Path
 
-from msgspec import Struct, structs
+from msgspec import DecodeError, Struct, structs
 
 from troth.core import lookup
 from troth.core.proposing import Draft, ErasedBefore, Quote, fingerprint_of, hold, survey
@@ -23,7 +23,7 @@ from troth.runtime.home import StrPath
 from troth.runtime.operation import Client, operation
 from troth.runtime.place import Place, locate
 from troth.runtime.writing import Writing
-from troth.store import schema
+from troth.store import bookmarks, schema
 from troth.store.database import Database
 from troth.workflows import backup
 
@@ -163,11 +163,13 @@ def _stage(path: Path, staged: Database) -> Header:
             if table := tables.get(shape):
                 marks = ", ".join("?" * len(structs.fields(shape)))
                 staged.run_many(f"INSERT INTO {table} VALUES ({marks})", map(structs.astuple, run))
+            elif shape is export_file.Bookmark:
+                bookmarks.load(staged, map(structs.astuple, run))
         if head := header.head:
             row = (schema.VERSION, head.seq, head.at, head.hash, head.signature)
             staged.run("INSERT INTO head VALUES (?, ?, ?, ?, ?, '')", *row)
-    except (apsw.ConstraintError, OverflowError):
-        raise Broken("journal", "A line is repeated, or has an impossible number.") from None
+    except (apsw.ConstraintError, OverflowError, DecodeError):
+        raise Broken("journal", "A line is repeated, or has an impossible value.") from None
     if header.head:
         with scratch() as sealed:
             Audit(staged, sealed, lambda done, total: None).check_journal(header.head.public_key)
@@ -189,7 +191,7 @@ def _restore(caller: Caller, staged: Database, header: Header) -> int | None:
             return None
         db.run("DELETE FROM journal")
         db.run("DELETE FROM texts")
-        for table in export_file.TABLES:
+        for table in (*export_file.TABLES, "scratchpad", "bookmarks"):
             copy_rows(staged, db, table)
         # The chain goes on under this home's key. The other stays where it was.
         signed = (head.seq, head.at, head.hash, home.signer.sign(head.seq, head.hash))

@@ -3,7 +3,6 @@
 from datetime import datetime
 from typing import Literal
 
-import msgspec
 from msgspec import Struct
 
 from troth.capture.injected import strip_injected
@@ -18,6 +17,7 @@ from troth.runtime.arguments import When, micros
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.request import Request
+from troth.store.queries import scratchpad as pads
 
 Edit = Literal["add", "done", "undo", "clear_done"]
 
@@ -64,16 +64,17 @@ def edit_scratchpad(
             _pick(pad, text, done=action == "undo").done = action == "done"
         elif not any(item.text == text and not item.done for item in pad):
             pad.append(Item(pad[-1].number + 1 if pad else 1, writing.erased.cut(text)))
-        writing.keep("scratchpad", writing.destination().path, msgspec.json.encode(pad).decode())
+        path = writing.destination().path
+        writing.check_writer()
+        lines = [pads.Line(item.number, item.text, item.done) for item in pad]
+        pads.replace(writing.db, writing.key.person, path, lines)
         return Results(pad)
 
 
 def items(request: Request) -> list[Item]:
-    body = request.key.reads(request.here) and request.db.value(
-        "SELECT body FROM bookmarks WHERE person = ? AND topic = 'scratchpad' AND name = ?",
-        *(request.key.person, request.here),
-    )
-    return msgspec.json.decode(body or "[]", type=list[Item])
+    if not request.key.reads(request.here):
+        return []
+    return [Item(*line) for line in pads.read(request.db, request.key.person, request.here)]
 
 
 def _pick(pad: list[Item], text: str, *, done: bool) -> Item:

@@ -19,6 +19,7 @@ from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.place import Place
 from troth.runtime.writing import Writing
+from troth.store.queries import cursors
 from troth.store.queries import storing as stored
 from troth.store.queries.storing import Session
 
@@ -251,12 +252,7 @@ def _sources(writing: Writing, origin: Origin | None) -> dict[Role, Source]:
 def bookmarks(caller: Caller, topic: str, names: list[str]) -> dict[str, str]:
     """Where the person's earlier runs got to, such as how far each transcript was read."""
     with caller.reading() as request:
-        return dict(
-            request.db.rows(
-                "SELECT name, body FROM bookmarks WHERE person = ? AND topic = ? AND name IN (?*)",
-                *(request.key.person, f"client:{topic}", names),
-            )
-        )
+        return cursors.named(request.db, request.key.person, f"client:{topic}", names)
 
 
 @operation("writes")

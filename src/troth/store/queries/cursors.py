@@ -29,7 +29,7 @@ def of_person(db: Database, person: str) -> list[Cursor]:
 
 def outside(db: Database, topic: str) -> list[Cursor]:
     """Everyone's cursors, except those of one topic."""
-    rows = db.rows("SELECT * FROM bookmarks WHERE topic <> ? ORDER BY 1, 2, 3", topic)
+    rows = db.rows("SELECT * FROM bookmarks WHERE person <> '' AND topic <> ?", topic)
     return [Cursor(*row) for row in rows]
 
 
