@@ -75,9 +75,10 @@ def test_another_way_of_saving_gives_the_clean_result(path, content, windows):
     "stamp",
     ["2026-03-24 09:30", "2026-03-24T11:30+02:00", "24 March 2026 9:30", 1774344600, 1774344600000],
 )
-def test_any_spelling_of_a_time_is_the_same_moment_in_utc(path, stamp):
+def test_any_spelling_of_a_time_is_the_same_moment(path, stamp):
     (batch,) = read(save(path, line("Hi", timestamp=stamp)))
-    assert batch.turns[0].at.isoformat() == AT.isoformat()
+    assert batch.turns[0].at == AT
+    assert batch.turns[0].at.hour == 11 or "+02:00" not in str(stamp)  # the writer's clock is kept
 
 
 @pytest.mark.parametrize("stamp", ["01/02/2026", "soon", "2026-13-01T00:00:00Z", [], 1e99])

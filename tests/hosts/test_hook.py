@@ -6,10 +6,10 @@ import apsw
 import pytest
 from hosts.sessions import ASKS_FOR_PNPM, PNPM, append, claude_says, context, git
 
-from troth.hosts.dialects import CLAUDE
 from troth.hosts.health import examine
 from troth.hosts.state import Shown, failures, log_failure
 from troth.model.errors import Invalid
+from troth.model.hosts import CLAUDE_EVENTS
 from troth.render.text import tokens
 
 
@@ -191,7 +191,7 @@ def test_a_hook_never_acts_as_the_person(hook, memory, shop):
 
 @pytest.mark.sqlite_only
 def test_reading_creates_no_home(hook, home, shop):
-    for event in CLAUDE.moments:
+    for event in CLAUDE_EVENTS:
         assert hook(event, shop, prompt="pnpm", transcript_path=shop / "absent.jsonl") is None
     assert not home.exists()
 

@@ -1,17 +1,18 @@
-"""The hosts that Troth knows: where each keeps its settings, and what Troth puts there."""
+"""What Troth puts in each host's settings. `model/hosts.py` says which function is whose."""
 
 import json
 import os
 import shlex
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec import Struct
 
-from troth.hosts.dialects import dialect
+from troth.capture.places import locate
 from troth.hosts.hook import TIME_LIMIT
 from troth.hosts.settings import Keys, Own, Settings
+from troth.model.hosts import HOSTS
 
 File = Settings | Own
 
@@ -39,14 +40,7 @@ class Link(Struct):
         return [*self.program, "mcp", "--host", self.host, *self.options]
 
     def files(self) -> list[File]:
-        return HOSTS[self.host].files(self, Path(self.folder))
-
-
-class Host(NamedTuple):
-    title: str
-    folder: Callable[[], Path]  # it exists once the host has run
-    files: Callable[[Link, Path], list[File]]
-    next_step: str = "Start a new session."
+        return _WIRINGS[HOSTS[self.host].wiring](self, Path(self.folder))
 
 
 def mcp_server(link: Link) -> dict[str, Any]:
@@ -60,7 +54,7 @@ def _mcp(link: Link, table: str = "mcpServers") -> dict[Keys, Any]:
 
 def _hooks(link: Link, **more: object) -> dict[Keys, Any]:
     handler = {"command": shlex.join(link.hook()), **more}
-    return {("hooks", event): handler for event in dialect(link.host).moments}
+    return {("hooks", event): handler for event in HOSTS[link.host].events}
 
 
 def _grouped_hooks(link: Link, timeout: int = _TIMEOUT) -> dict[Keys, Any]:
@@ -76,10 +70,6 @@ def _asset(name: str, path: Path, **settings: object) -> Own:
 def _skill(folder: Path | None = None) -> Own:
     """Most hosts read ~/.agents as well as their own folder, and object to a second copy."""
     return _asset("SKILL.md", (folder or Path.home() / ".agents") / "skills/troth/SKILL.md")
-
-
-def _setting(name: str, default: str | Path) -> Path:
-    return Path(os.path.abspath(os.path.expanduser(os.environ.get(name) or default)))
 
 
 def _claude_code(link: Link, folder: Path) -> list[File]:
@@ -151,7 +141,7 @@ def _opencode(link: Link, folder: Path) -> list[File]:
 
 
 def _openclaw(link: Link, folder: Path) -> list[File]:
-    path = _setting("OPENCLAW_CONFIG_PATH", folder / "openclaw.json")
+    [path] = locate(HOSTS[link.host], "$OPENCLAW_CONFIG_PATH") or [folder / "openclaw.json"]
     return [Settings(path, {("mcp", "servers", "troth"): mcp_server(link)}), _skill(folder)]
 
 
@@ -167,41 +157,10 @@ def _agent_zero(link: Link, folder: Path) -> list[File]:
     ]
 
 
-HOSTS = {
-    "claude-code": Host(
-        "Claude Code", lambda: _setting("CLAUDE_CONFIG_DIR", "~/.claude"), _claude_code
-    ),
-    "codex": Host(
-        "Codex",
-        lambda: _setting("CODEX_HOME", "~/.codex"),
-        _codex,
-        "Start Codex and trust the new hooks in /hooks: until then it skips them.",
-    ),
-    "gemini": Host("Gemini CLI", lambda: _setting("GEMINI_CLI_HOME", "~") / ".gemini", _gemini),
-    "omp": Host("OMP", lambda: Path.home() / ".omp/agent", _pi, "Start OMP and type /ok."),
-    "pi": Host(
-        "pi", lambda: _setting("PI_CODING_AGENT_DIR", "~/.pi/agent"), _pi, "Start pi and type /ok."
-    ),
-    "cursor": Host("Cursor", lambda: Path.home() / ".cursor", _cursor, "Restart Cursor."),
-    "windsurf": Host(
-        "Windsurf", lambda: Path.home() / ".codeium/windsurf", _windsurf, "Restart Windsurf."
-    ),
-    "opencode": Host(
-        "OpenCode",
-        lambda: _setting("XDG_CONFIG_HOME", "~/.config") / "opencode",
-        _opencode,
-        "Start a new session. `troth ingest` learns from its sessions.",
-    ),
-    "openclaw": Host(
-        "OpenClaw",
-        lambda: _setting("OPENCLAW_STATE_DIR", _setting("OPENCLAW_HOME", "~") / ".openclaw"),
-        _openclaw,
-        "Restart the gateway. `troth ingest` learns from its sessions.",
-    ),
-    "agent-zero": Host(
-        "Agent Zero",
-        lambda: Path("/a0/usr") if os.path.isdir("/a0/usr") else Path.home() / "agent-zero/usr",
-        _agent_zero,
-        "Restart Agent Zero.",
-    ),
+_WIRINGS: dict[str, Callable[[Link, Path], list[File]]] = {
+    files.__name__.removeprefix("_"): files
+    for files in (
+        *(_claude_code, _codex, _gemini, _pi, _cursor),
+        *(_windsurf, _opencode, _openclaw, _agent_zero),
+    )
 }

@@ -1,11 +1,9 @@
-"""What each host calls the moments of a session, and how it takes an answer."""
+"""How hosts send a hook its event, and how they take its answer."""
 
-from collections.abc import Callable
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from troth.model.errors import Invalid
-
-Moment = Literal["start", "prompt", "stop", "compact", "end"]
+from troth.model.hosts import Host
 
 
 class Event(NamedTuple):
@@ -17,53 +15,13 @@ class Event(NamedTuple):
     resumed: bool  # the agent still has what it was shown before
 
 
-def _nested(event: str, context: str, notice: str) -> dict[str, object]:
-    answer: dict[str, object] = {"systemMessage": notice} if notice else {}
+def answer(host: Host, event: str, context: str, notice: str) -> dict[str, object]:
+    if host.answer == "flat":
+        return {"additional_context": context} if context else {}
+    said: dict[str, object] = {"systemMessage": notice} if notice else {}
     if context:
-        answer["hookSpecificOutput"] = {"hookEventName": event, "additionalContext": context}
-    return answer
-
-
-def _flat(event: str, context: str, notice: str) -> dict[str, object]:
-    return {"additional_context": context} if context else {}
-
-
-class Dialect(NamedTuple):
-    moments: dict[str, Moment]
-    answer: Callable[[str, str, str], dict[str, object]] = _nested
-
-
-# Codex speaks it too, and so do Troth's own extensions. Cursor also runs Claude Code's hooks, but
-# under its own names for the events, so they do not fire twice.
-CLAUDE = Dialect(
-    {
-        "SessionStart": "start",
-        "UserPromptSubmit": "prompt",
-        "Stop": "stop",
-        "PreCompact": "compact",
-        "SessionEnd": "end",
-    }
-)
-_OTHERS = {
-    "gemini": Dialect(
-        {
-            "SessionStart": "start",
-            "BeforeAgent": "prompt",
-            "AfterAgent": "stop",
-            "PreCompress": "compact",
-            "SessionEnd": "end",
-        }
-    ),
-    "cursor": Dialect(
-        {"sessionStart": "start", "stop": "stop", "preCompact": "compact", "sessionEnd": "end"},
-        _flat,
-    ),
-    "windsurf": Dialect({"post_cascade_response_with_transcript": "stop"}),
-}
-
-
-def dialect(host: str) -> Dialect:
-    return _OTHERS.get(host, CLAUDE)
+        said["hookSpecificOutput"] = {"hookEventName": event, "additionalContext": context}
+    return said
 
 
 def read_event(sent: Any) -> Event:

@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from troth.hosts import wiring
-from troth.hosts.catalogue import HOSTS, Link
+from troth.hosts.catalogue import Link
 from troth.hosts.hook import TIME_LIMIT
 from troth.hosts.settings import Settings
 from troth.hosts.state import failures
 from troth.model.errors import TrothError, Unavailable
+from troth.model.hosts import HOSTS
 from troth.runtime.home import StrPath, home_path
 from troth.workflows.doctor import Finding, failed
 

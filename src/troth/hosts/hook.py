@@ -7,9 +7,10 @@ import sys
 import threading
 from contextlib import closing, suppress
 
-from troth.hosts.dialects import Event, Moment, dialect, read_event
+from troth.hosts.dialects import Event, answer, read_event
 from troth.hosts.state import Shown, adopt_environment, log_failure
 from troth.model.errors import Invalid, TrothError, Unavailable
+from troth.model.hosts import Moment, speaking
 from troth.ops.recall import injection
 from troth.runtime.caller import Caller
 from troth.runtime.connecting import connect
@@ -69,10 +70,10 @@ def _parse(arguments: list[str]) -> tuple[str, dict[str, str]]:
 
 
 def _respond(host: str, home: str, workarea: str | None, check: bool) -> None:
-    event, spoken = read_event(_read_input()), dialect(host)
+    event, spoken = read_event(_read_input()), speaking(host)
     adopt_environment(home, host)
     shown = Shown(home, host, event.session)
-    moment = "start" if check else spoken.moments.get(event.name)
+    moment = "start" if check else spoken.events.get(event.name)
     if moment == "compact" or (moment == "start" and not event.resumed):
         shown.forget()
 
@@ -91,8 +92,8 @@ def _respond(host: str, home: str, workarea: str | None, check: bool) -> None:
     if moment in ("start", "prompt"):
         with open_store(create=False) as connection:
             context, notice = _recall(connection, moment, event, shown)
-        if answer := spoken.answer(event.name, context, notice):
-            print(json.dumps(answer), flush=True)  # ASCII, so right in any code page
+        if said := answer(spoken, event.name, context, notice):
+            print(json.dumps(said), flush=True)  # ASCII, so right in any code page
     elif moment and os.path.exists(transcript := os.path.expanduser(event.transcript)):
         shown.prune()
         with open_store(create=True) as connection:

@@ -13,9 +13,11 @@ from tempfile import NamedTemporaryFile
 import msgspec
 from msgspec import Struct
 
-from troth.hosts.catalogue import HOSTS, File, Link
+from troth.capture.places import folder_of
+from troth.hosts.catalogue import File, Link
 from troth.hosts.settings import Keys, Own
 from troth.model.errors import Invalid, Unavailable
+from troth.model.hosts import HOSTS
 
 
 class Undo(Struct, omit_defaults=True):
@@ -46,7 +48,7 @@ def new_link(home: str, host: str, folder: str | None = None, workarea: str | No
     program = [Path(script).as_posix()] if script else [python, "-P", "-m", "troth"]
     options = [] if Path(home) == Path.home() / ".troth" else ["--home", home]
     options += ["--workarea", workarea] if workarea else []
-    folder = folder or (str(HOSTS[host].folder()) if host in HOSTS else "")
+    folder = folder or (str(folder_of(HOSTS[host])) if host in HOSTS else "")
     return Link(host, folder, program, python, options)
 
 

@@ -58,6 +58,8 @@ def in_zone(moment: datetime, zone: tzinfo | None = None) -> datetime:
 def parse_local_time(value: str | int | float) -> datetime:
     """As `parse_time`, in the zone that it names. A time in UTC is put in this machine's zone."""
     moment, spelled = parse_time(value), _read(value)
+    if spelled.tzinfo is None:  # its day is the one that is written
+        return moment
     return spelled if spelled.utcoffset() else in_zone(moment)
 
 

@@ -1,9 +1,11 @@
 """Where hosts keep transcripts, and which files in a folder may be one."""
 
 import os
-import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+
+from troth.capture.places import locate
+from troth.model.hosts import HOSTS
 
 _SUFFIXES = (".jsonl", ".ndjson", ".json", ".zst")
 _ARCHIVED = (".jsonl.reset.", ".jsonl.deleted.")  # OpenClaw
@@ -11,49 +13,11 @@ _DATABASES = ("state.vscdb", "openclaw-agent.sqlite")
 _SIDE_FOLDERS = {"tool-results", "tool-outputs", "agent-tools", "node_modules", ".git", ".venv"}
 _SIDE_FILES = {"history.jsonl", "session_index.jsonl", "sessions.json", "sessions-index.json"}
 _SIDE_MARKS = (".superseded-", ".meta.json", ".trajectory", ".checkpoint.")
-# In a host's own folder, settings and caches are JSON too. These folders hold its JSON transcripts.
-_JSON_FOLDERS = {"gemini": "chats", "opencode": "session"}
 
 
 def host_folders() -> dict[str, list[Path]]:
     """Each host's transcript folders and databases for this user, whether or not they exist."""
-    home = Path.home()
-
-    def setting(name: str, default: Path) -> Path:
-        return Path(os.path.expanduser(os.environ.get(name) or default))
-
-    data = setting("XDG_DATA_HOME", home / ".local/share")
-    if sys.platform == "darwin":
-        editors = home / "Library/Application Support"
-    elif sys.platform == "win32":
-        editors = setting("APPDATA", home / "AppData/Roaming")
-    else:
-        editors = setting("XDG_CONFIG_HOME", home / ".config")
-    codex = setting("CODEX_HOME", home / ".codex")
-    pi = setting("PI_CODING_AGENT_DIR", home / ".pi/agent")
-    openclaw = setting("OPENCLAW_STATE_DIR", setting("OPENCLAW_HOME", home) / ".openclaw")
-    return {
-        "claude-code": [setting("CLAUDE_CONFIG_DIR", home / ".claude") / "projects"],
-        "codex": [codex / "sessions", codex / "archived_sessions"],
-        "gemini": [setting("GEMINI_CLI_HOME", home) / ".gemini/tmp"],
-        "pi": [setting("PI_CODING_AGENT_SESSION_DIR", pi / "sessions")],
-        "omp": [
-            home / ".omp/agent/sessions",
-            *sorted(home.glob(".omp/profiles/*/agent/sessions")),
-            data / "omp/sessions",
-        ],
-        "cursor": [home / ".cursor/projects", editors / "Cursor/User/globalStorage/state.vscdb"],
-        "windsurf": [home / ".windsurf/transcripts"],
-        "opencode": [
-            data / "opencode" / setting("OPENCODE_DB", Path("opencode.db")),
-            data / "opencode/storage/session",
-        ],
-        "openclaw": [
-            *sorted(openclaw.glob("agents/*/agent/openclaw-agent.sqlite")),
-            *sorted(openclaw.glob("agents/*/sessions")),
-        ],
-        "agent-zero": [Path("/a0/usr/chats"), home / "agent-zero/usr/chats"],
-    }
+    return {name: locate(host, *host.transcripts) for name, host in HOSTS.items()}
 
 
 def host_of(path: Path) -> str | None:
@@ -91,7 +55,7 @@ def _walk(root: Path) -> Iterator[Path]:
             folders[:] = ["session"]
         folders[:] = sorted(set(folders) - _SIDE_FOLDERS)
         present = set(names)
-        wants_json = host is None or _JSON_FOLDERS.get(host) in Path(real).parts[-2:]
+        wants_json = host is None or HOSTS[host].json_folder in Path(real).parts[-2:]
         for name in sorted(names):
             if _is_candidate(name, present) and (
                 wants_json or name == "chat.json" or not name.endswith(".json")

@@ -9,6 +9,7 @@ from troth.capture.transcripts.folders import host_of
 from troth.capture.transcripts.reader import Reader, texts_of
 from troth.capture.transcripts.records import Record, dig, string
 from troth.model.episode import Turn
+from troth.model.hosts import HOSTS
 
 _INTERNAL = "<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>"
 _INTERNAL_END = "<<<END_OPENCLAW_INTERNAL_CONTEXT>>>"
@@ -24,7 +25,7 @@ _METADATA = r"(?m)^[\w ]{1,40} \(untrusted[\w ,]{0,40}\):\n```json\n[^`]{0,4000}
 
 class Pi(Reader):
     def locate(self, path: Path) -> None:
-        if (host := host_of(path)) in ("omp", "openclaw"):
+        if (host := host_of(path)) and HOSTS[host].reader == "pi":
             self.host = host
 
     def time(self, entry: Record) -> object:

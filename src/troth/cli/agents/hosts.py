@@ -7,19 +7,21 @@ from typing import Literal
 import click
 from msgspec import Struct
 
+from troth.capture.places import folder_of
 from troth.cli.output import count, say
 from troth.cli.run import Run, choose, command
 from troth.cli.sessions.ingest import ingest
 from troth.hosts import connecting, wiring
-from troth.hosts.catalogue import HOSTS, Link, mcp_server
+from troth.hosts.catalogue import Link, mcp_server
 from troth.hosts.settings import Own
 from troth.hosts.wiring import Change
 from troth.model.errors import NotFound, TrothError, Unauthenticated, Unavailable
+from troth.model.hosts import HOSTS
 from troth.runtime.home import home_path
 from troth.workflows.ingest import fetch_model
 
 OTHER = "other"
-_SPELLINGS = {"claude": "claude-code", "gemini-cli": "gemini", "oh-my-pi": "omp"}
+_SPELLINGS = {spelling: name for name, host in HOSTS.items() for spelling in host.spellings}
 _hosts = click.argument("hosts", metavar="[HOST]...", nargs=-1)
 
 
@@ -63,7 +65,9 @@ def connect(run: Run, hosts: tuple[str, ...], folder: str | None) -> None:
         raise click.UsageError("--folder takes one host.")
     folder = folder and os.path.abspath(os.path.expanduser(folder))
     ledger = wiring.read_ledger(home)
-    found = (name for name, host in HOSTS.items() if name in ledger.links or host.folder().is_dir())
+    found = (
+        name for name, host in HOSTS.items() if name in ledger.links or folder_of(host).is_dir()
+    )
     names = _named(hosts) or [*found]
     if not names:
         raise NotFound(

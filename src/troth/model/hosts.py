@@ -1,0 +1,179 @@
+"""The agent programs that Troth knows, one record each. Hooks import this, so it is only data.
+
+A place is a path that may hold `~`, `*`, `$VARIABLE`, `{folder}` (the host's), `{project}`,
+`{data}` and `{editors}` (the system's). Of several joined by `|`, the first counts whose variables
+are set, and that exists if it is written out in full. `capture/places.py` looks them up.
+"""
+
+from typing import Literal, NamedTuple
+
+Moment = Literal["start", "prompt", "stop", "compact", "end"]
+
+# Codex uses these names too, and so do Troth's own extensions. Cursor also runs Claude Code's
+# hooks, but under its own names for the events, so they do not fire twice.
+CLAUDE_EVENTS: dict[str, Moment] = {
+    "SessionStart": "start",
+    "UserPromptSubmit": "prompt",
+    "Stop": "stop",
+    "PreCompact": "compact",
+    "SessionEnd": "end",
+}
+
+
+class Host(NamedTuple):
+    title: str
+    folder: str  # of its settings, which exists once it has run
+    transcripts: tuple[str, ...]  # folders and databases
+    reader: str  # a module of `capture/transcripts/`
+    wiring: str  # a function of `hosts/catalogue.py`, which lists the files that connect it
+    shell_marks: tuple[str, ...]  # variables that it sets in its agent's shell
+    events: dict[str, Moment] = CLAUDE_EVENTS  # of its hooks
+    answer: Literal["nested", "flat"] = "nested"  # how a hook hands it text
+    json_folder: str | None = None  # where `.json` files are transcripts, and not settings
+    templates: tuple[str, ...] = ()  # prompts that it expands, and records as if they were typed
+    spellings: tuple[str, ...] = ()
+    next_step: str = "Start a new session."  # after `troth connect`
+
+
+HOSTS = {
+    "omp": Host(  # before Claude Code, whose shell mark it sets too
+        "OMP",
+        folder="~/.omp/agent",
+        transcripts=(
+            "{folder}/sessions",
+            "~/.omp/profiles/*/agent/sessions",
+            "{data}/omp/sessions",
+        ),
+        reader="pi",
+        wiring="pi",
+        shell_marks=("OMPCODE",),
+        templates=(
+            "{folder}/prompts",
+            "{folder}/commands",
+            "{project}/.omp/prompts",
+            "{project}/.omp/commands",
+            "~/.claude/commands",
+            "{project}/.claude/commands",
+        ),
+        spellings=("oh-my-pi",),
+        next_step="Start OMP and type /ok.",
+    ),
+    "claude-code": Host(
+        "Claude Code",
+        folder="$CLAUDE_CONFIG_DIR|~/.claude",
+        transcripts=("{folder}/projects",),
+        reader="claude_code",
+        wiring="claude_code",
+        shell_marks=("CLAUDECODE",),
+        spellings=("claude",),
+    ),
+    "codex": Host(
+        "Codex",
+        folder="$CODEX_HOME|~/.codex",
+        transcripts=("{folder}/sessions", "{folder}/archived_sessions"),
+        reader="codex",
+        wiring="codex",
+        shell_marks=("CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"),
+        templates=("{folder}/prompts",),
+        next_step="Start Codex and trust the new hooks in /hooks: until then it skips them.",
+    ),
+    "gemini": Host(
+        "Gemini CLI",
+        folder="$GEMINI_CLI_HOME/.gemini|~/.gemini",
+        transcripts=("{folder}/tmp",),
+        reader="gemini",
+        wiring="gemini",
+        shell_marks=("GEMINI_CLI",),
+        events={
+            "SessionStart": "start",
+            "BeforeAgent": "prompt",
+            "AfterAgent": "stop",
+            "PreCompress": "compact",
+            "SessionEnd": "end",
+        },
+        json_folder="chats",
+        templates=("{folder}/commands", "{project}/.gemini/commands"),
+        spellings=("gemini-cli",),
+    ),
+    "cursor": Host(
+        "Cursor",
+        folder="~/.cursor",
+        transcripts=("{folder}/projects", "{editors}/Cursor/User/globalStorage/state.vscdb"),
+        reader="cursor",
+        wiring="cursor",
+        shell_marks=("CURSOR_AGENT",),
+        events={
+            "sessionStart": "start",
+            "stop": "stop",
+            "preCompact": "compact",
+            "sessionEnd": "end",
+        },
+        answer="flat",
+        next_step="Restart Cursor.",
+    ),
+    "opencode": Host(
+        "OpenCode",
+        folder="$XDG_CONFIG_HOME/opencode|~/.config/opencode",
+        transcripts=(
+            "{data}/opencode/$OPENCODE_DB|{data}/opencode/opencode.db",
+            "{data}/opencode/storage/session",
+        ),
+        reader="opencode",
+        wiring="opencode",
+        shell_marks=("OPENCODE",),
+        json_folder="session",
+        templates=("{folder}/command*", "{project}/.opencode/command*"),
+        next_step="Start a new session. `troth ingest` learns from its sessions.",
+    ),
+    "openclaw": Host(
+        "OpenClaw",
+        folder="$OPENCLAW_STATE_DIR|$OPENCLAW_HOME/.openclaw|~/.openclaw",
+        transcripts=("{folder}/agents/*/agent/openclaw-agent.sqlite", "{folder}/agents/*/sessions"),
+        reader="pi",
+        wiring="openclaw",
+        shell_marks=("OPENCLAW_SHELL",),
+        next_step="Restart the gateway. `troth ingest` learns from its sessions.",
+    ),
+    "pi": Host(
+        "pi",
+        folder="$PI_CODING_AGENT_DIR|~/.pi/agent",
+        transcripts=("$PI_CODING_AGENT_SESSION_DIR|{folder}/sessions",),
+        reader="pi",
+        wiring="pi",
+        shell_marks=("PI_CODING_AGENT", "PI_SESSION_ID"),
+        templates=(
+            "{folder}/prompts",
+            "{project}/.pi/prompts",
+            "{folder}/git/*/*/*/prompts",
+            "{folder}/npm/node_modules/*/prompts",
+            "{folder}/npm/node_modules/@*/*/prompts",
+        ),
+        next_step="Start pi and type /ok.",
+    ),
+    "windsurf": Host(
+        "Windsurf",
+        folder="~/.codeium/windsurf",
+        transcripts=("~/.windsurf/transcripts",),
+        reader="windsurf",
+        wiring="windsurf",
+        shell_marks=("WINDSURF_CASCADE_TERMINAL", "WINDSURF_CASCADE_TERMINAL_ID"),
+        events={"post_cascade_response_with_transcript": "stop"},
+        next_step="Restart Windsurf.",
+    ),
+    "agent-zero": Host(
+        "Agent Zero",
+        folder="/a0/usr|~/agent-zero/usr",
+        transcripts=("{folder}/chats",),
+        reader="agent_zero",
+        wiring="agent_zero",
+        shell_marks=("TROTH_AGENT_ZERO",),  # it sets none, so Troth's plugin does
+        next_step="Restart Agent Zero.",
+    ),
+}
+
+HOST_SHELLS = {mark: name for name, host in HOSTS.items() for mark in host.shell_marks}
+
+
+def speaking(name: str) -> Host:
+    """The record whose hook events this host uses. An unknown one is taken to use Claude Code's."""
+    return HOSTS.get(name, HOSTS["claude-code"])
