@@ -46,7 +46,9 @@ if TYPE_CHECKING:
     import troth.ops.upkeep.maintenance
     import troth.ops.upkeep.patterns
     import troth.workflows.backup
+    import troth.workflows.exporting
     import troth.workflows.folders
+    import troth.workflows.importing
     import troth.workflows.ingest
     import troth.workflows.phases
     import troth.workflows.syncing
@@ -179,10 +181,10 @@ class Troth(Client):
     erase = troth.ops.erasure.erasing.erase
     finish_erasure = troth.ops.erasure.erasing.finish_erasure
     verify = troth.ops.audit.verifying.verify
-    save_proof = troth.ops.audit.proof.save_proof
+    save_proof = troth.workflows.exporting.save_proof
     proof = troth.ops.audit.proof.proof
-    export = troth.ops.portability.exporting.export
-    import_ = troth.ops.portability.importing.import_
+    export = troth.workflows.exporting.export
+    import_ = troth.workflows.importing.import_
     rebuild = troth.workflows.backup.rebuild
     backup = troth.workflows.backup.backup
 

@@ -135,7 +135,7 @@ def test_the_commands_replace_no_other_file_and_name_what_they_cannot_read(cli, 
 
 def test_an_offer_dated_past_any_calendar_is_refused(memory, code_of):
     offer = {"text": "Use pnpm", "quotes": ["Use pnpm"], "valid_from": 2**61}
-    assert code_of(memory.propose_imported, [offer]) == "request.invalid"
+    assert code_of(memory.connection.call, propose_imported, [offer]) == "request.invalid"
     assert memory.inbox() == []
 
 

@@ -6,7 +6,6 @@ those are other people's.
 
 import os
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -17,11 +16,10 @@ from troth.model.dates import from_micros
 from troth.model.errors import Conflict, Invalid
 from troth.ops.audit import verifying
 from troth.ops.memories.why import Explanation, why
-from troth.ops.portability.exporting import replacing
 from troth.runtime.arguments import When, micros
 from troth.runtime.caller import Caller
 from troth.runtime.home import StrPath
-from troth.runtime.operation import Client, operation
+from troth.runtime.operation import operation
 
 MAX_BYTES = 100_000_000
 PROVES = "The holder of this public key showed this chain at this time, and it is unchanged since."
@@ -74,20 +72,6 @@ def proof(
     return Proof(plain, signer.public_key, signer.sign_message(_message(plain)))
 
 
-def save_proof(
-    client: Client,
-    id: str,
-    file: StrPath,
-    *,
-    as_of: When | None = None,
-    workarea: str | None = None,
-) -> None:
-    """Write a memory's proof to a file that only the user can read."""
-    made = client.connection.call(proof, id, as_of=as_of, workarea=workarea)
-    with replacing(Path(os.path.expanduser(file)).absolute(), "proof", _is_proof) as out:
-        out.write(msgspec.json.format(msgspec.json.encode(made)) + b"\n")
-
-
 def check_proof(file: StrPath, public_key: str | None = None) -> Checked:
     """Check a proof's signature, and with `public_key` that it is that home's."""
     from troth.store.chain import signed_by
@@ -106,11 +90,6 @@ def check_proof(file: StrPath, public_key: str | None = None) -> Checked:
             f"{file} cannot be read as a proof.",
             "Give a file that `troth why --proof` wrote, in UTF-8.",
         ) from error
-
-
-def _is_proof(path: Path) -> bool:
-    with path.open("rb") as file:
-        return b'"troth.proof"' in file.read(100)
 
 
 def _message(statement: dict[str, Any]) -> bytes:

@@ -10,6 +10,7 @@ from troth.model.errors import Invalid
 from troth.model.memory import Evidence, Memory
 from troth.ops.sessions.notes import Episode
 from troth.store import schema
+from troth.store.queries import portability
 
 MAX_LINE = 512 * 2**20  # bytes
 
@@ -24,6 +25,9 @@ class Head(Struct):
     hash: str
     signature: str
     public_key: str
+
+    def signed(self) -> portability.Head:
+        return portability.Head(self.seq, self.at, self.hash, self.signature)
 
 
 class Header(Tagged, tag="troth.export"):
@@ -68,7 +72,6 @@ class End(Tagged, tag="end"):
 
 
 Line = Header | Entry | Text | Bookmark | SeenMemory | SeenTurn | End
-TABLES: dict[str, type[Entry | Text]] = {"journal": Entry, "texts": Text}
 
 
 def is_export(path: Path) -> bool:

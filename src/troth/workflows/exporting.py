@@ -1,0 +1,134 @@
+"""Files that leave a home: an export of the whole journal or of what a key sees, and a proof."""
+
+import os
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+import msgspec
+
+from troth.model.errors import Conflict, Unavailable
+from troth.ops.access import keys
+from troth.ops.audit.proof import proof
+from troth.ops.portability import export_file
+from troth.ops.portability.export_file import (
+    Bookmark,
+    End,
+    Head,
+    Header,
+    Line,
+    SeenMemory,
+)
+from troth.ops.portability.exporting import Exported, export_part, memories_after
+from troth.runtime.arguments import When
+from troth.runtime.backups import check_journal
+from troth.runtime.caller import Caller
+from troth.runtime.home import StrPath
+from troth.runtime.operation import Client
+from troth.store import bookmarks, schema
+from troth.store.queries import cursors, portability, scratchpad
+from troth.workflows import backup, syncing
+
+_OF_THIS_STORE = f"client:{syncing.TOPIC}"  # how far each transcript was read
+
+
+def export(
+    client: Client, file: StrPath, *, mine: bool = False, workarea: str | None = None
+) -> Exported:
+    """Write JSON Lines that only the user can read.
+
+    The owner, where the store is, gets all of it. Anyone else gets the memories, turns and
+    scratchpads that they see; so does the owner with `mine`, or with a workarea named.
+    """
+    path = Path(os.path.abspath(os.path.expanduser(file)))
+    narrowed = mine or workarea or client.connection.standpoint.workarea
+    caller = None if narrowed else backup.holder(client)
+    counts: Counter[type] = Counter()
+    with _replacing(path, "export", export_file.is_export) as out:
+        for line in _whole(caller) if caller else _seen(client, workarea):
+            out.write(msgspec.json.encode(line) + b"\n")
+            counts[type(line)] += 1
+        out.write(msgspec.json.encode(End(counts.total())) + b"\n")
+    return Exported(str(path), bool(caller), counts[export_file.Entry], counts[SeenMemory])
+
+
+@contextmanager
+def _replacing(path: Path, what: str, is_one: Callable[[Path], bool]) -> Iterator[BinaryIO]:
+    """An owner-only file that appears whole or not at all, and replaces only its own kind."""
+    draft = None
+    try:
+        if path.exists() and not (path.is_file() and (not path.stat().st_size or is_one(path))):
+            raise Conflict(
+                f"{what}.exists", f"{path} is there, and is no Troth {what}.", "Give another name."
+            )
+        handle, draft = tempfile.mkstemp(".partial", f"{path.name[:40]}.", path.parent)
+        with open(handle, "wb") as out:
+            yield out
+            out.flush()
+            os.fsync(handle)
+        os.replace(draft, path)
+    except OSError as error:
+        raise Unavailable(
+            f"{what}.failed",
+            f"{path} could not be written: {error.strerror}.",
+            "Check its folder, its permissions and the free space.",
+        ) from error
+    finally:
+        if draft:
+            with suppress(FileNotFoundError):
+                os.unlink(draft)
+
+
+def _whole(caller: Caller) -> Iterator[Line]:
+    from troth.store.audit import pages
+
+    with caller.reading() as request:  # one snapshot, which the reads below join
+        check_journal(caller.home, "No home could import it, so it was not exported.")
+        db = request.db
+        head = Head(*portability.head(db), caller.home.signer.public_key)
+        yield Header(schema.VERSION, request.key.person, head)
+        for page in pages(db, "journal", ["seq"]):
+            yield from (export_file.Entry(*row) for row in page)
+            caller.progress(page[-1][0], head.seq)
+        for page in pages(db, "texts", ["digest"]):
+            yield from (export_file.Text(*row) for row in page)
+        for owner in scratchpad.owners(db):
+            yield Bookmark(*bookmarks.of_scratchpad(db, *owner))
+        yield from (Bookmark(*cursor) for cursor in cursors.outside(db, _OF_THIS_STORE))
+        # For a home with a history of its own, which cannot take this one.
+        after = 0
+        while memories := memories_after(caller, after, None):
+            after, lines = memories
+            yield from lines
+
+
+def _seen(client: Client, workarea: str | None) -> Iterator[Line]:
+    call = client.connection.call
+    yield Header(schema.VERSION, call(keys.whoami).person)
+    place: tuple[int, int] | None = (0, 0)
+    while place:
+        part = call(export_part, *place, workarea=workarea)
+        yield from part.lines
+        place = part.next
+
+
+def save_proof(
+    client: Client,
+    id: str,
+    file: StrPath,
+    *,
+    as_of: When | None = None,
+    workarea: str | None = None,
+) -> None:
+    """Write a memory's proof to a file that only the user can read."""
+    made = client.connection.call(proof, id, as_of=as_of, workarea=workarea)
+    with _replacing(Path(os.path.expanduser(file)).absolute(), "proof", _is_proof) as out:
+        out.write(msgspec.json.format(msgspec.json.encode(made)) + b"\n")
+
+
+def _is_proof(path: Path) -> bool:
+    with path.open("rb") as file:
+        return b'"troth.proof"' in file.read(100)

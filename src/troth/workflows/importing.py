@@ -1,0 +1,195 @@
+"""Importing. A fresh home takes an export whole; anything else arrives as proposals."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby, islice
+from pathlib import Path
+
+from msgspec import DecodeError, structs
+
+from troth.model.access import OWNER
+from troth.model.dates import to_micros
+from troth.model.errors import Invalid
+from troth.model.workarea import UNIVERSE, root_of, within
+from troth.ops.portability import export_file
+from troth.ops.portability.export_file import Header, SeenMemory
+from troth.ops.portability.importing import Imported, Offer, propose_imported
+from troth.runtime.arguments import micros
+from troth.runtime.caller import Caller
+from troth.runtime.home import StrPath
+from troth.runtime.operation import Client
+from troth.runtime.place import locate
+from troth.store import bookmarks
+from troth.store.database import Database, Row
+from troth.store.queries import portability
+from troth.workflows import backup
+
+_BATCH = 50
+_NEW_HOME = 3  # the entries that a home is made with
+
+
+def import_(client: Client, path: StrPath, *, workarea: str | None = None) -> Imported:
+    """Import an export, a rule file such as CLAUDE.md, or the rule files in a folder.
+
+    A fresh home becomes the one exported. In any other case the memories wait for review.
+    """
+    from troth.capture import rule_files
+
+    given, total = Path(os.path.abspath(os.path.expanduser(path))), Imported()
+    try:
+        if given.is_dir():
+            for file in rule_files.find(given):
+                try:
+                    _offer(client, _rules(file), workarea, total)
+                except Invalid as error:
+                    total.problems.append(str(error))
+            if not (total.files or total.problems):
+                raise _unknown(given, "has no rule file in it")
+        elif not given.is_file():
+            raise Invalid("import.missing", f"There is no file {given}.", "Check the path.")
+        elif export_file.is_export(given):
+            _import_export(client, given, workarea, total)
+        elif given.name.lower().endswith(rule_files.SUFFIXES):
+            _offer(client, _rules(given), workarea, total)
+        else:
+            raise _unknown(given, "is neither a rule file nor a Troth export in UTF-8")
+    except OSError as error:
+        raise Invalid(
+            "import.unreadable",
+            f"{error.filename or given} cannot be read: {error.strerror}.",
+            "Check its permissions.",
+        ) from error
+    return total
+
+
+def _unknown(path: Path, cause: str) -> Invalid:
+    return Invalid(
+        "import.unknown_format",
+        f"{path} {cause}.",
+        "Give an export, CLAUDE.md, AGENTS.md, MEMORY.md or a Cursor rule file. For a transcript,"
+        " run `troth ingest`.",
+    )
+
+
+def _rules(file: Path) -> list[Offer]:
+    from troth.capture import rule_files
+
+    place = locate(str(file.parent))
+    near = file.is_relative_to(Path.cwd())
+    name = (file.relative_to(Path.cwd()) if near else file).as_posix()
+    return [
+        Offer(
+            text=rule.text,
+            quotes=[f"{name.encode(errors='replace').decode()}:{rule.line}: {rule.quote}"],
+            kind="procedure" if rule.steps else "convention",
+            place=place if place.is_project else None,
+        )
+        for rule in rule_files.read(file)
+    ]
+
+
+def _offer(client: Client, offers: Iterable[Offer], workarea: str | None, total: Imported) -> None:
+    waiting = iter(offers)
+    while batch := list(islice(waiting, _BATCH)):
+        done = client.connection.call(propose_imported, batch, workarea=workarea)
+        total.proposed += done.proposed
+        total.known += done.known
+        total.erased += done.erased
+        total.problems += [problem for problem in done.problems if problem not in total.problems]
+    total.files += 1
+
+
+def _import_export(client: Client, path: Path, workarea: str | None, total: Imported) -> None:
+    from troth.store.audit import Broken, scratch
+
+    with scratch() as staged:
+        try:
+            header = _stage(path, staged)
+            named = workarea or client.connection.standpoint.workarea
+            caller = backup.holder(client) if header.head and not named else None
+            if caller and (restored := _restore(caller, staged, header)) is not None:
+                total.files, total.restored = 1, restored
+                return
+        except Broken as broken:
+            raise export_file.damaged(
+                path, broken.message[0].lower() + broken.message[1:]
+            ) from None
+    _offer(client, _memories(path, header.person), workarea, total)
+
+
+def _stage(path: Path, staged: Database) -> Header:
+    """Read the whole file, and check its journal if it has one, before anything is written."""
+    import apsw
+
+    from troth.store.audit import Audit, Broken, scratch
+
+    loaders: dict[type, Callable[[Database, Iterable[Row]], None]] = {
+        export_file.Entry: portability.add_entries,
+        export_file.Text: portability.add_texts,
+        export_file.Bookmark: bookmarks.load,
+    }
+    lines = export_file.read(path)
+    header = next(lines)
+    assert isinstance(header, Header)
+    try:
+        portability.create_staging(staged, header.head.signed() if header.head else None)
+        for shape, run in groupby(lines, type):
+            if shape in loaders:
+                loaders[shape](staged, map(structs.astuple, run))
+    except (apsw.ConstraintError, OverflowError, DecodeError):
+        raise Broken("journal", "A line is repeated, or has an impossible value.") from None
+    if header.head:
+        with scratch() as sealed:
+            Audit(staged, sealed, lambda done, total: None).check_journal(header.head.public_key)
+    return header
+
+
+def _restore(caller: Caller, staged: Database, header: Header) -> int | None:
+    """How many entries the home took, or None if it has a history that the export lacks."""
+    from troth.search.audit import check_index
+    from troth.store.audit import Audit, Broken, scratch
+
+    home, head = caller.home, header.head
+    assert head
+    with home.backend.writing() as db, scratch() as replayed:
+        if portability.has_entry(db, head.seq, head.hash):
+            return 0
+        if portability.head(db).seq > _NEW_HOME:
+            return None
+        portability.replace_journal(db, staged)
+        # The chain goes on under this home's key. The other stays where it was.
+        signature = home.signer.sign(head.seq, head.hash)
+        portability.set_head(db, head.signed()._replace(signature=signature))
+        audit = Audit(db, replayed, caller.progress)
+        audit.check_journal(home.signer.public_key)
+        audit.replay()
+        if not portability.has_key(replayed, OWNER):
+            raise Broken("journal", "The journal has no owner.")
+        backup.remake(caller, db)
+        audit.check_tables()
+        check_index(db)
+    return head.seq
+
+
+def _memories(path: Path, person: str) -> Iterator[Offer]:
+    for line in export_file.read(path):
+        # A retired one with an end was superseded from then, and holds for the time before.
+        if isinstance(line, SeenMemory) and (
+            line.memory.state in ("approved", "held") or line.memory.valid_until
+        ):
+            memory = line.memory
+            top = root_of(person) if within(memory.workarea, root_of(person)) else UNIVERSE
+            yield Offer(
+                text=memory.text,
+                quotes=[item.quote for item in line.evidence if item.quote] or [memory.text],
+                kind=memory.kind,
+                layer=memory.layer,
+                about=memory.about,
+                claim=memory.claim,
+                tags=memory.tags,
+                said_at=to_micros(memory.said_at),
+                valid_from=micros(memory.valid_from),
+                valid_until=micros(memory.valid_until),
+                id=memory.id,
+                below=memory.workarea.split(".")[top.count(".") + 1 :],
+            )
