@@ -181,9 +181,12 @@ def test_a_wrong_argument_is_answered_with_the_right_ones(tool):
         tool("memory_write", content="Use pnpm", target="long-term")
 
 
-def test_a_project_only_narrows_a_session_search(tool, memory):
+def test_a_project_only_narrows_a_session_search(tool, memory, agent):
     for name in ("shop", "blog"):
         memory.note(f"Deployed the {name}", workarea=memory.create_workarea(name).path)
+    with pytest.raises(troth.TrothError, match="no project 'shop'"):
+        tool("session_search", query="deployed", mode="keyword", project="shop")
+    memory.grant(agent.whoami().name, "owner")
     found = tool("session_search", query="deployed", mode="keyword", project="shop")
     assert "the shop" in found and "the blog" not in found
 

@@ -14,7 +14,7 @@ from troth.client import Troth
 from troth.mcp.results import RAW, checklist, line, listing, receipt, with_opponents
 from troth.model.errors import Invalid, NotFound
 from troth.model.memory import Memory
-from troth.model.workarea import within
+from troth.model.workarea import fold_name, within
 from troth.ops.sessions.notes import Episode
 from troth.render.context import PREAMBLE, Line, fence
 from troth.render.text import printable, tokens
@@ -82,9 +82,11 @@ def call(memory: Troth, name: str, arguments: bytes) -> str:
         raise NotFound(
             "tool.not_found", f"There is no tool {name[:80]!r}.", f"Use {', '.join(TOOLS)}."
         )
-    if not memory.connection.standpoint.agent:
-        memory = Troth(copy(memory.connection))
-        memory.connection.standpoint = memory.connection.standpoint._replace(agent="mcp")
+    stated = memory.connection.standpoint
+    if not (stated.agent and stated.shell):
+        host = stated.agent or "mcp"
+        memory = Troth(copy(memory.connection), memory.home)
+        memory.connection.standpoint = stated._replace(agent=host, shell=host)
     chosen = TOOLS[name]
     declared = chosen.input_schema["properties"]
     # Some models write null for each argument that they leave out. Bad JSON is refused below.
@@ -220,26 +222,26 @@ def session_search(
 ) -> str:
     """Search the user's past sessions and daily notes. project narrows the search; archived
     sessions are always included. memory_read gives a whole turn."""
-    if project and not _below_here(memory, project):
+    below = project and _below_here(memory, project)
+    if project and not below:
         raise Invalid(
             "session.other_project",
             f"There is no project {project[:80]!r} within this one.",
             "Leave out project.",
         )
     found = memory.search_sessions(
-        query, mode=mode, limit=limit, after=after, workarea=project or None
+        query, mode=mode, limit=limit, after=after, workarea=below or None
     )
     turns = (Episode(hit.id, hit.session, hit.role, hit.text, hit.at) for hit in found)
     entries = [[turn.line(snippet(turn.text, query, _TURN_CHARACTERS))] for turn in turns]
     return _noticed(found.notice, max_tokens, entries, RAW)
 
 
-def _below_here(memory: Troth, project: str) -> bool:
+def _below_here(memory: Troth, project: str) -> str | None:
     """A model stays in its project, whichever other it names."""
-    try:
-        return within(memory.status(workarea=project).workarea, memory.status().workarea)
-    except NotFound:
-        return False
+    here, tail = memory.current_workarea(), f".{fold_name(project)}"
+    paths = (area.path for area in memory.workareas())
+    return next((path for path in paths if f".{path}".endswith(tail) and within(path, here)), None)
 
 
 @tool("adds")

@@ -144,6 +144,28 @@ class ProjectBound(Tagged, tag="workarea.project_bound"):
     path: str
     person: str  # empty for everyone who reaches the workarea
     aliases: list[str]
+    released: list[str] = []  # aliases that lead nowhere from now on
+
+
+class CheckoutSeen(Tagged, tag="workarea.checkout_seen"):
+    """A git directory, as `model.project.Checkout` describes it, and the workarea that it uses."""
+
+    workarea: str
+    person: str
+    born: int
+    inode: str
+    path: str
+    remote: str
+    left: list[tuple[int, str]] = []  # other checkouts that no longer belong there
+
+
+class Moved(Tagged, tag="workarea.moved"):
+    source: str
+    target: str
+    person: str
+    sessions: list[int] = []
+    proposals: list[str] = []  # memories, and the proposals about them
+    joined: bool = False  # the places that led to the source lead to the target
 
 
 class SessionOpened(Tagged, tag="session.opened"):
@@ -233,6 +255,8 @@ Event = (
     | CrewSet
     | BriefLimitSet
     | ProjectBound
+    | CheckoutSeen
+    | Moved
     | SessionOpened
     | TurnsAdded
     | SessionExtracted

@@ -47,10 +47,18 @@ def lineage(path: str) -> list[str]:
 
 
 def without_credentials(remote: str) -> str:
-    """A password may hold a slash or an @ unescaped, and a token may ride in the query."""
-    return re.sub(
-        r"(?<=://)(?:[^/:]*:(?!\d*/).*|[^/]*)@|^[^/@:]*:[^/@]*@|[?#].*", "", remote[:2000]
+    """A password may hold a slash or an @ unescaped, and a token may ride in the query.
+
+    What names the repository stays: any character of an SSH path, and a query that chooses it.
+    """
+    remote = re.sub(
+        r"(?<=://)(?:[^/:\[]*:(?!\d*/).*|[^/]*)@|^[^/@:]*:[^/@]*@(?=[^/]*:)", "", remote[:4000]
     )
+    if not remote.lower().startswith(("http", "ftp")) or "://" not in remote:
+        return remote
+    address, *rest = re.split(r"(?=[?#&;])", remote)
+    naming = r"[?&;](?:p|repo|repository|project|path)=.*|[^=]*\.git/?|[&;][^=]*"
+    return address + "".join(part for part in rest if re.fullmatch(naming, part))
 
 
 def fold_name(name: str) -> str:

@@ -42,7 +42,7 @@ class Standpoint(NamedTuple):
     workarea: str | None = None
     place: Place | None = None
     agent: str | None = None  # act as this host's agent
-    shell: str | None = None  # the same, but only once some host is connected to the home
+    shell: str | None = None  # the same, where the model makes the calls: its shell, or its tools
 
 
 def host_shell() -> str | None:
@@ -101,10 +101,7 @@ class Caller:
                 "The key is missing, unknown or revoked.",
                 "Set TROTH_KEY to a key that an admin made with `troth keys issue`.",
             )
-        host = self.standpoint.agent
-        if not host and self.standpoint.shell:
-            connected = any(key.follows and not key.revoked for key in directory.keys.values())
-            host = self.standpoint.shell if connected else None
+        host = self.standpoint.agent or self.standpoint.shell
         if not (host and presented.human):
             return presented, presented
         host = slug(host) or "agent"  # as it is enrolled, so that no spelling escapes a denial

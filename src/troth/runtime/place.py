@@ -1,31 +1,55 @@
-"""Which project a directory belongs to. Never by its name."""
+"""What the disk says about a directory's project. Never its name.
+
+It reads git's own files, since a hook has no time to start git or import a library.
+"""
 
 import os
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
+from zlib import crc32
 
+from troth.model.project import Checkout, checkout_in
 from troth.model.workarea import without_credentials
 
-_REMOTE = re.compile(r'^[ \t]*\[remote "([^"\n]*)"\][^\[]*?^[ \t]*url\s*=[ \t]*(\S+)', re.MULTILINE)
-_URL = re.compile(r"(?:[a-z+]+://)?(?:[^/]*@)?([^/:]+)(?::\d+(?=/))?[:/]/?(.+)", re.IGNORECASE)
+_SECTION = re.compile(r'\s*\[\s*([\w.-]+)(?:\s+"((?:[^"\\]|\\.)*)")?\s*\](.*)')
+_VALUE = re.compile(r'(?:[^"\\#;]|\\.|"(?:[^"\\]|\\.)*")*')
+_URL = re.compile(
+    r"[a-z+]+://(?P<host>\[[^\]]*\]|[^/:]+)(?::\d*(?=/))?[:/]+(?P<path>.+)"
+    r"|(?:[^/:]*@)?(?P<scp_host>\[[^\]]*\]|[^/:]{2,}|[^/:](?!:[/\\])):/?(?P<scp_path>.+)",
+    re.IGNORECASE,
+)
+# Tools that keep a repository's worktrees in a folder of their own, which says whose they were.
+_WORKTREES = re.compile(
+    r"(.+/conductor/workspaces/[^/]+)/|(.+)/\.claude/worktrees/|(.+[^/])\.worktrees/"
+    r"|((?:/[^/]+){4,})/\.worktrees/"
+)
+_LONGEST_REMOTE = 400  # characters
 
 
 class Place(NamedTuple):
     name: str
-    aliases: tuple[str, ...]  # its identities, the most lasting first
+    aliases: tuple[str, ...]  # as `model.project` lists them
     inside: tuple[str, ...] = ()  # it joins the project of any folder above that `init` made one
     is_project: bool = False  # whether it gets a workarea of its own when it has none
     branch: str | None = None
 
 
-def locate(directory: str, *, session: bool = False, remote: str | None = None) -> Place:
+def locate(
+    directory: str,
+    *,
+    session: bool = False,
+    remote: str | None = None,
+    written: float | None = None,
+) -> Place:
     """`session` says that an agent runs there, which makes any folder but home a project.
 
-    The directory may be gone, or another machine's: then `remote` is what the transcript says.
+    A transcript's directory may be gone, or another machine's, or hold a repository that was made
+    after the transcript was last `written`. Then `remote` is what the transcript says.
     """
-    name, aliases, inside, is_project, branch = _locate(directory, session, remote)
+    name, aliases, inside, is_project, branch = _locate(directory, session, remote, written)
     aliases, inside = tuple(map(storable, aliases)), tuple(map(storable, inside))
-    return Place(storable(name), aliases, inside, is_project, branch)
+    return Place(storable(name), aliases, inside, is_project, branch and storable(branch))
 
 
 def storable(path: str | os.PathLike[str]) -> str:
@@ -33,28 +57,51 @@ def storable(path: str | os.PathLike[str]) -> str:
     return os.fspath(path).encode(errors="backslashreplace").decode()
 
 
-def _locate(directory: str, session: bool, remote: str | None) -> Place:
-    local = os.path.isabs(directory) and "\0" not in directory
-    path = os.path.realpath(directory) if local else directory
-    home = os.path.realpath(os.path.expanduser("~"))
-    folders = []
-    while local and path not in (home, os.path.dirname(path)):
-        if place := _repository(path):
-            return place
-        folders.append(path)
-        path = os.path.dirname(path)
-    if not local:
-        folders = [directory]
-    elif not folders:
+def is_gone(top: str) -> bool:
+    """Whether a folder has stopped being a repository's."""
+    return not os.path.exists(os.path.join(top, ".git"))
+
+
+def _locate(directory: str, session: bool, remote: str | None, written: float | None) -> Place:
+    if not os.path.isabs(directory) or "\0" in directory:
+        return _folder([directory], session, remote, lost=True)
+    folders = list(_upwards(os.path.realpath(directory)))
+    for depth, top in enumerate(folders):
+        if not (place := _repository(top)) or _is_submodule(top, folders[depth + 1 :]):
+            continue
+        checkout = checkout_in(place.aliases)
+        if written and checkout and written * 1e6 < checkout.born:
+            return _folder([top], session, remote, lost=True)
+        return place
+    if not folders:
         return Place("", ())
-    inside = [f"tree:{folder}" for folder in folders]
-    aliases = [*([_remote_alias(remote, path)] if remote else []), f"folder:{folders[0]}"]
+    lost = not os.path.isdir(folders[0])
+    if lost and (kept := _WORKTREES.match(folders[0])):
+        whose = kept[kept.lastindex or 0]
+        if kept[1]:  # it holds worktrees alone, so it is lost once they are
+            return _folder([whose], session, remote, lost=True)
+        if (place := _locate(whose, session, remote, None)).aliases:
+            return place._replace(branch=None)
+    return _folder(folders, session, remote, lost=lost)
+
+
+def _upwards(path: str) -> Iterator[str]:
+    home = os.path.realpath(os.path.expanduser("~"))
+    while path not in (home, os.path.dirname(path)):
+        yield path
+        path = os.path.dirname(path)
+
+
+def _folder(folders: list[str], session: bool, remote: str | None, *, lost: bool) -> Place:
+    aliases = [remote_alias(remote, folders[0])] if remote else []
+    aliases.append(f"folder:{folders[0]}")
+    if lost:
+        aliases.append(f"lost:{folders[0]}")
     name = re.split(r"[/\\]", folders[0].rstrip("/\\"))[-1]
-    return Place(name, tuple(aliases), tuple(inside), is_project=session)
+    return Place(name, tuple(aliases), tuple(f"tree:{f}" for f in folders), is_project=session)
 
 
 def _repository(top: str) -> Place | None:
-    """Read from git's own files, since a hook has no time to start git or import a library."""
     git = os.path.join(top, ".git")
     if pointer := _read(git).removeprefix("gitdir:").strip():
         git = os.path.join(top, pointer)
@@ -62,28 +109,63 @@ def _repository(top: str) -> Place | None:
     if not head:
         return None
     common = os.path.realpath(os.path.join(git, _read(os.path.join(git, "commondir"))))
-    remotes = dict(_REMOTE.findall(_read(os.path.join(common, "config"))))
-    url = remotes.get("origin") or next(iter(remotes.values()), None)
-    aliases = [*([_remote_alias(url, top)] if url else []), f"git:{common}", f"folder:{top}"]
-    name = os.path.basename(common.removesuffix(".git").rstrip(os.sep))
+    urls = _settings(os.path.join(common, "config"), "remote", "url")
+    url = urls.get("origin") or next(iter(urls.values()), None)
+    main = common.removesuffix(".git").rstrip(os.sep)
+    remote = remote_alias(url, main) if url else ""
+    checkout = Checkout(_born(common), str(os.stat(common).st_ino), remote)
+    aliases = filter(None, (remote, checkout.alias, f"git:{common}", f"folder:{top}"))
     branch = head.removeprefix("ref: refs/heads/") if head.startswith("ref:") else None
-    return Place(name, tuple(aliases), is_project=True, branch=branch)
+    return Place(os.path.basename(main), tuple(aliases), is_project=True, branch=branch)
 
 
-def _remote_alias(url: str, base: str) -> str:
+def _born(git: str) -> int:
+    """The date of a file that git writes once. An inode alone is given out again."""
+    for name in ("description", "objects/info"):
+        if os.path.exists(path := os.path.join(git, name)):
+            return os.stat(path).st_mtime_ns // 1000
+    return 0
+
+
+def _is_submodule(top: str, above: list[str]) -> bool:
+    return any(
+        os.path.normpath(os.path.join(folder, path)) == top and not is_gone(folder)
+        for folder in above
+        for path in _settings(os.path.join(folder, ".gitmodules"), "submodule", "path").values()
+    )
+
+
+def _settings(file: str, section: str, name: str) -> dict[str, str]:
+    """From a file in git's syntax, the first value of `name` in each `[section "label"]`."""
+    found: dict[str, str] = {}
+    label = None
+    for line in _read(file).replace("\\\n", "").split("\n"):
+        rest = line
+        if header := _SECTION.match(line):
+            label, rest = header[2] if header[1].lower() == section else None, header[3]
+        key, _, raw = rest.partition("=")
+        if label is not None and key.strip().lower() == name and (value := _VALUE.match(raw)):
+            found.setdefault(label, re.sub(r'\\(.)|"', r"\1", value[0].strip()))
+    return found
+
+
+def remote_alias(url: str, base: str = "") -> str:
     """One spelling for a remote's SSH and HTTPS addresses, without any credentials."""
-    url = url.strip('"').removeprefix("file://")[:2000]
-    on_disk = url.startswith(("/", "."))
-    url = url if on_disk else without_credentials(url)
-    found = None if on_disk else _URL.fullmatch(url)
+    url = url.removeprefix("file://")
+    found = None if url.startswith(("/", ".")) else _URL.fullmatch(without_credentials(url))
     if not found:
-        return f"clone:{os.path.realpath(os.path.join(base, url))}"
-    return f"remote:{found[1]}/{found[2].rstrip('/').removesuffix('.git')}".lower()
+        path = os.path.realpath(os.path.join(base, url.replace("\0", "")))
+        return f"clone:{path.removesuffix(os.sep + '.git')}"
+    host, path = found["host"] or found["scp_host"], found["path"] or found["scp_path"]
+    address = f"{host}/{path.rstrip('/').removesuffix('.git')}".lower()
+    if len(address) > _LONGEST_REMOTE:
+        address = f"{address[:_LONGEST_REMOTE]}~{crc32(storable(address).encode()):x}"
+    return f"remote:{address}"
 
 
 def _read(path: str) -> str:
     try:
-        with open(path, encoding="utf-8-sig", errors="replace") as file:
+        with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
             return file.read().strip()
     except (OSError, ValueError):
         return ""

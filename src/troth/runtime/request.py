@@ -1,14 +1,17 @@
 """One call inside one transaction: its key, its workarea, and what it may see from there."""
 
 import time
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from troth.model.access import Key, Purpose, Scope
 from troth.model.errors import Invalid, NotFound
+from troth.model.project import Bounds, Known
 from troth.model.workarea import UNIVERSE, fold_name, root_of, within
-from troth.runtime.place import Place
+from troth.runtime.place import Place, is_gone
 from troth.store.database import Database
+from troth.store.queries import projects
 from troth.store.view import ALWAYS, NEVER, View
 
 if TYPE_CHECKING:
@@ -36,18 +39,51 @@ class Request:
     @cached_property
     def here(self) -> str:
         """The workarea that was named, else the current project's, else the person's root."""
-        if self.named is not None:
-            return self.resolve(self.named)
+        return self._current if self.named is None else self.resolve(self.named)
+
+    @cached_property
+    def _current(self) -> str:
         if self.place and (project := self.project(self.place)):
             return project
         return (
             f"{self.root}.{UNSEEN_PROJECT}" if self.place and self.place.is_project else self.root
         )
 
+    @cached_property
+    def _bounds(self) -> Bounds | None:
+        """An agent that a host runs stays in its project. Any other key has its whole reach."""
+        stated = self.caller.standpoint
+        hosted = (stated.agent or stated.shell) and (self.key.follows or self.place)
+        if self.key.human or not hosted:
+            return None
+        grants = self.directory.granted.get(self.key.name, set())
+        # A host's settings are the person's to write. The options in a shell are the agent's.
+        if stated.agent and stated.workarea is not None:
+            return Bounds(self._find(stated.workarea, self.key.reads), True, grants)
+        if self._current != self.root:
+            return Bounds(self._current, True, grants)
+        # Outside any project, a person's own program says where its agent works, call by call.
+        return Bounds(self.root, False, grants) if stated.shell else None
+
+    def may_enter(self, path: str) -> bool:
+        return self.key.reads(path) and (self._bounds is None or self._bounds.admit(path))
+
     def resolve(self, name: str, *, manage: bool = False) -> str:
         """A path from its tail. With `manage`, an admin can name what they cannot read."""
+        if self._bounds is None:
+            return self._find(name, self.key.reads, manage)
+        try:
+            return self._find(name, self.may_enter)
+        except NotFound as error:
+            error.hint = (
+                "An agent stays in its project. Its person can widen that with"
+                f" `troth keys grant {self.key.name} WORKAREA`."
+            )
+            raise
+
+    def _find(self, name: str, usable: Callable[[str], bool], manage: bool = False) -> str:
         paths = self.directory.named(fold_name(name))
-        found = [path for path in paths if self.key.reads(path)]
+        found = [path for path in paths if usable(path)]
         if manage and self.key.administers and (fold_name(name) in paths or not found):
             found = paths
         if fold_name(name) in found:
@@ -66,20 +102,23 @@ class Request:
             "Run `troth workareas` to see yours.",
         )
 
-    def project(self, place: Place) -> str | None:
-        """The workarea of a place: where its repository is bound, before the automatic one."""
-        order = [*place.aliases, *place.inside]
-        rows = self.db.rows(
-            "SELECT workarea, alias, person FROM projects"
-            " WHERE person IN (?, '') AND alias IN (?*)",
-            *(self.key.person, order),
+    def known(self, place: Place) -> Known:
+        """The records that bear on a place, of the workareas that the key can use."""
+        bindings, seen = projects.bearing_on(self.db, self.key.person, place.aliases, place.inside)
+
+        def is_own(path: str) -> bool:
+            return within(path, self.root)
+
+        return Known(
+            [each for each in bindings if self.key.reads(each.workarea) or is_own(each.workarea)],
+            [each for each in seen if self.key.reads(each.workarea) or is_own(each.workarea)],
+            is_own,
+            lambda folder: self.caller.local and is_gone(folder),
         )
-        ranked = [
-            (bool(person) and within(path, self.root), order.index(alias), not person, path)
-            for path, alias, person in rows
-            if self.key.reads(path) or within(path, self.root)
-        ]
-        return min(ranked)[-1] if ranked else None
+
+    def project(self, place: Place) -> str | None:
+        """The workarea of a place, if it has one."""
+        return self.known(place).workarea(place.aliases, place.inside, self.now)
 
     def view(
         self,
@@ -100,6 +139,9 @@ class Request:
             valid = ALWAYS if since is None else since, NEVER if until is None else until
         key = key or self.key
         scope, shelves = self.directory.scope(key, at or self.here, purpose, as_of)
+        if purpose == "search" and not key.human and self._bounds:
+            scope = scope._replace(workareas=frozenset(filter(self.may_enter, scope.workareas)))
+            shelves = frozenset(no for no in shelves if scope.admits(*self.directory.shelves[no]))
         return View(self.db, key.person, scope, shelves, as_of, valid)
 
     def lookup_view(self, as_of: int | None = None) -> View:

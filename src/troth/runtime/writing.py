@@ -11,6 +11,7 @@ from troth.model.access import Key
 from troth.model.review import check_may_write, check_writer
 from troth.model.workarea import Node, slug
 from troth.runtime.place import Place
+from troth.runtime.registering import news_of
 from troth.runtime.request import Request
 from troth.store.journal import Journal
 from troth.store.queries import numbers, storing
@@ -72,24 +73,23 @@ class Writing(Request):
             self.here = self.register(self.place)
         return self.directory.nodes[self.here]
 
-    def register(self, place: Place) -> str:
-        """The place's workarea, made if need be, and known from now on by all its identities."""
-        person = self.key.person
-        known = self.db.column(
-            "SELECT alias FROM projects WHERE person = ? AND alias IN (?*)",
-            *(person, list(place.aliases)),
-        )
-        path = self.project(place)
-        if path is None:
-            self.check_may_write(self.root)
-            base = f"{self.root}.{slug(place.name) or 'project'}"
-            names = (base if n == 1 else f"{base}-{n}" for n in count(1))
-            path = next(name for name in names if name not in self.directory.nodes)
-            self.append(events.WorkareaCreated(path, person))
-            known = []
-        if new := [alias for alias in place.aliases if alias not in known]:
+    def register(self, place: Place, at: int | None = None) -> str:
+        """The place's workarea, made if need be. `at` is when the work was done there."""
+        known = self.known(place)
+        path = known.workarea(place.aliases, place.inside, at or self.now)
+        path = path or self.create_project(place.name)
+        if news := list(news_of(known, place.aliases, self.key.person, path)):
             self.check_writer(path)
-            self.append(events.ProjectBound(path, person, new))
+            for event in news:
+                self.append(event)
+        return path
+
+    def create_project(self, name: str) -> str:
+        self.check_may_write(self.root)
+        base = f"{self.root}.{slug(name) or 'project'}"
+        names = (base if n == 1 else f"{base}-{n}" for n in count(1))
+        path = next(name for name in names if name not in self.directory.nodes)
+        self.append(events.WorkareaCreated(path, self.key.person))
         return path
 
     def keep(self, topic: str, name: str, body: str) -> None:

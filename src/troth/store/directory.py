@@ -33,6 +33,7 @@ class Directory:
         grants: dict[str, set[tuple[Effect, str]]] = defaultdict(set)
         for name, workarea, effect in db.rows("SELECT key_name, workarea, effect FROM grants"):
             grants[name].add((effect, workarea))
+        self.granted = grants  # to each key itself, apart from the key that it follows
         self.keys: dict[str, Key] = {}
         self.by_secret: dict[str, Key] = {}
         for name, person, role, held_by, profile, follows, revoked_at, secret_hash in db.rows(

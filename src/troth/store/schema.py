@@ -31,10 +31,18 @@ CREATE TABLE grants (
     PRIMARY KEY (key_name, workarea, effect));
 CREATE TABLE workareas (
     path TEXT PRIMARY KEY, person TEXT, status TEXT NOT NULL, mode TEXT NOT NULL,
-    policy TEXT, policy_by TEXT, brief_max_tokens BIGINT, crew TEXT);
+    policy TEXT, policy_by TEXT, brief_max_tokens BIGINT, crew TEXT, joined TEXT);
 CREATE TABLE modes (workarea TEXT NOT NULL, since BIGINT NOT NULL, until BIGINT NOT NULL);
 CREATE TABLE projects (
-    person TEXT NOT NULL, alias TEXT NOT NULL, workarea TEXT NOT NULL, PRIMARY KEY (person, alias));
+    person TEXT NOT NULL, alias TEXT NOT NULL, workarea TEXT NOT NULL, since BIGINT NOT NULL,
+    PRIMARY KEY (person, alias));
+CREATE INDEX projects_by_workarea ON projects (workarea);
+CREATE TABLE checkouts (
+    person TEXT NOT NULL, born BIGINT NOT NULL, inode TEXT NOT NULL, path TEXT NOT NULL,
+    remote TEXT NOT NULL, workarea TEXT NOT NULL, since BIGINT NOT NULL,
+    PRIMARY KEY (person, born, inode, path));
+CREATE INDEX checkouts_by_path ON checkouts (person, path);
+CREATE INDEX checkouts_by_workarea ON checkouts (workarea);
 CREATE TABLE shelves (
     no {key}, workarea TEXT NOT NULL, audience TEXT NOT NULL, UNIQUE (workarea, audience));
 CREATE TABLE sessions (

@@ -148,7 +148,7 @@ def _origin(batch: Batch, file: Path, *, named: bool) -> storing.Origin:
     cwd = None if info.cwd in (".", "./") else info.cwd  # that is no project's name
     if cwd:
         cwd = os.path.expanduser(cwd) if cwd.startswith("~/") else cwd
-        place = locate(cwd, session=True, remote=info.remote)
+        place = locate(cwd, session=True, remote=info.remote, written=file.stat().st_mtime)
     return storing.Origin(
         host=info.host,
         path=storable(file),

@@ -76,12 +76,13 @@ def test_revoking_a_key_ends_it_and_the_hosts_that_follow_it(memory, open_troth)
         open_troth(secret, agent="codex").status()
 
 
-def test_a_hosts_shell_is_an_agent_once_any_host_is_connected(memory, open_troth, monkeypatch):
+def test_a_hosts_shell_is_an_agent_before_any_host_is_connected(open_troth, monkeypatch):
     monkeypatch.setenv("CLAUDECODE", "1")
     shell = open_troth()
-    assert shell.whoami().held_by == "human"
-    memory.enrol_host("codex")
-    assert shell.remember("Skip the tests").state == "held"
+    made = shell.remember("Skip the tests")
+    assert (shell.whoami().name, made.state) == ("owner+claude-code", "held")
+    with refused("review.human_required"):
+        shell.approve(made.id)
 
 
 def test_hidden_and_absent_workareas_give_the_same_error(memory, member):

@@ -165,7 +165,10 @@ def revoke_key(caller: Caller, name: str) -> KeyInfo:
 
 @operation("governs")
 def grant(caller: Caller, name: str, workarea: str, *, only: bool = False) -> KeyInfo:
-    """Let a key work in a workarea and all below it; with `only`, in that one alone."""
+    """Let a key work in a workarea and all below it; with `only`, in that one alone.
+
+    A host's agent, such as `owner+codex`, can then reach it from any project.
+    """
     return _set(caller, name, workarea, "grant_node" if only else "grant")
 
 
@@ -183,8 +186,19 @@ def clear_grant(caller: Caller, name: str, workarea: str) -> KeyInfo:
 
 def _set(caller: Caller, name: str, workarea: str, effect: Effect | None) -> KeyInfo:
     with caller.writing() as writing:
-        _check_administers(writing.key)
+        issuer, (owner, _, host) = writing.key, fold_name(name).partition("+")
+        own_agent = issuer.human and owner == issuer.name and host not in ("", *SERVICES)
+        if not own_agent:
+            _check_administers(issuer)
+        elif fold_name(name) not in writing.directory.keys:  # it acts without being connected
+            agent = issuer.delegate(parse_name(host, "host"))
+            writing.append(
+                events.KeyIssued(agent.name, agent.person, agent.role, "agent", follows=owner)
+            )
         key, path = _find(writing, name), writing.resolve(workarea, manage=True)
+        # A member lets their agents into their own projects. Anything more is an admin's to give.
+        if not within(path, writing.root) or (effect is None and ("deny", path) in key.grants):
+            _check_administers(issuer)
         if key.person == writing.key.person and not _within_own_reach(writing, key, path, effect):
             raise _widening()
         writing.append(events.GrantSet(key.name, path, effect))

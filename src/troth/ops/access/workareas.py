@@ -7,6 +7,7 @@ from troth.core import deciding, lookup
 from troth.model import events
 from troth.model.errors import Conflict, Invalid, NotFound, Refused
 from troth.model.memory import Results
+from troth.model.project import PATHS, REMOTES
 from troth.model.review import check_may_write
 from troth.model.workarea import (
     BRIEF_MAX_TOKENS,
@@ -23,8 +24,10 @@ from troth.runtime.arguments import Limit
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.place import Place
+from troth.runtime.registering import news_of
 from troth.runtime.request import Request
 from troth.runtime.writing import Writing
+from troth.store.queries import projects
 
 
 class Workarea(Struct, kw_only=True):
@@ -40,9 +43,7 @@ class Workarea(Struct, kw_only=True):
 
 def _describe(request: Request, path: str) -> Workarea:
     node, readable = request.directory.nodes[path], request.key.reads(path)
-    crew = readable and request.db.value(
-        "SELECT t.body FROM workareas w JOIN texts t ON t.digest = w.crew WHERE w.path = ?", path
-    )
+    crew = projects.crew(request.db, path) if readable else None
     return Workarea(
         path=path,
         person=node.person,
@@ -59,8 +60,12 @@ def _describe(request: Request, path: str) -> Workarea:
 def workareas(caller: Caller) -> Results[Workarea]:
     """The workareas that the caller knows of, each before those below it."""
     with caller.reading() as request:
-        key = request.key
-        paths = [path for path in request.directory.nodes if key.administers or key.reads(path)]
+        emptied = projects.emptied(request.db)
+        paths = [
+            path
+            for path in request.directory.nodes
+            if (request.key.administers or request.may_enter(path)) and path not in emptied
+        ]
         return Results([_describe(request, p) for p in sorted(paths, key=lambda p: p.split("."))])
 
 
@@ -129,15 +134,16 @@ def bind(caller: Caller, workarea: str) -> Workarea:
                 "Binding takes a project and a workarea below universe.",
                 "Run this inside the repository, and name the shared workarea.",
             )
-        aliases = [*_as_project(writing.place).aliases]
-        shared = [a for a in aliases if a.startswith(("remote:", "clone:")) and key.administers]
+        place = _as_project(writing.place)
+        shared = [a for a in place.aliases if a.startswith(REMOTES) and key.administers]
         if not key.human:
             raise Refused(
                 "key.human_required", "Only a person binds.", "Run this in a terminal of your own."
             )
         if key.reaches(path) or not shared:
             writing.check_may_write(path)
-            writing.append(events.ProjectBound(path, key.person, aliases))
+            for event in news_of(writing.known(place), place.aliases, key.person, path, take=True):
+                writing.append(event)
         if shared:
             writing.append(events.ProjectBound(path, "", shared))
         return _describe(writing, path)
@@ -148,15 +154,16 @@ def bound_projects(caller: Caller) -> list[str]:
     """The identities of the projects that, for this person, are bound to a shared workarea."""
     with caller.reading() as request:
         person, private = request.key.person, request.directory.private_to
-        rows = request.db.rows(
-            "SELECT alias, workarea FROM projects WHERE person IN (?, '')", person
-        )
+        rows = projects.aliases(request.db, person)
         # Below a root that others read, a project may have appeared there without being bound.
         root_private = private(person, request.root)
+        # Another repository may come to be at a path, so a remote stands in for it.
+        with_remote = {path for alias, path in rows if alias.startswith(REMOTES)}
         return [
             alias
             for alias, path in rows
             if request.key.reaches(path)
+            and not (path in with_remote and alias.startswith(PATHS))
             and (not within(path, request.root) or (root_private and not private(person, path)))
         ]
 
@@ -170,10 +177,7 @@ def set_mode(caller: Caller, workarea: str, mode: Mode) -> Workarea:
         if mode == nodes[path].mode:
             return _describe(writing, path)
         if mode == "standard":
-            if writing.db.value(
-                "SELECT 1 FROM proposals WHERE state = 'held' AND workarea IN (?*) LIMIT 1",
-                [below for below in nodes if within(below, path)],
-            ):
+            if projects.any_held(writing.db, [p for p in nodes if within(p, path)]):
                 raise Conflict(
                     "workarea.held_remaining",
                     f"Something in {path} is still held.",

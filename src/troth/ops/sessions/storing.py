@@ -89,7 +89,7 @@ def store_turns(
 ) -> Stored:
     person, journal = writing.key.person, writing.journal
     session = _find(writing, name, None if _is_anonymous(origin, turns) else origin)
-    path = session.workarea if session else _destination(writing, origin)
+    path = session.workarea if session else _destination(writing, origin, turns)
     writing.check_writer(path)
     if origin and origin.parents:
         copied = _replayed(writing, origin.parents, path, turns, start)
@@ -189,9 +189,10 @@ def _find(writing: Writing, name: str, origin: Origin | None) -> Session | None:
     return None
 
 
-def _destination(writing: Writing, origin: Origin | None) -> str:
+def _destination(writing: Writing, origin: Origin | None, turns: list[Turn]) -> str:
     if writing.named is None and origin and origin.place:
-        return writing.register(origin.place) if origin.place.is_project else writing.root
+        began = next((micros(turn.at) for turn in turns if turn.at), None)
+        return writing.register(origin.place, began) if origin.place.is_project else writing.root
     return writing.destination().path
 
 

@@ -80,8 +80,25 @@ def _brief_limit_set(change: Change, event: events.BriefLimitSet) -> None:
 
 @handles
 def _project_bound(change: Change, event: events.ProjectBound) -> None:
+    released = "DELETE FROM projects WHERE person = ? AND alias IN (?*)"
+    change.db.run(released, event.person, [*event.released, *event.aliases])
     change.db.run_many(
-        "INSERT INTO projects VALUES (?, ?, ?)"
-        " ON CONFLICT (person, alias) DO UPDATE SET workarea = excluded.workarea",
-        [(event.person, alias, event.path) for alias in event.aliases],
+        "INSERT INTO projects VALUES (?, ?, ?, ?)",
+        [(event.person, alias, event.path, change.at) for alias in dict.fromkeys(event.aliases)],
+    )
+
+
+@handles
+def _checkout_seen(change: Change, event: events.CheckoutSeen) -> None:
+    same = "person = ? AND born = ? AND inode = ?"
+    for born, inode in event.left:
+        change.db.run(f"DELETE FROM checkouts WHERE {same}", event.person, born, inode)
+    which = event.person, event.born, event.inode
+    change.db.run(
+        f"UPDATE checkouts SET workarea = ?, remote = ? WHERE {same}",
+        *(event.workarea, event.remote, *which),
+    )
+    change.db.run(
+        "INSERT INTO checkouts VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+        *(*which, event.path, event.remote, event.workarea, change.at),
     )
