@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from troth.core import lookup
-from troth.core.lookup import Record
 from troth.core.proposing import propose, reinforce_with
 from troth.model import events
 from troth.model.access import Key
@@ -18,6 +17,8 @@ from troth.model.review import (
 from troth.model.workarea import LADDER, Node, check_may_climb, lineage, within
 from troth.runtime.request import Request
 from troth.runtime.writing import Writing
+from troth.store.queries import memories, unfiltered
+from troth.store.queries.proposals import Record
 
 
 def case_of(request: Request, record: Record, decider: Key) -> Case:
@@ -26,12 +27,7 @@ def case_of(request: Request, record: Record, decider: Key) -> Case:
         authors = [target.party for target in _targets(request, record)]
     elif record.memory and record.proposer.endswith("+upkeep"):
         # Upkeep quotes memories, so what it makes of self-signed ones is self-signed too.
-        quoted = lookup.records(
-            request,
-            "p.id IN (SELECT premise FROM evidence WHERE memory = ?"
-            " UNION SELECT target FROM targets WHERE proposal = ?)",
-            *(record.id, record.id),
-        )
+        quoted = [*unfiltered.premises_of(request.db, record.id), *_targets(request, record)]
         authors = [each.party for each in quoted if each.self_signed and not each.shared_at]
     directory, path = request.directory, record.workarea
     return Case(
@@ -92,9 +88,8 @@ def _record(
 
 
 def _carry_brief_mark(writing: Writing, record: Record, replaced: list[str], decider: Key) -> None:
-    """The mark was ratified for other words, so the successor's waits in the inbox."""
-    marked = "p.action = 'brief' AND p.id IN (SELECT proposal FROM targets WHERE target IN (?*))"
-    if replaced and lookup.records(writing, f"{marked} AND p.state = 'approved'", replaced):
+    """Editing a memory takes it out of the brief until the new wording is approved for it."""
+    if replaced and _brief_mark(writing, replaced, "approved"):
         # A reviewer of `universe` may decide there without being able to propose.
         upkeep = decider.service("upkeep")._replace(grants=frozenset({("grant", record.workarea)}))
         note = "It replaces a memory that was in the brief."
@@ -102,24 +97,18 @@ def _carry_brief_mark(writing: Writing, record: Record, replaced: list[str], dec
 
 
 def brief_mark_waiting(request: Request, id: str) -> str | None:
-    marks = "p.id IN (SELECT proposal FROM targets WHERE target = ?) AND p.action = 'brief'"
-    return next((r.id for r in lookup.records(request, f"{marks} AND p.state = 'held'", id)), None)
+    return _brief_mark(request, [id], "held")
+
+
+def _brief_mark(request: Request, ids: list[str], state: str) -> str | None:
+    found = unfiltered.aiming_at(request.db, ids)
+    return next((r.id for r in found if r.action == "brief" and r.state == state), None)
 
 
 def _approved_twin(request: Request, record: Record) -> str | None:
     """A memory that already gives the same readers these words, unless others build on these."""
     alone = request.directory.private_to(record.person, record.workarea)
-    twin: str | None = request.db.value(
-        "SELECT t.id FROM memories m JOIN memories t ON t.fingerprint = m.fingerprint"
-        " JOIN proposals p ON p.id = t.id WHERE m.no = ? AND t.workarea = m.workarea"
-        " AND t.state = 'approved' AND (p.shared_at IS NOT NULL OR p.person = ?)"
-        " AND t.layer <= m.layer AND (m.kind <> 'procedure' OR t.kind = m.kind)"
-        " AND t.holds_from <= m.holds_from AND t.holds_until >= m.holds_until"
-        " AND NOT EXISTS (SELECT 1 FROM targets WHERE target = m.id)"
-        " AND NOT EXISTS (SELECT 1 FROM evidence WHERE premise = m.id) ORDER BY t.no",
-        *(record.memory, record.person if alone else ""),
-    )
-    return twin
+    return unfiltered.approved_twin(request.db, record.memory or 0, record.person if alone else "")
 
 
 def signs_alone(request: Request, path: str) -> bool:
@@ -136,7 +125,7 @@ def signs_alone(request: Request, path: str) -> bool:
 
 def sign(writing: Writing, id: str) -> bool:
     """Approve the caller's own new proposal at once, where the review rule allows that."""
-    [record] = lookup.records(writing, "p.id = ?", id)
+    [record] = unfiltered.records(writing.db, [id])
     own = record.state == "held" and record.proposer == writing.key.name
     return own and signs_alone(writing, record.workarea) and decide(writing, record, approving=True)
 
@@ -159,7 +148,7 @@ def check_fresh(request: Request, record: Record) -> None:
             withdrawn = target.decider == record.proposer and target.decided_at == target.ended_at
             rewords = record.action in REPLACING_ACTIONS and record.memory
             gave_way = rewords and (withdrawn or target.state == "rejected")
-            ending_sooner = record.action == "retire" and lookup.lingers(request, target)
+            ending_sooner = record.action == "retire" and lookup.still_valid(request, target)
             if target.state not in ("held", "approved") and not (gave_way or ending_sooner):
                 known = target.id if lookup.visible(request, [target.id]) else "a memory"
                 raise Conflict(
@@ -167,11 +156,7 @@ def check_fresh(request: Request, record: Record) -> None:
                     f"{record.id} concerns {known}, which has since been {target.state}.",
                     "Reject it, and propose it again if it still applies.",
                 )
-    if record.action == "decay" and request.db.value(
-        "SELECT 1 FROM targets t JOIN signals s ON s.memory = t.target"
-        " WHERE t.proposal = ? AND s.at > ? AND s.signal IN ('reinforced', 'reaffirm', 'decay')",
-        *(record.id, record.proposed_at),
-    ):
+    if record.action == "decay" and unfiltered.target_reviewed_since(request.db, record):
         raise Conflict(
             "review.stale", f"The memory of {record.id} has since been reviewed.", "Reject it."
         )
@@ -192,7 +177,9 @@ def policy_in(request: Request, path: str) -> Node | None:
 def approve_by_policy(writing: Writing, ids: Sequence[str]) -> list[str]:
     """Approve what a policy allows, in the name of the person who set it. Returns those ids."""
     approved = []
-    for record in lookup.records(writing, "p.id IN (?*) AND p.state = 'held'", list(ids)):
+    for record in unfiltered.records(writing.db, ids):
+        if record.state != "held":
+            continue
         node = policy_in(writing, record.workarea)
         if not (node and node.policy and node.policy != "off" and record.memory):
             continue
@@ -203,15 +190,17 @@ def approve_by_policy(writing: Writing, ids: Sequence[str]) -> list[str]:
                 continue
         except TrothError:
             continue
-        [memory] = lookup.memories(writing.review_view(setter, record.workarea), [record.memory])
-        from_user = "SELECT 1 FROM evidence WHERE memory = ? AND source = 'user'"
+        view = writing.review_view(setter, record.workarea)
+        if not memories.workareas(view, [record.memory]):
+            continue  # outside the workarea that was named, where its disputes cannot be seen
+        [memory] = lookup.memories(view, [record.memory])
         if policy_approves(
             node.policy,
             case,
             layer=memory.layer,
             confidence=memory.confidence,
             disputed=bool(memory.conflicts),
-            user_evidence=bool(writing.db.value(from_user, record.id)),
+            user_evidence=unfiltered.has_user_evidence(writing.db, record.id),
         ):
             verdict = events.Decided(record.id, "approved", policy=node.policy)
             _record(writing, record, verdict, None, setter)
@@ -220,6 +209,4 @@ def approve_by_policy(writing: Writing, ids: Sequence[str]) -> list[str]:
 
 
 def _targets(request: Request, record: Record) -> list[Record]:
-    return lookup.records(
-        request, "p.id IN (SELECT target FROM targets WHERE proposal = ?)", record.id
-    )
+    return unfiltered.targets_of(request.db, record.id)

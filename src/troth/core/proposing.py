@@ -1,12 +1,12 @@
 """How anything gets proposed. Every new memory, from any source, comes through `hold`."""
 
 from collections.abc import Sequence
+from typing import cast
 
 from msgspec import Struct
 
 from troth.capture.compare import compare, same_words
 from troth.core import lookup
-from troth.core.lookup import Record
 from troth.model import events
 from troth.model.access import Key
 from troth.model.claim import Claim
@@ -16,7 +16,9 @@ from troth.model.review import Action, check_may_propose
 from troth.model.workarea import lineage
 from troth.runtime.request import Request
 from troth.runtime.writing import Writing
-from troth.store.view import ALWAYS, NEVER
+from troth.store.queries import details, memories, proposals, unfiltered
+from troth.store.queries.proposals import Record, Visible
+from troth.store.view import ALWAYS, NEVER, View
 
 MAX_TEXT = 1_000_000  # characters of one memory
 
@@ -83,8 +85,8 @@ def survey(request: Request, draft: Draft, path: str, author: Key) -> Likeness:
     text = request.home.redact(draft.text)
     for shelves in filter(None, (seen, unseen)):
         near = request.home.index.neighbours(text, shelves=shelves)
-        rows = request.db.rows("SELECT no, text FROM memories WHERE no IN (?*) ORDER BY no", near)
-        for (no, _), verdict in zip(rows, compare(text, [row[1] for row in rows]), strict=True):
+        texts = unfiltered.texts(request.db, near)
+        for no, verdict in zip(texts, compare(text, [*texts.values()]), strict=True):
             if verdict == "conflict":
                 likeness.suspects.append(no)
             elif verdict == "duplicate":
@@ -116,18 +118,6 @@ def propose(
     return id
 
 
-def _waiting_for(request: Request, by: Key, action: Action, targets: list[str]) -> list[Record]:
-    """A key's held proposals of one change, so that asking again adds nothing to the inbox."""
-    found = lookup.records(
-        request,
-        "p.id IN (SELECT proposal FROM targets WHERE target = ?)"
-        " AND p.state = 'held' AND p.proposer = ? AND p.action = ?",
-        *(targets[0], by.name, action),
-    )
-    aimed = lookup.targets(request, [record.id for record in found])
-    return [record for record in found if aimed[record.id] == targets]
-
-
 def hold(
     writing: Writing,
     draft: Draft,
@@ -149,39 +139,24 @@ def hold(
     text, claim = writing.home.redact(draft.text.strip()), draft.claim
     fingerprint = fingerprint_of(writing, text, claim)
     blocked = writing.journal.fingerprint(by.person, "memory", fingerprint)
-    if writing.db.value("SELECT 1 FROM blocked WHERE fingerprint = ?", blocked) or any(
+    if unfiltered.is_blocked(writing.db, blocked) or any(
         map(writing.erased.occur_in, (text, claim.sentence) if claim else (text,))
     ):
         raise ErasedBefore
 
     view = writing.view("belief", at=path, key=by, during=(draft.valid_from, draft.valid_until))
-    alike = writing.db.column("SELECT no FROM memories WHERE fingerprint = ?", fingerprint)
+    alike = unfiltered.with_fingerprint(writing.db, fingerprint)
     ids = [target.id for target in targets]
     replacing = bool(targets) and action != "promote"
-    if not replacing:
-        if alike or likeness.repeats:
-            for no, id, workarea, state in view.select(
-                "m.no, m.id, m.workarea, m.state",
-                "m.no IN (?*) AND m.state <> 'retired'"
-                " AND m.holds_from <= ? AND m.holds_until >= ?",
-                *([*alike, *likeness.repeats], *view.valid),
-                rest="ORDER BY m.state, m.no",
-            ):
-                # A person may mean it for someone who cannot read that one. An agent may echo it.
-                unreached = writing.directory.readers(path) - writing.directory.readers(workarea)
-                if unreached and any(quote.source == "user" for quote in draft.evidence):
-                    continue
-                if writing.directory.enclosure(workarea) == writing.directory.enclosure(path):
-                    said = _evidence_for(workarea, draft, path)
-                    _reinforce(writing, id, workarea, state, said, by)
-                return Remembered(id, state, workarea, _ids(writing, view.opponents([no])[no]), id)
-    else:
-        check_standing(targets)
+    if replacing:
+        check_not_ended(targets)
         check_said_later(writing, draft.said_at, ids)
-        for asked in _waiting_for(writing, by, action, ids):
-            same = "m.no = ? AND m.holds_from = ? AND m.holds_until = ?"
-            if asked.memory in alike and view.select("1", same, asked.memory, *view.valid):
+        for asked in proposals.same_change(view, by.name, action, path, ids):
+            same = asked.state == "held" and asked.memory in alike
+            if same and memories.has_interval_of_view(view, asked.memory or 0):
                 return Remembered(asked.id, "held", path, [], asked.id)
+    elif repeated := _repeat(writing, view, [*alike, *likeness.repeats], draft, path, by):
+        return repeated
     if alike and not reconsider and action != "merge":
         said_at = NEVER if replacing else draft.said_at  # an edit may go back to earlier words
         if refused := _turned_down(writing, alike, said_at, path, by):
@@ -201,7 +176,7 @@ def hold(
         evidence=_citations(writing, draft.evidence),
         valid_from=draft.valid_from,
         valid_until=draft.valid_until,
-        suspects=_overlapping(writing, likeness.suspects, view.valid),
+        suspects=unfiltered.overlapping(writing.db, likeness.suspects, view.valid),
     )
     id = propose(writing, action, path, ids, by=by, memory=memory)
     if not (claim or memory.suspects):
@@ -210,7 +185,25 @@ def hold(
     view = writing.view("belief", at=path, key=by, during=(draft.valid_from, draft.valid_until))
     replaced = {target.memory for target in targets}
     rivals = [no for no in view.opponents([memory.no])[memory.no] if no not in replaced]
-    return Remembered(id, "held", path, _ids(writing, rivals), None)
+    return Remembered(id, "held", path, unfiltered.ids(writing.db, rivals), None)
+
+
+def _repeat(
+    writing: Writing, view: View, nos: list[int], draft: Draft, path: str, by: Key
+) -> Remembered | None:
+    """Reinforce the first of these memories that makes the draft needless, if one does."""
+    directory = writing.directory
+    for no, id, workarea, state in memories.valid_throughout(view, nos) if nos else ():
+        # Some readers here cannot see the existing memory, so a person's words make a new one.
+        # An agent's do not, since it may only be echoing what it was shown.
+        unreached = directory.readers(path) - directory.readers(workarea)
+        if unreached and any(quote.source == "user" for quote in draft.evidence):
+            continue
+        if directory.enclosure(workarea) == directory.enclosure(path):
+            _reinforce(writing, id, workarea, state, _evidence_for(workarea, draft, path), by)
+        rivals = unfiltered.ids(writing.db, view.opponents([no])[no])
+        return Remembered(id, cast(State, state), workarea, rivals, id)
+    return None
 
 
 def _cleaned(writing: Writing, trigger: Trigger | None) -> Trigger | None:
@@ -252,7 +245,7 @@ def _validate(draft: Draft) -> None:
         )
 
 
-def check_standing(targets: Sequence[Record]) -> None:
+def check_not_ended(targets: Sequence[Record]) -> None:
     for target in targets:
         if target.state not in ("held", "approved"):
             raise Conflict(
@@ -270,9 +263,8 @@ def check_approved(record: Record) -> None:
 
 
 def check_said_later(request: Request, said_at: int, ids: list[str]) -> None:
-    if id := request.db.value(
-        "SELECT id FROM memories WHERE id IN (?*) AND said_at > ?", ids, said_at
-    ):
+    later = (id for id, at in unfiltered.said_at(request.db, ids).items() if at > said_at)
+    if id := next(later, None):
         raise Conflict(
             "memory.said_earlier",
             f"This was said before {id} was, so it cannot replace it.",
@@ -287,15 +279,9 @@ def _turned_down(
 
     What the extractor took back, on reading a correction, was turned down by nobody.
     """
-    found = lookup.records(
-        writing,
-        "p.id IN (SELECT id FROM memories WHERE no IN (?*)) AND p.person = ?"
-        " AND p.workarea IN (?*) AND (p.state = 'rejected' OR p.ended_at > ?)"
-        " AND COALESCE(p.decider, '') <> ?",
-        *(alike, by.person, list(filter(by.reads, lineage(path))), said_at),
-        by.service("extractor").name,
-    )
-    return found[0] if found else None
+    paths, extractor = list(filter(by.reads, lineage(path))), by.service("extractor").name
+    found = unfiltered.turned_down(writing.db, alike, by.person, paths, said_at)
+    return next((record for record in found if record.decider != extractor), None)
 
 
 def _reinforce(
@@ -304,13 +290,11 @@ def _reinforce(
     """Count a repeat once. An agent's repeat may be an echo of what it was shown: no evidence."""
     if not by.reaches(path) or writing.directory.nodes[path].status == "validated":
         return
-    cited = writing.db.column("SELECT episode FROM evidence WHERE memory = ?", id)
+    cited = unfiltered.cited_episodes(writing.db, id)
     quotes = [q for q in said if q.episode is None or q.episode not in cited]
     if from_user := [quote for quote in quotes if quote.source == "user"]:
         writing.append(events.Signalled(id, "reinforced", _citations(writing, from_user)), by)
-    elif quotes and not writing.db.value(
-        "SELECT 1 FROM signals WHERE memory = ? AND given_by = ?", id, by.name
-    ):
+    elif quotes and not unfiltered.has_signalled(writing.db, by.name, id):
         evidence = _citations(writing, quotes) if state == "held" else []
         writing.append(events.Signalled(id, "repeated", evidence), by)
 
@@ -340,47 +324,25 @@ def _citations(writing: Writing, quotes: list[Quote]) -> list[events.Citation]:
     ]
 
 
-def _overlapping(writing: Writing, nos: list[int], valid: tuple[int, int]) -> list[int]:
-    return nos and writing.db.column(
-        "SELECT no FROM memories WHERE no IN (?*) AND holds_from < ? AND ? < holds_until",
-        *(nos, valid[1], valid[0]),
-    )
-
-
-def _ids(writing: Writing, nos: list[int]) -> list[str]:
-    if not nos:
-        return []
-    return writing.db.column("SELECT id FROM memories WHERE no IN (?*) ORDER BY no", nos)
-
-
-def redraft(request: Request, no: int) -> Draft:
+def redraft(request: Request, stored: int | Visible) -> Draft:
     """A stored memory as a draft, to make another version of it."""
-    [memory] = lookup.memories(request.lookup_view(), [no])
-    token, value, negated, said_at, valid_from, valid_until = request.db.rows(
-        "SELECT token, value, negated, said_at, valid_from, valid_until FROM memories WHERE no = ?",
-        no,
-    )[0]
+    view = request.lookup_view()
+    [memory], [row] = lookup.memories(view, [stored]), details.stored(view, [stored])
     return Draft(
         text=memory.text,
         evidence=_stored_quotes(request, memory.id),
-        said_at=said_at,
+        said_at=row.said_at,
         kind=memory.kind,
         layer=memory.layer,
         certainty=memory.confidence,
-        claim=Claim(memory.about, token, value, bool(negated)) if memory.about else None,
+        claim=row.claim,
         tags=memory.tags,
         branch=memory.branch,
         trigger=memory.trigger,
-        valid_from=valid_from,
-        valid_until=valid_until,
+        valid_from=row.valid_from,
+        valid_until=row.valid_until,
     )
 
 
 def _stored_quotes(request: Request, id: str) -> list[Quote]:
-    rows = request.db.rows(
-        "SELECT v.quote, v.source, v.given_by, v.said_at, v.episode, v.premise"
-        f" FROM {lookup.EVIDENCE} WHERE v.memory = ? AND NOT {lookup.REPEATED_ELSEWHERE}"
-        " ORDER BY v.seq, v.position",
-        id,
-    )
-    return [Quote(*row) for row in rows]
+    return [Quote(*row) for row in unfiltered.proposed_quotes(request.db, id)]

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from troth.core import lookup
-from troth.core.lookup import Record
 from troth.core.proposing import Likeness, hold, propose, redraft, survey
 from troth.model.errors import Conflict
 from troth.model.review import LASTING_ACTIONS, REPLACING_ACTIONS, Action
 from troth.runtime.writing import Writing
+from troth.store.queries import memories, unfiltered
+from troth.store.queries.proposals import Record, Visible
 
 _OPPOSITE: dict[Action, Action] = {"decay": "reaffirm", "reaffirm": "decay"}
 
@@ -27,7 +28,7 @@ def propose_undoing(writing: Writing, records: Sequence[Record]) -> list[str]:
     ]
 
 
-def _undo(writing: Writing, record: Record, targets: list[Record]) -> Iterator[str]:
+def _undo(writing: Writing, record: Record, targets: list[Visible]) -> Iterator[str]:
     if record.action == "status":
         raise Conflict(
             "patch.irreversible",
@@ -47,13 +48,11 @@ def _undo(writing: Writing, record: Record, targets: list[Record]) -> Iterator[s
 
 
 def _same_words(writing: Writing, one: Record, other: Record) -> bool:
-    both = "SELECT 1 FROM memories a, memories b WHERE a.no = ? AND b.no = ?"
-    same = f"{both} AND a.fingerprint = b.fingerprint"
-    return bool(one.memory and other.memory and writing.db.value(same, one.memory, other.memory))
+    return unfiltered.same_words(writing.db, one.memory or 0, other.memory or 0)
 
 
 def _bring_back(
-    writing: Writing, ended: Record, cause: Record, *, in_its_place: bool
+    writing: Writing, ended: Visible, cause: Record, *, in_its_place: bool
 ) -> Iterator[str]:
     if ended.memory is None:
         names = (ended.first_name, ended.second_name or "") if ended.first_name else None
@@ -63,16 +62,15 @@ def _bring_back(
             writing, action, path, targets, label=ended.label, note=ended.note, names=names
         )
         return
-    if not in_its_place and writing.view("belief", at=ended.workarea).select(
-        "1", "m.fingerprint = (SELECT fingerprint FROM memories WHERE no = ?)", ended.memory
-    ):
-        return  # the same words stand already
-    draft = redraft(writing, ended.memory)
+    view = writing.view("belief", at=ended.workarea)
+    if not in_its_place and memories.with_words_of(view, ended.memory):
+        return  # the same words are in force already
+    draft = redraft(writing, ended)
     draft.said_at = writing.now
     suspects = survey(writing, draft, ended.workarea, writing.key).suspects
     likeness = Likeness(suspects=[no for no in suspects if no != cause.memory])
     how: Action = "supersede" if in_its_place else "add"
-    aim = [cause] * in_its_place
+    aim = [cause] if in_its_place else []
     yield hold(
         writing, draft, ended.workarea, likeness, action=how, targets=aim, reconsider=True
     ).id

@@ -1,4 +1,8 @@
-"""The memories that one reader sees, at one point on each clock."""
+"""What one reader sees, at one point on each clock.
+
+`visible`, `in_force` and `own_turns` put the visibility rule's answer into SQL. They and `select`
+are for `store.queries`, so nothing outside the store passes SQL to a view.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -6,7 +10,7 @@ from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
-from troth.model.access import Scope, only_key
+from troth.model.access import Scope, only_key, only_person
 from troth.model.claim import Claim, opposed
 from troth.model.workarea import UNIVERSE, related
 from troth.store.database import Database, Row
@@ -58,6 +62,11 @@ class View:
             f" AND {holds.format('s')} AND s.since <= ? AND ? < s.until)",
             [*parameters, self.as_of, self.as_of],
         )
+
+    def own_turns(self) -> tuple[str, list[object]]:
+        """A condition on a row of `episodes e`. Not even a reviewer sees another's turns."""
+        own = "SELECT no FROM shelves WHERE no IN (?*) AND audience = ?"
+        return f"+e.shelf IN ({own})", [list(self.shelves), only_person(self.person)]
 
     def select(self, columns: str, where: str, *parameters: object, rest: str = "") -> list[Row]:
         """Columns of the visible rows of `memories m` that also satisfy `where`."""

@@ -5,10 +5,11 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from troth.core.waiting import waiting
+from troth.core.waiting import inbox_of
 from troth.model.dates import from_micros
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
+from troth.store.queries import episodes, memories
 
 _DAY = 86_400_000_000
 
@@ -28,24 +29,11 @@ def activity(
     with caller.reading(workarea) as request:
         view, today = request.view("search"), request.now // _DAY
         first = today - days + 1
-        inbox, parameters = waiting(request, request.key)
-        rows = (
-            view.select(
-                f"m.recorded_at / {_DAY}, COUNT(*)",
-                "m.recorded_at >= ? AND m.state <> 'held'",
-                first * _DAY,
-                rest="GROUP BY 1",
-            ),
-            request.db.rows(
-                f"SELECT proposed_at / {_DAY}, COUNT(*) FROM ({inbox}) w GROUP BY 1", *parameters
-            ),
-            request.db.rows(
-                f"SELECT at / {_DAY}, COUNT(*) FROM episodes"
-                " WHERE at >= ? AND shelf IN (?*) GROUP BY 1",
-                *(first * _DAY, list(view.shelves)),
-            ),
+        series = (
+            memories.approved_per_period(view, _DAY, first * _DAY),
+            inbox_of(request, request.key).per_period(_DAY),
+            episodes.per_period(view, _DAY, first * _DAY),
         )
-        series: list[dict[int, int]] = [dict(counted) for counted in rows]
         return [
             Day(from_micros(day * _DAY).date(), *(counts.get(day, 0) for counts in series))
             for day in range(first, today + 1)

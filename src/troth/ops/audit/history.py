@@ -16,9 +16,9 @@ from troth.runtime.arguments import Limit, When, micros
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.request import Request
+from troth.store.queries import details, entries, episodes, proposals
 from troth.store.view import NEVER
 
-_BATCH = 200
 # The fields of an entry that say what happened. None holds anyone's words.
 _DETAILS = ("kind", "label", "verdict", "signal", "role", "effect", "mode", "policy")
 
@@ -54,7 +54,7 @@ def timeline(
         about = []
         if id is not None:
             [record] = lookup.require(request, [id])
-            aimed = request.db.column("SELECT proposal FROM targets WHERE target = ?", record.id)
+            aimed = proposals.aiming_at(request.db, record.id)
             about = [record.id, *lookup.visible(request, aimed)]
         until = micros(before)
         found = list(islice(_seen(request, about, NEVER if until is None else until), limit + 1))
@@ -63,31 +63,23 @@ def timeline(
             ids = [entry.id for entry in page if entry.id and not entry.action.startswith("key.")]
             # A reviewer meets the words of others' unapproved memories in the inbox, or by id.
             known = [
-                record.id
-                for record in lookup.records(request, "p.id IN (?*)", ids)
+                record
+                for record in lookup.visible(request, ids).values()
                 if about or record.was_approved or record.proposer == request.key.name
             ]
-            rows = request.db.rows("SELECT id, text FROM memories WHERE id IN (?*)", known)
-            words: dict[str | None, str] = dict(rows)
+            words = details.texts(request.db, known)
             for entry in page:
-                entry.text = words.get(entry.id)
+                entry.text = words.get(entry.id or "")
         return Timeline(page, page[-1].at if len(found) > limit else None)
 
 
 def _seen(request: Request, about: list[str], until: int) -> Iterator[Happening]:
-    mentions = " OR ".join(["body LIKE ?"] * len(about)) or "TRUE"
-    patterns = [f'%"id":"{id}"%' for id in about]
-    paths = request.lookup_view().scope.workareas
-    seq = NEVER
-    while rows := request.db.rows(
-        "SELECT seq, at, actor, action, body FROM journal"
-        f" WHERE seq < ? AND at < ? AND ({mentions}) ORDER BY seq DESC LIMIT {_BATCH}",
-        *(seq, until, *patterns),
-    ):
-        seq = rows[-1][0]
-        bodies: list[dict[str, Any]] = [msgspec.json.decode(row[4]) for row in rows]
+    view = request.lookup_view()
+    for rows in entries.newest_first(request.db, until, about):
+        bodies: list[dict[str, Any]] = [msgspec.json.decode(row[3]) for row in rows]
         records = lookup.visible(request, [str(body["id"]) for body in bodies if "id" in body])
-        for (_, at, actor, action, _), body in zip(rows, bodies, strict=True):
+        for (at, by, action, _), body in zip(rows, bodies, strict=True):
+            actor: str | None = by
             topic, name, path = action.partition(".")[0], None, body.get("path")
             if action.startswith("proposal.") or action == "memory.signalled":
                 if not (record := records.get(body["id"])):
@@ -100,19 +92,16 @@ def _seen(request: Request, about: list[str], until: int) -> Iterator[Happening]
                 shown = path in request.reviewable()
             elif topic == "workarea":
                 others = action == "workarea.project_bound" and body["person"]
-                shown = path in paths and others in (False, "", request.key.person)
+                shown = path in view.scope.workareas and others in (False, "", request.key.person)
             elif topic == "key":
                 name, path = body["name"], body.get("workarea")
                 key = request.directory.keys[name]
                 shown = request.key.administers or key.person == request.key.person
             elif topic == "session":
-                path = request.db.value(
-                    "SELECT workarea FROM sessions WHERE no = ? AND person = ?",
-                    *(body.get("session", body.get("no")), request.key.person),
-                )
-                shown = path in paths
+                path = episodes.workarea_of(view, body.get("session", body.get("no", 0)))
+                shown = path is not None
             else:
-                path, shown = None, request.key.name in (actor, actor.partition("+")[0])
+                path, shown = None, request.key.name in (by, by.partition("+")[0])
             if shown:
                 yield Happening(
                     at=from_micros(at),
@@ -126,10 +115,11 @@ def _seen(request: Request, about: list[str], until: int) -> Iterator[Happening]
 
 def _detail(body: dict[str, Any]) -> str:
     parts = [body[name] for name in _DETAILS if isinstance(body.get(name), str)]
-    parts += ["self-signed"] * bool(body.get("self_signed"))
+    if body.get("self_signed"):
+        parts.append("self-signed")
     for name, noun in (("turns", "turn"), ("proposals", "proposal")):
         if isinstance(many := body.get(name), list):
-            parts.append(f"{len(many)} {noun}{'s' * (len(many) != 1)}")
+            parts.append(f"{len(many)} {noun}{'' if len(many) == 1 else 's'}")
     for word in ("from", "until"):
         if (moment := body.get("memory", {}).get(f"valid_{word}")) is not None:
             parts.append(f"{word} {from_micros(moment):%Y-%m-%d}")

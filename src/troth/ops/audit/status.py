@@ -8,6 +8,7 @@ from troth.model.workarea import Policy
 from troth.ops.sessions.jobs import Jobs, job_counts
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
+from troth.store.queries import episodes, memories
 from troth.workflows.folders import FolderStatus
 
 
@@ -42,12 +43,8 @@ def status(caller: Caller, *, workarea: str | None = None) -> Status:
     """Counts of what the caller sees from here, and what to do next."""
     with caller.reading(workarea) as request:
         key, view = request.key, request.view("search")
-        states: dict[str, int] = dict(view.select("m.state, COUNT(*)", "TRUE", rest="GROUP BY 1"))
-        [(sessions, turns)] = request.db.rows(
-            "SELECT COUNT(*), CAST(COALESCE(SUM(turns), 0) AS BIGINT) FROM sessions"
-            " WHERE person = ? AND erased = 0 AND workarea IN (?*)",
-            *(key.person, list(view.scope.workareas)),
-        )
+        approved, held = memories.count_by_review(view)
+        sessions, turns = episodes.count(view)
         node = deciding.policy_in(request, request.here)
         found = Status(
             key=key.name,
@@ -59,8 +56,8 @@ def status(caller: Caller, *, workarea: str | None = None) -> Status:
                 for other in request.directory.keys.values()
                 if other.follows and other.person == key.person and not other.revoked
             ),
-            memories=sum(states.values()) - states.get("held", 0),
-            unreviewed=states.get("held", 0),
+            memories=approved,
+            unreviewed=held,
             disputes=len(request.view("belief").disputes()),
             sessions=sessions,
             turns=turns,

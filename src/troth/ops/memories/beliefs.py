@@ -5,17 +5,18 @@ from typing import Literal
 
 from msgspec import Struct, structs
 
-from troth.core import deciding, lookup
-from troth.model.claim import BeliefState, Claim, belief, parse_claim, parse_subject
+from troth.core import lookup
+from troth.model.claim import BeliefState, belief, parse_claim, parse_subject
 from troth.model.errors import Invalid
 from troth.model.memory import Memory, Page
 from troth.model.review import Action
-from troth.ops.memories.changes import Proposed, propose_once
+from troth.ops.memories.changes import Proposed, propose_once, signed
 from troth.ops.memories.stating import read_claim
 from troth.runtime.arguments import Limit, Offset, When, micros
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.writing import Writing
+from troth.store.queries import memories
 from troth.store.view import View
 
 
@@ -50,43 +51,38 @@ def believes(
     workarea: str | None = None,
 ) -> Belief:
     """Whether a claim is believed. `as_of` asks what was believed then; `valid_at`, what held."""
-    asked, recorded, held = parse_claim(about, claim), micros(as_of), micros(valid_at)
+    asked, recorded, valid = parse_claim(about, claim), micros(as_of), micros(valid_at)
     with caller.reading(workarea) as request:
-        view = request.view("belief", as_of=recorded, valid_at=held)
-        standing = {}
+        view = request.view("belief", as_of=recorded, valid_at=valid)
+        tokens = {name.partition("=")[0] for pair in view.oppositions for name in pair}
+        claims = memories.claims(view, asked.about, {asked.token, *tokens})
         sides: dict[str, list[str]] = {"BELIEVED_TRUE": [], "BELIEVED_FALSE": []}
         unreviewed = False
-        for id, token, value, negated, decided_at in view.select(
-            "m.id, m.token, m.value, m.negated, (SELECT decided_at FROM proposals WHERE id = m.id)",
-            "m.about IN (?*) AND m.token IN (?*)",
-            list(view.names_of(asked.about)),
-            list({asked.token, *(n.partition("=")[0] for pair in view.oppositions for n in pair)}),
-            rest="ORDER BY m.no",
-        ):
-            standing[id] = Claim(asked.about, token, value, bool(negated))
-            if (alone := belief(asked, [standing[id]], view.oppositions)) != "UNKNOWN":
+        for id, said, held in claims:
+            if (alone := belief(asked, [said], view.oppositions)) != "UNKNOWN":
                 sides[alone].append(id)
-                unreviewed |= decided_at is None or decided_at > view.until
-                pair = {asked.positive, standing[id].positive}
-                unreviewed |= any(d.held and set(d.names) == pair for d in view.declarations)
+                pair = {asked.positive, said.positive}
+                unreviewed |= held or any(
+                    d.held and set(d.names) == pair for d in view.declarations
+                )
         return Belief(
-            state=belief(asked, standing.values(), view.oppositions),
+            state=belief(asked, [said for _, said, _ in claims], view.oppositions),
             about=asked.about,
             claim=asked.spelled,
-            labels=["unreviewed"] * unreviewed,
+            labels=["unreviewed"] if unreviewed else [],
             supported_by=sides["BELIEVED_TRUE"],
             opposed_by=sides["BELIEVED_FALSE"],
             as_of=lookup.moment(recorded),
-            valid_at=lookup.moment(held),
+            valid_at=lookup.moment(valid),
         )
 
 
 def belief_in(view: View, memory: Memory) -> BeliefState:
-    """The state of what a memory says. Free text is believed while it stands undisputed."""
+    """The state of what a memory says. Free text is believed while it is valid and undisputed."""
     if memory.about and memory.claim:
-        standing = view.claims_about(memory.about).values()
-        return belief(parse_claim(memory.about, memory.claim), standing, view.oppositions)
-    if not view.select("1", "m.id = ?", memory.id):
+        claims = view.claims_about(memory.about).values()
+        return belief(parse_claim(memory.about, memory.claim), claims, view.oppositions)
+    if not memories.with_ids(view, [memory.id]):
         return "UNKNOWN"
     return "CONTRADICTED" if memory.conflicts else "BELIEVED_TRUE"
 
@@ -106,17 +102,16 @@ def recall(
     subject = parse_subject(about)
     with caller.reading(workarea) as request:
         view = request.view("belief", as_of=micros(as_of), valid_at=micros(valid_at))
-        names = list(view.names_of(subject))
-        page = lookup.page(view, "m.about IN (?*)", names, limit=limit, offset=offset)
+        nos, total = memories.page(view, limit, offset, subjects=view.names_of(subject))
         # A visible claim is affirmed by itself, so only a disputed one needs its rivals read.
         recalled = [
             Recalled(
                 **structs.asdict(memory),
                 belief=belief_in(view, memory) if memory.conflicts else "BELIEVED_TRUE",
             )
-            for memory in page
+            for memory in lookup.memories(view, nos)
         ]
-        return Page(recalled, page.total)
+        return Page(recalled, total)
 
 
 @operation("reads")
@@ -179,5 +174,4 @@ def _declare(writing: Writing, action: Action, first: str, second: str) -> Propo
     for known in writing.view("belief").declarations:
         if known.action == action and set(known.names) == {first, second}:
             return Proposed(known.id, "held" if known.held else "approved")
-    id = propose_once(writing, action, path, names=(first, second)).id
-    return Proposed(id, "approved" if deciding.sign(writing, id) else "held")
+    return signed(writing, propose_once(writing, action, path, names=(first, second)))

@@ -6,8 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from troth.core import deciding, lookup
-from troth.core.lookup import Record
-from troth.core.proposing import authorise, check_approved, check_standing, propose
+from troth.core.proposing import authorise, check_approved, check_not_ended, propose
 from troth.model import events
 from troth.model.errors import Conflict, Invalid
 from troth.model.memory import Memory, State
@@ -15,6 +14,7 @@ from troth.model.review import LASTING_ACTIONS, Action, check_decides
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.writing import Writing
+from troth.store.queries import proposals
 
 
 class Proposed(Struct):
@@ -34,8 +34,8 @@ def retire(
     """
     with caller.writing(workarea) as writing:
         [record] = lookup.require(writing, [id])
-        if not lookup.lingers(writing, record):
-            check_standing([record])
+        if not lookup.still_valid(writing, record):
+            check_not_ended([record])
         if record.state == "held" and record.proposer == writing.key.name:
             deciding.withdraw(writing, record, reason)
             return Proposed(record.id, "retired")
@@ -45,7 +45,8 @@ def retire(
                 f"{record.id} is a step, not something in force.",
                 "Reject it if it is held, or propose the opposite change.",
             )
-        return _change(writing, "retire", record.workarea, [record], note=reason, sign=True)
+        made = propose_once(writing, "retire", record.workarea, [record.id], note=reason)
+        return signed(writing, made)
 
 
 @operation("writes")
@@ -63,13 +64,13 @@ def link(
         ends = [lookup.require_memory(writing, end)[0] for end in (id, other)]
         if ends[0] == ends[1]:
             raise Invalid("link.same_memory", "A link joins two memories.", "Give two ids.")
-        check_standing(ends)
+        check_not_ended(ends)
         # It lives with the end that fewer readers see: a private one, or else the deeper.
         path = max(
             (end.workarea for end in ends),
             key=lambda p: (writing.directory.private_to(writing.key.person, p), p.count(".")),
         )
-        return _change(writing, "link", path, ends, label=label, note=note)
+        return propose_once(writing, "link", path, [end.id for end in ends], label=label, note=note)
 
 
 @operation("writes")
@@ -78,7 +79,7 @@ def mark_brief(caller: Caller, id: str, *, workarea: str | None = None) -> Propo
     with caller.writing(workarea) as writing:
         record, _ = lookup.require_memory(writing, id)
         check_approved(record)
-        return _change(writing, "brief", record.workarea, [record])
+        return propose_once(writing, "brief", record.workarea, [record.id])
 
 
 @operation("writes")
@@ -91,12 +92,12 @@ def feedback(
 ) -> Memory:
     """Say that a memory proved right or wrong. That moves its confidence and nothing else."""
     with caller.writing(workarea) as writing:
-        record, no = lookup.require_memory(writing, id)
-        check_standing([record])
+        record, _ = lookup.require_memory(writing, id)
+        check_not_ended([record])
         writing.check_may_write(record.workarea)
         check_decides(writing.key, approving=True)
         writing.append(events.Signalled(record.id, signal))
-        return lookup.memories(writing.lookup_view(), [no])[0]
+        return lookup.memories(writing.lookup_view(), [record])[0]
 
 
 def propose_once(
@@ -108,36 +109,18 @@ def propose_once(
     label: str | None = None,
     note: str | None = None,
     names: tuple[str, str] | None = None,
-) -> Record:
+) -> Proposed:
     """Propose a change, unless the caller's own waits already or it is in force for them."""
     authorise(writing, writing.key, action, path)
-    in_force, bound = writing.view("belief", at=path).in_force()
-    earlier = lookup.records(
-        writing,
-        "p.action <> 'add' AND p.action = ? AND p.workarea = ? AND COALESCE(p.label, '') = ?"
-        + (" AND p.id IN (SELECT proposal FROM targets WHERE target = ?)" if targets else "")
-        + f" AND ((p.state = 'held' AND p.proposer = ?) OR (p.action IN (?*) AND {in_force}))",
-        *(action, path, label or "", *targets[:1], writing.key.name, [*LASTING_ACTIONS], *bound),
-    )
-    aimed = lookup.targets(writing, [record.id for record in earlier])
-    for record in earlier:
+    view = writing.view("belief", at=path)
+    for record in proposals.same_change(view, writing.key.name, action, path, targets):
         named = {record.first_name, record.second_name} - {None}
-        if aimed[record.id] == [*targets] and named == set(names or ()):
-            return record
+        if record.label == label and named == set(names or ()):
+            return Proposed(record.id, record.state)
     id = propose(writing, action, path, targets, label=label, note=note, names=names)
-    return lookup.records(writing, "p.id = ?", id)[0]
+    return Proposed(id, "held")
 
 
-def _change(
-    writing: Writing,
-    action: Action,
-    path: str,
-    targets: list[Record],
-    *,
-    label: str | None = None,
-    note: str | None = None,
-    sign: bool = False,
-) -> Proposed:
-    ids = [target.id for target in targets]
-    made = propose_once(writing, action, path, ids, label=label, note=note)
-    return Proposed(made.id, "approved" if sign and deciding.sign(writing, made.id) else made.state)
+def signed(writing: Writing, made: Proposed) -> Proposed:
+    """The proposal, approved at once if the caller's own word is enough."""
+    return Proposed(made.id, "approved") if deciding.sign(writing, made.id) else made

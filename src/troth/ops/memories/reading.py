@@ -5,14 +5,15 @@ from troth.model.memory import Kind, Layer, Memory, Page
 from troth.runtime.arguments import Limit, Offset, When, micros
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
+from troth.store.queries import memories
 
 
 @operation("reads")
 def read(caller: Caller, id: str, *, workarea: str | None = None) -> Memory:
     """One memory, by id."""
     with caller.reading(workarea) as request:
-        _, no = lookup.require_memory(request, id)
-        return lookup.memories(request.lookup_view(), [no])[0]
+        record, _ = lookup.require_memory(request, id)
+        return lookup.memories(request.lookup_view(), [record])[0]
 
 
 @operation("reads")
@@ -29,9 +30,8 @@ def learnings(
     """The memories that a search from here covers, newest first."""
     with caller.reading(workarea) as request:
         view = request.view("search", as_of=micros(as_of))
-        filters = {name: value for name, value in (("kind", kind), ("layer", layer)) if value}
-        where = " AND ".join(f"m.{name} = ?" for name in filters) or "TRUE"
-        return lookup.page(view, where, *filters.values(), limit=limit, offset=offset)
+        nos, total = memories.page(view, limit, offset, kind=kind, layer=layer)
+        return Page(lookup.memories(view, nos), total)
 
 
 @operation("reads")

@@ -31,6 +31,7 @@ from troth.runtime.home import Home
 from troth.runtime.operation import operation
 from troth.runtime.request import Request
 from troth.runtime.writing import Writing
+from troth.store.queries import episodes, proposals, unfiltered
 
 MAX_NAME_BYTES = 1000  # of a subject, and of a claim
 
@@ -99,7 +100,7 @@ def keep_source(caller: Caller, name: str, text: str, *, workarea: str | None = 
     """Keep a text as a session of one turn, for `remember` to quote. A name takes one text."""
     with caller.writing(workarea) as writing:
         added = storing.add_session(caller, name, [Turn("tool", text)], workarea=workarea).added
-        if added and writing.db.value("SELECT position FROM episodes ORDER BY no DESC LIMIT 1"):
+        if added and unfiltered.position_of_newest_turn(writing.db) > 0:
             raise Conflict(
                 "source.exists", f"{name[:80]!r} names another text.", "Give this one a new id."
             )
@@ -107,21 +108,15 @@ def keep_source(caller: Caller, name: str, text: str, *, workarea: str | None = 
 
 def _quote_turn(request: Request, session: str, index: int) -> Quote:
     """It counts as the caller's evidence whoever spoke, since the caller chose it."""
-    row = request.db.row(
-        "SELECT t.body, e.at, e.no FROM sessions s JOIN episodes e ON e.session = s.no"
-        " JOIN texts t ON t.digest = e.text"
-        " WHERE s.person = ? AND s.name = ? AND e.position = ? AND +e.shelf IN (?*)"
-        " ORDER BY s.workarea = ? DESC, s.no",
-        *(request.key.person, request.home.redact(session), index),
-        *(list(request.lookup_view().shelves), request.here),
-    )
-    if row is None:
+    turns = episodes.at_position(request.lookup_view(), request.home.redact(session), index)
+    if not turns:
         raise Invalid(
             "evidence.not_found",
             f"There is no turn {index} of {session[:80]!r} to quote.",
             "Store it first, or leave it out.",
         )
-    return Quote(row[0], source_of(request.key), request.key.name, *row[1:])
+    turn = next((turn for turn in turns if turn.workarea == request.here), turns[0])
+    return Quote(turn.text, source_of(request.key), request.key.name, turn.at, turn.no)
 
 
 def _state(
@@ -182,8 +177,8 @@ def _shared_workarea(request: Request, ids: Sequence[str]) -> str:
 def edit(caller: Caller, id: str, text: str, *, workarea: str | None = None) -> Remembered:
     """Reword a memory, held or approved. The new version is the caller's; its evidence stays."""
     with caller.reading(workarea) as request:
-        record, no = lookup.require_memory(request, id)
-        draft = redraft(request, no)
+        record, _ = lookup.require_memory(request, id)
+        draft = redraft(request, record)
         draft.text, draft.claim = text, None  # other words may no longer make the claim
         likeness = survey(request, draft, record.workarea, request.key)
     with caller.writing(workarea) as writing:
@@ -201,9 +196,9 @@ def restore(caller: Caller, id: str, *, workarea: str | None = None) -> Remember
                 f"{record.id} is {record.state}.",
                 "Only restore what was retired.",
             )
-        draft = redraft(request, no)
+        draft = redraft(request, record)
         draft.said_at = request.now
-        until = lookup.cut_short(request, [no]).get(no)
+        until = unfiltered.end_dates(request.db, [no]).get(no)
         if until not in (None, draft.valid_until):  # the old version still covers the time before
             draft.valid_from = until
         likeness = survey(request, draft, record.workarea, request.key)
@@ -213,21 +208,21 @@ def restore(caller: Caller, id: str, *, workarea: str | None = None) -> Remember
 
 
 def _successors(request: Request, id: str) -> list[str]:
-    """What stands in a memory's place, however many versions later."""
-    versions, standing = [id], list[str]()
+    """What has taken a memory's place, however many versions later."""
+    versions, current = [id], list[str]()
     for version in versions:
-        later = request.db.column("SELECT proposal FROM targets WHERE target = ?", version)
+        later = proposals.aiming_at(request.db, version)
         for record in lookup.visible(request, later).values():
             if record.action == "supersede" and record.was_approved:
-                (standing if record.state == "approved" else versions).append(record.id)
-    return standing
+                (current if record.state == "approved" else versions).append(record.id)
+    return current
 
 
 @operation("writes")
 def promote(caller: Caller, id: str, *, workarea: str | None = None) -> Remembered:
     """Propose a copy of an approved memory for `universe`, shown without author or evidence."""
     with caller.reading(workarea) as request:
-        record, no = lookup.require_memory(request, id)
+        record, _ = lookup.require_memory(request, id)
         check_approved(record)
         if request.directory.in_progress(record.workarea) or record.workarea == UNIVERSE:
             raise Conflict(
@@ -235,7 +230,7 @@ def promote(caller: Caller, id: str, *, workarea: str | None = None) -> Remember
                 f"{record.id} is in progress or in universe already.",
                 "Promote from a standard workarea.",
             )
-        draft = redraft(request, no)
+        draft = redraft(request, record)
         draft.evidence, draft.branch = [], None
         likeness = survey(request, draft, UNIVERSE, request.key)
     with caller.writing(workarea) as writing:

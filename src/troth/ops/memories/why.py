@@ -5,7 +5,6 @@ from datetime import datetime
 from msgspec import Struct
 
 from troth.core import lookup
-from troth.core.lookup import Record
 from troth.model.claim import BeliefState
 from troth.model.dates import from_micros
 from troth.model.memory import Evidence, Memory
@@ -14,6 +13,8 @@ from troth.runtime.arguments import When, micros
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.request import Request
+from troth.store.queries import details, proposals
+from troth.store.queries.proposals import Record, Visible
 from troth.store.view import View
 
 
@@ -68,9 +69,9 @@ def why(
     """A memory's quotes and their sessions, author, approver, versions, premises and opponents."""
     with caller.reading(workarea) as request:
         when = micros(as_of)
-        record, no = lookup.require_memory(request, id, when)
+        record, _ = lookup.require_memory(request, id, when)
         view = request.lookup_view(when)
-        [memory] = lookup.memories(view, [no])
+        [memory] = lookup.memories(view, [record])
         evidence = lookup.evidence(request, view, [record]).get(record.id, [])
         premises = _premises(request, view, record.id, evidence)
         review = _review(record, view.until)
@@ -103,7 +104,9 @@ def evidence(
 
 def _by_id(request: Request, view: View, ids: list[str]) -> list[Memory]:
     found = lookup.visible(request, ids, view.as_of).values() if ids else ()
-    return lookup.memories(view, sorted(record.memory for record in found if record.memory))
+    return lookup.memories(
+        view, sorted((r for r in found if r.memory), key=lambda r: r.memory or 0)
+    )
 
 
 def _review(record: Record, until: int) -> Review | None:
@@ -126,30 +129,16 @@ def _review(record: Record, until: int) -> Review | None:
 def _ending(request: Request, view: View, record: Record) -> Ending | None:
     if record.state != "retired" or record.ended_at is None or record.ended_at > view.until:
         return None
-    causes = request.db.column(
-        "SELECT p.id FROM targets t JOIN proposals p ON p.id = t.proposal"
-        " WHERE t.target = ? AND p.decided_at = ?",
-        *(record.id, record.ended_at),
-    )
-    cause = next(iter(lookup.visible(request, causes, view.as_of).values()), None)
+    changes = lookup.visible(request, proposals.aiming_at(request.db, record.id), view.as_of)
+    cause = next((each for each in changes.values() if each.decided_at == record.ended_at), None)
     withdrawn = record.decided_at == record.ended_at
     reason = cause.note if cause else record.reason if withdrawn else None
     return Ending(from_micros(record.ended_at), cause.id if cause else None, reason)
 
 
-def _revisions(request: Request, view: View, record: Record) -> list[Memory]:
+def _revisions(request: Request, view: View, record: Visible) -> list[Memory]:
     """The versions joined to a memory by supersession, or nothing if it has none."""
-    chain, frontier = {record.id}, [record.id]
-    while frontier:
-        rows = request.db.rows(
-            "SELECT t.proposal, t.target FROM targets t JOIN proposals p ON p.id = t.proposal"
-            " WHERE (t.proposal IN (?*) OR t.target IN (?*)) AND p.memory IS NOT NULL"
-            " AND p.action <> 'promote' AND t.since <= ?"
-            " AND (p.state <> 'rejected' OR p.decided_at > ?)",
-            *(frontier, frontier, view.until, view.until),
-        )
-        frontier = list({id for row in rows for id in row} - chain)
-        chain.update(frontier)
+    chain = details.versions(view, record)
     return _by_id(request, view, list(chain)) if len(chain) > 1 else []
 
 
@@ -160,9 +149,9 @@ def _premises(request: Request, view: View, id: str, evidence: list[Evidence]) -
         for premise in (item.premise for item in cited):
             if premise and premise not in seen:
                 seen.add(premise)
-                record, no = lookup.require_memory(request, premise, view.as_of)
+                record, _ = lookup.require_memory(request, premise, view.as_of)
                 its_own = lookup.evidence(request, view, [record]).get(premise, [])
-                found.append(Premise(lookup.memories(view, [no])[0], supported, its_own))
+                found.append(Premise(lookup.memories(view, [record])[0], supported, its_own))
                 queue.append((premise, its_own))
     return found
 
@@ -175,16 +164,10 @@ def _warning(premise: Memory) -> str | None:
 
 
 def _links(request: Request, view: View, id: str) -> list[Link]:
-    in_force, parameters = view.in_force()
-    rows = request.db.rows(
-        "SELECT p.id, p.label, t.position, o.target FROM targets t CROSS JOIN proposals p"
-        " JOIN targets o ON o.proposal = p.id WHERE t.target = ? AND p.id = t.proposal"
-        f" AND o.position <> t.position AND p.action = 'link' AND {in_force} ORDER BY p.decided_at",
-        *(id, *parameters),
-    )
+    rows = proposals.links(view, id)
     ends = {memory.id: memory for memory in _by_id(request, view, [row[3] for row in rows])}
     return [
-        Link(link, label, position == 0, ends[other])
-        for link, label, position, other in rows
+        Link(link, label, outgoing, ends[other])
+        for link, label, outgoing, other in rows
         if other in ends
     ]

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from troth.core.waiting import waiting_count
+from troth.model.dates import from_micros
 from troth.ops.recall.injection import entries_of
 from troth.ops.sessions import notes
 from troth.render.context import Line
@@ -12,6 +13,7 @@ from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.request import Request
 from troth.search.query import snippet
+from troth.store.queries import episodes, memories
 
 _RELEVANT = 20
 _SESSIONS, _TURNS = 3, 4  # the last turns of the last sessions
@@ -43,13 +45,11 @@ def handoff(
         relevant = index.memories(goal, shelves=shelves, valid_at=request.now, limit=_RELEVANT).hits
     with caller.reading(workarea) as request:
         view = request.view("injection")
-        order = f"ORDER BY m.layer, m.no DESC LIMIT {max_tokens // 8 + 1}"
-        newest = view.select("m.no, m.layer", "TRUE", rest=order)
-        [(total,)] = view.select("COUNT(*)", "TRUE")
-        usual = [no for no, layer in newest if layer == "L1" or not goal]
+        newest = memories.identity_then_newest(view, max_tokens // 8 + 1)
+        usual = [no for no, layer in newest.items() if layer == "L1" or not goal]
         nos = list(dict.fromkeys([*view.brief(), *(hit.no for hit in relevant), *usual]))
         disputed = list(dict.fromkeys(dispute.memory for dispute in view.disputes()))
-        total -= len(nos) - len(view.once(nos))
+        total = memories.count(view) - len(nos) + len(view.once(nos))
         settled = [sides for sides in entries_of(view, nos) if len(sides) == 1]
         disputes = entries_of(view, sorted(disputed, key=set(nos).__contains__, reverse=True))
         shown = len(settled) + len({line.id for sides in disputes for line in sides})
@@ -65,14 +65,8 @@ def handoff(
 
 
 def _recent(request: Request, goal: str) -> list[list[Line]]:
-    sessions = request.db.column(
-        "SELECT no FROM sessions WHERE person = ? AND workarea = ? AND erased = 0"
-        f" ORDER BY last_at DESC LIMIT {_SESSIONS}",
-        *(request.key.person, request.here),
+    turns = episodes.latest(request.view("search"), request.here, sessions=_SESSIONS, turns=_TURNS)
+    shown = (
+        notes.Episode(f"e_{t.no}", t.session, t.role, t.text, from_micros(t.at)) for t in turns
     )
-    last = f"ORDER BY e.position DESC LIMIT {_TURNS}"
-    return [
-        [turn.line(snippet(turn.text, goal, _TURN_CHARACTERS))]
-        for no in sessions
-        for turn in notes.episodes(request, "s.no = ? AND e.role <> 'tool'", no, rest=last)
-    ]
+    return [[turn.line(snippet(turn.text, goal, _TURN_CHARACTERS))] for turn in shown]

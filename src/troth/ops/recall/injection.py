@@ -8,6 +8,7 @@ from troth.model.workarea import BRIEF_MAX_TOKENS, lineage
 from troth.render.context import Context, Line, fit
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
+from troth.store.queries import memories
 from troth.store.view import View
 
 HOST_LIMIT = 10_000  # characters: what Claude Code and Codex pass on whole
@@ -40,9 +41,7 @@ def opening_context(
         total = len(nos)
         if not nos and request.directory.private_to(request.key.person, request.here):
             most = min(max(budget, 0), 2**31) // _SMALLEST_ENTRY
-            order = f"ORDER BY m.layer, m.no DESC LIMIT {most}"
-            nos = [no for (no,) in view.select("m.no", "TRUE", rest=order)]
-            [(total,)] = view.select("COUNT(*)", "TRUE")
+            nos, total = [*memories.identity_then_newest(view, most)], memories.count(view)
         entries = entries_of(view, nos)
         context = fit(entries, total - len(nos) + len(entries), budget, max_chars)
         if shown:
@@ -82,6 +81,5 @@ def entries_of(view: View, nos: list[int]) -> list[list[Line]]:
         return []
     nos = view.once(nos)
     opponents = view.opponents(nos)
-    rows = view.select("m.no, m.id, m.text, m.state", "m.no IN (?*)", [*nos, *opponents])
-    lines = {no: Line(id, text, state == "held") for no, id, text, state in rows}
+    lines = {no: Line(*row) for no, row in memories.lines(view, [*nos, *opponents]).items()}
     return [[lines[side] for side in (no, *opponents.get(no, ()))] for no in nos if no in lines]

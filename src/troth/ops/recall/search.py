@@ -14,6 +14,7 @@ from troth.runtime.arguments import Limit, When, micros
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.search.query import Filters, Mode, snippet
+from troth.store.queries import episodes, memories
 
 
 class Found(Results[T], Generic[T]):
@@ -65,7 +66,7 @@ def search(
     """The memories that best answer a query. `explain` gives each signal's part of the score."""
     with caller.reading(workarea) as request:
         view = request.view("search", as_of=micros(as_of), valid_at=micros(valid_at))
-        only = None if as_of is None else [no for (no,) in view.select("m.no", "TRUE")]
+        only = None if as_of is None else memories.numbers(view)
     for wanted in (limit, 2 * limit):  # again only if promoted copies took some of the places
         # Outside any transaction, because a search first embeds what was written since the last.
         ranked = caller.home.index.memories(
@@ -80,10 +81,10 @@ def search(
         )
         with caller.home.backend.reading() as view.db:
             nos = [hit.no for hit in ranked.hits]
-            still = dict[int, str](view.select("m.no, m.workarea", "m.no IN (?*)", nos))
+            still = memories.workareas(view, nos)
             kept = set(view.once(nos) if UNIVERSE in still.values() else nos)
             scored = [hit for hit in ranked.hits if hit.no in still and hit.no in kept][:limit]
-            memories = lookup.memories(view, [hit.no for hit in scored])
+            found = lookup.memories(view, [hit.no for hit in scored])
         if len(kept) == len(nos) or len(nos) < wanted:
             break
     hits = [
@@ -93,7 +94,7 @@ def search(
             snippet=snippet(m.text, query),
             signals=hit.signals,
         )
-        for m, hit in zip(memories, scored, strict=True)
+        for m, hit in zip(found, scored, strict=True)
     ]
     return Found(hits, request.here, ranked.notice)
 
@@ -114,42 +115,35 @@ def search_sessions(
 ) -> Found[TurnHit]:
     """The turns of the person's own sessions that best answer a query. None of it is reviewed."""
     with caller.reading(workarea) as request:
-        shelves = request.view("search").shelves
+        view = request.view("search")
     ranked = caller.home.index.episodes(
         query,
-        shelves=shelves,
+        shelves=view.shelves,
         filters=Filters(micros(after), micros(before), host=host, role=role),
         mode=mode,
         limit=limit,
         explain=explain,
     )
-    with caller.home.backend.reading() as db:
-        rows = db.rows(
-            "SELECT e.no, s.name, e.position, e.role, t.body, e.speaker, e.at, s.host, s.workarea"
-            " FROM episodes e JOIN sessions s ON s.no = e.session JOIN texts t ON t.digest = e.text"
-            " WHERE e.no IN (?*) AND +e.shelf IN (?*)",  # the index is not trusted with who sees
-            *([hit.no for hit in ranked.hits], list(shelves)),
+    with caller.home.backend.reading() as view.db:  # the index is not trusted with who sees what
+        turns = episodes.by_number(view, [hit.no for hit in ranked.hits])
+    hits = [
+        TurnHit(
+            id=f"e_{hit.no}",
+            session=turn.session,
+            index=turn.position,
+            role=turn.role,
+            text=turn.text,
+            snippet=snippet(turn.text, query),
+            speaker=turn.speaker,
+            at=from_micros(turn.at),
+            host=turn.host,
+            workarea=turn.workarea,
+            score=hit.score,
+            signals=hit.signals,
         )
-    turns = {row[0]: row[1:] for row in rows}
-    hits = []
-    for hit in (hit for hit in ranked.hits if hit.no in turns):
-        session, index, spoken_as, text, speaker, at, spoken_in, path = turns[hit.no]
-        hits.append(
-            TurnHit(
-                id=f"e_{hit.no}",
-                session=session,
-                index=index,
-                role=spoken_as,
-                text=text,
-                snippet=snippet(text, query),
-                speaker=speaker,
-                at=from_micros(at),
-                host=spoken_in,
-                workarea=path,
-                score=hit.score,
-                signals=hit.signals,
-            )
-        )
+        for hit in ranked.hits
+        if (turn := turns.get(hit.no))
+    ]
     return Found(hits, request.here, ranked.notice)
 
 

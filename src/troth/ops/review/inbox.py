@@ -7,9 +7,8 @@ from typing import Literal
 from msgspec import Struct
 
 from troth.core import deciding, lookup
-from troth.core.lookup import Record
 from troth.core.proposing import check_said_later
-from troth.core.waiting import waiting, waiting_count
+from troth.core.waiting import inbox_of
 from troth.model import events
 from troth.model.dates import from_micros
 from troth.model.errors import Conflict, Invalid, Refused
@@ -20,7 +19,8 @@ from troth.runtime.arguments import Limit, Offset
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.request import Request
-from troth.store.view import NEVER
+from troth.store.queries import details, memories, proposals, unfiltered
+from troth.store.queries.proposals import Record, Visible
 
 
 class Decision(Struct):
@@ -42,15 +42,11 @@ def inbox(
 ) -> Page[Proposal]:
     """What waits for the caller's review, and their own held proposals, oldest first."""
     with caller.reading(workarea) as request:
-        ids, parameters = waiting(request, request.key)
-        page = f"{ids} ORDER BY proposed_at LIMIT {limit or NEVER} OFFSET {offset}"
-        found = lookup.records(
-            request, f"p.id IN (SELECT id FROM ({page}) w) ORDER BY p.proposed_at", *parameters
-        )
-        return Page(present(request, found), waiting_count(request, request.key))
+        waiting = inbox_of(request, request.key)
+        return Page(present(request, proposals.waiting(waiting, limit, offset)), waiting.count())
 
 
-def present(request: Request, records: Sequence[Record]) -> list[Proposal]:
+def present(request: Request, records: Sequence[Visible]) -> list[Proposal]:
     """Visible proposals, each with its evidence and the memories that it touches or disputes."""
     groups = defaultdict(list)
     for record in records:
@@ -59,14 +55,14 @@ def present(request: Request, records: Sequence[Record]) -> list[Proposal]:
     return [shown[record.id] for record in records]
 
 
-def _present_together(request: Request, records: list[Record]) -> list[Proposal]:
+def _present_together(request: Request, records: list[Visible]) -> list[Proposal]:
     view = request.review_view(at=records[0].workarea)
     aimed = lookup.targets(request, [r.id for r in records if r.action != "add"])
     target_ids = [id for ids in aimed.values() for id in ids]
+    proposed = [record for record in records if record.memory]
     nos = {record.memory for record in records if record.memory}
-    nos.update(view.opponents(nos))
-    nos.update(no for (no,) in view.select("m.no", "m.id IN (?*)", target_ids))
-    shown = {memory.id: memory for memory in lookup.memories(view, list(nos))}
+    related = {*view.opponents(nos), *(no for no, *_ in memories.with_ids(view, target_ids))}
+    shown = {each.id: each for each in lookup.memories(view, [*proposed, *(related - nos)])}
     evidence = lookup.evidence(request, view, records)
     names = _names(request, [id for id in target_ids if id not in shown], records[0].workarea)
     names.update((id, each.text) for id, each in shown.items())
@@ -75,7 +71,9 @@ def _present_together(request: Request, records: list[Record]) -> list[Proposal]
         memory = shown[record.id] if record.memory else None
         ids = [] if record.action == "promote" else aimed.get(record.id, [])
         targets = [shown[id] for id in ids if id in shown]
-        labels = memory.labels if memory else ["unreviewed"] * (record.state == "held")
+        labels = ["unreviewed"] if record.state == "held" else []
+        if memory:
+            labels = memory.labels
         if record.awaits_second(request.key.person):
             labels = ["unreviewed", "self_signed", *(x for x in labels if x != "self_signed")]
         return Proposal(
@@ -99,14 +97,13 @@ def _present_together(request: Request, records: list[Record]) -> list[Proposal]
 
 
 def _names(request: Request, ids: list[str], beside: str) -> dict[str, str]:
-    """The words for targets that are no standing memory: ended ones, and changes in force."""
+    """The words for targets that are not current memories: ended ones, and changes in force."""
     if not ids:
         return {}
     enclosure = request.directory.enclosure
     found = lookup.visible(request, ids).values()
     near = [r for r in found if enclosure(r.workarea) in (None, enclosure(beside))]
-    sql = "SELECT id, text FROM memories WHERE id IN (?*)"
-    words: dict[str, str] = dict(request.db.rows(sql, [record.id for record in near]))
+    words = details.texts(request.db, near)
     words |= {each.id: each.text for each in present(request, [r for r in near if not r.memory])}
     ended = {r.id: f" ({r.state} since)" for r in near if r.state not in ("held", "approved")}
     return {r.id: words.get(r.id, r.id) + ended.get(r.id, "") for r in found}
@@ -168,7 +165,7 @@ def _decide(
         ended: set[str] = set()
         for record in records:
             if record.id in ended:  # by an earlier decision of this call
-                [record] = lookup.records(writing, "p.id = ?", record.id)
+                [record] = lookup.require(writing, [record.id])
             try:
                 replaces = _rivals(writing, record) if conflicts == "supersede" else []
                 self_signed = deciding.decide(
@@ -191,7 +188,7 @@ def _decide(
     return Results(decisions)
 
 
-def _rivals(request: Request, record: Record) -> list[str]:
+def _rivals(request: Request, record: Visible) -> list[str]:
     [proposal] = present(request, [record])
     rivals = [m.id for m in proposal.conflicts if m.workarea == record.workarea]
     if not (rivals and record.state == "held"):
@@ -200,7 +197,7 @@ def _rivals(request: Request, record: Record) -> list[str]:
             f"{record.id} is not a held memory with a conflict in its own workarea.",
             "Approve it as it is, and retire what it replaces.",
         )
-    said_at = request.db.value("SELECT said_at FROM memories WHERE id = ?", record.id)
+    said_at = unfiltered.said_at(request.db, [record.id])[record.id]
     check_said_later(request, said_at, rivals)
     return rivals
 

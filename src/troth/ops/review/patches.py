@@ -8,9 +8,8 @@ from typing import Literal, get_args
 from msgspec import Struct, structs
 
 from troth.core import deciding, lookup
-from troth.core.lookup import Record
 from troth.core.reverting import propose_undoing
-from troth.core.waiting import waiting
+from troth.core.waiting import inbox_of
 from troth.model import events
 from troth.model.dates import from_micros
 from troth.model.errors import Conflict, NotFound, TrothError
@@ -23,7 +22,9 @@ from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.request import Request
 from troth.runtime.writing import Writing
-from troth.store.view import NEVER
+from troth.store.queries import memories, proposals, unfiltered
+from troth.store.queries import patches as stored
+from troth.store.queries.proposals import Record, Visible
 
 Risk = Literal["low", "medium", "high"]
 PatchState = Literal["proposed", "stale", "applied", "rejected", "regrouped"]
@@ -82,11 +83,10 @@ def curate(caller: Caller, *, ids: list[str] | None = None, workarea: str | None
     with caller.writing(workarea) as writing:
         check_decides(writing.key, approving=True)
         if ids is None:
-            query, parameters = waiting(writing, writing.key)
-            where = f"p.id IN (SELECT id FROM ({query}) w) AND p.state = 'held'"
-            records = lookup.records(writing, f"{where} ORDER BY p.proposed_at", *parameters)
-            standing = _patches(writing, "h.id IN (?*)", list({r.patch for r in records} - {None}))
-            taken = {patch.id for patch in standing if patch.state == "proposed"}
+            waiting = proposals.waiting(inbox_of(writing, writing.key))
+            records = [record for record in waiting if record.state == "held"]
+            earlier = _patches(writing, list({r.patch for r in records if r.patch}))
+            taken = {patch.id for patch in earlier if patch.state == "proposed"}
             approved = deciding.approve_by_policy(writing, [record.id for record in records])
             taken.update(approved)
             free = [r for r in records if taken.isdisjoint((r.id, r.patch))]
@@ -124,7 +124,7 @@ def _refusal(request: Request, record: Record) -> TrothError | None:
     return None
 
 
-def _compatible(request: Request, records: list[Record]) -> list[Record]:
+def _compatible(request: Request, records: list[Visible]) -> list[Visible]:
     """Without those that an earlier one would make stale, by ending what they concern."""
     aimed = lookup.targets(request, [r.id for r in records if r.action != "add"])
     ended: set[str] = set()
@@ -142,7 +142,7 @@ def patches(
 ) -> Page[Patch]:
     """The patches of the workareas that the caller reviews, newest first, without memory text."""
     with caller.reading(workarea) as request:
-        found = _patches(request, "TRUE")
+        found = _patches(request)
         return Page(found[offset:][:limit], len(found))
 
 
@@ -186,7 +186,7 @@ def revert_patch(caller: Caller, id: str, *, workarea: str | None = None) -> Dif
     with caller.writing(workarea) as writing:
         check_decides(writing.key, approving=True)
         found = _require(writing, id, "applied")
-        for earlier in _patches(writing, "h.reverts = ?", found.id):
+        for earlier in _patches(writing, stored.reverting(writing.db, found.id)):
             if earlier.state == "proposed":
                 return diff(writing, earlier.id)
         undoing = propose_undoing(writing, _members(writing, found.id))
@@ -217,7 +217,7 @@ def _decide(writing: Writing, id: str, approving: bool, reason: str | None) -> P
 
 
 def _require(request: Request, id: str, *states: PatchState) -> Patch:
-    found = _patches(request, "h.id = ?", id.strip().lower())
+    found = _patches(request, [id.strip().lower()])
     if not found:
         raise NotFound(
             "patch.not_found", f"There is no patch {id[:40]!r} here.", "Run `troth patches`."
@@ -232,30 +232,25 @@ def _require(request: Request, id: str, *states: PatchState) -> Patch:
 
 
 def _members(request: Request, id: str) -> list[Record]:
-    ids = request.db.value("SELECT members FROM patches WHERE id = ?", id).split()
-    return lookup.records(request, "p.id IN (?*) ORDER BY p.proposed_at", ids)
+    [found] = stored.in_workareas(request.db, request.reviewable(), [id])
+    return unfiltered.records(request.db, found.members.split())
 
 
-def _patches(request: Request, where: str, *parameters: object) -> list[Patch]:
+def _patches(request: Request, ids: list[str] | None = None) -> list[Patch]:
     """Those that the caller reviews every part of."""
     found, reviewed = [], request.reviewable()
-    for id, name, workarea, author, at, reverts in request.db.rows(
-        "SELECT h.id, COALESCE(t.body, ''), h.workarea, h.author, h.created_at, h.reverts"
-        f" FROM patches h LEFT JOIN texts t ON t.digest = h.name WHERE {where}"
-        " AND h.workarea IN (?*) ORDER BY h.created_at DESC",
-        *(*parameters, list(reviewed)),
-    ):
-        members = _members(request, id)
+    for row in stored.in_workareas(request.db, reviewed, ids):
+        members = unfiltered.records(request.db, row.members.split())
         if reviewed.issuperset(record.workarea for record in members):
-            state, cause = _state(request, id, members, at)
+            state, cause = _state(request, row.id, members, row.created_at)
             found.append(
                 Patch(
-                    id=id,
-                    name=name,
-                    workarea=workarea,
-                    author=author,
-                    created_at=from_micros(at),
-                    reverts=reverts,
+                    id=row.id,
+                    name=row.name,
+                    workarea=row.workarea,
+                    author=row.author,
+                    created_at=from_micros(row.created_at),
+                    reverts=row.reverts,
                     state=state,
                     stale_because=cause,
                     actions=dict(Counter(record.action for record in members)),
@@ -280,18 +275,13 @@ def _state(
             deciding.check_fresh(request, record)
     except TrothError as change:
         return "stale", change.message
-    if disputed := request.db.value(
-        "SELECT m.id FROM disputes d JOIN memories m ON m.no = d.other"
-        " JOIN memories r ON r.no = d.memory WHERE d.other IN (?*) AND d.since > ?"
-        " AND d.until = ? AND r.state = 'approved' AND +r.shelf IN (?*)",
-        *([r.memory for r in held if r.memory], made_at, NEVER),
-        list(request.review_view().shelves),
-    ):
+    nos = [record.memory for record in held if record.memory]
+    if disputed := memories.disputed_since(request.review_view(), nos, made_at):
         return "stale", f"{disputed} has since been disputed by an approved memory."
     return "proposed", None
 
 
-def _changes(request: Request, records: list[Record]) -> list[Change]:
+def _changes(request: Request, records: list[Visible]) -> list[Change]:
     assessed = ((proposal, *_risk(proposal)) for proposal in present(request, records))
     return [Change(**structs.asdict(p), risk=risk, risk_reason=why) for p, risk, why in assessed]
 

@@ -1,0 +1,127 @@
+"""All that is stored about memories that a reader may see: their fields, signals and quotes."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from troth.model.claim import Claim
+from troth.model.memory import Kind, Layer, Signal, Source, State
+from troth.model.workarea import UNIVERSE
+from troth.store.database import Database
+from troth.store.queries.proposals import Visible
+from troth.store.view import View
+
+EVIDENCE = (
+    "evidence v JOIN proposals p ON p.id = v.memory JOIN journal j ON j.seq = v.seq"
+    " LEFT JOIN episodes e ON e.no = v.episode LEFT JOIN sessions s ON s.no = e.session"
+)
+# Said again in a workarea below the memory's. Nobody proposed those words to its readers.
+REPEATED_ELSEWHERE = "(j.at > p.proposed_at AND COALESCE(s.workarea, p.workarea) <> p.workarea)"
+
+
+class Stored(NamedTuple):
+    """A row of `memories`, and then how it was decided."""
+
+    no: int
+    id: str
+    text: str
+    kind: Kind
+    layer: Layer
+    workarea: str
+    author: str
+    certainty: float
+    said_at: int
+    recorded_at: int
+    valid_from: int | None
+    valid_until: int | None
+    about: str | None
+    token: str
+    value: str | None
+    negated: int
+    tags: str  # JSON
+    triggers: str | None  # JSON
+    label: str | None
+    branch: str | None
+    state: State
+    decided_at: int | None
+    ended_at: int | None
+    self_signed: int
+    policy: str | None
+
+    @property
+    def claim(self) -> Claim | None:
+        return Claim(self.about, self.token, self.value, bool(self.negated)) if self.about else None
+
+
+class Quoted(NamedTuple):
+    memory: str
+    quote: str
+    source: Source
+    given_by: str
+    said_at: int
+    premise: str | None
+    turn: tuple[int, int, str, str | None, str | None] | None  # no, index, session, host, path
+
+
+_OF_PROPOSAL = ("decided_at", "ended_at", "self_signed", "policy")
+_COLUMNS = ", ".join(f"{'p' if name in _OF_PROPOSAL else 'm'}.{name}" for name in Stored._fields)
+
+
+def stored(view: View, wanted: Sequence[int | Visible]) -> list[Stored]:
+    """Memories by number, if they are in view, or by their records, even if they have ended."""
+    visible, bound = view.visible()
+    nos = [each for each in wanted if isinstance(each, int)]
+    opened = [each.memory for each in wanted if not isinstance(each, int) and each.memory]
+    rows = view.db.rows(
+        f"SELECT {_COLUMNS} FROM memories m JOIN proposals p ON p.id = m.id"
+        f" WHERE m.no IN (?*) AND ({visible} OR m.no + 0 IN (?*))",
+        *(list({*nos, *opened}), *bound, opened),
+    )
+    return list(map(Stored._make, rows))
+
+
+def signals(db: Database, of: Sequence[Stored], until: int) -> dict[str, list[Signal]]:
+    found = defaultdict(list)
+    for id, signal in db.rows(
+        "SELECT memory, signal FROM signals WHERE memory IN (?*) AND at <= ? ORDER BY seq",
+        *([row.id for row in of], until),
+    ):
+        found[id].append(signal)
+    return found
+
+
+def texts(db: Database, of: Sequence[Visible]) -> dict[str, str]:
+    return dict(db.rows("SELECT id, text FROM memories WHERE id IN (?*)", [r.id for r in of]))
+
+
+def quotes(view: View, of: Sequence[Visible]) -> list[Quoted]:
+    """Quotes go with their memory. Where they were said is only for the person who said them."""
+    rows = view.db.rows(
+        "SELECT v.memory, v.quote, v.source, v.given_by, v.said_at, v.premise,"
+        f" {REPEATED_ELSEWHERE}, e.shelf, s.person, e.no, e.position, s.name, s.host, s.path"
+        f" FROM {EVIDENCE} WHERE v.memory IN (?*) AND j.at <= ? ORDER BY v.seq, v.position",
+        *([record.id for record in of if record.workarea != UNIVERSE], view.until),
+    )
+    found = []
+    for row in rows:
+        elsewhere, shelf, person = row[6:9]
+        own = person == view.person and shelf in view.shelves
+        if own or not elsewhere:
+            found.append(Quoted._make((*row[:6], row[9:] if own else None)))
+    return found
+
+
+def versions(view: View, of: Visible) -> set[str]:
+    """The ids joined to a memory by supersession, its own included."""
+    chain, frontier = {of.id}, [of.id]
+    while frontier:
+        rows = view.db.rows(
+            "SELECT t.proposal, t.target FROM targets t JOIN proposals p ON p.id = t.proposal"
+            " WHERE (t.proposal IN (?*) OR t.target IN (?*)) AND p.memory IS NOT NULL"
+            " AND p.action <> 'promote' AND t.since <= ?"
+            " AND (p.state <> 'rejected' OR p.decided_at > ?)",
+            *(frontier, frontier, view.until, view.until),
+        )
+        frontier = list({id for row in rows for id in row} - chain)
+        chain.update(frontier)
+    return chain

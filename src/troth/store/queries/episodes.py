@@ -1,0 +1,114 @@
+"""A person's own sessions and their turns, in the workareas of a view."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from troth.model.episode import Role
+from troth.store.view import View
+
+
+class StoredTurn(NamedTuple):
+    no: int
+    session: str
+    position: int
+    role: Role
+    text: str
+    speaker: str | None
+    at: int
+    host: str | None
+    workarea: str
+
+
+class ReadSession(NamedTuple):
+    """A session that an extractor has read."""
+
+    no: int
+    name: str
+    workarea: str
+    host: str | None
+    path: str | None
+    cwd: str | None
+    branch: str | None
+    started_at: int
+    last_at: int
+    recap: str | None  # JSON
+    opening: str | None  # the start of the first request
+
+
+def _turns(view: View, where: str, *parameters: object, rest: str = "") -> list[StoredTurn]:
+    own, bound = view.own_turns()
+    rows = view.db.rows(
+        "SELECT e.no, s.name, e.position, e.role, t.body, e.speaker, e.at, s.host, s.workarea"
+        " FROM sessions s JOIN episodes e ON e.session = s.no JOIN texts t ON t.digest = e.text"
+        f" WHERE {where} AND {own} {rest}",
+        *(*parameters, *bound),
+    )
+    return list(map(StoredTurn._make, rows))
+
+
+def by_number(view: View, nos: list[int]) -> dict[int, StoredTurn]:
+    return {turn.no: turn for turn in _turns(view, "e.no IN (?*)", nos)}
+
+
+def at_position(view: View, session: str, position: int) -> list[StoredTurn]:
+    """One for each session of that name, oldest first."""
+    where = "s.person = ? AND s.name = ? AND e.position = ?"
+    return _turns(view, where, view.person, session, position, rest="ORDER BY s.no")
+
+
+def latest(view: View, path: str, *, sessions: int, turns: int) -> list[StoredTurn]:
+    """The last turns of a workarea's last sessions, newest first, without tools' output."""
+    nos = view.db.column(
+        "SELECT no FROM sessions WHERE person = ? AND workarea = ? AND erased = 0"
+        f" ORDER BY last_at DESC LIMIT {sessions}",
+        *(view.person, path),
+    )
+    where, last = "s.no = ? AND e.role <> 'tool'", f"ORDER BY e.position DESC LIMIT {turns}"
+    return [turn for no in nos for turn in _turns(view, where, no, rest=last)]
+
+
+def count(view: View) -> tuple[int, int]:
+    """How many sessions there are, and how many turns."""
+    [(sessions, turns)] = view.db.rows(
+        "SELECT COUNT(*), CAST(COALESCE(SUM(turns), 0) AS BIGINT) FROM sessions"
+        " WHERE person = ? AND erased = 0 AND workarea IN (?*)",
+        *(view.person, list(view.scope.workareas)),
+    )
+    return sessions, turns
+
+
+def per_period(view: View, period: int, since: int) -> dict[int, int]:
+    own, bound = view.own_turns()
+    sql = f"SELECT e.at / {period}, COUNT(*) FROM episodes e WHERE e.at >= ? AND {own} GROUP BY 1"
+    return dict(view.db.rows(sql, since, *bound))
+
+
+def workarea_of(view: View, session: int) -> str | None:
+    sql = "SELECT workarea FROM sessions WHERE no = ? AND person = ?"
+    path: str | None = view.db.value(sql, session, view.person)
+    return path if path in view.scope.workareas else None
+
+
+def read_sessions(view: View, paths: Sequence[str], opening: int) -> list[ReadSession]:
+    own, bound = view.own_turns()
+    rows = view.db.rows(
+        "SELECT s.no, s.name, s.workarea, s.host, s.path, s.cwd, s.branch, s.started_at, s.last_at,"
+        " (SELECT body FROM texts WHERE digest = s.summary),"
+        f" (SELECT SUBSTR(t.body, 1, {opening}) FROM episodes e JOIN texts t ON t.digest = e.text"
+        f"  WHERE e.session = s.no AND e.role = 'user' AND {own} ORDER BY e.position LIMIT 1)"
+        " FROM sessions s WHERE s.person = ? AND s.workarea IN (?*) AND s.erased = 0"
+        " AND s.extracted > 0 ORDER BY s.no",
+        *(*bound, view.person, list(view.scope.workareas.intersection(paths))),
+    )
+    return list(map(ReadSession._make, rows))
+
+
+def quoted_by(view: View, paths: Sequence[str]) -> list[tuple[int, str, str, str]]:
+    """The memories that quote the sessions of some workareas: session, id, text and state."""
+    return view.db.rows(
+        "SELECT s.no, m.id, m.text, m.state FROM evidence v JOIN episodes e ON e.no = v.episode"
+        " JOIN sessions s ON s.no = e.session JOIN memories m ON m.id = v.memory"
+        " WHERE s.person = ? AND s.workarea IN (?*) AND s.erased = 0 AND s.extracted > 0"
+        " AND m.state IN ('held', 'approved') AND +m.shelf IN (?*) ORDER BY m.no",
+        *(view.person, list(paths), list(view.shelves)),
+    )

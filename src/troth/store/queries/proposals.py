@@ -1,0 +1,158 @@
+"""Proposals, and the memories that share their ids, as one reader may see them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple, NewType
+
+from troth.model.access import Key
+from troth.model.memory import State
+from troth.model.review import LASTING_ACTIONS, Action, Party
+from troth.store.database import Database
+from troth.store.queries.inbox import Inbox
+from troth.store.view import NEVER, View
+
+
+class Record(NamedTuple):
+    """A row of `proposals`."""
+
+    id: str
+    action: Action
+    workarea: str
+    state: State
+    proposer: str
+    person: str
+    by_human: int
+    memory: int | None
+    proposed_at: int
+    label: str | None
+    note: str | None
+    first_name: str | None
+    second_name: str | None
+    decider: str | None
+    decided_at: int | None
+    policy: str | None
+    self_signed: int
+    reason: str | None
+    seconder: str | None
+    shared_at: int | None
+    ended_at: int | None
+    patch: str | None
+
+    @property
+    def party(self) -> Party:
+        return Party(self.proposer, self.person, bool(self.by_human))
+
+    @property
+    def was_approved(self) -> bool:
+        return bool(self.shared_at or self.self_signed)
+
+    def awaits_second(self, person: str) -> bool:
+        """Whether it is self-signed, and so still needs review before it reaches `person`."""
+        return (
+            bool(self.self_signed)
+            and self.state == "approved"
+            and self.action in LASTING_ACTIONS
+            and self.seconder is None
+            and self.person != person
+        )
+
+
+# A record that its reader may see. Only this module makes one, and only these can be shown.
+Visible = NewType("Visible", Record)
+
+SELECT_RECORDS = f"SELECT {', '.join(f'p.{name}' for name in Record._fields)} FROM proposals p"
+
+
+def by_id(
+    view: View, key: Key, reviewed: Callable[[], Collection[str]], ids: Sequence[str]
+) -> dict[str, Visible]:
+    """Those that are or were in view, or that the key is asked to review."""
+    sql = f"{SELECT_RECORDS} WHERE p.id IN (?*) AND p.proposed_at <= ? AND p.state <> 'erased'"
+    found = [Record(*row) for row in view.db.rows(sql, list(ids), view.until)]
+    stood_in_view = set(
+        view.db.column(
+            "SELECT memory FROM standings WHERE memory IN (?*) AND +shelf IN (?*) AND since <= ?",
+            *([record.memory for record in found if record.memory], list(view.shelves), view.until),
+        )
+    )
+
+    def in_view(record: Record) -> bool:
+        if record.memory:
+            return record.memory in stood_in_view
+        signed_here = record.self_signed and record.person == key.person
+        return record.workarea in view.scope.workareas and bool(
+            record.shared_at or signed_here or record.proposer == key.name
+        )
+
+    def to_review(record: Record) -> bool:
+        if record.action == "status" and key.administers:
+            return True
+        unapproved = record.shared_at > view.until if record.shared_at else not record.self_signed
+        return (unapproved or record.awaits_second(key.person)) and record.workarea in reviewed()
+
+    return {r.id: Visible(r) for r in found if in_view(r) or to_review(r)}
+
+
+def waiting(inbox: Inbox, limit: int | None = None, offset: int = 0) -> list[Visible]:
+    """Oldest first."""
+    page = f"{inbox.sql} ORDER BY proposed_at LIMIT {limit or NEVER} OFFSET {offset}"
+    sql = f"{SELECT_RECORDS} WHERE p.id IN (SELECT id FROM ({page}) w) ORDER BY p.proposed_at"
+    return [Visible(Record(*row)) for row in inbox.db.rows(sql, *inbox.parameters)]
+
+
+def same_change(
+    view: View, proposer: str, action: Action, path: str, aimed: Sequence[str]
+) -> list[Visible]:
+    """Proposals of one action on these targets: the proposer's held ones, and those in force."""
+    in_force, bound = view.in_force()
+    if aimed:
+        near, nearby = "p.id IN (SELECT proposal FROM targets WHERE target = ?)", aimed[0]
+    else:
+        near, nearby = "p.action <> 'add' AND p.workarea = ?", path
+    rows = view.db.rows(
+        f"{SELECT_RECORDS} WHERE {near} AND p.action = ?"
+        f" AND ((p.state = 'held' AND p.proposer = ?) OR (p.action IN (?*) AND {in_force}))",
+        *(nearby, action, proposer, [*LASTING_ACTIONS], *bound),
+    )
+    found = [Record(*row) for row in rows]
+    theirs = targets(view.db, [record.id for record in found]) if found else {}
+    return [Visible(r) for r in found if r.workarea == path and theirs[r.id] == [*aimed]]
+
+
+def topics(view: View) -> dict[str, str]:
+    """The topic of each memory that has one. The latest approval counts."""
+    in_force, bound = view.in_force()
+    return dict(
+        view.db.rows(
+            "SELECT t.target, p.note FROM proposals p JOIN targets t ON t.proposal = p.id"
+            f" WHERE p.action = 'topic' AND p.note <> '' AND {in_force} ORDER BY p.decided_at",
+            *bound,
+        )
+    )
+
+
+def links(view: View, id: str) -> list[tuple[str, str, bool, str]]:
+    """Each link of a memory: its id and label, whether it starts there, and its other end."""
+    in_force, bound = view.in_force()
+    rows = view.db.rows(
+        "SELECT p.id, p.label, t.position, o.target FROM targets t CROSS JOIN proposals p"
+        " JOIN targets o ON o.proposal = p.id WHERE t.target = ? AND p.id = t.proposal"
+        f" AND o.position <> t.position AND p.action = 'link' AND {in_force} ORDER BY p.decided_at",
+        *(id, *bound),
+    )
+    return [(link, label, position == 0, other) for link, label, position, other in rows]
+
+
+def targets(db: Database, ids: Sequence[str]) -> dict[str, list[str]]:
+    """The ids that each proposal aims at. Like any id, they go through `by_id` to be shown."""
+    aimed = defaultdict(list)
+    for proposal, target in db.rows(
+        "SELECT proposal, target FROM targets WHERE proposal IN (?*) ORDER BY position", list(ids)
+    ):
+        aimed[proposal].append(target)
+    return aimed
+
+
+def aiming_at(db: Database, id: str) -> list[str]:
+    """The ids of the proposals that have this one as a target."""
+    return db.column("SELECT proposal FROM targets WHERE target = ?", id)
