@@ -80,7 +80,7 @@ def test_a_write_whose_answer_cannot_be_kept_is_undone(http, memory, monkeypatch
 
     body = {"text": "Deploys go out on Tuesdays"}
     with monkeypatch.context() as patch:
-        patch.setattr(idempotency, "_keep", full)
+        patch.setattr(idempotency.answers, "add", full)
         assert http.post("/api/remember", json=body, headers=ONCE).status_code == 503
     query = {"query": "deploys", "mode": "keyword"}
     assert http.post("/api/search", json=query).json()["results"] == []

@@ -244,6 +244,16 @@ class Erased(Tagged, tag="erased"):
     unnamed: list[int] = []  # episodes that stay, and lose their speaker
 
 
+class SigningKeyReplaced(Tagged, tag="home.key_replaced"):
+    """The old key was lost. Only an anchor from before still vouches for the earlier entries."""
+
+    public_key: str
+
+
+class ClockCorrected(Tagged, tag="home.clock_corrected"):
+    """Earlier entries that are dated after this one count as made just before it."""
+
+
 Event = (
     HomeCreated
     | KeyIssued
@@ -266,6 +276,8 @@ Event = (
     | Signalled
     | PatchMade
     | Erased
+    | SigningKeyReplaced
+    | ClockCorrected
 )
 
 

@@ -32,8 +32,8 @@ def back_up(home: "Home", folder: "StrPath | None" = None, *, with_key: bool = T
     draft = None
     try:
         os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
-        draft = tempfile.mkdtemp(".partial", dir=os.path.dirname(path))
-        if with_key:
+        draft = tempfile.mkdtemp(".partial", _draft_prefix(path), os.path.dirname(path))
+        if with_key and os.path.exists(home.signing_key_path):
             with open(home.signing_key_path, "rb") as key, _new(draft, "signing.key") as copy:
                 copy.write(key.read())
                 copy.flush()
@@ -51,12 +51,24 @@ def back_up(home: "Home", folder: "StrPath | None" = None, *, with_key: bool = T
         raise Unavailable(
             "backup.failed",
             f"The backup {path} could not be made: {error.strerror}.",
-            "Check the folder's permissions and free space, and that the signing key is there.",
+            "Check the folder's permissions and free space.",
         ) from error
     finally:
         if draft:
             shutil.rmtree(draft, ignore_errors=True)
     return path
+
+
+def _draft_prefix(path: str) -> str:
+    return f"{os.path.basename(path)[:40]}."
+
+
+def remove_drafts(path: str) -> None:
+    """Remove what killed attempts at the backup `path` left beside it."""
+    folder = os.path.dirname(path)
+    for name in os.listdir(folder) if os.path.isdir(folder) else ():
+        if name.startswith(_draft_prefix(path)) and name.endswith(".partial"):
+            shutil.rmtree(os.path.join(folder, name))
 
 
 def _new(folder: str, name: str) -> BinaryIO:

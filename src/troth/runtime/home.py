@@ -14,6 +14,7 @@ from troth.runtime.place import storable
 from troth.store import schema
 from troth.store.database import Backend, Database
 from troth.store.directory import Directory
+from troth.store.queries import head
 
 if TYPE_CHECKING:
     from troth.search.index import Index
@@ -39,7 +40,12 @@ class Home:
     """Safe to share between threads."""
 
     def __init__(
-        self, path: StrPath | None = None, *, create: bool = True, patience: float = 120.0
+        self,
+        path: StrPath | None = None,
+        *,
+        create: bool = True,
+        patience: float = 120.0,
+        migrate: bool = True,
     ) -> None:
         """`patience` is how many seconds to wait for the store."""
         self.path = home_path(path)
@@ -51,19 +57,17 @@ class Home:
         with ExitStack() as unless_usable:
             unless_usable.callback(self.close)
             with self.backend.reading() as db:
-                version = (
-                    db.value("SELECT version FROM head") if schema.exists(db, "head") else None
-                )
+                version = head.version(db)
             if version is None and not create:
                 raise self._missing()
             if version is None:
                 self._create()
-            elif version < schema.VERSION:
-                from troth.runtime.migrating import migrate
-
-                migrate(self)
-            else:
+            elif version >= schema.VERSION:
                 schema.check_version(version)
+            elif migrate:
+                from troth.runtime.migrating import bring_up_to_date
+
+                bring_up_to_date(self, patience)
             unless_usable.pop_all()
 
     def close(self) -> None:
@@ -100,7 +104,7 @@ class Home:
 
     def directory(self, db: Database) -> Directory:
         journal: Journal | None = getattr(self._active, "journal", None)
-        stamp = journal.directory_stamp if journal else db.value("SELECT directory_hash FROM head")
+        stamp = journal.directory_stamp if journal else head.read(db).directory_stamp
         directory = self._directory
         if directory is None or directory.stamp != stamp:
             directory = self._directory = Directory(db, stamp)
@@ -174,7 +178,7 @@ class Home:
         from troth.store.journal import create_tables
 
         with self.backend.writing() as db:
-            if schema.exists(db, "head"):
+            if head.version(db):
                 return  # another process was first
             self.signer = Signer(self.signing_key_path, create=True)
             create_tables(db)

@@ -1,20 +1,96 @@
-"""Opening a store of an older format: back it up, then migrate it."""
+"""Opening a store of an older format: back it up, then migrate it in one transaction."""
 
 import os
-from typing import TYPE_CHECKING
+import sys
+import time
+from contextlib import closing, suppress
 
-from troth.runtime.backups import back_up
-from troth.store import migration, schema
+from troth.model.errors import TrothError, Unavailable
+from troth.runtime.home import Home
+from troth.store import schema
+from troth.store.database import Database
+from troth.store.queries import head
 
-if TYPE_CHECKING:
-    from troth.runtime.home import Home
+_ENOUGH_PATIENCE = 30.0  # seconds
+_SHORT_WAIT = 4.0  # seconds: half of a hook's time limit
 
 
-def migrate(home: "Home") -> None:
+def bring_up_to_date(home: Home, patience: float) -> None:
+    """A caller with little time, such as a hook, leaves the work to a process that outlives it."""
+    if patience >= _ENOUGH_PATIENCE:
+        migrate(home, wait=True)
+        return
+    from troth.runtime import background
+
+    background.start(__name__, home.path)
+    deadline = time.monotonic() + _SHORT_WAIT
+    while time.monotonic() < deadline:
+        time.sleep(0.05)
+        with suppress(Unavailable), home.backend.reading() as db:  # PostgreSQL may make it wait
+            if head.version(db) == schema.VERSION:
+                return
+    raise Unavailable(
+        "store.migrating",
+        "The store is being upgraded in the background, and memory is back when that is done.",
+        "If this lasts, run `troth status` in a terminal: it finishes the upgrade or says why not.",
+    )
+
+
+def migrate(home: Home, *, wait: bool) -> None:
+    """Without `wait`, do nothing if another process of this home is already migrating."""
+    from filelock import FileLock, Timeout
+
+    # Waiting here has no time limit, whereas waiting for the store's write lock has.
+    lock = FileLock(os.path.join(home.path, "migration.lock"), blocking=wait, mode=0o600)
+    try:
+        with suppress(Timeout), lock:
+            try:
+                _migrate(home, damaged=False)
+            except Unavailable as error:
+                if error.code != "store.corrupt":
+                    raise
+                _migrate(home, damaged=True)
+                home.backend.purge()
+    except OSError as error:
+        raise Unavailable(
+            "store.older_format",
+            f"The store in {home.path} must be upgraded, and cannot be: {error.strerror}.",
+            "Run `troth status` once where the home can be written, outside any sandbox.",
+        ) from error
+
+
+def _migrate(home: Home, *, damaged: bool) -> None:
+    from troth.store import migration
+    from troth.store.copying import abandon
+
     with home.backend.writing() as db:
-        if db.value("SELECT version FROM head") == schema.VERSION:
-            return  # another process was first
+        if (found := head.version(db) or 0) >= schema.VERSION:  # another process was first
+            schema.check_version(found)
+            return
         migration.check(db)
-        back_up(home, with_key=os.path.exists(home.signing_key_path))
+        saved = _back_up_once(home, db)
+        if sys.stderr and sys.stderr.isatty():
+            print(f"Upgrading the store, once. Its backup is {saved}", file=sys.stderr)
+        if damaged:
+            abandon(db, keep=schema.tables_of(migration.FORMAT_1))
         migration.migrate(db)
-        home.index.reset(db)
+        home.index.reset(db, keep_vectors=True)
+
+
+def _back_up_once(home: Home, db: Database) -> str:
+    """The name says what is in it, so an attempt that was killed leaves no second copy."""
+    from troth.runtime import backups
+    from troth.store import migration
+
+    path = os.path.join(home.path, backups.FOLDER, migration.backup_name(db))
+    if os.path.isdir(path):
+        return path
+    backups.remove_drafts(path)
+    # A key that its owner keeps outside the home is not copied into it unasked.
+    in_home = os.path.dirname(home.signing_key_path) == home.path
+    return backups.back_up(home, path, with_key=in_home)
+
+
+if __name__ == "__main__":
+    with suppress(TrothError), closing(Home(sys.argv[1], create=False, migrate=False)) as older:
+        migrate(older, wait=False)

@@ -14,7 +14,7 @@ from troth.runtime.place import Place
 from troth.runtime.registering import news_of
 from troth.runtime.request import Request
 from troth.store.journal import Journal
-from troth.store.queries import numbers, storing
+from troth.store.queries import cursors, numbers, storing
 
 if TYPE_CHECKING:
     from troth.runtime.caller import Caller
@@ -93,10 +93,6 @@ class Writing(Request):
         return path
 
     def keep(self, topic: str, name: str, body: str) -> None:
-        """Set a piece of the person's working state."""
+        """Set one of the person's cursors."""
         self.check_writer()
-        self.db.run(
-            "INSERT INTO bookmarks VALUES (?, ?, ?, ?)"
-            " ON CONFLICT (person, topic, name) DO UPDATE SET body = excluded.body",
-            *(self.key.person, topic, name, body),
-        )
+        cursors.put(self.db, cursors.Cursor(self.key.person, topic, name, body))

@@ -5,6 +5,7 @@ Writing to it is light. numpy and the model are imported by the first search tha
 
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 from troth.search import models, tables
@@ -35,10 +36,12 @@ class Index:
         """Call at the end of every write: what it wrote is then found by keyword."""
         tables.follow(db)
 
-    def reset(self, db: Database) -> None:
-        tables.drop(db)
-        tables.create(db)
-        tables.follow(db)
+    def reset(self, db: Database, *, keep_vectors: bool = False) -> None:
+        """Make it anew. With `keep_vectors`, a text that has not changed is not embedded again."""
+        with tables.vectors_kept(db) if keep_vectors else nullcontext():
+            tables.drop(db)
+            tables.create(db)
+            tables.follow(db)
 
     def embed_pending(self, progress: Callable[[int, int], None] | None = None) -> int:
         """Embed what has no vector, or one from another model. Returns how many texts that was."""

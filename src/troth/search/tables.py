@@ -9,11 +9,13 @@ import os
 import struct
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import NamedTuple
 from zlib import crc32
 
 from troth.search.text import count_terms, name_term
+from troth.store import schema
 from troth.store.database import Database, Row
 
 OFF_SHELF = -1  # retired memories stay indexed, for searches of the past
@@ -95,6 +97,29 @@ def create(db: Database) -> None:
 def drop(db: Database) -> None:
     for name in NAMES:
         db.run(f"DROP TABLE IF EXISTS {name}")
+
+
+@contextmanager
+def vectors_kept(db: Database) -> Iterator[None]:
+    """Set the vectors aside while the index is made anew, and then give them to the same texts."""
+    names = [name for name, _ in TABLES]
+    if not all(schema.exists(db, name) for name in (*names, "search_state")):
+        yield
+        return
+    before = state(db)
+    for name in names:
+        db.run(
+            f"CREATE TABLE kept_{name} AS SELECT no, checksum, vectors FROM {name} "
+            "WHERE vectors IS NOT NULL"
+        )
+    yield
+    for name in names:
+        db.run(
+            f"UPDATE {name} AS i SET vectors = kept.vectors FROM kept_{name} kept "
+            "WHERE kept.no = i.no AND kept.checksum = i.checksum"
+        )
+        db.run(f"DROP TABLE kept_{name}")
+    db.run("UPDATE search_state SET model = ?, fingerprint = ?", before.model, before.fingerprint)
 
 
 def state(db: Database) -> State:

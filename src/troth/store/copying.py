@@ -1,7 +1,7 @@
 """Whole-store steps that SQL alone cannot take."""
 
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 
 import apsw
 
@@ -9,6 +9,7 @@ from troth.store import migration, schema
 from troth.store.audit import NONSENSE, Broken, pages, primary_key
 from troth.store.database import Database
 from troth.store.journal import replay
+from troth.store.queries import head
 from troth.store.sqlite import FAULTS, SqliteDatabase, explain
 
 
@@ -17,6 +18,7 @@ def copy_store(db: Database, path: str, index: Callable[[Database], None]) -> No
     try:
         with closing(apsw.Connection(path)) as connection:
             copy = SqliteDatabase(connection)
+            is_current = head.version(db) == schema.VERSION
             if isinstance(db, SqliteDatabase):
                 # From a connection of its own: SQLite copies nothing from one that is writing.
                 with (
@@ -24,8 +26,10 @@ def copy_store(db: Database, path: str, index: Callable[[Database], None]) -> No
                     connection.backup("main", source, "main") as pagewise,
                 ):
                     pagewise.step()
+                if not is_current:  # an erasure that was cut short may have left words in it
+                    with suppress(apsw.CorruptError):
+                        copy.run("VACUUM")
                 return
-            is_current = db.value("SELECT version FROM head") == schema.VERSION
             script = f"{schema.JOURNAL};{schema.WORKING}" if is_current else migration.FORMAT_1
             with connection:
                 schema.create(copy, script)

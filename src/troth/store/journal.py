@@ -14,6 +14,7 @@ from troth.store import schema
 from troth.store.chain import GENESIS, Entry, Signer, digest
 from troth.store.database import Database
 from troth.store.projection import Projection
+from troth.store.queries import head
 
 decode_event = msgspec.json.Decoder(Event).decode
 
@@ -25,12 +26,7 @@ class Journal:
         self.db = db
         self._signer = signer
         self._projection = Projection(db)
-        self.seq: int
-        self.at: int
-        self.directory_stamp: str
-        self.seq, self.at, self._hash, signature, self.directory_stamp = db.rows(
-            "SELECT seq, at, hash, signature, directory_hash FROM head"
-        )[0]
+        self.seq, self.at, self._hash, signature, self.directory_stamp = head.read(db)
         self._signed = self.seq
         # Signing on top of a forged head would make the forgery verify.
         if self.seq and signature != signer.sign(self.seq, self._hash):
@@ -66,11 +62,9 @@ class Journal:
         """Sign the head, and say whether anything was appended."""
         if self.seq == self._signed:
             return False
-        self.db.run(
-            "UPDATE head SET seq = ?, at = ?, hash = ?, signature = ?, directory_hash = ?",
-            *(self.seq, self.at, self._hash),
-            *(self._signer.sign(self.seq, self._hash), self.directory_stamp),
-        )
+        signature = self._signer.sign(self.seq, self._hash)
+        signed = head.Head(self.seq, self.at, self._hash, signature, self.directory_stamp)
+        head.write(self.db, signed)
         self._signed = self.seq
         return True
 

@@ -1,11 +1,12 @@
 """Brings the tables of an older format up to date. The journal and its texts never change."""
 
-import os
+import re
 
-from troth.store import schema
-from troth.store.audit import NONSENSE, Audit, Broken, scratch
+from troth.store import bookmarks, schema
+from troth.store.audit import NONSENSE, Audit, Broken, pages, scratch
 from troth.store.database import Database
 from troth.store.journal import replay
+from troth.store.queries import head
 
 # The tables of format 1 that its journal cannot remake.
 FORMAT_1 = """
@@ -41,9 +42,20 @@ def check(db: Database) -> None:
 
 def migrate(db: Database) -> None:
     """Run it inside one write transaction, so that a kill leaves the old format whole."""
-    schema.create(db, schema.WORKING.replace("TABLE ", "TABLE IF NOT EXISTS "))
+    schema.create(db, re.sub("CREATE (TABLE|INDEX)", r"\g<0> IF NOT EXISTS", schema.WORKING))
+    for page in pages(db, "bookmarks", ["person", "topic", "name"]):
+        bookmarks.load_own(db, page)
+    db.run("DROP TABLE bookmarks")
     try:
         replay(db, db)
     except NONSENSE:
         raise Broken("journal", "The journal cannot be replayed.").refusal(_UNCHANGED) from None
-    db.run("UPDATE head SET version = ?, directory_hash = ?", schema.VERSION, os.urandom(32).hex())
+    # A running Troth of format 1 never looks at the version again, but it does read this column.
+    db.run("ALTER TABLE head RENAME COLUMN directory_hash TO directory_stamp")
+    db.run("UPDATE head SET version = ?", schema.VERSION)
+    head.expire_caches(db)
+
+
+def backup_name(db: Database) -> str:
+    version, seq, last = db.rows("SELECT version, seq, hash FROM head")[0]
+    return f"format-{version}-entry-{seq}-{last[:8]}"

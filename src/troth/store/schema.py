@@ -13,7 +13,7 @@ CREATE TABLE journal (
 CREATE TABLE texts (digest TEXT PRIMARY KEY, salt TEXT NOT NULL, body TEXT NOT NULL);
 CREATE TABLE head (
     version BIGINT NOT NULL, seq BIGINT NOT NULL, at BIGINT NOT NULL, hash TEXT NOT NULL,
-    signature TEXT NOT NULL, directory_hash TEXT NOT NULL)
+    signature TEXT NOT NULL, directory_stamp TEXT NOT NULL)
 """
 
 # Derived from the journal alone, so `verify` can replay it and compare.
@@ -116,8 +116,8 @@ WORKING = """
 CREATE TABLE scratchpad (
     person TEXT NOT NULL, workarea TEXT NOT NULL, number BIGINT NOT NULL, text TEXT NOT NULL,
     done BIGINT NOT NULL, PRIMARY KEY (person, workarea, number));
-CREATE TABLE bookmarks (
-    person TEXT NOT NULL, topic TEXT NOT NULL, name TEXT NOT NULL, body TEXT NOT NULL,
+CREATE TABLE cursors (
+    person TEXT NOT NULL, topic TEXT NOT NULL, name TEXT NOT NULL, position TEXT NOT NULL,
     PRIMARY KEY (person, topic, name));
 CREATE TABLE logins (
     token_hash TEXT PRIMARY KEY, kind TEXT NOT NULL, secret_hash TEXT NOT NULL,

@@ -12,6 +12,7 @@ from starlette.routing import Route
 
 from troth.model.errors import Unavailable
 from troth.runtime.home import Home
+from troth.store.queries import head
 from troth.web.calls import in_thread, json_response
 
 _BOUNDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
@@ -46,7 +47,7 @@ def _gauges(home: Home) -> dict[str, int]:
     with suppress(Unavailable), home.backend.reading() as db:
         return {
             "store_up": 1,
-            "journal_entries": db.value("SELECT seq FROM head"),
+            "journal_entries": head.read(db).seq,
             "embeddings_pending": home.index.status(db).pending,
         }
     return {"store_up": 0}

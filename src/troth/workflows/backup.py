@@ -1,7 +1,5 @@
 """Backing up and rebuilding: work on the whole store, for whoever holds its files."""
 
-import os
-
 from msgspec import Struct
 
 from troth.model.errors import Refused, Unavailable
@@ -11,6 +9,7 @@ from troth.runtime.home import StrPath
 from troth.runtime.operation import Client
 from troth.store import schema
 from troth.store.database import Database
+from troth.store.queries import head
 
 __all__ = ["back_up", "check_journal", "own_backups"]
 
@@ -78,7 +77,7 @@ def remake(caller: Caller, db: Database) -> None:
     """Replay the journal, and make every running process drop what it has cached."""
     from troth.store.journal import replay
 
-    total = db.value("SELECT seq FROM head")
+    total = head.read(db).seq
     replay(db, db, lambda seq: caller.progress(seq, total))
     caller.home.index.reset(db)
-    db.run("UPDATE head SET directory_hash = ?", os.urandom(32).hex())
+    head.expire_caches(db)

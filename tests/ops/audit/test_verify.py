@@ -133,7 +133,7 @@ def test_a_running_process_drops_what_it_cached_before_a_rebuild(memory, member,
     ana = member("ana")
     sql("INSERT INTO grants VALUES ('ana', 'universe.owner', 'grant')")
     sql("UPDATE search_memories SET terms = ?, counts = ?", b"", b"")
-    sql("UPDATE head SET directory_hash = 'other'")
+    sql("UPDATE head SET directory_stamp = 'other'")
     assert ana.learnings(workarea="owner") == memory.search("kestrel", mode="keyword") == []
     memory.rebuild()
     assert "universe.owner" not in repr(ana.workareas())

@@ -38,7 +38,7 @@ def test_neither_the_cookie_nor_the_store_holds_what_would_log_in(visit, anas_ke
     assert {"HttpOnly", "SameSite=lax", "Path=/ui"} <= set(cookie.split("; "))
     assert anas_key not in cookie and "Secure" not in cookie
     with served.home.backend.reading() as db:
-        [kept] = db.rows("SELECT * FROM bookmarks")
+        [kept] = db.rows("SELECT * FROM logins")
     assert ana.cookies["troth_login"] not in str(kept) and anas_key not in str(kept)
     as_key = {"Authorization": f"Bearer {ana.cookies['troth_login']}"}
     assert ana.post("/api/whoami", headers=as_key).status_code == 401
@@ -85,7 +85,7 @@ def test_logins_and_links_expire_and_are_swept(visit, anas_key, link, served, mo
     assert not copied.logged_in
     visit().log_in(anas_key)
     with served.home.backend.reading() as db:
-        assert db.value("SELECT COUNT(*) FROM bookmarks") == 1
+        assert db.value("SELECT COUNT(*) FROM logins") == 1
 
 
 def test_a_link_works_once_and_is_no_cookie(visit, link):
@@ -136,7 +136,7 @@ def test_ui_gives_a_member_a_link_to_their_server(cli, served, anas_key, visit, 
     monkeypatch.setenv("TROTH_URL", served.url)
     url = cli("ui", "--json", key=anas_key).json["url"]
     with served.home.backend.reading() as db:
-        assert url.rpartition("=")[2] not in str(db.rows("SELECT * FROM bookmarks"))
+        assert url.rpartition("=")[2] not in str(db.rows("SELECT * FROM logins"))
     assert "<b>ana</b>" in visit().get(url, follow_redirects=True).text
 
 

@@ -10,11 +10,11 @@ from troth.model.errors import Refused, Unauthenticated
 from troth.runtime.caller import Caller, Standpoint, hash_secret
 from troth.runtime.home import Home
 from troth.runtime.operation import operation
+from troth.store.queries import logins
 
 Topic = Literal["login", "login link"]
 
 SECONDS: dict[Topic, int] = {"login": 12 * 3600, "login link": 5 * 60}
-_ROW = "person = '' AND topic = ? AND name = ?"
 
 
 class LoginLink(Struct):
@@ -67,39 +67,33 @@ def _issue(caller: Caller, topic: Topic) -> str:
     with caller.reading() as request:
         hashes = {key.name: hashed for hashed, key in request.directory.by_secret.items()}
         secret_hash = "" if caller.keyless else hashes[request.presented.name]
-    token, now = secrets.token_urlsafe(32), int(time.time())
+    token, now = secrets.token_urlsafe(32), _now()
+    login = logins.Login(secret_hash, now + SECONDS[topic] * 10**6)
     with caller.home.backend.writing() as db:
-        db.run(
-            "DELETE FROM bookmarks WHERE person = '' AND topic IN (?*) AND substr(body, 1, 10) < ?",
-            *(list(SECONDS), str(now)),
-        )
-        db.run(
-            "INSERT INTO bookmarks VALUES ('', ?, ?, ?)",
-            *(topic, hash_secret(token), f"{now + SECONDS[topic]} {secret_hash}"),
-        )
+        logins.drop_expired(db, now)
+        logins.add(db, topic, hash_secret(token), login)
     return token
+
+
+def _now() -> int:
+    return int(time.time() * 10**6)
 
 
 def _holder(home: Home, topic: Topic, token: str) -> Caller:
     with home.backend.reading() as db:
-        kept = db.value(f"SELECT body FROM bookmarks WHERE {_ROW}", topic, hash_secret(token))
-    return _as_caller(home, kept)
+        return _as_caller(home, logins.find(db, topic, hash_secret(token)))
 
 
-def _take(home: Home, topic: Topic, token: str) -> str | None:
+def _take(home: Home, topic: Topic, token: str) -> logins.Login | None:
     with home.backend.writing() as db:
-        taken = db.column(
-            f"DELETE FROM bookmarks WHERE {_ROW} RETURNING body", topic, hash_secret(token)
-        )
-    return taken[0] if taken else None
+        return logins.take(db, topic, hash_secret(token))
 
 
-def _as_caller(home: Home, kept: str | None) -> Caller:
-    ends, _, secret_hash = (kept or "0").partition(" ")
-    if int(ends) <= time.time():
+def _as_caller(home: Home, login: logins.Login | None) -> Caller:
+    if login is None or login.expires_at <= _now():
         raise Unauthenticated(
             "auth.expired",
             "That link or login has expired, or was already used.",
             "Run `troth ui` for a new link, or log in with a key.",
         )
-    return _LoggedIn(home, secret_hash)
+    return _LoggedIn(home, login.secret_hash)

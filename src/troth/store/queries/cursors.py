@@ -14,35 +14,35 @@ class Cursor(NamedTuple):
 
 
 def of_topic(db: Database, person: str, topic: str) -> dict[str, str]:
-    sql = "SELECT name, body FROM bookmarks WHERE person = ? AND topic = ?"
+    sql = "SELECT name, position FROM cursors WHERE person = ? AND topic = ?"
     return dict(db.rows(sql, person, topic))
 
 
 def named(db: Database, person: str, topic: str, names: list[str]) -> dict[str, str]:
-    sql = "SELECT name, body FROM bookmarks WHERE person = ? AND topic = ? AND name IN (?*)"
+    sql = "SELECT name, position FROM cursors WHERE person = ? AND topic = ? AND name IN (?*)"
     return dict(db.rows(sql, person, topic, names))
 
 
 def of_person(db: Database, person: str) -> list[Cursor]:
-    return [Cursor(*row) for row in db.rows("SELECT * FROM bookmarks WHERE person = ?", person)]
+    return [Cursor(*row) for row in db.rows("SELECT * FROM cursors WHERE person = ?", person)]
 
 
 def outside(db: Database, topic: str) -> list[Cursor]:
     """Everyone's cursors, except those of one topic."""
-    rows = db.rows("SELECT * FROM bookmarks WHERE person <> '' AND topic <> ?", topic)
+    rows = db.rows("SELECT * FROM cursors WHERE topic <> ? ORDER BY 1, 2, 3", topic)
     return [Cursor(*row) for row in rows]
 
 
 def put(db: Database, cursor: Cursor) -> None:
     db.run(
-        "INSERT INTO bookmarks VALUES (?, ?, ?, ?)"
-        " ON CONFLICT (person, topic, name) DO UPDATE SET body = excluded.body",
+        "INSERT INTO cursors VALUES (?, ?, ?, ?)"
+        " ON CONFLICT (person, topic, name) DO UPDATE SET position = excluded.position",
         *cursor,
     )
 
 
 def drop(db: Database, cursors: Iterable[Cursor]) -> None:
     db.run_many(
-        "DELETE FROM bookmarks WHERE person = ? AND topic = ? AND name = ?",
+        "DELETE FROM cursors WHERE person = ? AND topic = ? AND name = ?",
         [cursor[:3] for cursor in cursors],
     )

@@ -51,7 +51,7 @@ def replace_journal(db: Database, staged: Database) -> None:
 
     db.run("DELETE FROM journal")
     db.run("DELETE FROM texts")
-    for table in ("journal", "texts", "scratchpad", "bookmarks"):
+    for table in ("journal", "texts", "scratchpad", "cursors"):
         copy_rows(staged, db, table)
 
 

@@ -1,0 +1,36 @@
+"""The store's one `head` row: its format, and its last entry with the signature."""
+
+import os
+from typing import NamedTuple
+
+from troth.store import schema
+from troth.store.database import Database
+
+
+class Head(NamedTuple):
+    seq: int
+    at: int
+    hash: str
+    signature: str
+    directory_stamp: str  # changes with the keys, workareas and shelves that processes cache
+
+
+def version(db: Database) -> int | None:
+    """The store's format, or None if it has no tables yet. It works on every format."""
+    found: int | None = db.value("SELECT version FROM head") if schema.exists(db, "head") else None
+    return found
+
+
+def read(db: Database) -> Head:
+    """It also stops a process that was already running when a newer Troth migrated the store."""
+    found, *rest = db.rows("SELECT version, seq, at, hash, signature, directory_stamp FROM head")[0]
+    schema.check_version(found)
+    return Head(*rest)
+
+
+def write(db: Database, head: Head) -> None:
+    db.run("UPDATE head SET seq = ?, at = ?, hash = ?, signature = ?, directory_stamp = ?", *head)
+
+
+def expire_caches(db: Database) -> None:
+    db.run("UPDATE head SET directory_stamp = ?", os.urandom(32).hex())
