@@ -14,6 +14,7 @@ from troth.cli.run import command
 from troth.client import operations
 from troth.runtime.arguments import Arguments
 from troth.runtime.operation import Operation
+from troth.runtime.remote import Remote
 
 SOURCE = Path(troth.__file__).parent
 GOVERNING = {name: op for name, op in operations().items() if op.effect == "governs"}
@@ -85,6 +86,14 @@ def test_with_no_terminal_it_refuses_and_says_what_it_would_have_done(cli, memor
     assert memory.verify().entries == before
     assert cli(*line.split(), "--yes").status == 0
     assert memory.verify().entries > before
+
+
+def test_it_asks_before_anything_is_sent_to_a_server(cli, monkeypatch):
+    sent = []
+    monkeypatch.setenv("TROTH_URL", "http://server.invalid")
+    monkeypatch.setattr(Remote, "_await", lambda *request: sent.append(request))
+    error = cli("keys", "revoke", "bot", "--json", key="troth_sk_x").json["error"]
+    assert (error["code"], sent) == ("confirm.required", [])
 
 
 def test_every_wording_belongs_to_a_governing_operation():

@@ -1,5 +1,7 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 import click
@@ -18,5 +20,11 @@ text = click.option("--text", is_flag=True, help="Show the memories' words too."
 reason = click.option("--reason", metavar="TEXT", help="Kept with the decision.")
 
 
-def page(function: Any) -> Any:
-    return limit(offset(function))
+def together(*declarations: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Several options as one decorator."""
+    return lambda function: reduce(lambda f, declare: declare(f), reversed(declarations), function)
+
+
+page = together(limit, offset)
+clocks = together(as_of, valid_at)
+kinds = together(kind, layer)

@@ -180,6 +180,10 @@ def show_warnings(warnings: Iterable[str]) -> None:
         say(warning, "yellow", err=True)
 
 
+def warn(notice: str | None) -> None:
+    show_warnings([notice] if notice else [])
+
+
 def show_rest(page: Page[Any], offset: int = 0) -> None:
     if (left := page.total - offset - len(page)) > 0:
         say(f"{left:,} more: pass --offset {offset + len(page)}.", "dim")

@@ -14,7 +14,7 @@ from troth.cli.questions import listed, question
 from troth.model.errors import Refused
 from troth.render.text import printable
 from troth.runtime.home import has_folders
-from troth.runtime.operation import Call
+from troth.runtime.operation import Operation
 
 if TYPE_CHECKING:
     from troth.cli.progress import Bar
@@ -60,15 +60,14 @@ class Run:
     def memory(self) -> "troth.Troth":
         memory = troth.open(self.home, workarea=self.workarea)
         memory.after_deciding = self.update_folders
-        memory.before_each_call(self._before)
+        memory.connection.before_call = self._before
         return self._context.with_resource(memory)
 
-    def _before(self, call: Call) -> None:
+    def _before(self, operation: Operation[..., Any], arguments: bytes) -> None:
         """Ask first if the operation's declaration calls for it. No command has to remember to."""
-        operation = call.operation
         previews = operation.name == "preview_erasure"  # it informs the question
         if operation.effect == "governs" and not (self.agreed or previews):
-            self.confirm(question(operation, call.by_name(), self.workarea))
+            self.confirm(question(operation, operation.arguments.decode(arguments), self.workarea))
         elif operation.effect == "writes":
             self.before_writing()
         if self._bar:
@@ -219,6 +218,12 @@ def command(
         return declared
 
     return declare
+
+
+def add_list(group: click.Group, help: str) -> None:
+    """Let `GROUP list` do what the group does alone."""
+    listing = click.Command("list", callback=group.callback, params=group.params, help=help)
+    group.add_command(listing)
 
 
 def choice(literal: Any) -> click.Choice[str]:

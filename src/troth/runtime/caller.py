@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from troth.model.access import OWNER, SERVICES, Key
 from troth.model.errors import Unauthenticated
@@ -66,12 +66,14 @@ class Caller:
         self.local = local
         self.keyless = secret is None
         self.progress: Callable[[int, int], None] = lambda done, total: None
+        self.before_call: Callable[[Operation[..., Any], bytes], None] = lambda *_: None
         self._secret_hash = None if secret is None else hash_secret(secret)
 
     def call(self, operation: Operation[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
         return self.call_json(operation, operation.arguments.encode(args, kwargs))
 
     def call_json(self, operation: Operation[..., R], body: bytes) -> R:
+        self.before_call(operation, body)
         return operation(self, **operation.arguments.decode(body))
 
     def close(self) -> None:

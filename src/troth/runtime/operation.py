@@ -31,6 +31,8 @@ class Connection(Protocol):
     standpoint: "Standpoint"
     local: bool  # whether the store is the user's own, and not a server's
     progress: Callable[[int, int], None]  # told how much of a long step is done, out of how much
+    # Shown each operation with its arguments as JSON, a workflow's too. It may raise to stop it.
+    before_call: "Callable[[Operation[..., Any], bytes], None]"
 
     def call(self, operation: "Operation[P, R]", /, *args: P.args, **kwargs: P.kwargs) -> R: ...
 
@@ -42,28 +44,6 @@ class Client:
         self.connection = connection
         self.home = home  # where this machine keeps its settings, whoever keeps the store
         self.after_deciding: Callable[[], object] = lambda: None
-
-    def before_each_call(self, watch: "Callable[[Call], None]") -> None:
-        """Show `watch` every call on this connection, a workflow's too. It may raise to stop it."""
-        call = self.connection.call
-
-        def watched(operation: "Operation[..., Any]", /, *args: Any, **kwargs: Any) -> Any:
-            watch(Call(operation, args, kwargs))
-            return call(operation, *args, **kwargs)
-
-        self.connection.call = watched  # type: ignore[method-assign]
-
-
-class Call:
-    def __init__(
-        self, operation: "Operation[..., Any]", args: tuple[Any, ...], kwargs: dict[str, Any]
-    ) -> None:
-        self.operation, self._args, self._kwargs = operation, args, kwargs
-
-    def by_name(self) -> dict[str, Any]:
-        """The arguments, with their defaults."""
-        arguments = self.operation.arguments
-        return arguments.decode(arguments.encode(self._args, self._kwargs))
 
 
 class Operation(Generic[P, R]):

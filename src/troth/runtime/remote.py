@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 from urllib.parse import urlsplit
 
 import msgspec
@@ -43,6 +44,7 @@ class Remote:
         """`patience` is how many seconds to wait for an answer, beyond its time in transit."""
         self.standpoint = standpoint
         self.progress: Callable[[int, int], None] = lambda done, total: None
+        self.before_call: Callable[[Operation[..., Any], bytes], None] = lambda *_: None
         self._patience = patience
         self._idle: list[http.client.HTTPConnection] = []
         self._reached = False
@@ -70,6 +72,7 @@ class Remote:
 
     def call(self, operation: Operation[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
         body = operation.arguments.encode(args, kwargs)
+        self.before_call(operation, body)
         if operation.name != "set_bookmarks":
             body = msgspec.json.encode(_redacted(msgspec.json.decode(body)))
         stated = self.standpoint._asdict()

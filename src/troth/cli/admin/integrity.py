@@ -1,9 +1,11 @@
 """Verifying, rebuilding, backing up and erasing."""
 
+from typing import Any
+
 import click
 
 from troth.cli.memories.why import show_chain
-from troth.cli.output import count, day, say, table
+from troth.cli.output import count, day, joined, say, table
 from troth.cli.run import Run, command
 from troth.ops.audit.proof import DOES_NOT_PROVE, PROVES, Checked, check_proof
 from troth.ops.audit.verifying import Verified
@@ -75,41 +77,41 @@ def backup(run: Run, folder: str | None) -> None:
 @click.option("--everything-in", metavar="WORKAREA", help="All of yours in it and below it.")
 @click.option("--preview", is_flag=True, help="Only show what would go.")
 @click.option("--finish", is_flag=True, help="Remove the copies that an interrupted one left.")
-def erase(
-    run: Run, given: str | None, id: str | None, preview: bool, finish: bool, **target: str | None
-) -> None:
+def erase(run: Run, given: str | None, preview: bool, finish: bool, **target: Any) -> None:
     """Erase a memory, turn, session or subject for good."""
-    if given and id:
+    if given and target["id"]:
         raise click.UsageError("Give one id.")
-    if finish and any((given, id, preview, *target.values())):
+    target["id"] = given or target["id"]
+    if finish and (preview or any(target.values())):
         raise click.UsageError("--finish erases nothing new, and stands alone.")
-    if finish:
-        unfinished = run.memory.finish_erasure()
-        run.show({"unfinished": unfinished}, lambda _: say("Not done." if unfinished else "Done."))
-    elif preview:
-        run.show(run.memory.preview_erasure(given or id, **target), _show_erasure)
-        return
-    else:
-        if not run.yes:
-            planned = run.memory.preview_erasure(given or id, **target)
-            if not run.json:
-                _show_erasure(planned)
-            run.confirm(f"Erase {_amount(planned)} for good?")
-        receipt = run.memory.erase(given or id, **target)
-        run.show(receipt, _show_erasure)
-        unfinished = receipt.unfinished
-    if unfinished:
+    if preview:
+        run.show(run.memory.preview_erasure(**target), _show_erasure)
+    elif unfinished := _finish(run) if finish else _erase(run, target):
         say(f"{' '.join(unfinished)} Run `troth erase --finish` to try again.", "red", err=True)
         click.get_current_context().exit(1)
 
 
+def _finish(run: Run) -> list[str]:
+    unfinished = run.memory.finish_erasure()
+    run.show({"unfinished": unfinished}, lambda _: say("Not done." if unfinished else "Done."))
+    return unfinished
+
+
+def _erase(run: Run, target: dict[str, Any]) -> list[str]:
+    """Returns why any copy is left."""
+    if not run.yes:
+        planned = run.memory.preview_erasure(**target)
+        if not run.json:
+            _show_erasure(planned)
+        run.confirm(f"Erase {_amount(planned)} for good?")
+    receipt = run.memory.erase(**target)
+    run.show(receipt, _show_erasure)
+    return receipt.unfinished
+
+
 def _amount(erasure: Erasure) -> str:
-    sizes = (
-        (len(erasure.memories), "memory", "memories"),
-        (erasure.turns, "turn", None),
-        (erasure.sessions, "session", None),
-    )
-    return ", ".join(count(*size) for size in sizes if size[0]) or "no memory or turn"
+    sizes = {"memory": len(erasure.memories), "turn": erasure.turns, "session": erasure.sessions}
+    return ", ".join(count(n, noun) for noun, n in sizes.items() if n) or "no memory or turn"
 
 
 def _show_erasure(erasure: Erasure) -> None:
@@ -119,12 +121,10 @@ def _show_erasure(erasure: Erasure) -> None:
     elif isinstance(erasure, Preview):
         say(f"This would erase {_amount(erasure)}.", "bold")
         table((), erasure.texts.items(), "  ")
-    cut = (
-        (len(erasure.rewritten), "other turn", None),
-        (erasure.quotes, "quote or note", "quotes or notes"),
-    )
+    turns = erasure.rewritten and count(len(erasure.rewritten), "other turn")
+    quotes = erasure.quotes and count(erasure.quotes, "quote or note", "quotes or notes")
     lines = {
-        "Cut from": " and ".join(count(*size) for size in cut if size[0]),
+        "Cut from": joined(turns, quotes, by=" and "),
         "Still in": ", ".join(erasure.remaining),
         "Backups": erasure.backups and f"a new one replaces {erasure.backups:,} under the home",
         "Folders": ", ".join(erasure.folders) if isinstance(erasure, Receipt) else "",

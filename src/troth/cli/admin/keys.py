@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from troth.cli.output import say, short, table
-from troth.cli.run import Run, choice, command
+from troth.cli.run import Run, add_list, choice, command
 from troth.model.access import Holder
 from troth.model.memory import Results
 from troth.ops.access.keys import IssuedKey, KeyInfo
@@ -30,10 +30,7 @@ def keys(run: Run) -> None:
     run.show(run.memory.keys(), _show)
 
 
-@command("list", under=keys)
-def list_(run: Run) -> None:
-    """List the keys that you may see."""
-    run.show(run.memory.keys(), _show)
+add_list(keys, "List the keys that you may see.")
 
 
 @command(under=keys)

@@ -3,7 +3,7 @@
 import click
 
 from troth.cli.output import Branch, joined, say, short, tree
-from troth.cli.run import Run, choice, command
+from troth.cli.run import Run, add_list, choice, command
 from troth.model.memory import Results
 from troth.model.workarea import Mode, Status, lineage
 from troth.ops.access.workareas import Workarea
@@ -27,9 +27,8 @@ def _show_tree(areas: Results[Workarea]) -> None:
         parent = next((path for path in lineage(area.path) if path in below), "")
         children = below[area.path] = []
         name = area.path.removeprefix(f"{parent}.")
-        below[parent].append(
-            Branch(name + _marks(area), children, None if area.readable else "dim")
-        )
+        colour = None if area.readable else "dim"
+        below[parent].append(Branch(name + _marks(area), children, colour))
     for top in below[""]:
         tree(top)
 
@@ -44,10 +43,7 @@ def workareas(run: Run) -> None:
     run.show(run.memory.workareas(), _show_tree)
 
 
-@command("list", under=workareas)
-def list_(run: Run) -> None:
-    """Show the tree."""
-    run.show(run.memory.workareas(), _show_tree)
+add_list(workareas, "Show the tree.")
 
 
 @command(under=workareas)

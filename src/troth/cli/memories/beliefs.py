@@ -23,8 +23,7 @@ CAUSES = {
 @command()
 @options.about
 @click.option("--claim", required=True, help="likes_tea, not:likes_tea or plan=gold.")
-@options.as_of
-@options.valid_at
+@options.clocks
 def believes(run: Run, **given: Any) -> None:
     """Check a claim: true, false, contradicted or unknown."""
 
@@ -39,8 +38,7 @@ def believes(run: Run, **given: Any) -> None:
 
 @command()
 @options.about
-@options.as_of
-@options.valid_at
+@options.clocks
 @options.page
 def recall(run: Run, **given: Any) -> None:
     """List what is known about a subject."""
@@ -49,8 +47,7 @@ def recall(run: Run, **given: Any) -> None:
 
 
 @command()
-@options.as_of
-@options.valid_at
+@options.clocks
 @options.page
 def conflicts(run: Run, **given: Any) -> None:
     """List the memories in dispute."""

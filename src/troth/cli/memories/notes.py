@@ -31,11 +31,10 @@ def scratchpad(run: Run, action: str, text: tuple[str, ...]) -> None:
     done and undo take an item's number, or words that only it has.
     """
     edit: Edit = action.replace("-", "_")  # type: ignore[assignment]
-    memory = run.memory
-    items = (
-        memory.scratchpad() if action == "list" else memory.edit_scratchpad(edit, " ".join(text))
-    )
-    run.show(items, _show_items)
+    if action == "list":
+        run.show(run.memory.scratchpad(), _show_items)
+    else:
+        run.show(run.memory.edit_scratchpad(edit, " ".join(text)), _show_items)
 
 
 def _show_notes(notes: Results[Episode]) -> None:

@@ -6,26 +6,20 @@ from typing import Any
 import click
 
 from troth.cli import options
-from troth.cli.output import day, facts, joined, say, short
+from troth.cli.output import day, facts, joined, say, short, warn
 from troth.cli.run import Run, choice, command
 from troth.model.episode import Role
 from troth.ops.recall.search import Found, Hit, TurnHit
 from troth.search.query import Mode
 
-
-def _searches(function: Callable[..., None]) -> Callable[..., None]:
-    for declare in (
-        click.option("--explain", is_flag=True, help="Show each signal's part of the score."),
-        click.option("--before", metavar="DATE", help="Said before then."),
-        click.option("--after", metavar="DATE", help="Said from then on."),
-        click.option("--limit", type=click.IntRange(1), metavar="N", default=10),
-        click.option(
-            "--mode", type=choice(Mode), default="semantic", help="keyword needs no model."
-        ),
-        click.argument("query", nargs=-1, required=True),
-    ):
-        function = declare(function)
-    return function
+_searches = options.together(
+    click.argument("query", nargs=-1, required=True),
+    click.option("--mode", type=choice(Mode), default="semantic", help="keyword needs no model."),
+    click.option("--limit", type=click.IntRange(1), metavar="N", default=10),
+    click.option("--after", metavar="DATE", help="Said from then on."),
+    click.option("--before", metavar="DATE", help="Said before then."),
+    click.option("--explain", is_flag=True, help="Show each signal's part of the score."),
+)
 
 
 def _show(run: Run, found: Found[Any], where: Callable[[Any], str]) -> None:
@@ -41,16 +35,13 @@ def _show(run: Run, found: Found[Any], where: Callable[[Any], str]) -> None:
         say(f"Nothing found from {'this project' if project else short(found.workarea)}.")
         if project:
             say("To search all that you can read, add --workarea universe.", "dim")
-    if found.notice:
-        say(found.notice, "yellow", err=True)
+    warn(found.notice)
 
 
 @command()
 @_searches
-@options.kind
-@options.layer
-@options.as_of
-@options.valid_at
+@options.kinds
+@options.clocks
 def search(run: Run, query: tuple[str, ...], **given: Any) -> None:
     """Find memories, by meaning and by keyword."""
     found: Found[Hit] = run.memory.search(" ".join(query), **given)

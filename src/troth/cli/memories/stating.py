@@ -76,8 +76,7 @@ def remember(run: Run, because: tuple[str, ...], supersedes: tuple[str, ...], **
 
 
 @command()
-@options.kind
-@options.layer
+@options.kinds
 @options.as_of
 @options.page
 def learnings(run: Run, **given: Any) -> None:

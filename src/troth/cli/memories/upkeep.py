@@ -29,7 +29,7 @@ def maintain(run: Run, report: bool, dry_run: bool, text: bool) -> None:
     """Propose decay, reaffirming and retiring, as a patch."""
 
     def render(found: Maintenance) -> None:
-        examined = count(found.examined, "memory", "memories")
+        examined = count(found.examined, "memory")
         tombstones = count(found.tombstones, "tombstone")
         where = "this project" if UNSEEN_PROJECT in found.workarea else short(found.workarea)
         say(f"Examined {examined} in {where}: {found.overdue:,} due for review, {tombstones}.")
@@ -46,7 +46,6 @@ def maintain(run: Run, report: bool, dry_run: bool, text: bool) -> None:
     if dry_run:
         run.show(run.memory.plan_maintenance(text=text), render)
     else:
-        run.confirm("Examine the memories here, and propose upkeep as a patch?")
         run.show(run.memory.maintain(text=text), render)
 
 
@@ -77,7 +76,6 @@ def meta(run: Run, **given: Any) -> None:
 
     Outside any project, it also finds what several of your projects have in common.
     """
-    run.confirm("Look for patterns here, and propose them as a patch?")
     run.show(run.memory.meta(**given), _show_patterns)
 
 
@@ -88,7 +86,7 @@ def _show_procedures(found: Procedures) -> None:
             say(procedure.text, first="  ")
     for draft in found.drafts:
         _show_pattern(draft)
-    drafts = count(len(found.drafts), "draft") + " or more" * found.more
+    drafts = count(len(found.drafts), "draft") + (" or more" if found.more else "")
     say(f"{count(len(found), 'procedure')}, {drafts}.")
     if found.drafts:
         say("Add --text to read them, or --propose to send the drafts for review.", "dim")
@@ -101,7 +99,6 @@ def _show_procedures(found: Procedures) -> None:
 def procedures(run: Run, propose: bool, **given: Any) -> None:
     """List procedures, and draft more from related steps."""
     if propose:
-        run.confirm("Propose the drafted procedures as a patch?")
         run.show(run.memory.propose_procedures(**given), _show_patterns)
     else:
         run.show(run.memory.procedures(**given), _show_procedures)

@@ -1,18 +1,17 @@
 """The inbox on a terminal: one proposal at a time, one key a decision."""
 
 from collections import Counter
-from typing import TYPE_CHECKING
+from typing import Any
 
 from troth.cli.memories.stating import show_conflicts
 from troth.cli.output import joined, say, short, show_evidence, show_memory
 from troth.cli.run import ask_text, choose
+from troth.client import Troth
 from troth.model.errors import TrothError
 from troth.model.memory import Proposal
 
-if TYPE_CHECKING:
-    from troth import Troth
-
 EMPTY = "The inbox is empty."
+_CONFLICTS: dict[str, Any] = {"a": "keep", "u": "supersede", "c": "compatible"}
 
 
 def show_proposal(proposal: Proposal) -> None:
@@ -32,7 +31,7 @@ def show_proposal(proposal: Proposal) -> None:
         show_memory(rival, "  conflicts with: ")
 
 
-def walk(memory: "Troth", *, limit: int | None, offset: int) -> None:
+def walk(memory: Troth, *, limit: int | None, offset: int) -> None:
     """Each proposal is fetched when its turn comes, so it shows what earlier decisions changed."""
     outcomes: Counter[str] = Counter()
     seen: set[str] = set()
@@ -53,7 +52,7 @@ def walk(memory: "Troth", *, limit: int | None, offset: int) -> None:
     say(f"\n{summary}. {rest}" if summary else rest)
 
 
-def _ask(memory: "Troth", proposal: Proposal) -> str | None:
+def _ask(memory: Troth, proposal: Proposal) -> str | None:
     keys = {"a": "approve", "r": "reject"}
     if proposal.conflicts:
         keys = {"a": "keep both", "u": "supersede", "c": "no conflict", "r": "reject"}
@@ -71,7 +70,7 @@ def _ask(memory: "Troth", proposal: Proposal) -> str | None:
             say(str(error), "red")
 
 
-def _act(memory: "Troth", proposal: Proposal, key: str) -> str | None:
+def _act(memory: Troth, proposal: Proposal, key: str) -> str | None:
     if key == "s":
         return "skipped"
     if key == "r":
@@ -86,7 +85,5 @@ def _act(memory: "Troth", proposal: Proposal, key: str) -> str | None:
             return "approved"
         say("Your wording now waits for another person's review.")
         return "reworded"
-    memory.approve(
-        proposal.id, conflicts="supersede" if key == "u" else "compatible" if key == "c" else "keep"
-    )
+    memory.approve(proposal.id, conflicts=_CONFLICTS[key])
     return "approved"

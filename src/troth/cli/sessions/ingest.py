@@ -5,7 +5,7 @@ from itertools import groupby
 import click
 from msgspec import structs
 
-from troth.cli.output import count, say
+from troth.cli.output import count, say, warn
 from troth.cli.run import Run, command
 from troth.cli.sessions.phases import finish, show_consolidated, show_extracted, show_waiting
 from troth.workflows.ingest import Ingested, index_if_possible
@@ -18,9 +18,9 @@ SHOWN_LINES = 12  # of one problem in one file; --json has them all
 def show_synced(synced: Synced) -> None:
     for (path, message), found in groupby(synced.problems, lambda p: (p.path, p.message)):
         lines = [str(problem.line) for problem in found if problem.line]
-        more = f" and {len(lines) - SHOWN_LINES:,} more" * (len(lines) > SHOWN_LINES)
+        more = f" and {len(lines) - SHOWN_LINES:,} more" if len(lines) > SHOWN_LINES else ""
         where = f"{path}:{','.join(lines[:SHOWN_LINES])}{more}: " if lines else ""
-        say(where + message, "yellow", err=True)
+        warn(where + message)
     if synced.unbound:
         left = count(synced.unbound, "session")
         say(f"Kept {left} off the server. To share a project, see `troth workareas bind`.")
@@ -28,10 +28,9 @@ def show_synced(synced: Synced) -> None:
     if not synced.files:
         say("Found no transcripts. Name a file or folder, or see `troth connect`.")
     elif synced.turns:
-        where = (
-            f"{count(synced.sessions, 'session')} and {count(len(synced.workareas), 'workarea')}"
-        )
-        say(f"{read}: {count(synced.turns, 'new turn')} in {where}.")
+        sessions = count(synced.sessions, "session")
+        areas = count(len(synced.workareas), "workarea")
+        say(f"{read}: {count(synced.turns, 'new turn')} in {sessions} and {areas}.")
     else:
         say(f"{read}: nothing new.")
 
@@ -40,8 +39,7 @@ def _show_ingested(result: Ingested) -> None:
     show_synced(result.synced)
     show_extracted(result.extracted)
     show_consolidated(result.consolidated)
-    if result.notice:
-        say(result.notice, "yellow", err=True)
+    warn(result.notice)
     show_waiting(result.inbox)
 
 
@@ -81,5 +79,4 @@ def _sync(run: Run, paths: tuple[str, ...], *, reread: bool) -> None:
             say(f"Embedded {count(embedded, 'text')}.")
 
     run.show(structs.asdict(synced) | {"embedded": embedded, "notice": notice}, render)
-    if notice:
-        say(notice, "yellow", err=True)
+    warn(notice)

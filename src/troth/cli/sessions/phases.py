@@ -27,7 +27,7 @@ def finish(run: Run, result: T, render: Callable[[T], None], failed: list[Failur
 
 def _show_cost(calls: int, tokens: int, dropped: int) -> None:
     if calls:
-        unsupported = f" Dropped {dropped:,} that did not hold up." * bool(dropped)
+        unsupported = f" Dropped {dropped:,} that did not hold up." if dropped else ""
         say(f"The model took {count(calls, 'call')} and {count(tokens, 'token')}.{unsupported}")
 
 
@@ -38,10 +38,8 @@ def show_waiting(inbox: int) -> None:
 
 def show_extracted(extracted: Extracted) -> None:
     if extracted.sessions or extracted.proposed:
-        repeats = f", and found {count(extracted.reinforced, 'repeat')}" * bool(
-            extracted.reinforced
-        )
-        say(f"Proposed {count(extracted.proposed, 'memory', 'memories')}{repeats}.")
+        repeats = extracted.reinforced and f", and found {count(extracted.reinforced, 'repeat')}"
+        say(f"Proposed {count(extracted.proposed, 'memory')}{repeats or ''}.")
     if extracted.approved:
         say(f"Your policy approved {extracted.approved:,}.")
     if extracted.cited:
@@ -68,11 +66,11 @@ def show_folder(folder: Rendered) -> None:
     if not folder.workarea:
         return
     done = f"wrote {count(len(folder.changed), 'file')}" if folder.changed else "up to date"
-    shows = count(folder.memories, "approved memory", "approved memories")
+    shows = count(folder.memories, "approved memory")
     say(f"{folder.root}: {done}, with {shows} of {short(folder.workarea)}.")
     if folder.in_projects:
         say(
-            f"It leaves out {count(folder.in_projects, 'memory', 'memories')} of your projects. Run"
+            f"It leaves out {count(folder.in_projects, 'memory')} of your projects. Run"
             " `troth render` in one for its own folder, or `troth init --root NEW` here for all."
         )
     if folder.proposed:

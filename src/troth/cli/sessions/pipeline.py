@@ -31,7 +31,7 @@ def _settings(function: Callable[..., None]) -> Callable[..., None]:
     for field in reversed(described.fields):
         assert isinstance(field.type, inspect.Metadata) and field.type.extra_json_schema
         text = field.type.extra_json_schema["description"]
-        text += f" [{str(field.default).lower()}]" * (field.default != "")
+        text += f" [{str(field.default).lower()}]" if field.default != "" else ""
         flag = f"--{field.name.replace('_', '-')}"
         function = click.option(flag, metavar="VALUE", help=text)(function)
     return function
