@@ -76,7 +76,7 @@ class Memory(Struct, kw_only=True):
     tags: list[str]
     label: str | None  # what the author called itself; never an identity
     branch: str | None
-    trigger: Trigger | None
+    trigger: Trigger | None = None  # exports and proofs of format 1 have none
     conflicts: list[str]  # ids of the memories that dispute it
 
 

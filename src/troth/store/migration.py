@@ -7,6 +7,7 @@ from troth.store.audit import NONSENSE, Audit, Broken, pages, scratch
 from troth.store.database import Database
 from troth.store.journal import replay
 from troth.store.queries import head
+from troth.store.sqlite import FAULTS
 
 # The tables of format 1 that its journal cannot remake.
 FORMAT_1 = """
@@ -48,6 +49,8 @@ def migrate(db: Database) -> None:
     db.run("DROP TABLE bookmarks")
     try:
         replay(db, db)
+    except tuple(FAULTS):
+        raise  # the disk or the file is at fault, and the backend says how
     except NONSENSE:
         raise Broken("journal", "The journal cannot be replayed.").refusal(_UNCHANGED) from None
     # A running Troth of format 1 never looks at the version again, but it does read this column.
