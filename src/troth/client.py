@@ -10,6 +10,7 @@ from troth.runtime.deferred import Deferred
 from troth.runtime.home import StrPath, has_folders, home_path
 from troth.runtime.operation import Client, Connection, Operation
 from troth.runtime.pacing import Paced
+from troth.runtime.unfinished import is_abandoned
 
 if TYPE_CHECKING:
     import troth.ops.access.keys
@@ -46,6 +47,7 @@ if TYPE_CHECKING:
     import troth.ops.upkeep.maintenance
     import troth.ops.upkeep.patterns
     import troth.workflows.backup
+    import troth.workflows.erasing
     import troth.workflows.exporting
     import troth.workflows.folders
     import troth.workflows.importing
@@ -178,8 +180,8 @@ class Troth(Client):
     keys = troth.ops.access.keys.keys
 
     preview_erasure = troth.ops.erasure.erasing.preview_erasure
-    erase = troth.ops.erasure.erasing.erase
-    finish_erasure = troth.ops.erasure.erasing.finish_erasure
+    erase = troth.workflows.erasing.erase
+    finish_erasure = troth.workflows.erasing.finish_erasure
     verify = troth.ops.audit.verifying.verify
     save_proof = troth.workflows.exporting.save_proof
     proof = troth.ops.audit.proof.proof
@@ -252,4 +254,9 @@ def open(
     are made as that agent of the key's person.
     """
     connection = connect(home, key, workarea=workarea, cwd=cwd, agent=agent)
-    return Troth(connection, home).keep_folders_current()
+    memory = Troth(connection, home).keep_folders_current()
+    if is_abandoned(memory.home, "store") or is_abandoned(memory.home, "folders"):
+        from troth.workflows.erasing import finish_abandoned
+
+        finish_abandoned(memory)
+    return memory

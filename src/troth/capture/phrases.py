@@ -1,6 +1,8 @@
 """Finding erased words inside a text, in linear time and without holding the words.
 
-A phrase is a run of words, whatever their case, accents, spacing and punctuation.
+A phrase is a run of words, whatever their case, accents, spacing and punctuation. A statement
+is found only where it is said whole, so "Deploy on Fridays" is not in "Never deploy on Fridays".
+A name or a secret is found anywhere.
 """
 
 import re
@@ -26,6 +28,18 @@ _OPENING_WORDS = 3
 _OPENINGS = 2**16  # few, so that one says next to nothing of the words that it stands for
 _FEW = 64
 
+# What stands between two words of one sentence, Markdown's emphasis included.
+_JOINING = re.compile(r"[*_`]*[,，、]? ?[*_`]*|['’-]")
+_REPORTING = "that said says noted remember ok okay yes sure understood please also so btw 说"
+_INTRODUCES = frozenset(_REPORTING.split())  # a statement, without changing what it says
+_NEGATIONS = frozenset(["never", "not", "no", "avoid", "forbidden", "don", "dont"])
+_RULE_PLACE = re.compile(r".{1,1000}?:\d+: ")  # how the quote of an imported rule begins
+_CREDENTIAL = re.compile(
+    r"\b(?:pass(?:word|phrase|code)|log ?in|secret|token|credentials?|pin|key)\b", re.IGNORECASE
+)
+_TOKEN = re.compile(r"[^\s\"'`=:,;()<>\[\]{}/]{6,200}")
+_LETTER_BY_DIGIT = re.compile(r"(?=[A-Za-z]\d|\d[A-Za-z])")
+
 # What everyone says to an agent all day, beyond the search's common words.
 _ROUTINE = """test build commit push merge error fail lint deploy retry proceed done lgtm pass undo
 revert review explain summarize finish wait yep nope perfect cool awesome sound note noted broken
@@ -48,26 +62,34 @@ class Phrases:
         """`opening_with` looks up marks, unless there are none. Each phrase has one of `clues`."""
         self._fingerprint = fingerprint
         self._opening_with = opening_with
-        self._clues = clues
+        self.clues = clues
 
     @classmethod
-    def of(cls, texts: Iterable[str]) -> "Phrases":
-        worded = [text for text in set(texts) if _words(text)]
+    def of(cls, statements: Iterable[str] = (), *, names: Iterable[str] = ()) -> "Phrases":
+        given = {(text, False) for text in statements} | {(text, True) for text in names}
+        worded = [(text, is_name) for text, is_name in given if _words(text)]
         marks = defaultdict(list)
-        for found in (mark(text, int) for text in worded):
+        for found in (mark(text, int, is_name=is_name) for text, is_name in worded):
             marks[found.opening].append(found)
 
         def opening_with(openings: list[int]) -> list[Mark]:
             return [found for opening in marks.keys() & openings for found in marks[opening]]
 
-        clues = {max(map(_fold, _words(text)), key=len) for text in worded}
-        return cls(int, opening_with if worded else None, clues)
+        return cls(int, opening_with if worded else None, {_clue(text) for text, _ in worded})
 
     def __bool__(self) -> bool:
         return self._opening_with is not None
 
     def occur_in(self, text: str) -> bool:
         return any(self._spans(text))
+
+    def found_in(self, text: str) -> set[str]:
+        return {_fold(text[start:end]) for start, end in self._spans(text)}
+
+    def make_up(self, text: str) -> bool:
+        """Whether the text says nothing but these phrases."""
+        left = self.cut(text)
+        return left != text and is_bare(left)
 
     def cut(self, text: str) -> str:
         """The text with a gap in place of each phrase."""
@@ -81,10 +103,10 @@ class Phrases:
     def _spans(self, text: str) -> Iterator[tuple[int, int]]:
         if self._opening_with is None:
             return
-        if 0 < len(self._clues) <= _FEW and not any(map(_fold(text).__contains__, self._clues)):
+        if 0 < len(self.clues) <= _FEW and not any(map(_fold(text).__contains__, self.clues)):
             return
         said = _words(text)
-        if self._clues and self._clues.isdisjoint(map(_fold, said)):
+        if self.clues and self.clues.isdisjoint(map(_fold, said)):
             return
         sums = _sums(said)
         openings = {
@@ -104,17 +126,54 @@ class Phrases:
         for width, by_opening in lengths.items():
             for first, opening in enumerate(openings[width]):
                 for words in by_opening.get(opening, ()):
-                    if first + words < len(sums):
-                        whole = (sums[first + words] - sums[first] * _shift(words)) % _PRIME
-                        if self._fingerprint(whole) in known:
-                            places = places or [w.span() for w in _WORD.finditer(text) if w[1]]
-                            yield places[first][0], places[first + words - 1][1]
+                    if (after := first + words) >= len(sums):
+                        continue
+                    whole = (sums[after] - sums[first] * _shift(words)) % _PRIME
+                    is_name = self._fingerprint(~whole) in known
+                    if is_name or self._fingerprint(whole) in known:
+                        places = places or [w.span() for w in _WORD.finditer(text) if w[1]]
+                        if is_name or words == 1 or _stands_alone(text, places, first, after):
+                            yield places[first][0], places[after - 1][1]
 
 
-def mark(text: str, fingerprint: Callable[[int], int]) -> Mark:
+def _stands_alone(text: str, places: list[tuple[int, int]], first: int, after: int) -> bool:
+    """Whether the words from `first` up to `after` are no part of a longer statement."""
+
+    def joins_previous(word: int) -> bool:
+        inside = 0 < word < len(places)
+        return inside and bool(_JOINING.fullmatch(text, places[word - 1][1], places[word][0]))
+
+    introduced = text[slice(*places[first - 1])].lower() in _INTRODUCES
+    return (introduced or not joins_previous(first)) and not joins_previous(after)
+
+
+def mark(text: str, fingerprint: Callable[[int], int], *, is_name: bool = False) -> Mark:
     sums = _sums(_words(text))
-    words = len(sums) - 1
-    return Mark(fingerprint(sums[-1]), words, sums[min(words, _OPENING_WORDS)] % _OPENINGS)
+    words, whole = len(sums) - 1, ~sums[-1] if is_name else sums[-1]
+    return Mark(fingerprint(whole), words, sums[min(words, _OPENING_WORDS)] % _OPENINGS)
+
+
+def secrets_in(text: str) -> set[str]:
+    """The words that look random, and beside a mention of credentials those with a digit."""
+    found, credentials = set(), _CREDENTIAL.search(text)
+    for token in (token.strip(".!?*") for token in _TOKEN.findall(text)):
+        changes = len(_LETTER_BY_DIGIT.findall(token))
+        random = changes >= 3 and len(token) >= 8
+        # A name with a version, such as `oauth2` or `sha256`, is in lower case and short.
+        unusual = len(token) >= 8 or not token.islower()
+        if random or (credentials and changes and unusual and len(token) > 6):
+            found.add(token)
+    return found
+
+
+def gist(text: str, imported_quote: str | None = None) -> str:
+    """A statement's words. An imported rule loses its place and headings, but not a "Never"."""
+    said = _words(_fold(text))
+    if imported_quote is None or not (place := _RULE_PLACE.match(imported_quote)):
+        return " ".join(said)
+    own = _words(_fold(imported_quote[place.end() :].lstrip("0123456789")))
+    negated = _NEGATIONS.intersection(said).difference(own)
+    return " ".join(["never", *own] if negated else own)
 
 
 def is_bare(text: str) -> bool:
@@ -122,21 +181,20 @@ def is_bare(text: str) -> bool:
     return GAP in text and not _words(text.replace(GAP, ""))
 
 
-def is_telling(text: str, *, named: bool) -> bool:
-    """Whether finding these words elsewhere means finding this text: not so for "ok, run it".
-
-    One uncommon word is enough in something `named` for erasure. The rest need two, and length.
-    """
+def uncommon_words(text: str) -> set[str]:
+    """Those that set a text apart from everyday requests. "ok, run the tests" has none."""
     from troth.search.text import terms
 
-    words = _words(text[:2000].replace(GAP, ""))
-    ordinary = _ordinary()
-    rare = sum(
-        0.5 if len(word) == 1 and not word.isascii() else len(word) > 2
-        for word in set(words)
-        if not ordinary.issuperset(terms(word.lower()))
-    )
-    return rare >= 1 if named else rare >= 2 and (len(words) > 2 or len(text) > 14)
+    return {
+        word
+        for word in _words(text[:2000].replace(GAP, ""))
+        if (len(word) > 2 or not word.isascii()) and not _ordinary().issuperset(terms(word.lower()))
+    }
+
+
+def _clue(text: str) -> str:
+    """The word that is least likely to be found in other texts."""
+    return _fold(max(sorted(uncommon_words(text)) or _words(text), key=len))
 
 
 @lru_cache

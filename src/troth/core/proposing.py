@@ -138,10 +138,8 @@ def hold(
     _validate(draft)
     text, claim = writing.home.redact(draft.text.strip()), draft.claim
     fingerprint = fingerprint_of(writing, text, claim)
-    blocked = writing.journal.fingerprint(by.person, "memory", fingerprint)
-    if unfiltered.is_blocked(writing.db, blocked) or any(
-        map(writing.erased.occur_in, (text, claim.sentence) if claim else (text,))
-    ):
+    blocked = writing.is_blocked(path, by.person, "memory", fingerprint)
+    if blocked or writing.erased_in(path).make_up(text):
         raise ErasedBefore
 
     view = writing.view("belief", at=path, key=by, during=(draft.valid_from, draft.valid_until))

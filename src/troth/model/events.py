@@ -16,6 +16,7 @@ from troth.model.review import Action, Verdict
 from troth.model.workarea import Mode, Policy
 
 Digest = str
+Block = tuple[int, str, int, int]  # a fingerprint, its person, and a phrase's length and opening
 
 
 class Record(Struct, omit_defaults=True):
@@ -240,8 +241,9 @@ class Erased(Tagged, tag="erased"):
     proposals: list[str] = []  # memories, and the proposals about them
     episodes: list[int] = []
     sessions: list[int] = []
-    blocked: list[tuple[int, str, int, int]] = []  # rows of the table `blocked`
+    blocked: list[Block] = []  # in every workarea, as format 1 wrote them
     unnamed: list[int] = []  # episodes that stay, and lose their speaker
+    blocked_in: dict[str, list[Block]] = {}  # by the workarea that they were erased from
 
 
 class SigningKeyReplaced(Tagged, tag="home.key_replaced"):

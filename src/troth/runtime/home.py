@@ -51,6 +51,8 @@ class Home:
         self.path = home_path(path)
         if (shown := storable(self.path)) != self.path:
             raise Invalid("home.invalid", f"The path {shown} is not UTF-8.", "Name another home.")
+        # Removes the copies that only a server knows of, and says why any is left.
+        self.after_erasing: Callable[[], list[str]] = list
         self._directory: Directory | None = None
         self._active = threading.local()
         self.backend = self._connect(create, patience)

@@ -1,7 +1,7 @@
 """A request that writes. Whatever it appends is committed together, or not at all."""
 
 import os
-from functools import cached_property, partial
+from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING
 
@@ -14,7 +14,7 @@ from troth.runtime.place import Place
 from troth.runtime.registering import news_of
 from troth.runtime.request import Request
 from troth.store.journal import Journal
-from troth.store.queries import cursors, numbers, storing
+from troth.store.queries import blocks, cursors, numbers
 
 if TYPE_CHECKING:
     from troth.runtime.caller import Caller
@@ -24,6 +24,7 @@ class Writing(Request):
     def __init__(self, caller: "Caller", journal: Journal, workarea: str | None) -> None:
         super().__init__(caller, journal.db, workarea)
         self.journal = journal
+        self._erased: dict[str, Phrases] = {}
 
     def check_writer(self, path: str | None = None) -> None:
         """With no path, for the person's own working state."""
@@ -48,15 +49,25 @@ class Writing(Request):
         """What a session is called once its name has erased words, and is found again by."""
         return f"erased/{self.journal.fingerprint(self.key.person, 'session', session) % 2**64:x}"
 
-    @cached_property
+    @property
     def erased(self) -> Phrases:
-        person = self.key.person
+        return self.erased_in(self.here)
+
+    def erased_in(self, path: str) -> Phrases:
+        """The words that the person has erased, and that may not return to a workarea."""
+        db, person = self.db, self.key.person
 
         def opening_with(openings: list[int]) -> list[Mark]:
-            return [Mark(*row) for row in storing.erased_phrases(self.db, person, openings)]
+            return [Mark(*row) for row in blocks.phrases(db, person, path, openings)]
 
-        some = storing.has_erased_phrases(self.db, person)
-        return Phrases(partial(self.journal.fingerprint, person), opening_with if some else None)
+        if path not in self._erased:
+            marks = opening_with if blocks.has_phrases(db, person, path) else None
+            self._erased[path] = Phrases(partial(self.journal.fingerprint, person), marks)
+        return self._erased[path]
+
+    def is_blocked(self, path: str, person: str, *parts: object) -> bool:
+        """Whether an erasure left the fingerprint of these parts, for a person in a workarea."""
+        return bool(blocks.blocked(self.db, path, [self.journal.fingerprint(person, *parts)]))
 
     def new_id(self, prefix: str, table: numbers.Identified = "proposals") -> str:
         while True:

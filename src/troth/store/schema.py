@@ -22,6 +22,8 @@ CREATE TABLE head (
 # reader sees whole shelves. `standings` records where each memory stood and when it held, by
 # record time; `memories` repeats the present standing, with a null shelf for none. `changed` is
 # the entry that last touched a row, which is how the search index follows these tables.
+#
+# `asides` lists speakers' names, summaries and crews, replaced ones too, for erasure to find.
 DERIVED = """
 CREATE TABLE keys (
     name TEXT PRIMARY KEY, person TEXT NOT NULL, role TEXT NOT NULL, held_by TEXT NOT NULL,
@@ -106,8 +108,12 @@ CREATE TABLE signals (
 CREATE TABLE patches (
     id TEXT PRIMARY KEY, workarea TEXT NOT NULL, name TEXT NOT NULL, author TEXT NOT NULL,
     created_at BIGINT NOT NULL, reverts TEXT, members TEXT NOT NULL);
+CREATE TABLE asides (
+    digest TEXT PRIMARY KEY, kind TEXT NOT NULL, session BIGINT, workarea TEXT, actor TEXT);
+CREATE INDEX asides_by_session ON asides (session);
 CREATE TABLE blocked (
-    fingerprint {key}, person TEXT NOT NULL, words BIGINT NOT NULL, opening BIGINT NOT NULL);
+    fingerprint BIGINT NOT NULL, person TEXT NOT NULL, words BIGINT NOT NULL,
+    opening BIGINT NOT NULL, workarea TEXT NOT NULL, PRIMARY KEY (fingerprint, workarea));
 CREATE INDEX blocked_phrases ON blocked (person, opening, words) WHERE words > 0
 """
 

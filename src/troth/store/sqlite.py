@@ -3,6 +3,7 @@
 import json
 import os
 import threading
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import lru_cache
@@ -14,6 +15,7 @@ from troth.model.errors import TrothError, Unavailable
 from troth.store.database import Database, Row
 
 FILE_NAME = "troth.db"
+_CHECKPOINT_MILLISECONDS = 100
 
 
 @lru_cache(maxsize=1024)
@@ -62,8 +64,19 @@ class SqliteBackend:
         with self._write_turn, self._borrow() as db:
             # Secure delete misses the copies that rows leave when they move between pages.
             db.run("PRAGMA temp_store=FILE; VACUUM; PRAGMA temp_store=MEMORY")
-            if db.value("PRAGMA wal_checkpoint(TRUNCATE)"):
-                raise apsw.BusyError
+            self._empty_log(db)
+
+    def _empty_log(self, db: SqliteDatabase) -> None:
+        """In short tries, since SQLite never waits for another checkpoint, and stops writers."""
+        deadline = time.monotonic() + self._patience
+        db.connection.set_busy_timeout(_CHECKPOINT_MILLISECONDS)
+        try:
+            while db.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+                if time.monotonic() > deadline:
+                    raise apsw.BusyError
+                time.sleep(_CHECKPOINT_MILLISECONDS / 1000)
+        finally:
+            db.connection.set_busy_timeout(int(self._patience * 1000))
 
     def close(self) -> None:
         while self._idle:

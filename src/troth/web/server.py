@@ -17,6 +17,7 @@ from troth.ops.access import idempotency
 from troth.runtime.home import Home
 from troth.web.app import create_app
 from troth.web.guard import log, unexpected
+from troth.workflows.erasing import serve_erasures
 
 _GRACE = 3  # seconds that running requests get to finish
 _LAST_WAIT = 1.5
@@ -69,6 +70,7 @@ def serve(
     home: Home, listener: socket.socket, hosts: Collection[str], announce: Callable[[], object]
 ) -> None:
     """Answer until SIGTERM or Ctrl-C. `announce` is called once either would stop it cleanly."""
+    serve_erasures(home)
     # Libraries log what they were given, and that may be a memory's text.
     logging.basicConfig(handlers=[logging.NullHandler()], force=True)
     handler = logging.StreamHandler()

@@ -110,7 +110,7 @@ def _sync_file(
 ) -> Iterator[str]:
     """Store a file's new turns, and yield a bookmark whenever one is safe to keep."""
     counts: dict[str, int] = {}
-    grown, withheld = set(), set()
+    grown, withheld, erased = set(), set(), False
     for batch in transcripts.read(file, mark.resume):
         name = storable(batch.session.name)
         start = counts.get(name, mark.turns.get(name, 0) if batch.resumed else 0)
@@ -133,12 +133,14 @@ def _sync_file(
                 workarea=workarea,
             )
             total.turns += added.added
+            erased = not added.stored
             if added.added and name not in grown:
                 grown.add(name)
                 total.sessions += 1
                 total.workareas = sorted({*total.workareas, added.workarea})
         counts[name] = start + len(batch.turns)
-        if batch.resume and not withheld:  # so that binding the project later uploads it whole
+        # Binding the project later must upload it whole, and a bookmark would name an erased one.
+        if batch.resume and not (withheld or erased):
             yield msgspec.json.encode(Bookmark(batch.resume, {name: counts[name]})).decode()
 
 

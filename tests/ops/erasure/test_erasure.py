@@ -9,10 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from troth import Troth, Turn
-from troth.capture.phrases import GAP, Phrases, is_telling
+from troth.capture.phrases import GAP, Phrases, secrets_in
 from troth.client import Plumbing
 from troth.model import events
 from troth.runtime.caller import Caller, Standpoint
+from troth.workflows.erasing import serve_erasures
 
 SECRET = "We always call the project bluefinch"
 
@@ -283,7 +284,7 @@ def test_the_command_previews_asks_and_gives_a_receipt_without_the_text(cli, lea
     ],
 )
 def test_a_phrase_is_found_however_it_is_typed(phrase, text, left):
-    assert Phrases.of([phrase]).cut(text) == left
+    assert Phrases.of(names=[phrase]).cut(text) == left
 
 
 WORDS = st.lists(st.sampled_from(["a", "b", "cd"]), min_size=1, max_size=5).map(" ".join)
@@ -291,22 +292,47 @@ WORDS = st.lists(st.sampled_from(["a", "b", "cd"]), min_size=1, max_size=5).map(
 
 @given(st.lists(WORDS, min_size=1, max_size=4), st.lists(WORDS).map(" ".join))
 def test_cutting_agrees_with_a_plain_search(phrases, text):
-    found = Phrases.of(phrases)
+    found = Phrases.of(names=phrases)
     assert found.occur_in(text) == any(f" {phrase} " in f" {text} " for phrase in phrases)
     assert not found.occur_in(found.cut(text))
 
 
 @pytest.mark.parametrize(
-    "text", ["ok", "yes please", "Fix the failing tests", "好的", "👍", "ja bitte"]
+    ("text", "left"),
+    [
+        ("Noted: deploy on **Fridays**.", f"Noted: {GAP}**."),
+        ("You said that deploy on fridays! Why?", f"You said that {GAP}! Why?"),
+        ('troth remember "Deploy on Fridays" --json', f'troth remember "{GAP}" --json'),
+        ("- Lint\n- Deploy on Fridays\n- Tag", f"- Lint\n- {GAP}\n- Tag"),
+        ("Never deploy on Fridays.", None),
+        ("Do **not** deploy on Fridays", None),
+        ("Deploy on Fridays only in summer", None),
+        ("If Ana is in, deploy on Fridays", None),
+        ("Auto-deploy on Fridays", None),
+    ],
 )
-def test_everyday_turns_are_never_banned_with_their_session(text):
-    assert not is_telling(text, named=False)
+def test_a_statement_is_cut_only_where_it_is_said_whole(text, left):
+    assert Phrases.of(["Deploy on Fridays"]).cut(text) == (left or text)
+
+
+@pytest.mark.parametrize(
+    ("text", "secrets"),
+    [
+        ("Use Zx9kQ2mPv7Lw on staging", {"Zx9kQ2mPv7Lw"}),
+        ("Log in as admin / Summer2024!", {"Summer2024"}),
+        ("Sign the token with sha256 under oauth2", set()),
+        ("Use python3.12, k8s and Base64Encoder on x86_64", set()),
+    ],
+)
+def test_a_secret_is_told_from_a_name_with_a_digit(text, secrets):
+    assert secrets_in(text) == secrets
 
 
 def test_erasing_through_a_server_rewrites_the_folders_on_it(memory, home, holding):
     shop = memory.create_workarea("shop").path
     key = memory.issue_key("bob", person="bob", role="writer", held_by="human").key
     memory.grant("bob", shop)
+    serve_erasures(memory.connection.home)
     bob = Troth(Caller(memory.connection.home, key, Standpoint(), local=False))
     memory.approve(id := bob.remember("Logs go to bluefinch", workarea=shop).id)
     memory.remember("Anna signs invoices")

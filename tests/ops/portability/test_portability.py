@@ -6,6 +6,7 @@ from store.homes import make_v1
 
 from troth import Turn
 from troth.client import operations
+from troth.ops.portability.importing import propose_imported
 
 
 @pytest.fixture

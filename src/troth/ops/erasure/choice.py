@@ -1,47 +1,47 @@
 """Which memories, turns and sessions an erasure takes, and who may erase what."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections import defaultdict
+from typing import NamedTuple
 
-import msgspec
-
-from troth.capture.phrases import Phrases, is_telling
+from troth.capture.phrases import Phrases, gist, secrets_in, uncommon_words
 from troth.core import lookup
-from troth.core.lookup import Record
-from troth.model.claim import JOINT, names_in, normalise, parse_subject
+from troth.model.claim import names_in, normalise, parse_subject
 from troth.model.errors import Invalid, NotFound, Refused
+from troth.model.subagents import possible_parents
 from troth.model.workarea import UNIVERSE, within
 from troth.runtime.request import Request
-from troth.store.database import Database, Row
+from troth.store.queries import erasure as queries
+from troth.store.queries.erasure import Item, Session
 
 
-def scan(db: Database, sql: str, key: str, *parameters: object, start: Any = 0) -> Iterator[Row]:
-    """The rows of a query whose first column is the unique `key`, a page at a time."""
-    while page := db.rows(f"{sql} AND {key} > ? ORDER BY {key} LIMIT 200", *parameters, start):
-        yield from page
-        start = page[-1][0]
+class Target(NamedTuple):
+    """What the person asked to erase: one of the first four."""
+
+    id: str | None
+    session: str | None
+    about: str | None
+    everything_in: str | None
+    everywhere: bool
 
 
-def _is_bare(text: str, about: str | None) -> bool:
-    """Whether a memory has no words but its claim's."""
-    return about is not None and text.startswith(f"{about} — ")
+def require_person(request: Request) -> None:
+    if not request.key.human:
+        raise Refused(
+            "erase.human_required",
+            "Only a person erases, and this is an agent's key.",
+            "Ask a person to run `troth erase` in a terminal of their own.",
+        )
 
 
 class Choice:
-    def __init__(
-        self,
-        request: Request,
-        id: str | None,
-        session: str | None,
-        about: str | None,
-        everything_in: str | None,
-    ) -> None:
-        if not request.key.human:
-            raise Refused(
-                "erase.human_required",
-                "Only a person erases, and this is an agent's key.",
-                "Ask a person to run `troth erase` in a terminal of their own.",
-            )
+    """A memory, a turn or a subject is erased for its words, so their echoes go too.
+
+    A session or a workarea is erased as a place, and what was said there may be said again.
+    """
+
+    def __init__(self, request: Request, target: Target) -> None:
+        require_person(request)
+        id, session, about, everything_in, self._everywhere = target
         if [id, session, about, everything_in].count(None) != 3:
             raise Invalid(
                 "erase.one_target",
@@ -49,250 +49,216 @@ class Choice:
                 "Give an id, a session, a subject or a workarea.",
             )
         self.request, self.db, self.person = request, request.db, request.key.person
-        self.records: dict[str, Record] = {}  # memories, and the proposals about them
-        self.speakers: dict[str, str] = {}  # whose words each memory is
-        self.spared: set[str] = set()  # memories that have the words, and stay
-        self.episodes: set[int] = set()
-        self.sessions: set[int] = set()
-        self.cleared: list[str] = []  # workareas that lose all that is the person's
-        self.emptied: list[str] = []  # those of them that nobody else reads
-        self.names: set[str] = set()  # of a subject
-        self._called: set[str] = set()
-        self.phrases: set[str] = set()  # cut, and refused from now on
-        self._claims: set[str] = set()  # as sentences, which are only cut: others begin alike
+        self.memories: dict[str, Item] = {}
+        self.speakers: dict[str, str] = {}  # whose words each of the memories is
+        self.changes: set[str] = set()  # proposals about the memories, and declarations
+        self.spared: set[str] = set()  # memories that have the words, and stay as they are
         self.namesakes: set[str] = set()  # memories that have a subject's name without its type
-        self._named = True  # the words are the target, and not the place that they are in
+        self.episodes: set[int] = set()
+        self.sessions: list[Session] = []
+        self.cleared: list[str] = []  # workareas that lose all that is the person's
+        self.by_words = True
+        self.tops = {UNIVERSE} if self._everywhere else set()  # the words are blocked below these
+        self.statements: set[str] = set()  # cut where they are said whole, and blocked
+        self.secrets: set[str] = set()  # cut anywhere, and blocked
+        self._names: set[str] = set()  # of a subject: cut anywhere, and may be said again
+        self._claims: set[str] = set()  # as sentences: cut, and blocked by their own fingerprint
 
         found = id.strip().lower() if id else ""
         if found.startswith("e_") and found[2:].isdecimal() and len(found) < 20:
-            self._episode(int(found[2:]))
-        elif found.startswith(("m_", "p_")) and not self._own_sessions(str(id)):
-            self._memory(found)
+            self._choose_turn(int(found[2:]))
+        elif found.startswith(("m_", "p_")) and not self._sessions_called(str(id)):
+            self._choose_memory(found)
         elif about is not None:
-            self._subject(parse_subject(about))
+            self._choose_subject(parse_subject(about))
         elif everything_in is not None:
-            self._workarea(request.resolve(everything_in))
+            self._choose_workarea(request.resolve(everything_in))
         else:
-            self._session(str(session if id is None else id))
-        self._take(self._founded_on_episodes())
-        # What upkeep makes of a memory quotes it.
-        resting = "p.id IN (SELECT memory FROM evidence WHERE premise IN (?*))"
-        self._take(self._standing(f"{resting} AND p.proposer LIKE ?", [*self.speakers], "%+upkeep"))
-        self._gather_phrases()
-        self.echoes = Phrases.of(
-            self.phrases | self._claims | {n for n in self.names if is_telling(n, named=True)}
-        )
-        self._take_likenesses()
-        about_them = "p.id IN (SELECT proposal FROM targets WHERE target IN (?*))"
-        for record in self._standing(f"p.memory IS NULL AND {about_them}", list(self.speakers)):
-            self.records[record.id] = record
+            self._choose_session(str(session if id is None else id))
+        self._take(queries.memories_founded_on(self.db, self.episodes))
+        if self.by_words:
+            self._gather_words()
+        self.reach = [path for path in request.directory.nodes if self._is_below(path, self.tops)]
+        self._take_repeats()
+        self._take(queries.upkeep_resting_on(self.db, self.memories))  # it quotes them
 
-    def _memory(self, id: str) -> None:
-        for record in self._standing("p.id = ? AND p.memory IS NOT NULL", id):
-            self._take([record], revisions=True)
-        if id in self.records:
-            return
-        record, _ = lookup.require_memory(self.request, id)
-        raise Refused(
-            "erase.not_yours",
-            f"{id} is another person's words, and {record.workarea} is shared.",
-            "Ask its author. Or have it retired or rejected, and then a reviewer can erase it.",
-        )
+        self.rules: dict[str, set[str]] = defaultdict(set)  # imported, without their headings
+        for quote in queries.quotes_of(self.db, self.memories):
+            if quote.source == "import" and (item := self.memories[quote.memory]).about is None:
+                self.rules[item.id].add(gist(item.text, quote.text))
+        if self.by_words:
+            self.statements.update(*(filter(uncommon_words, own) for own in self.rules.values()))
 
-    def _episode(self, no: int) -> None:
-        if not self.db.value(
-            "SELECT 1 FROM episodes e JOIN sessions s ON s.no = e.session"
-            " WHERE e.no = ? AND e.text IS NOT NULL AND s.person = ?",
-            *(no, self.person),
-        ):
-            raise NotFound("episode.not_found", f"There is no 'e_{no}' here.", "Check the id.")
-        self.episodes.add(no)
-
-    def _session(self, name: str) -> None:
-        if not (nos := self._own_sessions(name)):
-            raise NotFound(
-                "session.not_found",
-                f"You have no memory, turn or session {name[:200]!r}.",
-                "Find one with `troth search` or `troth session-search`.",
-            )
-        self._take_sessions(nos)
-
-    def _own_sessions(self, name: str) -> list[int]:
-        return self.db.column(
-            "SELECT no FROM sessions WHERE person = ? AND erased = 0 AND ? IN (name, path)"
-            " AND workarea IN (?*)",
-            *(self.person, name, self._below()),
-        )
-
-    def _subject(self, subject: str) -> None:
-        self.names = set(self.request.lookup_view().names_of(subject))
-        self._called = {part for name in self.names for part in names_in(name)}
-        names, below = list(self.names), self._below()
-        claimed = "p.id IN (SELECT id FROM memories WHERE about IN (?*)) AND p.workarea IN (?*)"
-        joint = self.db.column(
-            "SELECT DISTINCT about FROM memories WHERE about LIKE ?", f"%{JOINT}%"
-        )
-        among = [about for about in joint if not self.names.isdisjoint(about.split(JOINT))]
-        self._take(self._standing(claimed, names + among, below), revisions=True)
-        merging = "p.action = 'alias' AND (p.first_name IN (?*) OR p.second_name IN (?*))"
-        self._take_declarations(self._standing(merging, names, names))
-        turns = "FROM episodes e JOIN sessions s ON s.no = e.session WHERE s.person = ?"
-        spoke = self.db.column(f"SELECT DISTINCT e.speaker {turns}", self.person)
-        self.episodes.update(
-            self.db.column(
-                f"SELECT e.no {turns} AND e.speaker IN (?*) AND s.workarea IN (?*)",
-                *(
-                    self.person,
-                    [name for name in spoke if normalise(name or "") in self._called],
-                    below,
-                ),
-            )
-        )
-
-    def _workarea(self, path: str) -> None:
-        below = self.cleared = self._below(path)
-        self._take_sessions(
-            self.db.column(
-                "SELECT no FROM sessions WHERE person = ? AND erased = 0 AND workarea IN (?*)",
-                *(self.person, below),
-            )
-        )
-        there = self._standing("p.workarea IN (?*)", below)
-        self._take([record for record in there if record.memory])
-        self._take_declarations([record for record in there if not record.memory])
-        self.emptied = [path for path in below if self._is_own(path)]
-
-    def _below(self, top: str | None = None) -> list[str]:
-        top = top or (UNIVERSE if self.request.named is None else self.request.here)
-        return [path for path in self.request.directory.nodes if within(path, top)]
-
-    def _take_sessions(self, nos: list[int]) -> None:
-        self._named = False
-        self.sessions.update(nos)
-        sql = "SELECT no FROM episodes WHERE session IN (?*) AND text IS NOT NULL"
-        self.episodes.update(self.db.column(sql, nos))
-
-    def _take_declarations(self, records: list[Record]) -> None:
-        """One that is in force for others stays, since ending it is for review to decide."""
-        for record in records:
-            unshared = record.shared_at is None or record.state != "approved"
-            if self._is_own(record.workarea) or (record.person == self.person and unshared):
-                self.records[record.id] = record
-
-    def _founded_on_episodes(self) -> list[Record]:
-        """A memory that the turns only reinforced loses just their quote."""
-        return self._standing(
-            "p.id IN (SELECT v.memory FROM evidence v WHERE v.episode IN (?*)"
-            " AND v.seq = (SELECT MIN(seq) FROM evidence WHERE memory = v.memory))",
-            list(self.episodes),
-        )
-
-    def _take(self, asked: list[Record], *, revisions: bool = False) -> None:
-        """Take those of some memories that the person may erase, with their copies."""
-        family = self._family({record.id for record in asked}, revisions)
-        sql = "SELECT id, fingerprint FROM memories WHERE id IN (?*) ORDER BY no"
-        records = {record.id: record for record in self._standing("p.id IN (?*)", family)}
-        sources = lookup.targets(self.request, family)
-        fingerprints: dict[str, int] = dict(self.db.rows(sql, family))
-        speakers: dict[str, str] = {}
-        for id in (id for id in fingerprints if id in records):
-            # Promoting or restoring a memory does not make its words one's own.
-            copied = (t for t in sources[id] if fingerprints.get(t) == fingerprints[id])
-            speakers[id] = next((speakers[t] for t in copied if t in speakers), records[id].person)
-        seen = lookup.visible(self.request, list(records))
-        for id, record in records.items():
-            ended = id in seen and record.state in ("retired", "rejected")
-            reviews = self.request.key.reviews and self.request.key.reads(record.workarea)
-            if speakers[id] == self.person or self._is_own(record.workarea) or (ended and reviews):
-                self.records[id], self.speakers[id] = record, speakers[id]
-            else:
-                self.spared.add(id)
-
-    def _family(self, ids: set[str], revisions: bool) -> list[str]:
-        frontier = list(ids)
-        while frontier:
-            rows = self.db.rows(
-                "SELECT a.id, b.id FROM targets t JOIN memories a ON a.id = t.proposal"
-                " JOIN memories b ON b.id = t.target"
-                " WHERE (t.proposal IN (?*) OR t.target IN (?*))"
-                + ("" if revisions else " AND a.fingerprint = b.fingerprint"),
-                *(frontier, frontier),
-            )
-            frontier = list({id for row in rows for id in row} - ids)
-            ids.update(frontier)
-        return list(ids)
-
-    def _is_own(self, path: str) -> bool:
-        key, directory = self.request.key, self.request.directory
-        writes = key.role != "reader" and key.reaches(path)
-        return writes and path != UNIVERSE and directory.private_to(key.person, path)
-
-    def _standing(self, where: str, *parameters: object) -> list[Record]:
-        return lookup.records(self.request, f"p.state <> 'erased' AND {where}", *parameters)
-
-    def _gather_phrases(self) -> None:
-        """The words to cut wherever else the person has them, and to refuse from now on."""
-        ids = list(self.speakers)
-        rows = self.db.rows("SELECT text, about FROM memories WHERE id IN (?*)", ids)
-        self._claims = {text for text, about in rows if self._named and _is_bare(text, about)}
-        said = [text for text, about in rows if not _is_bare(text, about)]
-        self.phrases = {text for text in said if self._named and len(text.split()) > 2}
-        said += self.db.column(
-            "SELECT v.quote FROM evidence v JOIN episodes e ON e.no = v.episode"
-            " JOIN sessions s ON s.no = e.session WHERE v.memory IN (?*) AND s.person = ?",
-            *(ids, self.person),
-        )
-        self.phrases.update(text for text in said if is_telling(text, named=self._named))
-        one = self._named and not self.names
-        # What a tool printed turns up in any session that runs it again.
-        for text in self.db.column(
-            "SELECT t.body FROM episodes e JOIN texts t ON t.digest = e.text WHERE e.no IN (?*)"
-            + ("" if one else " AND e.role <> 'tool'"),
-            list(self.episodes),
-        ):
-            if is_telling(text, named=one):
-                self.phrases.add(text)
-
-    def _take_likenesses(self) -> None:
-        """The person's other memories with the words in them. Others' are only pointed out."""
-        sql = "SELECT fingerprint FROM memories WHERE id IN (?*)"
-        same = set(self.db.column(sql, list(self.speakers)) if self._named else ())
-        called = Phrases.of(n for n in self._called - self.names if is_telling(n, named=True))
-        alike = []
-        for _, id, fingerprint, tags, text, about, *words in scan(
-            self.db,
-            "SELECT no, id, fingerprint, tags, text, about, token, value, label FROM memories"
-            " WHERE state <> 'erased'",
-            "no",
-        ):
-            said = "\n".join(filter(None, [text, about, *words, *msgspec.json.decode(tags)]))
-            if id in self.records:
-                continue
-            if fingerprint in same:
-                alike.append(id)
-            elif self.echoes.occur_in(said):
-                self.spared.add(id)
-                alike += [] if self._only_resembles(text, about) else [id]
-            elif called.occur_in(said):
-                self.namesakes.add(id)
-        if self._named:
-            self._take(self._standing("p.id IN (?*) AND p.person = ?", alike, self.person))
-            declared = self._standing(
-                "p.action IN ('alias', 'oppose') AND p.person = ?", self.person
-            )
-            self._take_declarations(
-                [r for r in declared if self.echoes.occur_in(f"{r.first_name}\n{r.second_name}")]
-            )
-        self.spared = self.spared.union(alike) - self.records.keys()
-
-    def _only_resembles(self, text: str, about: str | None) -> bool:
-        """`ana_maria` is another subject than `ana`, and `plan=gold_plus` than `plan=gold`."""
-        if about and self.names and self.echoes.occur_in(about):
-            return self.names.isdisjoint(names_in(about))
-        return not self.names and bool(self._claims) and _is_bare(text, about)
+        statements, names = self.statements | self._claims, self.secrets | self._names
+        self.echoes = Phrases.of(statements, names=names)
+        self.anywhere = Phrases.of(names=statements | names)
+        self.mentions = queries.memories_mentioning(self.db, self.echoes.clues)
+        self.spared |= {item.id for item in self.mentions if self.anywhere.occur_in(item.words)}
+        self.spared -= self.memories.keys()
+        self.changes |= {item.id for item in queries.changes_to(self.db, self.memories)}
 
     def said_by(self, key_name: str | None) -> bool:
         """Whether a key, or an agent or service named after one, is this person's."""
         base = (key_name or "").partition("+")[0]
         key = self.request.directory.keys.get(base)
         return (key.person if key else base) == self.person
+
+    def is_own(self, path: str) -> bool:
+        """Whether the person writes in a workarea, and nobody else reads it."""
+        key, directory = self.request.key, self.request.directory
+        writes = key.role != "reader" and key.reaches(path)
+        return writes and path != UNIVERSE and directory.private_to(key.person, path)
+
+    def _choose_memory(self, id: str) -> None:
+        self._take(queries.memories(self.db, [id]), revisions=True)
+        if id not in self.memories:
+            record, _ = lookup.require_memory(self.request, id)
+            raise Refused(
+                "erase.not_yours",
+                f"{id} is another person's words, and {record.workarea} is shared.",
+                "Ask its author. Or have it retired or rejected, and then a reviewer can erase it.",
+            )
+
+    def _choose_turn(self, no: int) -> None:
+        turn = next(queries.turns(self.db, [no]), None)
+        if turn is None or turn.person != self.person:
+            raise NotFound("episode.not_found", f"There is no 'e_{no}' here.", "Check the id.")
+        self.episodes.add(no)
+        self.tops.add(turn.workarea)
+        if uncommon_words(turn.text):
+            self.statements.add(turn.text)
+        if turn.role == "user":  # other turns are full of hashes and ids
+            self.secrets |= secrets_in(turn.text)
+
+    def _choose_session(self, name: str) -> None:
+        if not (found := self._sessions_called(name)):
+            raise NotFound(
+                "session.not_found",
+                f"You have no memory, turn or session {name[:200]!r}.",
+                "Find one with `troth search` or `troth session-search`.",
+            )
+        anywhere = self._below(UNIVERSE)  # a subagent may have worked in another folder
+        for parent in found:  # which grows, so that a subagent's own subagents are found
+            found += [
+                other
+                for other in queries.sessions(self.db, self.person, anywhere, _clues(parent.name))
+                if other.host == parent.host
+                and parent.name in possible_parents(other.name, other.host, other.path)
+                and other not in found
+            ]
+        self._take_sessions(found)
+
+    def _sessions_called(self, name: str) -> list[Session]:
+        alike = queries.sessions(self.db, self.person, self._below(self._asked), _clues(name))
+        return [session for session in alike if name in (session.name, session.path)]
+
+    def _choose_subject(self, subject: str) -> None:
+        db, below = self.db, self._below(self._asked)
+        names = set(self.request.lookup_view().names_of(subject))
+        called = {part for name in names for part in names_in(name)}
+        self._names = set(filter(uncommon_words, names))
+        self.tops.add(self._asked)
+        claims = [item for item in queries.memories_about(db, names) if item.workarea in below]
+        self._take(claims, revisions=True)
+        self._take_declarations(queries.merges_of(db, names))
+        for aside in queries.asides_in(db, below):
+            spoke = aside.kind == "speaker" and normalise(aside.text) in called
+            if spoke and aside.session and aside.actor == self.person:
+                self.episodes.update(queries.turns_in(db, [aside.session], aside.text))
+
+        named = Phrases.of(names=self._names)
+        loosely = Phrases.of(names=filter(uncommon_words, called - names))
+
+        def names_it(item: Item) -> bool:
+            # `ana_maria` is another subject than `ana`.
+            another = item.about and named.occur_in(item.about) and item not in claims
+            own = item.person == self.person and item.workarea in below
+            return own and not another and named.occur_in(item.words)
+
+        mentions = queries.memories_mentioning(db, {*named.clues, *loosely.clues})
+        self._take([*filter(names_it, mentions)])
+        self._take_declarations([*filter(names_it, queries.declarations(db))])
+        self.namesakes = {item.id for item in mentions if loosely.occur_in(item.words)}
+
+    def _choose_workarea(self, path: str) -> None:
+        self.cleared = self._below(path)
+        self._take_sessions(queries.sessions(self.db, self.person, self.cleared))
+        there = queries.items_in(self.db, self.cleared)
+        self._take([item for item in there if item.fingerprint is not None])
+        self._take_declarations([item for item in there if item.fingerprint is None])
+
+    @property
+    def _asked(self) -> str:
+        return UNIVERSE if self.request.named is None else self.request.here
+
+    def _below(self, top: str) -> list[str]:
+        return [path for path in self.request.directory.nodes if within(path, top)]
+
+    @staticmethod
+    def _is_below(path: str, tops: set[str]) -> bool:
+        return any(within(path, top) for top in tops)
+
+    def _take_sessions(self, sessions: list[Session]) -> None:
+        self.by_words, self.sessions = False, sessions
+        self.episodes.update(queries.turns_in(self.db, [session.no for session in sessions]))
+
+    def _take_declarations(self, items: list[Item]) -> None:
+        """One that is in force for others stays, since ending it is for review to decide."""
+        for item in items:
+            unshared = item.shared_at is None or item.state != "approved"
+            if self.is_own(item.workarea) or (item.person == self.person and unshared):
+                self.changes.add(item.id)
+
+    def _take(self, asked: list[Item], *, revisions: bool = False) -> None:
+        """Take those of some memories that the person may erase, with their copies."""
+        family, originals = {item.id for item in asked}, dict[str, str]()
+        frontier = set(family)
+        while frontier:
+            links = [link for link in queries.lineage(self.db, frontier) if revisions or link[2]]
+            originals |= {later: earlier for later, earlier, same in links if same}
+            frontier = {id for link in links for id in link[:2]} - family
+            family |= frontier
+        key, seen = self.request.key, lookup.visible(self.request, list(family))
+        speakers: dict[str | None, str] = {}
+        for item in queries.memories(self.db, family):
+            # Promoting or restoring a memory does not make its words one's own.
+            speaker = speakers[item.id] = speakers.get(originals.get(item.id), item.person)
+            ended = item.id in seen and item.state in ("retired", "rejected")
+            reviews = key.reviews and key.reads(item.workarea)
+            if speaker == self.person or self.is_own(item.workarea) or (ended and reviews):
+                self.memories[item.id], self.speakers[item.id] = item, speaker
+            else:
+                self.spared.add(item.id)
+
+    def _gather_words(self) -> None:
+        """What the memories say, in their own words and in the person's, and where it was said."""
+        for item in self.memories.values():
+            self.tops.add(item.workarea)
+            self.secrets |= secrets_in(item.text)
+            if item.about and item.text.startswith(f"{item.about} — "):
+                self._claims.add(item.text)
+            elif len(item.text.split()) > 2 or uncommon_words(item.text):
+                self.statements.add(item.text)
+        quotes = queries.quotes_of(self.db, self.memories)
+        cited = queries.turns(self.db, {quote.episode for quote in quotes if quote.episode})
+        own = {turn.no: turn.workarea for turn in cited if turn.person == self.person}
+        self.tops.update(own.values())
+        self.statements |= {q.text for q in quotes if q.episode in own and uncommon_words(q.text)}
+
+    def _take_repeats(self) -> None:
+        """The same statement in the same project goes too. Another project keeps its own."""
+        places = {item.workarea for item in self.memories.values()}
+        projects = {UNIVERSE} if self._everywhere else places - {UNIVERSE, self.request.root}
+        said = {item.fingerprint for item in self.memories.values()}
+        same = queries.memories_saying(self.db, said)
+        own = [item for item in same if item.person == self.person]
+        near = [m for m in own if m.workarea in places or self._is_below(m.workarea, projects)]
+        if self.by_words or self._everywhere:
+            self._take(near)
+        self.spared |= {item.id for item in same}
+        kept = {item.workarea for item in own if item.id not in self.memories} - places
+        self.reach = [path for path in self.reach if path not in kept]
+
+
+def _clues(name: str) -> set[str]:
+    return set(Phrases.of(names=[name]).clues) or {""}

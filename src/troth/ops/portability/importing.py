@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from troth.capture.phrases import gist
 from troth.core import lookup
 from troth.core.proposing import Draft, ErasedBefore, Quote, fingerprint_of, hold, survey
 from troth.model import events
@@ -83,6 +84,10 @@ def _propose(caller: Caller, offer: Offer, workarea: str | None) -> bool:
             valid_until=offer.valid_until,
         )
         path = _destination(writing, offer)
+        text, person = caller.home.redact(draft.text), writing.key.person
+        own = [gist(text, caller.home.redact(quote)) for quote in offer.quotes]
+        if any(writing.is_blocked(path, person, "import", said) for said in {gist(text), *own}):
+            raise ErasedBefore
         said = fingerprint_of(writing, caller.home.redact(draft.text.strip()), draft.claim)
         if portability.was_imported(writing.db, importer.name, path, said, offer.valid_from or 0):
             return False

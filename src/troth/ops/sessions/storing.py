@@ -14,12 +14,13 @@ from troth.model import events
 from troth.model.episode import Role, Turn
 from troth.model.errors import Invalid
 from troth.model.memory import Source
+from troth.model.subagents import possible_parents
 from troth.runtime.arguments import Offset, micros
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.place import Place
 from troth.runtime.writing import Writing
-from troth.store.queries import cursors
+from troth.store.queries import blocks, cursors
 from troth.store.queries import storing as stored
 from troth.store.queries.storing import Session
 
@@ -43,6 +44,7 @@ class Added(Struct):
     session: str
     workarea: str
     added: int
+    stored: bool = True  # False if the store has no turn of this session, as after its erasure
 
 
 class Stored(NamedTuple):
@@ -71,7 +73,7 @@ def add_session(
     session, cleaned = caller.home.redact(session), clean(caller, turns)
     with caller.writing(workarea) as writing:
         found, episodes = store_turns(writing, session, cleaned, start, origin)
-        return Added(session, found.workarea if found else writing.here, len(episodes))
+        return Added(session, found.workarea if found else writing.here, len(episodes), bool(found))
 
 
 def clean(caller: Caller, turns: Sequence[Turn]) -> list[Turn]:
@@ -89,6 +91,8 @@ def store_turns(
 ) -> Stored:
     person, journal = writing.key.person, writing.journal
     session = _find(writing, name, None if _is_anonymous(origin, turns) else origin)
+    if not session and origin and _is_orphan(writing, name, origin):
+        return Stored(None, [])
     path = session.workarea if session else _destination(writing, origin, turns)
     writing.check_writer(path)
     if origin and origin.parents:
@@ -103,7 +107,8 @@ def store_turns(
     if session and origin and fresh:
         old = stored.unchecked_turns(writing.db, session.no, start)
         fresh = _without_reread(fresh, old, times, marks, start)
-    texts = {i: writing.erased.cut(turns[i].text) for i in fresh}
+    erased = writing.erased_in(path)
+    texts = {i: erased.cut(turns[i].text) for i in fresh}
     fresh = [i for i in fresh if texts[i] == turns[i].text or not is_bare(texts[i])]
     if not fresh:
         return Stored(session, [])
@@ -111,16 +116,16 @@ def store_turns(
 
     at = next((at for at in times if at is not None), writing.now)
     if session is None:
-        name = writing.stand_in(name) if writing.erased.occur_in(name) else name
+        name = writing.stand_in(name) if erased.occur_in(name) else name
         words = events.SessionWords(name)
         if origin:
-            branch = origin.branch and writing.clean(origin.branch)
+            branch = origin.branch and erased.cut(writing.home.redact(origin.branch))
             words = events.SessionWords(name, origin.host, origin.path, origin.cwd, branch)
         session = Session(writing.next_no("sessions"), path, 0, at)
         writing.append(events.SessionOpened(session.no, person, path, journal.seal(words), at))
     sources = _sources(writing, origin)
     spoke = {turns[i].speaker for i in fresh}
-    speakers = [speaker for speaker in spoke if speaker and not writing.erased.occur_in(speaker)]
+    speakers = [speaker for speaker in spoke if speaker and not erased.occur_in(speaker)]
     places = {speaker: place for place, speaker in enumerate(speakers)}
     new = []
     for i, text in zip(fresh, journal.seal_all([texts[i] for i in fresh]), strict=True):
@@ -173,6 +178,14 @@ def _without_reread(
     return [i for i in fresh if i not in reread]
 
 
+def _is_orphan(writing: Writing, name: str, origin: Origin) -> bool:
+    """Whether it is a subagent of a session that was erased."""
+    return any(
+        writing.is_blocked(writing.root, writing.key.person, "parent", origin.host, parent)
+        for parent in possible_parents(name, origin.host, origin.path)
+    )
+
+
 def _is_anonymous(origin: Origin | None, turns: list[Turn]) -> bool:
     """With no id, time or folder, it shares its name with any other that opens with "hi"."""
     unplaced = origin is not None and origin.host == "generic" and origin.place is None
@@ -208,7 +221,7 @@ def _unseen(
             had[copy.fingerprint] += copy.position >= start
         elif forks and copy.workarea == path:
             elsewhere.add(copy.fingerprint)
-    erased = stored.blocked_among(db, marks)
+    erased = blocks.blocked(db, path, marks)
     fresh: list[int] = []
     copied = 0  # a fork begins with its parent's history
     for i, mark in enumerate(marks):
@@ -226,10 +239,13 @@ def _replayed(
 ) -> int:
     """How many of these turns are a parent's. Codex gives a fork's copies the time of the fork."""
     positions = range(start, start + len(turns))
-    told = stored.turns_of(writing.db, writing.key.person, path, parents, positions)
+    person, erased = writing.key.person, writing.erased_in(path)
+    told = stored.turns_of(writing.db, person, path, parents, positions)
     for i, turn in enumerate(turns):
-        text = writing.erased.cut(turn.text)
-        if (start + i, turn.role, text) not in told and (text == turn.text or not is_bare(text)):
+        text = erased.cut(turn.text)
+        if (start + i, turn.role, text) in told or erased.make_up(turn.text):
+            continue
+        if not any(writing.is_blocked(path, person, turn.role, p, turn.text) for p in parents):
             return i
     return len(turns)
 

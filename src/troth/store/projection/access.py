@@ -71,6 +71,7 @@ def _policy_set(change: Change, event: events.PolicySet) -> None:
 @handles
 def _crew_set(change: Change, event: events.CrewSet) -> None:
     update_workarea(change, event.path, crew=event.crew)
+    change.insert("asides", digest=event.crew, kind="crew", workarea=event.path, actor=change.actor)
 
 
 @handles

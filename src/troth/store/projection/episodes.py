@@ -32,6 +32,8 @@ def _turns_added(change: Change, event: events.TurnsAdded) -> None:
     shelf = change.shelf(workarea, only_person(person))
     speakers: dict[int | None, str | None] = dict(enumerate(map(change.text, event.speakers)))
     unchecked = host is not None and not event.words_checked
+    for digest in event.speakers:
+        change.insert("asides", digest=digest, kind="speaker", session=event.session)
     change.db.run_many(
         "INSERT INTO episodes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         [
@@ -53,6 +55,8 @@ def _turns_added(change: Change, event: events.TurnsAdded) -> None:
 
 @handles
 def _session_extracted(change: Change, event: events.SessionExtracted) -> None:
+    if event.summary:
+        change.insert("asides", digest=event.summary, kind="summary", session=event.session)
     change.db.run(
         "UPDATE sessions SET extracted = ?, summary = COALESCE(?, summary) WHERE no = ?",
         *(event.turns, event.summary, event.session),

@@ -1,4 +1,4 @@
-"""What storing a person's turns must know first: what is there already, and what was erased."""
+"""What storing a person's turns must know first: what is there already."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -69,21 +69,3 @@ def turns_of(
         *(person, [*sessions], workarea, positions.start, positions.stop),
     )
     return {(position, role, text) for position, role, text in rows}
-
-
-def blocked_among(db: Database, fingerprints: list[int]) -> set[int]:
-    return set(db.column("SELECT fingerprint FROM blocked WHERE fingerprint IN (?*)", fingerprints))
-
-
-def has_erased_phrases(db: Database, person: str) -> bool:
-    return bool(db.row("SELECT 1 FROM blocked WHERE person = ? AND words > 0 LIMIT 1", person))
-
-
-def erased_phrases(db: Database, person: str, openings: list[int]) -> list[tuple[int, int, int]]:
-    """The fingerprint, length in words and opening of each that opens in one of these ways."""
-    rows = db.rows(
-        "SELECT fingerprint, words, opening FROM blocked"
-        " WHERE person = ? AND words > 0 AND opening IN (?*)",
-        *(person, openings),
-    )
-    return [(fingerprint, words, opening) for fingerprint, words, opening in rows]

@@ -58,10 +58,6 @@ def same_words(db: Database, no: int, other: int) -> bool:
     return bool(db.value(f"{both} AND a.fingerprint = b.fingerprint", no, other))
 
 
-def is_blocked(db: Database, fingerprint: int) -> bool:
-    return bool(db.value("SELECT 1 FROM blocked WHERE fingerprint = ?", fingerprint))
-
-
 def overlapping(db: Database, nos: list[int], valid: tuple[int, int]) -> list[int]:
     """Those that are valid at some point of an interval."""
     sql = "SELECT no FROM memories WHERE no IN (?*) AND holds_from < ? AND ? < holds_until"
