@@ -3,26 +3,29 @@
 import os
 import sys
 import time
-from contextlib import closing, suppress
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
-from troth.model.errors import TrothError, Unavailable
-from troth.runtime.home import Home
+from troth.model.errors import Unavailable
 from troth.store import schema
 from troth.store.database import Database
 from troth.store.queries import head
+
+if TYPE_CHECKING:
+    from troth.runtime.home import Home
 
 _ENOUGH_PATIENCE = 30.0  # seconds
 _SHORT_WAIT = 4.0  # seconds: half of a hook's time limit
 
 
-def bring_up_to_date(home: Home, patience: float) -> None:
+def bring_up_to_date(home: "Home", patience: float) -> None:
     """A caller with little time, such as a hook, leaves the work to a process that outlives it."""
     if patience >= _ENOUGH_PATIENCE:
         migrate(home, wait=True)
         return
     from troth.runtime import background
 
-    background.start(__name__, home.path)
+    background.start("troth.runtime.migrate_in_background", home.path)
     deadline = time.monotonic() + _SHORT_WAIT
     while time.monotonic() < deadline:
         time.sleep(0.05)
@@ -36,7 +39,7 @@ def bring_up_to_date(home: Home, patience: float) -> None:
     )
 
 
-def migrate(home: Home, *, wait: bool) -> None:
+def migrate(home: "Home", *, wait: bool) -> None:
     """Without `wait`, do nothing if another process of this home is already migrating."""
     from filelock import FileLock, Timeout
 
@@ -59,7 +62,7 @@ def migrate(home: Home, *, wait: bool) -> None:
         ) from error
 
 
-def _migrate(home: Home, *, damaged: bool) -> None:
+def _migrate(home: "Home", *, damaged: bool) -> None:
     from troth.store import migration
     from troth.store.copying import abandon
 
@@ -77,7 +80,7 @@ def _migrate(home: Home, *, damaged: bool) -> None:
         home.index.reset(db, keep_vectors=True)
 
 
-def _back_up_once(home: Home, db: Database) -> str:
+def _back_up_once(home: "Home", db: Database) -> str:
     """The name says what is in it, so an attempt that was killed leaves no second copy."""
     from troth.runtime import backups
     from troth.store import migration
@@ -89,8 +92,3 @@ def _back_up_once(home: Home, db: Database) -> str:
     # A key that its owner keeps outside the home is not copied into it unasked.
     in_home = os.path.dirname(home.signing_key_path) == home.path
     return backups.back_up(home, path, with_key=in_home)
-
-
-if __name__ == "__main__":
-    with suppress(TrothError), closing(Home(sys.argv[1], create=False, migrate=False)) as older:
-        migrate(older, wait=False)
