@@ -8,8 +8,9 @@ from troth.model.workarea import lineage
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.writing import Writing
-
-_VERSIONS = 20  # of one file, that a citation can still be checked against
+from troth.store.queries import extracting, memories
+from troth.store.queries import layouts as stored
+from troth.store.queries.extracting import Pending
 
 
 class Layout(Struct):
@@ -22,54 +23,31 @@ def record_layouts(caller: Caller, layouts: list[Layout], *, workarea: str | Non
     """Note which memory is on each line of a folder's files, since a citation names only lines."""
     with caller.writing(workarea) as writing:
         writing.check_writer()
-        same = "person = ? AND workarea = ? AND file = ?"
         for layout in layouts:
             file = writing.key.person, writing.here, writing.journal.fingerprint(layout.name)
-            ids = " ".join(layout.ids)
-            earlier = writing.db.rows(
-                f"SELECT at, ids FROM layouts WHERE {same} ORDER BY at DESC", *file
-            )
-            if ids != earlier[0][1] if earlier else any(layout.ids):
-                writing.db.run(
-                    "INSERT INTO layouts VALUES (?, ?, ?, ?, ?)", *file, writing.now, ids
-                )
-                for at, _ in earlier[_VERSIONS - 1 :]:
-                    writing.db.run(f"DELETE FROM layouts WHERE {same} AND at = ?", *file, at)
+            stored.save_layout(writing.db, file, writing.now, layout.ids)
 
 
-def count_citations(writing: Writing, session: int, path: str, start: int, end: int) -> int:
+def count_citations(writing: Writing, session: Pending, start: int, end: int) -> int:
     """Signal what these turns cite, once a reply, if it is approved and in view."""
-    replies = writing.db.rows(
-        "SELECT t.body, e.at FROM episodes e JOIN texts t ON t.digest = e.text"
-        " WHERE e.session = ? AND e.position >= ? AND e.position < ? AND e.role = 'assistant'"
-        " AND t.body LIKE ? ORDER BY e.position",
-        *(session, start, end, "%mem-citation>%"),
-    )
-    extractor, counted = writing.key.service("extractor"), 0
-    for reply, at in replies:
+    extractor, path, counted = writing.key.service("extractor"), session.workarea, 0
+    for reply, at in extracting.citing_replies(writing.db, session, start, end):
         named = [
             id
             for cited in citations(reply)
             for id in (_on_lines(writing, cited, path, at) if isinstance(cited, Lines) else [cited])
         ]
-        for id, workarea in writing.view("search", at=path).select(
-            "m.id, m.workarea", "m.id IN (?*) AND m.state = 'approved'", named, rest="ORDER BY m.no"
-        ):
-            if writing.directory.nodes[workarea].status != "validated":
+        for _, id, workarea, state in memories.with_ids(writing.view("search", at=path), named):
+            if state == "approved" and writing.directory.nodes[workarea].status != "validated":
                 writing.append(events.Signalled(id, "cited"), extractor)
                 counted += 1
     return counted
 
 
 def _on_lines(writing: Writing, cited: Lines, path: str, at: int) -> list[str]:
-    """As the file stood when the reply was written, in the folder nearest to the session."""
+    """As the file was when the reply was written, in the folder nearest to the session."""
     for workarea in (*lineage(path), writing.root):
-        layout = writing.db.value(
-            "SELECT ids FROM layouts WHERE person = ? AND workarea = ? AND file = ? AND at <= ?"
-            " ORDER BY at DESC LIMIT 1",
-            *(writing.key.person, workarea, writing.journal.fingerprint(cited.file), at),
-        )
-        if layout is not None:
-            ids = layout.split(" ")
+        file = writing.key.person, workarea, writing.journal.fingerprint(cited.file)
+        if (ids := stored.layout(writing.db, file, at)) is not None:
             return ids[cited.first - 1 : cited.last] if cited.last <= len(ids) else []
     return []

@@ -2,13 +2,11 @@
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 from msgspec import Struct, structs
 
 from troth.capture.claims import claims_in
 from troth.core import deciding, lookup
-from troth.core.lookup import Record
 from troth.core.proposing import Draft, ErasedBefore, Quote, Remembered, hold, survey
 from troth.model import events
 from troth.model.access import Key
@@ -27,6 +25,9 @@ from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.request import Request
 from troth.runtime.writing import Writing
+from troth.store.queries import extracting
+from troth.store.queries.extracting import Pending, Said
+from troth.store.queries.proposals import Record
 
 _STRETCH = 100  # turns read at a time
 
@@ -63,25 +64,6 @@ class Learned(Memory, kw_only=True):
     duplicate_of: str | None
 
 
-class Pending(NamedTuple):
-    """A session with turns that no extractor has read."""
-
-    no: int
-    name: str
-    workarea: str
-    branch: str | None
-    extracted: int
-    turns: int
-
-
-class Said(NamedTuple):
-    episode: int
-    text: str
-    source: Source
-    at: int
-    utc_offset: int | None = None
-
-
 @operation("writes", stepwise=True)
 def extract_sessions(
     caller: Caller,
@@ -114,28 +96,25 @@ def extract_sessions(
 
 def mark_read(writing: Writing, session: Pending, reached: int, recap: str | None = None) -> int:
     """Note how far a session is read. Whoever reads a reply first counts its citations."""
-    before = writing.db.value("SELECT extracted FROM sessions WHERE no = ?", session.no)
+    before = extracting.reached(writing.db, session)
     if reached > before or recap:
         writing.append(events.SessionExtracted(session.no, max(before, reached), recap))
-    return count_citations(writing, session.no, session.workarea, before, reached)
+    return count_citations(writing, session, before, reached)
 
 
 def pending_sessions(
-    request: Request, names: Sequence[str] | None = None, where: str = "extracted < turns"
+    request: Request,
+    names: Sequence[str] | None = None,
+    *,
+    by_model: bool = False,
+    no: int | None = None,
 ) -> list[Pending]:
     """In every workarea that the key can write, or in those below the one named. Oldest first."""
-    rows = request.db.rows(
-        "SELECT no, name, workarea, branch, extracted, turns FROM sessions"
-        f" WHERE person = ? AND {where} AND erased = 0"
-        f"{'' if names is None else ' AND (name IN (?*) OR path IN (?*))'} ORDER BY started_at, no",
-        *(request.key.person, *([] if names is None else [[*names]] * 2)),
-    )
     below = None if request.named is None else request.view("search").scope.workareas
     return [
         pending
-        for pending in map(Pending._make, rows)
-        if request.key.reaches(pending.workarea)
-        and request.directory.nodes[pending.workarea].status != "validated"
+        for pending in extracting.pending(request.db, request.key, names, by_model=by_model, no=no)
+        if request.directory.nodes[pending.workarea].status != "validated"
         and (below is None or pending.workarea in below)
     ]
 
@@ -181,13 +160,8 @@ def _user_turns(caller: Caller, pending: Pending) -> Iterator[tuple[list[Said], 
     for position in range(pending.extracted, pending.turns, _STRETCH):
         end = min(position + _STRETCH, pending.turns)
         with caller.reading() as request:
-            rows = request.db.rows(
-                "SELECT e.no, t.body, e.source, e.at, e.utc_offset FROM episodes e"
-                " JOIN texts t ON t.digest = e.text WHERE e.session = ? AND e.role = 'user'"
-                " AND e.position >= ? AND e.position < ? ORDER BY e.position",
-                *(pending.no, position, end),
-            )
-        yield [Said(*row) for row in rows], end
+            said = [*extracting.turns(request.db, pending, position, end, "user")]
+        yield said, end
 
 
 def _drafts(turns: list[Said], given_by: str, now: int, branch: str | None) -> Iterator[Draft]:
@@ -267,7 +241,7 @@ def _quote(draft: Draft) -> str:
 def _learned(caller: Caller, held: Remembered, quote: str) -> Learned:
     with caller.reading(held.workarea) as request:
         view = request.view("belief")
-        [memory] = lookup.memories(view, [lookup.require_memory(request, held.id)[1]])
+        [memory] = lookup.memories(view, [lookup.require_memory(request, held.id)[0]])
         return Learned(
             **structs.asdict(memory),
             belief=belief_in(view, memory),

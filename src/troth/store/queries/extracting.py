@@ -1,0 +1,142 @@
+"""What an extractor reads. `pending` finds a key's own sessions, and the rest take one of those."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from troth.model.access import Key
+from troth.model.episode import Role
+from troth.model.memory import Source
+from troth.store.database import Database
+from troth.store.queries.proposals import SELECT_RECORDS, Record
+
+_PAGE = 100  # turns loaded at a time
+
+
+class Pending(NamedTuple):
+    """A session with turns that an extractor has yet to read."""
+
+    no: int
+    name: str
+    workarea: str
+    branch: str | None
+    extracted: int
+    turns: int
+
+
+class Said(NamedTuple):
+    """A turn."""
+
+    episode: int
+    text: str
+    source: Source
+    at: int
+    utc_offset: int | None = None
+    position: int = 0
+    role: Role = "user"
+
+
+def pending(
+    db: Database, key: Key, names: Sequence[str] | None, *, by_model: bool, no: int | None
+) -> list[Pending]:
+    """Oldest first. A model is not shown observed messages, which are often another's words."""
+    where, bound = "extracted < turns", list[object]()
+    if by_model:
+        reached = "COALESCE((SELECT position FROM jobs WHERE session = no), 0)"
+        where = f"{reached} < turns AND name NOT LIKE 'observed/____-__-__'"
+    if names is not None:
+        where, bound = f"{where} AND (name IN (?*) OR path IN (?*))", [[*names], [*names]]
+    if no is not None:
+        where, bound = f"{where} AND no = ?", [*bound, no]
+    rows = db.rows(
+        "SELECT no, name, workarea, branch, extracted, turns FROM sessions"
+        f" WHERE person = ? AND {where} AND erased = 0 ORDER BY started_at, no",
+        *(key.person, *bound),
+    )
+    return [session for session in map(Pending._make, rows) if key.reaches(session.workarea)]
+
+
+def turns(
+    db: Database, session: Pending, start: int, end: int, role: Role | None = None
+) -> Iterator[Said]:
+    where, bound = (" AND e.role = ?", [role]) if role else ("", [])
+    while start < end:
+        page = db.rows(
+            "SELECT e.no, t.body, e.source, e.at, e.utc_offset, e.position, e.role FROM episodes e"
+            " JOIN texts t ON t.digest = e.text WHERE e.session = ? AND e.position >= ?"
+            f" AND e.position < ?{where} ORDER BY e.position LIMIT {_PAGE}",
+            *(session.no, start, end, *bound),
+        )
+        yield from map(Said._make, page)
+        start = page[-1][5] + 1 if len(page) == _PAGE else end
+
+
+def citing_replies(db: Database, session: Pending, start: int, end: int) -> list[tuple[str, int]]:
+    """The text and time of each reply that cites memories."""
+    return db.rows(
+        "SELECT t.body, e.at FROM episodes e JOIN texts t ON t.digest = e.text"
+        " WHERE e.session = ? AND e.position >= ? AND e.position < ? AND e.role = 'assistant'"
+        " AND t.body LIKE ? ORDER BY e.position",
+        *(session.no, start, end, "%mem-citation>%"),
+    )
+
+
+def unread_characters(db: Database, sessions: Sequence[Pending], per_tool: int) -> dict[int, int]:
+    """How much of each a model has yet to be shown, by number."""
+    return dict(
+        db.rows(
+            "SELECT e.session, CAST(SUM(40 + CASE WHEN e.role = 'tool' AND LENGTH(t.body) > ?"
+            " THEN ? ELSE LENGTH(t.body) END) AS BIGINT) FROM episodes e"
+            " JOIN texts t ON t.digest = e.text LEFT JOIN jobs j ON j.session = e.session"
+            " WHERE e.session IN (?*) AND e.position >= COALESCE(j.position, 0) GROUP BY 1",
+            *(per_tool, per_tool, [session.no for session in sessions]),
+        )
+    )
+
+
+def reached(db: Database, session: Pending) -> int:
+    """How many turns are read by now, which may be more than when it was found."""
+    return int(db.value("SELECT extracted FROM sessions WHERE no = ?", session.no))
+
+
+def recap(db: Database, session: Pending) -> str | None:
+    sql = "SELECT t.body FROM sessions s JOIN texts t ON t.digest = s.summary WHERE s.no = ?"
+    body: str | None = db.value(sql, session.no)
+    return body
+
+
+def version(db: Database, session: Pending, end: int) -> int:
+    """A number that changes when a turn before `end` is erased."""
+    sql = "SELECT MAX(changed) FROM episodes WHERE session = ? AND position < ?"
+    return int(db.value(sql, session.no, end) or 0)
+
+
+def findings(db: Database, session: Pending, end: int, extractor: str) -> dict[str, str]:
+    """The extractor's held and approved memories from the turns before `end`, the latest first."""
+    return dict(
+        db.rows(
+            "SELECT m.id, m.text FROM episodes e JOIN evidence v ON v.episode = e.no"
+            " JOIN memories m ON m.id = v.memory WHERE e.session = ? AND e.position < ?"
+            " AND m.author = ? AND m.state IN ('held', 'approved') ORDER BY e.position DESC, m.no",
+            *(session.no, end, extractor),
+        )
+    )
+
+
+def quotes(db: Database, session: Pending, start: int, end: int) -> list[tuple[int, str, str]]:
+    """What is already quoted from some turns: the episode, the quote and its memory's id."""
+    return db.rows(
+        "SELECT v.episode, v.quote, v.memory FROM episodes e JOIN evidence v ON v.episode = e.no"
+        " WHERE e.session = ? AND e.position >= ? AND e.position < ?",
+        *(session.no, start, end),
+    )
+
+
+def correctable(db: Database, session: Pending, ids: list[str], by: Said) -> list[Record]:
+    """Those that rest only on this session before this turn. Only a user corrects a user."""
+    rows = db.rows(
+        f"{SELECT_RECORDS} WHERE p.id IN (?*) AND p.state IN ('held', 'approved') AND NOT EXISTS"
+        " (SELECT 1 FROM evidence v LEFT JOIN episodes e ON e.no = v.episode WHERE v.memory = p.id"
+        " AND (e.no IS NULL OR e.session <> ? OR e.position > ? OR e.at > ? OR e.role = ?))",
+        *(ids, session.no, by.position, by.at, "" if by.role == "user" else "user"),
+    )
+    return [Record(*row) for row in rows]
