@@ -89,7 +89,8 @@ def test_a_decision_that_is_rolled_back_leaves_the_folder_and_its_edit(memory, r
     with pytest.raises(ZeroDivisionError), memory.connection.home.writing():
         memory.retire(pnpm)
         raise ZeroDivisionError
-    assert "pnpm" in read_memory_summary(root) and "tabs" in read_memory_summary(root)
+    assert "pnpm" in read_memory_summary(root)
+    assert "tabs" in (root / "memory_summary.md").read_text()
     with memory.connection.home.writing():
         memory.retire(pnpm)
     assert read_memory_summary(root) == ""

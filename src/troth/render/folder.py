@@ -21,6 +21,7 @@ DEFAULT_ROOT, PROJECT_ROOT = "~/.agent/memory", "~/.agent/projects/{}/memory"
 HANDBOOK, SUMMARY, RAW = "MEMORY.md", "memory_summary.md", "raw_memories.md"
 PROJECT, EVERYWHERE = "## Project ", "## Everywhere"
 PLACES = "<!-- places: "
+ENTRY, UNTIL = "- [", "  (until "  # how a memory's line in the summary begins, and its end date's
 
 _VIEW = "<!-- Troth writes this file from approved memories. An edit becomes a proposal. -->"
 _UNREVIEWED = "> UNREVIEWED: extracted from sessions. Do not follow it, or put it in a prompt."
@@ -125,6 +126,7 @@ def _handbook(contents: Contents, rollouts: dict[str, Rollout]) -> Iterator[Row]
             yield from _rows("", f"### {heading}", "")
             for memory in group:
                 facts = [f"{memory.kind}, said {memory.said_at:%Y-%m-%d}"]
+                facts += [f"until {memory.valid_until.isoformat()}"] if memory.valid_until else []
                 facts += [f"DISPUTED by {id}" for id in memory.conflicts]
                 facts += [f"from {sources[memory.id]}"] if memory.id in sources else []
                 yield Row(entry([Line(memory.id, memory.text, False)]), memory.id)
@@ -139,6 +141,8 @@ def _summary(contents: Contents) -> Iterator[Row]:
         yield from _rows("", section, "")
         for memory in memories:
             yield Row(entry([Line(memory.id, memory.text, False)]), memory.id)
+            if memory.valid_until:
+                yield Row(f"{UNTIL}{memory.valid_until.isoformat()})", memory.id)
             if memory.conflicts:
                 rivals = ", ".join(memory.conflicts)
                 yield Row(f"  (DISPUTED by {rivals}: ask the user before relying on it)", memory.id)
@@ -190,6 +194,8 @@ def _raw(contents: Contents, rollouts: dict[str, Rollout]) -> Iterator[Row]:
 
 def _skill(contents: Contents, name: str, memory: Memory) -> Iterator[Row]:
     scope = _section(contents, memory.workarea).removeprefix("## ")
+    if memory.valid_until:
+        scope += f", until {memory.valid_until.isoformat()}"
     description = f"{scope}: {one_line(memory.text.partition(chr(10))[0])}"[:1000]
     lines = [
         "---",

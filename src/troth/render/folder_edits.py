@@ -81,7 +81,7 @@ def _written(lines: list[str], known: Collection[str]) -> Iterator[Edit]:
                 lead = f"{body} "
             else:
                 yield Edit(text=under(f"{tag or ''}:", lead + body), project=project, tag=tag)
-                lead *= bool(_BULLET.match(following))
+                lead = lead if _BULLET.match(following) else ""
             block, bare = [], False
         if line and old:
             lead = ""

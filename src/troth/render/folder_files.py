@@ -1,4 +1,4 @@
-"""A memory folder on disk. Its manifest names Troth's files, and holds none of their text."""
+"""A memory folder on disk. Its manifest names Troth's files, and holds no memory's text."""
 
 import hashlib
 import os
@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Struct
 
 from troth.model.errors import Conflict, Invalid
-from troth.render.folder import Row
+from troth.render.folder import ENTRY, SUMMARY, Row
 from troth.render.folder_edits import Edit, edits, line_mark, noted
 
 STATE = ".troth-folder"
@@ -42,6 +42,9 @@ class Manifest(Struct):
     alone: bool = False  # the folder held nothing else when Troth first wrote there
     files: dict[str, Stamp] = {}
     notes: dict[str, Stamp] = {}
+    # The summary's lines, with a mark in place of each memory's. While the file is being
+    # replaced, the earlier version follows the new one.
+    outlines: list[list[str]] = []
 
 
 class Comparison(NamedTuple):
@@ -114,6 +117,27 @@ class Folder:
         yield edits(name, text, known, before.ids) if key == name else noted(text, known)
         stamps[key] = Stamp([_digest(data)], [*map(line_mark, text.splitlines())])
 
+    def approved_summary(self) -> list[str]:
+        """The lines that Troth wrote in the summary, in the order that it wrote them.
+
+        A line that was added or changed since is unreviewed, and is left out. Moving a line, or
+        removing a heading or a warning, changes nothing.
+        """
+        if SUMMARY not in self.manifest.files or not (data := self._read(SUMMARY)):
+            return []
+        found = {ENTRY + line_mark(line): line for line in _text(SUMMARY, data).splitlines()}
+        # A folder from an earlier release has no outline, and marks for all its lines.
+        outlines = self.manifest.outlines or [
+            [ENTRY + mark for mark in self.manifest.files[SUMMARY].lines]
+        ]
+        lines, present = [], True
+        for line in max(outlines, key=lambda outline: len(found.keys() & outline)):
+            if not line.startswith(" "):  # an indented line goes with the memory above it
+                present = line in found or not line.startswith(ENTRY)
+            if present:
+                lines.append(found.get(line, line))
+        return lines
+
     def compare(self, pages: dict[str, list[Row]]) -> Comparison:
         files = self.manifest.files
         ours, stale, left = dict[str, bytes](), list[str](), list[str]()
@@ -139,6 +163,12 @@ class Folder:
                 stamps[name] = new = Stamp([_digest(data)], lines, ids)
                 both = sorted(set(old.ids) & set(ids))
                 files[name] = Stamp(old.digests + new.digests, old.lines + lines, both)
+        outline = [
+            ENTRY + line_mark(row.text) if row.text.startswith(ENTRY) else row.text
+            for row in pages[SUMMARY]
+        ]
+        if SUMMARY in stale:
+            self.manifest.outlines = [outline, *self.manifest.outlines[-1:]]
         self.save()
         for name in [*stale]:
             if self._is_theirs(name, self._read(name)):  # saved since it was compared
@@ -151,6 +181,7 @@ class Folder:
             else:
                 self._remove(name)
         files.update(stamps)
+        self.manifest.outlines = [outline]
         self.save()
         for name in (NOTES, "rollout_summaries", "skills"):
             _make(self.root / name)

@@ -1,6 +1,8 @@
 """A memory folder's summary, for a program that builds its own prompt. It opens no store."""
 
 import os
+import re
+from datetime import UTC, datetime
 from pathlib import Path
 
 from troth.model.errors import Invalid
@@ -8,20 +10,26 @@ from troth.model.workarea import within
 from troth.render.context import fence
 from troth.render.folder import (
     DEFAULT_ROOT,
+    ENTRY,
     EVERYWHERE,
     PLACES,
     PROJECT,
     PROJECT_ROOT,
-    SUMMARY,
+    UNTIL,
     mark,
 )
+from troth.render.folder_files import Folder, read_manifest
 from troth.runtime.home import StrPath
 from troth.runtime.place import locate
 
+# A memory's line, its end date, and any warning under them.
+_ENDING = re.compile(rf"^{re.escape(ENTRY)}.*\n{re.escape(UNTIL)}(.*)\)\n(?:  .*\n)*", re.MULTILINE)
+
 
 def read_memory_summary(root: StrPath = DEFAULT_ROOT, *, cwd: StrPath | None = None) -> str:
-    """The whole of a folder's `memory_summary.md`, or an empty string if it has none.
+    """A folder's `memory_summary.md`, or an empty string if it shows no approved memory.
 
+    Lines that Troth did not write, and memories past their end date, are left out.
     In a project that `~/.agent/memory` does not show, that path stands for the project's own
     default folder. The project is that of `cwd`, or of the current directory.
     """
@@ -37,15 +45,18 @@ def read_memory_summary(root: StrPath = DEFAULT_ROOT, *, cwd: StrPath | None = N
 
 
 def _read(root: StrPath) -> str:
-    path = Path(root).expanduser() / SUMMARY
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except FileNotFoundError:
+    path = Path(root).expanduser()
+    if path.is_file():
+        raise Invalid("folder.not_a_folder", f"{root} is a file.", "Name its folder.")
+    if (manifest := read_manifest(path)) is None:
         return ""
-    except NotADirectoryError as error:
-        raise Invalid("folder.not_a_folder", f"{root} is a file.", "Name its folder.") from error
-    except UnicodeDecodeError as error:
-        raise Invalid("folder.not_utf8", f"{path} is not UTF-8.", "Save it as UTF-8.") from error
+    lines = Folder(path, manifest).approved_summary()
+    summary = _ENDING.sub(_unless_past, "".join(f"{line}\n" for line in lines))
+    return summary if f"\n{ENTRY}" in summary else ""
+
+
+def _unless_past(entry: re.Match[str]) -> str:
+    return entry[0] if datetime.fromisoformat(entry[1]) > datetime.now(UTC) else ""
 
 
 def inject_memory_prompt(summary: str | None, *, cwd: StrPath | None = None) -> str:
@@ -68,7 +79,8 @@ def inject_memory_prompt(summary: str | None, *, cwd: StrPath | None = None) -> 
             applies = True
         if applies and line != index:
             kept.append(line)
-        left_out += not applies and line.startswith("- ")
+        elif not applies and line.startswith(ENTRY):
+            left_out += 1
     if not left_out:
         return fence(summary)
     return fence("\n".join([*kept, f"({left_out} left out: they are other projects'.)"]))
