@@ -84,7 +84,12 @@ def _record(
     writing.append(verdict, by)
     if verdict.verdict == "approved" and record.memory:
         replaced = _targets(writing, record) if record.action in REPLACING_ACTIONS else []
-        _carry_brief_mark(writing, record, [*(t.id for t in replaced), *verdict.replaces], by)
+        ids = [*(target.id for target in replaced), *verdict.replaces]
+        _carry_brief_mark(writing, record, ids, by)
+    elif verdict.verdict == "approved" and record.names_successor:
+        older, newer = lookup.targets(writing, [record.id])[record.id]
+        if not _brief_mark(writing, [newer], "approved"):
+            _carry_brief_mark(writing, unfiltered.records(writing.db, [newer])[0], [older], by)
 
 
 def _carry_brief_mark(writing: Writing, record: Record, replaced: list[str], decider: Key) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from troth.core import lookup
 from troth.core.proposing import Likeness, hold, propose, redraft, survey
 from troth.model.errors import Conflict
-from troth.model.review import LASTING_ACTIONS, REPLACING_ACTIONS, Action
+from troth.model.review import REPLACING_ACTIONS, Action
 from troth.runtime.writing import Writing
 from troth.store.queries import memories, unfiltered
 from troth.store.queries.proposals import Record, Visible
@@ -41,7 +41,7 @@ def _undo(writing: Writing, record: Record, targets: list[Visible]) -> Iterator[
     ended = [t for t in replaced if t.was_approved and t.ended_at == record.decided_at]
     # Added beside a successor in the same words, it would be a repeat, and both would be lost.
     twin = next((t for t in ended if _same_words(writing, t, record)), None)
-    if record.action in LASTING_ACTIONS and not twin:
+    if record.lasts and not twin:
         yield propose(writing, "retire", record.workarea, [record.id])
     for target in ended:
         yield from _bring_back(writing, target, record, in_its_place=target is twin)

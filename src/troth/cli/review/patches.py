@@ -22,6 +22,8 @@ def _show_change(change: Change) -> None:
             say(target.text, "red", first="- ", indent="- ")
     elif not change.memory:
         say(change.text, "yellow", first="~ ", indent="~ ")
+    if change.action == "supersede" and change.targets and not change.memory:
+        say(change.text, "yellow", first="~ ", indent="~ ")
     if change.memory:
         say(change.text, "green", first="+ ", indent="+ ")
     if change.note:

@@ -10,7 +10,7 @@ from troth.core.proposing import authorise, check_approved, check_not_ended, pro
 from troth.model import events
 from troth.model.errors import Conflict, Invalid
 from troth.model.memory import Memory, State
-from troth.model.review import LASTING_ACTIONS, Action, check_decides
+from troth.model.review import Action, check_decides
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.writing import Writing
@@ -39,7 +39,7 @@ def retire(
         if record.state == "held" and record.proposer == writing.key.name:
             deciding.withdraw(writing, record, reason)
             return Proposed(record.id, "retired")
-        if record.action not in LASTING_ACTIONS:
+        if not record.lasts:
             raise Conflict(
                 "memory.not_retirable",
                 f"{record.id} is a step, not something in force.",

@@ -213,7 +213,7 @@ def _successors(request: Request, id: str) -> list[str]:
     for version in versions:
         later = proposals.aiming_at(request.db, version)
         for record in lookup.visible(request, later).values():
-            if record.action == "supersede" and record.was_approved:
+            if record.action == "supersede" and record.memory and record.was_approved:
                 (current if record.state == "approved" else versions).append(record.id)
     return current
 

@@ -133,7 +133,16 @@ def _ending(request: Request, view: View, record: Record) -> Ending | None:
     cause = next((each for each in changes.values() if each.decided_at == record.ended_at), None)
     withdrawn = record.decided_at == record.ended_at
     reason = cause.note if cause else record.reason if withdrawn else None
-    return Ending(from_micros(record.ended_at), cause.id if cause else None, reason)
+    by = cause.id if cause else None
+    if cause and cause.memory is None:  # it may have named a successor that was approved before
+        successors = (
+            each.id
+            for each in changes.values()
+            if each.memory and each.was_approved and each.action != "promote"
+            if (each.decided_at or 0) < record.ended_at
+        )
+        by = next(successors, by)
+    return Ending(from_micros(record.ended_at), by, reason)
 
 
 def _revisions(request: Request, view: View, record: Visible) -> list[Memory]:

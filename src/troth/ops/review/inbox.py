@@ -70,7 +70,8 @@ def _present_together(request: Request, records: list[Visible]) -> list[Proposal
     def proposal(record: Record) -> Proposal:
         memory = shown[record.id] if record.memory else None
         ids = [] if record.action == "promote" else aimed.get(record.id, [])
-        targets = [shown[id] for id in ids if id in shown]
+        replaced = ids[:1] if record.names_successor else ids
+        targets = [shown[id] for id in replaced if id in shown]
         labels = ["unreviewed"] if record.state == "held" else []
         if memory:
             labels = memory.labels
@@ -114,6 +115,7 @@ def _describe(record: Record, ids: list[str], names: dict[str, str]) -> str:
     first, second = [*ends, record.first_name, record.second_name][:2]
     return {
         "retire": f"Undo: {first}" if ids and ids[0].startswith("p_") else f"Retire: {first}",
+        "supersede": f"Replace “{first}” with “{second}”",
         "link": f"Link: “{first}” {record.label} “{second}”",
         "brief": f"Add to the brief: {first}",
         "status": f"Move {record.workarea} to {record.label}",

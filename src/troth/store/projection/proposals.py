@@ -111,12 +111,8 @@ def _decided(change: Change, event: events.Decided) -> None:
         if no:
             change.stand(no, state, None)
         return
-    if event.replaces:  # things changed, so the other side held until this one was said
-        change.db.run(
-            "UPDATE memories SET holds_from = said_at"
-            " WHERE no = ? AND valid_from IS NULL AND said_at < holds_until",
-            no,
-        )
+    if event.replaces:
+        _begin_when_said(change, event.id)
     if no:
         audience = only_person(person) if event.self_signed else EVERYONE
         change.stand(no, state, change.shelf(workarea, audience))
@@ -124,20 +120,56 @@ def _decided(change: Change, event: events.Decided) -> None:
         _end(change, event.id, None)
     if event.compatible:
         _settle(change, "cause = 'suspected' AND (memory = ? OR other = ?)", no, no)
-    if event.replaces:
-        _aim(change, event.id, event.replaces)
-        if action == "add":
-            action = "supersede"
-            change.db.run("UPDATE proposals SET action = 'supersede' WHERE id = ?", event.id)
-        elif action == "promote":  # its source is a target too, and stays
-            _replace(change, event.id, event.replaces)
     if action != "add":
         _carry_out(change, event.id, action, workarea, label)
+    if event.replaces:
+        _supersede(change, event.id, event.replaces)
+
+
+def _begin_when_said(change: Change, id: str) -> None:
+    """Things changed, so what a memory replaces was valid until that memory was said."""
+    change.db.run(
+        "UPDATE memories SET holds_from = said_at"
+        " WHERE id = ? AND valid_from IS NULL AND said_at < holds_until",
+        id,
+    )
+
+
+def _supersede(change: Change, id: str, older: list[str]) -> None:
+    """Make an approved memory the next version of others."""
+    _aim(change, id, older)
+    change.db.run("UPDATE proposals SET action = 'supersede' WHERE id = ? AND action = 'add'", id)
+    _replace(change, id, older)
+
+
+def _approved_successor(change: Change, id: str, action: str, targets: list[str]) -> str | None:
+    """The memory, approved earlier, that a proposal puts in place of its first target."""
+    if action == "supersede" and id.startswith("p_"):
+        return targets[1]
+    if action != "retire":
+        return None
+    # Format 1 journalled this as an `amends` link and a retirement, in one patch of upkeep's.
+    linked: str | None = change.db.value(
+        "SELECT m.id FROM targets o JOIN proposals l ON l.id = o.proposal"
+        " JOIN targets n ON n.proposal = l.id JOIN memories m ON m.id = n.target"
+        " JOIN proposals r ON r.id = ? AND r.patch = l.patch AND r.proposer = l.proposer"
+        " WHERE o.target = ? AND o.position = 1 AND n.position = 0 AND l.label = 'amends'"
+        " AND l.proposer LIKE ? AND l.state = 'approved' AND m.state = 'approved'",
+        *(id, targets[0], "%+upkeep"),
+    )
+    return linked
 
 
 def _carry_out(change: Change, id: str, action: str, workarea: str, label: str | None) -> None:
-    targets = change.db.column("SELECT target FROM targets WHERE proposal = ?", id)
-    if action in REPLACING_ACTIONS:
+    targets = change.db.column(
+        "SELECT target FROM targets WHERE proposal = ? ORDER BY position", id
+    )
+    if successor := _approved_successor(change, id, action, targets):
+        _begin_when_said(change, successor)
+        no, shelf = change.db.rows("SELECT no, shelf FROM memories WHERE id = ?", successor)[0]
+        change.stand(no, "approved", shelf)
+        _supersede(change, successor, targets[:1])
+    elif action in REPLACING_ACTIONS:
         _replace(change, id, targets)
     elif action == "status":
         update_workarea(change, workarea, status=label)

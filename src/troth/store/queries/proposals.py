@@ -46,12 +46,22 @@ class Record(NamedTuple):
     def was_approved(self) -> bool:
         return bool(self.shared_at or self.self_signed)
 
+    @property
+    def names_successor(self) -> bool:
+        """A supersession by a memory that is approved already. It aims at the older, then that."""
+        return self.action == "supersede" and self.memory is None
+
+    @property
+    def lasts(self) -> bool:
+        """Whether, once approved, it is in force until it is retired."""
+        return self.action in LASTING_ACTIONS and not self.names_successor
+
     def awaits_second(self, person: str) -> bool:
         """Whether it is self-signed, and so still needs review before it reaches `person`."""
         return (
             bool(self.self_signed)
             and self.state == "approved"
-            and self.action in LASTING_ACTIONS
+            and self.lasts
             and self.seconder is None
             and self.person != person
         )
