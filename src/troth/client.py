@@ -43,9 +43,7 @@ if TYPE_CHECKING:
     import troth.ops.sessions.notes
     import troth.ops.sessions.storing
     import troth.ops.upkeep.consolidation
-    import troth.ops.upkeep.diagnostics
-    import troth.ops.upkeep.maintenance
-    import troth.ops.upkeep.patterns
+    import troth.ops.upkeep.presets
     import troth.workflows.backup
     import troth.workflows.erasing
     import troth.workflows.exporting
@@ -123,12 +121,12 @@ class Troth(Client):
     revert_patch = troth.ops.review.patches.revert_patch
     patches = troth.ops.review.patches.patches
 
-    plan_maintenance = troth.ops.upkeep.maintenance.plan_maintenance
-    maintain = troth.ops.upkeep.maintenance.maintain
-    meta = troth.ops.upkeep.patterns.meta
-    procedures = troth.ops.upkeep.patterns.procedures
-    propose_procedures = troth.ops.upkeep.patterns.propose_procedures
-    diagnostics = troth.ops.upkeep.diagnostics.diagnostics
+    plan_maintenance = troth.ops.upkeep.presets.plan_maintenance
+    maintain = troth.ops.upkeep.presets.maintain
+    meta = troth.ops.upkeep.presets.meta
+    procedures = troth.ops.upkeep.presets.procedures
+    propose_procedures = troth.ops.upkeep.presets.propose_procedures
+    diagnostics = troth.ops.upkeep.presets.diagnostics
     graph = troth.ops.memories.graph.graph
     timeline = troth.ops.audit.history.timeline
     activity = troth.ops.audit.activity.activity

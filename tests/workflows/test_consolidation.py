@@ -1,12 +1,15 @@
 """Phase 2 proposes one patch, asks nothing twice, and approves nothing."""
 
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
 import pytest
 from scripted_model import Http
 
 from troth.client import Plumbing
-from troth.ops.upkeep import consolidation
+from troth.core.proposing import propose
+from troth.ops.review.patches import bundle
+from troth.ops.upkeep import rules
 
 STEPS = [
     "First bump the version for a release",
@@ -28,7 +31,7 @@ def test_rules_propose_a_supersession_and_a_skill_as_one_patch(memory, root, cli
     remember(memory, *STEPS)
     before = texts(memory)
     result = cli("consolidate", "--memory-root", root, "--force", "--json").json
-    assert result["actions"] == {"link": 1, "retire": 1, "add": 1} and result["inbox"] == 3
+    assert result["actions"] == {"supersede": 1, "add": 1} and result["inbox"] == 2
     assert texts(memory) == before and not any((root / "skills").iterdir())
     assert "DISPUTED" in (root / "memory_summary.md").read_text()
     assert cli(*result["next"].split()[1:], "--yes").status == 0
@@ -38,6 +41,69 @@ def test_rules_propose_a_supersession_and_a_skill_as_one_patch(memory, root, cli
     [skill] = root.glob("skills/*/SKILL.md")
     assert f"name: {skill.parent.name}\n" in skill.read_text()
     assert f"3. {STEPS[2]}" in skill.read_text()
+
+
+def valid(memory, at=None):
+    return [found.text for found in memory.search("timeout", mode="keyword", valid_at=at)]
+
+
+def supersede_as_format_1_did(memory, old, new):
+    with memory.connection.writing() as writing:
+        by, path = writing.key.service("upkeep"), writing.here
+        link = propose(writing, "link", path, [new, old], by=by, label="amends")
+        retirement = propose(writing, "retire", path, [old], by=by)
+        return bundle(writing, path, "consolidation", [link, retirement])
+
+
+@pytest.mark.parametrize("way", ["consolidate", "review", "format 1"])
+def test_a_supersession_is_the_same_whichever_way_it_came(memory, agent, root, way):
+    [old] = remember(memory, "The timeout is 30 seconds")
+    between = datetime.now(UTC)
+    [new] = remember(agent if way == "review" else memory, "The timeout is 90 seconds")
+    before = datetime.now(UTC)
+    if way == "review":
+        memory.approve(new, conflicts="supersede")
+    elif way == "consolidate":
+        memory.apply_patch(memory.consolidate(root).patch)
+    else:
+        memory.apply_patch(supersede_as_format_1_did(memory, old, new))
+    assert valid(memory, between) == ["The timeout is 30 seconds"]
+    assert valid(memory) == ["The timeout is 90 seconds"]
+    for id in (old, new):
+        assert [version.id for version in memory.why(id).revisions] == [old, new]
+    assert memory.why(old).ending.by == new and not memory.why(old, as_of=before).ending
+    restored = memory.restore(old)
+    assert (restored.conflicts, len(memory.conflicts())) == ([], 0)
+    assert valid(memory) == ["The timeout is 30 seconds"] and memory.verify().ok
+
+
+def test_a_series_of_values_is_superseded_in_its_order(memory, root):
+    ids, times = [], []
+    for seconds in (30, 60, 90):
+        ids += remember(memory, f"The timeout is {seconds} seconds")
+        times.append(datetime.now(UTC))
+    memory.apply_patch(memory.consolidate(root).patch)
+    assert [valid(memory, at) for at in times] == [
+        [f"The timeout is {seconds} seconds"] for seconds in (30, 60, 90)
+    ]
+    assert [version.id for version in memory.why(ids[0]).revisions] == ids
+
+
+def test_a_supersession_shows_both_sides_and_goes_stale_if_the_newer_ends(memory, root, cli):
+    _, new = remember(memory, "The timeout is 30 seconds", "The timeout is 90 seconds")
+    patch = memory.consolidate(root).patch
+    shown = cli("patches", patch).out
+    assert "- The timeout is 30" in shown and "- The timeout is 90" not in shown
+    assert "The timeout is 90" in shown
+    memory.retire(new)
+    assert memory.patch(patch).state == "stale"
+
+
+def test_the_successor_of_a_brief_entry_is_proposed_for_the_brief(memory, root):
+    old, new = remember(memory, "The timeout is 30 seconds", "The timeout is 90 seconds")
+    memory.approve(memory.mark_brief(old).id)
+    memory.apply_patch(memory.consolidate(root).patch)
+    assert [(p.action, p.targets[0].id) for p in memory.inbox()] == [("brief", new)]
 
 
 @pytest.mark.parametrize("rejected", [False, True])
@@ -76,7 +142,7 @@ def test_a_models_advice_becomes_one_patch_that_can_be_undone(memory, root, mode
     ]
     result = memory.consolidate(root, llm_model="local")
     assert model.requests[0].json["reasoning_effort"] == "medium"
-    assert result.actions == {"merge": 1, "link": 1, "retire": 1, "topic": 1, "add": 1}
+    assert result.actions == {"merge": 1, "supersede": 1, "topic": 1, "add": 1}
     assert texts(memory) == before
     memory.apply_patch(result.patch)
     memory.render(root)
@@ -178,15 +244,16 @@ def test_others_write_while_it_scans_and_what_they_did_counts(memory, root, monk
         "retire": lambda: [memory.retire(id) for id in (old, step)],
         "consolidate": lambda: memory.consolidate(root.with_name("other")),
     }
-    scan = consolidation._scan
+    run = rules.run
 
     def interrupted(*given):
-        monkeypatch.setattr(consolidation, "_scan", scan)
+        monkeypatch.setattr(rules, "run", run)
+        found = [*run(*given)]
         with ThreadPoolExecutor() as pool:
             pool.submit(work[meanwhile]).result(timeout=30)
-        return scan(*given)
+        return found
 
-    monkeypatch.setattr(consolidation, "_scan", interrupted)
+    monkeypatch.setattr(rules, "run", interrupted)
     assert memory.consolidate(root).patch is None
     assert len(memory.patches()) == (meanwhile == "consolidate")
 

@@ -126,9 +126,9 @@ def rendering(
         job.take_edits()
         job.write()
         # An erasure may have missed a folder that was moved, copied or not mounted at the time.
-        if not (clean := entry.with_suffix(_CLEAN)).exists():
-            if (baseline := Baseline(folder)).exists:
-                baseline.reset(job.files)
+        baseline, clean = Baseline(folder), entry.with_suffix(_CLEAN)
+        if not (baseline.exists and clean.exists()):
+            baseline.reset(job.files)
             clean.touch()
         yield job
 
@@ -141,13 +141,7 @@ def render(
     A new folder shows the workarea that is named, or else the current project. Outside any, one
     whose path is given shows all the person's projects.
     """
-    return _render(client, memory_root, workarea, asked=True)
-
-
-def _render(client: Client, root: StrPath | None, workarea: str | None, *, asked: bool) -> Rendered:
-    with rendering(client, root, workarea, asked=asked) as job:
-        if not (baseline := Baseline(job.folder)).exists:
-            baseline.reset(job.files)
+    with rendering(client, memory_root, workarea) as job:
         return job.result
 
 
@@ -160,7 +154,8 @@ def refresh(client: Client) -> list[Rendered]:
         try:
             manifest = read_manifest(root)
             shown = manifest.workarea if manifest else None
-            rendered.append(_render(client, root, shown, asked=False))
+            with rendering(client, root, shown, asked=False) as job:
+                rendered.append(job.result)
         except (TrothError, OSError) as error:
             rendered.append(Rendered(root=str(root), left_alone={".": str(error)}))
     return rendered

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from math import ceil
 from pathlib import Path
 
-from msgspec import Struct, structs
+from msgspec import field, structs
 
 from troth.capture.llm.answers import CONSOLIDATING, EXTRACTING, Advice
 from troth.capture.llm.model import ANSWER_TOKENS, Spent, estimate
@@ -35,16 +35,13 @@ class Extraction(Extracted, kw_only=True):
     inbox: int = 0
 
 
-class Consolidated(Struct, kw_only=True):
+class Consolidated(Bundled, kw_only=True):
     changed: bool = False
     skipped: str | None = None  # why nothing was proposed, though something changed
-    patch: str | None = None
-    actions: dict[str, int] = {}
-    dropped: int = 0
     calls: int = 0
     tokens: int = 0
-    failed: list[Failure] = []
-    folders: list[Rendered] = []
+    failed: list[Failure] = field(default_factory=list)
+    folders: list[Rendered] = field(default_factory=list)
     inbox: int = 0
     next: str | None = None  # the command that reviews what waits
 
@@ -118,7 +115,7 @@ def consolidate(
         try:
             tidy(client.connection, chosen, result, force=force, workarea=job.result.workarea)
             job.catch_up()  # with decisions that found the folder busy meanwhile
-            if diff or job.result.changed or not baseline.exists:
+            if diff or job.result.changed:
                 baseline.reset(job.files)
         finally:
             job.folder.show_diff(None)
@@ -143,7 +140,7 @@ def tidy(
     workarea = workarea or connection.standpoint.workarea
     if workarea in (None, call(keys.whoami).root):
         workarea = UNIVERSE
-    characters = 4 * settings.llm_input_tokens * settings.has_model
+    characters = 4 * settings.llm_input_tokens if settings.has_model else 0
     inputs = call(consolidation_inputs, characters=characters, top=top, workarea=workarea)
     if not inputs.batches:
         return

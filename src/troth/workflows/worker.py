@@ -71,8 +71,9 @@ class Worker:
         while running:
             if isinstance(outcome := done.get(), BaseException):
                 raise outcome
-            running -= outcome is None
-            if outcome:
+            if outcome is None:
+                running -= 1
+            else:
                 total.add(outcome)
                 self.connection.progress(seen := seen + 1, len(waiting))
         total.waiting = len(waiting) - total.sessions - len(total.failed)

@@ -8,8 +8,7 @@ import click
 from troth.cli import options
 from troth.cli.output import count, say, short, table
 from troth.cli.run import Run, command
-from troth.ops.upkeep.maintenance import Maintenance
-from troth.ops.upkeep.patterns import Pattern, Patterns, Procedures
+from troth.ops.upkeep.presets import Maintenance, Pattern, Patterns, Procedures
 from troth.runtime.request import UNSEEN_PROJECT
 
 _limit = click.option("--limit", type=click.IntRange(1), metavar="N", default=5, show_default=True)

@@ -1,6 +1,7 @@
 """The store's side of a memory folder: what it shows, and what its edits propose."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 
 import msgspec
@@ -22,7 +23,7 @@ from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.request import Request
 from troth.runtime.writing import Writing
-from troth.store.view import View
+from troth.store.queries import folders, memories, proposals, unfiltered
 
 _OPENING = 300  # characters of the first request, which stand in for a model's summary
 
@@ -47,87 +48,60 @@ def folder_contents(
                     "Run `troth render` on it, with the key whose view it should show.",
                 )
         view = request.view("search" if whole else "injection")
-        # One that is superseded from a later date is `retired` already, and holds until then.
-        rows = view.select("m.no", "m.state <> 'held'", rest="ORDER BY m.no")
-        nos = [no for (no,) in rows]
+        nos = memories.numbers(view, reviewed_only=True)
         # In a folder of every project, the other projects need the copy.
-        memories = lookup.memories(view, nos if whole else view.once(nos))
-        approved = {memory.id for memory in memories}
-        for memory in memories:
+        listed = nos if whole else view.once(nos)
+        shown, ends = lookup.memories(view, listed), unfiltered.end_dates(request.db, listed)
+        approved = {memory.id for memory in shown}
+        for no, memory in zip(listed, shown, strict=True):
             memory.conflicts = [id for id in memory.conflicts if id in approved]
-        person = request.key.person
+            if no in ends:  # it is superseded from a date to come
+                memory.valid_until = from_micros(ends[no])
         places = defaultdict(list)
-        for project, alias in request.db.rows(
-            "SELECT workarea, alias FROM projects WHERE person IN (?, '') ORDER BY alias", person
-        ):
-            if (whole or project == path) and request.key.reads(project):
+        for project, alias in folders.places(view):
+            if (whole or project == path) and key.reads(project):
                 places[project.removeprefix(f"{UNIVERSE}.")].append(mark(alias))
         covered = len(nos)
         if path == request.root:
-            [(covered,)] = request.view("search").select("COUNT(*)", "m.state <> 'held'")
-        first_entry = request.db.value("SELECT hash FROM journal WHERE seq = 1")
+            covered, _ = memories.count_by_review(request.view("search"))
         return Contents(
-            owner=mark(f"{first_entry}/{person}"),
+            owner=mark(f"{folders.store_identity(request.db)}/{key.person}"),
             key=key.name,
             workarea=path,
             general=lineage(request.root),
-            memories=memories,
+            memories=shown,
             in_projects=covered - len(nos),
-            topics=topics(view),
-            rollouts=_rollouts(request, [p for p in view.scope.workareas if whole or p == path]),
+            topics=proposals.topics(view),
+            rollouts=[*_rollouts(request, [p for p in view.scope.workareas if whole or p == path])],
             places=places,
         )
 
 
-def topics(view: View) -> dict[str, str]:
-    """The topic of each memory that has one. The latest approval counts."""
-    in_force, bound = view.in_force()
-    return dict(
-        view.db.rows(
-            "SELECT t.target, p.note FROM proposals p JOIN targets t ON t.proposal = p.id"
-            f" WHERE p.action = 'topic' AND p.note <> '' AND {in_force} ORDER BY p.decided_at",
-            *bound,
+def _rollouts(request: Request, paths: list[str]) -> Iterator[Rollout]:
+    view, extractor = request.review_view(), request.key.service("extractor").name
+    yields = folders.yields(view, paths)
+    for session in folders.sessions(view, paths, _OPENING):
+        found = yields[session.no]
+        recap = msgspec.json.decode(session.recap or "{}", type=events.RecapWords)
+        opening = one_line(session.opening or "")
+        if len(session.opening or "") == _OPENING:
+            opening += "…"
+        # A summary may repeat or rephrase what a person has since retired or rejected.
+        if any(m.state in ("retired", "rejected") and m.decider != extractor for m in found):
+            recap, opening = events.RecapWords(), ""
+        yield Rollout(
+            name=session.name,
+            workarea=session.workarea,
+            host=session.host,
+            path=session.path,
+            cwd=session.cwd,
+            branch=session.branch,
+            started_at=from_micros(session.started_at),
+            last_at=from_micros(session.last_at),
+            slug=recap.slug or " ".join(opening.split()[:6]),
+            summary=recap.summary or (opening and f"It began: “{opening}”"),
+            memories=[Line(m.id, m.text, m.state == "held") for m in found if m.text],
         )
-    )
-
-
-def _rollouts(request: Request, paths: list[str]) -> list[Rollout]:
-    mine = "s.person = ? AND s.workarea IN (?*) AND s.erased = 0 AND s.extracted > 0"
-    found: dict[int, dict[str, Line]] = defaultdict(dict)
-    for session, id, text, state in request.db.rows(
-        "SELECT s.no, m.id, m.text, m.state FROM evidence v JOIN episodes e ON e.no = v.episode"
-        " JOIN sessions s ON s.no = e.session JOIN memories m ON m.id = v.memory"
-        f" WHERE {mine} AND m.state IN ('held', 'approved') AND +m.shelf IN (?*) ORDER BY m.no",
-        *(request.key.person, paths, list(request.review_view().shelves)),
-    ):
-        found[session][id] = Line(id, text, state == "held")
-    rollouts = []
-    for no, name, workarea, host, path, cwd, branch, began, ended, sealed, first in request.db.rows(
-        "SELECT s.no, s.name, s.workarea, s.host, s.path, s.cwd, s.branch, s.started_at, s.last_at,"
-        " (SELECT body FROM texts WHERE digest = s.summary),"
-        f" (SELECT SUBSTR(t.body, 1, {_OPENING}) FROM episodes e JOIN texts t ON t.digest = e.text"
-        "  WHERE e.session = s.no AND e.role = 'user' ORDER BY e.position LIMIT 1)"
-        f" FROM sessions s WHERE {mine} ORDER BY s.no",
-        *(request.key.person, paths),
-    ):
-        recap = msgspec.json.decode(sealed or "{}", type=events.RecapWords)
-        opening = one_line(first or "") + "…" * (len(first or "") == _OPENING)
-        rollouts.append(
-            Rollout(
-                name=name,
-                workarea=workarea,
-                host=host,
-                path=path,
-                cwd=cwd,
-                branch=branch,
-                started_at=from_micros(began),
-                last_at=from_micros(ended),
-                slug=recap.slug or " ".join(opening.split()[:6]),
-                summary=recap.summary or (opening and f"It began: “{opening}”"),
-                memories=[*found[no].values()],
-            )
-        )
-    return rollouts
 
 
 @operation("writes")
@@ -147,21 +121,14 @@ def _propose_edit(writing: Writing, edit: Edit) -> str | None:
         known = project in writing.directory.nodes and writing.key.reads(project)
         path = project if known else path
     target = lookup.visible(writing, [edit.id]).get(edit.id) if edit.id else None
-    if edit.id and writing.db.value(
-        "SELECT 1 FROM memories WHERE id = ? AND state = 'erased'", edit.id
-    ):
+    if edit.id and any(r.state == "erased" for r in unfiltered.records(writing.db, [edit.id])):
         return None
     evidence = [Quote(edit.text, "import", by.name, writing.now)]
     draft = Draft(text=edit.text, evidence=evidence, said_at=writing.now, tags=[edit.tag or ""])
     targets = []
     if target and target.memory and target.state in ("held", "approved"):
         path, targets, old = target.workarea, [target], redraft(writing, target.memory)
-        waiting = writing.db.column(
-            "SELECT COALESCE(m.text, '') FROM targets t JOIN proposals p ON p.id = t.proposal"
-            " LEFT JOIN memories m ON m.id = p.id"
-            " WHERE t.target = ? AND p.proposer = ? AND p.state IN ('held', 'rejected')",
-            *(target.id, by.name),
-        )
+        waiting = folders.proposed_wordings(writing.db, target.id, by.name)
         if one_line(writing.home.redact(edit.text)) in map(one_line, (old.text, *waiting)):
             return None
         if not edit.text:
@@ -190,5 +157,6 @@ def _reclaimed(writing: Writing, old: Claim, text: str) -> Claim | None:
     if about != old.about or not 0 < len(words) <= old.spelled.count("_") + 1:
         return None
     with suppress(Invalid):
-        return read_claim(writing.home, about, "not:" * said.startswith("not ") + "_".join(words))
+        polarity = "not:" if said.startswith("not ") else ""
+        return read_claim(writing.home, about, polarity + "_".join(words))
     return None

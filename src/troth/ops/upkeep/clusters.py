@@ -8,9 +8,9 @@ from typing import NamedTuple
 import msgspec
 
 from troth.capture.compare import lexicon
-from troth.ops.upkeep.checks import Standing
 from troth.search.text import stems, terms, words
 from troth.search.vocabulary import COMMON, topic_words
+from troth.store.queries.upkeep import Approved
 
 _LONGEST = 300  # characters of a statement
 _LARGEST = 12  # a word that more memories share is the project's vocabulary, and no topic
@@ -47,42 +47,49 @@ _TECHNICAL = frozenset(stems(topic_words()))
 class Cluster(NamedTuple):
     workarea: str
     topic: str | None  # None where its members say one thing in several workareas
-    members: list[Standing]
+    members: list[Approved]
 
 
-def is_practice(memory: Standing) -> bool:
+def is_practice(memory: Approved) -> bool:
     """Whether it says how things are to be done, and not only how they are."""
     return memory.kind != "fact" or bool(_PRACTICE.search(memory.text))
 
 
-def is_step(memory: Standing) -> bool:
+def is_step(memory: Approved) -> bool:
     """Facts and stories say "first" and "after" too, so it must also tell someone what to do."""
     if not (is_statement(memory) and _STEP.search(memory.text)):
         return False
     return memory.kind != "fact" or bool(_INSTRUCTS.search(memory.text))
 
 
-def is_statement(memory: Standing) -> bool:
+def is_statement(memory: Approved) -> bool:
     plain = memory.layer == "L2" and memory.kind != "procedure" and not memory.about
     return plain and len(memory.text) <= _LONGEST
 
 
-def in_order(steps: Iterable[Standing]) -> list[Standing]:
+def in_order(steps: Iterable[Approved]) -> list[Approved]:
     """By the words that order them, and otherwise as they were recorded."""
 
-    def place(step: Standing) -> tuple[object, ...]:
+    def place(step: Approved) -> tuple[object, ...]:
         late = [bool(cue.search(step.text)) for cue in _ORDER]
         return *late, not _EARLY.search(step.text), step.no
 
     return sorted(steps, key=place)
 
 
-def by_topic(memories: Sequence[Standing], least: int) -> Iterator[Cluster]:
+def by_workarea(memories: Iterable[Approved]) -> dict[str, list[Approved]]:
+    groups = defaultdict(list)
+    for memory in memories:
+        groups[memory.workarea].append(memory)
+    return groups
+
+
+def by_topic(memories: Sequence[Approved], least: int) -> Iterator[Cluster]:
     """Memories of one workarea that share a tag or a telling word, the closest first.
 
     Each joins one cluster. Two need a tag, a technical word or a second word in common.
     """
-    sharing: dict[tuple[str, int | str], list[Standing]] = defaultdict(list)
+    sharing: dict[tuple[str, int | str], list[Approved]] = defaultdict(list)
     for memory in memories:
         tags = {tag.casefold() for tag in msgspec.json.decode(memory.tags, type=list[str])}
         marks: list[int | str] = [term for term in _said(memory) if term not in _NO_TOPIC]
@@ -106,7 +113,7 @@ def by_topic(memories: Sequence[Standing], least: int) -> Iterator[Cluster]:
         yield Cluster(workarea, mark, members)
 
 
-def _said(memory: Standing) -> dict[int, str]:
+def _said(memory: Approved) -> dict[int, str]:
     """Each term, with the word that spells it here."""
     found = (word for word in words(memory.text) if len(word) > 1 and not word[0].isdigit())
     return {

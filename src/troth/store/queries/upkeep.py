@@ -1,0 +1,113 @@
+"""What upkeep reads: the approved memories in a view, their use, and what was proposed before."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from typing import NamedTuple
+
+from troth.model.access import Key
+from troth.model.memory import Kind, Layer, Signal
+from troth.store.view import View
+
+
+class Approved(NamedTuple):
+    """An approved memory that is valid now."""
+
+    no: int
+    id: str
+    text: str
+    kind: Kind
+    layer: Layer
+    workarea: str
+    about: str | None
+    tags: str
+    certainty: float
+    fingerprint: int
+    said_at: int
+    valid_from: int | None
+    valid_until: int | None
+    approved_at: int
+    shared_at: int | None  # None while only its self-signer sees it
+
+
+def approved(view: View) -> list[Approved]:
+    """Oldest first."""
+    visible, bound = view.visible(by_shelf=True)
+    columns = ", ".join(f"m.{name}" for name in Approved._fields[:-2])
+    rows = view.db.rows(
+        f"SELECT {columns}, p.decided_at, p.shared_at FROM memories m CROSS JOIN proposals p"
+        f" WHERE p.id = m.id AND {visible} AND m.state = 'approved'",
+        *bound,
+    )
+    return sorted(map(Approved._make, rows))
+
+
+def procedures(view: View) -> list[tuple[str, str, str]]:
+    """Each approved one's id, workarea and text."""
+    where = "m.kind = 'procedure' AND m.state = 'approved'"
+    return view.select("m.id, m.workarea, m.text", where, rest="ORDER BY m.no")
+
+
+def signals(view: View) -> dict[str, list[tuple[Signal, int]]]:
+    """Each memory's signals with their times, oldest first."""
+    visible, bound = view.visible()
+    history = defaultdict(list)
+    for id, signal, at in view.db.rows(
+        "SELECT m.id, g.signal, g.at FROM signals g CROSS JOIN memories m"
+        f" WHERE m.id = g.memory AND {visible} ORDER BY g.seq",
+        *bound,
+    ):
+        history[id].append((signal, at))
+    return history
+
+
+def without_evidence(view: View) -> set[str]:
+    where = "NOT EXISTS (SELECT 1 FROM evidence WHERE memory = m.id)"
+    return {id for (id,) in view.select("m.id", where)}
+
+
+def unfounded(view: View) -> set[str]:
+    """The memories whose premises have all ended, counting only premises that the reader sees."""
+    ids = view.db.column(
+        "SELECT v.memory FROM evidence v JOIN proposals p ON p.id = v.premise"
+        " WHERE v.premise IS NOT NULL AND p.workarea IN (?*) GROUP BY v.memory"
+        " HAVING SUM(CASE WHEN p.state IN ('held', 'approved') THEN 1 ELSE 0 END) = 0",
+        list(view.scope.workareas),
+    )
+    return set(ids)
+
+
+def tombstones(view: View, key: Key) -> int:
+    """How many of a person's memories have ended. An agent's key counts only its own."""
+    count: int = view.db.value(
+        "SELECT COUNT(*) FROM proposals WHERE state IN ('retired', 'rejected', 'erased')"
+        " AND memory IS NOT NULL AND person = ? AND workarea IN (?*) AND ? IN ('', proposer)",
+        *(key.person, list(view.scope.workareas), "" if key.human else key.name),
+    )
+    return count
+
+
+def earlier_changes(view: View, key: Key, reviewed: Collection[str]) -> set[tuple[str, str]]:
+    """Each memory's id with a purpose that it is closed to, or with `waiting` if a change waits.
+
+    A purpose is an action that was rejected, `topic` once it was offered one, and `L1` or
+    `procedure` once such a memory has drawn on it.
+    """
+    aimed = "FROM proposals p JOIN targets t ON t.proposal = p.id WHERE p.action <> 'add'"
+    drawn_on = (
+        "FROM evidence v JOIN memories m ON m.id = v.memory"
+        " WHERE v.premise IS NOT NULL AND (m.author = ? OR +m.shelf IN (?*))"
+    )
+    drawer = key.service("upkeep").name, list(view.shelves)
+    rows = view.db.rows(
+        f"SELECT t.target, CASE p.state WHEN 'held' THEN 'waiting' ELSE p.action END {aimed}"
+        " AND p.action IN ('retire', 'supersede', 'merge', 'decay', 'reaffirm')"
+        # A rejected supersession by an approved memory says nothing against that memory.
+        " AND (p.state = 'held' OR (p.state = 'rejected'"
+        " AND (t.position = 0 OR p.memory IS NOT NULL))) AND (p.person = ? OR p.workarea IN (?*))"
+        f" UNION ALL SELECT t.target, 'topic' {aimed}"
+        " AND p.action = 'topic' AND (p.person = ? OR p.shared_at IS NOT NULL)"
+        f" UNION ALL SELECT v.premise, 'L1' {drawn_on} AND m.layer = 'L1'"
+        f" UNION ALL SELECT v.premise, 'procedure' {drawn_on} AND m.kind = 'procedure'",
+        *(key.person, list(reviewed), key.person, *drawer, *drawer),
+    )
+    return set(rows)
