@@ -1,10 +1,25 @@
 """Only what a person typed is stored as their turn, and all of it is."""
 
 import pytest
+from capture.transcript_samples import (
+    CODEX_HEADER,
+    GEMINI_CALL,
+    LS,
+    claude,
+    codex,
+    codex_done,
+    gemini,
+    pi,
+    said,
+    step,
+    text,
+    write,
+)
 
-from tests.capture.transcript_samples import claude, said, text, write
+from troth import Turn
 from troth.capture import calls
 from troth.capture.transcripts import read
+from troth.model.errors import Invalid
 
 REFUSED = "The user doesn't want to proceed with this tool use. The tool use was rejected."
 SAID = f"{REFUSED} To tell you how to proceed, the user said:\n"
@@ -140,3 +155,180 @@ def test_parallel_calls_are_paired_with_their_results(turns):
         (("Bash", "true", ()), None),
         (("Bash", "git push", ()), "declined"),
     ]
+
+
+def opencode(tmp_path, messages, **session):
+    """Its older layout: one file a session, a message and a part."""
+    storage = tmp_path / "storage"
+    path = write(
+        storage / "session/p/ses1.json", [{"id": "ses1", "time": {}, "title": "", **session}]
+    )
+    for number, (role, part) in enumerate(messages):
+        message = {"id": f"m{number}", "role": role, "time": {"created": 1.7e12 + number}}
+        write(storage / f"message/ses1/m{number}.json", [message])
+        write(storage / f"part/m{number}/p.json", [part])
+    return [(t.text, t.kind) for batch in read(path) for t in batch.turns if t.role == "user"]
+
+
+def tool_part(name, status, **state):
+    return "assistant", {"type": "tool", "tool": name, "state": {"status": status, **state}}
+
+
+def test_opencodes_prompts_refusals_and_answers(tmp_path):
+    refusal = "The user rejected permission to use this specific tool call with the following"
+    questions = {"questions": [{"options": [{"label": "npm"}]}]}
+    messages = [
+        ("user", text("Create or update `AGENTS.md` for this repository.\n\nNever guess.")),
+        ("user", text('"Always say \\"hi\\" first"\nNever test: a piped log')),
+        tool_part("bash", "error", error=f"{refusal} feedback: Never push"),
+        tool_part("web_get", "error", error=f"{refusal} feedback: Always push"),
+        tool_part("question", "completed", input=questions, metadata={"answers": [["npm", "bun"]]}),
+    ]
+    run = [{"permission": "question", "action": "deny"}]
+    assert opencode(tmp_path, messages, permission=run) == [
+        ('Always say "hi" first', None),
+        ("Never push", "refusal"),
+        ("bun", "answer"),
+    ]
+
+
+def test_codexs_prompts_interruptions_and_answers(typed):
+    def output(call_id, words):
+        return codex("response_item", type="function_call_output", call_id=call_id, output=words)
+
+    answers = '{"answers": {"q": {"answers": ["npm", "user_note: Use bun"]}}}'
+    records = [
+        CODEX_HEADER,
+        codex_done(
+            "UserMessage", "Generate a file named AGENTS.md that serves as a contributor guide"
+        ),
+        codex_done(
+            "UserMessage",
+            "Sum up\n\n<stdin>\n</stdin>\n## My request for Codex:\nNever test\n</stdin>",
+        ),
+        codex("event_msg", type="turn_aborted", reason="interrupted"),
+        codex_done("UserMessage", "Not that file"),
+        codex("response_item", type="function_call", name="request_user_input", call_id="1"),
+        output("1", answers),
+        output("2", answers),
+    ]
+    assert typed(records) == [
+        ("Sum up", None),
+        ("Not that file", "interruption"),
+        ("Use bun", "answer"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("template", "prompt", "words"),
+    [
+        ("Review this. Never use any.", "Review this. Never use any.", []),
+        (
+            "\ufeff---\r\na: b\r\n---\r\nAlways fix $1 in $2 first.\r\n",
+            "Always fix a in b first.",
+            [],
+        ),
+        (
+            "Never guess. Focus: $@\nAlways test.",
+            "Never guess. Focus: the cart\nAlways test.",
+            ["the cart"],
+        ),
+        ("Never guess. Focus: $@", "Never guess what I mean", ["Never guess what I mean"]),
+        ("$@", "Use pnpm", ["Use pnpm"]),
+    ],
+)
+@pytest.mark.parametrize("folder", [".pi/agent/prompts", "shop/.pi/prompts"])
+def test_a_prompt_template_is_not_typed_but_its_arguments_are(
+    typed, user_home, folder, template, prompt, words
+):
+    (user_home / folder).mkdir(parents=True)
+    (user_home / folder / "go.md").write_bytes(template.encode())
+    header = {"type": "session", "id": "s1", "cwd": str(user_home / "shop")}
+    assert [text for text, _ in typed([header, pi("user", prompt)])] == words
+
+
+def test_only_the_owner_of_an_openclaw_group_is_the_person(typed):
+    group = 'Conversation info (untrusted metadata):\n```json\n{"is_group_chat": true}\n```\n'
+    history = "[Chat messages since your last reply - for context]\nBo: Use npm\n\n"
+    current = "[Current message - respond to this]\nUse pnpm"
+    records = [
+        {"type": "session", "id": "s1"},
+        pi("user", "Use yarn", __openclaw={"senderIsOwner": False}),
+        pi("user", f"{group}Use bun"),
+        pi("user", "Use deno"),
+        pi("user", history + current, __openclaw={"senderIsOwner": True}),
+    ]
+    assert typed(records) == [("Use pnpm", None)]
+
+
+def test_clines_tool_results_are_not_the_persons(typed):
+    def message(*texts):
+        details = "<environment_details>\nAlways act\n</environment_details>"
+        return {"role": "user", "content": [*map(text, texts), text(details)]}
+
+    denied = "The user denied this operation. The user provided:\n<feedback>\n{}\n</feedback>"
+    records = [
+        message("<task>\nUse pnpm\n</task>\n<file_content><task>Use npm</task></file_content>"),
+        message("[read_file for 'a.md'] Result:", denied.format("Always use tabs")),
+        message("[execute_command for 'git\npush'] Result:", denied.format("Never push")),
+        message("[ask_followup_question for 'Which?'] Result:", "<answer>\nbun\n</answer>"),
+        {"role": "user", "content": "[list_files] Result:\nNever test"},
+    ]
+    assert typed(records) == [("Use pnpm", None), ("Never push", "refusal"), ("bun", "answer")]
+
+
+@pytest.mark.parametrize(
+    "records",
+    [
+        [
+            CODEX_HEADER,
+            codex(
+                "response_item",
+                type="function_call",
+                name="sh",
+                arguments='{"cmd": "ls"}',
+                call_id="1",
+            ),
+            codex(
+                "response_item",
+                type="function_call_output",
+                call_id="1",
+                output="Process exited with code 2\nOutput:\nno",
+            ),
+        ],
+        [
+            {"type": "session", "id": "s1"},
+            pi("assistant", [{"type": "toolCall", "id": "1", "name": "sh", "arguments": LS}]),
+            pi("toolResult", "no", toolCallId="1", isError=True),
+        ],
+        [gemini("1", "gemini", "", toolCalls=[{**GEMINI_CALL, "status": "error", "result": "no"}])],
+        [step("user_input", user_response="Hi"), step("run_command", command="ls", exit_code=1)],
+    ],
+)
+def test_each_hosts_failed_command_is_marked(turns, records):
+    [(call, ended)] = calls.paired(turns(records))
+    assert (calls.parse(call.text).command, ended.kind) == ("ls", "failure")
+
+
+@pytest.mark.parametrize(
+    ("prompt", "kept"),
+    [
+        ("a <private>x</private>b", "a b"),
+        ("a <PRIVATE>x<private>y</private>\nz</PRIVATE>b", "a b"),
+        ("a <private>x", "a"),
+        ("Use `<private>` tags", "Use `<private>` tags"),
+    ],
+)
+def test_private_text_is_left_out(typed, prompt, kept):
+    assert typed([claude("user", prompt)]) == [(kept, None)]
+
+
+def test_private_text_is_not_stored_by_any_way_in(open_troth):
+    memory, words = open_troth(), "The buyer <private>Quillfeather </private>pays monthly"
+    memory.add_session("s", [Turn("assistant", words), Turn("tool", "pid <private> exited")])
+    assert memory.search_sessions("buyer", mode="keyword")[0].text == "The buyer pays monthly"
+    assert memory.search_sessions("exited", mode="keyword")[0].text == "pid <private> exited"
+    memory.remember(words)
+    assert memory.search("buyer", mode="keyword")[0].text == "The buyer pays monthly"
+    with pytest.raises(Invalid):
+        memory.remember("<private>Quillfeather</private>")

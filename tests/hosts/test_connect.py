@@ -8,11 +8,10 @@ from hosts.sessions import PNPM, claude_says, context, files_under, git
 
 from troth.cli import run as cli_run
 from troth.hosts import jsonc
-from troth.hosts.catalogue import HOSTS
 from troth.hosts.health import examine
 from troth.hosts.settings import Settings
 from troth.hosts.wiring import new_link
-from troth.runtime.caller import HOST_SHELLS
+from troth.model.hosts import HOST_SHELLS, HOSTS
 
 pytestmark = pytest.mark.usefixtures("no_model")
 

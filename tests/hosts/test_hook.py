@@ -76,6 +76,17 @@ def test_an_unrelated_prompt_gets_nothing_and_a_single_word_is_enough(hook, memo
     assert hook("UserPromptSubmit", shop, prompt="banana bread") is None
 
 
+def test_only_what_a_prompt_asks_for_is_looked_up(hook, memory, shop):
+    memory.remember("Mail goes through the postfix relay")
+    for prompt in (
+        "A task ended:\n<task-notification>ok</task-notification>\nRead /tmp/postfix",
+        "<system_instruction>postfix</system_instruction>banana <private>postfix</private>",
+    ):
+        assert hook("UserPromptSubmit", shop, prompt=prompt) is None
+    plan = "Implement the following plan:\n\nMove the postfix mail relay"
+    assert "postfix relay" in context(hook("UserPromptSubmit", shop, prompt=plan))
+
+
 def test_a_memory_is_given_once_a_session_until_the_agent_forgets(hook, memory, shop, home):
     memory.remember(PNPM)
 

@@ -14,7 +14,7 @@ _AFTER_COMMAND = re.compile(
     r"\n(?:description|explanation|justification|timeout(?:_ms)?|run_in_background|is_background"
     r"|dangerouslyDisableSandbox|sandbox_permissions|with_escalated_permissions|prefix_rule"
     r"|workdir|working_directory|cwd|directory|dir_path|yield_time_ms|max_output_tokens"
-    r"|login|tty|shell|requires_approval): "
+    r"|login|tty|shell|requires_approval|exit_code|user_rejected): "
 )
 
 

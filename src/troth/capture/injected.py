@@ -1,4 +1,4 @@
-"""Recall never feeds capture: cut what Troth or a host put into a message."""
+"""Recall never feeds capture: cut what Troth or a host put into a message, and what is private."""
 
 import re
 
@@ -6,8 +6,30 @@ FENCE = "troth-memory"
 
 
 def strip_injected(text: str) -> str:
-    """The text without any `<troth-memory ...>...</troth-memory>` block."""
-    return strip_blocks(text, FENCE) if FENCE in text else text
+    """The text without any `<troth-memory ...>` or `<private>` element."""
+    return without_private(strip_blocks(text, FENCE) if FENCE in text else text)
+
+
+def without_private(text: str, *, to_end: bool = False) -> str:
+    """A tag that never closes hides nothing unless `to_end`, as macOS's logs are full of them."""
+    if "<" not in text:
+        return text
+    opened: list[int] = []
+    hidden: list[tuple[int, int]] = []
+    for tag in re.finditer(r"(?i)<(/?)private>", text):
+        if text[tag.start() - 1 : tag.start()] == text[tag.end() : tag.end() + 1] == "`":
+            continue  # a mention of the tag
+        if not tag[1]:
+            opened.append(tag.start())
+        elif opened:
+            hidden.append((opened.pop(), tag.end()))
+    if opened and to_end:
+        hidden.append((opened[0], len(text)))
+    kept, position = [], 0
+    for start, end in sorted(hidden):
+        kept.append(text[position:start])  # empty for an element inside another
+        position = max(position, end)
+    return "".join(kept) + text[position:]
 
 
 def strip_blocks(text: str, tags: str) -> str:

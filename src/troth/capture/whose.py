@@ -5,15 +5,16 @@ such, and passes the rest through here. Hooks do too, so this imports only the s
 """
 
 import re
+from collections.abc import Iterable
 
-from troth.capture.injected import strip_blocks, strip_injected
+from troth.capture.injected import strip_blocks, strip_injected, without_private
 
 # Elements that hosts and the programs around them add to what was typed.
 _ADDED = (
     "system[-_]reminder|system[-_]instruction|user-prompt-submit-hook"
     "|local-command-(?:stdout|stderr|caveat)|command-(?:name|message|args|contents)"
     "|bash-(?:input|stdout|stderr)|ide_(?:opened_file|selection|diagnostics)|llm-snippet-file"
-    "|environment_context|user_instructions|skill|turn_aborted|stdin"
+    "|environment_context|user_instructions|skill|turn_aborted"
     "|recommended_plugins|user_shell_command|hook_prompt"
     "|session_context|hook_context|state_snapshot|relevant-memories"
 )
@@ -23,9 +24,16 @@ _NOTIFICATIONS = (
     "|(?:teammate|agent|cross-session)-message|scheduled-task"
 )
 _NOTIFICATION = rf"(?m)(?:^|[.:] )[ \t]{{0,20}}<(?:{_NOTIFICATIONS})[\s>]"
+_PIPED = r"(?m)^<stdin>"  # to the end, since what was piped may hold the closing tag
+_GROUP = (
+    r'(?m)"is_group_chat": ?true|"(?:group_subject|group_channel)":'
+    r'|"chat_type": ?"(?:group|channel)'
+    r"|^\[Chat messages since your last reply|^Chat history since last reply|^\[from: "
+    r"|^\[(?:Telegram|WhatsApp|Discord|Slack|Signal) [^\]\n]{0,200}(?:id:-\d|@g\.us|#\w|[Gg]roup)"
+)
 
 # How the messages begin that a host writes whole.
-_WRITTEN_BY = {
+_WRITTEN_BY: dict[str, tuple[str, ...]] = {
     "claude-code": (
         "[Request interrupted",
         "[SYSTEM NOTIFICATION",
@@ -40,10 +48,46 @@ _WRITTEN_BY = {
         "The user wants to clarify these questions.",
         "The user has indicated they have provided enough answers",
     ),
+    "codex": (
+        "# AGENTS.md",
+        "Generate a file named AGENTS.md that serves as a contributor guide",
+        "Another language model started to solve this problem",
+        "A previous agent produced the plan below",
+        "PLEASE IMPLEMENT THIS PLAN:",
+        "Review the current code changes (staged, unstaged, and untracked files)",
+        "Review the code changes against the base branch",
+        "Review the code changes introduced by commit",
+        "Warning: apply_patch was requested via",
+        "Warning: The maximum number of unified exec",
+    ),
+    "gemini": (
+        "This is the Gemini CLI. We are setting up the context",
+        "You are an AI agent that brings the power of Gemini directly into the terminal",
+        "System: Please continue.",
+        "I ran the following shell command:",
+    ),
+    "opencode": (
+        "Create or update `AGENTS.md` for this repository.",
+        "Please analyze this codebase and create an AGENTS.md file",
+        "You are a code reviewer. Your job is to review code changes",
+        "Base directory for this skill:",
+    ),
+    # An OpenClaw transcript that was copied out of its folder looks like one of pi's.
+    **dict.fromkeys(
+        ("openclaw", "pi", "omp"),
+        (
+            "Read HEARTBEAT.md",
+            "[cron:",
+            "[Subagent Context]",
+            "A new session was started via /new",
+            "Pre-compaction memory flush",
+        ),
+    ),
 }
 # Whole messages that a host, or a button of a program around it, sends.
 _SENT_BY = {
     "claude-code": ("Tool loaded.", "Continue from where you left off.", "Warmup"),
+    "codex": ("Implement the plan.",),
 }
 _BUTTONS = (
     "Create a PR",
@@ -58,17 +102,23 @@ _PLAN_FEEDBACK = "\n\nUser feedback on this plan: "
 
 def typed(text: str, host: str = "") -> str:
     """What the person typed of a prompt that reached this host."""
-    text = without_private(strip_injected(text)).strip()
+    # A `<private>` that never closes hides the rest of what they wrote.
+    text = request(without_private(text, to_end=True))
     if text.startswith(_PLAN):
-        text = split_plan(text)[1]
-    if "<" in text:
-        is_wrapped = "<system_instruction>" in text
-        text = strip_blocks(text, _ADDED).strip()
-        if re.search(_NOTIFICATION, text) or (is_wrapped and text in _BUTTONS):
-            return ""
+        return split_plan(text)[1]
     if text.startswith(_WRITTEN_BY.get(host, ())) or text in _SENT_BY.get(host, ()):
         return ""
     return text
+
+
+def request(text: str) -> str:
+    """What a prompt asks for, whoever wrote it. A notification asks for nothing."""
+    if "<" not in text:
+        return text.strip()
+    is_wrapped = "<system_instruction>" in text
+    text = re.split(_PIPED, strip_injected(text), maxsplit=1)[0]
+    text = strip_blocks(text, _ADDED).strip()
+    return "" if re.search(_NOTIFICATION, text) or (is_wrapped and text in _BUTTONS) else text
 
 
 def split_plan(text: str) -> tuple[str, str]:
@@ -79,20 +129,12 @@ def split_plan(text: str) -> tuple[str, str]:
     return (plan, feedback.strip()) if found else (text, "")
 
 
-def without_private(text: str) -> str:
-    """The text without what is marked `<private>`. A mark that never closes hides the rest."""
-    if "<" not in text:
-        return text
-    kept, depth, keep_from = [], 0, 0
-    for tag in re.finditer(r"(?i)<(/?)private>", text):
-        if not tag[1]:
-            is_quoted = (
-                text[tag.start() - 1 : tag.start()] == text[tag.end() : tag.end() + 1] == "`"
-            )
-            if depth == 0 and not is_quoted:
-                kept.append(text[keep_from : tag.start()])
-            depth += 0 if is_quoted else 1
-        elif depth:
-            depth -= 1
-            keep_from = tag.end()
-    return "".join(kept) + ("" if depth else text[keep_from:])
+def is_from_group(text: str) -> bool:
+    """Whether OpenClaw passed this on from a chat in which other people write too."""
+    return re.search(_GROUP, text) is not None
+
+
+def not_offered(answers: Iterable[object], options: Iterable[object]) -> list[str]:
+    """The answers that were typed. An option that was picked is the agent's wording."""
+    labels = list(options)
+    return [answer for answer in answers if isinstance(answer, str) and answer not in labels]

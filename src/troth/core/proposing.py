@@ -6,6 +6,7 @@ from typing import cast
 from msgspec import Struct
 
 from troth.capture.compare import compare, same_words
+from troth.capture.injected import without_private
 from troth.core import lookup
 from troth.model import events
 from troth.model.access import Key
@@ -67,6 +68,7 @@ class Remembered(Struct):
     conflicts: list[str]
     duplicate_of: str | None
     brief_mark: str | None = None  # it replaced a brief's entry, and joins once this is approved
+    redacted: bool = False  # something in its text was taken for a secret and replaced
 
 
 def source_of(key: Key) -> Source:
@@ -177,13 +179,14 @@ def hold(
         suspects=unfiltered.overlapping(writing.db, likeness.suspects, view.valid),
     )
     id = propose(writing, action, path, ids, by=by, memory=memory)
+    redacted = text.count("[redacted:") > draft.text.count("[redacted:")
     if not (claim or memory.suspects):
-        return Remembered(id, "held", path, [], None)
+        return Remembered(id, "held", path, [], None, redacted=redacted)
     # Anew, since the memory may have brought its shelf with it.
     view = writing.view("belief", at=path, key=by, during=(draft.valid_from, draft.valid_until))
     replaced = {target.memory for target in targets}
     rivals = [no for no in view.opponents([memory.no])[memory.no] if no not in replaced]
-    return Remembered(id, "held", path, unfiltered.ids(writing.db, rivals), None)
+    return Remembered(id, "held", path, unfiltered.ids(writing.db, rivals), None, redacted=redacted)
 
 
 def _repeat(
@@ -226,7 +229,7 @@ def authorise(writing: Writing, by: Key, action: Action, path: str) -> None:
 
 
 def _validate(draft: Draft) -> None:
-    if not draft.text.strip():
+    if not without_private(draft.text).strip():
         raise Invalid("memory.empty", "There is nothing to remember.", "Give a statement.")
     if len(draft.text) > MAX_TEXT:
         raise Invalid(

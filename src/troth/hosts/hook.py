@@ -7,6 +7,7 @@ import sys
 import threading
 from contextlib import closing, suppress
 
+from troth.capture import whose
 from troth.hosts.dialects import Event, answer, read_event
 from troth.hosts.state import Shown, adopt_environment, log_failure
 from troth.model.errors import Invalid, TrothError, Unavailable
@@ -113,7 +114,8 @@ def _recall(connection: Connection, moment: Moment, event: Event, shown: Shown) 
     if moment == "start":
         context, waiting = _call(connection, injection.opening_context, shown=shown.read())
     else:
-        context = _call(connection, injection.prompt_context, event.prompt, shown=shown.read())
+        asked = whose.request(event.prompt)
+        context = _call(connection, injection.prompt_context, asked, shown=shown.read())
     shown.add(context.ids)
     proposals = "1 proposal is" if waiting == 1 else f"{waiting:,} proposals are"
     return context.text, f"Troth: {proposals} waiting for you in `troth inbox`." * bool(waiting)

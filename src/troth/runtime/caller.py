@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from troth.model.access import OWNER, SERVICES, Key
 from troth.model.errors import Unauthenticated
+from troth.model.hosts import HOST_SHELLS
 from troth.model.workarea import slug
 from troth.runtime.home import Home
 from troth.runtime.operation import Operation, P, R
@@ -16,24 +17,6 @@ from troth.store.directory import Directory
 
 if TYPE_CHECKING:
     from troth.runtime.writing import Writing
-
-# What each host sets in the shell that it gives its agent. OMP sets Claude Code's mark too.
-HOST_SHELLS = {
-    "OMPCODE": "omp",
-    "CLAUDECODE": "claude-code",
-    "CODEX_THREAD_ID": "codex",
-    "CODEX_SANDBOX": "codex",
-    "CODEX_SANDBOX_NETWORK_DISABLED": "codex",
-    "GEMINI_CLI": "gemini",
-    "CURSOR_AGENT": "cursor",
-    "OPENCODE": "opencode",
-    "OPENCLAW_SHELL": "openclaw",
-    "PI_CODING_AGENT": "pi",
-    "PI_SESSION_ID": "pi",
-    "WINDSURF_CASCADE_TERMINAL": "windsurf",
-    "WINDSURF_CASCADE_TERMINAL_ID": "windsurf",
-    "TROTH_AGENT_ZERO": "agent-zero",  # it sets none, so Troth's plugin does
-}
 
 
 class Standpoint(NamedTuple):

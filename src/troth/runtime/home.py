@@ -79,8 +79,10 @@ class Home:
         return setting(self._config, name)
 
     def redact(self, text: str) -> str:
+        from troth.capture.injected import without_private
         from troth.capture.redact import redact
 
+        text = without_private(text)
         return redact(text) if self._redacts else text
 
     @cached_property

@@ -190,7 +190,8 @@ def _redacted(value: object) -> object:
     if isinstance(value, list):
         return [_redacted(item) for item in value]
     if isinstance(value, str):
+        from troth.capture.injected import without_private
         from troth.capture.redact import redact
 
-        return redact(value)
+        return redact(without_private(value))
     return value

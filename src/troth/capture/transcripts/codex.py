@@ -5,23 +5,24 @@ from collections.abc import Iterator
 
 from troth.capture.redact import redact
 from troth.capture.transcripts import tools
-from troth.capture.transcripts.reader import Reader, texts_of
+from troth.capture.transcripts.reader import Reader, outcome, texts_of
 from troth.capture.transcripts.records import Record, dig, digest, string
-from troth.model.episode import Role, Turn
+from troth.model.episode import Role, Turn, TurnKind
 from troth.model.workarea import without_credentials
 
-_NOT_TYPED = (
-    "# AGENTS.md",
-    "Another language model started to solve this problem",
-    "Warning: apply_patch was requested via",
-    "Warning: The maximum number of unified exec",
+_EXIT = re.compile(r"(?m)^(?:Exit code: |Process exited with code )(-?\d{1,10})$")
+_DECLINED = re.compile(
+    r"(?:(?:exec command|patch) rejected|(?:Wall time: .{1,20}\n)?aborted) by user"
 )
+_FAILED = ("apply_patch verification failed", "failed in sandbox", "execution error")
+_NOTE = "user_note: "
 _REQUEST = "## My request for Codex:"
 
 
 class Codex(Reader):
     started: str | None = None
     first_ordinal: int = 0
+    asking: str | None = None  # the id of the latest call that put a question to the person
     has_prompt_events: bool = False
     unpaired: list[str] = []  # noqa: RUF012
 
@@ -48,10 +49,9 @@ class Codex(Reader):
                 yield from self._item(payload)
 
     def own_words(self, text: str) -> str:
-        if text.lstrip().startswith(_NOT_TYPED):
-            return ""
+        text = super().own_words(text)
         _, found, request = text.partition(_REQUEST)
-        return super().own_words(request if found else text)
+        return super().own_words(request) if found else text
 
     def _header(self, meta: Record) -> None:
         self.note_parent(meta.get("forked_from_id"))
@@ -69,6 +69,8 @@ class Codex(Reader):
         match event:
             case {"type": "user_message", "kind": "user_instructions" | "environment_context"}:
                 pass
+            case {"type": "turn_aborted", "reason": "interrupted"}:
+                self.stopped = self.stopped or "interruption"
             case {"type": "user_message", "message": content} | {
                 "type": "item_completed",
                 "item": {"type": "UserMessage", "content": content},
@@ -96,6 +98,8 @@ class Codex(Reader):
                 typed = [text for text in texts if not _is_element(text)]
                 yield from self._once("user", typed, "item", "event")
             case {"type": "function_call" | "custom_tool_call", "name": str(name)}:
+                if name == "request_user_input":
+                    self.asking = string(call_id)
                 name = " ".join(filter(None, [string(item.get("namespace")), name]))
                 yield from self.call(name, item.get("arguments", item.get("input")), call_id)
             case {"type": "local_shell_call" | "web_search_call" as kind}:
@@ -105,7 +109,13 @@ class Codex(Reader):
                 inner = dig(wrapped, "output") if dig(wrapped, "metadata") is not None else None
                 if inner is None and isinstance(output, dict):
                     inner = output.get("output", output.get("content"))
-                yield from self.result(output if inner is None else inner, call_id)
+                text = "\n\n".join(texts_of(output if inner is None else inner))
+                kind = _outcome(text, dig(wrapped, "metadata", "exit_code"))
+                if kind == "declined":
+                    self.stopped = "interruption" if "aborted" in text else "refusal"
+                yield from self.result(output if inner is None else inner, call_id, kind=kind)
+                if call_id and call_id == self.asking:
+                    yield from self.say("user", *_notes(dig(wrapped, "answers")), kind="answer")
 
     def _once(self, role: Role, texts: list[str], source: str, other: str) -> Iterator[Turn]:
         """A message is written as an item and as an event, in either order."""
@@ -120,6 +130,21 @@ class Codex(Reader):
             else:
                 self.unpaired = [*self.unpaired[-7:], source + key]
                 yield turn
+
+
+def _outcome(output: str, exit_code: object) -> TurnKind:
+    if _DECLINED.match(output):
+        return "declined"
+    stated = _EXIT.search(output[:300].partition("Output:")[0])
+    return outcome(failed=exit_code or (stated and int(stated[1])) or output.startswith(_FAILED))
+
+
+def _notes(answers: object) -> Iterator[str]:
+    """What was typed beside or in place of the options that the agent offered."""
+    for answer in answers.values() if isinstance(answers, dict) else ():
+        for text in texts_of(dig(answer, "answers")):
+            if text.startswith(_NOTE):
+                yield text.removeprefix(_NOTE)
 
 
 def _is_element(text: str) -> bool:

@@ -51,7 +51,7 @@ class Cursor(Reader):
         _, found, query = text.rpartition("<user_query>")
         if found:
             return super().own_words(query.partition("</user_query>")[0])
-        return strip_blocks(text, "[a-z]{1,20}_[a-z_]{1,40}|rules|timestamp")
+        return super().own_words(strip_blocks(text, "[a-z]{1,20}_[a-z_]{1,40}|rules|timestamp"))
 
 
 def _without_mark(content: object) -> list[str]:

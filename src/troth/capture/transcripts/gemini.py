@@ -1,16 +1,19 @@
 """Gemini CLI: one JSON document, or a log in which a message is written again as it grows."""
 
 import hashlib
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from troth.capture import whose
 from troth.capture.injected import strip_blocks
-from troth.capture.transcripts.reader import Reader, texts_of
+from troth.capture.transcripts import tools
+from troth.capture.transcripts.reader import Reader, labels_of, outcome, texts_of
 from troth.capture.transcripts.records import Record, cell, dig, digest, records_in, string
 from troth.model.episode import Turn
 
 _REMEMBERED = 300
-_NOT_TYPED = ("This is the Gemini CLI. We are setting up the context", "System: Please continue.")
+_EXIT = re.compile(r"(?m)^Exit Code: -?[1-9]")
 _ATTACHED = "--- Content from referenced files ---"
 
 
@@ -46,9 +49,6 @@ class Gemini(Reader):
             if len(self.seen) > _REMEMBERED:
                 self.horizon = max(self.horizon, self.seen.pop(next(iter(self.seen))))
 
-    def own_words(self, text: str) -> str:
-        return "" if text.startswith(_NOT_TYPED) else super().own_words(text)
-
     def _parts(self, message: Record) -> Iterator[tuple[object, Turn]]:
         kind = message.get("type")
         if kind == "user":
@@ -56,20 +56,31 @@ class Gemini(Reader):
             if not any("functionResponse" in part for part in records_in(content)):
                 typed = "\n".join(texts_of(content)).partition(_ATTACHED)[0]
                 yield from ((kind, turn) for turn in self.say("user", typed))
+        elif kind == "info" and texts_of(message.get("content")) == ["Request cancelled."]:
+            self.stopped = self.stopped or "interruption"
         elif kind in ("gemini", "assistant", "model"):
             text = strip_blocks("".join(texts_of(message.get("content"))), "state_snapshot")
             yield from ((kind, turn) for turn in self.say("assistant", text))
             for number, call in enumerate(records_in(message.get("toolCalls"))):
-                responses = [
-                    dig(part, "functionResponse", "response")
-                    for part in records_in(call.get("result"))
-                ]
-                output = [dig(it, "output") or dig(it, "error") for it in responses]
-                for turn in (
-                    *self.call(call.get("name"), call.get("args")),
-                    *self.result(output or call.get("result")),
-                ):
-                    yield call.get("id", number), turn
+                yield from ((call.get("id", number), turn) for turn in self._tool(call))
+
+    def _tool(self, call: Record) -> Iterator[Turn]:
+        name, call_id, status = call.get("name"), call.get("id"), call.get("status")
+        responses = [
+            dig(it, "functionResponse", "response") for it in records_in(call.get("result"))
+        ]
+        output = [dig(it, "output") or dig(it, "error") for it in responses]
+        exited = name == "run_shell_command" and _EXIT.search("".join(texts_of(output))[-300:])
+        kind = "declined" if status == "cancelled" else outcome(failed=status == "error" or exited)
+        yield from self.call(name, call.get("args"), call_id)
+        yield from self.result(output or call.get("result"), call_id, kind=kind)
+        if status == "cancelled":
+            self.stopped = "refusal"
+        answers = dig(tools.parsed(output[0]), "answers") if name == "ask_user" and output else None
+        if isinstance(answers, dict):
+            offered = [*labels_of(dig(call, "args", "questions")), "Yes", "No"]
+            picked = [a for a in answers.values() if whose.not_offered(str(a).split(", "), offered)]
+            yield from self.say("user", *whose.not_offered(picked, offered), kind="answer")
 
     def _project(self, project_hash: object) -> str | None:
         """Older folders are named by the hash of a root that the registry may still list."""

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from troth.capture.transcripts.reader import Reader, texts_of
+from troth.capture.transcripts import cline
+from troth.capture.transcripts.reader import Reader, outcome, texts_of
 from troth.capture.transcripts.records import Record, Unreadable, dig, records_in, string
 from troth.model.episode import Role, Turn
 
@@ -49,7 +50,11 @@ class Generic(Reader):
             output = (
                 str(content) if isinstance(content, dict) and "text" not in content else content
             )
-            yield from self.result(output, entry.get("tool_call_id"), entry.get("name"))
+            kind = outcome(failed=entry.get("is_error") or entry.get("status") == "error")
+            yield from self.result(output, entry.get("tool_call_id"), entry.get("name"), kind=kind)
+        elif role == "user" and cline.recognises(texts := texts_of(content)):
+            yield from cline.user_message(self, texts)
+            yield from self.message("tool", [b for b in records_in(content) if "text" not in b])
         elif role:
             if _hides_text(content):
                 raise Unreadable('has content that is no string and no block with a "text" string')

@@ -1,10 +1,12 @@
 """OpenCode: its database, and the older tree of one JSON file a session, message and part."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from troth.capture.transcripts.reader import Reader, Stored
+from troth.capture import whose
+from troth.capture.transcripts.reader import Reader, Stored, labels_of, outcome, texts_of
 from troth.capture.transcripts.records import Record, Unreadable, cell, dig, records_in, string
 from troth.model.episode import Turn
 
@@ -15,10 +17,15 @@ _SIZE_V1 = """SELECT total(octet_length(p.data)) FROM message m JOIN part p ON p
               WHERE m.session_id = s.id"""
 _SIZE_V2 = """SELECT total(octet_length(data)) FROM session_message
               WHERE session_id = s.id AND type IN ('user', 'assistant')"""
+_QUOTED = re.compile(r'\s*"((?:\\"|[^"])++)"(?=\n|\Z)')
+_REFUSED = "The user rejected permission to use this specific tool call"
+# An MCP server words its own errors, and so could imitate a refusal.
+_OWN_TOOLS = ("bash", "shell", "edit", "write", "patch", "apply_patch", "read", "task", "webfetch")
 
 
 class OpenCode(Reader):
     storage: str | None = None
+    from_run: bool = False
 
     def locate(self, path: Path) -> None:
         self.storage = next((str(p.parent) for p in path.parents[:2] if p.name == "session"), None)
@@ -29,6 +36,7 @@ class OpenCode(Reader):
             return
         self.name, self.cwd = string(record.get("id")), string(record.get("directory"))
         self.delegated = bool(record.get("parentID"))
+        self.from_run = _is_from_run(record.get("permission"))
         for message in sorted(self._files("message", self.name), key=_created):
             yield {**message, "parts": self._files("part", message.get("id"))}
 
@@ -44,13 +52,44 @@ class OpenCode(Reader):
         for part in parts:
             match part:
                 case {"type": "tool", "state": {"status": "completed" | "error"} as state}:
-                    yield from self.call(part.get("tool") or part.get("name"), dig(state, "input"))
-                    output = dig(state, "output") or dig(state, "content") or dig(state, "error")
-                    yield from self.result(output)
+                    yield from self._tool(part.get("tool") or part.get("name"), state)
+        if dig(entry, "error", "name") == "MessageAbortedError":
+            self.stopped = "interruption"
+
+    def own_words(self, text: str) -> str:
+        """`opencode run` quotes an argument that has a space, and adds what was piped to it."""
+        quoted = _QUOTED.match(text)
+        if quoted and (self.from_run or not text[quoted.end() :].strip()):
+            text = quoted[1].replace('\\"', '"')
+        return super().own_words(text)
+
+    def _tool(self, name: object, state: Record) -> Iterator[Turn]:
+        yield from self.call(name, state.get("input"))
+        error = string(state.get("error")) or ""
+        if error.startswith(_REFUSED):
+            self.stopped = "refusal"
+            yield from self.result(f"{_REFUSED}.", kind="declined")
+            if name in _OWN_TOOLS:
+                yield from self.say("user", error.partition("with the following feedback: ")[2])
+            return
+        kind = outcome(failed=state["status"] == "error" or dig(state, "metadata", "exit"))
+        yield from self.result(
+            state.get("output") or state.get("content") or state.get("error"), kind=kind
+        )
+        if name == "question" and isinstance(given := dig(state, "metadata", "answers"), list):
+            answers = [answer for each in given for answer in texts_of(each)]
+            typed = whose.not_offered(answers, labels_of(dig(state, "input", "questions")))
+            yield from self.say("user", *typed, kind="answer")
 
     def _files(self, kind: str, owner: object) -> list[Record]:
         folder = Path(self.storage or "", kind, Path(string(owner) or "-").name)
         return records_in([cell(path.read_bytes()) for path in sorted(folder.glob("*.json"))])
+
+
+def _is_from_run(rules: object) -> bool:
+    """`opencode run` forbids its sessions to ask questions, since nobody is there to answer."""
+    asking = (rule for rule in records_in(rules) if rule.get("permission") == "question")
+    return any(rule.get("action") == "deny" for rule in asking)
 
 
 def _created(message: Record) -> float:
@@ -75,8 +114,10 @@ def sessions(db: "apsw.Connection") -> Iterator[Stored]:
     ):
         if not (db.table_exists(None, table) and db.table_exists(None, rows)):
             continue
-        query = f"SELECT id, parent_id, directory, ({size}) FROM {table} s"
-        for name, parent, directory, version in db.execute(query).fetchall():
+        columns = [row[1] for row in db.execute(f"PRAGMA table_info({table})")]
+        permission = "permission" if "permission" in columns else "NULL"
+        query = f"SELECT id, parent_id, directory, {permission}, ({size}) FROM {table} s"
+        for name, parent, directory, rules, version in db.execute(query).fetchall():
             if version and name not in taken:
                 taken.add(name)
                 reader = OpenCode(
@@ -84,6 +125,7 @@ def sessions(db: "apsw.Connection") -> Iterator[Stored]:
                     name=string(name),
                     cwd=string(directory),
                     delegated=bool(parent),
+                    from_run=_is_from_run(cell(rules)),
                 )
                 yield Stored(reader, version, messages(db, name))
 

@@ -4,26 +4,23 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from troth.capture import whose
 from troth.capture.injected import strip_blocks
 from troth.capture.transcripts.folders import host_of
-from troth.capture.transcripts.reader import Reader, texts_of
+from troth.capture.transcripts.reader import Reader, outcome, texts_of
 from troth.capture.transcripts.records import Record, dig, string
 from troth.model.episode import Turn
 from troth.model.hosts import HOSTS
 
 _INTERNAL = "<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>"
 _INTERNAL_END = "<<<END_OPENCLAW_INTERNAL_CONTEXT>>>"
-_NOT_TYPED = (
-    "Read HEARTBEAT.md",
-    "[cron:",
-    "[Subagent Context]",
-    "A new session was started via /new",
-    "Pre-compaction memory flush",
-)
+_CURRENT = "[Current message - respond to this]"  # others' messages come before it
 _METADATA = r"(?m)^[\w ]{1,40} \(untrusted[\w ,]{0,40}\):\n```json\n[^`]{0,4000}+```"
 
 
 class Pi(Reader):
+    in_group: bool = False
+
     def locate(self, path: Path) -> None:
         if (host := host_of(path)) and HOSTS[host].reader == "pi":
             self.host = host
@@ -54,7 +51,7 @@ class Pi(Reader):
             text = re.sub(_METADATA, "", text)
         if text.startswith('<file name="'):  # attached with @path
             text = strip_blocks(text, "file")
-        return "" if text.lstrip().startswith(_NOT_TYPED) else super().own_words(text)
+        return super().own_words(text)
 
     def _message(self, message: Record) -> Iterator[Turn]:
         content = message.get("content")
@@ -64,16 +61,32 @@ class Pi(Reader):
             case "user" if not message.get("synthetic") and (
                 dig(message, "provenance", "kind") in (None, "external_user")
             ):
-                yield from self.say("user", *texts_of(content))
+                yield from self._received(message)
             case "assistant":
                 yield from self.message("assistant", content)
+                if message.get("stopReason") == "aborted":
+                    self.stopped = "interruption"
             case "toolResult":
-                yield from self.result(content, message.get("toolCallId"), message.get("toolName"))
+                call_id, name = message.get("toolCallId"), message.get("toolName")
+                kind = outcome(failed=message.get("isError"))
+                yield from self.result(content, call_id, name, kind=kind)
             case "bashExecution" | "pythonExecution":
                 yield from self.call(
                     "shell", {"command": message.get("command", message.get("code"))}
                 )
-                yield from self.result(message.get("output"))
+                kind = outcome(failed=message.get("exitCode"))
+                yield from self.result(message.get("output"), kind=kind)
+
+    def _received(self, message: Record) -> Iterator[Turn]:
+        """In an OpenClaw group, only a message that is marked as the owner's is the person's."""
+        texts = texts_of(message.get("content"))
+        self.in_group = self.in_group or any(map(whose.is_from_group, texts))
+        is_owners = dig(message, "__openclaw", "senderIsOwner")
+        if is_owners is True or (is_owners is None and not self.in_group):
+            yield from self.say("user", *(text.rpartition(_CURRENT)[2] for text in texts))
+        else:
+            sender = string(dig(message, "__openclaw", "senderName"))
+            yield from self.say("tool", *map(self.own_words, texts), speaker=sender)
 
 
 READER = Pi

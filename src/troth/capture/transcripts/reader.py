@@ -11,6 +11,7 @@ from troth.capture.injected import strip_blocks, strip_injected
 from troth.capture.redact import redact
 from troth.capture.transcripts import tools
 from troth.capture.transcripts.records import Record, records_in, string
+from troth.capture.transcripts.templates import without_template
 from troth.model.episode import Role, Turn, TurnKind
 
 _PENDING_CALLS = 200
@@ -61,7 +62,7 @@ class Reader(Struct, kw_only=True, omit_defaults=True):
 
     def own_words(self, text: str) -> str:
         """What is left of a prompt's text without the host's additions."""
-        return whose.typed(text, self.host)
+        return without_template(whose.typed(text, self.host), self.host, self.cwd)
 
     def say(
         self,
@@ -137,6 +138,12 @@ class Reader(Struct, kw_only=True, omit_defaults=True):
 
 def outcome(*, failed: object) -> TurnKind:
     return "failure" if failed else "result"
+
+
+def labels_of(questions: object) -> list[object]:
+    """The options that an agent offered with its questions."""
+    options = (option for it in records_in(questions) for option in records_in(it.get("options")))
+    return [option.get("label") for option in options]
 
 
 def _number(call_id: object) -> int | None:

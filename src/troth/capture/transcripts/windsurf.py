@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
-from troth.capture.transcripts.reader import Reader
+from troth.capture.transcripts.reader import Reader, outcome
 from troth.capture.transcripts.records import Record, string
 from troth.model.episode import Turn
 
@@ -28,7 +28,10 @@ class Windsurf(Reader):
             case _, dict(step) if kind not in ("user_input", "planner_response"):
                 self._find_workspace(step)
                 yield from self.call(kind, {k: v for k, v in step.items() if k not in _OUTPUTS})
-                yield from self.result([step.get(key) for key in _OUTPUTS])
+                ended = outcome(failed=step.get("exit_code") or entry.get("status") == "error")
+                if step.get("user_rejected"):
+                    ended, self.stopped = "declined", "refusal"
+                yield from self.result([step.get(key) for key in _OUTPUTS], kind=ended)
 
     def _find_workspace(self, step: Record) -> None:
         """No record names it. A command's folder counts if it holds the first file touched."""

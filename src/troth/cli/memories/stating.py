@@ -20,6 +20,8 @@ def show_remembered(result: Remembered) -> None:
         say(f"Remembered as {where}.", "green")
     else:
         say(f"Proposed as {where}. It waits for review in `troth inbox`.")
+    if result.redacted:
+        say(f"What looks like a secret was left out. See `troth why --id {result.id}`.", "yellow")
     show_conflicts(result)
     show_brief_mark(result.brief_mark)
 

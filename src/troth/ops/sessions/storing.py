@@ -9,7 +9,6 @@ from msgspec import Struct, structs
 
 from troth.capture.injected import strip_injected
 from troth.capture.phrases import is_bare
-from troth.capture.whose import without_private
 from troth.model import events
 from troth.model.episode import Role, Turn
 from troth.model.errors import Invalid
@@ -79,7 +78,7 @@ def add_session(
 def clean(caller: Caller, turns: Sequence[Turn]) -> list[Turn]:
     redact = caller.home.redact
     speakers = {name: name and redact(name) for name in {turn.speaker for turn in turns}}
-    texts = (redact(without_private(strip_injected(turn.text))) for turn in turns)
+    texts = (redact(strip_injected(turn.text)) for turn in turns)
     return [
         structs.replace(turn, text=text, speaker=speakers[turn.speaker])
         for turn, text in zip(turns, texts, strict=True)

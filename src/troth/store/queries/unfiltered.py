@@ -106,7 +106,14 @@ def cited_episodes(db: Database, id: str) -> list[int]:
 
 
 def has_user_evidence(db: Database, id: str) -> bool:
-    return bool(db.value("SELECT 1 FROM evidence WHERE memory = ? AND source = 'user'", id))
+    """A turn that format 1's readers stored does not count: it may be a host's or an agent's."""
+    return bool(
+        db.value(
+            "SELECT 1 FROM evidence v LEFT JOIN episodes e ON e.no = v.episode"
+            " WHERE v.memory = ? AND v.source = 'user' AND COALESCE(e.unchecked, 0) = 0",
+            id,
+        )
+    )
 
 
 def has_signalled(db: Database, key: str, id: str) -> bool:

@@ -1,0 +1,53 @@
+"""Format 1's readers stored some of a host's text as the person's."""
+
+import pytest
+from capture.transcript_samples import claude, write
+
+from troth import Turn
+from troth.capture.transcripts import read
+from troth.model import events
+from troth.ops.sessions.storing import Origin
+
+RULE = "We always indent with tabs in this repository."
+PLAN = f"Implement the following plan:\n\n{RULE}"
+
+
+@pytest.fixture
+def store_as_format_1(open_troth, monkeypatch):
+    def store(path, turns):
+        memory, info, added = open_troth(), next(read(path)).session, events.TurnsAdded
+        origin = Origin(host=info.host, path=str(path), cwd=info.cwd)
+        with monkeypatch.context() as old:
+            old.setattr(events, "TurnsAdded", lambda *fields, words_checked: added(*fields))
+            memory.add_session(info.name, turns, origin=origin)
+        return memory
+
+    return store
+
+
+def test_no_policy_approves_what_rests_on_them(store_as_format_1, tmp_path):
+    memory = store_as_format_1(
+        write(tmp_path / "log", [claude("user", RULE)]), [Turn("user", RULE)]
+    )
+    memory.set_policy("all-eligible")
+    memory.add_session("new", [Turn("user", "We always use pnpm here, never npm.")])
+    assert memory.extract_sessions().approved == 1
+    assert [proposal.text for proposal in memory.inbox()] == [RULE]
+
+
+@pytest.mark.parametrize("timed", [True, False])
+def test_reading_their_transcript_again_adds_only_what_is_new(store_as_format_1, tmp_path, timed):
+    def says(role, text, minute):
+        return claude(role, text, timestamp=f"2026-03-04T09:0{minute}:00Z" if timed else None)
+
+    records = [says("user", PLAN, 1), says("assistant", "Done", 2), says("user", f"{PLAN} Go.", 3)]
+    path = write(tmp_path / "log", records)
+    old = [
+        Turn(record["type"], turn.text, at=turn.at)
+        for record, turn in zip(records, next(read(path)).turns, strict=True)
+    ]
+    memory = store_as_format_1(path, old)
+    assert memory.sync_sessions(path, reread=True).turns == 0
+    write(path, [*records, says("user", "Use pnpm", 3), says("assistant", "Yes", 4)])
+    assert memory.sync_sessions(path, reread=True).turns == 2
+    assert memory.sync_sessions(path, reread=True).turns == 0
