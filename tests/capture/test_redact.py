@@ -34,6 +34,29 @@ KEY_START, KEY_END = (f"-----{word} RSA PRIVATE KEY-----" for word in ("BEGIN", 
 
 # The secret is between « and ».
 SECRETS = [
+    'variable "db_password" {\n  type    = string\n  default = "«Bb9kQ2mPv7Lw»"\n}',
+    "const s = process.env.JWT_SECRET || '«Cc9kQ2mPv7Lw»'",
+    'const s = process.env["API_KEY"] ?? "«Cc9kQ2mPv7Lw»";',
+    'key = os.environ.get("SECRET_KEY") or "«Cc9kQ2mPv7Lw»"',
+    'key = os.getenv("SECRET_KEY", "«Cc9kQ2mPv7Lw»")',
+    "PW: ${DB_PASSWORD:«-Cc9kQ2mPv7Lw»}",
+    "login with admin / «Dd9kQ2mPv7Lw»",
+    "Sign in as ana@example.com / «Dd9kQ2mPv7Lw».",
+    "| Password | «Ee9kQ2mPv7Lw» |",
+    "| User | ana |\n| **API key** | `«Ee9kQ2mPv7Lw»` |\n| Host | db-01.local |",
+    "|User|Password|Host|\n|---|---|---|\n| ana | «Ee9kQ2mPv7Lw» | db-01a |\n|bo|«x7!kq9z»|b|",
+    "Name,Secret access key\r\nana2000,«wJal/K7MDENG/bPxRfiCYzq8Lm2Nv4K»\r\n",
+    '"user","password","url"\n"ana","«Ee9kQ2mPv7Lw»","x"',
+    "user\tpassword\nana\t«Ee9kQ2mPv7Lw»",
+    "echo «Ff9kQ2mPv7Lw» | sudo -S apt update",
+    "sudo -S apt update <<< '«Ff9kQ2mPv7Lw»'",
+    "password: «correct horse battery staple»",
+    "The passphrase is «purple monkey dishwasher».",
+    "password: |\n  «Gg9kQ2mPv7Lw»\nuser: ana",
+    '{\n  "name": "DB_PASSWORD",\n  "value": "«marmalade»"\n}',
+    "- value: «marmalade»\n  name: DB_PASSWORD",
+    "<key>APIKey</key>\n<string>«Gg9kQ2mPv7Lw»</string>",
+    "The access token is «blue-falcon-2931»",
     "DB_PASSWORD=«fake-pw-7731»",
     "export PGPASSWORD=«postgres» && psql",
     "DB_PASSWORD=«my.pass1»\r\nPORT=1",
@@ -185,6 +208,22 @@ SECRETS = [
     "bob:{SHA}«qUqP5cyxm6YcTAhz05Hph5gvu9M=»",
 ]
 HARMLESS = [
+    "Buttons use the design token: color-primary-500",
+    "The spacing token is --space-inline-2xl, and token: colors.gray.100 is the border",
+    "The access token is RS256-signed",
+    "The secret is 256-bit-random, and the API key is base64url-encoded",
+    "The signing key: Ed25519-based",
+    "The token was 2026-03-04T09:30:00Z",
+    "where token was [A-Za-z0-9._-]+",
+    "password: must be twelve characters long",
+    "Password: minimum twelve mixed characters",
+    "| Password | required |\n| Token | varchar(255) |",
+    "| Model | Token |\n|---|---|\n| small | 128000 |",
+    "import { user, password, token } from './auth2'\nconst a = f(b1, c2x345, d)",
+    "const url = process.env.TOKEN_URL || 'https://example.com/oauth2'",
+    'variable "password_length" {\n  default = "twenty"\n}',
+    "echo done | sudo tee /var/log/x",
+    "login with Google / OAuth2",
     "AUTH is broken",
     "AUTH tests failing",
     "AUTH uses OAuth2",
@@ -298,6 +337,17 @@ def test_a_provider_token_is_replaced_by_its_kind(kind, frame):
 def test_the_secret_goes_and_the_rest_stays(sample):
     result = re.sub(r"\[redacted:[\w-]+\]", "«»", redact(unmarked(sample)))
     assert result == re.sub("«.*?»", "«»", sample)
+
+
+@pytest.mark.parametrize(
+    "margin", ["{:6}\t", "{:6}→", "{}: ", "{}:", "{:05}| ", "{:3} | ", "k8s/app.yml:{}:", "+"]
+)
+@pytest.mark.parametrize("sample", [sample for sample in SECRETS if "\n" in sample])
+def test_line_numbers_hide_no_secret(sample, margin):
+    lines = enumerate(unmarked(sample).split("\n"), 8)
+    result = redact("\n".join(margin.format(number) + line for number, line in lines))
+    for secret in re.findall("«(.*?)»", sample):
+        assert result.count(secret) == unmarked(sample).count(secret) - sample.count(f"«{secret}»")
 
 
 @pytest.mark.parametrize("text", HARMLESS)

@@ -6,6 +6,7 @@ so the time is linear. The work is on UTF-8 bytes, where lower-casing moves noth
 
 from troth.capture.redact.assignments import Span, assigned_secrets
 from troth.capture.redact.forms import placed_secrets
+from troth.capture.redact.layouts import behind_margins
 from troth.capture.redact.tokens import provider_tokens
 
 _MARK = b"[redacted:"
@@ -28,8 +29,14 @@ def _secrets(data: bytes) -> list[Span]:
         *provider_tokens(data),
         *placed_secrets(data, lower, words),
         *assigned_secrets(data, lower, words),
+        *behind_margins(data, words, _placed),
     )
     return [span for span in found if not _touches_a_mark(data, span[0], span[1])]
+
+
+def _placed(data: bytes) -> list[Span]:
+    lower = data.lower()
+    return placed_secrets(data, lower, lower.decode("latin-1"))
 
 
 def _touches_a_mark(data: bytes, start: int, end: int) -> bool:

@@ -47,8 +47,22 @@ _CODE = (
     r"|[A-Za-z]+<|\(|[\w.]{1,60}Key(?:T|Types)?\W*$"
 )
 _CERTAIN = r"secret|(?:api|auth|access|refresh)[_-]?(?:key|token)"
+_OF_ACCESS = r"secret|api|auth|access|refresh|bearer|session|bot|admin|deploy|git|vault|slack|npm"
 _FROM_SETTINGS = r"(?:os|process|env|settings|config|self|import|var)[.\[]|[a-z_]+\($"
 _LONE_WORD = r"[A-Za-z][a-z]{5,}[!?]*$|[a-z]{3,}+(?:[-.][a-z]{3,}+){2,}$"
+# Says what a secret is like or when it was made: `RS256-signed`, `256-bit`, a date or a pattern.
+_DESCRIPTION = (
+    r"(?i)(?:(?:[hrep]s|sha|aes|rsa|base|ed|p|md|hmac-sha)-?\d{1,5}|pbkdf2|argon2\w{0,2}|x\.?509"
+    r"|oauth2|utf-?8|v\d{1,2}|uuid-?v?\d|\d{1,4}-(?:bit|byte|char|digit|minute|hour|day)[a-z]{0,6})"
+    r"(?:-[a-z]{2,12}){0,3}$|\d{4}-\d\d-\d\d(?:T[\d:.]{5,12}Z?)?$|v?\d{1,3}\.\d{1,3}\.\d{1,3}$"
+    r"|\^?\[(?:\w-\w){1,4}|[a-z]{1,20}=\?$"
+)
+# The name of a design token, such as `color-primary-500` or `--space-2xl`.
+_WORD_PART = r"(?:[A-Za-z][a-z]{1,11}(?:[A-Z][a-z]{2,11})?|\d{1,4}|\d[a-z]{2}|[a-z]\d)"
+_NAME_OF_THING = (
+    rf"(?!.{{0,80}}(?i:token|secret|key|pass))"
+    rf"[$@-]{{0,2}}[A-Za-z]{{2,12}}(?:[-./_]{_WORD_PART}){{1,6}}$"
+)
 # What follows "the password is" or "--password" in a sentence.
 _ORDINARY_WORD = (
     r".{0,30}(?:ed|ing|ly|ble|ive|al|ent|ant|ory|ary|ous|ful|less|ic|own|ere|ate|ure|ion|text)s?$"
@@ -78,7 +92,8 @@ def assigned_secrets(data: bytes, lower: bytes, words: str) -> Iterator[Span]:
                 continue
             it = _Assignment(data, found)
             plausible = not found["paired"] or (it.looks_random(6) and not it.fits(_CONSTANT))
-            if plausible and not is_placeholder(it.value) and is_secret(it):
+            harmless = is_placeholder(it.value) or it.fits(_DESCRIPTION)
+            if plausible and not harmless and is_secret(it):
                 yield it.start, it.start + len(it.value), kind
                 position = found.end()
             elif len(it.written) > _LONG_VALUE:
@@ -91,6 +106,7 @@ class _Assignment:
     def __init__(self, data: bytes, found: re.Match[bytes]) -> None:
         before = data[max(0, found.start() - 50) : found.start()]
         before = before.replace(b" key", b"_key").replace(b" Key", b"_Key")  # "API key" is one name
+        self.before = before[-30:].lower()
         self.name = before[len(before.rstrip(_NAME_BYTES)) :]
         self.quoted = found["quoted"] is not None
         self.start, end = found.span("quoted" if self.quoted else "bare")
@@ -163,6 +179,11 @@ def _is_short_password(it: _Assignment) -> bool:
 
 
 def _is_secret(it: _Assignment) -> bool:
+    may_be_another_kind = it.is_named("token") and not (
+        it.variable or it.flag or compiled(_OF_ACCESS).search(it.before)
+    )
+    if may_be_another_kind and it.fits(_NAME_OF_THING):
+        return False
     if not (it.sign or it.flag):
         named = it.said or (b"_" in it.name and (it.name.isupper() or it.is_named(_CERTAIN)))
         return it.looks_random(12 if named else 24) and not it.fits(_CONSTANT)

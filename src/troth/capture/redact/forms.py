@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from troth.capture.redact.assignments import QUOTE, Span, compiled, is_placeholder
+from troth.capture.redact.layouts import NAME, apart_from_name
 
 _NEWLINE = r"(?:\s|\\{1,2}[nr])"
 _HEADER = rf"(?:{QUOTE})?\]? ?[:=] ?(?:{QUOTE})?"
@@ -19,6 +20,16 @@ _PAIR = (
     r"(?: (?:for|to)(?: [\w.@-]{1,30}){1,3}?)?(?: are| is|:) `?[\w.@-]{1,60}`?"
     rf"(?: ?/ ?|:| and )`?(?!1password)({_ODD})"
 )
+
+# Words that a sentence about a password is made of, and that a random phrase seldom has.
+_GRAMMAR = (
+    r"(?:an?|the|and|or|but|not?|is|are|was|be|been|ha[sd]|have|to|of|in|on|at|by|for|from|with|as"
+    r"|if|it|its|that|this|you|your|my|our|we|must|should|can|may|will|only|too|via|per|same|see|ask"
+    r"|use|min|minimum|max|maximum|char(?:acter)?s|string|optional|none|never|always|user|password"
+    r"|every|when|hash|field|\w{2,20}(?<!e)ed|using|\w{2,20}ly)\b"
+)
+_PHRASE = rf"(?!{_GRAMMAR})[a-z]{{2,20}}(?: (?!{_GRAMMAR})[a-z]{{2,20}}){{2,23}}(?=\.?(?:\r?\n|$))"
+_DEFAULT = r"""["']?[\])]? ?(?:\|\||\?\?|\?:|or) ?["'`]([^\s"'`]{4,200})["'`]"""
 
 # A word to look for, the kind, and a pattern over lower-cased text whose group is the secret.
 Form = tuple[str, str, str]
@@ -39,8 +50,6 @@ _WITH_COLON: tuple[Form, ...] = (
     ('"auth"', "credentials", r'"auth": ?"(?=[a-z]{0,15}[\d+/=]|[a-z]{16})([a-z0-9+/]{7,}=*)"'),
     ("authident", "credentials", r"""authident: ["']?[\w.@-]{1,80}:([^\s"']{1,200})"""),
     (".docker", "credentials", r"""\.docker(?:configjson|cfg)"?: ?["']?([a-z0-9+/]{16,}=*)"""),
-    ("name: ", "secret", r"- name: \w{0,60}?(?:pass(?:word)?|secret|token|(?:api|access)_key)"
-     rf"""\s{{1,60}}value: ["']?({_BARE})"""),
 )  # fmt: skip
 _WITH_EQUALS: tuple[Form, ...] = (
     ("sig", "secret", r"sig(?<=[?&-]sig)(?:nature)?=([\w%+/=-]{20,})"),
@@ -62,6 +71,8 @@ _WITH_PASS: tuple[Form, ...] = (
     ("chpasswd", "password", r""":([^\s"':]{1,200})["']? ?\| ?(?:sudo )?chpasswd"""),
     ("--password-stdin", "password",
      rf"""echo (?:-n )?["']?({_BARE})["']? ?\|[^\n|]{{1,200}}--password-stdin"""),
+    ("pass", "password",
+     rf"pass(?:word(?=(?::| =| is)(?: [a-z]{{2,20}}){{4}})|phrase)(?::| =| is) ({_PHRASE})"),
     (" password ", "password",
      r"(?:(?:log|sign)(?:ged|ed)?[ -]?in as|user(?:name)?) \S{1,60} (?:with|and) "
      r"password (?!(?:reset|fields?|auth\w{0,12}|login|are|is)\b)([a-z]{5,60})(?=[.,]?(?:\n|$))"),
@@ -70,9 +81,18 @@ _WITH_PASS: tuple[Form, ...] = (
      r"password(?=[.,!]|\s{0,9}$|\n| (?:for|to|on|and|if|when)\b)"),
 )  # fmt: skip
 _WITH_OPTION: tuple[Form, ...] = (
+    ("sudo ", "password",
+     rf"""(?:echo|printf) (?:-[ne] )?["']?({_BARE})(?:\\n)?["']? ?\| ?sudo (?:-\w{{1,4}} ){{0,3}}"""
+     r"(?:-[a-z]{0,3}s|--stdin)"),
+    ("<<<", "password", rf"""sudo -[a-z]{{0,3}}s[^\n<]{{0,200}}<<< ?["']?({_BARE})"""),
     (" -u ", "password", rf""" -u \S{{1,80}} -p ["']?({_ODD})(?![\w/])"""),  # of any program
     (" -u ", "secret", r""" -u ["']?([\w-]{16,200}+):(?![^\s"'])"""),  # a key as the user's name
-)
+)  # fmt: skip
+_WITH_IN: tuple[Form, ...] = (
+    *((word, "password",
+       rf"{word} (?:with|as|using) `?[\w.@-]{{1,60}}`?(?: ?/ ?|:)`?({_ODD})")
+      for word in ("login", "log in", "sign in", "logged in")),
+)  # fmt: skip
 _ANYWHERE: tuple[Form, ...] = (
     (
         "-----begin",
@@ -98,6 +118,7 @@ _ANYWHERE: tuple[Form, ...] = (
     ("login", "password", f"login{_PAIR}"),
     (" pin ", "password",
      r" pin (?:code |number )?(?:(?:for|to)(?: \w{1,30}){1,3} )?is:? (\d{4,8})(?![\w-]|\.\d)"),
+    *((word, "secret", rf"{word}:? (?:is )?({_PHRASE})") for word in ("seed phrase", "mnemonic")),
     ("masterauth", "password", rf"masterauth {_SETTING}"),
     ("user ", "password",  # Redis's access lists
      rf"""user (?:(?<=setuser )\S{{1,80}}|\S{{1,80}} on)(?: [^\s>]{{1,80}}){{0,12}}? """
@@ -106,12 +127,18 @@ _ANYWHERE: tuple[Form, ...] = (
     ("sqlplus", "password", r"sqlplus (?:-\w )?\w{1,60}/((?:(?!@)[^\s\"'`]){1,200})"),
     (" http-basic.", "password", rf"""config http-basic\.\S{{1,80}} \S{{1,80}} ["']?({_BARE})"""),
 )  # fmt: skip
+_WITH_ENVIRONMENT: tuple[Form, ...] = tuple(  # a default for a variable that is not set
+    (word, "secret", rf"env(?:iron)?(?:\.get|\.fetch)?[.\[(][\"']?\w{{0,60}}?{NAME}{_DEFAULT}")
+    for word in ("||", "??", "?:", " or ")
+)
 # Prose seldom has a group's first literal, and so is spared the search for the group's words.
 _FORMS = (
     (":", _WITH_COLON),
     ("=", _WITH_EQUALS),
     ("pass", _WITH_PASS),
     (" -", _WITH_OPTION),
+    ("env", _WITH_ENVIRONMENT),
+    ("in ", _WITH_IN),
     ("", _ANYWHERE),
 )
 
@@ -183,6 +210,7 @@ def placed_secrets(data: bytes, lower: bytes, words: str) -> list[Span]:
         if word in words
         for found in compiled(pattern).finditer(lower)
     ]
+    spans += apart_from_name(data, lower, words)
     if " -" in words and compiled(" -[-a-z]").search(lower):
         spans += _in_commands(data, words)
     if "auth" in words and compiled('auth2?"? ').search(lower):
