@@ -236,7 +236,12 @@ def test_a_faulty_store_never_blocks_and_the_doctor_says_why(hook, open_troth, s
     else:
         (home / "troth.db").write_bytes(b"not a database" * 1000)
     path = claude_says(shop, PNPM)
-    for event in ("SessionStart", "UserPromptSubmit", "PreCompact"):
+    told = hook("SessionStart", shop)
+    if fault == "locked":
+        assert told is None
+    else:
+        assert told.keys() == {"systemMessage"} and "troth rebuild" in told["systemMessage"]
+    for event in ("UserPromptSubmit", "PreCompact"):
         assert hook(event, shop, prompt=ASKS_FOR_PNPM, transcript_path=path) is None
     [finding] = examine(home)
     assert f"store.{fault}" in finding.message

@@ -8,6 +8,7 @@ import threading
 from contextlib import closing, suppress
 
 from troth.capture import whose
+from troth.hosts import trouble
 from troth.hosts.dialects import Event, answer, read_event
 from troth.hosts.state import Shown, adopt_environment, log_failure
 from troth.model.errors import Invalid, TrothError, Unavailable
@@ -35,7 +36,15 @@ def main(arguments: list[str]) -> int:
         else:
             log_failure(home, host, error)
 
+    unfinished: list[str] = []  # the arguments of `catching_up`, once a capture has begun
+
     def give_up() -> None:
+        if unfinished:
+            from troth.runtime import background
+
+            with suppress(OSError):
+                background.start("troth.hosts.catching_up", *unfinished)
+                os._exit(0)
         message = f"The hook was stopped after {TIME_LIMIT} seconds."
         hint = "Run `troth ingest` to finish any capture."
         report(Unavailable("hook.timed_out", message, hint))
@@ -48,7 +57,7 @@ def main(arguments: list[str]) -> int:
             message = "The hook names no host, or has an empty option."
             raise Invalid("usage", message, "Run `troth connect` again.")
         if not os.environ.get("TROTH_EXTRACTING"):
-            _respond(host, home, options.get("--workarea"), check)
+            _respond(host, home, options.get("--workarea"), check, unfinished)
     except TrothError as error:
         report(error)
     except Exception as error:  # noqa: BLE001 - only its type, since its message may quote the user
@@ -70,7 +79,9 @@ def _parse(arguments: list[str]) -> tuple[str, dict[str, str]]:
     return host, options
 
 
-def _respond(host: str, home: str, workarea: str | None, check: bool) -> None:
+def _respond(
+    host: str, home: str, workarea: str | None, check: bool, unfinished: list[str]
+) -> None:
     event, spoken = read_event(_read_input()), speaking(host)
     adopt_environment(home, host)
     shown = Shown(home, host, event.session)
@@ -91,14 +102,24 @@ def _respond(host: str, home: str, workarea: str | None, check: bool) -> None:
         )
 
     if moment in ("start", "prompt"):
-        with open_store(create=False) as connection:
-            context, notice = _recall(connection, moment, event, shown)
+        try:
+            with open_store(create=False) as connection:
+                context, notice = _recall(connection, moment, event, shown)
+                if moment == "start" and isinstance(connection, Caller):
+                    notice = trouble.of_writing(connection.home) or notice
+        except TrothError as error:
+            if check or moment != "start" or not (notice := trouble.of_failure(error)):
+                raise
+            log_failure(home, host, error)
+            context = ""
         if said := answer(spoken, event.name, context, notice):
             print(json.dumps(said), flush=True)  # ASCII, so right in any code page
     elif moment and os.path.exists(transcript := os.path.expanduser(event.transcript)):
         shown.prune()
+        transcript = os.path.abspath(transcript)
+        unfinished += [home, host, workarea or "", event.cwd, transcript]
         with open_store(create=True) as connection:
-            _capture(Client(connection, home), os.path.abspath(transcript))
+            capture(Client(connection, home), transcript, seconds=_CAPTURE_SHARE)
 
 
 def _read_input() -> object:
@@ -130,13 +151,13 @@ def _call(
     return connection.call(operation, *args, **kwargs)
 
 
-def _capture(client: Client, transcript: str) -> None:
+def capture(client: Client, transcript: str, *, seconds: float | None) -> None:
     from troth.ops.sessions.extraction import extract_sessions
     from troth.workflows.syncing import sync_sessions
 
     try:
-        sync_sessions(client, transcript, seconds=_CAPTURE_SHARE)
+        sync_sessions(client, transcript, seconds=seconds)
     except Invalid as error:
         if error.code != "transcript.no_turns":  # a session that has only just begun
             raise
-    client.connection.call(extract_sessions, session=transcript, seconds=_CAPTURE_SHARE)
+    client.connection.call(extract_sessions, session=transcript, seconds=seconds)

@@ -90,14 +90,14 @@ def own_backups(home: "Home", lacking: int | None = None) -> list[str]:
     )
 
 
-def check_journal(home: "Home", otherwise: str) -> int:
+def check_journal(home: "Home", otherwise: str, *, signed: bool = True) -> int:
     """How many entries it has. A copy of a broken journal must not take a sound one's place."""
     from troth.store.audit import Audit, Broken, scratch
 
     with home.backend.reading() as db, scratch() as sealed:
         audit = Audit(db, sealed, lambda done, total: None)
         try:
-            audit.check_journal(home.signer.public_key)
+            audit.check_journal(home.signer.public_key if signed else None)
         except Broken as broken:
             raise broken.refusal(otherwise) from None
     return audit.seq

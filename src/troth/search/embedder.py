@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from troth.model.errors import Unavailable
-from troth.search.models import DEFAULT_MODEL, ModelFiles, derived, derived_path, fetch, int8_scale
+from troth.search.models import DEFAULT_MODEL, ModelFiles, derived, fetch, int8_scale
 
 if TYPE_CHECKING:
     from tokenizers import CompiledTokenizer
@@ -33,7 +33,8 @@ class Model:
             raise Unavailable(
                 "model.unreadable",
                 f"The model in {os.path.dirname(files.tokenizer)} cannot be loaded.",
-                f"Remove {derived_path(self.fingerprint)}, and download the model again.",
+                "Run `troth session-reindex` while online. If the model is your own choice, "
+                "replace that folder's files first.",
             ) from error
 
     def pieces(self, text: str) -> list[int]:
@@ -106,7 +107,15 @@ def _session(graph: Callable[[], str | bytes], fingerprint: str) -> Any:
     )
     if folder is None:
         return start(graph(), levels.ORT_ENABLE_EXTENDED)
-    return start(os.path.join(folder, "model.onnx"), levels.ORT_DISABLE_ALL)
+    try:
+        return start(os.path.join(folder, "model.onnx"), levels.ORT_DISABLE_ALL)
+    except Exception:  # noqa: BLE001 - the library has no base class for its errors
+        import shutil
+
+        shutil.rmtree(
+            folder, ignore_errors=True
+        )  # the copy is damaged; the next load makes it anew
+        return start(graph(), levels.ORT_ENABLE_EXTENDED)
 
 
 def load(name: str = DEFAULT_MODEL, *, download: bool = True) -> Embedder:

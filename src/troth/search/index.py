@@ -45,10 +45,13 @@ class Index:
 
     def embed_pending(self, progress: Callable[[int, int], None] | None = None) -> int:
         """Embed what has no vector, or one from another model. Returns how many texts that was."""
+        is_damaged = bool(models.damaged(self._model))
+        if is_damaged:
+            models.discard_damaged(self._model)  # loading it then downloads it again
         with self._backend.reading() as db:
             status = self.status(db)
             has_memories = db.value(f"SELECT 1 FROM {MEMORIES.name} LIMIT 1")
-        if not (status.pending or status.needs_reindex or has_memories):
+        if not (status.pending or status.needs_reindex or has_memories or is_damaged):
             return 0
         from troth.search import embedder, lexicon, pending
 

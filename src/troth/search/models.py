@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 from zlib import crc32
 
@@ -12,6 +13,42 @@ DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 _TOKENIZER = "tokenizer.json"
 _GRAPHS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+
+
+class Pin(NamedTuple):
+    revision: str
+    files: dict[str, tuple[int, str]]  # the size and SHA-256 of each, weights first
+
+
+# A change on the hub must not change anyone's search results.
+PINS = {
+    DEFAULT_MODEL: Pin(
+        "751bff37182d3f1213fa05d7196b954e230abad9",
+        {
+            _GRAPHS[0]: (
+                22_972_370,
+                "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
+            ),
+            _TOKENIZER: (
+                711_661,
+                "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
+            ),
+        },
+    ),
+    RERANKER: Pin(
+        "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+        {
+            "model.safetensors": (
+                90_870_598,
+                "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
+            ),
+            _TOKENIZER: (
+                711_396,
+                "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66",
+            ),
+        },
+    ),
+}
 
 
 class ModelFiles(NamedTuple):
@@ -31,25 +68,68 @@ class ModelFiles(NamedTuple):
 
 
 def find(name: str) -> ModelFiles | None:
-    """The files of a folder, or of a hub model that was downloaded before."""
-    folder = os.path.expanduser(name)
-    if not os.path.isdir(folder):
-        repository = os.path.join(_hub_cache(), "models--" + name.replace("/", "--"))
-        try:
-            with open(os.path.join(repository, "refs", "main"), encoding="ascii") as ref:
-                folder = os.path.join(repository, "snapshots", ref.read().strip())
-        except OSError:
-            return None
+    """The files of a folder, or of a hub model that was downloaded before and is not cut short."""
+    folder = _folder(name)
+    if folder is None:
+        return None
     for weights in _weight_files(name):
         files = ModelFiles(os.path.join(folder, weights), os.path.join(folder, _TOKENIZER))
         if all(map(os.path.isfile, files)):
-            return files
+            return None if damaged(name, read_all=False) else files
     return None
+
+
+def _folder(name: str) -> str | None:
+    if name not in PINS and os.path.isdir(given := os.path.expanduser(name)):
+        return given
+    repository = os.path.join(_hub_cache(), "models--" + name.replace("/", "--"))
+    if name in PINS:
+        return os.path.join(repository, "snapshots", PINS[name].revision)
+    try:
+        with open(os.path.join(repository, "refs", "main"), encoding="ascii") as ref:
+            return os.path.join(repository, "snapshots", ref.read().strip())
+    except OSError:
+        return None
+
+
+def damaged(name: str, *, read_all: bool = True) -> list[str]:
+    """The files of a pinned model that are there and differ from the pin, by size or by content."""
+    found = []
+    for file, (size, sha256) in PINS[name].files.items() if name in PINS else ():
+        path = os.path.join(_folder(name) or "", file)
+        with suppress(FileNotFoundError):
+            if os.path.getsize(path) != size or (
+                read_all and _sha256(path, os.stat(path).st_mtime_ns) != sha256
+            ):
+                found.append(path)
+    return found
+
+
+@lru_cache(maxsize=8)
+def _sha256(path: str, _modified: int) -> str:
+    import hashlib
+
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def discard_damaged(name: str) -> None:
+    """Remove such files, which the hub's cache would keep for ever, and what was made from them."""
+    import shutil
+
+    paths = damaged(name)
+    if paths and (files := find(name)):
+        shutil.rmtree(derived_path(files.fingerprint()), ignore_errors=True)
+    for path in paths:
+        for file in (os.path.realpath(path), path):
+            with suppress(OSError):
+                os.unlink(file)
 
 
 def fetch(name: str, *, download: bool) -> ModelFiles:
     files = find(name)
-    if files is None and download and not os.path.isdir(os.path.expanduser(name)):
+    if files is None and download and (name in PINS or not os.path.isdir(os.path.expanduser(name))):
+        discard_damaged(name)
         files = _download(name)
     if files is None:
         raise missing(name)
@@ -59,7 +139,7 @@ def fetch(name: str, *, download: bool) -> ModelFiles:
 def missing(name: str) -> Unavailable:
     return Unavailable(
         "model.missing",
-        f"The model {name} is not on this machine.",
+        f"The model {name} is not on this machine, or is damaged.",
         "Try again while online, to download it once."
         if name == RERANKER
         else "Run `troth session-reindex` while online, or set TROTH_MODEL to a folder that "
@@ -68,22 +148,26 @@ def missing(name: str) -> Unavailable:
 
 
 def _weight_files(name: str) -> tuple[str, ...]:
-    return ("model.safetensors",) if name == RERANKER else _GRAPHS
+    return (next(iter(PINS[name].files)),) if name in PINS else _GRAPHS
 
 
 def _download(name: str) -> ModelFiles | None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     import huggingface_hub as hub
 
+    revision = PINS[name].revision if name in PINS else None
+
+    def get(file: str) -> str:
+        return hub.hf_hub_download(name, file, revision=revision, cache_dir=_hub_cache())
+
     try:
         # A download retries for half a minute; this one request fails at once when offline.
-        hub.get_hf_file_metadata(hub.hf_hub_url(name, _TOKENIZER), timeout=5)
-        tokenizer = hub.hf_hub_download(name, _TOKENIZER, cache_dir=_hub_cache())
+        hub.get_hf_file_metadata(hub.hf_hub_url(name, _TOKENIZER, revision=revision), timeout=5)
+        tokenizer = get(_TOKENIZER)
         for weights in _weight_files(name):
             try:
-                return ModelFiles(
-                    hub.hf_hub_download(name, weights, cache_dir=_hub_cache()), tokenizer
-                )
+                files = ModelFiles(get(weights), tokenizer)
+                return None if damaged(name) else files
             except hub.errors.RemoteEntryNotFoundError:
                 continue
     except Exception as error:  # the hub's HTTP client, and so its errors, vary by release

@@ -22,6 +22,8 @@ _PLAIN_LETTERS = {
     **str.maketrans("øØłŁđĐı", "oOlLdDi"),
 }
 _PIECE = 1 << 18
+_FULLY_ANALYSED = 1 << 20  # characters
+_SEPARATORS = {code: " " for code in range(128) if not chr(code).isalnum() and chr(code) != "_"}
 
 _STOP_WORDS = """a about after again all also am an and any are as at be because been before being
 both but by can could did do does doing done during each for from had has have having he her here
@@ -50,9 +52,29 @@ def count_terms(text: str) -> Counter[int]:
     while start < len(text):
         space = text.find(" ", start + _PIECE, start + 2 * _PIECE)
         end = space if space > 0 else start + 2 * _PIECE
-        counts.update([term for word in words(text[start:end]) for term in terms(word)])
+        piece = text[start:end]
+        if start >= _FULLY_ANALYSED and piece.isascii():
+            counts.update(_quick_terms(piece))
+        else:
+            counts.update([term for word in words(piece) for term in terms(word)])
         start = end
     return counts
+
+
+def _quick_terms(text: str) -> list[int]:
+    """Each word once, for the later megabytes of a log, which is mostly numbers and ids.
+
+    A path is found by its parts there, and a word with a digit in it only as a whole.
+    """
+    found = []
+    for word in dict.fromkeys(text.translate(_SEPARATORS).split()):
+        if word[-1].isdigit():  # the stemmer changes no such word
+            found.append(crc32(word.replace("_", "").lower().encode()))
+        elif word.replace("_", "").isalpha():
+            found += terms(word[:128])
+        else:
+            found += stems([word.replace("_", "").lower()])
+    return found
 
 
 def name_term(name: str) -> int:

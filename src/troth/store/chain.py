@@ -59,7 +59,8 @@ class Signer:
             raise Unavailable(
                 "journal.no_signing_key",
                 f"The signing key {path} is missing or unreadable.",
-                "Restore it from a backup, or point TROTH_SIGNING_KEY_FILE at it.",
+                "Restore it from a backup, or point TROTH_SIGNING_KEY_FILE at it. If it is lost, "
+                "run `troth rebuild --new-key`.",
             ) from error
 
     @property

@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 
 import msgspec
+from msgspec import structs
 
 from troth.model.errors import Conflict
-from troth.model.events import Digest, Erased, Event, HomeCreated
+from troth.model.events import ClockCorrected, Digest, Erased, Event, HomeCreated, Proposed
 from troth.store import schema
 from troth.store.chain import GENESIS, Entry, Signer, digest
-from troth.store.database import Database
+from troth.store.database import Database, Row
 from troth.store.projection import Projection
 from troth.store.queries import head
 
@@ -49,7 +50,9 @@ class Journal:
 
     def append(self, actor: str, event: Event) -> None:
         self.seq += 1
-        self.at = max(time.time_ns() // 1000, self.at + 1)  # a clock set back cannot backdate
+        now = time.time_ns() // 1000
+        # A clock that is set back cannot backdate, unless the owner says that it is right.
+        self.at = now if isinstance(event, ClockCorrected) else max(now, self.at + 1)
         action = str(event.__struct_config__.tag)
         entry = Entry(self.seq, self.at, actor, action, msgspec.json.encode(event).decode())
         self._hash = entry.hashed(self._hash)
@@ -106,6 +109,17 @@ def replay(
         cut = msgspec.json.decode(body, type=Erased).texts
         left |= {old: left.get(new, new) for old, new in cut.items() if new}
     projection = Projection(target, source, left)
+    corrections = source.rows("SELECT seq, at FROM journal WHERE action = 'home.clock_corrected'")
     for entry in entries(source):
-        projection.apply(entry, decode_event(entry.body))
+        projection.apply(*_dated_right(entry, decode_event(entry.body), corrections))
         applied(entry.seq)
+
+
+def _dated_right(entry: Entry, event: Event, corrections: list[Row]) -> tuple[Entry, Event]:
+    """An entry dated after a later clock correction moves to just before it, in the same order."""
+    limits = [at - (seq - entry.seq) for seq, at in corrections if seq > entry.seq]
+    if not limits or entry.at <= (at := min(limits)):
+        return entry, event
+    if isinstance(event, Proposed) and event.memory and event.memory.said_at > at:
+        event = structs.replace(event, memory=structs.replace(event.memory, said_at=at))
+    return entry._replace(at=at), event

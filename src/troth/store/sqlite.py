@@ -240,3 +240,7 @@ def explain(error: apsw.Error, path: str) -> TrothError:
     full = isinstance(error, apsw.IOError) and disk_is_full(os.path.dirname(path))
     code, cause, hint = FAULTS[apsw.FullError if full else type(error)]
     return Unavailable(code, f"The store {path} {cause}.", hint)
+
+
+def full_disk(home: str) -> TrothError:
+    return explain(apsw.FullError(), os.path.join(home, FILE_NAME))

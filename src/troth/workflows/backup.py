@@ -1,21 +1,31 @@
 """Backing up and rebuilding: work on the whole store, for whoever holds its files."""
 
+import os
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
 from msgspec import Struct
 
-from troth.model.errors import Refused, Unavailable
+from troth.model.access import OWNER
+from troth.model.errors import Conflict, Refused, Unavailable
 from troth.runtime.backups import back_up, check_journal, own_backups
 from troth.runtime.caller import Caller
-from troth.runtime.home import StrPath
+from troth.runtime.home import Home, StrPath
 from troth.runtime.operation import Client
 from troth.store import schema
 from troth.store.database import Database
 from troth.store.queries import head
+
+if TYPE_CHECKING:
+    from troth.store.chain import Signer
 
 __all__ = ["back_up", "check_journal", "own_backups"]
 
 
 class BackedUp(Struct):
     path: str
+    signing_key: bool = True  # False if the home has lost its key, so that the copy has none
 
 
 class Rebuilt(Struct):
@@ -49,28 +59,80 @@ def backup(client: Client, folder: StrPath | None = None) -> BackedUp:
 
     The folder is itself a home, on SQLite. Unless given, it is made under the home's `backups`.
     """
-    return BackedUp(back_up(_require_holder(client).home, folder))
+    home = _require_holder(client).home
+    return BackedUp(back_up(home, folder), os.path.exists(home.signing_key_path))
 
 
-def rebuild(client: Client) -> Rebuilt:
-    """Remake the tables and the search index from the journal, after checking and backing it up."""
+def rebuild(client: Client, *, new_key: bool = False, fix_clock: bool = False) -> Rebuilt:
+    """Remake the tables and the search index from the journal, after checking and backing it up.
+
+    `new_key` replaces a signing key that is lost. `fix_clock` takes this machine's clock to be
+    right, and dates today whatever was recorded as happening later. The journal records both.
+    """
+    from troth.store.chain import Signer
     from troth.store.copying import abandon
 
     caller = _require_holder(client)
     home = caller.home
-    entries = check_journal(home, "Nothing was rebuilt from it.")
-    saved = back_up(home)
-    try:
+    if new_key:
+        _require_lost_key(home)
+    entries = check_journal(home, "Nothing was rebuilt from it.", signed=not new_key)
+    saved = back_up(home, with_key=not new_key)
+    # The new key takes its name only after the commit, so a run that was killed can be repeated.
+    draft = f"{home.signing_key_path}.new"
+    signer = Signer(draft, create=True) if new_key else home.signer
+
+    def repair(*, damaged: bool) -> None:
         with home.backend.writing() as db:
+            if damaged:
+                abandon(db, keep=[*schema.JOURNAL_TABLES, *schema.WORKING_TABLES])
+            if new_key or fix_clock:
+                _record_repairs(db, signer, new_key=new_key, fix_clock=fix_clock)
             remake(caller, db)
+
+    try:
+        repair(damaged=False)
     except Unavailable as error:
         if error.code != "store.corrupt":
             raise
-        with home.backend.writing() as db:
-            abandon(db, keep=[*schema.JOURNAL_TABLES, *schema.WORKING_TABLES])
-            remake(caller, db)
+        repair(damaged=True)
         home.backend.purge()
+    if new_key:
+        with suppress(FileNotFoundError):
+            os.replace(home.signing_key_path, f"{home.signing_key_path}.unreadable")
+        os.replace(draft, home.signing_key_path)
+        home.signer = signer
     return Rebuilt(entries, saved)
+
+
+def _require_lost_key(home: Home) -> None:
+    """A head that the present key did not sign may be forged, and must not be signed anew."""
+    from troth.store.chain import Signer
+
+    try:
+        Signer(home.signing_key_path, create=False)
+    except Unavailable:
+        return
+    raise Conflict(
+        "journal.key_not_lost",
+        f"The signing key {home.signing_key_path} is there and can be read.",
+        "If you are sure that it is another home's, move it away first.",
+    )
+
+
+def _record_repairs(db: Database, signer: "Signer", *, new_key: bool, fix_clock: bool) -> None:
+    from troth.model import events
+    from troth.store.journal import Journal
+
+    last = head.read(db)
+    if new_key:
+        head.write(db, last._replace(signature=signer.sign(last.seq, last.hash)))
+    journal = Journal(db, signer)
+    if new_key:
+        journal.append(OWNER, events.SigningKeyReplaced(signer.public_key))
+    if fix_clock and last.at > time.time_ns() // 1000:
+        journal.append(OWNER, events.ClockCorrected())
+    journal.finish()
 
 
 def remake(caller: Caller, db: Database) -> None:

@@ -1,23 +1,27 @@
-"""The doctor: what is wrong with this installation, and the fix. It changes nothing."""
+"""The doctor: what is wrong with this installation, and the fix. It repairs nothing itself."""
 
 import difflib
 import os
 import shlex
 import stat
+import time
 from collections.abc import Iterator
 from contextlib import closing
 from typing import Literal
 
 from msgspec import Struct
 
+from troth.model.dates import from_micros
 from troth.model.errors import TrothError
 from troth.ops.access.keys import whoami
 from troth.runtime.caller import Caller
 from troth.runtime.connecting import connect
 from troth.runtime.home import Home, StrPath, home_path, read_config
 from troth.runtime.operation import Client
+from troth.store.queries import head
+from troth.store.sqlite import FILE_NAME, disk_is_full, full_disk, log_kept
 
-_PASSING = ("store.missing", "store.locked")  # these go away in ordinary use
+_PASSING = ("store.missing", "store.locked", "store.migrating")  # these go away in ordinary use
 _OWN_SETTINGS = ("database_url", "signing_key_file", "model", "allowed_hosts")
 _FEW_PENDING = 100
 _PATIENCE = 2.0  # seconds: longer than an ordinary write holds the lock
@@ -39,8 +43,6 @@ def failed(check: str, error: TrothError) -> Finding:
 
 def doctor(home: StrPath | None = None, key: str | None = None) -> list[Finding]:
     """Examine a home or a server. A store that cannot be opened is a finding, not a failure."""
-    from troth.store.sqlite import FILE_NAME, log_kept
-
     with log_kept(os.path.join(home_path(home), FILE_NAME)):
         return [*_modes(home_path(home)), *_opened(home, key)]
 
@@ -60,22 +62,31 @@ def _opened(home: StrPath | None, key: str | None) -> Iterator[Finding]:
 
 def _store(home: Home) -> Iterator[Finding]:
     with home.backend.reading() as db:
-        seq, head, signature = db.rows("SELECT seq, hash, signature FROM head")[0]
-        damaged = db.dialect == "sqlite" and db.value("PRAGMA quick_check(1)") != "ok"
-        if damaged:
+        last = head.read(db)
+        if not head.file_is_sound(db):
             fix = "Run `troth rebuild`; if that fails too, restore a backup."
             yield Finding("store", "error", "The store's file is damaged.", fix)
             return
         index = home.index.status(db)
     try:
+        if db.dialect == "sqlite" and disk_is_full(home.path):
+            raise full_disk(home.path)
         with home.backend.writing():
             where = home.path if db.dialect == "sqlite" else "PostgreSQL"
         yield Finding("store", "ok", f"The store in {where} can be read and written.")
     except TrothError as error:
         yield failed("store", error)
+    if last.is_ahead_of(time.time_ns() // 1000):
+        yield Finding(
+            "clock",
+            "error",
+            f"The last change is dated {from_micros(last.at):%Y-%m-%d %H:%M} UTC, which is ahead of"
+            " this machine's clock. Every new change is dated after it.",
+            "If the clock is wrong, set it. If it is right, run `troth rebuild --fix-clock`.",
+        )
 
     try:
-        if home.signer.sign(seq, head) == signature:
+        if home.signer.sign(last.seq, last.hash) == last.signature:
             yield Finding("signing key", "ok", "It signed the journal's last entry.")
         else:
             fix = "Run `troth verify`, then restore the store and its key from one backup."
@@ -86,12 +97,7 @@ def _store(home: Home) -> Iterator[Finding]:
         yield from _exposed([home.signing_key_path])
 
     embed = "Run `troth session-reindex`."
-    if index.model_available:
-        yield Finding("model", "ok", f"{index.model} is on this machine.")
-    else:
-        message = f"{index.model} is not on this machine, so search is by keyword."
-        fix = "Run `troth session-reindex` while online, or set TROTH_MODEL to a model's folder."
-        yield Finding("model", "warning", message, fix)
+    yield from _models(index.model, available=index.model_available)
     if index.needs_reindex:
         yield Finding("index", "warning", "Its vectors come from another model.", embed)
     elif index.pending > (_FEW_PENDING if index.model_available else 0):
@@ -100,6 +106,27 @@ def _store(home: Home) -> Iterator[Finding]:
         yield Finding("index", "ok", "A search will embed the few texts that are pending.")
     else:
         yield Finding("index", "ok", "Everything is indexed.")
+
+
+def _models(name: str, *, available: bool) -> Iterator[Finding]:
+    from troth.search import embedder, models
+
+    if models.damaged(models.RERANKER):
+        fix = f"Remove {' and '.join(map(os.path.realpath, models.damaged(models.RERANKER)))}."
+        yield Finding("reranker", "warning", "The model for deep search is damaged.", fix)
+    if models.damaged(name):
+        fix = "Run `troth session-reindex` while online, to download it again."
+        yield Finding("model", "error", f"The files of {name} are damaged.", fix)
+    elif not available:
+        message = f"{name} is not on this machine, so search is by keyword."
+        fix = "Run `troth session-reindex` while online, or set TROTH_MODEL to a model's folder."
+        yield Finding("model", "warning", message, fix)
+    else:
+        try:
+            embedder.load(name, download=False)
+            yield Finding("model", "ok", f"{name} is on this machine, and loads.")
+        except TrothError as error:
+            yield failed("model", error)
 
 
 def _settings(home: str) -> Iterator[Finding]:

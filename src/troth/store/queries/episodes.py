@@ -112,3 +112,12 @@ def quoted_by(view: View, paths: Sequence[str]) -> list[tuple[int, str, str, str
         " AND m.state IN ('held', 'approved') AND +m.shelf IN (?*) ORDER BY m.no",
         *(view.person, list(paths), list(view.shelves)),
     )
+
+
+def of_own_session(view: View, name: str) -> list[StoredTurn]:
+    """Oldest first."""
+    return _turns(view, "s.person = ? AND s.name = ?", view.person, name, rest="ORDER BY e.no")
+
+
+def after(view: View, no: int, limit: int) -> list[StoredTurn]:
+    return _turns(view, "e.no > ?", no, rest=f"ORDER BY e.no LIMIT {limit}")

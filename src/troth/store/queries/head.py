@@ -14,6 +14,10 @@ class Head(NamedTuple):
     signature: str
     directory_stamp: str  # changes with the keys, workareas and shelves that processes cache
 
+    def is_ahead_of(self, now: int) -> bool:
+        """Whether new entries would be dated over an hour late, to keep them after this one."""
+        return self.at > now + 3600 * 10**6
+
 
 def version(db: Database) -> int | None:
     """The store's format, or None if it has no tables yet. It works on every format."""
@@ -34,3 +38,8 @@ def write(db: Database, head: Head) -> None:
 
 def expire_caches(db: Database) -> None:
     db.run("UPDATE head SET directory_stamp = ?", os.urandom(32).hex())
+
+
+def file_is_sound(db: Database) -> bool:
+    """A quick check of SQLite's pages. PostgreSQL checks its own as it reads them."""
+    return db.dialect != "sqlite" or db.value("PRAGMA quick_check(1)") == "ok"
