@@ -205,3 +205,18 @@ def test_a_project_only_narrows_a_session_search(tool, memory, agent):
 def test_a_bad_call_names_its_cause(cli, name, stdin, code):
     ran = cli("mcp", "--call", name, "--json", stdin=stdin)
     assert ran.status and ran.json["error"]["code"] == code and ran.json["error"]["hint"]
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("memory_read", {"date": "2020-01-01"}),
+        ("memory_read", {"target": "inbox", "date": "2020-01-01"}),
+        ("scratchpad", {"action": "clear_done", "text": "1"}),
+        ("scratchpad", {"text": "Ship it"}),
+    ],
+)
+def test_an_argument_that_cannot_narrow_the_call_is_refused(tool, name, arguments):
+    with pytest.raises(troth.TrothError) as refused:
+        tool(name, **arguments)
+    assert refused.value.code == "request.invalid"

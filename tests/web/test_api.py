@@ -142,3 +142,10 @@ def test_a_server_whose_store_is_broken_is_alive_but_not_ready(http, served, hom
     assert http.get("/healthz").status_code == 200
     assert code(http.get("/readyz")) == (503, "server.not_ready")
     assert "troth_store_up 0\n" in http.get("/metrics").text
+
+
+def test_an_argument_in_the_address_is_used_or_refused_and_never_ignored(http, memory):
+    for name in ("shop", "blog"):
+        memory.remember(f"The {name} uses pnpm", workarea=memory.create_workarea(name).path)
+    assert http.post("/api/learnings?workarea=shop").json()["total"] == 1
+    assert code(http.post("/api/learnings?kind=fact")) == (400, "request.invalid")

@@ -292,3 +292,61 @@ def test_splitting_never_retracts_an_assertion(sdk):
     id = sdk.remember("a", ALICE, "plan=gold")["id"]
     assert refusal(sdk._req, "POST", "/v1/coreference/split", {"coreference_id": id})[0] == 422
     assert sdk.believes(ALICE, "plan=gold") == "BELIEVED_TRUE"
+
+
+def listed(sdk, query):
+    return [row["label"] for row in sdk._req("GET", f"/v1/assertions?{query}")["data"]]
+
+
+def test_assertions_are_listed_by_subject_and_by_agent(sdk):
+    sdk.remember("support", ALICE, "plan=gold", label="one")
+    sdk.remember("sales", ALICE, "likes_tea", label="two")
+    sdk.remember("sales", "customer:bob", "likes_tea", label="three")
+    assert listed(sdk, f"subject={ALICE}&open=true") == ["two", "one"]
+    assert listed(sdk, "subject=customer:nobody") == []
+    assert listed(sdk, "agent=sales") == ["three", "two"]
+    assert listed(sdk, f"agent=sales&subject={ALICE}") == ["two"]
+    assert listed(sdk, "agent=sales&limit=1&offset=1") == ["two"]
+
+
+def test_a_stores_keys_that_differ_only_in_case_never_share_a_value(sdk):
+    sdk.remember("graph", "lg:notes/Pref", "stored_value", label="first")
+    assert listed(sdk, "subject=lg:notes/pref") == []
+    assert refusal(sdk.remember, "graph", "lg:notes/pref", "stored_value", label="2")[0] == 409
+    assert listed(sdk, "subject=lg:notes/Pref") == ["first"]
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "body"),
+    [
+        ("GET", "/v1/assertions?proposition=likes_tea", None),
+        ("GET", "/v1/assertions?subject=a&subject=b", None),
+        ("GET", "/v1/assertions?subject=", None),
+        ("GET", "/v1/assertions?project=", None),
+        ("GET", "/v1/assertions?workarea=crm", None),
+        ("GET", f"/v1/memory/conflicts?subject={ALICE}", None),
+        ("POST", "/v1/recall", {"about": ALICE, "since": "2020-01-01"}),
+        ("POST", "/v1/recall", {"about": ALICE, "project": "other"}),
+        ("POST", "/v1/learn", {"text": "She prefers tea.", "about": ALICE, "scope": "agent:a"}),
+        ("POST", f"/v1/entities/{ALICE}/forget", {"confirm": ALICE, "dry_run": True}),
+    ],
+)
+def test_what_might_narrow_a_request_is_refused_rather_than_ignored(sdk_of, method, path, body):
+    sdk = sdk_of("person", held_by="human")
+    sdk.remember("support", ALICE, "likes_tea")
+    assert refusal(sdk._req, method, path, body)[0] == 400
+    assert sdk.recall(ALICE)["count"] == 1
+
+
+def test_both_forms_of_recall_keep_to_a_date_an_offset_and_a_size(sdk):
+    for claim, until in (("likes_tea", None), ("plan=gold", None), ("trial", "2020-01-01")):
+        body = {"subjects": [ALICE], "proposition": claim, "valid_until": until}
+        sdk._req("POST", "/v1/assertions", body)
+    for form in ({"about": ALICE}, {"entities": [ALICE]}):
+        for more, count in (
+            ({}, 2),
+            ({"valid_at": "2019-01-01"}, 3),
+            ({"offset": 1}, 1),
+            ({"max_chars": 30}, 1),
+        ):
+            assert len(sdk._req("POST", "/v1/recall", form | more)["memories"]) == count

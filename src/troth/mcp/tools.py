@@ -139,6 +139,10 @@ def memory_read(
 ) -> str:
     """Read one memory or turn by id, or a target: long_term memory, the daily notes of a date, the
     scratchpad, or your own proposals in the inbox."""
+    if date and (id or target != "daily"):
+        raise Invalid(
+            "request.invalid", "Only daily notes are read by date.", "Set target to daily."
+        )
     if id:
         return _whole(memory, id, max_tokens)
     if target == "scratchpad":
@@ -165,7 +169,7 @@ def _whole(memory: Troth, id: str, max_tokens: int) -> str:
         if found.conflicts:
             return listing(with_opponents(memory, [found]), max_tokens)
         shown, preamble = line(found), PREAMBLE
-    label = "(unreviewed) " * shown.unreviewed
+    label = "(unreviewed) " if shown.unreviewed else ""
     text = fence(f"[{shown.id}] {label}{printable(shown.text)}", preamble)
     if tokens(text) > max_tokens:
         return f"(1 left out; {shown.id} needs max_tokens={tokens(text)}.)"
@@ -205,6 +209,8 @@ def scratchpad(
     max_tokens: Budget = MAX_TOKENS,
 ) -> str:
     """Keep a checklist for this project. done and undo take an item's number or words as text."""
+    if text and action in ("list", "clear_done"):
+        raise Invalid("request.invalid", f"{action} acts on the whole list.", "Leave out text.")
     items = memory.scratchpad() if action == "list" else memory.edit_scratchpad(action, text)
     return checklist(items, max_tokens)
 
@@ -271,7 +277,7 @@ def believes(
     parts = [found.state + "".join(f" ({label})" for label in found.labels)]
     for side, ids in (("For", found.supported_by), ("Against", found.opposed_by)):
         if ids:
-            rest = f" and {len(ids) - 20} more" * (len(ids) > 20)
+            rest = f" and {len(ids) - 20} more" if len(ids) > 20 else ""
             parts.append(f"{side}: {', '.join(ids[-20:])}{rest}")
     return ". ".join(parts)
 

@@ -30,6 +30,21 @@ class Declaration(NamedTuple):
     action: str
     names: tuple[str, str]
     held: bool
+    workarea: str
+
+
+def _oppositions(declarations: Iterable[Declaration]) -> set[frozenset[str]]:
+    return {frozenset(each.names) for each in declarations if each.action == "oppose"}
+
+
+def _entities(declarations: Iterable[Declaration]) -> dict[str, frozenset[str]]:
+    """Each merged subject, with all its names."""
+    entities: dict[str, frozenset[str]] = {}
+    for each in declarations:
+        if each.action == "alias":
+            merged = frozenset().union(*(entities.get(name, {name}) for name in each.names))
+            entities.update(dict.fromkeys(merged, merged))
+    return entities
 
 
 class View:
@@ -122,7 +137,8 @@ class View:
         """
         in_force, bound = self.in_force()
         rows = self.db.rows(
-            "SELECT p.id, p.action, p.first_name, p.second_name, p.decided_at FROM proposals p"
+            "SELECT p.id, p.action, p.first_name, p.second_name, p.decided_at, p.workarea"
+            " FROM proposals p"
             f" WHERE p.action <> 'add' AND p.action IN ('alias', 'oppose') AND (({in_force})"
             " OR (p.action = 'oppose' AND p.state <> 'erased' AND p.workarea IN (?*)"
             " AND ? || p.proposer IN (?*) AND p.proposed_at <= ?"
@@ -131,22 +147,17 @@ class View:
             *(self.until, NEVER, self.until),
         )
         return [
-            Declaration(id, action, (first, second), (decided_at or NEVER) > self.until)
-            for id, action, first, second, decided_at in rows
+            Declaration(id, action, (first, second), (decided_at or NEVER) > self.until, path)
+            for id, action, first, second, decided_at, path in rows
         ]
 
     @cached_property
     def oppositions(self) -> set[frozenset[str]]:
-        return {frozenset(r.names) for r in self.declarations if r.action == "oppose"}
+        return _oppositions(self.declarations)
 
     @cached_property
     def _entities(self) -> dict[str, frozenset[str]]:
-        entities: dict[str, frozenset[str]] = {}
-        for relation in self.declarations:
-            if relation.action == "alias":
-                merged = frozenset().union(*(entities.get(n, {n}) for n in relation.names))
-                entities.update(dict.fromkeys(merged, merged))
-        return entities
+        return _entities(self.declarations)
 
     def names_of(self, subject: str) -> frozenset[str]:
         """A subject, and those merged with it."""
@@ -221,6 +232,16 @@ class View:
         ):
             workareas[no], begins[no], ends[no] = workarea, holds_from, holds_until
         wanted = claims.keys() if among is None else set(among)
+
+        def declared_beside(a: int, b: int) -> bool:
+            """A view may span projects, and what one declares says nothing of another's claims."""
+            deeper = max(workareas[a], workareas[b], key=len)
+            near = [each for each in self.declarations if related(each.workarea, deeper)]
+            if len(near) == len(self.declarations):
+                return True
+            names = _entities(near).get(claims[a].about, {claims[a].about})
+            return claims[b].about in names and opposed(claims[a], claims[b], _oppositions(near))
+
         return (
             (a, b)
             for group in entities.values()
@@ -229,4 +250,5 @@ class View:
             and related(workareas[a], workareas[b])
             and max(begins[a], begins[b]) < min(ends[a], ends[b])
             and opposed(claims[a], claims[b], self.oppositions)
+            and declared_beside(a, b)
         )

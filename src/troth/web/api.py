@@ -12,7 +12,7 @@ from starlette.routing import Route
 
 from troth.client import operations
 from troth.model.errors import NotFound
-from troth.web.calls import Stated, answer, caller_of, in_thread, json_response
+from troth.web.calls import Stated, answer, caller_of, check_query, in_thread, json_response
 
 _BRIEF = ("believes", "read", "whoami", "why")
 
@@ -28,7 +28,9 @@ class Failure(Struct):
 
 
 async def call(request: Request) -> Response:
-    caller = caller_of(request)
+    query = request.query_params
+    caller = caller_of(request, workarea=query.get("workarea") or query.get("project"))
+    check_query(request, "workarea", "project")
     operation = operations().get(request.path_params["name"])
     if operation is None:
         raise NotFound(

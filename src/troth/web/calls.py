@@ -56,6 +56,18 @@ def caller_of(request: Request, *, workarea: str | None = None, agent: str | Non
     return Caller(request.app.state.home, secret, standpoint, local=False)
 
 
+def check_query(request: Request, *names: str) -> None:
+    """Refuse what would be passed over, since whoever sent it may have meant it as a filter."""
+    for name, value in request.query_params.multi_items():
+        if name not in names:
+            takes = f"It takes {', '.join(names)}."
+            raise Invalid("request.invalid", f"This address takes no {name[:80]!r}.", takes)
+        if len(set(request.query_params.getlist(name))) > 1:
+            raise Invalid("request.invalid", f"{name} has several values.", "Give it once.")
+        if name in ("project", "workarea") and not value:
+            raise Invalid("request.invalid", f"{name} is empty.", "Name one, or leave it out.")
+
+
 def _stated(header: str) -> Stated:
     try:
         stated = msgspec.json.decode(header, type=Stated)

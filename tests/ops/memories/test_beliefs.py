@@ -272,3 +272,42 @@ def test_the_id_of_a_change_is_not_said_to_be_absent(memory):
         with refused("memory.not_found") as caught:
             call(id)
         assert "troth retire" in caught.value.hint
+
+
+@pytest.mark.parametrize(
+    ("about", "claim"), [("staging", "api_token={}"), ("staging_api_token", "{}")]
+)
+def test_a_secret_is_neither_confirmed_nor_denied(memory, about, claim):
+    memory.remember(about=about, claim=claim.format("Zx81kq93LmQ02a"))
+    for secret in ("Zx81kq93LmQ02a", "Qm55tr20PwA71b"):
+        found = memory.believes(about, claim.format(secret))
+        assert (found.state, found.labels) == ("UNKNOWN", ["redacted"])
+    assert len(memory.recall(about)) == 1
+
+
+def test_a_secret_is_not_the_plain_value_that_is_believed(memory):
+    memory.remember(about="staging", claim="api_token=none")
+    assert memory.believes("staging", "api_token=Zx81kq93LmQ02a").state == "BELIEVED_FALSE"
+
+
+def test_a_projects_dispute_is_counted_and_listed_alike_from_above(memory):
+    for name in ("shop", "blog"):
+        memory.create_workarea(name)
+    for plan in ("gold", "silver"):
+        memory.remember(about="ana", claim=f"plan={plan}", workarea="shop")
+    for workarea, pairs in ((None, 1), ("shop", 1), ("blog", 0)):
+        assert memory.status(workarea=workarea).disputes == pairs
+        assert memory.conflicts(workarea=workarea).total == pairs
+    assert memory.believes("ana", "plan=gold").state == "UNKNOWN"
+
+
+def test_what_one_project_declares_opens_no_dispute_in_another(memory):
+    for name in ("shop", "blog"):
+        memory.create_workarea(name)
+    for about, claim in (("ana", "vegan"), ("ana", "eats_fish"), ("anna", "not:vegan")):
+        memory.remember(about=about, claim=claim, workarea="shop")
+    memory.oppose("vegan", "eats_fish", workarea="blog")
+    memory.merge_subjects("ana", "anna", workarea="blog")
+    assert memory.conflicts().total == 0
+    memory.oppose("vegan", "eats_fish", workarea="shop")
+    assert memory.conflicts().total == 1

@@ -25,7 +25,7 @@ class Status(Struct, kw_only=True):
     hosts: list[str]  # connected for this person
     memories: int  # approved, that a search from here covers
     unreviewed: int  # held, that it covers too
-    disputes: int
+    disputes: int  # pairs, as `conflicts` lists them
     sessions: int
     turns: int
     inbox: int  # in every workarea, unless one is named
@@ -58,7 +58,7 @@ def status(caller: Caller, *, workarea: str | None = None) -> Status:
             ),
             memories=approved,
             unreviewed=held,
-            disputes=len(request.view("belief").disputes()),
+            disputes=len(view.disputes()),
             sessions=sessions,
             turns=turns,
             inbox=waiting_count(request, key),

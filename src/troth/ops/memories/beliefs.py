@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from troth.core import lookup
-from troth.model.claim import BeliefState, belief, parse_claim, parse_subject
+from troth.model.claim import BeliefState, Claim, belief, parse_claim, parse_subject
 from troth.model.errors import Invalid
 from troth.model.memory import Memory, Page
 from troth.model.review import Action
@@ -24,7 +24,7 @@ class Belief(Struct, kw_only=True):
     state: BeliefState
     about: str
     claim: str
-    labels: list[str]  # `unreviewed` when it rests on something held
+    labels: list[str]  # `unreviewed` if it rests on something held, `redacted` if on a secret
     supported_by: list[str]
     opposed_by: list[str]
     as_of: datetime | None
@@ -51,11 +51,14 @@ def believes(
     workarea: str | None = None,
 ) -> Belief:
     """Whether a claim is believed. `as_of` asks what was believed then; `valid_at`, what held."""
-    asked, recorded, valid = parse_claim(about, claim), micros(as_of), micros(valid_at)
+    asked, recorded, valid = read_claim(caller.home, about, claim), micros(as_of), micros(valid_at)
     with caller.reading(workarea) as request:
         view = request.view("belief", as_of=recorded, valid_at=valid)
         tokens = {name.partition("=")[0] for pair in view.oppositions for name in pair}
         claims = memories.claims(view, asked.about, {asked.token, *tokens})
+        # A secret is never stored, so nobody can say whether it is the one that is asked about.
+        secret = [each for each in claims if _has_secret(asked) and _has_secret(each[1])]
+        claims = [each for each in claims if each not in secret]
         sides: dict[str, list[str]] = {"BELIEVED_TRUE": [], "BELIEVED_FALSE": []}
         unreviewed = False
         for id, said, held in claims:
@@ -69,12 +72,16 @@ def believes(
             state=belief(asked, [said for _, said, _ in claims], view.oppositions),
             about=asked.about,
             claim=asked.spelled,
-            labels=["unreviewed"] if unreviewed else [],
+            labels=[name for name, it in (("unreviewed", unreviewed), ("redacted", secret)) if it],
             supported_by=sides["BELIEVED_TRUE"],
             opposed_by=sides["BELIEVED_FALSE"],
             as_of=lookup.moment(recorded),
             valid_at=lookup.moment(valid),
         )
+
+
+def _has_secret(claim: Claim) -> bool:
+    return "[redacted:" in claim.spelled
 
 
 def belief_in(view: View, memory: Memory) -> BeliefState:
@@ -98,8 +105,8 @@ def recall(
     offset: Offset = 0,
     workarea: str | None = None,
 ) -> Page[Recalled]:
-    """What stands about a subject and those merged with it, newest first."""
-    subject = parse_subject(about)
+    """What is claimed of a subject and those merged with it, newest first."""
+    subject = parse_subject(caller.home.redact(about))
     with caller.reading(workarea) as request:
         view = request.view("belief", as_of=micros(as_of), valid_at=micros(valid_at))
         nos, total = memories.page(view, limit, offset, subjects=view.names_of(subject))
@@ -124,9 +131,9 @@ def conflicts(
     offset: Offset = 0,
     workarea: str | None = None,
 ) -> Page[Dispute]:
-    """Every pair of memories in dispute, newest first. Troth never picks a winner."""
+    """Every pair in dispute that a search from here covers, newest first. Troth picks no winner."""
     with caller.reading(workarea) as request:
-        view = request.view("belief", as_of=micros(as_of), valid_at=micros(valid_at))
+        view = request.view("search", as_of=micros(as_of), valid_at=micros(valid_at))
         page, total = view.dispute_page(limit, offset)
         nos = list({no for dispute in page for no in (dispute.other, dispute.memory)})
         shown = dict(zip(nos, lookup.memories(view, nos), strict=True))

@@ -1,6 +1,7 @@
 """Reading memories without a query: one by id, all of them, or the brief."""
 
 from troth.core import lookup
+from troth.model.claim import parse_subject
 from troth.model.memory import Kind, Layer, Memory, Page
 from troth.runtime.arguments import Limit, Offset, When, micros
 from troth.runtime.caller import Caller
@@ -20,17 +21,20 @@ def read(caller: Caller, id: str, *, workarea: str | None = None) -> Memory:
 def learnings(
     caller: Caller,
     *,
+    about: str | None = None,
     kind: Kind | None = None,
     layer: Layer | None = None,
     as_of: When | None = None,
+    valid_at: When | None = None,
     limit: Limit | None = None,
     offset: Offset = 0,
     workarea: str | None = None,
 ) -> Page[Memory]:
-    """The memories that a search from here covers, newest first."""
+    """The memories that a search from here covers, newest first. `about` keeps one subject's."""
+    subjects = None if about is None else [parse_subject(caller.home.redact(about))]
     with caller.reading(workarea) as request:
-        view = request.view("search", as_of=micros(as_of))
-        nos, total = memories.page(view, limit, offset, kind=kind, layer=layer)
+        view = request.view("search", as_of=micros(as_of), valid_at=micros(valid_at))
+        nos, total = memories.page(view, limit, offset, subjects=subjects, kind=kind, layer=layer)
         return Page(lookup.memories(view, nos), total)
 
 

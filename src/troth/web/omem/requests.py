@@ -1,4 +1,8 @@
-"""What OMEM's clients send. Fields that mean nothing here are accepted and left out."""
+"""What OMEM's clients send.
+
+A read or an erasure refuses a field that it does not know, since that may be meant as a filter. A
+write leaves such a field out.
+"""
 
 from typing import Annotated, Any, Literal
 
@@ -55,8 +59,15 @@ class Question(Struct):
 
 class Listing(Struct):
     as_of: Moment = None
+    valid_at: Moment = None
     limit: Limit | None = None
     offset: Offset = 0
+
+
+class Assertions(Listing):
+    subject: str | None = None
+    agent: str | None = None  # only those that it made
+    open: bool = True  # nothing else is ever listed
 
 
 class Recall(Listing):

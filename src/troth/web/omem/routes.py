@@ -22,13 +22,15 @@ from troth.ops.memories.changes import Proposed
 from troth.runtime.arguments import micros
 from troth.runtime.caller import Caller
 from troth.web import health
-from troth.web.calls import answer, caller_of, json_response
+from troth.web.calls import answer, caller_of, check_query, json_response
 from troth.web.omem import PREFIX, requests, shapes
 from troth.web.omem.shapes import EVENT, Json, moment, subject
 
 Handler = TypeVar("Handler", bound=Callable[[Troth, Any], Json])
 
 ROUTES = [Route(f"{PREFIX}/health", health.ready)]
+# In OMEM these say who is looking, to choose among scopes. Here the key says that.
+_IDENTITIES = ("agent", "viewer", "user")
 _MEMORY_ID = re.compile(r"m_[0-9a-f]{12}")
 
 
@@ -39,6 +41,7 @@ def route(
 
     def declare(handler: Handler) -> Handler:
         shape = get_type_hints(handler)["asked"]
+        known = dict.fromkeys((*shape.__struct_fields__, "project", "scope", *_IDENTITIES))
 
         def work(request: Request, caller: Caller, body: bytes) -> Json:
             try:
@@ -49,6 +52,15 @@ def route(
             except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
                 message = f"The request is wrong: {str(error)[:200]}."
                 raise Invalid("request.invalid", message, "Correct that and try again.") from error
+            check_query(request, *known)
+            shapes.check_scope(given.get("scope"))
+            project = request.query_params.get("project")
+            if "workarea" in given or given.get("project") != project:
+                hint = "Name the workarea in the address, as ?project=NAME."
+                raise Invalid("request.invalid", "The body cannot choose a workarea.", hint)
+            if (unknown := given.keys() - known.keys()) and (erases or not writes):
+                message = f"This route takes no {min(unknown)[:80]!r}."
+                raise Invalid("request.invalid", message, f"It takes {', '.join(known)}.")
             return handler(Troth(caller), asked)
 
         async def endpoint(request: Request) -> Response:
@@ -75,6 +87,16 @@ def _evidence(
     return defaultdict(list, memory.evidence([m.id for m in of], as_of=as_of) if of else {})
 
 
+def _listed(asked: requests.Listing) -> dict[str, Any]:
+    times = {"as_of": moment(asked.as_of), "valid_at": moment(asked.valid_at)}
+    return {**times, "limit": asked.limit, "offset": asked.offset}
+
+
+def _fitting(found: Sequence[Memory], max_chars: int | None) -> Sequence[Memory]:
+    sizes = accumulate(len(m.text) for m in found)
+    return found if max_chars is None else found[: sum(size <= max_chars for size in sizes)]
+
+
 def _assertions(memory: Troth, found: Sequence[Memory], as_of: str | None = None) -> list[Json]:
     evidence = _evidence(memory, found, as_of)
     return [shapes.assertion(m, evidence[m.id]) for m in found]
@@ -95,9 +117,10 @@ def recall(memory: Troth, asked: requests.Recall) -> Json:
     about = subject([asked.about] if isinstance(asked.about, str) else asked.about or [])
     if (asked.context, asked.task, asked.entities) != (None, None, None):
         return _pack(memory, asked, about, as_of)
-    page = memory.recall(about, as_of=as_of, limit=asked.limit, offset=asked.offset)
-    evidence = _evidence(memory, page.results, as_of)
-    rows = [shapes.row(m, evidence[m.id]) for m in page]
+    page = memory.recall(about, **_listed(asked))
+    kept = _fitting(page.results, asked.max_chars)
+    evidence = _evidence(memory, kept, as_of)
+    rows = [shapes.row(m, evidence[m.id]) for m in kept]
     return {
         "about": asked.about,
         "memories": rows,
@@ -109,15 +132,19 @@ def recall(memory: Troth, asked: requests.Recall) -> Json:
 
 def _pack(memory: Troth, asked: requests.Recall, about: str, as_of: str | None) -> Json:
     began, limit = time.perf_counter(), asked.limit or 10
+    first: dict[str, Any] = {
+        "as_of": as_of,
+        "valid_at": moment(asked.valid_at),
+        "limit": min(asked.offset + limit, 2**31),
+    }
     entities = [*filter(None, [about]), *(asked.entities or [])]
     query = " ".join(filter(None, (asked.task, asked.context)))
-    hits = memory.search(query, limit=limit, as_of=as_of).results if query else []
-    named = {m.id: m for e in entities for m in memory.recall(e, as_of=as_of, limit=limit)}
+    hits = memory.search(query, **first).results if query else []
+    named = {m.id: m for e in entities for m in memory.recall(e, **first)}
     # What is both named and relevant, then the rest of what is named, then what is only relevant.
     ranked = [*(hit for hit in hits if hit.id in named), *named.values(), *hits]
-    candidates = list({m.id: m for m in ranked}.values())
-    sizes = accumulate(len(m.text) for m in candidates[:limit])
-    kept = candidates[: sum(asked.max_chars is None or size <= asked.max_chars for size in sizes)]
+    candidates = list({m.id: m for m in ranked}.values())[asked.offset :]
+    kept = _fitting(candidates[:limit], asked.max_chars)
     evidence = _evidence(memory, kept, as_of)
     return {
         "memories": [
@@ -150,25 +177,37 @@ def why(memory: Troth, asked: requests.Target) -> Json:
 
 @route("GET", "/memory/conflicts")
 def conflicts(memory: Troth, asked: requests.Listing) -> Json:
-    page = memory.conflicts(as_of=moment(asked.as_of), limit=asked.limit, offset=asked.offset)
+    page = memory.conflicts(**_listed(asked))
     return {"data": [shapes.conflict(dispute) for dispute in page], "count": page.total}
 
 
 @route("GET", "/conflicts")
 def conflict_pairs(memory: Troth, asked: requests.Listing) -> Json:
     as_of = moment(asked.as_of)
-    page = memory.conflicts(as_of=as_of, limit=asked.limit, offset=asked.offset)
+    page = memory.conflicts(**_listed(asked))
     sides = _assertions(memory, [side for dispute in page for side in dispute.sides], as_of)
     pairs = [{"pair": sides[first : first + 2]} for first in range(0, len(sides), 2)]
     return {"as_of": _clock(as_of), "conflicts": pairs, "count": page.total}
 
 
 @route("GET", "/assertions")
-def assertions(memory: Troth, asked: requests.Listing) -> Json:
-    as_of = moment(asked.as_of)
-    page = memory.learnings(as_of=as_of, limit=asked.limit, offset=asked.offset)
-    shown = _assertions(memory, page.results, as_of)
-    return {"as_of": _clock(as_of), "data": shown, "count": page.total}
+def assertions(memory: Troth, asked: requests.Assertions) -> Json:
+    listed = _listed(asked)
+    if asked.subject is None and asked.agent is None:
+        page = memory.learnings(**listed)
+        found, total = page.results, page.total
+    else:
+        listed.update(limit=None, offset=0)
+        every = memory.learnings(about=asked.subject, **listed)
+        matching = [
+            m
+            for m in every
+            if asked.agent in (None, shapes.author_of(m))
+            and not (asked.subject and shapes.is_another_item(m, [asked.subject]))
+        ]
+        found, total = matching[asked.offset :][: asked.limit], len(matching)
+    shown = _assertions(memory, found, listed["as_of"])
+    return {"as_of": _clock(listed["as_of"]), "data": shown, "count": total}
 
 
 @route("POST", "/assertions", writes=True)
@@ -189,7 +228,14 @@ def remember(memory: Troth, asked: requests.Statement, replacing: str | None = N
     )
     if made.state == "rejected":
         raise Conflict("memory.rejected", "A reviewer turned this down.", "Leave it out.")
-    return _assertions(memory, [memory.read(made.id)])[0]
+    stored = memory.read(made.id)
+    if made.duplicate_of and shapes.is_another_item(stored, asked.subjects):
+        raise Conflict(
+            "subject.too_alike",
+            "Another item's key differs from this one only in case, spacing or hyphens.",
+            "Choose a key that differs in more than that.",
+        )
+    return _assertions(memory, [stored])[0]
 
 
 @route("POST", "/assertions/{id}/supersede", writes=True)
@@ -225,7 +271,6 @@ def split(memory: Troth, asked: requests.Split) -> Json:
 
 @route("POST", "/observe", writes=True)
 def observe(memory: Troth, asked: requests.Observation) -> Json:
-    shapes.check_scope(asked.scope)
     said = asked.interaction
     found = memory.observe(said.text, speaker=said.speaker, label=asked.agent)
     return {"observed": True, "memories": [*map(shapes.learned, found)], "source": asked.source}

@@ -14,6 +14,7 @@ Json = dict[str, object]
 Moment = str | int | float | None
 
 EVENT = "event/"  # an event is a session of one turn, named with this before its id
+STORED_VALUE = "stored_value"  # the claim of an item in OMEM's LangGraph store
 _MICROSECONDS = range(10**14, 10**17)
 
 
@@ -36,7 +37,7 @@ def moment(given: Moment) -> str | None:
     return None if given is None or given in ("", "now") else parse_time(given).isoformat()
 
 
-def check_scope(scope: str | None) -> None:
+def check_scope(scope: object) -> None:
     if scope not in (None, "org"):
         raise Invalid(
             "scope.unsupported",
@@ -45,7 +46,7 @@ def check_scope(scope: str | None) -> None:
         )
 
 
-def _subjects(memory: Memory) -> list[str]:
+def subjects_of(memory: Memory) -> list[str]:
     names = memory.about.split(JOINT) if memory.about else []
     if not memory.tags:
         return names
@@ -53,7 +54,12 @@ def _subjects(memory: Memory) -> list[str]:
     return [spelled.get(name, name) for name in names]
 
 
-def _author(memory: Memory) -> str | None:
+def is_another_item(memory: Memory, names: Sequence[str]) -> bool:
+    """Troth forgives case in a subject, but in a store `Pref` and `pref` are two keys."""
+    return memory.claim == STORED_VALUE and set(subjects_of(memory)) != set(names)
+
+
+def author_of(memory: Memory) -> str | None:
     return memory.label or memory.author
 
 
@@ -68,7 +74,7 @@ def _note(grounds: Sequence[Evidence]) -> str | None:
 
 def _statement(memory: Memory) -> Json:
     return {
-        "subjects": _subjects(memory),
+        "subjects": subjects_of(memory),
         "proposition": memory.claim or memory.text,
         "review": memory.state,
     }
@@ -80,7 +86,7 @@ def assertion(memory: Memory, evidence: Sequence[Evidence], end: int | None = No
         "id": memory.id,
         **_statement(memory),
         "label": _note(grounds),
-        "agent": _author(memory),
+        "agent": author_of(memory),
         "author": memory.author,
         "assertion_time": at,
         "event_time": None,
@@ -96,7 +102,7 @@ def assertion(memory: Memory, evidence: Sequence[Evidence], end: int | None = No
 
 
 def row(memory: Memory, evidence: Sequence[Evidence]) -> Json:
-    """For a memory that stands."""
+    """For a memory that has not ended."""
     grounds = _grounds(memory, evidence)
     return {
         "assertion": memory.id,
@@ -119,7 +125,7 @@ def item(memory: Memory, evidence: Sequence[Evidence], why_included: str) -> Jso
         "status": shown["state"],
         "confidence": memory.confidence,
         "since": shown["assertion_time"],
-        "learned_by": _author(memory),
+        "learned_by": author_of(memory),
         "learned_at": memory.recorded_at.timestamp(),
         "event_time": None,
         "scope": "org",
@@ -135,7 +141,7 @@ def conflict(dispute: Dispute) -> Json:
             "assertion": side.id,
             **_statement(side),
             "content": side.text,
-            "learned_by": _author(side),
+            "learned_by": author_of(side),
             "asserted_at": to_micros(side.recorded_at),
             "inspect": f"/v1/assertions/{side.id}/why",
         }
@@ -179,8 +185,8 @@ def why(told: Explanation, others: dict[str, list[Evidence]], as_of: int) -> Jso
         "evidence": quoted and {"assertion_id": memory.id, "evidence": quoted.quote},
         "source": quoted and quoted.source,
         "contradictions": each(told.opponents),
-        "subjects": [{"id": s, "type": "thing", "object": "entity"} for s in _subjects(memory)],
-        "agent": {"id": _author(memory), "kind": "system", "object": "agent"},
+        "subjects": [{"id": s, "type": "thing", "object": "entity"} for s in subjects_of(memory)],
+        "agent": {"id": author_of(memory), "kind": "system", "object": "agent"},
         "visibility": {"scope": memory.workarea, "visible": True},
         "approver": told.approver,
         "warnings": told.warnings,
