@@ -38,6 +38,8 @@ _CREDENTIAL = re.compile(
     r"\b(?:pass(?:word|phrase|code)|log ?in|secret|token|credentials?|pin|key)\b", re.IGNORECASE
 )
 _TOKEN = re.compile(r"[^\s\"'`=:,;()<>\[\]{}/]{6,200}")
+_COMMIT_OR_FILE = re.compile(r"[0-9a-f]{,12}|[0-9a-f]{40}|.*\.[a-z]{1,5}|[a-z0-9]*-[-a-z0-9]*")
+_VERSIONED = re.compile(r".{,6}|[a-z0-9]*[-_.][-_.a-z0-9]*|python\d")  # oauth2, linux-x64
 _LETTER_BY_DIGIT = re.compile(r"(?=[A-Za-z]\d|\d[A-Za-z])")
 
 # What everyone says to an agent all day, beyond the search's common words.
@@ -158,10 +160,11 @@ def secrets_in(text: str) -> set[str]:
     found, credentials = set(), _CREDENTIAL.search(text)
     for token in (token.strip(".!?*") for token in _TOKEN.findall(text)):
         changes = len(_LETTER_BY_DIGIT.findall(token))
-        random = changes >= 3 and len(token) >= 8
-        # A name with a version, such as `oauth2` or `sha256`, is in lower case and short.
-        unusual = len(token) >= 8 or not token.islower()
-        if random or (credentials and changes and unusual and len(token) > 6):
+        if changes >= 3 and len(token) >= 8:
+            secret = bool(credentials) or not _COMMIT_OR_FILE.fullmatch(token)
+        else:
+            secret = bool(credentials and changes) and not _VERSIONED.fullmatch(token)
+        if secret:
             found.add(token)
     return found
 

@@ -29,7 +29,8 @@ from troth.runtime.caller import Caller
 from troth.runtime.home import StrPath
 from troth.runtime.operation import Client
 from troth.store import bookmarks, schema
-from troth.store.queries import cursors, portability, scratchpad
+from troth.store.queries import cursors, scratchpad
+from troth.store.queries import head as stored_head
 from troth.workflows import backup, syncing
 
 _OF_THIS_STORE = f"client:{syncing.TOPIC}"  # how far each transcript was read
@@ -88,7 +89,8 @@ def _whole(caller: Caller) -> Iterator[Line]:
     with caller.reading() as request:  # one snapshot, which the reads below join
         check_journal(caller.home, "No home could import it, so it was not exported.")
         db = request.db
-        head = Head(*portability.head(db), caller.home.signer.public_key)
+        last = stored_head.read(db)
+        head = Head(last.seq, last.at, last.hash, last.signature, caller.home.signer.public_key)
         yield Header(schema.VERSION, request.key.person, head)
         for page in pages(db, "journal", ["seq"]):
             yield from (export_file.Entry(*row) for row in page)

@@ -21,6 +21,7 @@ from troth.runtime.operation import Client
 from troth.runtime.place import locate
 from troth.store import bookmarks
 from troth.store.database import Database, Row
+from troth.store.queries import head as stored_head
 from troth.store.queries import portability
 from troth.workflows import backup
 
@@ -132,7 +133,8 @@ def _stage(path: Path, staged: Database) -> Header:
     header = next(lines)
     assert isinstance(header, Header)
     try:
-        portability.create_staging(staged, header.head.signed() if header.head else None)
+        signed = structs.astuple(header.head)[:4] if header.head else None
+        portability.create_staging(staged, signed)
         for shape, run in groupby(lines, type):
             if shape in loaders:
                 loaders[shape](staged, map(structs.astuple, run))
@@ -154,12 +156,14 @@ def _restore(caller: Caller, staged: Database, header: Header) -> int | None:
     with home.backend.writing() as db, scratch() as replayed:
         if portability.has_entry(db, head.seq, head.hash):
             return 0
-        if portability.head(db).seq > _NEW_HOME:
+        if (own := stored_head.read(db)).seq > _NEW_HOME:
             return None
         portability.replace_journal(db, staged)
         # The chain goes on under this home's key. The other stays where it was.
         signature = home.signer.sign(head.seq, head.hash)
-        portability.set_head(db, head.signed()._replace(signature=signature))
+        stored_head.write(
+            db, own._replace(seq=head.seq, at=head.at, hash=head.hash, signature=signature)
+        )
         audit = Audit(db, replayed, caller.progress)
         audit.check_journal(home.signer.public_key)
         audit.replay()

@@ -320,7 +320,9 @@ def test_a_statement_is_cut_only_where_it_is_said_whole(text, left):
     [
         ("Use Zx9kQ2mPv7Lw on staging", {"Zx9kQ2mPv7Lw"}),
         ("Log in as admin / Summer2024!", {"Summer2024"}),
-        ("Sign the token with sha256 under oauth2", set()),
+        ("The password for staging was hunter2.", {"hunter2"}),
+        ("Sign the token with sha256 under oauth2 on linux-x64", set()),
+        ("Revert 60b5e12d and read 2026-03-06T13_40Z-debug.log", set()),
         ("Use python3.12, k8s and Base64Encoder on x86_64", set()),
     ],
 )

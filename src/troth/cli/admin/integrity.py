@@ -11,6 +11,8 @@ from troth.ops.audit.proof import DOES_NOT_PROVE, PROVES, Checked, check_proof
 from troth.ops.audit.verifying import Verified
 from troth.ops.erasure.erasing import Erasure, Preview, Receipt
 
+_SHOWN = 20  # turns that resemble what is erased
+
 
 @command()
 @click.option("--anchor", metavar="ANCHOR", help="From an earlier run, to catch a rollback.")
@@ -75,6 +77,7 @@ def backup(run: Run, folder: str | None) -> None:
 @click.option("--session", metavar="NAME", help="A session, by its name or transcript's path.")
 @click.option("--about", metavar="SUBJECT", help="All that is claimed of a subject.")
 @click.option("--everything-in", metavar="WORKAREA", help="All of yours in it and below it.")
+@click.option("--everywhere", is_flag=True, help="The same statement in your other projects too.")
 @click.option("--preview", is_flag=True, help="Only show what would go.")
 @click.option("--finish", is_flag=True, help="Remove the copies that an interrupted one left.")
 def erase(run: Run, given: str | None, preview: bool, finish: bool, **target: Any) -> None:
@@ -114,6 +117,11 @@ def _amount(erasure: Erasure) -> str:
     return ", ".join(count(n, noun) for noun, n in sizes.items() if n) or "no memory or turn"
 
 
+def _some(turns: list[str]) -> str:
+    rest = f" and {len(turns) - _SHOWN:,} more in --json" if len(turns) > _SHOWN else ""
+    return ", ".join(turns[:_SHOWN]) + rest
+
+
 def _show_erasure(erasure: Erasure) -> None:
     if isinstance(erasure, Receipt):
         entry = f", as journal entry {erasure.entry}" if erasure.entry else ""
@@ -126,6 +134,7 @@ def _show_erasure(erasure: Erasure) -> None:
     lines = {
         "Cut from": joined(turns, quotes, by=" and "),
         "Still in": ", ".join(erasure.remaining),
+        "Alike": _some(erasure.resembling),
         "Backups": erasure.backups and f"a new one replaces {erasure.backups:,} under the home",
         "Folders": ", ".join(erasure.folders) if isinstance(erasure, Receipt) else "",
     }

@@ -10,7 +10,6 @@ from troth.model.errors import Invalid
 from troth.model.memory import Evidence, Memory
 from troth.ops.sessions.notes import Episode
 from troth.store import schema
-from troth.store.queries import portability
 
 MAX_LINE = 512 * 2**20  # bytes
 
@@ -25,9 +24,6 @@ class Head(Struct):
     hash: str
     signature: str
     public_key: str
-
-    def signed(self) -> portability.Head:
-        return portability.Head(self.seq, self.at, self.hash, self.signature)
 
 
 class Header(Tagged, tag="troth.export"):

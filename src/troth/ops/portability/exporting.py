@@ -3,18 +3,19 @@
 from msgspec import Struct
 
 from troth.core import lookup
+from troth.model.dates import from_micros
 from troth.model.workarea import UNIVERSE
 from troth.ops.portability.export_file import (
     Bookmark,
     SeenMemory,
     SeenTurn,
 )
-from troth.ops.sessions import notes
+from troth.ops.sessions.notes import Episode
 from troth.runtime.arguments import Offset
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.store import bookmarks
-from troth.store.queries import portability, scratchpad
+from troth.store.queries import episodes, portability, scratchpad, unfiltered
 
 _PAGE = 200
 
@@ -40,11 +41,11 @@ def export_part(
         return Part([*memories[1]], (memories[0], turn))
     with caller.reading(workarea) as request:
         view = request.lookup_view()
-        turns = notes.episodes(
-            request, "e.no > ?", turn, rest=f"ORDER BY e.no LIMIT {_PAGE}", shelves=view.shelves
-        )
-        if turns:
-            return Part([*map(SeenTurn, turns)], (memory, int(turns[-1].id[2:])))
+        if turns := episodes.after(view, turn, _PAGE):
+            said = (
+                Episode(f"e_{t.no}", t.session, t.role, t.text, from_micros(t.at)) for t in turns
+            )
+            return Part([*map(SeenTurn, said)], (memory, turns[-1].no))
         pads = [
             bookmarks.of_scratchpad(request.db, person, path)
             for person, path in scratchpad.owners(request.db)
@@ -61,12 +62,16 @@ def memories_after(
         view = request.lookup_view()
         awaiting = [path for path in request.reviewable() if path != UNIVERSE]
         ids = portability.memories_after(view, after, awaiting, _PAGE)
-        if not (nos := list(ids)):
+        if not ids:
             return None
-        memories = lookup.memories(view, nos)
-        ends = lookup.cut_short(request, nos)
-        for no, memory in zip(nos, memories, strict=True):
-            memory.valid_until = lookup.moment(ends.get(no)) or memory.valid_until
-        records = lookup.records(request, "p.id IN (?*)", [memory.id for memory in memories])
-        evidence = lookup.evidence(request, view, records)
-        return nos[-1], [SeenMemory(memory, evidence.get(memory.id, [])) for memory in memories]
+        records = [*lookup.visible(request, [*ids.values()]).values()]
+        evidence, ends = (
+            lookup.evidence(request, view, records),
+            unfiltered.end_dates(view.db, [*ids]),
+        )
+        records.sort(key=lambda record: record.memory or 0)
+        lines = []
+        for record, memory in zip(records, lookup.memories(view, records), strict=True):
+            memory.valid_until = lookup.moment(ends.get(record.memory or 0)) or memory.valid_until
+            lines.append(SeenMemory(memory, evidence.get(memory.id, [])))
+        return max(ids), lines

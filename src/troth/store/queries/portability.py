@@ -1,26 +1,10 @@
 """What an export reads, and how an imported journal takes the place of a new home's."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from troth.store import schema
 from troth.store.database import Database
 from troth.store.view import View
-
-
-class Head(NamedTuple):
-    seq: int
-    at: int
-    hash: str
-    signature: str
-
-
-def head(db: Database) -> Head:
-    return Head(*db.rows("SELECT seq, at, hash, signature FROM head")[0])
-
-
-def set_head(db: Database, new: Head) -> None:
-    db.run("UPDATE head SET seq = ?, at = ?, hash = ?, signature = ?", *new)
 
 
 def has_entry(db: Database, seq: int, hash: str) -> bool:
@@ -31,8 +15,8 @@ def has_key(db: Database, name: str) -> bool:
     return bool(db.value("SELECT 1 FROM keys WHERE name = ?", name))
 
 
-def create_staging(db: Database, last: Head | None) -> None:
-    """The tables that an export is read into, to be checked there."""
+def create_staging(db: Database, last: tuple[int, int, str, str] | None) -> None:
+    """The tables that an export is read into, to be checked. `last` is its signed head."""
     schema.create(db, f"{schema.JOURNAL}; {schema.WORKING}")
     if last:
         db.run("INSERT INTO head VALUES (?, ?, ?, ?, ?, '')", schema.VERSION, *last)
