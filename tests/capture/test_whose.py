@@ -17,8 +17,8 @@ from capture.transcript_samples import (
 )
 
 from troth import Turn
-from troth.capture import calls
 from troth.capture.transcripts import read
+from troth.model import calls
 from troth.model.errors import Invalid
 
 REFUSED = "The user doesn't want to proceed with this tool use. The tool use was rejected."

@@ -11,7 +11,7 @@ TurnKind = Literal[
     "interruption",  # a person's first words after they stopped the agent
     "refusal",  # a person's words with, or right after, their refusal of a tool call
     "answer",  # a person's own answer to the agent's question, never an option that it offered
-    "call",  # a tool call: `capture/calls.py` reads its command or path
+    "call",  # a tool call: `calls.py` reads its command or path
     "result",
     "failure",  # the result of a call that failed
     "declined",  # the result of a call that the person refused or stopped

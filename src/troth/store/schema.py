@@ -23,6 +23,8 @@ CREATE TABLE head (
 # record time; `memories` repeats the present standing, with a null shelf for none. `changed` is
 # the entry that last touched a row, which is how the search index follows these tables.
 #
+# `work` is the work record: a row for each file that a call read or edited, or command that it ran.
+#
 # `asides` lists speakers' names, summaries and crews, replaced ones too, for erasure to find.
 DERIVED = """
 CREATE TABLE keys (
@@ -61,6 +63,12 @@ CREATE TABLE episodes (
 CREATE INDEX episodes_by_session ON episodes (session, position);
 CREATE INDEX episodes_by_fingerprint ON episodes (fingerprint);
 CREATE INDEX episodes_by_change ON episodes (changed);
+CREATE TABLE work (
+    episode BIGINT NOT NULL, part BIGINT NOT NULL, session BIGINT NOT NULL, action TEXT NOT NULL,
+    subject TEXT NOT NULL, outcome TEXT NOT NULL, result BIGINT, error TEXT,
+    PRIMARY KEY (episode, part));
+CREATE INDEX work_by_session ON work (session, action);
+CREATE INDEX work_that_failed ON work (session, action, error) WHERE error IS NOT NULL;
 CREATE TABLE memories (
     no {key}, id TEXT NOT NULL UNIQUE, workarea TEXT NOT NULL, state TEXT NOT NULL,
     text TEXT NOT NULL, kind TEXT NOT NULL, layer TEXT NOT NULL, author TEXT NOT NULL,

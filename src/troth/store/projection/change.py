@@ -26,6 +26,12 @@ class Change:
         )
         return body
 
+    def texts(self, digests: list[str]) -> dict[str, str]:
+        """Those of which anything is left."""
+        names = {self._left.get(digest, digest): digest for digest in digests}
+        rows = self._texts.rows("SELECT digest, body FROM texts WHERE digest IN (?*)", list(names))
+        return {names[name]: body for name, body in rows}
+
     def words(self, digest: str | None, shape: type[W]) -> W:
         return msgspec.json.decode(self.text(digest) or "{}", type=shape)
 

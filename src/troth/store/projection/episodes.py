@@ -4,6 +4,7 @@ import msgspec
 
 from troth.model import events
 from troth.model.access import only_person
+from troth.store.projection import work
 from troth.store.projection.change import Change, handles
 
 
@@ -51,6 +52,8 @@ def _turns_added(change: Change, event: events.TurnsAdded) -> None:
         max(last_at, *(turn.at for turn in event.turns)),
         event.session,
     )
+    if any(turn.role == "tool" and turn.kind for turn in event.turns):
+        work.record(change, event.session, event.turns[0].position, event.turns[-1].position + 1)
 
 
 @handles

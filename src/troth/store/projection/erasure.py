@@ -10,6 +10,7 @@ from msgspec import structs
 
 from troth.model import events
 from troth.model.workarea import UNIVERSE
+from troth.store.projection import work
 from troth.store.projection.change import Change, handles
 
 Copies = Callable[[Change, events.Digest | None], dict[str, object]]
@@ -82,6 +83,7 @@ def _erased(change: Change, event: events.Erased) -> None:
             values = {column: event.texts[old], **copies(change, event.texts[old])}
             assignments = ", ".join(f"{name} = ?" for name in values)
             db.run(f"UPDATE {table} SET {assignments} WHERE {where}", *values.values(), *row)
+    work.record_again(change)
     for path, blocks in ((UNIVERSE, event.blocked), *event.blocked_in.items()):
         db.run_many(
             "INSERT INTO blocked VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",

@@ -1,0 +1,91 @@
+"""The work record: the files that each call read or edited, or the command that it ran."""
+
+from typing import NamedTuple
+
+from troth.model import calls
+from troth.model.failures import error_of, hidden_error
+from troth.store.projection.change import Change
+
+_LOOK_BACK = 200  # turns, for the call of a result that arrives in a later entry
+_PAGE = 2000
+_EDITS = ("edit", "write", "patch", "replace", "create", "delete", "insert")
+_READS = ("read", "view", "open")
+_NEVER_RAN = ("Sibling tool call errored", "Cancelled: parallel", "[Request interrupted")
+
+
+class _Step(NamedTuple):
+    no: int
+    position: int
+    kind: str
+    call: int | None
+    text: str
+
+
+def record(change: Change, session: int, start: int, end: int) -> None:
+    """Add the calls and results at these positions of a session."""
+    rows = change.db.rows(
+        "SELECT no, position, kind, call, text FROM episodes WHERE session = ? AND position >= ?"
+        " AND position < ? AND role = 'tool' AND text IS NOT NULL ORDER BY position",
+        *(session, start - _LOOK_BACK, end),
+    )
+    pairs = [
+        (call, result)
+        for call, result in calls.paired(map(_Step._make, rows))
+        if (result or call).position >= start
+    ]
+    texts = change.texts([call.text for call, _ in pairs])
+    parsed = {call.no: calls.parse(texts.get(call.text, "")) for call, _ in pairs}
+    # Most of a session's bytes are results, so only those that may hold an error are read.
+    outputs = change.texts(
+        [result.text for call, result in pairs if result and _may_fail(parsed[call.no], result)]
+    )
+    new = []
+    for call, result in pairs:
+        action, subjects = _subjects(parsed[call.no])
+        outcome, error = _outcome(result, outputs.get(result.text) if result else None)
+        for part, subject in enumerate(subjects):
+            ending = outcome, result.no if result else None, error
+            new.append((call.no, part, session, action, subject, *ending))
+    change.db.run_many(
+        "INSERT INTO work VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (episode, part) DO UPDATE"
+        " SET outcome = excluded.outcome, result = excluded.result, error = excluded.error",
+        new,
+    )
+
+
+def record_again(change: Change) -> None:
+    """After an erasure, make the record of each session that it touched from what is left."""
+    for session, turns in change.db.rows(
+        "SELECT no, turns FROM sessions WHERE no IN"
+        " (SELECT session FROM episodes WHERE changed = ? AND role = 'tool')",
+        change.seq,
+    ):
+        change.db.run("DELETE FROM work WHERE session = ?", session)
+        for start in range(0, turns, _PAGE):
+            record(change, session, start, start + _PAGE)
+
+
+def _may_fail(call: calls.Call, result: _Step) -> bool:
+    if not call.command:
+        return False
+    return result.kind == "failure" or "|" in call.command or ";" in call.command
+
+
+def _subjects(call: calls.Call) -> tuple[str, tuple[str, ...]]:
+    tool = call.tool.lower()
+    if call.command:
+        return "run", (call.command,)
+    if any(word in tool for word in _EDITS) or len(call.paths) > 1:
+        return "edit", call.paths
+    return "read", call.paths if any(word in tool for word in _READS) else ()
+
+
+def _outcome(result: _Step | None, output: str | None) -> tuple[str, str | None]:
+    if result is None:
+        return "ok", None
+    if result.kind == "result":
+        hidden = hidden_error(output) if output else None
+        return ("failed", hidden.signature) if hidden else ("ok", None)
+    if result.kind == "declined" or any(mark in (output or "")[:80] for mark in _NEVER_RAN):
+        return "stopped", None
+    return "failed", error_of(output).signature if output else None
