@@ -334,7 +334,7 @@ def test_a_stores_keys_that_differ_only_in_case_never_share_a_value(sdk):
 def test_what_might_narrow_a_request_is_refused_rather_than_ignored(sdk_of, method, path, body):
     sdk = sdk_of("person", held_by="human")
     sdk.remember("support", ALICE, "likes_tea")
-    assert refusal(sdk._req, method, path, body)[0] == 400
+    assert refusal(sdk._req, method, path, body)[0] == 422
     assert sdk.recall(ALICE)["count"] == 1
 
 
