@@ -51,3 +51,12 @@ def test_reading_their_transcript_again_adds_only_what_is_new(store_as_format_1,
     write(path, [*records, says("user", "Use pnpm", 3), says("assistant", "Yes", 4)])
     assert memory.sync_sessions(path, reread=True).turns == 2
     assert memory.sync_sessions(path, reread=True).turns == 0
+
+
+def test_a_fork_of_their_session_adds_only_its_own_turns(store_as_format_1, tmp_path):
+    path = write(tmp_path / "log", [claude("user", PLAN)])
+    memory = store_as_format_1(path, [Turn("user", PLAN, at=next(read(path)).turns[0].at)])
+    fork = {"sessionId": "s2", "forkedFrom": {"sessionId": "s1"}}
+    own = claude("user", "Use pnpm", timestamp="2026-03-05T09:30:00Z", **fork)
+    forked = write(tmp_path / "fork", [claude("user", PLAN, **fork), own])
+    assert memory.sync_sessions(forked, workarea=memory.status().workarea).turns == 1

@@ -72,6 +72,7 @@ def typed(turns):
         [claude("user", f"{NOTICE}\nFull transcript available at: /tmp/a")],
         [claude("user", f"A background agent completed a task:\n{NOTICE}")],
         [claude("user", f"{WRAPPER}Create a PR")],
+        [claude("user", "Commit and push all changes")],
         [claude("user", "Operation stopped by hook: never commit here")],
         [use("1"), result("1", "ok", "Tool loaded.")],
         [use("1"), result("1", f"{SAID}The user wants to clarify these questions.", error=True)],

@@ -89,12 +89,13 @@ _SENT_BY = {
     "claude-code": ("Tool loaded.", "Continue from where you left off.", "Warmup"),
     "codex": ("Implement the plan.",),
 }
+# Conductor's. Alone, the shortest is as likely to have been typed.
 _BUTTONS = (
-    "Create a PR",
     "Commit and push all changes",
     "Please review the changes in this workspace",
     "Fix the failing CI actions. I've attached the failure logs.",
 )
+_SHORT_BUTTON = "Create a PR"
 
 _PLAN = "Implement the following plan:"
 _PLAN_FEEDBACK = "\n\nUser feedback on this plan: "
@@ -102,10 +103,13 @@ _PLAN_FEEDBACK = "\n\nUser feedback on this plan: "
 
 def typed(text: str, host: str = "") -> str:
     """What the person typed of a prompt that reached this host."""
+    is_wrapped = "<system_instruction>" in text
     # A `<private>` that never closes hides the rest of what they wrote.
     text = request(without_private(text, to_end=True))
     if text.startswith(_PLAN):
         return split_plan(text)[1]
+    if text in _BUTTONS or (is_wrapped and text == _SHORT_BUTTON):
+        return ""
     if text.startswith(_WRITTEN_BY.get(host, ())) or text in _SENT_BY.get(host, ()):
         return ""
     return text
@@ -115,10 +119,9 @@ def request(text: str) -> str:
     """What a prompt asks for, whoever wrote it. A notification asks for nothing."""
     if "<" not in text:
         return text.strip()
-    is_wrapped = "<system_instruction>" in text
     text = re.split(_PIPED, strip_injected(text), maxsplit=1)[0]
     text = strip_blocks(text, _ADDED).strip()
-    return "" if re.search(_NOTIFICATION, text) or (is_wrapped and text in _BUTTONS) else text
+    return "" if re.search(_NOTIFICATION, text) else text
 
 
 def split_plan(text: str) -> tuple[str, str]:

@@ -1,7 +1,7 @@
 """The days that a question names."""
 
 import re
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 
 DAY = 86_400_000_000
 _EPOCH = date(1970, 1, 1)
@@ -32,11 +32,21 @@ _YEARS_BACK = 12  # a date without a year may be in any of these
 
 
 def named_spans(query: str, today: date | None = None) -> list[tuple[int, int]]:
-    """Half-open spans in microseconds, UTC."""
-    spans: list[tuple[date, date]] = []
+    """Half-open spans in microseconds. A date is a day in UTC, and "yesterday" a local one."""
+    spans = []
     for match in list(_DATE.finditer(query))[:4]:
-        spans += _spans(match, today or datetime.now(UTC).date())
-    return [((start - _EPOCH).days * DAY, (end - _EPOCH).days * DAY) for start, end in spans]
+        midnight = _local_midnight if match["relative"] else _utc_midnight
+        days = _spans(match, today or datetime.now(UTC).astimezone().date())
+        spans += [(midnight(start), midnight(end)) for start, end in days]
+    return spans
+
+
+def _utc_midnight(day: date) -> int:
+    return (day - _EPOCH).days * DAY
+
+
+def _local_midnight(day: date) -> int:
+    return int(datetime.combine(day, time()).astimezone().timestamp()) * 1_000_000
 
 
 def _spans(match: re.Match[str], today: date) -> list[tuple[date, date]]:

@@ -240,7 +240,10 @@ def _replayed(
     positions = range(start, start + len(turns))
     person, erased = writing.key.person, writing.erased_in(path)
     told = stored.turns_of(writing.db, person, path, parents, positions)
+    old_times = stored.unchecked_times(writing.db, person, path, parents)
     for i, turn in enumerate(turns):
+        if micros(turn.at) in old_times:  # the parent may have it under another role
+            continue
         text = erased.cut(turn.text)
         if (start + i, turn.role, text) in told or erased.make_up(turn.text):
             continue

@@ -58,6 +58,17 @@ def unchecked_turns(db: Database, session: int, start: int) -> list[Unchecked]:
     return [Unchecked(*row) for row in rows]
 
 
+def unchecked_times(db: Database, person: str, workarea: str, sessions: Sequence[str]) -> set[int]:
+    """When the turns were said that format 1's readers stored in the sessions with these names."""
+    return set(
+        db.column(
+            "SELECT e.at FROM sessions s JOIN episodes e ON e.session = s.no"
+            " WHERE s.person = ? AND s.name IN (?*) AND s.workarea = ? AND e.unchecked = 1",
+            *(person, [*sessions], workarea),
+        )
+    )
+
+
 def turns_of(
     db: Database, person: str, workarea: str, sessions: Sequence[str], positions: range
 ) -> set[tuple[int, str, str]]:
