@@ -13,7 +13,8 @@ LAYERS = [
     {"render", "capture", "search"},
     {"runtime"},
     {"core"},
-    {"ops", "workflows"},
+    {"ops"},
+    {"workflows"},
     {"client", "__init__"},
     {"cli", "mcp", "web", "hosts", "__main__"},
 ]

@@ -15,9 +15,10 @@ from troth.hosts.hook import TIME_LIMIT
 from troth.hosts.settings import Settings
 from troth.hosts.state import failures
 from troth.model.errors import TrothError, Unavailable
+from troth.model.health import Finding
 from troth.model.hosts import HOSTS
 from troth.runtime.home import StrPath, home_path
-from troth.workflows.doctor import Finding, failed
+from troth.workflows.doctor import failed
 
 _RECENT = 86400  # seconds
 

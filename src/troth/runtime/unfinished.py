@@ -42,6 +42,10 @@ def clean_up(home: str, part: Part) -> Iterator[list[str]]:
             os.unlink(note)
 
 
+def is_unfinished(home: str) -> bool:
+    return is_abandoned(home, "store") or is_abandoned(home, "folders")
+
+
 def is_abandoned(home: str, part: Part) -> bool:
     """Whether copies are left that no running erasure is removing."""
     if not os.path.exists(note := _note(home, part)):

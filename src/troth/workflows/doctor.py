@@ -7,17 +7,16 @@ import stat
 import time
 from collections.abc import Iterator
 from contextlib import closing
-from typing import Literal
-
-from msgspec import Struct
 
 from troth.model.dates import from_micros
 from troth.model.errors import TrothError
+from troth.model.health import Finding
 from troth.ops.access.keys import whoami
 from troth.runtime.caller import Caller
 from troth.runtime.connecting import connect
 from troth.runtime.home import Home, StrPath, home_path, read_config
 from troth.runtime.operation import Client
+from troth.runtime.unfinished import is_unfinished
 from troth.store.queries import head
 from troth.store.sqlite import FILE_NAME, disk_is_full, full_disk, log_kept
 
@@ -25,14 +24,6 @@ _PASSING = ("store.missing", "store.locked", "store.migrating")  # these go away
 _OWN_SETTINGS = ("database_url", "signing_key_file", "model", "allowed_hosts")
 _FEW_PENDING = 100
 _PATIENCE = 2.0  # seconds: longer than an ordinary write holds the lock
-
-
-class Finding(Struct):
-    check: str
-    level: Literal["ok", "warning", "error"]
-    message: str
-    fix: str | None = None  # every finding that is not ok has one
-    ids: list[str] = []  # of what it concerns
 
 
 def failed(check: str, error: TrothError) -> Finding:
@@ -54,6 +45,9 @@ def _opened(home: StrPath | None, key: str | None) -> Iterator[Finding]:
                 yield from _store(connection.home)
             me = connection.call(whoami)
             yield Finding("identity", "ok", f"Acting as {me.name} ({me.held_by}).")
+            if is_unfinished(home_path(home)):
+                message = "An erasure was interrupted, and may have left copies."
+                yield Finding("erasure", "warning", message, "Run `troth erase --finish`.")
             yield from _settings(home_path(home))
             yield from _folders(Client(connection, home_path(home)))
     except TrothError as error:

@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from troth.model.errors import Conflict, Invalid, NotFound, Refused, TrothError
+from troth.model.health import FolderStatus
 from troth.model.workarea import UNIVERSE
 from troth.ops.access import keys, workareas
 from troth.ops.recall.folder_contents import folder_contents, propose_edits
@@ -37,14 +38,6 @@ class Rendered(Struct, kw_only=True):
     def warnings(self) -> Iterator[str]:
         for name, reason in self.left_alone.items():
             yield f"Left {os.path.normpath(f'{self.root}/{name}')} as it is. {reason}"
-
-
-class FolderStatus(Struct, kw_only=True):
-    root: str
-    workarea: str | None  # None until something is rendered there
-    rollout_summaries: int = 0
-    skills: int = 0
-    edited: int = 0  # files and notes that the next run turns into proposals
 
 
 class Rendering:

@@ -159,7 +159,7 @@ def test_a_killed_erasure_is_finished_by_the_next_command(memory, cli, holding, 
         f"with mock.patch({step!r}, lambda *_, **__: os._exit(9)): troth.open().erase({id!r})"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 9
-    assert holding("mauve tundra")
+    assert holding("mauve tundra") and "erase --finish" in cli("doctor").out
     assert cli("learnings").status == 0
     assert holding("mauve tundra") == []
 

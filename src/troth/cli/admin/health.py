@@ -8,10 +8,10 @@ import click
 from troth.cli import options
 from troth.cli.output import Branch, count, joined, say, short, tree
 from troth.cli.run import Run, command
+from troth.model.health import Finding
 from troth.ops.audit.history import Timeline
 from troth.render.graph import Graph, mermaid
 from troth.workflows import doctor as health
-from troth.workflows.doctor import Finding
 
 _SHOWN_IDS = 6
 _MARKS = {"ok": ("ok", None), "warning": ("warn", "yellow"), "error": ("FAIL", "red")}

@@ -4,12 +4,12 @@ from msgspec import Struct
 
 from troth.core import deciding
 from troth.core.waiting import waiting_count
+from troth.model.health import FolderStatus
 from troth.model.workarea import Policy
 from troth.ops.sessions.jobs import Jobs, job_counts
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.store.queries import episodes, memories
-from troth.workflows.folders import FolderStatus
 
 
 class Step(Struct):

@@ -5,6 +5,7 @@ from itertools import islice
 
 from msgspec import Struct
 
+from troth.model.health import Finding
 from troth.model.memory import Kind, Layer, Results
 from troth.model.review import Action
 from troth.ops.review.patches import bundle, patches
@@ -15,7 +16,6 @@ from troth.runtime.arguments import Limit
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.store.queries import upkeep
-from troth.workflows.doctor import Finding
 
 _STALE = Check("patches", "gone stale", "Run `troth curate`, or `troth apply-patch ID --reject`.")
 

@@ -50,10 +50,6 @@ def by_number(view: View, nos: list[int]) -> dict[int, StoredTurn]:
     return {turn.no: turn for turn in _turns(view, "e.no IN (?*)", nos)}
 
 
-def after(view: View, no: int, limit: int) -> list[StoredTurn]:
-    return _turns(view, "e.no > ?", no, rest=f"ORDER BY e.no LIMIT {limit}")
-
-
 def at_position(view: View, session: str, position: int) -> list[StoredTurn]:
     """One for each session of that name, oldest first."""
     where = "s.person = ? AND s.name = ? AND e.position = ?"
