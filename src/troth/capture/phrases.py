@@ -35,7 +35,8 @@ _INTRODUCES = frozenset(_REPORTING.split())  # a statement, without changing wha
 _NEGATIONS = frozenset(["never", "not", "no", "avoid", "forbidden", "don", "dont"])
 _RULE_PLACE = re.compile(r".{1,1000}?:\d+: ")  # how the quote of an imported rule begins
 _CREDENTIAL = re.compile(
-    r"\b(?:pass(?:word|phrase|code)|log ?in|secret|token|credentials?|pin|key)\b", re.IGNORECASE
+    r"\b(?:pass(?:word|phrase|code)|log(?:ging|ged)? ?in|secret|token|credentials?|pin|key)\b",
+    re.IGNORECASE,
 )
 _TOKEN = re.compile(r"[^\s\"'`=:,;()<>\[\]{}/]{6,200}")
 _COMMIT_OR_FILE = re.compile(r"[0-9a-f]{,12}|[0-9a-f]{40}|.*\.[a-z]{1,5}|[a-z0-9]*-[-a-z0-9]*")
@@ -167,6 +168,12 @@ def secrets_in(text: str) -> set[str]:
         if secret:
             found.add(token)
     return found
+
+
+def repeated_secrets(answer: str) -> set[str]:
+    """In an answer to a secret that was redacted, the words that may be that secret."""
+    lines = (line for line in answer.splitlines() if _CREDENTIAL.search(line))
+    return set().union(*map(secrets_in, lines))
 
 
 def gist(text: str, imported_quote: str | None = None) -> str:

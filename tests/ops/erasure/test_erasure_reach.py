@@ -87,9 +87,10 @@ def test_what_was_said_in_an_erased_session_may_be_said_again(memory):
     assert memory.remember(requests[1]).state == "approved"
 
 
-def test_a_secret_goes_from_its_echoes_and_stays_out(memory, holding):
+@pytest.mark.parametrize("habit", ["login with admin /", "open the vault with"])
+def test_a_secret_goes_from_its_echoes_and_stays_out(memory, holding, habit):
     turns = [
-        Turn("user", "Remember that we always login with admin / Zx9kQ2mPv7Lw on staging"),
+        Turn("user", f"Remember that we always {habit} Zx9kQ2mPv7Lw on staging"),
         Turn("assistant", "Logging in with Zx9kQ2mPv7Lw now"),
     ]
     memory.add_session("s", turns)

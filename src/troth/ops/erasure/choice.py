@@ -1,9 +1,10 @@
 """Which memories, turns and sessions an erasure takes, and who may erase what."""
 
 from collections import defaultdict
+from itertools import takewhile
 from typing import NamedTuple
 
-from troth.capture.phrases import Phrases, gist, secrets_in, uncommon_words
+from troth.capture.phrases import Phrases, gist, repeated_secrets, secrets_in, uncommon_words
 from troth.core import lookup
 from troth.model.claim import names_in, normalise, parse_subject
 from troth.model.errors import Invalid, NotFound, Refused
@@ -11,7 +12,7 @@ from troth.model.subagents import possible_parents
 from troth.model.workarea import UNIVERSE, within
 from troth.runtime.request import Request
 from troth.store.queries import erasure as queries
-from troth.store.queries.erasure import Item, Session
+from troth.store.queries.erasure import Item, Session, Turn
 
 
 class Target(NamedTuple):
@@ -129,6 +130,7 @@ class Choice:
             self.statements.add(turn.text)
         if turn.role == "user":  # other turns are full of hashes and ids
             self.secrets |= secrets_in(turn.text)
+            self._find_redacted(turn, turn.text)
 
     def _choose_session(self, name: str) -> None:
         if not (found := self._sessions_called(name)):
@@ -241,9 +243,21 @@ class Choice:
                 self.statements.add(item.text)
         quotes = queries.quotes_of(self.db, self.memories)
         cited = queries.turns(self.db, {quote.episode for quote in quotes if quote.episode})
-        own = {turn.no: turn.workarea for turn in cited if turn.person == self.person}
-        self.tops.update(own.values())
-        self.statements |= {q.text for q in quotes if q.episode in own and uncommon_words(q.text)}
+        own = {turn.no: turn for turn in cited if turn.person == self.person}
+        for quote in quotes:
+            if turn := own.get(quote.episode or 0):
+                self.tops.add(turn.workarea)
+                self._find_redacted(turn, quote.text)
+                if uncommon_words(quote.text):
+                    self.statements.add(quote.text)
+
+    def _find_redacted(self, turn: Turn, said: str) -> None:
+        """A secret that was redacted where it was said may be in plain words in the answer."""
+        if "[redacted:" not in said:
+            return
+        later = [no for no in queries.turns_in(self.db, [turn.session]) if no > turn.no]
+        for answer in takewhile(lambda next: next.role != "user", queries.turns(self.db, later)):
+            self.secrets |= repeated_secrets(answer.text)
 
     def _take_repeats(self) -> None:
         """The same statement in the same project goes too. Another project keeps its own."""
