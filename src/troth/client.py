@@ -15,6 +15,7 @@ from troth.runtime.unfinished import is_abandoned
 if TYPE_CHECKING:
     import troth.ops.access.keys
     import troth.ops.access.logins
+    import troth.ops.access.moving
     import troth.ops.access.workareas
     import troth.ops.audit.activity
     import troth.ops.audit.history
@@ -192,6 +193,10 @@ class Troth(Client):
     create_workarea = troth.ops.access.workareas.create_workarea
     init_project = troth.ops.access.workareas.init_project
     bind = troth.ops.access.workareas.bind
+    move = troth.ops.access.moving.move
+    alike_workareas = troth.ops.access.moving.alike_workareas
+    join_workareas = troth.ops.access.moving.join_workareas
+    split_project = troth.ops.access.moving.split_project
     set_mode = troth.ops.access.workareas.set_mode
     set_crew = troth.ops.access.workareas.set_crew
     set_brief_limit = troth.ops.access.workareas.set_brief_limit
@@ -211,6 +216,7 @@ class Plumbing(Client):
     bookmarks = troth.ops.sessions.storing.bookmarks
     set_bookmarks = troth.ops.sessions.storing.set_bookmarks
     bound_projects = troth.ops.access.workareas.bound_projects
+    settle_projects = troth.ops.access.moving.settle_projects
 
     pending_jobs = troth.ops.sessions.jobs.pending_jobs
     lease_job = troth.ops.sessions.jobs.lease_job

@@ -8,6 +8,8 @@ import sys
 import anyio
 import pytest
 from mcp import Client, StdioServerParameters
+from mcp.types import ListRootsResult, Root
+from promises import repository
 
 import troth
 from troth.mcp.tools import TOOLS
@@ -19,15 +21,15 @@ NON_ASCII = "Đã sửa → 完成"
 def converse(home, troth_command):
     """Starts a server, and runs `talk(client)` against it."""
 
-    def run(talk, *arguments, cwd=None, **variables):
+    def run(talk, *arguments, cwd=None, client=None, **variables):
         server = StdioServerParameters(
             command=troth_command, args=["mcp", *arguments], env=os.environ | variables, cwd=cwd
         )
 
         async def session():
             with anyio.fail_after(120):
-                async with Client(server) as client:
-                    return await talk(client)
+                async with Client(server, **client or {}) as connected:
+                    return await talk(connected)
 
         return anyio.run(session)
 
@@ -126,3 +128,26 @@ def test_one_call_needs_no_sdk_and_keeps_its_text(home, memory):
     [proposal] = memory.inbox()
     assert proposal.text == NON_ASCII and proposal.id.encode() in ran.stdout
     assert b"msgspec" in ran.stderr and b"pydantic" not in ran.stderr
+
+
+@pytest.mark.filterwarnings("ignore:The roots capability")
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_a_server_started_at_home_works_in_the_hosts_root(converse, open_troth, tmp_path, mode):
+    folders = [repository(tmp_path / name) for name in ("my shop", "blog")]
+    for folder in folders:
+        open_troth(cwd=folder).remember(f"Deploy {folder.name} on Tuesdays")
+    opened = []
+
+    async def roots(context):
+        return ListRootsResult(roots=[Root(uri=folder.as_uri()) for folder in opened])
+
+    async def talk(client):
+        answers = []
+        for now_open in ([], folders[:1], folders[1:]):
+            opened[:] = now_open
+            text = await said(client, "memory_search", query="deploy", mode="keyword")
+            answers.append([folder.name for folder in folders if f"Deploy {folder.name}" in text])
+        return answers
+
+    answers = converse(talk, client={"list_roots_callback": roots, "mode": mode})
+    assert answers == [[], ["my shop"], ["blog"]]

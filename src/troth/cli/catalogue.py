@@ -29,6 +29,7 @@ SECTIONS: dict[str, dict[str, str]] = {
         "edit": "memories.stating",
         "retire": "memories.stating",
         "restore": "memories.stating",
+        "move": "admin.moving",
         "feedback": "memories.stating",
         "link": "memories.stating",
         "brief": "memories.stating",

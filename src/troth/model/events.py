@@ -157,7 +157,6 @@ class CheckoutSeen(Tagged, tag="workarea.checkout_seen"):
     inode: str
     path: str
     remote: str
-    left: list[tuple[int, str]] = []  # other checkouts that no longer belong there
 
 
 class Moved(Tagged, tag="workarea.moved"):

@@ -76,6 +76,12 @@ def checkout_in(aliases: Sequence[str]) -> Checkout | None:
     return Checkout(int(found[1]), found[2], found[3], value_of(aliases, "folder:") or "")
 
 
+def is_in_folder(path: str | None, folders: Collection[str]) -> bool:
+    return any(
+        f"{path}/".replace("\\", "/").startswith(f"{top}/".replace("\\", "/")) for top in folders
+    )
+
+
 def resembles(remote: str, other: str) -> bool:
     """Whether two remotes differ as after a rename or a transfer: in name or owner, not both."""
     owner, _, name = remote.rpartition("/")
@@ -142,6 +148,20 @@ class Known:
             and not self._is_gone(each.checkout.path)
         ]
 
+    def folders_of(self, checkout: Checkout) -> set[str]:
+        """Where a checkout and its worktrees have been."""
+        record = self.earlier(checkout)
+        ours = (each.checkout for each in self.seen)
+        return {each.path for each in ours if record and each[:2] == record.checkout[:2]}
+
+    def had_path_before(self, checkout: Checkout, workarea: str) -> bool:
+        """Whether a workarea is older than a checkout, and has no other that explains that."""
+        others = {each.checkout.path for each in self.seen if each.workarea == workarea}
+        others |= {alias.removeprefix("folder:") for alias in self.aliases_of(workarea, "folder:")}
+        records: list[Binding | Seen] = [*self.bindings, *self.seen]
+        dates = [each.since for each in records if each.workarea == workarea]
+        return others <= {checkout.path} and min(dates, default=checkout.born) < checkout.born
+
     def aliases_of(self, workarea: str, kinds: str | tuple[str, ...]) -> set[str]:
         bindings = (binding for binding in self.bindings if binding.workarea == workarea)
         return {binding.alias for binding in bindings if binding.alias.startswith(kinds)}
@@ -150,7 +170,9 @@ class Known:
         by_remote = next(iter(self._bound([checkout.remote])), None)
         record = self.earlier(checkout)
         own = record.workarea if record and self._stays(record, checkout) else None
-        own = own if record else self._by_path(checkout, aliases, by_remote)
+        if record is None:  # an import binds a checkout before this home has seen it
+            imported = self._bound([checkout.alias])
+            own = imported[0].workarea if imported else self._by_path(checkout, aliases, by_remote)
         if by_remote and (own is None or (self._is_own(own) and self._is_chosen(by_remote))):
             return by_remote.workarea
         if own is None and record is None and checkout.remote.startswith("clone:"):
@@ -164,6 +186,8 @@ class Known:
         be the start of another project, cloned from the same starter.
         """
         before = record.checkout.remote
+        if record.checkout.alias not in self.aliases_of(record.workarea, "checkout:"):
+            return False  # the project left it behind, with the starter's remote
         if before == now.remote or not before:
             return True
         if not self._is_own(record.workarea):

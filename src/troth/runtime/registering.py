@@ -20,13 +20,14 @@ def news_of(
         wanted.append(checkout.alias)
         left = _left_behind(known, checkout, path)
         outdated = [*_outdated(known, checkout, aliases, path), *(each.alias for each in left)]
-        released = [alias for alias in outdated if bound.get(alias) == path]
+        released = [
+            alias for alias in outdated if alias in bound and (take or bound[alias] == path)
+        ]
         if record and record.checkout.alias != checkout.alias:
             released.append(record.checkout.alias)
         if not any(each.checkout == checkout and each.workarea == path for each in known.seen):
             born, inode, remote, folder = checkout
-            others = [(each.born, each.inode) for each in left]
-            yield events.CheckoutSeen(path, person, born, inode, folder, remote, others)
+            yield events.CheckoutSeen(path, person, born, inode, folder, remote)
     elif any(each.workarea == path for each in known.seen) and not take:
         # A lost folder was traced to a checkout. Its path must not lead a later one there.
         wanted = [alias for alias in aliases if alias.startswith(REMOTES)]
@@ -46,7 +47,9 @@ def _outdated(known: Known, checkout: Checkout, aliases: Sequence[str], path: st
     if record:
         remotes = {record.checkout.remote}
     elif known.aliases_of(path, "git:") == {alias for alias in paths if alias.startswith("git:")}:
-        remotes = known.aliases_of(path, REMOTES)  # format 1 kept all that its one checkout had
+        # Format 1 kept every remote that its one checkout had.
+        its_own = {each.alias for each in known.bindings if each.since >= checkout.born}
+        remotes = known.aliases_of(path, REMOTES) & its_own
     else:
         remotes = set()
     return [*paths, f"tree:{checkout.path}", *sorted(remotes - {checkout.remote})]

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 from troth.capture.phrases import Mark, Phrases
 from troth.model import events
 from troth.model.access import Key
+from troth.model.project import Known, checkout_in, is_in_folder
 from troth.model.review import check_may_write, check_writer
 from troth.model.workarea import Node, slug
 from troth.runtime.place import Place
 from troth.runtime.registering import news_of
 from troth.runtime.request import Request
 from troth.store.journal import Journal
-from troth.store.queries import blocks, cursors, numbers
+from troth.store.queries import blocks, cursors, moving, numbers
 
 if TYPE_CHECKING:
     from troth.runtime.caller import Caller
@@ -93,7 +94,33 @@ class Writing(Request):
             self.check_writer(path)
             for event in news:
                 self.append(event)
+            self._bring_along(known, place, path)
         return path
+
+    def notice_new_remote(self, place: Place) -> None:
+        """For a session under way, whose repository may just have become another project."""
+        checkout = checkout_in(place.aliases)
+        record = checkout and self.known(place).earlier(checkout)
+        if checkout and record and record.checkout.remote != checkout.remote:
+            self.register(place)
+
+    def _bring_along(self, known: Known, place: Place, path: str) -> None:
+        """A clone that leaves its starter's project takes what was said in it."""
+        checkout, person = checkout_in(place.aliases), self.key.person
+        record = checkout and known.earlier(checkout)
+        if not (checkout and record) or record.workarea == path:
+            return
+        source, folders = record.workarea, known.folders_of(checkout)
+        frozen = self.directory.nodes[source].status == "validated"
+        if frozen or not self.directory.private_to(person, path):
+            return
+        sessions = moving.sessions_in(self.db, person, [source])
+        nos = [session.no for session in sessions if is_in_folder(session.cwd, folders)]
+        alone = self.directory.private_to(person, source)
+        learned = moving.learned_from(self.db, source, nos) if alone else []
+        if nos:
+            ids = moving.with_history(self.db, source, learned)
+            self.append(events.Moved(source, path, person, nos, ids))
 
     def create_project(self, name: str) -> str:
         self.check_may_write(self.root)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 def _server() -> "Server":
     from troth.mcp.server import Server  # takes a second, so not at start-up
 
-    def open_memory(context: Any) -> Troth:
+    def open_memory(context: Any, root: str | None) -> Troth:
         return Troth(context.request_context.request.scope["caller"])
 
     return Server(open_memory)

@@ -195,5 +195,6 @@ def _memories(path: Path, person: str) -> Iterator[Offer]:
                 valid_from=micros(memory.valid_from),
                 valid_until=micros(memory.valid_until),
                 id=memory.id,
+                aliases=line.aliases,
                 below=memory.workarea.split(".")[top.count(".") + 1 :],
             )

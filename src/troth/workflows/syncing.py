@@ -12,7 +12,7 @@ from msgspec import Struct
 from troth.capture import transcripts
 from troth.capture.transcripts import Batch, Problem
 from troth.model.errors import Conflict, Invalid, Refused
-from troth.ops.access import workareas
+from troth.ops.access import moving, workareas
 from troth.ops.sessions import storing
 from troth.runtime.home import StrPath
 from troth.runtime.operation import Client, Connection
@@ -30,6 +30,8 @@ class Synced(Struct):
     workareas: list[str] = []
     names: list[str] = []  # of the sessions that were read, grown or not
     problems: list[Problem] = []  # line 0 is the whole file
+    lost: int = 0  # sessions that gained turns, and whose folders are gone
+    alike: list[moving.Alike] = []  # workareas that may be one project
 
 
 class Bookmark(Struct):
@@ -96,6 +98,10 @@ def sync_sessions(
                 total.problems.append(Problem(storable(file), 0, str(error)))
         connection.progress(done + 1, len(files))
     keep()
+    if total.lost and not into and seconds is None:
+        settled = connection.call(moving.settle_projects)
+        total.workareas = sorted({settled.joined.get(path, path) for path in total.workareas})
+        total.alike = settled.alike
     return total
 
 
@@ -137,6 +143,7 @@ def _sync_file(
             if added.added and name not in grown:
                 grown.add(name)
                 total.sessions += 1
+                total.lost += any(alias.startswith("lost:") for alias in aliases)
                 total.workareas = sorted({*total.workareas, added.workarea})
         counts[name] = start + len(batch.turns)
         # Binding the project later must upload it whole, and a bookmark would name an erased one.

@@ -2,6 +2,7 @@
 
 import click
 
+from troth.cli.admin.moving import join, split
 from troth.cli.output import Branch, joined, say, short, tree
 from troth.cli.run import Run, add_list, choice, command
 from troth.model.memory import Results
@@ -39,11 +40,13 @@ def _show(area: Workarea) -> None:
 
 @command(group=True)
 def workareas(run: Run) -> None:
-    """Show the tree; create, bind, set mode and status."""
+    """Show the tree; create, bind, join, split, set mode and status."""
     run.show(run.memory.workareas(), _show_tree)
 
 
 add_list(workareas, "Show the tree.")
+workareas.add_command(join)
+workareas.add_command(split)
 
 
 @command(under=workareas)

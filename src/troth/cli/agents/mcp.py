@@ -14,6 +14,7 @@ from troth.hosts.state import adopt_environment
 from troth.mcp import tools
 from troth.model.workarea import parse_name
 from troth.runtime.home import home_path
+from troth.runtime.place import locate
 from troth.store.sqlite import FILE_NAME
 
 
@@ -24,14 +25,14 @@ from troth.store.sqlite import FILE_NAME
 def mcp(run: Run, host: str | None, call: str | None, directory: str | None) -> None:
     """Serve an agent's memory tools on standard input."""
     context, agent = click.get_current_context(), parse_name(host or "mcp", "host")
+    given = directory if directory and os.path.isdir(directory) else None
 
     # Opened by the first call, so that a faulty store reaches the model as that call's error.
     # A server outlives a home that is replaced, and must not go on writing to the old file.
     @lru_cache(maxsize=1)
-    def memory(store: int | None) -> troth.Troth:
+    def memory(store: int | None, root: str | None = None) -> troth.Troth:
         adopt_environment(home_path(run.home), agent)
-        cwd = directory if directory and os.path.isdir(directory) else None
-        opened = troth.open(run.home, workarea=run.workarea, cwd=cwd, agent=agent)
+        opened = troth.open(run.home, workarea=run.workarea, cwd=root or given, agent=agent)
         return context.with_resource(opened)
 
     if call:
@@ -41,7 +42,9 @@ def mcp(run: Run, host: str | None, call: str | None, directory: str | None) -> 
     else:
         from troth.mcp.server import Server
 
-        Server(lambda _: memory(_store_file(run.home))).run()
+        # Some hosts start every server in the home folder, or in their own.
+        placed = run.workarea or given or locate(os.getcwd()).is_project
+        Server(lambda _, root: memory(_store_file(run.home), root), asks_roots=not placed).run()
 
 
 def _store_file(home: str | None) -> int | None:

@@ -30,10 +30,10 @@ def _show(run: Run, found: Found[Any], where: Callable[[Any], str]) -> None:
             parts = ", ".join(f"{name} {part:+.2f}" for name, part in hit.signals.items())
             say(f"score {hit.score:.2f}: {parts}", "cyan", first="    ")
     if not found:
-        root = run.memory.whoami().root
-        project = found.workarea != root and not run.workarea
+        key = run.memory.whoami()
+        project = found.workarea != key.root and not run.workarea
         say(f"Nothing found from {'this project' if project else short(found.workarea)}.")
-        if project:
+        if project and key.held_by == "human":
             say("To search all that you can read, add --workarea universe.", "dim")
     warn(found.notice)
 

@@ -5,6 +5,7 @@ from itertools import groupby
 import click
 from msgspec import structs
 
+from troth.cli.admin.moving import described
 from troth.cli.output import count, say, warn
 from troth.cli.run import Run, command
 from troth.cli.sessions.phases import finish, show_consolidated, show_extracted, show_waiting
@@ -33,6 +34,8 @@ def show_synced(synced: Synced) -> None:
         say(f"{read}: {count(synced.turns, 'new turn')} in {sessions} and {areas}.")
     else:
         say(f"{read}: nothing new.")
+    for alike in synced.alike:
+        say(f"{described(alike)} To join them, run `troth workareas join`.")
 
 
 def _show_ingested(result: Ingested) -> None:

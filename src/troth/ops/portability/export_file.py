@@ -57,6 +57,7 @@ class Bookmark(Tagged, tag="bookmark"):
 class SeenMemory(Tagged, tag="memory"):
     memory: Memory
     evidence: list[Evidence]
+    aliases: list[str] = []  # of the project that uses its workarea
 
 
 class SeenTurn(Tagged, tag="turn"):

@@ -1,5 +1,7 @@
 """What a key sees, a part at a time, for an export."""
 
+from collections import defaultdict
+
 from msgspec import Struct
 
 from troth.core import lookup
@@ -15,7 +17,7 @@ from troth.runtime.arguments import Offset
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.store import bookmarks
-from troth.store.queries import episodes, portability, scratchpad, unfiltered
+from troth.store.queries import episodes, portability, projects, scratchpad, unfiltered
 
 _PAGE = 200
 
@@ -70,8 +72,11 @@ def memories_after(
             unfiltered.end_dates(view.db, [*ids]),
         )
         records.sort(key=lambda record: record.memory or 0)
+        aliases = defaultdict(list)
+        for alias, path in projects.aliases(request.db, request.key.person):
+            aliases[path].append(alias)
         lines = []
         for record, memory in zip(records, lookup.memories(view, records), strict=True):
             memory.valid_until = lookup.moment(ends.get(record.memory or 0)) or memory.valid_until
-            lines.append(SeenMemory(memory, evidence.get(memory.id, [])))
+            lines.append(SeenMemory(memory, evidence.get(memory.id, []), aliases[memory.workarea]))
         return max(ids), lines

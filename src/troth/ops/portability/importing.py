@@ -8,14 +8,15 @@ from troth.core.proposing import Draft, ErasedBefore, Quote, fingerprint_of, hol
 from troth.model import events
 from troth.model.errors import Conflict, Invalid
 from troth.model.memory import Kind, Layer
-from troth.model.workarea import parse_name
+from troth.model.project import REMOTES, checkout_in
+from troth.model.workarea import parse_name, slug, within
 from troth.ops.memories.stating import read_claim
 from troth.runtime.arguments import Micros
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.place import Place
 from troth.runtime.writing import Writing
-from troth.store.queries import portability
+from troth.store.queries import portability, projects
 
 
 class Imported(Struct):
@@ -42,6 +43,7 @@ class Offer(Struct, kw_only=True):
     valid_until: Micros | None = None
     id: str | None = None  # in the home that it comes from
     below: list[str] | None = None  # its workarea, by the names under the person's root
+    aliases: list[str] = []  # of the project that used that workarea
     place: Place | None = None  # or its project
 
 
@@ -101,6 +103,8 @@ def _destination(writing: Writing, offer: Offer) -> str:
         return writing.register(offer.place)
     if writing.named is not None or offer.below is None:
         return writing.destination().path
+    if path := _project_of(writing, offer.below, offer.aliases):
+        return path
     path = writing.root
     for name in offer.below:
         parent, path = path, f"{path}.{parse_name(name, 'workarea')}"
@@ -108,3 +112,37 @@ def _destination(writing: Writing, offer: Offer) -> str:
             writing.check_may_write(parent)
             writing.append(events.WorkareaCreated(path, writing.key.person))
     return path
+
+
+def _project_of(writing: Writing, below: list[str], aliases: list[str]) -> str | None:
+    """The person's own workarea for the project that a memory was exported from."""
+    place, person = writing.place, writing.key.person
+    remotes = [alias for alias in aliases if alias.startswith(REMOTES)]
+    if place and place.is_project and _is_same_project(place, below, aliases):
+        path = writing.project(place)
+        return writing.register(place) if within(path or writing.root, writing.root) else None
+    if not (aliases and below):
+        return None
+    bound = dict(projects.aliases(writing.db, person))
+    # A path says little about a project that has a remote.
+    marks = remotes or [alias for alias in aliases if not alias.startswith("git:")]
+    for alias in marks:
+        if within(bound.get(alias, ""), writing.root):
+            return bound[alias]
+    if not (new := [alias for alias in marks if alias not in bound]):
+        return None
+    path = writing.create_project(below[-1])
+    writing.append(events.ProjectBound(path, person, new))
+    return path
+
+
+def _is_same_project(place: Place, below: list[str], aliases: list[str]) -> bool:
+    if not aliases:  # an export of format 1 has only the workarea's name
+        return below == [slug(place.name)]
+    ours, theirs = checkout_in(place.aliases), [checkout_in([alias]) for alias in aliases]
+    if ours and any(each and each[:2] == ours[:2] for each in theirs):
+        return True
+    remotes = [alias for alias in aliases if alias.startswith(REMOTES)]
+    if remotes and ours and ours.remote:
+        return ours.remote in remotes
+    return not set(aliases).isdisjoint(place.aliases) or below == [slug(place.name)]

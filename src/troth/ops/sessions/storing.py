@@ -89,6 +89,8 @@ def store_turns(
     writing: Writing, name: str, turns: list[Turn], start: int, origin: Origin | None
 ) -> Stored:
     person, journal = writing.key.person, writing.journal
+    if origin and origin.place and writing.named is None:
+        writing.notice_new_remote(origin.place)
     session = _find(writing, name, None if _is_anonymous(origin, turns) else origin)
     if not session and origin and _is_orphan(writing, name, origin):
         return Stored(None, [])

@@ -92,8 +92,6 @@ def _project_bound(change: Change, event: events.ProjectBound) -> None:
 @handles
 def _checkout_seen(change: Change, event: events.CheckoutSeen) -> None:
     same = "person = ? AND born = ? AND inode = ?"
-    for born, inode in event.left:
-        change.db.run(f"DELETE FROM checkouts WHERE {same}", event.person, born, inode)
     which = event.person, event.born, event.inode
     change.db.run(
         f"UPDATE checkouts SET workarea = ?, remote = ? WHERE {same}",

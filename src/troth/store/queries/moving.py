@@ -1,0 +1,100 @@
+"""What there is to move from a workarea. Only for one that is the person's alone, or their own
+sessions: these queries do not go through a view."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from troth.store.database import Database
+
+_LONGEST_TURN = 4000  # characters: enough for a command and the start of its output
+
+
+class Session(NamedTuple):
+    no: int
+    workarea: str
+    cwd: str | None
+    branch: str | None
+    started_at: int
+
+
+_SESSIONS = "SELECT no, workarea, cwd, branch, started_at FROM sessions WHERE erased = 0"
+
+
+def sessions_in(db: Database, person: str, workareas: Sequence[str]) -> list[Session]:
+    """The newest first."""
+    sql = f"{_SESSIONS} AND person = ? AND workarea IN (?*) ORDER BY started_at DESC, no"
+    return [Session(*row) for row in db.rows(sql, person, [*workareas])]
+
+
+def sessions_starting(db: Database, person: str, start: str) -> list[tuple[str, Session]]:
+    """Those whose name begins so, with their names. A subagent's begins with its session's."""
+    rows = db.rows(
+        "SELECT name, no, workarea, cwd, branch, started_at FROM sessions"
+        " WHERE erased = 0 AND person = ? AND substr(name, 1, ?) = ? ORDER BY no",
+        *(person, len(start), start),
+    )
+    return [(row[0], Session(*row[1:])) for row in rows]
+
+
+def tool_turns(db: Database, session: int) -> list[tuple[int | None, str]]:
+    return db.rows(
+        "SELECT e.call, substr(t.body, 1, ?) FROM episodes e JOIN texts t ON t.digest = e.text"
+        " WHERE e.session = ? AND e.role = 'tool' ORDER BY e.position",
+        *(_LONGEST_TURN, session),
+    )
+
+
+def proposals_in(db: Database, workarea: str, since: int = 0) -> list[str]:
+    """Whatever their state. A step of the workarea's own status is not one."""
+    return db.column(
+        "SELECT id FROM proposals WHERE workarea = ? AND action <> 'status' AND proposed_at >= ?"
+        " ORDER BY proposed_at",
+        *(workarea, since),
+    )
+
+
+def typed_in(db: Database, workarea: str, since: int) -> list[str]:
+    """The memories that were made from that time on, and quote no session."""
+    return db.column(
+        "SELECT id FROM memories m WHERE workarea = ? AND recorded_at >= ? AND NOT EXISTS"
+        " (SELECT 1 FROM evidence v WHERE v.memory = m.id AND v.episode IS NOT NULL) ORDER BY no",
+        *(workarea, since),
+    )
+
+
+def learned_from(db: Database, workarea: str, sessions: Sequence[int]) -> list[str]:
+    """The memories that quote these sessions and no other."""
+    quotes = "SELECT v.memory FROM evidence v JOIN episodes e ON e.no = v.episode WHERE e.session"
+    return db.column(
+        f"SELECT id FROM memories WHERE workarea = ? AND id IN ({quotes} IN (?*))"
+        f" AND id NOT IN ({quotes} NOT IN (SELECT no FROM sessions WHERE no IN (?*))) ORDER BY no",
+        *(workarea, [*sessions], [*sessions]),
+    )
+
+
+def with_history(db: Database, workarea: str, ids: Sequence[str]) -> list[str]:
+    """These memories, their other versions, and the proposals about any of them."""
+    found, new = set(ids), set(ids)
+    while new:
+        around = db.column(
+            "SELECT p.id FROM targets t JOIN proposals p ON p.id = t.proposal"
+            " WHERE t.target IN (?*) AND p.workarea = ? AND p.action <> 'topic'"
+            " UNION SELECT old.id FROM targets t JOIN proposals p ON p.id = t.proposal"
+            " JOIN proposals old ON old.id = t.target WHERE t.proposal IN (?*)"
+            " AND p.action IN ('supersede', 'merge') AND old.workarea = ?",
+            *([*new], workarea, [*new], workarea),
+        )
+        new = set(around) - found
+        found |= new
+    return sorted(found)
+
+
+def current_memories(db: Database, ids: Sequence[str]) -> list[str]:
+    sql = "SELECT id FROM memories WHERE id IN (?*) AND state IN ('held', 'approved') ORDER BY no"
+    return db.column(sql, [*ids])
+
+
+def with_decisions(db: Database, workareas: Sequence[str]) -> set[str]:
+    """Those of the workareas where anything was approved."""
+    sql = "SELECT DISTINCT workarea FROM memories WHERE state = 'approved' AND workarea IN (?*)"
+    return set(db.column(sql, [*workareas]))
