@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
 
 import msgspec
 
@@ -13,14 +12,8 @@ from troth.model.memory import Evidence, Memory, Signal, Trigger, confidence
 from troth.model.workarea import UNIVERSE
 from troth.runtime.request import Request
 from troth.store.queries import details, proposals, unfiltered
-from troth.store.queries.proposals import SELECT_RECORDS, Visible
-from troth.store.queries.proposals import Record as Record
+from troth.store.queries.proposals import Record, Visible
 from troth.store.view import View
-
-
-def records(request: Request, where: str, *parameters: object) -> list[Any]:
-    """Being replaced by the named queries of `store.queries`. Do not call it from new code."""
-    return [Record(*row) for row in request.db.rows(f"{SELECT_RECORDS} WHERE {where}", *parameters)]
 
 
 def visible(request: Request, ids: Sequence[str], as_of: int | None = None) -> dict[str, Visible]:
@@ -54,10 +47,6 @@ def still_valid(request: Request, record: Record) -> bool:
     return any(end > request.now for end in unfiltered.end_dates(request.db, nos).values())
 
 
-def cut_short(request: Request, nos: Sequence[int]) -> dict[int, int]:
-    return unfiltered.end_dates(request.db, nos)
-
-
 def not_found(id: str) -> NotFound:
     return NotFound(
         "memory.not_found",
@@ -89,9 +78,6 @@ def memories(view: View, wanted: Sequence[int | Visible]) -> list[Memory]:
         return []
     opponents = view.opponents(nos)
     rows = {row.no: row for row in details.stored(view, [*wanted, *opponents])}
-    if late := unfiltered.ids(view.db, [no for no in nos if no not in rows]):  # for `export`
-        held: list[Any] = unfiltered.records(view.db, late)
-        rows |= {row.no: row for row in details.stored(view, held)}
     signals = details.signals(view.db, [rows[no] for no in nos], view.until)
     return [
         _memory(

@@ -20,6 +20,7 @@ from troth.runtime.arguments import When, micros
 from troth.runtime.caller import Caller
 from troth.runtime.home import StrPath
 from troth.runtime.operation import operation
+from troth.store.queries import head
 
 MAX_BYTES = 100_000_000
 PROVES = "The holder of this public key showed this chain at this time, and it is unchanged since."
@@ -65,7 +66,7 @@ def proof(
             why=chain,
             as_of=lookup.moment(micros(as_of)),
             made_at=from_micros(request.now),
-            head=request.db.value("SELECT hash FROM head"),
+            head=head.read(request.db).hash,
             store_verified=caller.local,
         )
     signer, plain = caller.home.signer, msgspec.json.decode(msgspec.json.encode(statement))

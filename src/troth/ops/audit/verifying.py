@@ -9,6 +9,7 @@ from troth.model.errors import Invalid, Refused, Unavailable
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.store.database import Database
+from troth.store.queries.head import file_is_sound
 
 _REBUILD = "The journal is sound: run `troth rebuild` to remake the rest from it."
 
@@ -73,7 +74,7 @@ def _verify(
             hint = _REBUILD
             audit.check_tables()
             check_index(db)
-            if db.dialect == "sqlite" and db.value("PRAGMA integrity_check(1)") != "ok":
+            if not file_is_sound(db, thorough=True):
                 raise Broken("file", "The database file is damaged.")
         except Broken as broken:
             fault = Fault(broken.part, broken.message, hint, broken.entry)

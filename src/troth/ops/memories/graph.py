@@ -6,8 +6,7 @@ from troth.render.graph import Edge, Graph, Node
 from troth.runtime.arguments import Limit
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
-from troth.store.queries import graph as joins
-from troth.store.queries import memories
+from troth.store.queries import details, memories
 
 
 @operation("reads")
@@ -24,17 +23,19 @@ def graph(
         nos = sorted(covered, reverse=True)[:limit]
         known = {covered[no] for no in nos}
         disputes = [(covered[d.memory], "disputes", covered[d.other]) for d in view.disputes()]
-        edges = [Edge(*row) for row in sorted({*joins.edges(view), *disputes}) if row[0] in known]
+        edges = [
+            Edge(*row) for row in sorted({*details.graph_edges(view), *disputes}) if row[0] in known
+        ]
         outside = lookup.visible(request, list({edge.target for edge in edges} - known))
         known.update(outside)
         edges = [edge for edge in edges if edge.target in known]
-        rows = joins.nodes(view, nos, [*outside.values()], text=text)
+        rows = details.graph_nodes(view, nos, [*outside.values()], text=text)
         nodes = [
             Node(id, "memory", f"{layer} {kind}, {state}", path, words)
             for id, layer, kind, state, path, words in rows
         ]
         sessions = {}
-        for id, no, host, at, path in joins.sessions(view):
+        for id, no, host, at, path in details.graph_sessions(view):
             if id in known:
                 label = f"{host or 'session'} of {from_micros(at):%Y-%m-%d}"
                 sessions[no] = Node(f"s_{no}", "session", label, path)

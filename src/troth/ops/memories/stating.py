@@ -31,7 +31,7 @@ from troth.runtime.home import Home
 from troth.runtime.operation import operation
 from troth.runtime.request import Request
 from troth.runtime.writing import Writing
-from troth.store.queries import episodes, proposals, unfiltered
+from troth.store.queries import episodes, memories, proposals, unfiltered
 
 MAX_NAME_BYTES = 1000  # of a subject, and of a claim
 
@@ -198,7 +198,7 @@ def restore(caller: Caller, id: str, *, workarea: str | None = None) -> Remember
             )
         draft = redraft(request, record)
         draft.said_at = request.now
-        until = unfiltered.end_dates(request.db, [no]).get(no)
+        until = memories.end_dates(request.lookup_view(), [no]).get(no)
         if until not in (None, draft.valid_until):  # the old version still covers the time before
             draft.valid_from = until
         likeness = survey(request, draft, record.workarea, request.key)

@@ -51,7 +51,7 @@ def folder_contents(
         nos = memories.numbers(view, reviewed_only=True)
         # In a folder of every project, the other projects need the copy.
         listed = nos if whole else view.once(nos)
-        shown, ends = lookup.memories(view, listed), unfiltered.end_dates(request.db, listed)
+        shown, ends = lookup.memories(view, listed), memories.end_dates(view, listed)
         approved = {memory.id for memory in shown}
         for no, memory in zip(listed, shown, strict=True):
             memory.conflicts = [id for id in memory.conflicts if id in approved]
@@ -128,7 +128,7 @@ def _propose_edit(writing: Writing, edit: Edit) -> str | None:
     targets = []
     if target and target.memory and target.state in ("held", "approved"):
         path, targets, old = target.workarea, [target], redraft(writing, target.memory)
-        waiting = folders.proposed_wordings(writing.db, target.id, by.name)
+        waiting = unfiltered.earlier_edits(writing.db, target.id, by.name)
         if one_line(writing.home.redact(edit.text)) in map(one_line, (old.text, *waiting)):
             return None
         if not edit.text:

@@ -23,7 +23,6 @@ from troth.runtime.operation import operation
 from troth.runtime.request import Request
 from troth.runtime.writing import Writing
 from troth.store.queries import memories, proposals, unfiltered
-from troth.store.queries import patches as stored
 from troth.store.queries.proposals import Record, Visible
 
 Risk = Literal["low", "medium", "high"]
@@ -186,7 +185,7 @@ def revert_patch(caller: Caller, id: str, *, workarea: str | None = None) -> Dif
     with caller.writing(workarea) as writing:
         check_decides(writing.key, approving=True)
         found = _require(writing, id, "applied")
-        for earlier in _patches(writing, stored.reverting(writing.db, found.id)):
+        for earlier in _patches(writing, proposals.patches_reverting(writing.db, found.id)):
             if earlier.state == "proposed":
                 return diff(writing, earlier.id)
         undoing = propose_undoing(writing, _members(writing, found.id))
@@ -232,14 +231,14 @@ def _require(request: Request, id: str, *states: PatchState) -> Patch:
 
 
 def _members(request: Request, id: str) -> list[Record]:
-    [found] = stored.in_workareas(request.db, request.reviewable(), [id])
+    [found] = proposals.patches(request.db, request.reviewable(), [id])
     return unfiltered.records(request.db, found.members.split())
 
 
 def _patches(request: Request, ids: list[str] | None = None) -> list[Patch]:
     """Those that the caller reviews every part of."""
     found, reviewed = [], request.reviewable()
-    for row in stored.in_workareas(request.db, reviewed, ids):
+    for row in proposals.patches(request.db, reviewed, ids):
         members = unfiltered.records(request.db, row.members.split())
         if reviewed.issuperset(record.workarea for record in members):
             state, cause = _state(request, row.id, members, row.created_at)

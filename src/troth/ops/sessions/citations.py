@@ -8,8 +8,7 @@ from troth.model.workarea import lineage
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.writing import Writing
-from troth.store.queries import extracting, memories
-from troth.store.queries import layouts as stored
+from troth.store.queries import extracting, folders, memories
 from troth.store.queries.extracting import Pending
 
 
@@ -25,7 +24,7 @@ def record_layouts(caller: Caller, layouts: list[Layout], *, workarea: str | Non
         writing.check_writer()
         for layout in layouts:
             file = writing.key.person, writing.here, writing.journal.fingerprint(layout.name)
-            stored.save_layout(writing.db, file, writing.now, layout.ids)
+            folders.save_layout(writing.db, file, writing.now, layout.ids)
 
 
 def count_citations(writing: Writing, session: Pending, start: int, end: int) -> int:
@@ -48,6 +47,6 @@ def _on_lines(writing: Writing, cited: Lines, path: str, at: int) -> list[str]:
     """As the file was when the reply was written, in the folder nearest to the session."""
     for workarea in (*lineage(path), writing.root):
         file = writing.key.person, workarea, writing.journal.fingerprint(cited.file)
-        if (ids := stored.layout(writing.db, file, at)) is not None:
+        if (ids := folders.layout(writing.db, file, at)) is not None:
             return ids[cited.first - 1 : cited.last] if cited.last <= len(ids) else []
     return []

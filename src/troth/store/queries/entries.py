@@ -8,11 +8,6 @@ from troth.store.view import NEVER
 _BATCH = 200
 
 
-def first_hash(db: Database) -> str:
-    """It tells this store from any other."""
-    return str(db.value("SELECT hash FROM journal WHERE seq = 1"))
-
-
 def newest_first(
     db: Database, before: int, about: list[str]
 ) -> Iterator[list[tuple[int, str, str, str]]]:

@@ -1,6 +1,5 @@
 """A person's own sessions and their turns, in the workareas of a view."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from troth.model.episode import Role
@@ -17,22 +16,6 @@ class StoredTurn(NamedTuple):
     at: int
     host: str | None
     workarea: str
-
-
-class ReadSession(NamedTuple):
-    """A session that an extractor has read."""
-
-    no: int
-    name: str
-    workarea: str
-    host: str | None
-    path: str | None
-    cwd: str | None
-    branch: str | None
-    started_at: int
-    last_at: int
-    recap: str | None  # JSON
-    opening: str | None  # the start of the first request
 
 
 def _turns(view: View, where: str, *parameters: object, rest: str = "") -> list[StoredTurn]:
@@ -87,31 +70,6 @@ def workarea_of(view: View, session: int) -> str | None:
     sql = "SELECT workarea FROM sessions WHERE no = ? AND person = ?"
     path: str | None = view.db.value(sql, session, view.person)
     return path if path in view.scope.workareas else None
-
-
-def read_sessions(view: View, paths: Sequence[str], opening: int) -> list[ReadSession]:
-    own, bound = view.own_turns()
-    rows = view.db.rows(
-        "SELECT s.no, s.name, s.workarea, s.host, s.path, s.cwd, s.branch, s.started_at, s.last_at,"
-        " (SELECT body FROM texts WHERE digest = s.summary),"
-        f" (SELECT SUBSTR(t.body, 1, {opening}) FROM episodes e JOIN texts t ON t.digest = e.text"
-        f"  WHERE e.session = s.no AND e.role = 'user' AND {own} ORDER BY e.position LIMIT 1)"
-        " FROM sessions s WHERE s.person = ? AND s.workarea IN (?*) AND s.erased = 0"
-        " AND s.extracted > 0 ORDER BY s.no",
-        *(*bound, view.person, list(view.scope.workareas.intersection(paths))),
-    )
-    return list(map(ReadSession._make, rows))
-
-
-def quoted_by(view: View, paths: Sequence[str]) -> list[tuple[int, str, str, str]]:
-    """The memories that quote the sessions of some workareas: session, id, text and state."""
-    return view.db.rows(
-        "SELECT s.no, m.id, m.text, m.state FROM evidence v JOIN episodes e ON e.no = v.episode"
-        " JOIN sessions s ON s.no = e.session JOIN memories m ON m.id = v.memory"
-        " WHERE s.person = ? AND s.workarea IN (?*) AND s.erased = 0 AND s.extracted > 0"
-        " AND m.state IN ('held', 'approved') AND +m.shelf IN (?*) ORDER BY m.no",
-        *(view.person, list(paths), list(view.shelves)),
-    )
 
 
 def of_own_session(view: View, name: str) -> list[StoredTurn]:

@@ -1,4 +1,4 @@
-"""What a memory folder shows besides memories: its projects, and its person's sessions."""
+"""What a memory folder shows besides memories: its projects, its sessions and its layouts."""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -39,7 +39,7 @@ def sessions(view: View, paths: list[str], opening: int) -> list[Session]:
         f" (SELECT SUBSTR(t.body, 1, {opening}) FROM episodes e JOIN texts t ON t.digest = e.text"
         "  WHERE e.session = s.no AND e.role = 'user' ORDER BY e.position LIMIT 1)"
         f" FROM sessions s WHERE {_READ} ORDER BY s.no",
-        *(view.person, paths),
+        *(view.person, list(view.scope.workareas.intersection(paths))),
     )
     return [*map(Session._make, rows)]
 
@@ -69,11 +69,23 @@ def store_identity(db: Database) -> str:
     return str(db.value("SELECT hash FROM journal WHERE seq = 1"))
 
 
-def proposed_wordings(db: Database, id: str, proposer: str) -> list[str]:
-    """A key's held and rejected new texts for a memory. A retirement's is empty."""
-    return db.column(
-        "SELECT COALESCE(m.text, '') FROM targets t JOIN proposals p ON p.id = t.proposal"
-        " LEFT JOIN memories m ON m.id = p.id"
-        " WHERE t.target = ? AND p.proposer = ? AND p.state IN ('held', 'rejected')",
-        *(id, proposer),
-    )
+File = tuple[str, str, int]  # person, workarea, and the fingerprint of the file's name
+
+_VERSIONS = 20  # of one file, that a citation can still be checked against
+_OF_FILE = "person = ? AND workarea = ? AND file = ?"
+
+
+def layout(db: Database, file: File, at: int) -> list[str] | None:
+    """The id on each line as the file was at a moment, or an empty string."""
+    sql = f"SELECT ids FROM layouts WHERE {_OF_FILE} AND at <= ? ORDER BY at DESC LIMIT 1"
+    ids = db.value(sql, *file, at)
+    return None if ids is None else ids.split(" ")
+
+
+def save_layout(db: Database, file: File, at: int, lines: list[str]) -> None:
+    ids = " ".join(lines)
+    earlier = db.rows(f"SELECT at, ids FROM layouts WHERE {_OF_FILE} ORDER BY at DESC", *file)
+    if ids != earlier[0][1] if earlier else any(lines):
+        db.run("INSERT INTO layouts VALUES (?, ?, ?, ?, ?)", *file, at, ids)
+        for old, _ in earlier[_VERSIONS - 1 :]:
+            db.run(f"DELETE FROM layouts WHERE {_OF_FILE} AND at = ?", *file, old)

@@ -40,6 +40,7 @@ def expire_caches(db: Database) -> None:
     db.run("UPDATE head SET directory_stamp = ?", os.urandom(32).hex())
 
 
-def file_is_sound(db: Database) -> bool:
-    """A quick check of SQLite's pages. PostgreSQL checks its own as it reads them."""
-    return db.dialect != "sqlite" or db.value("PRAGMA quick_check(1)") == "ok"
+def file_is_sound(db: Database, *, thorough: bool = False) -> bool:
+    """A check of SQLite's pages. PostgreSQL checks its own as it reads them."""
+    check = "PRAGMA integrity_check(1)" if thorough else "PRAGMA quick_check(1)"
+    return db.dialect != "sqlite" or db.value(check) == "ok"

@@ -72,6 +72,11 @@ def workareas(view: View, nos: list[int]) -> dict[int, str]:
     return dict(view.select("m.no, m.workarea", "m.no IN (?*)", nos))
 
 
+def end_dates(view: View, nos: list[int]) -> dict[int, int]:
+    """When each stops being valid, of those that were superseded only from a date."""
+    return dict(view.select("m.no, m.holds_until", "m.no IN (?*) AND m.state = 'retired'", nos))
+
+
 def with_ids(view: View, ids: list[str]) -> list[tuple[int, str, str, str]]:
     """Each one's number, id, workarea and state, oldest first."""
     columns = "m.no, m.id, m.workarea, m.state"

@@ -1,4 +1,4 @@
-"""Proposals, and the memories that share their ids, as one reader may see them."""
+"""Proposals, the memories that share their ids, and patches, as one reader may see them."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
@@ -166,3 +166,31 @@ def targets(db: Database, ids: Sequence[str]) -> dict[str, list[str]]:
 def aiming_at(db: Database, id: str) -> list[str]:
     """The ids of the proposals that have this one as a target."""
     return db.column("SELECT proposal FROM targets WHERE target = ?", id)
+
+
+class StoredPatch(NamedTuple):
+    id: str
+    name: str
+    workarea: str
+    author: str
+    created_at: int
+    reverts: str | None
+    members: str  # ids, between spaces
+
+
+def patches(
+    db: Database, paths: Collection[str], ids: list[str] | None = None
+) -> list[StoredPatch]:
+    """All of them, or those with these ids. Newest first."""
+    where, bound = ("TRUE", []) if ids is None else ("h.id IN (?*)", [ids])
+    rows = db.rows(
+        "SELECT h.id, COALESCE(t.body, ''), h.workarea, h.author, h.created_at, h.reverts,"
+        f" h.members FROM patches h LEFT JOIN texts t ON t.digest = h.name WHERE {where}"
+        " AND h.workarea IN (?*) ORDER BY h.created_at DESC",
+        *(*bound, list(paths)),
+    )
+    return list(map(StoredPatch._make, rows))
+
+
+def patches_reverting(db: Database, id: str) -> list[str]:
+    return db.column("SELECT id FROM patches WHERE reverts = ?", id)
