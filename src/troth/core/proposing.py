@@ -214,7 +214,7 @@ def _cleaned(writing: Writing, trigger: Trigger | None) -> Trigger | None:
         tuple(map(writing.clean, patterns))
         for patterns in (trigger.paths, trigger.commands, trigger.errors)
     )
-    return Trigger(paths, commands, errors, trigger.enforce)
+    return Trigger(paths, commands, errors, trigger.enforce, trigger.sure)
 
 
 def fingerprint_of(writing: Writing, text: str, claim: Claim | None) -> int:
@@ -305,6 +305,11 @@ def reinforce_with(writing: Writing, id: str, repeat: Record, by: Key) -> None:
     quotes = [quote for quote in _stored_quotes(writing, repeat.id) if not quote.premise]
     signal: Signal = "reinforced" if any(q.source == "user" for q in quotes) else "repeated"
     writing.append(events.Signalled(id, signal, _citations(writing, quotes)), by)
+
+
+def count_again(writing: Writing, id: str, quotes: list[Quote], by: Key) -> None:
+    """Give a lesson more of the failures that it counts."""
+    writing.append(events.Signalled(id, "repeated", _citations(writing, quotes)), by)
 
 
 def _evidence_for(workarea: str, draft: Draft, said_in: str) -> list[Quote]:

@@ -65,9 +65,9 @@ _CAUSES: dict[Cause, str] = {
 }
 _WORK = (
     r"^\s*(?:--- fail|fail(?:ed)?\b(?!:| to|.*\[setup failed\]|$)|\(fail\)|not ok |[✗✕×●] |panic:)"
-    r"|^\S+\.\w+[:(]\d+[:,]\d+|^\s*\d+:\d+\s+(?:error|warning)|error(?: ts\d+|\[e\d+\])"
+    r"|^(?:\[\S+\] )?\S+\.\w+[:(]\d+[:,]\d+|^\s*\d+:\d+\s+(?:error|warning)|error(?: ts\d+|\[e\d+\])"
     r"|assertionerror|\b[1-9]\d* (?:tests? )?fail(?:ed|ing|ures?)?\b|^conflict \(|could not apply"
-    r"|code style issues|would reformat|^found \d+ errors?"
+    r"|code style issues|would reformat|^\[failed\]|^found \d+ errors?"
 )
 _NETWORK = (
     r"timed? ?out|econnreset|etimedout|enotfound|eai_again|could not resolve host|rate limit"
@@ -109,22 +109,25 @@ def error_of(output: str) -> Error:
     )
     for cause, wording in fallbacks:
         for line in lines:
-            if re.search(wording, line, re.I):
+            if re.search(wording, line, re.I) and (cause != "other" or _is_message(line, False)):
                 return Error(line, signature(line), cause)
     return Error("", "", "other")
 
 
 def hidden_error(output: str) -> Error | None:
-    """The error of a command that a pipe made look successful, if it prints little else."""
-    opening = output[:200].lower()
-    if not re.match(r"\(eval\):|(?:/\w+/)*[\w.-]+: |unknown |usage:", opening):
-        return None
-    error = error_of(output[:200].partition("\n")[0])
-    return error if error.cause in ("quoting", "program", "usage") else None
+    """The error of a command that a pipe made look successful, if its output opens with it."""
+    for line in output[:600].split("\n", 5)[:5]:
+        if re.match(r"(?i)\(eval\):|(?:/\w+)*/?[a-z][\w-]*: |unknown |npm err", line):
+            error = error_of(line)
+            is_help = error.signature.startswith("usage:")
+            if error.cause in ("quoting", "program", "usage", "setup") and not is_help:
+                return error
+    return None
 
 
 def signature(line: str) -> str:
     line = re.sub(_SHELL_PREFIX, lambda found: "cd: " if found[1] else "", line).lower()
+    line = re.sub(r"^/\S*/(?=[\w.-]+: )", "", line)  # a program that names itself by its path
     line = re.sub(r"(no matches found|bad pattern): .*", r"\1: *", line)
     return re.sub(r"\*(?:[ :,]*\*)+", "*", re.sub(_VARYING, "*", line)).strip()
 

@@ -41,6 +41,7 @@ class Trigger(Struct, frozen=True, omit_defaults=True):
     commands: tuple[str, ...] = ()  # a program, with the words and flags that must come with it
     errors: tuple[str, ...] = ()
     enforce: Literal["ask", "deny"] | None = None
+    sure: bool = False  # such commands have nearly always failed, so a hook may turn one back
 
 
 class Evidence(Struct, kw_only=True):

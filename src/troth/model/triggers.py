@@ -88,11 +88,10 @@ def _condition(condition: str, command: Command) -> bool:
         return bool(command.folder == ("" if value == "." else value.strip("/")))
     if name == "path-from-top" and command.folder:
         first = command.folder.partition("/")[0]
-        paths = (word.text.removeprefix("./") for word in command.words)
-        return any(
-            path.startswith(f"{first}/") or (command.program == "cd" and path == first)
-            for path in paths
-        )
+        paths = [word.text.removeprefix("./") for word in command.words]
+        if command.program == "cd" and paths and f"/{command.folder}".endswith(f"/{paths[-1]}"):
+            return True
+        return any(path.startswith(f"{first}/") for path in paths)
     return False
 
 

@@ -65,7 +65,7 @@ CREATE INDEX episodes_by_fingerprint ON episodes (fingerprint);
 CREATE INDEX episodes_by_change ON episodes (changed);
 CREATE TABLE work (
     episode BIGINT NOT NULL, part BIGINT NOT NULL, session BIGINT NOT NULL, action TEXT NOT NULL,
-    subject TEXT NOT NULL, outcome TEXT NOT NULL, result BIGINT, error TEXT,
+    subject TEXT NOT NULL, outcome TEXT NOT NULL, result BIGINT, error TEXT, cause TEXT,
     PRIMARY KEY (episode, part));
 CREATE INDEX work_by_session ON work (session, action);
 CREATE INDEX work_that_failed ON work (session, action, error) WHERE error IS NOT NULL;

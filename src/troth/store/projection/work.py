@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from troth.model import calls
-from troth.model.failures import error_of, hidden_error
+from troth.model.failures import Error, error_of, hidden_error
 from troth.store.projection.change import Change
 
 _LOOK_BACK = 200  # turns, for the call of a result that arrives in a later entry
@@ -43,12 +43,14 @@ def record(change: Change, session: int, start: int, end: int) -> None:
     for call, result in pairs:
         action, subjects = _subjects(parsed[call.no])
         outcome, error = _outcome(result, outputs.get(result.text) if result else None)
+        _, signature, cause = error or (None, None, None)
+        ending = outcome, result.no if result else None, signature, cause
         for part, subject in enumerate(subjects):
-            ending = outcome, result.no if result else None, error
             new.append((call.no, part, session, action, subject, *ending))
     change.db.run_many(
-        "INSERT INTO work VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (episode, part) DO UPDATE"
-        " SET outcome = excluded.outcome, result = excluded.result, error = excluded.error",
+        "INSERT INTO work VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (episode, part) DO UPDATE"
+        " SET outcome = excluded.outcome, result = excluded.result, error = excluded.error,"
+        " cause = excluded.cause",
         new,
     )
 
@@ -80,12 +82,12 @@ def _subjects(call: calls.Call) -> tuple[str, tuple[str, ...]]:
     return "read", call.paths if any(word in tool for word in _READS) else ()
 
 
-def _outcome(result: _Step | None, output: str | None) -> tuple[str, str | None]:
+def _outcome(result: _Step | None, output: str | None) -> tuple[str, Error | None]:
     if result is None:
         return "ok", None
     if result.kind == "result":
         hidden = hidden_error(output) if output else None
-        return ("failed", hidden.signature) if hidden else ("ok", None)
+        return ("failed", hidden) if hidden else ("ok", None)
     if result.kind == "declined" or any(mark in (output or "")[:80] for mark in _NEVER_RAN):
         return "stopped", None
-    return "failed", error_of(output).signature if output else None
+    return "failed", error_of(output) if output else None

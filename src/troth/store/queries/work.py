@@ -42,6 +42,7 @@ class Run(NamedTuple):
     outcome: Outcome
     result: int | None  # the episode with its output
     error: str | None  # a signature, from `model.failures`
+    cause: str | None  # a `Cause` from there
 
 
 def sessions(view: View, workareas: Sequence[str]) -> dict[int, Session]:
@@ -87,8 +88,8 @@ def files(
 def _runs(view: View, among: Sequence[int], where: str, *parameters: object) -> list[Run]:
     own, bound = view.own_turns()
     rows = view.db.rows(
-        "SELECT w.episode, w.session, e.position, e.at, w.subject, w.outcome, w.result, w.error"
-        " FROM work w JOIN episodes e ON e.no = w.episode WHERE w.session IN (?*)"
+        "SELECT w.episode, w.session, e.position, e.at, w.subject, w.outcome, w.result, w.error,"
+        " w.cause FROM work w JOIN episodes e ON e.no = w.episode WHERE w.session IN (?*)"
         f" AND w.action = 'run' AND {where} AND {own} ORDER BY e.at, w.episode",
         *(list(among), *parameters, *bound),
     )
