@@ -112,9 +112,8 @@ def _session(graph: Callable[[], str | bytes], fingerprint: str) -> Any:
     except Exception:  # noqa: BLE001 - the library has no base class for its errors
         import shutil
 
-        shutil.rmtree(
-            folder, ignore_errors=True
-        )  # the copy is damaged; the next load makes it anew
+        # The copy is damaged. The next load makes it anew.
+        shutil.rmtree(folder, ignore_errors=True)
         return start(graph(), levels.ORT_ENABLE_EXTENDED)
 
 

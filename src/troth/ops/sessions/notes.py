@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from troth.store.queries import episodes
 from troth.capture.injected import strip_injected
 from troth.core.proposing import ErasedBefore
 from troth.model.dates import from_micros
@@ -116,8 +117,8 @@ def notes(
     with caller.reading(workarea) as request:
         when = micros(day)
         name = f"notes/{from_micros(request.now if when is None else when):%Y-%m-%d}"
-        where = "s.person = ? AND s.name = ?"
-        return Results(episodes(request, where, request.key.person, name, rest="ORDER BY e.no"))
+        found = episodes.of_own_session(request.view("search"), name)
+        return Results([as_episode(turn) for turn in found])
 
 
 @operation("reads")
@@ -125,24 +126,11 @@ def episode(caller: Caller, id: str, *, workarea: str | None = None) -> Episode:
     """One whole turn or note, by the id that a session search gave."""
     digits = id.strip().lower().removeprefix("e_")
     with caller.reading(workarea) as request:
-        valid = digits.isdecimal() and len(digits) < 19
-        for found in episodes(request, "e.no = ?", int(digits)) if valid else ():
-            return found
+        nos = [int(digits)] if digits.isdecimal() and len(digits) < 19 else []
+        for turn in episodes.by_number(request.view("search"), nos).values():
+            return as_episode(turn)
     raise NotFound("episode.not_found", f"There is no {id[:40]!r} here.", "Check the id.")
 
 
-def episodes(
-    request: Request,
-    where: str,
-    *parameters: object,
-    rest: str = "",
-    shelves: frozenset[int] | None = None,
-) -> list[Episode]:
-    """The turns that a search from here covers, of those in `episodes e` and `sessions s`."""
-    rows = request.db.rows(
-        "SELECT e.no, s.name, e.role, t.body, e.at FROM sessions s"
-        " JOIN episodes e ON e.session = s.no JOIN texts t ON t.digest = e.text"
-        f" WHERE {where} AND +e.shelf IN (?*) {rest}",
-        *(*parameters, list(request.view("search").shelves if shelves is None else shelves)),
-    )
-    return [Episode(f"e_{no}", s, role, text, from_micros(at)) for no, s, role, text, at in rows]
+def as_episode(turn: episodes.StoredTurn) -> Episode:
+    return Episode(f"e_{turn.no}", turn.session, turn.role, turn.text, from_micros(turn.at))
