@@ -100,6 +100,11 @@ class Home:
         chosen = self.setting("TROTH_SIGNING_KEY_FILE") or "signing.key"
         return os.path.join(self.path, os.path.expanduser(chosen))
 
+    @property
+    def holds_signing_key(self) -> bool:
+        """A key that its owner keeps elsewhere is left out of the backups that nobody asked for."""
+        return os.path.dirname(self.signing_key_path) == self.path
+
     @cached_property
     def signer(self) -> "Signer":
         from troth.store.chain import Signer

@@ -89,6 +89,4 @@ def _back_up_once(home: "Home", db: Database) -> str:
     if os.path.isdir(path):
         return path
     backups.remove_drafts(path)
-    # A key that its owner keeps outside the home is not copied into it unasked.
-    in_home = os.path.dirname(home.signing_key_path) == home.path
-    return backups.back_up(home, path, with_key=in_home)
+    return backups.back_up(home, path, with_key=home.holds_signing_key)

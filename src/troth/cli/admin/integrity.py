@@ -1,5 +1,6 @@
 """Verifying, rebuilding, backing up and erasing."""
 
+from datetime import UTC, datetime
 from typing import Any
 
 import click
@@ -54,11 +55,18 @@ def _show_verified(verified: Verified) -> None:
 
 
 @command()
-def rebuild(run: Run) -> None:
+@click.option("--new-key", is_flag=True, help="Replace a signing key that is lost.")
+@click.option("--fix-clock", is_flag=True, help="Date today what a wrong clock dated later.")
+def rebuild(run: Run, new_key: bool, fix_clock: bool) -> None:
     """Remake the tables and index from the journal."""
-    run.confirm("Back up the store, then remake its tables and search index?")
+    steps = ["Back up the store"]
+    if new_key:
+        steps.append("sign its history with a new key")
+    if fix_clock:
+        steps.append(f"take it that today is {day(datetime.now(UTC))}")
+    run.confirm(f"{', '.join(steps)}, then remake its tables and search index?")
     with run.progress("Rebuilding"):
-        rebuilt = run.memory.rebuild()
+        rebuilt = run.memory.rebuild(new_key=new_key, fix_clock=fix_clock)
     entries = count(rebuilt.entries, "entry")
     run.show(rebuilt, lambda _: say(f"Rebuilt from {entries}. The backup is {rebuilt.backup}"))
 
@@ -68,7 +76,10 @@ def rebuild(run: Run) -> None:
 def backup(run: Run, folder: str | None) -> None:
     """Copy the store and its signing key to a folder."""
     run.before_writing()
-    run.show(run.memory.backup(folder), lambda made: say(f"Backed up to {made.path}"))
+    made = run.memory.backup(folder)
+    run.show(made, lambda _: say(f"Backed up to {made.path}"))
+    if not made.signing_key:
+        say("The signing key is missing, so the backup has none. Run `troth doctor`.", err=True)
 
 
 @command()

@@ -147,7 +147,7 @@ def _remove_copies(home: Home) -> list[str]:
                 stale = backups.own_backups(home, lacking=queries.last_erasure(db))
         if stale:
             backups.check_journal(home, "They may be the only sound copies.")
-            backups.back_up(home)
+            backups.back_up(home, with_key=home.holds_signing_key)
         for folder in stale:
             shutil.rmtree(folder)
     except (TrothError, OSError) as error:
