@@ -10,7 +10,7 @@ from troth.runtime.deferred import Deferred
 from troth.runtime.home import StrPath, has_folders, home_path
 from troth.runtime.operation import Client, Connection, Operation
 from troth.runtime.pacing import Paced
-from troth.runtime.unfinished import is_abandoned
+from troth.runtime.unfinished import is_unfinished
 
 if TYPE_CHECKING:
     import troth.ops.access.keys
@@ -259,7 +259,7 @@ def open(
     """
     connection = connect(home, key, workarea=workarea, cwd=cwd, agent=agent)
     memory = Troth(connection, home).keep_folders_current()
-    if is_abandoned(memory.home, "store") or is_abandoned(memory.home, "folders"):
+    if is_unfinished(memory.home):
         from troth.workflows.erasing import finish_abandoned
 
         finish_abandoned(memory)

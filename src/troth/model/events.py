@@ -43,6 +43,7 @@ class SessionWords(Record):
     path: str | None = None
     cwd: str | None = None
     branch: str | None = None
+    started_by: str | None = None  # the name of the session that this subagent works for
 
 
 class RecapWords(Record):

@@ -3,8 +3,13 @@
 import re
 
 
-def possible_parents(name: str, host: str | None, path: str | None) -> set[str]:
-    """Claude Code's subagent is `PARENT.AGENT`. Others lie in a folder named after the parent."""
+def possible_parents(
+    name: str, host: str | None, path: str | None, started_by: str | None
+) -> set[str]:
+    """Codex and OpenCode name the parent. Claude Code's subagent is called `PARENT.AGENT`, and
+    other hosts keep theirs in a folder named after the parent."""
+    if started_by:
+        return {started_by}
     if host in (None, "generic") or path is None:
         return set()
     folders = re.split(r"[/\\]", path)[-4:-1]

@@ -53,7 +53,7 @@ CREATE TABLE sessions (
     no {key}, person TEXT NOT NULL, workarea TEXT NOT NULL, name TEXT NOT NULL,
     host TEXT, path TEXT, cwd TEXT, branch TEXT, turns BIGINT NOT NULL, extracted BIGINT NOT NULL,
     started_at BIGINT NOT NULL, last_at BIGINT NOT NULL, details TEXT, summary TEXT,
-    erased BIGINT NOT NULL);
+    started_by TEXT, erased BIGINT NOT NULL);
 CREATE INDEX sessions_by_name ON sessions (person, name);
 CREATE TABLE episodes (
     no {key}, shelf BIGINT, session BIGINT NOT NULL, position BIGINT NOT NULL,

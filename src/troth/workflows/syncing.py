@@ -165,5 +165,6 @@ def _origin(batch: Batch, file: Path, *, named: bool) -> storing.Origin:
         branch=info.branch,
         place=place,
         parents=info.parents,
+        started_by=info.started_by,
         in_host_folder=transcripts.in_host_folder(file),
     )

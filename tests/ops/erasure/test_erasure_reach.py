@@ -121,6 +121,19 @@ def test_a_session_takes_its_subagents_and_its_path_does_not_return(memory, clau
     ] == []
 
 
+def test_a_codex_session_takes_the_subagents_of_its_subagents(memory, tmp_path):
+    for name, parent in (("a1", None), ("b2", "a1"), ("c3", "b2"), ("d4", None)):
+        meta = {"id": name, "parent_thread_id": parent, "source": parent and {"subagent": "review"}}
+        message = {"type": "user_message", "message": f"Check the Hollingsworth deal {name}"}
+        records = [("session_meta", meta), ("event_msg", message)]
+        lines = (json.dumps({"type": kind, "payload": payload}) + "\n" for kind, payload in records)
+        (tmp_path / f"rollout-{name}.jsonl").write_text("".join(lines))
+    memory.sync_sessions(tmp_path.glob("rollout-*"))
+    assert memory.erase(session="a1").sessions == 3
+    assert said(memory, "Hollingsworth") == ["Check the Hollingsworth deal d4"]
+    assert memory.verify().ok
+
+
 def test_other_transcripts_are_not_read_again_after_an_erasure(memory, claude, monkeypatch):
     claude("s1", "Look into the Hollingsworth numbers")
     claude("s10", "The login page is slow")

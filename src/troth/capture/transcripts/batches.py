@@ -25,6 +25,7 @@ class SessionInfo(Struct, frozen=True):
     branch: str | None = None
     remote: str | None = None
     parents: tuple[str, ...] = ()
+    started_by: str | None = None
 
 
 class Problem(Struct, frozen=True):
@@ -94,7 +95,9 @@ class Collector:
     def take(self, resume: str | None = None) -> Batch:
         it = self.reader
         assert it and it.name
-        session = SessionInfo(it.name, it.host, it.cwd, it.branch, it.remote, (*it.parents,))
+        session = SessionInfo(
+            it.name, it.host, it.cwd, it.branch, it.remote, (*it.parents,), it.started_by
+        )
         batch = Batch(session, self._turns, self.problems, resume, self._resumed)
         self._turns, self.problems, self._characters = [], [], 0
         return batch

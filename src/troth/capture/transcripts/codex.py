@@ -62,6 +62,9 @@ class Codex(Reader):
         if remote := string(dig(meta, "git", "repository_url")):
             self.remote = redact(without_credentials(remote))
         self.delegated = dig(meta, "source", "subagent") is not None
+        if self.delegated:
+            spawn = dig(meta, "source", "subagent", "thread_spawn", "parent_thread_id")
+            self.started_by = string(meta.get("parent_thread_id") or spawn)
         if isinstance(ordinal := meta.get("subagent_history_start_ordinal"), int):
             self.first_ordinal = min(max(ordinal, 0), 1 << 60)
 

@@ -35,7 +35,8 @@ class OpenCode(Reader):
             yield record
             return
         self.name, self.cwd = string(record.get("id")), string(record.get("directory"))
-        self.delegated = bool(record.get("parentID"))
+        self.started_by = string(record.get("parentID"))
+        self.delegated = bool(self.started_by)
         self.from_run = _is_from_run(record.get("permission"))
         for message in sorted(self._files("message", self.name), key=_created):
             yield {**message, "parts": self._files("part", message.get("id"))}
@@ -125,6 +126,7 @@ def sessions(db: "apsw.Connection") -> Iterator[Stored]:
                     name=string(name),
                     cwd=string(directory),
                     delegated=bool(parent),
+                    started_by=string(parent),
                     from_run=_is_from_run(cell(rules)),
                 )
                 yield Stored(reader, version, messages(db, name))

@@ -32,6 +32,7 @@ class Reader(Struct, kw_only=True, omit_defaults=True):
     remote: str | None = None
     parents: list[str] = []  # the sessions whose history a fork may begin with
     delegated: bool = False  # a subagent's session, whose prompts an agent wrote
+    started_by: str | None = None  # the session that this subagent works for, where it says so
     prompted: bool = False
     extraction: bool = False  # Troth's own call to a model
     recognised: bool = False

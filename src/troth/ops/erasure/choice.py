@@ -145,7 +145,8 @@ class Choice:
                 other
                 for other in queries.sessions(self.db, self.person, anywhere, _clues(parent.name))
                 if other.host == parent.host
-                and parent.name in possible_parents(other.name, other.host, other.path)
+                and parent.name
+                in possible_parents(other.name, other.host, other.path, other.started_by)
                 and other not in found
             ]
         self._take_sessions(found)

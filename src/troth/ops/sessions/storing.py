@@ -36,6 +36,7 @@ class Origin(Struct, kw_only=True):
     branch: str | None = None
     place: Place | None = None  # None for the caller's own
     parents: tuple[str, ...] = ()  # the sessions that it was forked from
+    started_by: str | None = None  # the session that this subagent works for
     in_host_folder: bool = False  # as a member's machine saw it
 
 
@@ -122,6 +123,7 @@ def store_turns(
         if origin:
             branch = origin.branch and erased.cut(writing.home.redact(origin.branch))
             words = events.SessionWords(name, origin.host, origin.path, origin.cwd, branch)
+            words.started_by = origin.started_by and writing.home.redact(origin.started_by)
         session = Session(writing.next_no("sessions"), path, 0, at)
         writing.append(events.SessionOpened(session.no, person, path, journal.seal(words), at))
     sources = _sources(writing, origin)
@@ -183,7 +185,7 @@ def _is_orphan(writing: Writing, name: str, origin: Origin) -> bool:
     """Whether it is a subagent of a session that was erased."""
     return any(
         writing.is_blocked(writing.root, writing.key.person, "parent", origin.host, parent)
-        for parent in possible_parents(name, origin.host, origin.path)
+        for parent in possible_parents(name, origin.host, origin.path, origin.started_by)
     )
 
 

@@ -72,7 +72,7 @@ def _erased(change: Change, event: events.Erased) -> None:
     db.run("UPDATE evidence SET episode = NULL WHERE episode IN (?*)", event.episodes)
     db.run(
         "UPDATE sessions SET name = '', host = NULL, path = NULL, cwd = NULL, branch = NULL,"
-        " details = NULL, erased = 1 WHERE no IN (?*)",
+        " started_by = NULL, details = NULL, erased = 1 WHERE no IN (?*)",
         event.sessions,
     )
     for table, key, column, copies in _PLACES:

@@ -61,6 +61,7 @@ class Session(NamedTuple):
     path: str | None
     cwd: str | None
     branch: str | None
+    started_by: str | None
 
 
 class Turn(NamedTuple):
@@ -245,11 +246,12 @@ def text(db: Database, digest: str) -> str:
 def sessions(
     db: Database, person: str, within: list[str], clues: Collection[str] | None = None
 ) -> list[Session]:
-    """With `clues`, those that may have one in their name, path, folder or branch."""
-    said = "name" + "".join(f" || ' ' || COALESCE({c}, '')" for c in ("path", "cwd", "branch"))
+    """With `clues`, those that may have one in their name, path, folder, branch or parent."""
+    optional = ("path", "cwd", "branch", "started_by")
+    said = "name" + "".join(f" || ' ' || COALESCE({column}, '')" for column in optional)
     test, patterns = ("TRUE", []) if clues is None else _mentioning(f"({said})", clues)
     rows = db.rows(
-        "SELECT no, details, name, host, path, cwd, branch FROM sessions"
+        "SELECT no, details, name, host, path, cwd, branch, started_by FROM sessions"
         f" WHERE person = ? AND erased = 0 AND workarea IN (?*) AND {test}",
         *(person, within, *patterns),
     )
