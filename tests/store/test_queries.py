@@ -85,10 +85,8 @@ def test_only_the_write_path_imports_the_unfiltered_reads():
             if isinstance(node, ast.ImportFrom) and node.module.startswith("troth.store.queries")
             for part in (node.module.rpartition(".")[2], *(alias.name for alias in node.names))
         }
-        writes = name.startswith(("core/", "store/", "ops/erasure/")) or "writing" in text
-        assert (
-            writes or name == "ops/portability/exporting.py" or imported.isdisjoint(UNFILTERED)
-        ), name
+        writes = name.startswith(("core/", "store/", "ops/erasure/")) or "writing" in text.lower()
+        assert writes or imported.isdisjoint(UNFILTERED), name
 
 
 def test_only_the_visibility_rule_calls_a_record_visible():

@@ -8,7 +8,7 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from troth.client import Troth
-from troth.web.calls import authenticate, caller_of, in_thread
+from troth.web.calls import authenticate, caller_of, check_query, in_thread
 from troth.web.guard import MAX_BODY
 
 if TYPE_CHECKING:
@@ -31,6 +31,7 @@ class Endpoint:
         workarea = request.query_params.get("workarea")
         caller = scope["caller"] = caller_of(request, workarea=workarea, agent="mcp")
         await in_thread(lambda: authenticate(caller))
+        check_query(request, "workarea")
         server = await in_thread(_server)
 
         from mcp.server.transport_security import TransportSecuritySettings

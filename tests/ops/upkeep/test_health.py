@@ -161,3 +161,11 @@ def test_memory_text_is_printed_only_when_asked_for(cli, memory, agent, repeated
     memory.curate()
     ran = cli(*line.split(), *form.split(), "--yes")
     assert ran.status == 0 and ("bluefinch" in ran.out + ran.err) == ("--text" in line)
+
+
+def test_diagnostics_count_disputes_as_status_and_conflicts_do(memory):
+    path = memory.create_workarea("shop").path
+    for plan in ("gold", "tin"):
+        memory.remember(about="ana", claim=f"plan={plan}", workarea=path)
+    assert faults(memory.diagnostics())["disputes"].message == "1 pair in dispute."
+    assert memory.status().disputes == memory.conflicts().total == 1

@@ -17,7 +17,7 @@ from troth.runtime.arguments import Offset
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.store import bookmarks
-from troth.store.queries import episodes, portability, projects, scratchpad, unfiltered
+from troth.store.queries import episodes, memories, portability, projects, scratchpad
 
 _PAGE = 200
 
@@ -67,10 +67,8 @@ def memories_after(
         if not ids:
             return None
         records = [*lookup.visible(request, [*ids.values()]).values()]
-        evidence, ends = (
-            lookup.evidence(request, view, records),
-            unfiltered.end_dates(view.db, [*ids]),
-        )
+        evidence = lookup.evidence(request, view, records)
+        ends = memories.end_dates(view, [*ids])
         records.sort(key=lambda record: record.memory or 0)
         aliases = defaultdict(list)
         for alias, path in projects.aliases(request.db, request.key.person):

@@ -15,7 +15,8 @@ from troth.ops.upkeep.rules import Check, Preset
 from troth.runtime.arguments import Limit
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
-from troth.store.queries import upkeep
+from troth.store.queries import memories, upkeep
+from troth.store.view import View
 
 _STALE = Check("patches", "gone stale", "Run `troth curate`, or `troth apply-patch ID --reject`.")
 
@@ -128,6 +129,7 @@ def diagnostics(caller: Caller, *, workarea: str | None = None) -> Results[Findi
     with caller.reading(workarea) as request:
         scan = Scan(request)
         found = [_finding(rule.check, rule.find(scan)) for rule in rules.RULES if rule.check]
+        found.append(_disputes(scan.view))
     stale = (patch.id for patch in patches(caller, workarea=workarea) if patch.state == "stale")
     return Results([*found, _finding(_STALE, stale)])
 
@@ -169,6 +171,17 @@ def _patterns(changes: list[Change], text: bool) -> list[Pattern]:
         )
         for c in changes
     ]
+
+
+def _disputes(view: View) -> Finding:
+    """Counted in pairs, as `status` counts them and `conflicts` lists them."""
+    pairs = view.disputes()
+    if not pairs:
+        return Finding("disputes", "ok", "None in dispute.")
+    sides = memories.lines(view, [no for pair in pairs for no in (pair.memory, pair.other)])
+    message = f"{len(pairs):,} {'pair' if len(pairs) == 1 else 'pairs'} in dispute."
+    fix = "Run `troth conflicts`, and retire the wrong side."
+    return Finding("disputes", "warning", message, fix, [sides[no][0] for no in sorted(sides)])
 
 
 def _finding(check: Check, found: Iterable[Change | str]) -> Finding:

@@ -197,11 +197,6 @@ def without_evidence(scan: Scan) -> Iterator[str]:
     return (m.id for m in scan.memories if m.id in bare and m.workarea != UNIVERSE)
 
 
-def disputed(scan: Scan) -> Iterator[str]:
-    sides = {no for dispute in scan.view.disputes() for no in (dispute.memory, dispute.other)}
-    return (memory.id for memory in scan.memories if memory.no in sides)
-
-
 class Check(NamedTuple):
     """What `diagnostics` says of the memories that a rule finds."""
 
@@ -218,7 +213,6 @@ class Rule(NamedTuple):
 
 _ERASE = "Run `troth erase ID`, and change the secret."
 _RESTATE = "Say it again with `troth remember`, or run `troth retire ID`."
-_SETTLE = "Run `troth conflicts`, and retire the wrong side."
 _REVIEW = "Run `troth maintain`, or `troth feedback ID reinforced`."
 
 # Where two rules would change one memory, the earlier wins.
@@ -226,7 +220,6 @@ RULES = (
     Rule(with_secrets, (), Check("secrets", "with what looks like a secret", _ERASE)),
     Rule(without_evidence, (), Check("evidence", "without evidence", _RESTATE)),
     Rule(unfounded, ("maintenance",), Check("premises", "resting only on what has ended")),
-    Rule(disputed, (), Check("disputes", "in dispute", _SETTLE)),
     Rule(duplicates, ("maintenance", "consolidation"), Check("duplicates", "repeating another")),
     Rule(overdue, (), Check("reviews", "due for review", _REVIEW)),
     Rule(by_use, ("maintenance",)),
