@@ -104,8 +104,9 @@ def links(projects: dict[str, Traces]) -> Iterator[Link]:
             continue
         elif ours and theirs:
             renamed = any(resembles(remote, each) for remote in ours for each in theirs)
-            if renamed and (_share_a_commit(a, b) or our_branches & their_branches):
-                yield Link(one, other, "the same history under two remotes", False)
+            history = _share_a_commit(a, b) or our_branches & their_branches
+            if renamed and (history or (a.names & b.names) - _PLAIN_NAMES):
+                yield Link(one, other, "a remote that may have been renamed", False)
         elif found := _likeness(a, b, bool(our_branches & their_branches)):
             yield Link(one, other, *found)
 

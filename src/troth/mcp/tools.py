@@ -83,7 +83,7 @@ def call(memory: Troth, name: str, arguments: bytes) -> str:
             "tool.not_found", f"There is no tool {name[:80]!r}.", f"Use {', '.join(TOOLS)}."
         )
     stated = memory.connection.standpoint
-    if not (stated.agent and stated.shell):
+    if not stated.shell:
         host = stated.agent or "mcp"
         memory = Troth(copy(memory.connection), memory.home)
         memory.connection.standpoint = stated._replace(agent=host, shell=host)

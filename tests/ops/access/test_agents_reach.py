@@ -32,6 +32,8 @@ def test_no_command_in_its_shell_reads_another_project(
         for command in (*searches, ("why", secret), *zip(plain), ("export", "out.jsonl")):
             ran = cli(*command, *where, "--json", "--yes")
             assert "vault 7" not in ran.out and "usage" not in ran.out, (command, where)
+        query = '{"query": "vault", "mode": "keyword"}'
+        assert "vault 7" not in cli("mcp", "--call", "memory_search", *where, stdin=query).out
     assert "vault 7" not in Path("out.jsonl").read_text()
     assert "owner.b" not in cli("workareas", "--json").out
 

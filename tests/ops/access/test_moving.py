@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 from promises import git, now, refused, repository, texts
@@ -57,6 +58,7 @@ def test_a_memory_moves_with_its_id_its_versions_and_its_place_in_the_brief(memo
     assert texts(memory.search("pnpm", mode="keyword", workarea=blog)) == ["Use pnpm"]
     assert texts(memory.brief(workarea=blog)) == ["Use pnpm"]
     assert memory.search("pnpm", mode="keyword", workarea=shop) == []
+    assert memory.timeline(workarea=blog)[0].action == "workarea.moved"
     assert memory.read(first).workarea == blog and memory.verify().ok
 
 
@@ -164,7 +166,10 @@ def test_two_remotes_stay_apart_whatever_resembles_both(memory, session):
         for name, runs in (("a", pushed("one")), ("b", pushed("two")), ("c", ()))
     ]
     synced = memory.sync_sessions(files)
-    assert (len(synced.workareas), synced.alike) == (2, [])
+    assert len(synced.workareas) == 2
+    assert [alike.reasons for alike in synced.alike] == [
+        ["a remote that may have been renamed", "the same name and files"]
+    ]
 
 
 def test_what_the_transcripts_cannot_settle_is_joined_in_one_step(cli, memory, session):
@@ -227,3 +232,23 @@ def test_an_export_lands_where_its_repository_works(open_troth, tmp_path, remote
     with troth.open(tmp_path / "second", cwd=shop) as second:
         second.remember("Lint with ruff")
         assert texts(second.learnings()) == ["Lint with ruff", "Use pnpm"]
+
+
+def test_a_session_under_way_follows_its_clone_out_of_the_starter(memory, session, tmp_path):
+    for name in ("one", "two"):
+        folder = repository(tmp_path / name, "git@h:x/starter")
+        memory.sync_sessions(file := session(name, folder))
+    git(folder, "remote", "set-url", "origin", "git@h:client/site")
+    session("two", folder, said="The client pays by the hour")
+    assert memory.sync_sessions(file, reread=True).workareas == ["universe.owner.two"]
+    assert memory.search_sessions("client", mode="keyword", workarea="one") == []
+
+
+def test_memory_folders_follow_a_move(memory, open_troth, tmp_path):
+    old, new = (open_troth(cwd=repository(tmp_path / name)) for name in ("old", "new"))
+    id = old.remember("Use pnpm").id
+    new.remember("Use ruff")
+    files = [Path(each.render().root, "MEMORY.md") for each in (old, new)]
+    memory.move(id, "new")
+    memory.close()  # which waits for the folders
+    assert ["Use pnpm" in file.read_text() for file in files] == [False, True]

@@ -13,6 +13,7 @@ from troth.cli.run import Run, command
 from troth.hosts.state import adopt_environment
 from troth.mcp import tools
 from troth.model.workarea import parse_name
+from troth.runtime.caller import host_shell
 from troth.runtime.home import home_path
 from troth.runtime.place import locate
 from troth.store.sqlite import FILE_NAME
@@ -26,13 +27,15 @@ def mcp(run: Run, host: str | None, call: str | None, directory: str | None) -> 
     """Serve an agent's memory tools on standard input."""
     context, agent = click.get_current_context(), parse_name(host or "mcp", "host")
     given = directory if directory and os.path.isdir(directory) else None
+    # An agent that calls a tool from its shell is held to its project, like any command there.
+    acting = None if call and not host and host_shell() else agent
 
     # Opened by the first call, so that a faulty store reaches the model as that call's error.
     # A server outlives a home that is replaced, and must not go on writing to the old file.
     @lru_cache(maxsize=1)
     def memory(store: int | None, root: str | None = None) -> troth.Troth:
         adopt_environment(home_path(run.home), agent)
-        opened = troth.open(run.home, workarea=run.workarea, cwd=root or given, agent=agent)
+        opened = troth.open(run.home, workarea=run.workarea, cwd=root or given, agent=acting)
         return context.with_resource(opened)
 
     if call:

@@ -91,8 +91,10 @@ def _seen(request: Request, about: list[str], until: int) -> Iterator[Happening]
                 name, path = body["id"], body["workarea"]
                 shown = path in request.reviewable()
             elif topic == "workarea":
-                others = action == "workarea.project_bound" and body["person"]
-                shown = path in view.scope.workareas and others in (False, "", request.key.person)
+                # Where a person's folders lead, and what they move, is that person's to see.
+                path = path or body.get("target") or body.get("workarea")
+                whose = "" if action == "workarea.created" else body.get("person", "")
+                shown = path in view.scope.workareas and whose in ("", request.key.person)
             elif topic == "key":
                 name, path = body["name"], body.get("workarea")
                 key = request.directory.keys[name]
