@@ -20,7 +20,7 @@ _URL = re.compile(
     re.IGNORECASE,
 )
 # Tools that keep a repository's worktrees in a folder of their own, which says whose they were.
-_WORKTREES = re.compile(
+_WORKTREES = (
     r"(.+/conductor/workspaces/[^/]+)/|(.+)/\.claude/worktrees/|(.+[^/])\.worktrees/"
     r"|((?:/[^/]+){4,})/\.worktrees/"
 )
@@ -76,7 +76,7 @@ def _locate(directory: str, session: bool, remote: str | None, written: float | 
     if not folders:
         return Place("", ())
     lost = not os.path.isdir(folders[0])
-    if lost and (kept := _WORKTREES.match(folders[0])):
+    if lost and (kept := re.match(_WORKTREES, folders[0])):
         whose = kept[kept.lastindex or 0]
         if kept[1]:  # it holds worktrees alone, so it is lost once they are
             return _folder([whose], session, remote, lost=True)
