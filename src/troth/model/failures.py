@@ -24,8 +24,13 @@ class Error(NamedTuple):
     signature: str  # in lower case, with `*` for what varies. It is also a trigger's error.
     cause: Cause
 
+    @property
+    def is_complaint(self) -> bool:
+        """Whether the line is an error message, and not just the first that was printed."""
+        return self.cause != "other" or bool(re.search(_COMPLAINT, self.line, re.I))
 
-_EDGE = 6000  # characters read from each end
+
+EDGE = 6000  # characters read from each end
 _LINE = 240
 _THING = (
     r"(?:flag|option|argument|switch|(?:sub-?)?command|parameter|json field|script|task|target)"
@@ -65,9 +70,9 @@ _CAUSES: dict[Cause, str] = {
 }
 _WORK = (
     r"^\s*(?:--- fail|fail(?:ed)?\b(?!:| to|.*\[setup failed\]|$)|\(fail\)|not ok |[✗✕×●] |panic:)"
-    r"|^(?:\[\S+\] )?\S+\.\w+[:(]\d+[:,]\d+|^\s*\d+:\d+\s+(?:error|warning)|error(?: ts\d+|\[e\d+\])"
-    r"|assertionerror|\b[1-9]\d* (?:tests? )?fail(?:ed|ing|ures?)?\b|^conflict \(|could not apply"
-    r"|code style issues|would reformat|^\[failed\]|^found \d+ errors?"
+    r"|^(?:\[\S+\] )?\S+\.\w+[:(]\d+[:,]\d+|^\s*\d+:\d+\s+(?:error|warning)|error ts\d+"
+    r"|error\[e\d+\]|assertionerror|\b[1-9]\d* (?:tests? )?fail(?:ed|ing|ures?)?\b|^conflict \("
+    r"|could not apply|code style issues|would reformat|^\[failed\]|^found \d+ errors?"
 )
 _NETWORK = (
     r"timed? ?out|econnreset|etimedout|enotfound|eai_again|could not resolve host|rate limit"
@@ -133,8 +138,8 @@ def signature(line: str) -> str:
 
 
 def _lines(output: str) -> list[str]:
-    if len(output) > 2 * _EDGE:
-        output = f"{output[:_EDGE]}\n{output[-_EDGE:]}"
+    if len(output) > 2 * EDGE:
+        output = f"{output[:EDGE]}\n{output[-EDGE:]}"
     output = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]|</?tool_use_error>", "", output)
     lines = (" ".join(line[: 2 * _LINE].split())[:_LINE] for line in output.splitlines())
     return [line for line in dict.fromkeys(lines) if line and not re.match(_NOISE, line, re.I)]

@@ -7,7 +7,10 @@ clones and worktrees agree, and a file outside the project is left out.
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from troth.model.failures import EDGE
 from troth.model.shell import within
+from troth.model.subagents import possible_parents
+from troth.store.database import Database
 from troth.store.view import View
 
 Outcome = Literal["ok", "failed", "stopped"]  # "stopped" is refused, cancelled or interrupted
@@ -23,6 +26,7 @@ class Session(NamedTuple):
     last_at: int
     top: str | None  # the checkout that it ran in, or else the folder where it began
     folder: str | None  # where it began, from `top`
+    parent: str | None = None  # the name of the session that a subagent worked for
 
 
 class Touch(NamedTuple):
@@ -48,8 +52,9 @@ class Run(NamedTuple):
 def sessions(view: View, workareas: Sequence[str]) -> dict[int, Session]:
     """By number, the latest first."""
     rows = view.db.rows(
-        "SELECT no, name, workarea, host, branch, started_at, last_at, cwd FROM sessions"
-        " WHERE person = ? AND workarea IN (?*) AND erased = 0 ORDER BY last_at DESC, no DESC",
+        "SELECT no, name, workarea, host, branch, started_at, last_at, path, started_by, cwd"
+        " FROM sessions WHERE person = ? AND workarea IN (?*) AND erased = 0"
+        " ORDER BY last_at DESC, no DESC",
         *(view.person, list(view.scope.workareas.intersection(workareas))),
     )
     tops = view.db.column(
@@ -61,7 +66,11 @@ def sessions(view: View, workareas: Sequence[str]) -> dict[int, Session]:
         around = [top for top in tops if cwd and within(cwd, top) is not None]
         top = max(around, key=len, default=cwd)
         places[cwd] = top, within(cwd, top) if cwd else ""
-    return {row[0]: Session._make((*row[:-1], *places[row[-1]])) for row in rows}
+    found, names = {}, {row[1] for row in rows}
+    for no, name, workarea, host, *rest, path, started_by, cwd in rows:
+        parent = min(possible_parents(name, host, path, started_by) & names, default=None)
+        found[no] = Session._make((no, name, workarea, host, *rest, *places[cwd], parent))
+    return found
 
 
 def files(
@@ -108,3 +117,63 @@ def failures(view: View, among: Sequence[int], errors: Sequence[str] | None = No
     if errors is None:
         return _runs(view, among, "w.error IS NOT NULL")
     return _runs(view, among, "w.error IS NOT NULL AND w.error IN (?*)", list(errors))
+
+
+def edit_positions(view: View, among: Sequence[int]) -> dict[int, list[int]]:
+    """For each session, where in it a file was edited, in order."""
+    own, bound = view.own_turns()
+    positions: dict[int, list[int]] = {}
+    for session, position in view.db.rows(
+        "SELECT w.session, e.position FROM work w JOIN episodes e ON e.no = w.episode"
+        f" WHERE w.session IN (?*) AND w.action = 'edit' AND w.outcome = 'ok' AND {own} ORDER BY 2",
+        *(list(among), *bound),
+    ):
+        positions.setdefault(session, []).append(position)
+    return positions
+
+
+def outputs(view: View, results: list[int]) -> dict[int, str]:
+    """What some commands printed, without the middle of a long output."""
+    own, bound = view.own_turns()
+    rows = view.db.rows(
+        f"SELECT e.no, CASE WHEN LENGTH(t.body) > {2 * EDGE} THEN SUBSTR(t.body, 1, {EDGE}) || ?"
+        f" || SUBSTR(t.body, LENGTH(t.body) + 1 - {EDGE}) ELSE t.body END FROM episodes e"
+        f" JOIN texts t ON t.digest = e.text WHERE e.no IN (?*) AND {own}",
+        *("\n", results, *bound),
+    )
+    return dict(rows)
+
+
+def count_unerased(view: View, results: list[int]) -> int:
+    own, bound = view.own_turns()
+    sql = f"SELECT COUNT(*) FROM episodes e WHERE e.no IN (?*) AND {own}"
+    return int(view.db.value(sql, results, *bound))
+
+
+def lessons_citing(view: View, results: list[int]) -> dict[str, tuple[str, str]]:
+    """By id, the text and trigger (JSON) of each lesson that cites one of the person's failures.
+
+    Rejected and retired ones count too, so this is for the write path and is never shown.
+    """
+    own, bound = view.own_turns()
+    rows = view.db.rows(
+        "SELECT DISTINCT m.id, m.text, m.triggers FROM episodes e"
+        " JOIN evidence v ON v.episode = e.no JOIN memories m ON m.id = v.memory"
+        f" WHERE e.no IN (?*) AND {own} AND m.kind = 'lesson' AND m.triggers IS NOT NULL",
+        *(results, *bound),
+    )
+    return {id: (text, trigger) for id, text, trigger in rows}
+
+
+def last_failures(db: Database, person: str, session: str | None) -> dict[str, int]:
+    """The last failed result in each of a person's workareas, or in that of one session."""
+    where, bound = "TRUE", list[object]()
+    if session is not None:
+        named = "SELECT workarea FROM sessions WHERE person = ? AND (name = ? OR path = ?)"
+        where, bound = f"s.workarea IN ({named})", [person, session, session]
+    rows = db.rows(
+        "SELECT s.workarea, MAX(w.result) FROM sessions s JOIN work w ON w.session = s.no"
+        f" WHERE s.person = ? AND w.error IS NOT NULL AND {where} GROUP BY 1 ORDER BY 1",
+        *(person, *bound),
+    )
+    return dict(rows)

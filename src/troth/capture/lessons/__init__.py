@@ -1,0 +1,94 @@
+"""Lessons from a project's work record, with no model. docs/lessons.md describes the steps."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from troth.capture.lessons.attempts import Attempt
+from troth.capture.lessons.diagnosis import Diagnosis, diagnose
+from troth.capture.lessons.patterns import Tried, choose
+from troth.capture.lessons.wording import has_fix, sentence
+from troth.model.memory import Trigger
+from troth.model.triggers import matches
+
+_CURED = 3  # successes since the last failure, after which a mistake is over
+_TELLING = 0.6  # how often a pattern must fail, where the error does not say what is wrong
+_ERRORS = 5
+
+
+class Lesson(NamedTuple):
+    text: str
+    trigger: Trigger
+    failures: list[Attempt]
+
+    def improves_on(self, text: str, trigger: Trigger) -> bool:
+        """Whether an earlier version is worth replacing. A change of wording alone is not."""
+        if trigger.enforce:
+            return False
+        warns_of_more = self._warned(self.trigger) > self._warned(trigger)
+        has_new_fix = has_fix(self.text) and not has_fix(text)
+        return warns_of_more or has_new_fix or (trigger.sure and not self._is_still_sure(trigger))
+
+    def _warned(self, trigger: Trigger) -> int:
+        return sum(
+            any(matches(pattern, each) for pattern in trigger.commands for each in failure.commands)
+            for failure in self.failures
+        )
+
+    def _is_still_sure(self, trigger: Trigger) -> bool:
+        return self.trigger.sure and set(trigger.commands) <= set(self.trigger.commands)
+
+
+def lessons_in(history: list[Attempt], after: int = 0) -> Iterator[Lesson]:
+    """The mistakes that two sessions made. `after` keeps those that failed since that episode."""
+    groups = defaultdict(list)
+    for attempt in history:
+        if (found := diagnose(attempt)) and found.suspects:
+            groups[found.key].append(found)
+    for group in groups.values():
+        failures = [each.attempt for each in group]
+        if len({each.conversation for each in failures}) < 2:
+            continue
+        if all((each.run.result or 0) <= after for each in failures):
+            continue
+        patterns = choose(group, history)
+        if _is_lesson(group, patterns):
+            yield Lesson(sentence(group, patterns), _trigger(failures, patterns), failures)
+
+
+def _is_lesson(group: list[Diagnosis], patterns: list[Tried]) -> bool:
+    mistake, last = group[0].mistake, group[-1].attempt
+    if mistake in ("quoting", "folder", "variable"):
+        return True
+    if patterns and mistake != "error":
+        return not _is_cured(patterns[0], last)
+    if mistake != "error" or 2 * sum(map(_was_mended_by_editing, group)) >= len(group):
+        return False
+    if last.error.cause in ("setup", "refused", "program"):
+        return True
+    foretold = (each for each in patterns if each.rate >= _TELLING)
+    return any(len({failure.conversation for failure in each.failed}) > 1 for each in foretold)
+
+
+def _is_cured(tried: Tried, last: Attempt) -> bool:
+    """It never worked, and now it does: the program has been installed, or the script added."""
+    return len(tried.worked) >= _CURED and tried.worked[0].run.at > last.run.at
+
+
+def _was_mended_by_editing(diagnosis: Diagnosis) -> bool:
+    """Then the fault was in the code being written, and not in the way of calling."""
+    attempt = diagnosis.attempt
+    for later in attempt.following():
+        if later.run.outcome == "ok" and later.run.command == attempt.run.command:
+            return later.edits > attempt.edits
+    return False
+
+
+def _trigger(failures: list[Attempt], patterns: list[Tried]) -> Trigger:
+    # A failing test's first line says nothing of the variable that it lacked.
+    counts = Counter(each.run.error for each in failures if each.run.cause != "work")
+    return Trigger(
+        commands=tuple(each.pattern for each in patterns),
+        errors=tuple(error for error, _ in counts.most_common(_ERRORS) if error),
+        sure=bool(patterns) and all(each.is_sure for each in patterns),
+    )

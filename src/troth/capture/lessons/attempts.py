@@ -1,0 +1,126 @@
+"""A project's commands in order, each with the folder where it ran and what followed it."""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import takewhile
+
+from troth.model import shell
+from troth.model.failures import Error, error_of
+from troth.model.shell import Command
+from troth.store.queries.work import Run, Session
+
+_SOON = 8  # commands after a failure, among which its fix is sought
+_SUBCOMMANDS = 2
+# They only look or print, so they are seldom why a script failed and never what mended it.
+_LOOKERS = (
+    "cd echo printf true test [ [[ for head tail grep rg cat ls wc sort uniq tee tr cut sed awk"
+    " find pwd which sleep file stat diff jq xargs tree od xxd"
+)
+LOOKERS = frozenset(_LOOKERS.split())
+_GIT_LOOKS = frozenset(("status", "diff", "log", "show", "branch", "rev-parse", "ls-files"))
+
+
+@dataclass(eq=False)
+class Attempt:
+    run: Run
+    session: Session
+    folder: str | None  # where the shell was
+    edits: int  # how many its session had made by then
+    siblings: list["Attempt"] = field(repr=False)  # all of its session's
+    place: int  # among those
+    output: str = ""
+
+    @cached_property
+    def commands(self) -> list[Command]:
+        return shell.commands(self.run.command, self.folder, self.session.top)
+
+    @cached_property
+    def error(self) -> Error:
+        return error_of(self.output)
+
+    @property
+    def conversation(self) -> str:
+        """A subagent's failure and its parent's are in one session."""
+        return self.session.parent or self.session.name
+
+    @property
+    def quote(self) -> str:
+        """The error's line as the output has it, or as much of that as is in one piece."""
+        words = self.error.line.split()
+        pieces = (" ".join(words[:end]) for end in range(len(words), 0, -1))
+        return next((piece for piece in pieces if piece in self.output), self.output[:200])
+
+    def may_teach(self) -> bool:
+        """Failing tests are ordinary work, unless they may have lacked a variable."""
+        if not self.run.error or self.run.cause == "network":
+            return False
+        return self.run.cause != "work" or self.is_followed_by_a_variable()
+
+    def is_followed_by_a_variable(self) -> bool:
+        return any(re.search(r"[A-Z]=", later.run.command) for later in self.following())
+
+    def following(self) -> list["Attempt"]:
+        return self.siblings[self.place + 1 : self.place + 1 + _SOON]
+
+    def retries(self, command: Command) -> Iterator[tuple["Attempt", Command]]:
+        """The commands of the same name that succeeded soon afterwards."""
+        for later in self.following():
+            if later.run.outcome == "ok":
+                yield from ((later, each) for each in later.commands if name(each) == name(command))
+
+    def steps_before(self, later: "Attempt") -> list[Command]:
+        """What was run in between that may have changed something."""
+        between = takewhile(lambda each: each is not later, self.following())
+        worked = (each for each in between if each.run.outcome == "ok")
+        return [command for each in worked for command in each.commands if acts(command)]
+
+
+def attempts_of(
+    sessions: dict[int, Session], runs: list[Run], edits: dict[int, list[int]]
+) -> list[Attempt]:
+    """`edits` has the positions of each session's edits, in order."""
+    found: list[Attempt] = []
+    by_session: dict[int, list[Attempt]] = defaultdict(list)
+    folders = {no: session.folder for no, session in sessions.items()}
+    for run in runs:
+        session, siblings = sessions[run.session], by_session[run.session]
+        made = bisect_left(edits.get(run.session, ()), run.position)
+        attempt = Attempt(run, session, folders[session.no], made, siblings, len(siblings))
+        siblings.append(attempt)
+        found.append(attempt)
+        # Claude Code's shell stays where a command that succeeded left it, inside the project.
+        if session.host == "claude-code" and run.outcome == "ok" and "cd " in run.command:
+            after = shell.folder_after(run.command, attempt.folder, session.top)
+            folders[session.no] = session.folder if after is None else after
+    return found
+
+
+def name(command: Command) -> str:
+    """The program with its subcommands, such as `git stash pop` or `npm run test:unit`."""
+    words, before = [command.program], ""
+    for word in () if command.program in LOOKERS else command.words:
+        text, follows = word.text, before
+        before = text
+        if len(words) == 1 and (text.startswith("-") or follows in ("-C", "--cwd", "--filter")):
+            if text in ("-c", "-e"):
+                break
+            continue
+        if len(words) > _SUBCOMMANDS or not (is_name(text) and word.bare == text):
+            break
+        words.append(text)
+        if command.program == "git" and text not in ("stash", "worktree", "remote", "submodule"):
+            break
+    return " ".join(words)
+
+
+def is_name(text: str) -> bool:
+    return text[:1].islower() and all(char.isalpha() or char in "-:_2" for char in text)
+
+
+def acts(command: Command) -> bool:
+    subcommand = name(command).rpartition(" ")[2]
+    return command.program not in LOOKERS and subcommand not in _GIT_LOOKS

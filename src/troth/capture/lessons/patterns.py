@@ -1,0 +1,118 @@
+"""Chooses a lesson's command patterns: those that match its failures and little that worked."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from troth.capture.lessons.attempts import Attempt
+from troth.capture.lessons.diagnosis import Diagnosis, Suspect, flags
+from troth.model.shell import within
+from troth.model.triggers import matches
+
+_WORTH_A_WARNING = 0.3  # of the commands that a pattern matches, the share that failed this way
+_SURE = 0.9
+_FEATURES = 12  # tried for narrowing one pattern
+
+
+class Tried(NamedTuple):
+    """A pattern, with the commands of the project's history that it matches."""
+
+    pattern: str
+    failed: frozenset[Attempt]  # with this lesson's error
+    worked: list[Attempt]
+
+    @property
+    def rate(self) -> float:
+        return len(self.failed) / (len(self.failed) + len(self.worked) or 1)
+
+    @property
+    def is_sure(self) -> bool:
+        return self.rate >= _SURE
+
+
+def choose(group: list[Diagnosis], history: list[Attempt]) -> list[Tried]:
+    """A few patterns that cover the failures, or none where no command foretells the error."""
+    failures = [each.attempt for each in group]
+    # The program's own word that a flag is unknown counts from then on, as after an upgrade.
+    named = group[0].mistake in ("word", "program")
+    since = failures[0].run.at if named else 0
+    worked = [
+        each
+        for each in history
+        if each.run.outcome == "ok" and each.run.at >= since and not _hides_failure(each, named)
+    ]
+    tried = []
+    seeds = [suspect.pattern for each in group for suspect in each.suspects]
+    for seed in dict.fromkeys(seeds):
+        wide = _try(seed, failures, worked)
+        tried.append(wide)
+        if not wide.is_sure:
+            tried += [
+                _try(f"{seed} {feature}", list(wide.failed), wide.worked)
+                for feature in _shared_features(group, seed)
+            ]
+    chosen: list[Tried] = []
+    left = set(failures)
+    while usable := [t for t in tried if t.failed & left and t.rate >= _WORTH_A_WARNING]:
+        chosen.append(max(usable, key=lambda each: len(each.failed & left) * each.rate))
+        left -= chosen[-1].failed
+    return chosen
+
+
+def _hides_failure(attempt: Attempt, named: bool) -> bool:
+    script = attempt.run.command
+    return named and ("2>/dev/null" in script or "||" in script)
+
+
+def _try(pattern: str, failures: list[Attempt], worked: list[Attempt]) -> Tried:
+    def matching(attempts: list[Attempt]) -> Iterator[Attempt]:
+        for each in attempts:
+            may_match = _may_match(pattern, each)
+            if may_match and any(matches(pattern, command) for command in each.commands):
+                yield each
+
+    return Tried(pattern, frozenset(matching(failures)), list(matching(worked)))
+
+
+def _may_match(pattern: str, attempt: Attempt) -> bool:
+    """A quick look, which saves parsing most of a project's commands."""
+    first, _, rest = pattern.partition(" ")
+    script = attempt.run.command
+    if first != "*":
+        return first in script
+    if rest.startswith("<unquoted:"):
+        return rest[10] in script
+    return bool(attempt.folder) or "cd " in script
+
+
+def _shared_features(group: list[Diagnosis], seed: str) -> list[str]:
+    """What the failures of two sessions have in common, and may set them apart from successes."""
+    seen = {
+        (feature, each.attempt.conversation): None
+        for each in group
+        for suspect in each.suspects
+        if suspect.pattern == seed
+        for feature in _features(each.attempt, suspect)
+    }
+    counts = Counter(feature for feature, _ in seen)
+    return [feature for feature, count in counts.most_common(_FEATURES) if count > 1]
+
+
+def _features(attempt: Attempt, suspect: Suspect) -> Iterator[str]:
+    command = suspect.command
+    for _, retry in attempt.retries(command):
+        yield from (f"!{flag}" for flag in flags(retry) if flag not in flags(command))
+        if retry.folder != command.folder and command.folder is not None:
+            yield f"<in:{command.folder or '.'}>"
+        break
+    yield from flags(command)
+    for word in command.words:
+        text = within(word.text, attempt.session.top) or word.text
+        if re.fullmatch(r"\w[\w./:@-]{2,100}", text) and text not in suspect.pattern.split():
+            if "/" not in text:
+                yield text
+                continue
+            yield re.sub(r"\*+", "*", "*" + re.sub(r"\b\d+\b", "*", text))
+            parts = text.split("/")
+            yield from (f"*{'/'.join(parts[:end])}*" for end in range(len(parts), 0, -1))

@@ -1,0 +1,174 @@
+"""A lesson in a sentence or two: what fails, with which error, and what worked next."""
+
+import re
+import shlex
+from collections import Counter
+
+from troth.capture.lessons.attempts import Attempt, acts, name
+from troth.capture.lessons.diagnosis import Diagnosis, flags
+from troth.capture.lessons.patterns import Tried
+from troth.model.shell import Command, within
+from troth.model.triggers import matches
+
+_ERROR = 140  # characters
+_COMMAND = 70
+_QUOTING = {
+    "[": "Quote any path that has square brackets. The shell takes them for a pattern",
+    "(": "Quote any path that has parentheses. The shell takes them for its own syntax",
+    "?": "Quote any address or argument that has a `?`. The shell takes it for a pattern",
+    "=*": "Quote the pattern in a flag such as `--include='*.py'`. The shell expands it first",
+    "!": "Avoid `!` in a command's arguments, as in jq's `!=`. It reaches the program as `\\!`",
+}
+
+
+def sentence(group: list[Diagnosis], patterns: list[Tried]) -> str:
+    first, example = group[0], _typical(group)
+    error = f'"{_error(example.attempt)}"'
+    if first.mistake == "quoting":
+        return f"{_QUOTING[first.subject]}, and the command fails with {error}."
+    if first.mistake == "folder":
+        folders = Counter(each.attempt.folder for each in group).most_common(2)
+        return (
+            f"The shell stays in {' or '.join(f'`{folder}`' for folder, _ in folders)} after an"
+            f" earlier `cd`, so a command meant for the project's top folder fails with {error}."
+            " Go back to the top first, or keep the `cd` in a subshell."
+        )
+    blamed = [(each.attempt, _blamed(each, patterns)) for each in group]
+    if patterns:
+        what = _described(patterns[0].pattern)
+    else:
+        what = f"`{Counter(name(command) for _, command in blamed).most_common(1)[0][0]}`"
+    always = bool(patterns) and patterns[0].is_sure
+    if first.mistake == "variable":
+        needs = "needs" if always else "can need"
+        what = what.partition(" without ")[0]
+        said = f"{what} {needs} `{first.subject}` set, and fails without it: {error}."
+    else:
+        said = f"{what} {'fails' if always else 'can fail'} with {error}."
+    fixes = [fix for pair in blamed if (fix := _fix(*pair, first, patterns))]
+    return f"{said} {_commonest(fixes)}" if fixes else said
+
+
+def has_fix(text: str) -> bool:
+    return "It worked " in text or "What worked next: " in text
+
+
+def _typical(group: list[Diagnosis]) -> Diagnosis:
+    [(signature, _)] = Counter(each.attempt.run.error for each in group).most_common(1)
+    return next(each for each in group if each.attempt.run.error == signature)
+
+
+def _error(attempt: Attempt) -> str:
+    line = attempt.error.line.removeprefix("error: ").removeprefix("Error: ")
+    line = re.sub(r"^\(eval\):(?:(cd):)?\d+: ", lambda found: "cd: " if found[1] else "", line)
+    line = _without_top(line, attempt)
+    line = re.sub(r"[^\s'\"]{50,}", lambda long: long[0][:30] + "…", line)
+    return (line if len(line) <= _ERROR else line[:_ERROR].rpartition(" ")[0] + " …").rstrip(".:")
+
+
+def _without_top(text: str, attempt: Attempt) -> str:
+    top = attempt.session.top
+    return text.replace(f"{top}/", "") if top and len(top) > 1 else text
+
+
+def _blamed(diagnosis: Diagnosis, patterns: list[Tried]) -> Command:
+    commands = [suspect.command for suspect in diagnosis.suspects]
+    matched = (each for tried in patterns for each in commands if matches(tried.pattern, each))
+    return next(matched, commands[-1])
+
+
+def _described(pattern: str) -> str:
+    """`go test *slow* !-tags` as "`go test` on `slow` without `-tags`"."""
+    plain, more = [], ""
+    for word in pattern.split():
+        if word.startswith("!"):
+            more += f" without `{word[1:].rstrip('=')}`"
+        elif word.startswith("<in:"):
+            more += " in the top folder" if word == "<in:.>" else f" in `{word[4:-1]}`"
+        elif word.startswith("*"):
+            more += f" {'on' if '/' in word else 'with'} `{word.strip('*')}`"
+        else:
+            plain.append(word)
+    return f"`{' '.join(plain)}`{more}"
+
+
+def _fix(
+    attempt: Attempt, failed: Command, first: Diagnosis, patterns: list[Tried]
+) -> tuple[str, str] | None:
+    """The kind of fix that followed one failure, and a sentence for it."""
+    for later in attempt.following():
+        if later.run.outcome != "ok" or later.edits != attempt.edits:
+            continue
+        for command in later.commands:
+            if name(command) == name(failed):
+                if fix := _changed(attempt, failed, later, command, first):
+                    return fix
+            elif first.mistake in ("word", "program") and _replaces(command, failed, patterns):
+                return name(command), f"What worked next: `{_shown(command, later)}`."
+    return None
+
+
+def _changed(
+    attempt: Attempt, failed: Command, later: Attempt, retry: Command, first: Diagnosis
+) -> tuple[str, str] | None:
+    """How a command of the same name came to work."""
+    if first.mistake == "variable" and first.subject in retry.variables:
+        setting = re.search(
+            rf"\b{first.subject}=(?:\"[^\"]*\"|'[^']*'|[^\s;&]*)", later.run.command
+        )
+        if setting and len(setting[0]) <= 2 * _COMMAND and "[redacted" not in setting[0]:
+            return "set", f"It worked with `{setting[0]}`."
+        return "set", "It worked once that was set."
+    if retry.words == failed.words and retry.variables == failed.variables:
+        if retry.folder != failed.folder and retry.folder is not None:
+            where = f"`{retry.folder}`" if retry.folder else "the top folder"
+            return where, f"It worked in {where}."
+        same_script = later.commands[: later.commands.index(retry)]
+        steps = [*attempt.steps_before(later), *filter(acts, same_script)]
+        if steps := [step for step in steps if name(step) not in map(name, attempt.commands)]:
+            return name(steps[-1]), f"It worked after `{_shown(steps[-1], later)}`."
+        return None
+    if first.mistake in ("word", "program", "path") and matches(first.suspects[0].pattern, retry):
+        if added := [flag for flag in flags(retry) if flag not in flags(failed)]:
+            return added[0], f"It worked with `{added[0]}`."
+        return None
+    if first.mistake == "path":
+        return "path", f"It worked without `{first.subject}`."
+    dropped = [flag for flag in flags(failed) if flag not in flags(retry)]
+    if first.mistake == "word" and dropped and set(flags(retry)) <= set(flags(failed)):
+        flag = first.subject.rpartition(" ")[2]
+        return "dropped", f"It worked without `{flag if flag in dropped else dropped[0]}`."
+    if not acts(retry):
+        return None
+    return " ".join(flags(retry)), f"What worked next: `{_shown(retry, later)}`."
+
+
+def _replaces(command: Command, failed: Command, patterns: list[Tried]) -> bool:
+    """Whether another program or subcommand was given the same work."""
+    if any(matches(each.pattern, command) for each in patterns) or command.program == "cd":
+        return False
+    old, new = (
+        {text for text in (each.program, *(word.text for word in each.words)) if text[:1] != "-"}
+        for each in (failed, command)
+    )
+    if len(old) == 1:
+        return False
+    return 2 * len(old & new) >= max(len(old), len(new))
+
+
+def _shown(command: Command, attempt: Attempt) -> str:
+    shown = command.program
+    for word in command.words:
+        text = word.text
+        if text.startswith("/"):
+            text = within(text, attempt.session.top) or text
+        text = text if word.bare == word.text else shlex.quote(text)
+        if len(shown) + len(text) >= _COMMAND or "\n" in text or "`" in text:
+            return f"{shown} …"
+        shown += f" {text}"
+    return shown
+
+
+def _commonest(fixes: list[tuple[str, str]]) -> str:
+    [(kind, _)] = Counter(kind for kind, _ in fixes).most_common(1)
+    return Counter(said for each, said in fixes if each == kind).most_common(1)[0][0]

@@ -1,0 +1,133 @@
+"""Proposes a lesson when a failure recurs, and keeps its count and its trigger up to date.
+
+A lesson is known again by the failures that it cites, so new wording never makes a twin.
+"""
+
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from troth.core.proposing import Draft, ErasedBefore, Likeness, Quote, count_again, hold
+from troth.model import events
+from troth.model.memory import Trigger
+from troth.ops.sessions.extraction import Extracted
+from troth.runtime.caller import Caller
+from troth.runtime.operation import operation
+from troth.runtime.request import Request
+from troth.runtime.writing import Writing
+from troth.store.queries import cursors, unfiltered, work
+from troth.store.queries.proposals import Record
+
+if TYPE_CHECKING:  # most calls find no new failure, and need not load these
+    from troth.capture.lessons import Lesson
+    from troth.capture.lessons.attempts import Attempt
+
+_TOPIC = "lessons"
+
+
+@operation("writes", stepwise=True)
+def learn_lessons(
+    caller: Caller, *, session: str | None = None, workarea: str | None = None
+) -> Extracted:
+    """Propose a lesson for each mistake that a command made again in a later session.
+
+    `session` is a name or a transcript's path, and keeps this to that session's workarea.
+    """
+    total = Extracted()
+    with caller.reading(workarea) as request:
+        waiting = _with_new_failures(request, session)
+    for path, (seen, latest) in waiting.items():
+        from troth.capture.lessons import lessons_in
+
+        with caller.reading() as request:
+            history = history_of(request, path)
+        for lesson in lessons_in(history, after=seen):
+            with suppress(ErasedBefore), caller.writing() as writing:
+                _keep(writing, path, lesson, total)
+        with caller.writing() as writing:
+            writing.keep(_TOPIC, path, str(latest))
+    return total
+
+
+def _with_new_failures(request: Request, session: str | None) -> dict[str, tuple[int, int]]:
+    """By workarea, the last failure that was learned from and the last that there is."""
+    person = request.key.person
+    below = None if request.named is None else request.view("search").scope.workareas
+    seen = {path: int(no) for path, no in cursors.of_topic(request.db, person, _TOPIC).items()}
+    return {
+        path: (seen.get(path, 0), latest)
+        for path, latest in work.last_failures(request.db, person, session).items()
+        if latest != seen.get(path)
+        and request.key.reaches(path)
+        and request.directory.nodes[path].status != "validated"
+        and (below is None or path in below)
+    }
+
+
+def history_of(request: Request, path: str) -> list["Attempt"]:
+    """The commands of the person's sessions in a workarea, in order."""
+    from troth.capture.lessons.attempts import attempts_of
+
+    view = request.view("belief", at=path)
+    sessions = work.sessions(view, [path])
+    edits = work.edit_positions(view, list(sessions))
+    history = attempts_of(sessions, work.runs(view, list(sessions)), edits)
+    failures = {each.run.result or 0: each for each in history if each.may_teach()}
+    for no, output in work.outputs(view, list(failures)).items():
+        failures[no].output = output
+    return history
+
+
+def _keep(writing: Writing, path: str, lesson: "Lesson", total: Extracted) -> None:
+    extractor = writing.key.service("extractor")
+    quotes = [
+        Quote(each.quote, "tool", writing.key.person, each.run.at, each.run.result)
+        for each in lesson.failures
+    ]
+    draft = Draft(
+        text=lesson.text,
+        evidence=quotes,
+        said_at=min(quotes[-1].said_at, writing.now),
+        kind="lesson",
+        certainty=0.9 if lesson.trigger.sure else 0.7,
+        trigger=lesson.trigger,
+    )
+    results = [each.run.result or 0 for each in lesson.failures]
+    view = writing.view("belief", at=path)
+    if work.count_unerased(view, results) < len(results):
+        return  # an erasure came between the reading and now
+    known = work.lessons_citing(view, results)
+    records = unfiltered.records(writing.db, list(known))
+    if not records:
+        total.proposed += hold(writing, draft, path, Likeness(), by=extractor).duplicate_of is None
+        return
+    live = [each for each in records if each.state in ("held", "approved")]
+    live = [each for each in live if each.workarea == path]
+    if not live:
+        return  # rejected, retired, or moved to where other people read it
+    for record in live:
+        cited = set(unfiltered.cited_episodes(writing.db, record.id))
+        if fresh := [quote for quote in quotes if quote.episode not in cited]:
+            count_again(writing, record.id, fresh, extractor)
+            total.reinforced += record is live[0]
+    text, stored = known[live[-1].id]
+    trigger = msgspec.json.decode(stored, type=Trigger)
+    refused = any(each.state == "rejected" for each in records)
+    if not refused and live[-1].proposer == extractor.name and lesson.improves_on(text, trigger):
+        _revise(writing, draft, live, total)
+
+
+def _revise(writing: Writing, draft: Draft, live: list[Record], total: Extracted) -> None:
+    """What still waits is replaced. What was approved stays until its successor is approved."""
+    extractor, path = writing.key.service("extractor"), live[-1].workarea
+    if live[-1].state == "held":
+        reason = writing.seal("Later failures showed more about this mistake.")
+        writing.append(events.Decided(live[-1].id, "withdrawn", reason=reason), extractor)
+    else:
+        total.proposed += 1
+    if approved := [each for each in live if each.state == "approved"]:
+        draft.said_at = writing.now
+        hold(writing, draft, path, Likeness(), by=extractor, action="supersede", targets=approved)
+    else:
+        hold(writing, draft, path, Likeness(), by=extractor)
