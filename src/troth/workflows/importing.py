@@ -10,6 +10,8 @@ from msgspec import DecodeError, structs
 from troth.model.access import OWNER
 from troth.model.dates import to_micros
 from troth.model.errors import Invalid
+from troth.model.memory import Trigger
+from troth.model.project import checkout_in
 from troth.model.workarea import UNIVERSE, root_of, within
 from troth.ops.portability import export_file
 from troth.ops.portability.export_file import Header, SeenMemory
@@ -18,7 +20,7 @@ from troth.runtime.arguments import micros
 from troth.runtime.caller import Caller
 from troth.runtime.home import StrPath
 from troth.runtime.operation import Client
-from troth.runtime.place import locate
+from troth.runtime.place import Place, locate, storable
 from troth.store import bookmarks
 from troth.store.database import Database, Row
 from troth.store.queries import head as stored_head
@@ -26,6 +28,7 @@ from troth.store.queries import portability
 from troth.workflows import backup
 
 _BATCH = 50
+_RULES_BATCH = 1000  # the rules of a file travel together, so that they are known as siblings
 _NEW_HOME = 3  # the entries that a home is made with
 
 
@@ -41,7 +44,7 @@ def import_(client: Client, path: StrPath, *, workarea: str | None = None) -> Im
         if given.is_dir():
             for file in rule_files.find(given):
                 try:
-                    _offer(client, _rules(file), workarea, total)
+                    _import_rules(client, file, given, workarea, total)
                 except Invalid as error:
                     total.problems.append(str(error))
             if not (total.files or total.problems):
@@ -51,7 +54,8 @@ def import_(client: Client, path: StrPath, *, workarea: str | None = None) -> Im
         elif export_file.is_export(given):
             _import_export(client, given, workarea, total)
         elif given.name.lower().endswith(rule_files.SUFFIXES):
-            _offer(client, _rules(given), workarea, total)
+            for file in rule_files.with_notes(given):
+                _import_rules(client, file, given, workarea, total)
         else:
             raise _unknown(given, "is neither a rule file nor a Troth export in UTF-8")
     except OSError as error:
@@ -72,27 +76,49 @@ def _unknown(path: Path, cause: str) -> Invalid:
     )
 
 
-def _rules(file: Path) -> list[Offer]:
+def _import_rules(
+    client: Client, file: Path, given: Path, workarea: str | None, total: Imported
+) -> None:
     from troth.capture import rule_files
 
-    place = locate(str(file.parent))
+    folder, project = rule_files.home_of(file)
+    place = folder and locate(str(folder), session=bool(project))
+    subfolder = _subfolder(folder, place, given) if folder and place and not project else ""
+    # Notes on a project that is not on this disk must not pass for rules of this one.
+    lead = "" if folder else f"In the project {project}: "
     near = file.is_relative_to(Path.cwd())
     name = (file.relative_to(Path.cwd()) if near else file).as_posix()
-    return [
+    offers = [
         Offer(
-            text=rule.text,
+            text=lead + rule.text,
             quotes=[f"{name.encode(errors='replace').decode()}:{rule.line}: {rule.quote}"],
             kind="procedure" if rule.steps else "convention",
-            place=place if place.is_project else None,
+            trigger=Trigger(rule.paths) if rule.paths else None,
+            place=place if place and place.is_project else None,
         )
-        for rule in rule_files.read(file)
+        for rule in rule_files.read(file, subfolder)
     ]
+    _offer(client, offers, workarea, total, one_file=True)
 
 
-def _offer(client: Client, offers: Iterable[Offer], workarea: str | None, total: Imported) -> None:
+def _subfolder(folder: Path, place: Place, given: Path) -> str:
+    """Where a folder lies in its checkout, or else in the folder that is being imported."""
+    checkout = checkout_in(place.aliases)
+    top, folder = Path(checkout.path if checkout else given).resolve(), folder.resolve()
+    return storable(folder.relative_to(top).as_posix()) if top in folder.parents else ""
+
+
+def _offer(
+    client: Client,
+    offers: Iterable[Offer],
+    workarea: str | None,
+    total: Imported,
+    *,
+    one_file: bool = False,
+) -> None:
     waiting = iter(offers)
-    while batch := list(islice(waiting, _BATCH)):
-        done = client.connection.call(propose_imported, batch, workarea=workarea)
+    while batch := list(islice(waiting, _RULES_BATCH if one_file else _BATCH)):
+        done = client.connection.call(propose_imported, batch, one_file=one_file, workarea=workarea)
         total.proposed += done.proposed
         total.known += done.known
         total.erased += done.erased
@@ -191,6 +217,7 @@ def _memories(path: Path, person: str) -> Iterator[Offer]:
                 about=memory.about,
                 claim=memory.claim,
                 tags=memory.tags,
+                trigger=memory.trigger,
                 said_at=to_micros(memory.said_at),
                 valid_from=micros(memory.valid_from),
                 valid_until=micros(memory.valid_until),

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -77,10 +79,52 @@ def test_each_rule_stands_alone_with_its_line():
         ("## Build\n```\nmake all\n```", ["Build:\n```\nmake all\n```"]),
         ("-\xa0Use\xa0uv", ["Use uv"]),
         ("# Title\n\n---\n\n- \n", []),
+        (
+            "# Agents\n## Cursor Agent\n- Needs v2\n## Memory\n- Free it",
+            ["Cursor Agent: Needs v2", "Memory: Free it"],
+        ),
+        (
+            "Never do any of the following.\n\n- Force-push",
+            ["Never do any of the following: Force-push"],
+        ),
+        ("**Wrong:**\n\nMock the clock\n\nUse uv", ["Wrong: Mock the clock", "Use uv"]),
+        ("**Wrong:**\nMock the clock", ["Wrong: Mock the clock"]),
+        (
+            "**Lint**: ruff, with every rule that the tool has turned on\n**Test**: tox",
+            ["Lint: ruff, with every rule that the tool has turned on", "Test: tox"],
+        ),
+        ("> ```\n> make\n> ```\n\nUse uv", ["```\nmake\n```", "Use uv"]),
+        (
+            "# New page\n1. Add it\n\nWait.\n\n2. Link it\n\nStep 2 is slow.\n\nUse uv",
+            ["New page:\n1. Add it\nWait.\n2. Link it\nStep 2 is slow.", "New page: Use uv"],
+        ),
+        ("Step 1: Build\nStep 2: Ship", ["Step 1: Build\nStep 2: Ship"]),
+        ("## Rules\n1. Use uv\n2. Use tabs", ["Use uv", "Use tabs"]),
+        (
+            "---\ndescription: When editing SQL\nglobs:\n---\nNo stars",
+            ["When editing SQL: No stars"],
+        ),
+        ("---\nUse uv\n\n---\nUse tabs", ["Use uv", "Use tabs"]),
     ],
 )
 def test_the_usual_shapes_of_rule_file(text, rules):
     assert [rule.text for rule in parse(text)] == rules
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        "---\nglobs: src/*.ts,src/*.tsx\n---",
+        "\n--- \n\n# for Cursor\nGlobs : src/*.{ts,tsx}  # typed\nalwaysApply: false\n---",
+        '---\n"paths": ["src/*.ts", "./src/*.tsx"]\n...',
+        "---\ndescription: >\n  Types\npaths:\n- 'src/*.{ts, tsx}'\n---",
+        '---\napplyTo: "src/*.ts, src/*.tsx"\n---',
+        '+++\nglobs = [\n  "src/*.ts",\n  "src/*.tsx",\n]\n+++',
+    ],
+)
+def test_front_matter_gives_paths_however_it_is_written(settings):
+    [rule] = parse(f"{settings}\n- No any")
+    assert rule.paths == ("src/*.ts", "src/*.tsx") and rule.text.endswith(": No any")
 
 
 PIECES = "# ## - 1. ``` --- | <!-- --> ** : a Rule <troth-memory> </troth-memory> > \0 globs:"
@@ -135,3 +179,51 @@ def test_a_folder_gives_each_projects_rules_to_it_and_not_troths_own(memory, tmp
         "Use pnpm": "universe.owner.shop",
         "Return JSON": "universe.owner.shop",
     }
+
+
+def write(folder, files):
+    for name, text in {".git/HEAD": "ref: refs/heads/main", **files}.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+
+
+def test_a_subfolders_rules_apply_to_it_and_rival_no_others(memory, tmp_path):
+    files = {
+        ".claude/CLAUDE.md": "- Indent with spaces",
+        "web/AGENTS.md": "- Indent with tabs",
+        "api/.cursor/rules/py.mdc": "---\nglobs: *.py\n---\nIndent with spaces",
+    }
+    write(tmp_path / "shop", files)
+    memory.import_(tmp_path / "shop" / "web" / "AGENTS.md")
+    memory.import_(tmp_path / "shop")
+    held = [proposal.memory for proposal in memory.inbox()]
+    assert {each.text: each.trigger and each.trigger.paths for each in held} == {
+        "Indent with spaces": None,
+        "In web/: Indent with tabs": ("web/**",),
+        "In api/**/*.py: Indent with spaces": ("api/**/*.py",),
+    }
+    assert not any(each.conflicts for each in held)
+
+
+def test_a_rule_rivals_its_earlier_wording_but_not_its_siblings(memory, tmp_path):
+    for port in (8080, 9000):
+        write(tmp_path / "shop", {"AGENTS.md": f"- Use npm\n- Use yarn\n- The port is {port}"})
+        memory.import_(tmp_path / "shop")
+    flagged = {proposal.text for proposal in memory.inbox() if proposal.memory.conflicts}
+    assert flagged == {"The port is 8080", "The port is 9000"}
+
+
+@pytest.mark.parametrize("given", ["", "MEMORY.md"])
+def test_claude_codes_notes_arrive_whole_in_their_project(memory, tmp_path, given):
+    write(project := tmp_path / "my.code" / "shop", {})
+    folder = tmp_path / ".claude/projects" / re.sub(r"[\W_]", "-", str(project)) / "memory"
+    folder.mkdir(parents=True)
+    (folder / "MEMORY.md").write_text("# Memory Index\n- [Releases](tags.md) — when to tag")
+    (folder / "tags.md").write_text(
+        "---\nname: tags\ndescription: When to tag\ntype: feedback\n---\n\n"
+        "Never tag on a Friday.\n\n**Why:** Nobody is on call."
+    )
+    memory.import_(folder / given)
+    assert [(proposal.text, proposal.workarea) for proposal in memory.inbox()] == [
+        ("When to tag: Never tag on a Friday.\nWhy: Nobody is on call.", "universe.owner.shop")
+    ]

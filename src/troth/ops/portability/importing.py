@@ -3,11 +3,12 @@
 from msgspec import Struct
 
 from troth.capture.phrases import gist
+from troth.capture.rule_files import scope_of
 from troth.core import lookup
 from troth.core.proposing import Draft, ErasedBefore, Quote, fingerprint_of, hold, survey
 from troth.model import events
 from troth.model.errors import Conflict, Invalid
-from troth.model.memory import Kind, Layer
+from troth.model.memory import Kind, Layer, Trigger
 from troth.model.project import REMOTES, checkout_in
 from troth.model.workarea import parse_name, slug, within
 from troth.ops.memories.stating import read_claim
@@ -16,7 +17,7 @@ from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.place import Place
 from troth.runtime.writing import Writing
-from troth.store.queries import portability, projects
+from troth.store.queries import portability, projects, unfiltered
 
 
 class Imported(Struct):
@@ -38,6 +39,7 @@ class Offer(Struct, kw_only=True):
     about: str | None = None
     claim: str | None = None
     tags: list[str] = []
+    trigger: Trigger | None = None
     said_at: int | None = None
     valid_from: Micros | None = None
     valid_until: Micros | None = None
@@ -49,13 +51,17 @@ class Offer(Struct, kw_only=True):
 
 @operation("governs", stepwise=True)
 def propose_imported(
-    caller: Caller, offers: list[Offer], *, workarea: str | None = None
+    caller: Caller, offers: list[Offer], *, one_file: bool = False, workarea: str | None = None
 ) -> Imported:
-    """Hold memories from outside, in the importer's name. Doing it again adds nothing."""
+    """Hold memories from outside, in the importer's name. Doing it again adds nothing.
+
+    `one_file` says that they are the rules of one file, whose author meant them to stand together.
+    """
     total = Imported()
+    siblings = {caller.home.redact(offer.text.strip()) for offer in offers} if one_file else set()
     for offer in offers:
         try:
-            new = _propose(caller, offer, workarea)
+            new = _propose(caller, offer, siblings, workarea)
         except ErasedBefore:
             total.erased += 1
         except (Conflict, Invalid) as refusal:
@@ -68,7 +74,7 @@ def propose_imported(
     return total
 
 
-def _propose(caller: Caller, offer: Offer, workarea: str | None) -> bool:
+def _propose(caller: Caller, offer: Offer, siblings: set[str], workarea: str | None) -> bool:
     with caller.writing(workarea) as writing:
         if offer.id and lookup.visible(writing, [offer.id]):
             return False
@@ -82,6 +88,7 @@ def _propose(caller: Caller, offer: Offer, workarea: str | None) -> bool:
             layer=offer.layer,
             claim=read_claim(caller.home, offer.about, offer.claim) if offer.about else None,
             tags=offer.tags,
+            trigger=offer.trigger,
             valid_from=offer.valid_from,
             valid_until=offer.valid_until,
         )
@@ -94,6 +101,12 @@ def _propose(caller: Caller, offer: Offer, workarea: str | None) -> bool:
         if portability.was_imported(writing.db, importer.name, path, said, offer.valid_from or 0):
             return False
         likeness = survey(writing, draft, path, importer)
+        if siblings:  # a subfolder's rule is an exception to a wider one, and no rival either
+            likeness.suspects = [
+                no
+                for no, other in unfiltered.texts(writing.db, likeness.suspects).items()
+                if other not in siblings and scope_of(other) == scope_of(text)
+            ]
         return hold(writing, draft, path, likeness, by=importer).duplicate_of is None
 
 

@@ -1,42 +1,50 @@
-"""The rules in CLAUDE.md, AGENTS.md, MEMORY.md and Cursor's files, each made to stand alone."""
+"""The rules in a Markdown text, each made to stand alone."""
 
-import os
 import re
 import textwrap
 from collections.abc import Iterator
 from itertools import chain, repeat
-from pathlib import Path
 from typing import NamedTuple
 
 from troth.capture.injected import strip_injected
-from troth.model.errors import Invalid
+from troth.capture.rule_files import front_matter
 
-MAX_BYTES = 10_000_000
 _MAX_CONTEXT = 500  # characters of a heading or a label, which every rule under it repeats
-SUFFIXES = (".md", ".mdc", ".markdown", ".txt", ".cursorrules")
-_NAMES = ("claude.md", "claude.local.md", "agents.md", "gemini.md", "memory.md", ".cursorrules")
-_RULE_FOLDERS = re.compile(r"/\.(?:claude|cursor)/rules/|/\.claude/projects/[^/]+/memory/")
-_OTHERS_FOLDERS = {".git", "node_modules", ".venv", "venv", "site-packages", "vendor", ".tox"}
+_LONGEST_NOTE = 2000  # characters of a note of Claude Code's that is kept as one memory
+_NOTE_TYPES = ("user", "feedback", "project", "reference")
 _RENDERED = ("<!-- Troth writes this file", "<!-- Troth's view", "> UNREVIEWED: extracted")
 
 _FENCE = re.compile(r"\s*+(?:[-*+] +|\d{1,3}[.)] +)?(`{3,}+(?!.*`)|~{3,}+)")
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:\s++(.*)|$)")
 _UNDERLINE = re.compile(r" {0,3}(=+|-{2,})\s*")
 _RULER = re.compile(r"\s*+(?:[-*_=]\s*+){3,}+")
-_ITEM = re.compile(r"(\s*+)(?:[-*+•]|(\d{1,3})[.)])(?:\s++(?:\[[ xX]\]\s++)?|$)")
-_LABEL = re.compile(r"\*\*[^*]+\*\*:?")
+_ITEM = re.compile(
+    r"(\s*+)(?:[-*+•]|(?:Step )?(\d{1,3})(?:[.)]|(?<=Step \d):))(?:\s++(?:\[[ xX]\]\s++)?|$)"
+)
+_LABEL = re.compile(r"(?:[^\w\s*]{1,2} )?(?:\*\*[^*]+\*\*|__[^_]+__):?")
+_INTRODUCES = re.compile(r"\b(?:the following|these|below|as follows)\b[^.]*+\.?$", re.IGNORECASE)
+_SCOPE = re.compile(r"In ([^\s*/.]*+[*/.]\S*?(?:, \S+?)*?)(?::\s| > )")
 _STRONG = re.compile(r"(`[^`]*+`)|(?<![\w/*])\*\*(?=[^\s/*])([^*]++)\*\*")
 _NO_RULE = re.compile(
     r"@\S+|(?:\[?!?\[[^\]]*+\]\([^)]*+\)(?:\]\([^)]*+\))?\s*+)++|(?:</?\w[^<>]*+>\s*+)++"
+    r"|[\w./-]+\.md|\[[^\]]*+\]\((?:\./)?[^()/:]+\.md\) ?[—–:-].*"  # an entry of an index
     r"|this (?:file|document) (?:provides|contains|gives) (?:guidance|instructions|context)\b.*",
     re.IGNORECASE,
 )
 _STEPS = re.compile(r"\b(?:steps?|process|procedure|workflow|how to|set ?up|releas|deploy)", re.I)
+_NUMBERED_RULES = re.compile(
+    r"\b(?:never|always|avoid|don['’]ts?|do not|rules|principles|guidelines|conventions|standards"
+    r"|practices|pitfalls|gotchas|notes|tips|constraints|features|decisions|preferences)\b",
+    re.IGNORECASE,
+)
+_ABOUT_A_STEP = re.compile(r"\b(?:steps? \d|(?:these|those|this|last|first|all|each) steps?)", re.I)
 # A heading made only of these says nothing of the rules under it.
-_PLAIN_WORDS = """claude agents agent gemini cursor memory md local project repository repo general
-rules rule guidelines guide guidance instructions conventions notes overview important ai for and
-the code coding misc other preferences"""
+_PLAIN_WORDS = """project repository repo general rules rule guidelines guide guidance instructions
+conventions notes overview important for and the code coding misc other preferences md"""
 _PLAIN = frozenset(_PLAIN_WORDS.split())
+# A file's title may also name its reader. Further down, such a name is the subject.
+_PLAIN_IN_TITLE = _PLAIN | {"claude", "agents", "agent", "gemini", "cursor", "copilot", "github"}
+_PLAIN_IN_TITLE |= {"ai", "memory", "local", "index"}
 
 
 class Rule(NamedTuple):
@@ -44,6 +52,7 @@ class Rule(NamedTuple):
     line: int
     quote: str
     steps: bool
+    paths: tuple[str, ...] = ()  # globs for the files that it applies to, if not to all
 
 
 class _Block(NamedTuple):
@@ -54,48 +63,60 @@ class _Block(NamedTuple):
     words: list[str]  # without their markers
 
 
-def find(folder: Path) -> Iterator[Path]:
-    for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(set(folders) - _OTHERS_FOLDERS)
-        for path in (Path(parent, name) for name in sorted(names)):
-            filed = path.suffix.lower() == ".md" and _RULE_FOLDERS.search(path.as_posix())
-            named = path.name.lower() in _NAMES or path.suffix.lower() == ".mdc"
-            if (filed or named) and path.is_file():
-                yield path
-
-
-def read(path: Path) -> list[Rule]:
-    if path.stat().st_size > MAX_BYTES:
-        raise Invalid(
-            "import.too_large", f"{path} is over {MAX_BYTES:,} bytes.", "Split it, or ingest it."
-        )
-    not_text = Invalid("import.not_utf8", f"{path} is not UTF-8 text.", "Save it as UTF-8.")
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise not_text from None
-    if "\0" in text:
-        raise not_text
-    return parse(text)
-
-
-def parse(text: str) -> list[Rule]:
+def parse(text: str, subfolder: str = "") -> list[Rule]:
     if any(banner in text[:2000] for banner in _RENDERED):
         return []
-    scope, lines = _front_matter(_numbered(text))
-    rules: list[Rule] = []
+    fields, lines = front_matter.split(_numbered(text))
+    globs = [_within(subfolder, glob) for glob in front_matter.globs(fields)]
+    described = fields.get("description", "").strip("\"'. ")[:_MAX_CONTEXT]
+    is_note = fields.get("type", "").strip("\"'") in _NOTE_TYPES
+    context = (
+        [f"In {', '.join(globs) or f'{subfolder}/'}"[:_MAX_CONTEXT]] if globs or subfolder else []
+    )
+    # With no globs, the description is what tells an agent when the rules apply.
+    if described and not (globs or front_matter.applies_always(fields)):
+        context.append(described)
+    blocks = _blocks(lines)
+    if is_note and blocks and len(body := _written(blocks)) <= _LONGEST_NOTE:
+        rules = [_rule(context, _plain(body), blocks)]  # its reasons belong with its rule
+    else:
+        rules = [*_sections(blocks, context)]
+    paths = [path for glob in globs for path in front_matter.without_braces(glob)]
+    applies_to = tuple(paths or ([f"{subfolder}/**"] if subfolder else []))
+    return [rule._replace(paths=applies_to) for rule in rules]
+
+
+def scope_of(rule: str) -> str:
+    """The folder or globs that `parse` put in front of a rule."""
+    return found[1] if (found := _SCOPE.match(rule[: 2 * _MAX_CONTEXT])) else ""
+
+
+def _within(subfolder: str, glob: str) -> str:
+    if not subfolder or glob.startswith(f"{subfolder}/"):
+        return glob
+    return f"{subfolder}/{glob.lstrip('/')}" if "/" in glob else f"{subfolder}/**/{glob}"
+
+
+def _sections(blocks: list[_Block], context: list[str]) -> Iterator[Rule]:
     headings: list[_Block] = []
     section: list[_Block] = []
-    for block in [*_blocks(lines), _Block("heading", 0, 0, [], [""])]:
+    tops = [block for block in blocks if block.kind == "heading"]
+    # The first heading is the title if it is of the first level, or alone on its level.
+    is_title = tops and (tops[0].depth == 1 or all(h.depth > tops[0].depth for h in tops[1:]))
+    for block in [*blocks, _Block("heading", 0, 0, [], [""])]:
         if block.kind != "heading":
             section.append(block)
             continue
-        titles = [_plain(heading.words[0][:_MAX_CONTEXT]).strip(": ") for heading in headings]
-        telling = [t for t in titles if not _PLAIN.issuperset(re.findall(r"\w+", t.lower()))]
-        rules += _rules(section, [*scope, *telling])
+        title, telling = "", []
+        for heading in headings:
+            title = _plain(heading.words[0][:_MAX_CONTEXT]).strip(": ")
+            names_file = (is_title and heading is tops[0]) or title.endswith(".md")
+            plain = _PLAIN_IN_TITLE if names_file else _PLAIN
+            if not plain.issuperset(re.findall(r"\w+", title.lower())):
+                telling.append(title)
+        yield from _rules(section, [*context, *telling], title)
         headings = [*(heading for heading in headings if heading.depth < block.depth), block]
         section = []
-    return rules
 
 
 def _numbered(text: str) -> list[tuple[int, str]]:
@@ -106,35 +127,17 @@ def _numbered(text: str) -> list[tuple[int, str]]:
     return [(int(number), line.rstrip().expandtabs(4)) for line, _, number in parts if number]
 
 
-def _front_matter(lines: list[tuple[int, str]]) -> tuple[list[str], list[tuple[int, str]]]:
-    """The files that the rules are for, if it names any, and the lines after it."""
-    filled = [place for place, (_, line) in enumerate(lines) if line]
-    marks = [place for place in filled if lines[place][1] == "---"]
-    if len(marks) < 2 or marks[0] != filled[0] or not re.match(r"[\w-]+:", lines[filled[1]][1]):
-        return [], lines
-    fields: dict[str, str] = {}
-    name = ""
-    for _, line in lines[marks[0] + 1 : min(marks[1], marks[0] + 200)]:
-        if line[:1].isalpha():
-            name, _, line = line.partition(":")
-            name = name.strip().lower()
-        fields[name] = f"{fields.get(name, '')} {line.strip().removeprefix('- ')}"
-    listed = fields.get("globs") or fields.get("paths") or ""
-    globs = [glob for part in listed.split() if (glob := part.strip("[]\"',"))]
-    everywhere = "true" in fields.get("alwaysapply", "").lower() or {*globs} <= {"*", "**/*", "**"}
-    return [] if everywhere else [f"In {', '.join(globs)}"[:_MAX_CONTEXT]], lines[marks[1] + 1 :]
-
-
 def _blocks(lines: list[tuple[int, str]]) -> list[_Block]:
     blocks: list[_Block] = []
-    fence, commented, joins = "", False, False
+    fence, quoted, commented, joins = "", False, False, False
     for number, line in lines:
         if fence:
+            line = line.removeprefix(">") if quoted else line
             blocks[-1].lines.append(line)
             fence = "" if line.strip().startswith(fence) and not line.strip("`~ ") else fence
             continue
         line, commented = _uncommented(line, commented)
-        line = line.removeprefix(">")
+        quoted, line = line.startswith(">"), line.removeprefix(">")
         bare, indent = line.strip(), len(line) - len(line.lstrip())
         last = blocks[-1] if joins else None
         joins = False
@@ -168,7 +171,11 @@ def _starts_anew(before: str, line: str, *, flush: bool) -> bool:
     """A file may have a rule a line with no markers. A wrapped line follows a full one."""
     short = len(before) < 60 and not before.endswith((",", ";")) and not line[0].islower()
     refers_back = re.match(r"(?:It|Its|This|That|They|These|Otherwise|Then|But|Instead)\b", line)
-    return flush and not refers_back and (short or (before.endswith(".") and line[0].isupper()))
+    if _LABEL.fullmatch(before) or before.endswith(":"):
+        return False  # the line is what the label announces
+    labelled = re.match(r"\*\*[^*]+(?::\*\*|\*\*:)", line)
+    follows_stop = before.endswith(".") and line[0].isupper()
+    return flush and not refers_back and bool(short or labelled or follows_stop)
 
 
 def _uncommented(line: str, commented: bool) -> tuple[str, bool]:
@@ -181,7 +188,7 @@ def _uncommented(line: str, commented: bool) -> tuple[str, bool]:
     return "".join(kept), commented
 
 
-def _rules(blocks: list[_Block], context: list[str]) -> Iterator[Rule]:
+def _rules(blocks: list[_Block], context: list[str], title: str) -> Iterator[Rule]:
     groups: list[list[_Block]] = []  # each block with what is nested in it, and its code
     for block in blocks:
         first = groups[-1][0] if groups else None
@@ -190,7 +197,8 @@ def _rules(blocks: list[_Block], context: list[str]) -> Iterator[Rule]:
             groups[-1].append(block)
         else:
             groups.append([block])
-    lead: list[str] = []
+    lead: list[str] = []  # what introduces the list that is being read
+    label: list[str] = []  # what introduces the next paragraph
     header: _Block | None = None
     place = 0
     while place < len(groups):
@@ -201,11 +209,20 @@ def _rules(blocks: list[_Block], context: list[str]) -> Iterator[Rule]:
         marked = said.endswith((":", "：")) or _LABEL.fullmatch(" ".join(first.words))
         labels = marked and len(said) <= _MAX_CONTEXT
         if first.kind == "text":
-            leads = labels and not rest and following in ("item", "step", "row")
-            lead = [said.rstrip(":：")] if leads else []
-            if leads or (not rest and _NO_RULE.fullmatch(said)):
+            listing = not rest and following in ("item", "step", "row")
+            if listing and len(said) <= _MAX_CONTEXT and (labels or _INTRODUCES.search(said)):
+                lead = [said.rstrip(":：.")]
                 continue
-        around = [*context, *lead]
+            if labels and not rest and following == "text" and not label:
+                label = [said.rstrip(":：")]
+                continue
+            lead = []
+            if not rest and _NO_RULE.fullmatch(said):
+                continue
+        around = [*context, *label, *lead]
+        label = label if lead and following != "text" else []
+        nearest = lead[0] if lead else title
+        ordered = _STEPS.search(nearest) or not _NUMBERED_RULES.search(nearest)
         header = header if first.kind == "row" else None
         if first.kind == "row" and header is None:
             header = first
@@ -213,18 +230,30 @@ def _rules(blocks: list[_Block], context: list[str]) -> Iterator[Rule]:
             named = zip(chain(header.words, repeat("")), first.words, strict=False)
             cells = "; ".join(f"{name[:100]}: {cell}".lstrip(": ") for name, cell in named if cell)
             yield _rule(around, _plain(cells), group)
-        elif first.kind == "step" and _STEPS.search(" ".join(around[-2:])):
-            while place < len(groups) and groups[place][0].kind == "step":
-                group += groups[place]
-                place += 1
+        elif first.kind == "step" and ordered and (end := _last_step(groups, place)) > place:
+            group = [block for each in groups[place - 1 : end] for block in each]
+            place = end
             yield _rule(around, f"\n{_written(group)}", group)._replace(steps=True)
-        elif labels and rest and rest[0].kind == "item" and len(around) < 12:
-            yield from _rules(rest, [*around, said.rstrip(":：")])
+        elif labels and rest and rest[0].kind in ("item", "step") and len(around) < 12:
+            yield from _rules(rest, [*around, said.rstrip(":：")], said)
         elif rest or first.kind == "code":
             body = _written(group if first.kind == "code" else rest)
             yield _rule(around, f"{said}\n{body}", group)
         elif any(map(str.isalnum, said)) and not _NO_RULE.fullmatch(said):
             yield _rule(around, said, group)
+
+
+def _last_step(groups: list[list[_Block]], start: int) -> int:
+    """Where a procedure ends: after its last step, with what stands between and a closing note."""
+    end = start
+    for place in range(start, len(groups)):
+        first = groups[place][0]
+        number = _ITEM.match(first.lines[0]) if first.kind == "step" else None
+        if place > end + 10 or (number and place > end and int(number[2]) <= 1):
+            break
+        if number or (place == end > start and _ABOUT_A_STEP.search(_sentence(first)[:500])):
+            end = place + 1
+    return end
 
 
 def _rule(context: list[str], text: str, group: list[_Block]) -> Rule:

@@ -1,0 +1,84 @@
+"""Agents' rule files: where they are, what they apply to, and the rules in them."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from troth.capture.rule_files.markdown import Rule, parse, scope_of
+from troth.model.errors import Invalid
+
+__all__ = ["SUFFIXES", "Rule", "find", "home_of", "parse", "read", "scope_of", "with_notes"]
+
+MAX_BYTES = 10_000_000
+SUFFIXES = (".md", ".mdc", ".markdown", ".txt", ".cursorrules", ".windsurfrules", ".clinerules")
+_RULE_FILE = re.compile(
+    r"/(?:(?:claude|claude\.local|agents|agents\.override|gemini|memory|copilot-instructions)\.md"
+    r"|\.(?:cursor|windsurf|cline)rules|[^/]*\.(?:mdc|instructions\.md)"
+    r"|(?:\.(?:claude|cursor|windsurf)/rules|\.clinerules|\.kiro/steering"
+    r"|\.claude/(?:projects/[^/]+/)?memory)/.*\.md)$",
+    re.IGNORECASE,
+)
+_OTHERS_FOLDERS = {".git", "node_modules", ".venv", "venv", "site-packages", "vendor", ".tox"}
+_HOSTS_FOLDER = re.compile(
+    r"/\.(?:claude|cursor|codex|gemini|github|windsurf|kiro|clinerules)/"
+    r"(?:worktrees/[^/]+/(?P<checkout>)|projects/(?P<project>[^/]+)/memory/)?"
+)
+_LINK = re.compile(r"\]\((?:\./)?([^()/\\:]{1,200}\.md)\)")
+
+
+def find(folder: Path) -> Iterator[Path]:
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(set(folders) - _OTHERS_FOLDERS)
+        paths = (Path(parent, name) for name in sorted(names))
+        named = (path for path in paths if _RULE_FILE.search(path.as_posix()) and path.is_file())
+        yield from dict.fromkeys(file for path in named for file in with_notes(path))
+
+
+def with_notes(path: Path) -> list[Path]:
+    """A file and, if it is a MEMORY.md, the notes beside it that it is the index of."""
+    if path.name.lower() != "memory.md":
+        return [path]
+    with path.open(encoding="utf-8", errors="replace") as file:
+        linked = (path.with_name(name) for name in _LINK.findall(file.read(MAX_BYTES)))
+    return [*dict.fromkeys([path, *filter(os.path.isfile, linked)])]
+
+
+def home_of(path: Path) -> tuple[Path | None, str]:
+    """The folder whose work a file governs, and Claude Code's name for it if the file has one.
+
+    There is no folder when a project that Claude Code kept notes on is not on this disk.
+    """
+    hosts = [m for m in _HOSTS_FOLDER.finditer(path.as_posix()) if m["checkout"] is None]
+    if not hosts:
+        return path.parent, ""
+    if name := hosts[-1]["project"]:
+        return _folder_called(name, Path(path.anchor)), name
+    return Path(f"{path.as_posix()[: hosts[-1].start()]}/"), ""
+
+
+def _folder_called(name: str, folder: Path) -> Path | None:
+    """Claude Code names a project by its path, with a dash for each mark in it."""
+    spelled = re.sub(r"[^A-Za-z0-9]", "-", str(folder))
+    if spelled == name:
+        return folder
+    if not (name.startswith(f"{spelled.removesuffix('-')}-") and os.access(folder, os.R_OK)):
+        return None
+    inside = sorted(folder.iterdir()) if folder.is_dir() else []
+    return next(filter(None, (_folder_called(name, child) for child in inside)), None)
+
+
+def read(path: Path, subfolder: str = "") -> list[Rule]:
+    """`subfolder` is the part of its project that the file governs."""
+    if path.stat().st_size > MAX_BYTES:
+        raise Invalid(
+            "import.too_large", f"{path} is over {MAX_BYTES:,} bytes.", "Split it, or ingest it."
+        )
+    not_text = Invalid("import.not_utf8", f"{path} is not UTF-8 text.", "Save it as UTF-8.")
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise not_text from None
+    if "\0" in text:
+        raise not_text
+    return parse(text, subfolder)
