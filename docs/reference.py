@@ -13,6 +13,7 @@ from troth.cli.main import troth
 from troth.cli.run import COMMON
 from troth.client import Plumbing
 from troth.mcp.tools import TOOLS
+from troth.runtime.arguments import parameters_of
 from troth.runtime.operation import Operation
 
 PAGE = Path(__file__).with_suffix(".md")
@@ -40,8 +41,7 @@ def command_rows(command: click.Command, path: str) -> Iterator[str]:
 
 
 def call_row(name: str, function: object, note: str = "") -> str:
-    parameters = list(inspect.signature(function).parameters.values())[1:]
-    plain = [parameter.replace(annotation=parameter.empty) for parameter in parameters]
+    plain = [parameter.replace(annotation=parameter.empty) for parameter in parameters_of(function)]
     signature = re.sub(r"=None\b", "=", str(inspect.Signature(plain)))
     return f"| `{cell(name + signature)}` | {note}{cell(inspect.getdoc(function))} |"
 

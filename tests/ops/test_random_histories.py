@@ -4,7 +4,6 @@ Every operation that reads is called, with arguments chosen by their names, so a
 covered the moment that it is declared.
 """
 
-import inspect
 import os
 import random
 import re
@@ -18,6 +17,7 @@ from promises import now
 
 from troth import TrothError, Turn
 from troth.client import Plumbing, operations
+from troth.runtime.arguments import parameters_of
 
 PEOPLE = ("ana", "ben", "cy")
 SHARED = ("universe.team", "universe.team.api", "universe.team.web")
@@ -280,7 +280,7 @@ class World:
         return item.area if name == "next_stretch" else at
 
     def marks_shown(self, key, operation, values):
-        parameters = list(inspect.signature(operation.function).parameters.values())[1:]
+        parameters = parameters_of(operation.function)
         unknown = [p.name for p in parameters if p.default is p.empty and p.name not in values]
         assert not unknown, f"Give {operation.name} a value for {unknown} above."
         arguments = {p.name: values[p.name] for p in parameters if p.name in values}

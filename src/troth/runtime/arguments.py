@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date, datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Unpack, get_args, get_origin
 
 import msgspec
 
@@ -24,13 +24,24 @@ def micros(when: When | None) -> int | None:
     return None if when is None else to_micros(parse_time(when))
 
 
+def parameters_of(function: Callable[..., Any]) -> list[inspect.Parameter]:
+    """Those after the caller. Each key of `**group: Unpack[SomeTypedDict]` is an optional one."""
+    found = list(inspect.signature(function).parameters.values())[1:]
+    if found and get_origin(found[-1].annotation) is Unpack:
+        [group] = get_args(found.pop().annotation)
+        found += [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+            for name, kind in group.__annotations__.items()
+        ]
+    return found
+
+
 class Arguments:
     def __init__(self, function: Callable[..., Any]) -> None:
-        signature = inspect.signature(function)
-        parameters = list(signature.parameters.values())[1:]
+        parameters = parameters_of(function)
         self._operation = function.__name__
         self._positional = [p.name for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD]
-        self.result: Any = signature.return_annotation
+        self.result: Any = inspect.signature(function).return_annotation
         self.shape = msgspec.defstruct(
             f"{function.__name__}_arguments",
             [

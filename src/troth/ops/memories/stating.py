@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, TypedDict, Unpack
 
 from msgspec import Meta
 
@@ -36,6 +36,21 @@ from troth.store.queries import episodes, memories, proposals, unfiltered
 MAX_NAME_BYTES = 1000  # of a subject, and of a claim
 
 
+class Details(TypedDict, total=False):
+    """What may be said of a new memory besides its words."""
+
+    note: str | None
+    because: Sequence[str] | None
+    quoting: Sequence[tuple[str, Offset]] | None
+    kind: Kind | None
+    layer: Layer | None
+    tags: Sequence[str] | None
+    valid_from: When | None
+    valid_until: When | None
+    confidence: Annotated[float, Meta(ge=0, le=1)] | None
+    label: str | None
+
+
 @operation("writes", decides="supersedes")
 def remember(
     caller: Caller,
@@ -43,56 +58,51 @@ def remember(
     *,
     about: str | None = None,
     claim: str | None = None,
-    note: str | None = None,
-    kind: Kind = "fact",
-    layer: Layer = "L2",
-    tags: Sequence[str] = (),
-    because: Sequence[str] = (),
-    quoting: Sequence[tuple[str, Offset]] = (),
     supersedes: str | list[str] | None = None,
-    valid_from: When | None = None,
-    valid_until: When | None = None,
-    confidence: Annotated[float, Meta(ge=0, le=1)] | None = None,
-    label: str | None = None,
     workarea: str | None = None,
+    **details: Unpack[Details],
 ) -> Remembered:
     """Remember a statement, or a claim about a subject.
 
     It is held for review, unless a person writes it where nobody else reads. Its evidence is
     `note`, the memories in `because`, and the turns in `quoting`, each a session and an index.
-    An agent's `confidence` counts for at most 0.7.
+    `kind` is `fact` and `layer` is `L2` unless given. An agent's `confidence` counts for at
+    most 0.7.
     """
     replaced = [supersedes] if isinstance(supersedes, str) else supersedes or []
     with caller.reading(workarea) as request:
-        key, now = request.key, request.now
         parsed = read_claim(caller.home, about, claim) if (about, claim) != (None, None) else None
-        text = text or (parsed.sentence if parsed else "")
-        evidence = [Quote(note or text, source_of(key), key.name, now)]
-        for premise in because:
-            record, _ = lookup.require_memory(request, premise)
-            evidence.append(Quote(None, source_of(key), key.name, now, premise=record.id))
-        evidence += [_quote_turn(request, session, index) for session, index in quoting]
-        most = 0.9 if key.human else 0.7
-        draft = Draft(
-            text=text,
-            evidence=evidence,
-            said_at=now,
-            kind=kind,
-            layer=layer,
-            certainty=most if confidence is None else min(confidence, 1 if key.human else most),
-            claim=parsed,
-            tags=[*tags],
-            label=label,
-            branch=request.place and request.place.branch,
-            valid_from=micros(valid_from),
-            valid_until=micros(valid_until),
-        )
+        draft = _draft(request, text or (parsed.sentence if parsed else ""), parsed, details)
         path = _shared_workarea(request, replaced) if replaced else request.here
-        likeness = survey(request, draft, path, key)
+        likeness = survey(request, draft, path, request.key)
     with caller.writing(workarea) as writing:
         if not replaced:
             path = writing.destination().path
         return _state(writing, draft, path, likeness, replaced)
+
+
+def _draft(request: Request, text: str, claim: Claim | None, details: Details) -> Draft:
+    key, now, confidence = request.key, request.now, details.get("confidence")
+    evidence = [Quote(details.get("note") or text, source_of(key), key.name, now)]
+    for premise in details.get("because") or ():
+        record, _ = lookup.require_memory(request, premise)
+        evidence.append(Quote(None, source_of(key), key.name, now, premise=record.id))
+    evidence += [_quote_turn(request, *turn) for turn in details.get("quoting") or ()]
+    most = 0.9 if key.human else 0.7
+    return Draft(
+        text=text,
+        evidence=evidence,
+        said_at=now,
+        kind=details.get("kind") or "fact",
+        layer=details.get("layer") or "L2",
+        certainty=most if confidence is None else min(confidence, 1 if key.human else most),
+        claim=claim,
+        tags=[*(details.get("tags") or ())],
+        label=details.get("label"),
+        branch=request.place and request.place.branch,
+        valid_from=micros(details.get("valid_from")),
+        valid_until=micros(details.get("valid_until")),
+    )
 
 
 @operation("writes")

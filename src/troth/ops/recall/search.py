@@ -1,7 +1,7 @@
 """Searching memories and sessions."""
 
 from datetime import datetime
-from typing import Generic
+from typing import Generic, TypedDict, Unpack
 
 from msgspec import Struct, structs
 
@@ -43,8 +43,31 @@ class TurnHit(Struct, kw_only=True):
     signals: dict[str, float]
 
 
+class Period(TypedDict, total=False):
+    """When it was said."""
+
+    after: When | None
+    before: When | None
+
+
+class WhichMemories(Period, total=False):
+    kind: Kind | None
+    layer: Layer | None
+    as_of: When | None
+    valid_at: When | None
+
+
+class WhichTurns(Period, total=False):
+    host: str | None
+    role: Role | None
+
+
 class Indexed(Struct):
     embedded: int
+
+
+def _period(which: Period) -> tuple[int | None, int | None]:
+    return micros(which.get("after")), micros(which.get("before"))
 
 
 @operation("reads")
@@ -54,18 +77,14 @@ def search(
     *,
     mode: Mode = "semantic",
     limit: Limit = 10,
-    kind: Kind | None = None,
-    layer: Layer | None = None,
-    after: When | None = None,
-    before: When | None = None,
-    as_of: When | None = None,
-    valid_at: When | None = None,
     explain: bool = False,
     workarea: str | None = None,
+    **which: Unpack[WhichMemories],
 ) -> Found[Hit]:
     """The memories that best answer a query. `explain` gives each signal's part of the score."""
     with caller.reading(workarea) as request:
-        view = request.view("search", as_of=micros(as_of), valid_at=micros(valid_at))
+        as_of = micros(which.get("as_of"))
+        view = request.view("search", as_of=as_of, valid_at=micros(which.get("valid_at")))
         only = None if as_of is None else memories.numbers(view)
     for wanted in (limit, 2 * limit):  # again only if promoted copies took some of the places
         # Outside any transaction, because a search first embeds what was written since the last.
@@ -74,7 +93,7 @@ def search(
             shelves=view.shelves,
             valid_at=view.valid[0],
             only=only,
-            filters=Filters(micros(after), micros(before), kind=kind, layer=layer),
+            filters=Filters(*_period(which), kind=which.get("kind"), layer=which.get("layer")),
             mode=mode,
             limit=wanted,
             explain=explain,
@@ -106,12 +125,9 @@ def search_sessions(
     *,
     mode: Mode = "semantic",
     limit: Limit = 10,
-    host: str | None = None,
-    role: Role | None = None,
-    after: When | None = None,
-    before: When | None = None,
     explain: bool = False,
     workarea: str | None = None,
+    **which: Unpack[WhichTurns],
 ) -> Found[TurnHit]:
     """The turns of the person's own sessions that best answer a query. None of it is reviewed."""
     with caller.reading(workarea) as request:
@@ -119,7 +135,7 @@ def search_sessions(
     ranked = caller.home.index.episodes(
         query,
         shelves=view.shelves,
-        filters=Filters(micros(after), micros(before), host=host, role=role),
+        filters=Filters(*_period(which), host=which.get("host"), role=which.get("role")),
         mode=mode,
         limit=limit,
         explain=explain,
