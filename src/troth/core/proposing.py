@@ -307,6 +307,18 @@ def reinforce_with(writing: Writing, id: str, repeat: Record, by: Key) -> None:
     writing.append(events.Signalled(id, signal, _citations(writing, quotes)), by)
 
 
+def add_quotes(writing: Writing, record: Record, said: list[Quote], by: Key) -> bool:
+    """Give a memory the turns that make its point in other words. Says whether any was new."""
+    cited = unfiltered.cited_episodes(writing.db, record.id)
+    quotes = [quote for quote in said if quote.episode not in cited]
+    frozen = writing.directory.nodes[record.workarea].status == "validated"
+    if frozen or not (quotes and by.reaches(record.workarea)):
+        return False
+    signal: Signal = "reinforced" if any(q.source == "user" for q in quotes) else "repeated"
+    writing.append(events.Signalled(record.id, signal, _citations(writing, quotes)), by)
+    return True
+
+
 def count_again(writing: Writing, id: str, quotes: list[Quote], by: Key) -> None:
     """Give a lesson more of the failures that it counts."""
     writing.append(events.Signalled(id, "repeated", _citations(writing, quotes)), by)
