@@ -14,7 +14,6 @@ SOURCE = Path(troth.__file__).parent
 QUERIES = SOURCE / "store" / "queries"
 # The search index has tables of its own, and some hosts keep their transcripts in a database.
 MAY_HAVE_SQL = ("store/", "search/", "capture/transcripts/")
-STILL_HAS_SQL = {"ops/sessions/notes.py"}
 # What a write must know, whoever is calling.
 UNFILTERED = {"unfiltered", "storing", "erasure", "moving"}
 # These say only whether any row exists.
@@ -65,7 +64,7 @@ def test_no_sql_is_written_outside_the_store():
     found = {
         name for name, text in sources() if not name.startswith(MAY_HAVE_SQL) and has_sql(text)
     }
-    assert found <= STILL_HAS_SQL
+    assert found == set()
 
 
 def test_every_read_of_private_rows_is_limited_to_its_reader():

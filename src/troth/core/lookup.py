@@ -84,7 +84,7 @@ def memories(view: View, wanted: Sequence[int | Visible]) -> list[Memory]:
             rows[no],
             view.until,
             signals.get(rows[no].id, ()),
-            [rows[other].id for other in opponents.get(no, ())],
+            [rows[other].id for other in opponents[no]] if no in opponents else [],
         )
         for no in nos
     ]
@@ -96,18 +96,19 @@ def _memory(
     decided, state = row.decided_at is not None and row.decided_at <= until, row.state
     if row.ended_at is None or row.ended_at > until:
         state = "approved" if decided else "held"
-    marks = {
-        "unreviewed": state == "held",
-        "self_signed": decided and row.self_signed,
-        "by_policy": decided and row.policy,
-        "disputed": conflicts,
-    }
+    labels = ["unreviewed"] if state == "held" else []
+    if decided and row.self_signed:
+        labels.append("self_signed")
+    if decided and row.policy:
+        labels.append("by_policy")
+    if conflicts:
+        labels.append("disputed")
     attributed, claim = row.workarea != UNIVERSE, row.claim
     return Memory(
         id=row.id,
         text=row.text,
         state=state,
-        labels=[mark for mark, applies in marks.items() if applies],
+        labels=labels,
         kind=row.kind,
         layer=row.layer,
         workarea=row.workarea,
@@ -115,8 +116,8 @@ def _memory(
         confidence=confidence(row.certainty, signals),
         said_at=from_micros(row.said_at),
         recorded_at=from_micros(row.recorded_at),
-        valid_from=moment(row.valid_from),
-        valid_until=moment(row.valid_until),
+        valid_from=None if row.valid_from is None else from_micros(row.valid_from),
+        valid_until=None if row.valid_until is None else from_micros(row.valid_until),
         about=row.about,
         claim=claim.spelled if claim else None,
         tags=msgspec.json.decode(row.tags),

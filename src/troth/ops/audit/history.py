@@ -17,6 +17,7 @@ from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.request import Request
 from troth.store.queries import details, entries, episodes, proposals
+from troth.store.queries.proposals import Visible
 from troth.store.view import NEVER
 
 # The fields of an entry that say what happened. None holds anyone's words.
@@ -53,33 +54,36 @@ def timeline(
     with caller.reading(workarea) as request:
         about = []
         if id is not None:
-            [record] = lookup.require(request, [id])
-            aimed = proposals.aiming_at(request.db, record.id)
-            about = [record.id, *lookup.visible(request, aimed)]
+            [asked] = lookup.require(request, [id])
+            aimed = proposals.aiming_at(request.db, asked.id)
+            about = [asked.id, *lookup.visible(request, aimed)]
         until = micros(before)
         found = list(islice(_seen(request, about, NEVER if until is None else until), limit + 1))
-        page = found[:limit]
+        page = [entry for entry, _ in found[:limit]]
         if text:
-            ids = [entry.id for entry in page if entry.id and not entry.action.startswith("key.")]
             # A reviewer meets the words of others' unapproved memories in the inbox, or by id.
             known = [
                 record
-                for record in lookup.visible(request, ids).values()
-                if about or record.was_approved or record.proposer == request.key.name
+                for _, record in found
+                if record and (about or record.was_approved or record.proposer == request.key.name)
             ]
             words = details.texts(request.db, known)
-            for entry in page:
-                entry.text = words.get(entry.id or "")
+            for entry, record in found:
+                entry.text = words.get(record.id) if record else None
         return Timeline(page, page[-1].at if len(found) > limit else None)
 
 
-def _seen(request: Request, about: list[str], until: int) -> Iterator[Happening]:
+def _seen(
+    request: Request, about: list[str], until: int
+) -> Iterator[tuple[Happening, Visible | None]]:
+    """Each entry, with the memory or proposal that it concerns."""
     view = request.lookup_view()
     for rows in entries.newest_first(request.db, until, about):
         bodies: list[dict[str, Any]] = [msgspec.json.decode(row[3]) for row in rows]
         records = lookup.visible(request, [str(body["id"]) for body in bodies if "id" in body])
         for (at, by, action, _), body in zip(rows, bodies, strict=True):
             actor: str | None = by
+            record = None
             topic, name, path = action.partition(".")[0], None, body.get("path")
             if action.startswith("proposal.") or action == "memory.signalled":
                 if not (record := records.get(body["id"])):
@@ -105,7 +109,7 @@ def _seen(request: Request, about: list[str], until: int) -> Iterator[Happening]
             else:
                 path, shown = None, request.key.name in (by, by.partition("+")[0])
             if shown:
-                yield Happening(
+                entry = Happening(
                     at=from_micros(at),
                     actor=actor,
                     action=action,
@@ -113,6 +117,7 @@ def _seen(request: Request, about: list[str], until: int) -> Iterator[Happening]
                     workarea=path,
                     detail=_detail(body),
                 )
+                yield entry, record
 
 
 def _detail(body: dict[str, Any]) -> str:

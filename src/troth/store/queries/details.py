@@ -72,11 +72,10 @@ def stored(view: View, wanted: Sequence[int | Visible]) -> list[Stored]:
     visible, bound = view.visible()
     nos = [each for each in wanted if isinstance(each, int)]
     opened = [each.memory for each in wanted if not isinstance(each, int) and each.memory]
-    rows = view.db.rows(
-        f"SELECT {_COLUMNS} FROM memories m JOIN proposals p ON p.id = m.id"
-        f" WHERE m.no IN (?*) AND ({visible} OR m.no + 0 IN (?*))",
-        *(list({*nos, *opened}), *bound, opened),
-    )
+    sql = f"SELECT {_COLUMNS} FROM memories m JOIN proposals p ON p.id = m.id WHERE m.no IN (?*)"
+    rows = view.db.rows(sql, opened) if opened else []
+    if nos:
+        rows += view.db.rows(f"{sql} AND {visible}", nos, *bound)
     return list(map(Stored._make, rows))
 
 
