@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import troth
-from troth.store import sqlite
+from troth.store import copying, sqlite
 
 pytestmark = pytest.mark.sqlite_only
 
@@ -60,3 +60,10 @@ def test_a_read_without_a_lock_is_refused_if_the_file_changed(home):
 def test_commits_reach_the_drive_on_macos_too(tmp_path):
     with closing(sqlite.SqliteBackend(str(tmp_path / "a.db"))) as store, store.writing() as db:
         assert (db.value("PRAGMA fullfsync"), db.value("PRAGMA synchronous")) == (1, 2)
+
+
+def test_a_store_that_is_read_without_a_lock_can_be_copied(home, tmp_path):
+    troth.open(home).close()
+    with sqlite._without_writing(str(home / "troth.db"), 1) as db:
+        copying.copy_store(db, copy := str(tmp_path / "copy.db"), index=lambda db: None)
+    assert copying.last_entry(copy) == 3 and not (home / "troth.db-shm").exists()

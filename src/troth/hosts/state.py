@@ -77,6 +77,8 @@ def log_path(home: str) -> str:
 
 
 def log_failure(home: str, host: str, error: TrothError) -> None:
+    if error.code == "store.migrating":  # it ends by itself, so the doctor need not report it
+        return
     failure = Failure(round(time.time()), host, error.code, error.message[:500], error.hint)
     with suppress(OSError), _append(log_path(home)) as file:
         if file.tell() > _LOG_BYTES:

@@ -1,7 +1,7 @@
 """Whole-store steps that SQL alone cannot take."""
 
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 
 import apsw
 
@@ -20,12 +20,7 @@ def copy_store(db: Database, path: str, index: Callable[[Database], None]) -> No
             copy = SqliteDatabase(connection)
             is_current = head.version(db) == schema.VERSION
             if isinstance(db, SqliteDatabase):
-                # From a connection of its own: SQLite copies nothing from one that is writing.
-                with (
-                    closing(apsw.Connection(db.connection.filename)) as source,
-                    connection.backup("main", source, "main") as pagewise,
-                ):
-                    pagewise.step()
+                _copy_pages(db.connection, connection)
                 if not is_current:  # an erasure that was cut short may have left words in it
                     with suppress(apsw.CorruptError):
                         copy.run("VACUUM")
@@ -45,6 +40,14 @@ def copy_store(db: Database, path: str, index: Callable[[Database], None]) -> No
         raise Broken("journal", "The journal cannot be replayed.").refusal(
             "No copy was made."
         ) from None
+
+
+def _copy_pages(source: apsw.Connection, target: apsw.Connection) -> None:
+    with ExitStack() as stack:
+        if source.txn_state() == apsw.SQLITE_TXN_WRITE:  # SQLite copies nothing from a writer
+            source = stack.enter_context(closing(apsw.Connection(source.filename)))
+        with target.backup("main", source, "main") as pagewise:
+            pagewise.step()
 
 
 def copy_rows(source: Database, target: Database, table: str) -> None:

@@ -12,6 +12,7 @@ import pytest
 
 import troth
 from troth import Turn
+from troth.client import Plumbing
 
 CRASHES = Path(__file__).parents[3] / "benchmarks" / "crashes.py"
 
@@ -70,6 +71,7 @@ def test_a_read_only_home_says_so_and_is_left_as_it_was(tmp_path):
     script = """import os, sys, troth
 with troth.open(sys.argv[2]) as warm:
     warm.remember("Imports are done")
+    warm.remember("So are those that compare two memories")
 if os.getuid() == 0:
     os.setuid(65534)
 for home in (sys.argv[1], sys.argv[1] + "/new"):
@@ -197,4 +199,4 @@ def test_a_broken_journal_takes_the_place_of_no_sound_copy(memory, sql, tmp_path
 
 def test_a_name_too_long_for_postgresql_is_not_called_an_outage(postgres, memory, code_of):
     name = "".join(str(number**7) for number in range(600))  # so that it does not compress
-    assert code_of(memory.set_bookmarks, "topic", {name: "x"}) == "store.too_long"
+    assert code_of(Plumbing(memory).set_bookmarks, "topic", {name: "x"}) == "store.too_long"
