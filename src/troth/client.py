@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     import troth.ops.memories.why
     import troth.ops.portability.exporting
     import troth.ops.portability.importing
+    import troth.ops.recall.deliveries
     import troth.ops.recall.folder_contents
     import troth.ops.recall.handoff
     import troth.ops.recall.injection
@@ -229,6 +230,7 @@ class Plumbing(Client):
     propose_consolidation = troth.ops.upkeep.consolidation.propose_consolidation
     propose_edits = troth.ops.recall.folder_contents.propose_edits
     folder_contents = troth.ops.recall.folder_contents.folder_contents
+    log_delivery = troth.ops.recall.deliveries.log_delivery
     record_layouts = troth.ops.sessions.citations.record_layouts
 
     erase_stored = troth.ops.erasure.erasing.erase_stored

@@ -13,7 +13,8 @@ from troth.hosts.dialects import Event, answer, read_event
 from troth.hosts.state import Shown, adopt_environment, log_failure
 from troth.model.errors import Invalid, TrothError, Unavailable
 from troth.model.hosts import Moment, speaking
-from troth.ops.recall import injection
+from troth.ops.recall import deliveries, injection
+from troth.render.text import tokens
 from troth.runtime.caller import Caller
 from troth.runtime.connecting import connect
 from troth.runtime.home import home_path
@@ -138,6 +139,11 @@ def _recall(connection: Connection, moment: Moment, event: Event, shown: Shown) 
         asked = whose.request(event.prompt)
         context = _call(connection, injection.prompt_context, asked, shown=shown.read())
     shown.add(context.ids)
+    if context.text and event.name != "check":
+        with suppress(TrothError):  # the agent is served even if the store cannot be written
+            at: deliveries.GivenAt = "start" if moment == "start" else "prompt"
+            size = tokens(context.text)
+            _call(connection, deliveries.log_delivery, event.session, at, context.sizes, size)
     proposals = "1 proposal is" if waiting == 1 else f"{waiting:,} proposals are"
     return context.text, f"Troth: {proposals} waiting for you in `troth inbox`." * bool(waiting)
 

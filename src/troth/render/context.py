@@ -24,6 +24,7 @@ class Context(NamedTuple):
     text: str  # empty when there is nothing to say
     ids: list[str]
     omitted: int
+    sizes: dict[str, int]  # the tokens of each memory, by id
 
 
 def fence(body: str, preamble: str = PREAMBLE) -> str:
@@ -55,7 +56,7 @@ def fit(
     frame = fence(f"\n{left_out.format(total)}", preamble)
     room, chars = max_tokens - tokens(frame), max_chars - len(frame.encode("utf-16-le")) // 2
     lines: list[str] = []
-    ids: dict[str, None] = {}
+    ids: dict[str, int] = {}
     for sides in entries:
         if sides[0].id in ids:
             continue
@@ -64,7 +65,7 @@ def fit(
         if size <= room and length <= chars:
             room, chars = room - size, chars - length
             lines.append(text)
-            ids.update(dict.fromkeys(side.id for side in sides))
+            ids.update({side.id: size // len(sides) for side in sides})
     omitted = max(total - len(ids), 0)
     body = ("".join(lines) + left_out.format(omitted) * bool(omitted)).rstrip("\n")
-    return Context(fence(body, preamble) if body and room >= 0 else "", list(ids), omitted)
+    return Context(fence(body, preamble) if body and room >= 0 else "", list(ids), omitted, ids)

@@ -145,7 +145,11 @@ CREATE TABLE jobs (
     calls BIGINT NOT NULL, tokens BIGINT NOT NULL, PRIMARY KEY (session, person));
 CREATE TABLE layouts (
     person TEXT NOT NULL, workarea TEXT NOT NULL, file BIGINT NOT NULL, at BIGINT NOT NULL,
-    ids TEXT NOT NULL, PRIMARY KEY (person, workarea, file, at))
+    ids TEXT NOT NULL, PRIMARY KEY (person, workarea, file, at));
+CREATE TABLE deliveries (
+    person TEXT NOT NULL, at BIGINT NOT NULL, workarea TEXT NOT NULL, host TEXT NOT NULL,
+    session TEXT NOT NULL, moment TEXT NOT NULL, effect TEXT NOT NULL, memory TEXT,
+    tokens BIGINT NOT NULL)
 """
 
 

@@ -21,7 +21,7 @@ from troth.runtime.home import Home
 from troth.runtime.operation import operation
 from troth.runtime.unfinished import clean_up
 from troth.runtime.writing import Writing
-from troth.store.queries import answers, cursors, scratchpad
+from troth.store.queries import answers, cursors, deliveries, scratchpad
 from troth.store.queries import erasure as queries
 
 _BEYOND_REACH = (
@@ -219,6 +219,14 @@ def _cut_working_state(choice: Choice) -> None:
         db, person, lambda at, text: echoes.cut(text) if at in choice.reach else text
     )
     sessions = phrases.Phrases.of(names=(session.name for session in choice.sessions))
+    names = {session.name for session in choice.sessions}
+    deliveries.erase(
+        db,
+        person,
+        choice.memories,
+        choice.cleared,
+        lambda name: name in names or echoes.occur_in(name),
+    )
     cursors.drop(
         db,
         [

@@ -1,0 +1,37 @@
+"""Logs what a hook gave an agent, so that `troth report` can say whether it helped."""
+
+from typing import Literal
+
+from troth.model.review import check_writer
+from troth.runtime.caller import Caller
+from troth.runtime.operation import operation
+from troth.runtime.request import Request
+from troth.store.queries import deliveries
+
+GivenAt = Literal["start", "subagent", "prompt", "file", "command", "failure"]
+Effect = Literal["told", "turned_back", "ask", "deny"]
+
+_LONGEST_NAME = 200  # characters kept of a session's name
+
+
+@operation("writes")
+def log_delivery(
+    caller: Caller,
+    session: str,
+    moment: GivenAt,
+    memories: dict[str, int],
+    tokens: int,
+    *,
+    effect: Effect = "told",
+    workarea: str | None = None,
+) -> None:
+    """Note one answer of a hook: the tokens of each memory in it by id, and `tokens` in all."""
+    # It appends no entry, so it goes past the journal, which a hook has no time to import.
+    with caller.home.backend.writing() as db:
+        request = Request(caller, db, workarea)
+        check_writer(request.key, request.root)
+        host = caller.standpoint.agent or ""
+        shared = request.now, request.here, host, session[:_LONGEST_NAME], moment, effect
+        parts = [*memories.items(), (None, max(tokens - sum(memories.values()), 0))]
+        rows = [deliveries.Delivery(*shared, id, size) for id, size in parts]
+        deliveries.add(db, request.key.person, rows)

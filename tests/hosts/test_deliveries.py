@@ -1,0 +1,42 @@
+from hosts.sessions import PNPM, claude_says, context
+
+from troth.render.text import tokens
+from troth.store.queries import deliveries
+
+
+def log_of(memory):
+    with memory.connection.reading() as request:
+        return deliveries.given(request.lookup_view())
+
+
+def test_each_answer_is_logged_with_its_memories_and_its_tokens(hook, open_troth, memory, shop):
+    id = open_troth(cwd=shop).remember("Mail goes through the postfix relay").id
+    said = context(hook("UserPromptSubmit", shop, prompt="postfix", session_id="s1"))
+    assert hook("UserPromptSubmit", shop, prompt="banana bread", session_id="s1") is None
+
+    rest, given = log_of(memory)
+    assert given[1:7] == ("universe.owner.shop", "claude-code", "s1", "prompt", "told", id)
+    assert (rest.memory, rest.at) == (None, given.at)
+    assert given.tokens > 0
+    assert rest.tokens + given.tokens == tokens(said)
+
+
+def test_the_log_is_its_persons_alone(hook, memory, member, shop):
+    memory.remember("Mail goes through the postfix relay")
+    hook("SessionStart", shop, session_id="s1")
+    hook("SessionStart", None, session_id="s1")
+    assert log_of(memory)
+    assert log_of(member("ana")) == []
+
+
+def test_erasure_takes_the_rows_of_a_memory_and_of_a_session(hook, open_troth, memory, shop):
+    id = open_troth(cwd=shop).remember("Mail goes through the postfix relay").id
+    hook("Stop", shop, transcript_path=claude_says(shop, PNPM))
+    session = memory.search_sessions("pnpm")[0].session
+    for name in (session, "other"):
+        hook("SessionStart", shop, session_id=name)
+
+    memory.erase(session=session)
+    assert [(row.session, row.memory) for row in log_of(memory)] == [("other", None), ("other", id)]
+    memory.erase(id)
+    assert [row.memory for row in log_of(memory)] == [None]
