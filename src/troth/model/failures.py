@@ -40,7 +40,7 @@ _CAUSES: dict[Cause, str] = {
     "quoting": r"no matches found:|bad pattern:|parse error near|syntax error near unexpected"
     r"|unexpected eof while looking|unmatched ['\"`]|bad substitution|: event not found"
     r"|shell quoting issues|failed to parse jq|read-only variable|no matches for wildcard"
-    r"|is not a valid statement separator",
+    r"|is not a valid statement separator|: =+ not found",
     "program": r"command not found|^\S*sh: .*: not found$|is not recognized as (?:an|the) "
     r"|executable file not found|^env: .*no such file|^\S*python[\d.]*: no module named"
     r"|failed to spawn|could not determine executable",
@@ -84,6 +84,8 @@ _NOISE = (
     r"|[$>] |\[[\w:-]+\] (?:\$ |error task failed)|hint:|\(failed without output\)|-+$"
     r"|error: script \S+ exited|command exited with"
 )
+# An error about a variable, as a test throws it, perhaps behind a task runner's label.
+_THROWN = r"(?m)^(?:\S{1,60}: |\[\S{1,60}\] |E)? {0,8}\w{0,30}[Ee]rror: .{0,200}[A-Z]_[A-Z].*"
 _SHELL_PREFIX = (
     r"^(?:\(eval\)|\S*\b(?:ba|z|da)?sh)(?::(?: eval:| -c:)?(?: line)? ?\d+)?:(?:(cd):\d+:)? ?"
 )
@@ -127,6 +129,9 @@ def hidden_error(output: str) -> Error | None:
             is_help = error.signature.startswith("usage:")
             if error.cause in ("quoting", "program", "usage", "setup") and not is_help:
                 return error
+    if "rror: " in output and (thrown := re.search(_THROWN, output[-2 * EDGE :])):
+        error = error_of(thrown[0])
+        return error if error.cause == "setup" else None
     return None
 
 
@@ -147,7 +152,8 @@ def _lines(output: str) -> list[str]:
 
 def _is_message(line: str, among_tests: bool) -> bool:
     """Not a line of source code, a diff or a passing test that happens to have the words."""
-    if re.match(r"\d+ ?[|:]|[+✓✔]|\(pass\)|ok |\S+\.\w+[:(]\d+|throw |raise |//|#", line):
+    if re.match(
+        r"(?:\S+: )?\d+ \||\d+:|[+✓✔]|\(pass\)|ok |\S+\.\w+[:(]\d+|throw |raise |//|#", line
+    ):
         return False
-    names_variable = re.search(r"\b[A-Z][A-Z0-9]*_[A-Z0-9_]+\b", line)
-    return not among_tests or bool(names_variable and re.match(r"(?i)(?:e )?\w*error: ", line))
+    return not among_tests or bool(re.match(_THROWN, line))

@@ -58,16 +58,28 @@ def lessons_in(history: list[Attempt], after: int = 0) -> Iterator[Lesson]:
 
 def _is_lesson(group: list[Diagnosis], patterns: list[Tried]) -> bool:
     mistake, last = group[0].mistake, group[-1].attempt
-    if mistake in ("quoting", "folder", "variable"):
+    if mistake in ("quoting", "folder", "step"):
         return True
-    if patterns and mistake != "error":
+    if patterns and mistake in ("word", "program", "path"):
         return not _is_cured(patterns[0], last)
-    if mistake != "error" or 2 * sum(map(_was_mended_by_editing, group)) >= len(group):
+    if mistake == "path" or 2 * sum(map(_was_mended_by_editing, group)) >= len(group):
         return False
-    if last.error.cause in ("setup", "refused", "program"):
+    if mistake == "variable" or last.error.cause == "quoting":
         return True
+    if last.error.cause in ("setup", "refused", "program", "usage"):
+        return _has_one_culprit(group)
     foretold = (each for each in patterns if each.rate >= _TELLING)
     return any(len({failure.conversation for failure in each.failed}) > 1 for each in foretold)
+
+
+def _has_one_culprit(group: list[Diagnosis]) -> bool:
+    """Whether two sessions got the same error from the same command."""
+    seen = {
+        (suspect.pattern, each.attempt.run.error, each.attempt.conversation)
+        for each in group
+        for suspect in each.suspects
+    }
+    return max(Counter(each[:2] for each in seen).values()) > 1
 
 
 def _is_cured(tried: Tried, last: Attempt) -> bool:

@@ -21,6 +21,7 @@ _LOOKERS = (
     " find pwd which sleep file stat diff jq xargs tree od xxd"
 )
 LOOKERS = frozenset(_LOOKERS.split())
+PREPARES = r"\b(?:install|(?<!go )build|generate|codegen|migrate|sync|tidy|compose up)\b"
 _GIT_LOOKS = frozenset(("status", "diff", "log", "show", "branch", "rev-parse", "ls-files"))
 
 
@@ -55,13 +56,15 @@ class Attempt:
         return next((piece for piece in pieces if piece in self.output), self.output[:200])
 
     def may_teach(self) -> bool:
-        """Failing tests are ordinary work, unless they may have lacked a variable."""
+        """Failing tests are ordinary work, unless they may have lacked a variable or a step."""
         if not self.run.error or self.run.cause == "network":
             return False
-        return self.run.cause != "work" or self.is_followed_by_a_variable()
+        return self.run.cause != "work" or self.is_followed_by(rf"[A-Z]=|{PREPARES}")
 
-    def is_followed_by_a_variable(self) -> bool:
-        return any(re.search(r"[A-Z]=", later.run.command) for later in self.following())
+    def is_followed_by(self, wording: str) -> bool:
+        """Whether it is in a command that was run before anything more was edited."""
+        unedited = (later for later in self.following() if later.edits == self.edits)
+        return any(re.search(wording, later.run.command) for later in unedited)
 
     def following(self) -> list["Attempt"]:
         return self.siblings[self.place + 1 : self.place + 1 + _SOON]
@@ -77,6 +80,10 @@ class Attempt:
         between = takewhile(lambda each: each is not later, self.following())
         worked = (each for each in between if each.run.outcome == "ok")
         return [command for each in worked for command in each.commands if acts(command)]
+
+    def steps_until(self, command: Command) -> list[Command]:
+        """The same, for what comes before one of its own commands."""
+        return list(filter(acts, self.commands[: self.commands.index(command)]))
 
 
 def attempts_of(
@@ -122,5 +129,7 @@ def is_name(text: str) -> bool:
 
 
 def acts(command: Command) -> bool:
+    if command.program == "sed":
+        return any(word.text.startswith("-i") for word in command.words)
     subcommand = name(command).rpartition(" ")[2]
     return command.program not in LOOKERS and subcommand not in _GIT_LOOKS

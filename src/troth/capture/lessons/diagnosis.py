@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from troth.capture.lessons.attempts import LOOKERS, Attempt, acts, is_name, name
+from troth.capture.lessons.attempts import LOOKERS, PREPARES, Attempt, acts, is_name, name
 from troth.model.shell import Command, within
 from troth.model.triggers import matches
 
-Mistake = Literal["word", "program", "quoting", "variable", "folder", "path", "error"]
+Mistake = Literal["word", "program", "quoting", "variable", "step", "folder", "path", "error"]
 
 _VARIABLE = r"\b[A-Z][A-Z0-9]*_[A-Z0-9_]+\b"
 _WRONG_FOLDER = "* <path-from-top>"
@@ -36,8 +36,8 @@ def diagnose(attempt: Attempt) -> Diagnosis | None:
     if not (attempt.output and attempt.may_teach()):
         return None
     if attempt.run.cause == "work":
-        return _variable(attempt)
-    for find in (_quoting, _program, _variable, _folder, _word, _path, _error):
+        return _variable(attempt) or _step(attempt)
+    for find in (_quoting, _program, _variable, _folder, _word, _step, _path, _error):
         if found := find(attempt):
             return found
     return None
@@ -76,7 +76,7 @@ def _program(attempt: Attempt) -> Diagnosis | None:
 def _variable(attempt: Attempt) -> Diagnosis | None:
     """One that the error asks for, or that made the same command work with nothing edited."""
     asked = re.findall(_VARIABLE, attempt.error.line) if attempt.run.cause == "setup" else []
-    if not asked and not attempt.is_followed_by_a_variable():
+    if not asked and not attempt.is_followed_by("[A-Z]="):
         return None
     for command in filter(acts, attempt.commands):
         for later, retry in attempt.retries(command):
@@ -92,6 +92,19 @@ def _variable(attempt: Attempt) -> Diagnosis | None:
     lacking = [each for each in attempt.commands if acts(each) and asked[0] not in each.variables]
     suspects = [Suspect(each, f"{name(each)} !{asked[0]}=") for each in lacking]
     return Diagnosis(attempt, "variable", asked[0], suspects) if suspects else None
+
+
+def _step(attempt: Attempt) -> Diagnosis | None:
+    """The same command worked after an install, a build or the like, with nothing else changed."""
+    for command in filter(acts, attempt.commands):
+        for later, retry in attempt.retries(command):
+            steps = [*attempt.steps_before(later), *later.steps_until(retry)]
+            names = {name(step) for step in steps} - set(map(name, attempt.commands))
+            unchanged = later.edits == attempt.edits and retry.words == command.words
+            if unchanged and names and all(re.search(PREPARES, each) for each in names):
+                return Diagnosis(attempt, "step", min(names), [Suspect(command, name(command))])
+            break
+    return None
 
 
 def _folder(attempt: Attempt) -> Diagnosis | None:
@@ -124,7 +137,11 @@ def _word(attempt: Attempt) -> Diagnosis | None:
     speaking = [each for each in suspects if each.command.program in _named(attempt.output[:400])]
     # Of `npx tool --flag`, the last is the tool itself.
     for suspect in (speaking or suspects)[-1:]:
-        return Diagnosis(attempt, "word", suspect.pattern, [suspect])
+        program, *_, word = suspect.pattern.split()
+        # The program that complains may have been started by another, as in `ssh box cat -A`.
+        if (speaker := attempt.error.signature.partition(": ")[0]) in suspect.pattern.split():
+            program = speaker
+        return Diagnosis(attempt, "word", f"{program} {word}", [suspect])
     return None
 
 
@@ -138,7 +155,7 @@ def _refused_words(attempt: Attempt) -> Iterator[Suspect]:
                     yield Suspect(command, f"{name(command)} {dropped.pop()}")
                 break
         return
-    quoted = re.findall(r"""['"`‘]([^\s'"`’]+)['"`’]""", line)  # noqa: RUF001
+    quoted = re.findall(r"""['"`‘]([^\s'"`’]+)['"`’]""", line)
     flagged = re.findall(r"(?<![\w-])--?[A-Za-z][\w-]*", line)
     last = line.rstrip(".").rpartition(" ")[2]
     named = re.search(r"(?i)(?:task|script|target) (\S+)", line)

@@ -12,7 +12,7 @@ from troth.model.triggers import matches
 
 _WORTH_A_WARNING = 0.3  # of the commands that a pattern matches, the share that failed this way
 _SURE = 0.9
-_FEATURES = 12  # tried for narrowing one pattern
+_FEATURES = 20  # tried for narrowing one pattern
 
 
 class Tried(NamedTuple):
@@ -107,6 +107,8 @@ def _features(attempt: Attempt, suspect: Suspect) -> Iterator[str]:
             yield f"<in:{command.folder or '.'}>"
         break
     yield from flags(command)
+    if command.folder:
+        yield f"<in:{command.folder}>"
     for word in command.words:
         text = within(word.text, attempt.session.top) or word.text
         if re.fullmatch(r"\w[\w./:@-]{2,100}", text) and text not in suspect.pattern.split():
@@ -116,3 +118,4 @@ def _features(attempt: Attempt, suspect: Suspect) -> Iterator[str]:
             yield re.sub(r"\*+", "*", "*" + re.sub(r"\b\d+\b", "*", text))
             parts = text.split("/")
             yield from (f"*{'/'.join(parts[:end])}*" for end in range(len(parts), 0, -1))
+            yield from (f"*{part}*" for part in re.findall(r"[a-z]\w{2,}", parts[-1])[:-1])

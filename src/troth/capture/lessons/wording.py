@@ -3,15 +3,17 @@
 import re
 import shlex
 from collections import Counter
+from difflib import SequenceMatcher
 
-from troth.capture.lessons.attempts import Attempt, acts, name
+from troth.capture.lessons.attempts import Attempt, name
 from troth.capture.lessons.diagnosis import Diagnosis, flags
 from troth.capture.lessons.patterns import Tried
 from troth.model.shell import Command, within
 from troth.model.triggers import matches
 
 _ERROR = 140  # characters
-_COMMAND = 70
+_COMMAND = 80
+_ALIKE = 0.7  # below this, a later command of the same name did some other work
 _QUOTING = {
     "[": "Quote any path that has square brackets. The shell takes them for a pattern",
     "(": "Quote any path that has parentheses. The shell takes them for its own syntax",
@@ -23,7 +25,7 @@ _QUOTING = {
 
 def sentence(group: list[Diagnosis], patterns: list[Tried]) -> str:
     first, example = group[0], _typical(group)
-    error = f'"{_error(example.attempt)}"'
+    error = '"{}"'.format(_error(example.attempt).replace('"', "'"))
     if first.mistake == "quoting":
         return f"{_QUOTING[first.subject]}, and the command fails with {error}."
     if first.mistake == "folder":
@@ -39,6 +41,10 @@ def sentence(group: list[Diagnosis], patterns: list[Tried]) -> str:
     else:
         what = f"`{Counter(name(command) for _, command in blamed).most_common(1)[0][0]}`"
     always = bool(patterns) and patterns[0].is_sure
+    if first.mistake == "step":
+        return f"{what} can fail with {error} until `{first.subject}` has been run."
+    if example.attempt.error.cause == "quoting":
+        return f"The shell can refuse a command with {error}. Rename or quote that part of it."
     if first.mistake == "variable":
         needs = "needs" if always else "can need"
         what = what.partition(" without ")[0]
@@ -63,6 +69,7 @@ def _error(attempt: Attempt) -> str:
     line = re.sub(r"^\(eval\):(?:(cd):)?\d+: ", lambda found: "cd: " if found[1] else "", line)
     line = _without_top(line, attempt)
     line = re.sub(r"[^\s'\"]{50,}", lambda long: long[0][:30] + "…", line)
+    line = re.sub(r"^(?:/\S+/)?(?:ba|z)?sh: (?:eval: |-c: )?(?:line )?(?:\d+: )?", "", line)
     return (line if len(line) <= _ERROR else line[:_ERROR].rpartition(" ")[0] + " …").rstrip(".:")
 
 
@@ -96,14 +103,17 @@ def _fix(
     attempt: Attempt, failed: Command, first: Diagnosis, patterns: list[Tried]
 ) -> tuple[str, str] | None:
     """The kind of fix that followed one failure, and a sentence for it."""
+    for later, retry in attempt.retries(failed):
+        if later.edits == attempt.edits and (fix := _changed(attempt, failed, later, retry, first)):
+            return fix
+    # After a refused flag, another subcommand of the same program is mostly other work.
+    keeps_program = not first.subject.rpartition(" ")[2].startswith("-")
     for later in attempt.following():
-        if later.run.outcome != "ok" or later.edits != attempt.edits:
-            continue
-        for command in later.commands:
-            if name(command) == name(failed):
-                if fix := _changed(attempt, failed, later, command, first):
-                    return fix
-            elif first.mistake in ("word", "program") and _replaces(command, failed, patterns):
+        for command in later.commands if later.run.outcome == "ok" else ():
+            is_other = command.program != failed.program or (
+                keeps_program and first.mistake == "word" and name(command) != name(failed)
+            )
+            if is_other and first.mistake != "path" and _replaces(command, failed, patterns):
                 return name(command), f"What worked next: `{_shown(command, later)}`."
     return None
 
@@ -123,12 +133,13 @@ def _changed(
         if retry.folder != failed.folder and retry.folder is not None:
             where = f"`{retry.folder}`" if retry.folder else "the top folder"
             return where, f"It worked in {where}."
-        same_script = later.commands[: later.commands.index(retry)]
-        steps = [*attempt.steps_before(later), *filter(acts, same_script)]
+        steps = [*attempt.steps_before(later), *later.steps_until(retry)]
         if steps := [step for step in steps if name(step) not in map(name, attempt.commands)]:
             return name(steps[-1]), f"It worked after `{_shown(steps[-1], later)}`."
         return None
-    if first.mistake in ("word", "program", "path") and matches(first.suspects[0].pattern, retry):
+    word = first.subject.rpartition(" ")[2]
+    repeated = f"* *{word}*" if first.mistake == "path" else f"* {word}"
+    if first.mistake == "program" or (first.mistake != "error" and matches(repeated, retry)):
         if added := [flag for flag in flags(retry) if flag not in flags(failed)]:
             return added[0], f"It worked with `{added[0]}`."
         return None
@@ -136,9 +147,9 @@ def _changed(
         return "path", f"It worked without `{first.subject}`."
     dropped = [flag for flag in flags(failed) if flag not in flags(retry)]
     if first.mistake == "word" and dropped and set(flags(retry)) <= set(flags(failed)):
-        flag = first.subject.rpartition(" ")[2]
-        return "dropped", f"It worked without `{flag if flag in dropped else dropped[0]}`."
-    if not acts(retry):
+        return "dropped", f"It worked without `{word if word in dropped else dropped[0]}`."
+    before, after = (" ".join(w.text for w in each.words)[:200] for each in (failed, retry))
+    if SequenceMatcher(None, before, after, autojunk=False).ratio() < _ALIKE:
         return None
     return " ".join(flags(retry)), f"What worked next: `{_shown(retry, later)}`."
 
