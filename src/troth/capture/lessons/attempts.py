@@ -96,6 +96,8 @@ def attempts_of(
     for run in runs:
         session, siblings = sessions[run.session], by_session[run.session]
         made = bisect_left(edits.get(run.session, ()), run.position)
+        if _was_elsewhere(run, folders[session.no]):
+            folders[session.no] = session.folder
         attempt = Attempt(run, session, folders[session.no], made, siblings, len(siblings))
         siblings.append(attempt)
         found.append(attempt)
@@ -104,6 +106,13 @@ def attempts_of(
             after = shell.folder_after(run.command, attempt.folder, session.top)
             folders[session.no] = session.folder if after is None else after
     return found
+
+
+def _was_elsewhere(run: Run, folder: str | None) -> bool:
+    """A host may move its shell back unseen. Then the folder's whole path works from inside it."""
+    if run.outcome != "ok" or "/" not in (folder or ""):
+        return False
+    return f" {folder}/" in run.command or f" ./{folder}/" in run.command
 
 
 def name(command: Command) -> str:

@@ -11,7 +11,7 @@ from troth.model.triggers import matches
 Mistake = Literal["word", "program", "quoting", "variable", "step", "folder", "path", "error"]
 
 _VARIABLE = r"\b[A-Z][A-Z0-9]*_[A-Z0-9_]+\b"
-_WRONG_FOLDER = "* <path-from-top>"
+WRONG_FOLDER = "* <path-from-top>"
 _BUILT_IN = ("cd", "export", "source", "for", "set", "echo")
 
 
@@ -114,8 +114,8 @@ def _folder(attempt: Attempt) -> Diagnosis | None:
     stayed = [each for each in attempt.commands if each.folder == attempt.folder]
     if attempt.error.cause == "path":
         for command in stayed:
-            if matches(_WRONG_FOLDER, command):
-                return Diagnosis(attempt, "folder", "", [Suspect(command, _WRONG_FOLDER)])
+            if matches(WRONG_FOLDER, command):
+                return Diagnosis(attempt, "folder", "", [Suspect(command, WRONG_FOLDER)])
     if attempt.error.cause in ("path", "usage"):
         for command in stayed:
             for _, retry in attempt.retries(command):

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from troth.capture.lessons.attempts import Attempt
-from troth.capture.lessons.diagnosis import Diagnosis, Suspect, flags
+from troth.capture.lessons.diagnosis import WRONG_FOLDER, Diagnosis, Suspect, flags
 from troth.model.shell import within
 from troth.model.triggers import matches
 
 _WORTH_A_WARNING = 0.3  # of the commands that a pattern matches, the share that failed this way
 _SURE = 0.9
+_SILENCED = ("2>/dev/null", "||")
 _FEATURES = 20  # tried for narrowing one pattern
 
 
@@ -24,7 +25,7 @@ class Tried(NamedTuple):
 
     @property
     def rate(self) -> float:
-        return len(self.failed) / (len(self.failed) + len(self.worked) or 1)
+        return len(self.failed) / (len(self.failed) + len(self.worked)) if self.worked else 1
 
     @property
     def is_sure(self) -> bool:
@@ -33,14 +34,17 @@ class Tried(NamedTuple):
 
 def choose(group: list[Diagnosis], history: list[Attempt]) -> list[Tried]:
     """A few patterns that cover the failures, or none where no command foretells the error."""
-    failures = [each.attempt for each in group]
+    mistake, failures = group[0].mistake, [each.attempt for each in group]
     # The program's own word that a flag is unknown counts from then on, as after an upgrade.
-    named = group[0].mistake in ("word", "program")
-    since = failures[0].run.at if named else 0
+    since = failures[0].run.at if mistake in ("word", "program") else 0
+    # Such a command may have failed unseen, so it is no success.
+    hiding = {"word": _SILENCED, "program": _SILENCED, "folder": ("|", *_SILENCED)}.get(mistake, ())
     worked = [
         each
         for each in history
-        if each.run.outcome == "ok" and each.run.at >= since and not _hides_failure(each, named)
+        if each.run.outcome == "ok"
+        and each.run.at >= since
+        and not any(mark in each.run.command for mark in hiding)
     ]
     tried = []
     seeds = [suspect.pattern for each in group for suspect in each.suspects]
@@ -57,12 +61,10 @@ def choose(group: list[Diagnosis], history: list[Attempt]) -> list[Tried]:
     while usable := [t for t in tried if t.failed & left and t.rate >= _WORTH_A_WARNING]:
         chosen.append(max(usable, key=lambda each: len(each.failed & left) * each.rate))
         left -= chosen[-1].failed
+    if mistake == "folder" and WRONG_FOLDER not in seeds:
+        general = _try(WRONG_FOLDER, failures, worked)  # the same mistake's commonest form
+        chosen += [] if general.worked else [general]
     return chosen
-
-
-def _hides_failure(attempt: Attempt, named: bool) -> bool:
-    script = attempt.run.command
-    return named and ("2>/dev/null" in script or "||" in script)
 
 
 def _try(pattern: str, failures: list[Attempt], worked: list[Attempt]) -> Tried:

@@ -148,6 +148,8 @@ def _changed(
     dropped = [flag for flag in flags(failed) if flag not in flags(retry)]
     if first.mistake == "word" and dropped and set(flags(retry)) <= set(flags(failed)):
         return "dropped", f"It worked without `{word if word in dropped else dropped[0]}`."
+    if first.mistake == "error" and flags(failed) and not set(flags(failed)) & set(flags(retry)):
+        return None
     before, after = (" ".join(w.text for w in each.words)[:200] for each in (failed, retry))
     if SequenceMatcher(None, before, after, autojunk=False).ratio() < _ALIKE:
         return None

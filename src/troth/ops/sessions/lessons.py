@@ -3,7 +3,9 @@
 A lesson is known again by the failures that it cites, so new wording never makes a twin.
 """
 
+from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -11,9 +13,7 @@ import msgspec
 from troth.core.proposing import Draft, ErasedBefore, Likeness, Quote, count_again, hold
 from troth.model import events
 from troth.model.memory import Trigger
-from troth.ops.sessions.extraction import Extracted
 from troth.runtime.caller import Caller
-from troth.runtime.operation import operation
 from troth.runtime.request import Request
 from troth.runtime.writing import Writing
 from troth.store.queries import cursors, unfiltered, work
@@ -26,43 +26,30 @@ if TYPE_CHECKING:  # most calls find no new failure, and need not load these
 _TOPIC = "lessons"
 
 
-@operation("writes", stepwise=True)
-def learn_lessons(
-    caller: Caller, *, session: str | None = None, workarea: str | None = None
-) -> Extracted:
-    """Propose a lesson for each mistake that a command made again in a later session.
+@dataclass
+class Counts:
+    proposed: int = 0
+    reinforced: int = 0
 
-    `session` is a name or a transcript's path, and keeps this to that session's workarea.
-    """
-    total = Extracted()
-    with caller.reading(workarea) as request:
-        waiting = _with_new_failures(request, session)
-    for path, (seen, latest) in waiting.items():
+
+def learn_lessons(caller: Caller, workareas: Iterable[str]) -> Counts:
+    """Propose a lesson for each mistake that a command made again in a later session."""
+    total = Counts()
+    for path in sorted(set(workareas)):
+        with caller.reading() as request:
+            seen = cursors.named(request.db, request.key.person, _TOPIC, [path]).get(path, "0")
+            latest = work.last_failure(request.view("belief", at=path), path)
+            if latest <= int(seen):
+                continue
+            history = history_of(request, path)
         from troth.capture.lessons import lessons_in
 
-        with caller.reading() as request:
-            history = history_of(request, path)
-        for lesson in lessons_in(history, after=seen):
+        for lesson in lessons_in(history, after=int(seen)):
             with suppress(ErasedBefore), caller.writing() as writing:
                 _keep(writing, path, lesson, total)
         with caller.writing() as writing:
             writing.keep(_TOPIC, path, str(latest))
     return total
-
-
-def _with_new_failures(request: Request, session: str | None) -> dict[str, tuple[int, int]]:
-    """By workarea, the last failure that was learned from and the last that there is."""
-    person = request.key.person
-    below = None if request.named is None else request.view("search").scope.workareas
-    seen = {path: int(no) for path, no in cursors.of_topic(request.db, person, _TOPIC).items()}
-    return {
-        path: (seen.get(path, 0), latest)
-        for path, latest in work.last_failures(request.db, person, session).items()
-        if latest != seen.get(path)
-        and request.key.reaches(path)
-        and request.directory.nodes[path].status != "validated"
-        and (below is None or path in below)
-    }
 
 
 def history_of(request: Request, path: str) -> list["Attempt"]:
@@ -79,7 +66,7 @@ def history_of(request: Request, path: str) -> list["Attempt"]:
     return history
 
 
-def _keep(writing: Writing, path: str, lesson: "Lesson", total: Extracted) -> None:
+def _keep(writing: Writing, path: str, lesson: "Lesson", total: Counts) -> None:
     extractor = writing.key.service("extractor")
     quotes = [
         Quote(each.quote, "tool", writing.key.person, each.run.at, each.run.result)
@@ -118,7 +105,7 @@ def _keep(writing: Writing, path: str, lesson: "Lesson", total: Extracted) -> No
         _revise(writing, draft, live, total)
 
 
-def _revise(writing: Writing, draft: Draft, live: list[Record], total: Extracted) -> None:
+def _revise(writing: Writing, draft: Draft, live: list[Record], total: Counts) -> None:
     """What still waits is replaced. What was approved stays until its successor is approved."""
     extractor, path = writing.key.service("extractor"), live[-1].workarea
     if live[-1].state == "held":

@@ -10,7 +10,6 @@ from typing import Literal, NamedTuple
 from troth.model.failures import EDGE
 from troth.model.shell import within
 from troth.model.subagents import possible_parents
-from troth.store.database import Database
 from troth.store.view import View
 
 Outcome = Literal["ok", "failed", "stopped"]  # "stopped" is refused, cancelled or interrupted
@@ -165,15 +164,11 @@ def lessons_citing(view: View, results: list[int]) -> dict[str, tuple[str, str]]
     return {id: (text, trigger) for id, text, trigger in rows}
 
 
-def last_failures(db: Database, person: str, session: str | None) -> dict[str, int]:
-    """The last failed result in each of a person's workareas, or in that of one session."""
-    where, bound = "TRUE", list[object]()
-    if session is not None:
-        named = "SELECT workarea FROM sessions WHERE person = ? AND (name = ? OR path = ?)"
-        where, bound = f"s.workarea IN ({named})", [person, session, session]
-    rows = db.rows(
-        "SELECT s.workarea, MAX(w.result) FROM sessions s JOIN work w ON w.session = s.no"
-        f" WHERE s.person = ? AND w.error IS NOT NULL AND {where} GROUP BY 1 ORDER BY 1",
-        *(person, *bound),
+def last_failure(view: View, path: str) -> int:
+    """The number of the latest episode with a failed command's output in a workarea, or 0."""
+    latest = view.db.value(
+        "SELECT MAX(w.result) FROM sessions s JOIN work w ON w.session = s.no"
+        " WHERE s.person = ? AND s.workarea IN (?*) AND w.error IS NOT NULL",
+        *(view.person, list(view.scope.workareas.intersection([path]))),
     )
-    return dict(rows)
+    return int(latest or 0)
