@@ -16,7 +16,7 @@ from troth.runtime.arguments import Limit, When, micros
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.request import Request
-from troth.store.queries import details, entries, episodes, proposals
+from troth.store.queries import details, episodes, head, proposals
 from troth.store.queries.proposals import Visible
 from troth.store.view import NEVER
 
@@ -78,7 +78,7 @@ def _seen(
 ) -> Iterator[tuple[Happening, Visible | None]]:
     """Each entry, with the memory or proposal that it concerns."""
     view = request.lookup_view()
-    for rows in entries.newest_first(request.db, until, about):
+    for rows in head.entries_back_from(request.db, until, about):
         bodies: list[dict[str, Any]] = [msgspec.json.decode(row[3]) for row in rows]
         records = lookup.visible(request, [str(body["id"]) for body in bodies if "id" in body])
         for (at, by, action, _), body in zip(rows, bodies, strict=True):

@@ -1,10 +1,13 @@
-"""The store's one `head` row: its format, and its last entry with the signature."""
+"""The store's `head` row, with its format and signed last entry, and the entries before it."""
 
 import os
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from troth.store import schema
 from troth.store.database import Database
+
+_BATCH = 200
 
 
 class Head(NamedTuple):
@@ -44,3 +47,18 @@ def file_is_sound(db: Database, *, thorough: bool = False) -> bool:
     """A check of SQLite's pages. PostgreSQL checks its own as it reads them."""
     check = "PRAGMA integrity_check(1)" if thorough else "PRAGMA quick_check(1)"
     return db.dialect != "sqlite" or db.value(check) == "ok"
+
+
+def entries_back_from(
+    db: Database, before: int, about: list[str]
+) -> Iterator[list[tuple[int, str, str, str]]]:
+    """Batches of time, actor, action and body: of all entries, or those `about` some ids."""
+    mentions = " OR ".join(["body LIKE ?"] * len(about)) or "TRUE"
+    seq = 2**62
+    while rows := db.rows(
+        "SELECT seq, at, actor, action, body FROM journal"
+        f" WHERE seq < ? AND at < ? AND ({mentions}) ORDER BY seq DESC LIMIT {_BATCH}",
+        *(seq, before, *(f'%"id":"{id}"%' for id in about)),
+    ):
+        seq = rows[-1][0]
+        yield [row[1:] for row in rows]
