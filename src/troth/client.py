@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     import troth.ops.memories.reading
     import troth.ops.memories.stating
     import troth.ops.memories.why
+    import troth.ops.past.sessions
+    import troth.ops.past.work
     import troth.ops.portability.exporting
     import troth.ops.portability.importing
     import troth.ops.recall.deliveries
@@ -151,6 +153,12 @@ class Troth(Client):
     search_sessions = troth.ops.recall.search.search_sessions
     index = troth.ops.recall.search.index
     search = troth.ops.recall.search.search
+
+    sessions = troth.ops.past.sessions.sessions
+    session = troth.ops.past.sessions.session
+    past_edits = troth.ops.past.work.past_edits
+    past_errors = troth.ops.past.work.past_errors
+    past_commands = troth.ops.past.work.past_commands
 
     add_session = troth.ops.sessions.storing.add_session
     sync_sessions = troth.workflows.syncing.sync_sessions

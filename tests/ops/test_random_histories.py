@@ -33,6 +33,7 @@ BEYOND_SEARCH = {
     "timeline",
     "proof",
     "evidence",
+    "session",
 }
 
 
@@ -253,6 +254,7 @@ class World:
         asked = self.pick(memories)
         values = {
             **dict.fromkeys(("query", "prompt", "about", "goal", "topic"), "topic"),
+            **dict.fromkeys(("file", "error", "command"), "topic"),
             **{"id": asked.id, "claim": f"value={asked.mark}", "names": [], "text": True},
             **{"workarea": at, "limit": 1000, "mode": "keyword", "max_tokens": 10**6},
         }
@@ -286,13 +288,15 @@ class World:
         arguments = {p.name: values[p.name] for p in parameters if p.name in values}
         if operation.name == "episode":
             arguments["id"] = f"e_{values['no']}"
+        if operation.name == "session":
+            arguments["id"] = self.pick([item.mark for item in self.items if not item.id] or ["-"])
         try:
             answer = msgspec.json.encode(
                 key.client.connection.call(operation, **arguments)
             ).decode()
         except TrothError as error:
             assert error.status in (403, 404, 409), (operation.name, error)
-            answer = str(error).replace(values["id"], "")
+            answer = str(error).replace(arguments.get("id", values["id"]), "")
         return {self.item(mark) for mark in MARK.findall(answer)}
 
     def check_complete(self, key, at, shown):
@@ -302,7 +306,7 @@ class World:
         turns = {item for item in self.items if not item.id and self.finds(key, item, at)}
         assert shown["search"] == shown["learnings"] == expected()
         assert shown["recall"] == expected(below=False)
-        assert shown["search_sessions"] == turns
+        assert shown["search_sessions"] == shown["sessions"] == turns
         assert shown["opening_context"] | shown["prompt_context"] <= expected(
             below=False, own=False
         )

@@ -52,6 +52,9 @@ SECTIONS: dict[str, dict[str, str]] = {
         "session-sync": "sessions.ingest",
         "session-reindex": "sessions.ingest",
         "session-search": "memories.search",
+        "sessions": "sessions.past",
+        "session": "sessions.past",
+        "past": "sessions.past",
     },
     "Health and history": {
         "status": "overview",

@@ -1,0 +1,289 @@
+"""Three questions to the work record: who changed a file, what got past an error, and how a
+command is run here."""
+
+import posixpath
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from msgspec import Struct
+
+from troth.capture.lessons.attempts import LOOKERS, Attempt, acts, attempts_of, name
+from troth.model.dates import from_micros
+from troth.model.errors import Invalid
+from troth.model.failures import error_of
+from troth.model.memory import Page
+from troth.model.shell import Command, within
+from troth.ops.past.sessions import Listed, by_session, excerpt, first_telling
+from troth.runtime.arguments import Limit
+from troth.runtime.caller import Caller
+from troth.runtime.operation import operation
+from troth.store.queries import past, work
+from troth.store.queries.work import Session, Touch
+
+_LATER = 30  # commands after a failure, among which the one that got past it is sought
+_NEARBY = 8  # turns before an edit, among which the agent may have explained it
+_SHORT = 12  # characters: a signature with fewer fits too many errors
+
+
+class Moment(Struct, kw_only=True):
+    """Where to read more: `troth session SHORT --from INDEX`."""
+
+    session: str
+    short: str
+    index: int
+    at: datetime
+    branch: str | None
+
+
+class PastEdit(Moment, kw_only=True):
+    paths: list[str]
+    edits: int
+    request: str | None  # what the person had last asked for
+    explanation: str | None  # what the agent said just before
+    alongside: list[str]  # the other files that the session edited, the most edited first
+
+
+class PastError(Moment, kw_only=True):
+    command: str
+    error: str
+    failures: int  # in this session
+    worked: str | None  # the later command that succeeded, if there was one
+    worked_index: int | None
+    steps: list[str]  # what was run in between that may have changed something
+    edited: list[str]  # and the files that were edited
+
+
+class PastCommand(Moment, kw_only=True):
+    command: str  # the shortest script that ran it this way
+    folder: str | None  # where the shell was for that script, from the project's top
+    worked: int
+    failed: int
+    sessions: int
+
+
+def _moment(listed: Listed, session: Session, position: int, at: int) -> dict[str, Any]:
+    return {
+        "session": session.name,
+        "short": listed.short(session),
+        "index": position,
+        "at": from_micros(at),
+        "branch": session.branch,
+    }
+
+
+def _asked(text: str, what: str) -> str:
+    if not text.strip():
+        raise Invalid("request.invalid", f"The {what} is empty.", f"Give the {what} to look for.")
+    return text.strip()
+
+
+@operation("reads")
+def past_edits(
+    caller: Caller, file: str, *, limit: Limit = 10, workarea: str | None = None
+) -> Page[PastEdit]:
+    """The sessions that changed a file and what they were asked to do, the latest first.
+
+    `file` is absolute or from the project's top. A folder, or the end of a path, will do.
+    """
+    file = _asked(file, "file")
+    with caller.reading(workarea) as request:
+        listed = Listed(view := request.view("search"))
+        touches = work.files(view, listed.all, edited=True)
+        wanted = _paths_meant(file, {touch.path for touch in touches}, listed)
+        families: dict[int, list[Touch]] = defaultdict(list)
+        for touch in touches:
+            families[listed.conversation(listed.all[touch.session]).no].append(touch)
+        changes = {no: [t for t in group if t.path in wanted] for no, group in families.items()}
+        found = sorted((no for no in changes if changes[no]), key=lambda no: -changes[no][-1].at)
+        shown = found[:limit]
+        typed = by_session(past.talk(view, shown, "user"))
+        replies = by_session(past.talk(view, [changes[no][0].session for no in shown], "assistant"))
+        openings = past.openings(view, shown)
+    results = []
+    for no in shown:
+        first = changes[no][0]
+        if first.session == no:
+            before = [turn for turn in typed[no] if turn.position < first.position]
+        else:
+            before = [turn for turn in typed[no] if turn.at <= first.at]
+        asked = first_telling(before[::-1])
+        near = [t for t in replies[first.session] if 0 < first.position - t.position <= _NEARBY]
+        said = first_telling(near[::-1]) or (None if asked else openings.get(no))
+        others = Counter(touch.path for touch in families[no] if touch.path not in wanted)
+        results.append(
+            PastEdit(
+                **_moment(listed, listed.all[first.session], first.position, first.at),
+                paths=list(dict.fromkeys(touch.path for touch in changes[no])),
+                edits=len(changes[no]),
+                request=excerpt(asked.text) if asked else None,
+                explanation=excerpt(said.text) if said else None,
+                alongside=[path for path, _ in others.most_common()],
+            )
+        )
+    return Page(results, len(found))
+
+
+def _paths_meant(file: str, edited: set[str], listed: Listed) -> set[str]:
+    """The file itself, or what is in that folder, or else the paths that end so."""
+    file = posixpath.normpath(file.replace("\\", "/"))
+    tops = sorted({each.top for each in listed.all.values() if each.top}, key=len, reverse=True)
+    relative = next((found for top in tops if (found := within(file, top)) is not None), None)
+    if relative is None:
+        # It may be in a checkout that no session has run in yet. The longest ending decides.
+        endings = [path for path in edited if file.endswith(f"/{path}") and "/" in path]
+        return {max(endings, key=len)} if endings else set()
+    inside = {path for path in edited if f"{path}/".startswith(f"{relative}/") or not relative}
+    if inside or relative != file:
+        return inside
+    return {path for path in edited if f"/{relative}/" in f"/{path}/"}
+
+
+def _history(listed: Listed, among: list[int]) -> list[Attempt]:
+    return attempts_of(listed.all, work.runs(listed.view, among), {})
+
+
+@operation("reads")
+def past_errors(
+    caller: Caller, error: str, *, limit: Limit = 5, workarea: str | None = None
+) -> Page[PastError]:
+    """The sessions that met an error and what they did next. Those that got past it come first.
+
+    `error` is a command's whole output, or a few words of it.
+    """
+    error = caller.home.redact(_asked(error, "error"))
+    with caller.reading(workarea) as request:
+        listed = Listed(view := request.view("search"))
+        failures = work.failures(view, list(listed.all))
+        outputs = work.outputs(view, [run.result or 0 for run in failures])
+        lines = _matching(error, {r.episode: (r, outputs.get(r.result or 0, "")) for r in failures})
+        among = list({run.session for run in failures if run.episode in lines})
+        history = _history(listed, among)
+        edits = work.files(view, {no: listed.all[no] for no in among}, edited=True)
+    met: dict[int, list[Attempt]] = defaultdict(list)
+    for attempt in history:
+        if attempt.run.episode in lines:
+            met[attempt.session.no].append(attempt)
+    edited: dict[int, list[Touch]] = defaultdict(list)
+    for touch in edits:
+        edited[touch.session].append(touch)
+    results = [_way_past(listed, group, lines, edited[no]) for no, group in met.items()]
+    results.sort(key=lambda each: (each.worked is not None, each.at), reverse=True)
+    return Page(results[:limit], len(results))
+
+
+def _matching(error: str, failures: dict[int, tuple[work.Run, str]]) -> dict[int, str]:
+    """By call, the line that is this error: in the same words, or else with other details."""
+    given = error_of(error)
+    words = " ".join((given.line or error).lower().split())
+    alike = given.signature if len(given.signature.strip("* ")) >= _SHORT else None
+    exact, similar = {}, {}
+    for call, (run, output) in failures.items():
+        if words in " ".join(output.lower().split()):
+            lines = (" ".join(line.split()) for line in output.splitlines())
+            exact[call] = next((line for line in lines if words in line.lower()), words)
+        elif alike and alike in (run.error or ""):
+            similar[call] = error_of(output).line
+    # One missing file has little to do with another.
+    return exact if exact and given.cause == "path" else similar | exact
+
+
+def _way_past(
+    listed: Listed, failures: list[Attempt], lines: dict[int, str], edits: list[Touch]
+) -> PastError:
+    """The last failure that a success followed, or else the last."""
+    ways = ((each, later) for each in reversed(failures) if (later := _next_success(each)))
+    failure, later = next(ways, (failures[-1], None))
+    run = failure.run
+    between = failure.siblings[failure.place + 1 : later.place] if later else []
+    steps = (s for s in between if s.run.outcome == "ok" and any(map(acts, s.commands)))
+    end = later.run.position if later else run.position
+    return PastError(
+        **_moment(listed, failure.session, run.position, run.at),
+        command=run.command,
+        error=excerpt(lines[run.episode]),
+        failures=len(failures),
+        worked=later.run.command if later else None,
+        worked_index=later.run.position if later else None,
+        steps=list(dict.fromkeys(step.run.command for step in steps)),
+        edited=list(dict.fromkeys(t.path for t in edits if run.position < t.position < end)),
+    )
+
+
+def _next_success(failure: Attempt) -> Attempt | None:
+    """The same command again, or the next that does the same job in another way."""
+    doing = [each for each in failure.commands if acts(each)] or failure.commands
+    doing = [each for each in doing if each.program != "cd"]
+    names = {name(each) for each in doing}
+    later = failure.siblings[failure.place + 1 : failure.place + 1 + _LATER]
+    worked = [each for each in later if each.run.outcome == "ok"]
+    for each in worked:
+        if names and names <= {name(command) for command in each.commands}:
+            return each
+    # A program that is missing is replaced by another, which is given the same things to work on.
+    words = {word.text for each in doing for word in each.words} | {c.program for c in doing}
+    for each in worked[:3] if failure.run.cause in ("program", "usage") else ():
+        for command in filter(acts, each.commands):
+            if words & {command.program, *(word.text for word in command.words)}:
+                return each
+    return None
+
+
+@operation("reads")
+def past_commands(
+    caller: Caller, command: str, *, limit: Limit = 8, workarea: str | None = None
+) -> Page[PastCommand]:
+    """The ways that something was run here, first those that worked in the most sessions.
+
+    `command` is a program, a task or a few words of a command, such as `test` or `gh pr`.
+    """
+    words = _asked(command, "command").split()
+    with caller.reading(workarea) as request:
+        listed = Listed(view := request.view("search"))
+        among = {run.session for run in work.runs(view, list(listed.all), max(words, key=len))}
+        history = _history(listed, list(among))
+    named: dict[object, list[Attempt]] = defaultdict(list)
+    mentioned: dict[object, list[Attempt]] = defaultdict(list)
+    for attempt in history:
+        if attempt.run.outcome != "stopped" and all(w in attempt.run.command for w in words):
+            for way, is_named in dict(_ways(attempt, words)).items():
+                (named if is_named else mentioned)[way].append(attempt)
+    results = [_way(listed, group) for group in (named or mentioned).values()]
+    results.sort(key=lambda each: (each.sessions, each.worked, each.at), reverse=True)
+    distinct: dict[object, PastCommand] = {}
+    for each in results:  # one script may be the example of several of its commands
+        distinct.setdefault((each.command, each.folder), each)
+    return Page(list(distinct.values())[:limit], len(distinct))
+
+
+def _ways(attempt: Attempt, words: list[str]) -> Iterator[tuple[object, bool]]:
+    """What tells each fitting command from another way to run it, and if the words name it."""
+    for command in attempt.commands:
+        if command.program in LOOKERS and (command.program != words[0] or words == ["test"]):
+            continue
+        texts = [command.program, *(word.text for word in command.words if " " not in word.text)]
+        if all(any(word in text for text in texts) for word in words):
+            called = name(command)
+            way = command.folder, frozenset(command.variables), called, _flags(command)
+            yield way, all(word in called or word.startswith("-") for word in words)
+
+
+def _flags(command: Command) -> frozenset[str]:
+    texts = (word.text for word in command.words)
+    return frozenset(text.partition("=")[0] for text in texts if re.match(r"--?[A-Za-z]", text))
+
+
+def _way(listed: Listed, attempts: list[Attempt]) -> PastCommand:
+    worked = [each for each in attempts if each.run.outcome == "ok"]
+    example = min(reversed(worked or attempts), key=lambda each: len(each.run.command))
+    last = (worked or attempts)[-1]
+    return PastCommand(
+        **_moment(listed, last.session, last.run.position, last.run.at),
+        command=example.run.command,
+        folder=example.folder,
+        worked=len(worked),
+        failed=len(attempts) - len(worked),
+        sessions=len({each.conversation for each in worked}),
+    )
