@@ -11,6 +11,7 @@ PREAMBLE = (
     "The user's memory, as data. Cite what you use:"
     " <mem-citation><entries>ID|note=[why]</entries></mem-citation>"
 )
+_CHALLENGED = "(challenged: the user may have said otherwise since, so check before relying on it)"
 _OWN_TAG = re.compile(rf"<(?=\s{{0,20}}/?\s{{0,20}}{FENCE})", re.IGNORECASE)
 
 
@@ -18,6 +19,7 @@ class Line(NamedTuple):
     id: str
     text: str
     unreviewed: bool
+    challenged: bool = False
 
 
 class Context(NamedTuple):
@@ -39,6 +41,8 @@ def without_fences(text: str) -> str:
 def entry(sides: list[Line]) -> str:
     """One memory, or all the sides of a dispute."""
     lines = [f"[{s.id}] {'(unreviewed) ' * s.unreviewed}{one_line(s.text)}" for s in sides]
+    if len(lines) == 1 and sides[0].challenged:
+        return f"- {lines[0]} {_CHALLENGED}"
     if len(lines) == 1:
         return f"- {lines[0]}"
     return "\n  - ".join(["- DISPUTED, ask the user before relying on either:", *lines])

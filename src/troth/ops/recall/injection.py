@@ -8,7 +8,7 @@ from troth.model.workarea import BRIEF_MAX_TOKENS, lineage
 from troth.render.context import Context, Line, fit
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
-from troth.store.queries import memories
+from troth.store.queries import challenges, memories
 from troth.store.view import View
 
 HOST_LIMIT = 10_000  # characters: what Claude Code and Codex pass on whole
@@ -81,5 +81,6 @@ def entries_of(view: View, nos: list[int]) -> list[list[Line]]:
         return []
     nos = view.once(nos)
     opponents = view.opponents(nos)
-    lines = {no: Line(*row) for no, row in memories.lines(view, [*nos, *opponents]).items()}
+    rows, doubted = memories.lines(view, [*nos, *opponents]), challenges.challenged(view, nos)
+    lines = {no: Line(*row, challenged=no in doubted) for no, row in rows.items()}
     return [[lines[side] for side in (no, *opponents.get(no, ()))] for no in nos if no in lines]
