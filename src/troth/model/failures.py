@@ -43,14 +43,14 @@ _CAUSES: dict[Cause, str] = {
     r"|is not a valid statement separator|: =+ not found",
     "program": r"command not found|^\S*sh: .*: not found$|is not recognized as (?:an|the) "
     r"|executable file not found|^env: .*no such file|^\S*python[\d.]*: no module named"
-    r"|failed to spawn|could not determine executable",
+    r"|failed to spawn|could not (?:determine|locate|find) (?:an? |the )?executable",
     "usage": rf"(?:unknown|unrecogni[sz]ed|invalid|illegal|unexpected|unsupported|no such|bad)"
     rf" (?:shorthand |global )?{_THING}s?\b(?! type| of type)|flag provided but not defined"
     rf"|{_THING} (?:\S+ )?not found|missing script|no rule to make target|is not a \S+ command"
     r"|no task .*found|must come before|requires (?:an argument|a value)|invalid choice"
     r"|arguments? (?:are|were) (?:required|not provided)|required flag|cannot be used (?:with|tog)"
     r"|mutually exclusive|accepts (?:at most )?\d+ arg|^sed: \d+: |no such (?:column|table)"
-    r"|does not contain recipe|couldn't find a script",
+    r"|does not contain recipe|couldn't find a script|must specify|must be specified",
     "setup": r"(?-i:\b[A-Z][A-Z0-9]*_[A-Z0-9_]+\b).{0,50}(?:not set|not defined|required|missing"
     r"|must be (?:set|provided|defined)|unset|unbound)|(?:missing|set|provide|requires?|keyerror)\b"
     r".{0,50}(?-i:\b[A-Z][A-Z0-9]*_[A-Z0-9_]+\b)|environment variable.{0,40}(?:not|missing|requ)"
@@ -83,9 +83,15 @@ _NOISE = (
     r"(?:error: )?exit code:? \d+$|process exited|wall time|chunk id|original token|output:$"
     r"|[$>] |\[[\w:-]+\] (?:\$ |error task failed)|hint:|\(failed without output\)|-+$"
     r"|error: script \S+ exited|command exited with"
+    r"|.*(?:command finished with error|run failed: command|elifecycle)|failed: \S+#"
 )
-# An error about a variable, as a test throws it, perhaps behind a task runner's label.
-_THROWN = r"(?m)^(?:\S{1,60}: |\[\S{1,60}\] |E)? {0,8}\w{0,30}[Ee]rror: .{0,200}[A-Z]_[A-Z].*"
+# What a task runner puts before each line, such as `web:test: ` or `@shop/web test: `.
+_LABEL = r"(?:@[\w./-]{1,60}[ :]|[\w-]{1,40}:)[a-z][\w:-]{0,40}: "
+# A missing variable or package, as a test throws it.
+_THROWN = (
+    rf"(?m)^(?:{_LABEL}|\[\S{{1,60}}\] |E)? {{0,8}}\w{{0,30}}[Ee]rror: "
+    r"(?:.{0,200}[A-Z]_[A-Z]|Cannot find (?:module|package) .[^./]|No module named).*"
+)
 _SHELL_PREFIX = (
     r"^(?:\(eval\)|\S*\b(?:ba|z|da)?sh)(?::(?: eval:| -c:)?(?: line)? ?\d+)?:(?:(cd):\d+:)? ?"
 )
@@ -100,7 +106,7 @@ def error_of(output: str) -> Error:
     lines = _lines(output)
     is_work = any(re.search(_WORK, line, re.I) for line in lines)
     for cause, wording in _CAUSES.items():
-        # Among failing tests any words may appear. Only a missing variable is believed there.
+        # Among failing tests any words may appear. Only a missing variable or package counts.
         if is_work and cause != "setup":
             continue
         search = re.compile(wording, re.I).search
@@ -124,7 +130,7 @@ def error_of(output: str) -> Error:
 def hidden_error(output: str) -> Error | None:
     """The error of a command that a pipe made look successful, if its output opens with it."""
     for line in output[:600].split("\n", 5)[:5]:
-        if re.match(r"(?i)\(eval\):|(?:/\w+)*/?[a-z][\w-]*: |unknown |npm err", line):
+        if re.match(r"(?i)\(eval\):|(?:/\w+)*/?[a-z][\w-]*: |unknown |\w+ error: ", line):
             error = error_of(line)
             is_help = error.signature.startswith("usage:")
             if error.cause in ("quoting", "program", "usage", "setup") and not is_help:
@@ -146,6 +152,7 @@ def _lines(output: str) -> list[str]:
     if len(output) > 2 * EDGE:
         output = f"{output[:EDGE]}\n{output[-EDGE:]}"
     output = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]|</?tool_use_error>", "", output)
+    output = re.sub(f"(?m)^{_LABEL}", "", output)
     lines = (" ".join(line[: 2 * _LINE].split())[:_LINE] for line in output.splitlines())
     return [line for line in dict.fromkeys(lines) if line and not re.match(_NOISE, line, re.I)]
 

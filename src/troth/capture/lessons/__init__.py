@@ -1,5 +1,6 @@
 """Lessons from a project's work record, with no model. docs/lessons.md describes the steps."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from troth.model.triggers import matches
 _CURED = 3  # successes since the last failure, after which a mistake is over
 _TELLING = 0.6  # how often a pattern must fail, where the error does not say what is wrong
 _ERRORS = 5
+_CHECKS = r"test|lint|check|verify|build|commit|spec|tsc|mypy|clippy"  # failing is their job
 
 
 class Lesson(NamedTuple):
@@ -41,11 +43,7 @@ class Lesson(NamedTuple):
 
 def lessons_in(history: list[Attempt], after: int = 0) -> Iterator[Lesson]:
     """The mistakes that two sessions made. `after` keeps those that failed since that episode."""
-    groups = defaultdict(list)
-    for attempt in history:
-        if (found := diagnose(attempt)) and found.suspects:
-            groups[found.key].append(found)
-    for group in groups.values():
+    for group in _grouped([found for each in history if (found := diagnose(each))]):
         failures = [each.attempt for each in group]
         if len({each.conversation for each in failures}) < 2:
             continue
@@ -54,6 +52,23 @@ def lessons_in(history: list[Attempt], after: int = 0) -> Iterator[Lesson]:
         patterns = choose(group, history)
         if _is_lesson(group, patterns):
             yield Lesson(sentence(group, patterns), _trigger(failures, patterns), failures)
+
+
+def _grouped(diagnoses: list[Diagnosis]) -> list[list[Diagnosis]]:
+    """An error that nobody got past joins the failures which showed what step it wants."""
+    steps: dict[str | None, Counter[str]] = defaultdict(Counter)
+    for each in diagnoses:
+        if each.mistake == "step" and each.attempt.error.cause in ("setup", "program"):
+            steps[each.attempt.run.error][each.subject] += 1
+    groups = defaultdict(list)
+    for each in diagnoses:
+        wanted = steps.get(each.attempt.run.error) if each.mistake in ("error", "step") else None
+        found = (
+            each._replace(mistake="step", subject=wanted.most_common()[0][0]) if wanted else each
+        )
+        if found.suspects:
+            groups[found.key].append(found)
+    return list(groups.values())
 
 
 def _is_lesson(group: list[Diagnosis], patterns: list[Tried]) -> bool:
@@ -68,8 +83,9 @@ def _is_lesson(group: list[Diagnosis], patterns: list[Tried]) -> bool:
         return True
     if last.error.cause in ("setup", "refused", "program", "usage"):
         return _has_one_culprit(group)
-    foretold = (each for each in patterns if each.rate >= _TELLING)
-    return any(len({failure.conversation for failure in each.failed}) > 1 for each in foretold)
+    if any(re.search(_CHECKS, suspect.pattern) for each in group for suspect in each.suspects):
+        return False
+    return any(each.rate >= _TELLING and each.sessions > 1 for each in patterns)
 
 
 def _has_one_culprit(group: list[Diagnosis]) -> bool:

@@ -12,6 +12,7 @@ Mistake = Literal["word", "program", "quoting", "variable", "step", "folder", "p
 
 _VARIABLE = r"\b[A-Z][A-Z0-9]*_[A-Z0-9_]+\b"
 WRONG_FOLDER = "* <path-from-top>"
+_OPENING = 6  # words that tell one error from another, since a host may cut a line short
 _BUILT_IN = ("cd", "export", "source", "for", "set", "echo")
 
 
@@ -55,6 +56,9 @@ def _quoting(attempt: Attempt) -> Diagnosis | None:
                 if marks:
                     suspect = Suspect(command, f"* <unquoted:{marks[0]}>")
                     return Diagnosis(attempt, "quoting", marks[0], [suspect])
+                if glob and "*" in word.bare:
+                    suspect = Suspect(command, f"{command.program} <unquoted:*>")
+                    return Diagnosis(attempt, "quoting", "*", [suspect])
     if "\\!" in attempt.output and "\\!" not in attempt.run.command:
         using = [each for each in attempt.commands if any("!" in w.text for w in each.words)]
         return Diagnosis(attempt, "quoting", "!", [Suspect(c, f"{c.program} *!*") for c in using])
@@ -62,7 +66,7 @@ def _quoting(attempt: Attempt) -> Diagnosis | None:
 
 
 def _program(attempt: Attempt) -> Diagnosis | None:
-    if attempt.error.cause == "program":
+    if attempt.error.cause == "program" and not _steps_that_cured(attempt):
         named = _named(re.sub(r"^\S*(?:sh|python[\d.]*): ", "", attempt.error.line))
         for before, command in zip([None, *attempt.commands], attempt.commands, strict=False):
             if command.program in named and command.program not in _BUILT_IN:
@@ -90,21 +94,51 @@ def _variable(attempt: Attempt) -> Diagnosis | None:
     if not asked:
         return None
     lacking = [each for each in attempt.commands if acts(each) and asked[0] not in each.variables]
-    suspects = [Suspect(each, f"{name(each)} !{asked[0]}=") for each in lacking]
+    suspects = [Suspect(each, f"{wide} !{asked[0]}=") for each in lacking for wide in _names(each)]
     return Diagnosis(attempt, "variable", asked[0], suspects) if suspects else None
 
 
 def _step(attempt: Attempt) -> Diagnosis | None:
-    """The same command worked after an install, a build or the like, with nothing else changed."""
-    for command in filter(acts, attempt.commands):
-        for later, retry in attempt.retries(command):
-            steps = [*attempt.steps_before(later), *later.steps_until(retry)]
-            names = {name(step) for step in steps} - set(map(name, attempt.commands))
-            unchanged = later.edits == attempt.edits and retry.words == command.words
-            if unchanged and names and all(re.search(PREPARES, each) for each in names):
-                return Diagnosis(attempt, "step", min(names), [Suspect(command, name(command))])
-            break
-    return None
+    """Something was missing until an install, a build or the like had been run."""
+    acting, steps = list(filter(acts, attempt.commands)), []
+    if attempt.error.cause in ("setup", "program"):
+        steps = _steps_that_cured(attempt)
+    elif attempt.error.cause in ("work", "path", "usage"):
+        steps = [step for command in acting for step in _steps_before_retry(attempt, command)]
+    if not (steps and acting) or name(steps[-1]) in map(name, acting):
+        return None
+    suspects = [Suspect(each, wide) for each in acting for wide in _names(each)]
+    return Diagnosis(attempt, "step", name(steps[-1]), suspects)
+
+
+def _prepares(command: Command) -> bool:
+    return bool(re.search(PREPARES, name(command)))
+
+
+def _steps_that_cured(attempt: Attempt) -> list[Command]:
+    """The first one that the same error did not outlast."""
+    steps: list[Command] = []
+    for later in attempt.following():
+        if later.run.error == attempt.run.error:
+            steps = []
+        elif later.run.outcome == "ok" and not steps:
+            steps = list(filter(_prepares, later.commands))
+    return steps
+
+
+def _steps_before_retry(attempt: Attempt, command: Command) -> list[Command]:
+    """Where the error names nothing missing, the same command must work with no other change."""
+    for later, retry in attempt.retries(command):
+        steps = [*attempt.steps_before(later), *later.steps_until(retry)]
+        steps = [step for step in steps if name(step) not in map(name, attempt.commands)]
+        unchanged = later.edits == attempt.edits and retry.words == command.words
+        return steps if unchanged and all(map(_prepares, steps)) else []
+    return []
+
+
+def _names(command: Command) -> list[str]:
+    """What is missing for `npm run lint` is likely missing for any `npm run`."""
+    return list(dict.fromkeys([" ".join(name(command).split()[:2]), name(command)]))
 
 
 def _folder(attempt: Attempt) -> Diagnosis | None:
@@ -209,7 +243,7 @@ def _error(attempt: Attempt) -> Diagnosis | None:
     commands = speakers or [each for each in attempt.commands if acts(each)] or attempt.commands
     if blocked := [each for each in attempt.commands if f"locked: {each.program} " in error.line]:
         commands = blocked
-    subject = " ".join(error.signature.split()[: 3 if blocked else None])
+    subject = " ".join(error.signature.split()[: 3 if blocked else _OPENING])
     return Diagnosis(attempt, "error", subject, [Suspect(each, name(each)) for each in commands])
 
 

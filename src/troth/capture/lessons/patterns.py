@@ -10,7 +10,7 @@ from troth.capture.lessons.diagnosis import WRONG_FOLDER, Diagnosis, Suspect, fl
 from troth.model.shell import within
 from troth.model.triggers import matches
 
-_WORTH_A_WARNING = 0.3  # of the commands that a pattern matches, the share that failed this way
+_WORTH_A_WARNING = 0.25  # of the sessions in which a pattern matches, the share that failed so
 _SURE = 0.9
 _SILENCED = ("2>/dev/null", "||")
 _FEATURES = 20  # tried for narrowing one pattern
@@ -24,12 +24,26 @@ class Tried(NamedTuple):
     worked: list[Attempt]
 
     @property
+    def program(self) -> str:
+        return self.pattern.partition(" ")[0]
+
+    @property
+    def sessions(self) -> int:
+        return len({each.conversation for each in self.failed})
+
+    @property
     def rate(self) -> float:
         return len(self.failed) / (len(self.failed) + len(self.worked)) if self.worked else 1
 
     @property
+    def rate_by_session(self) -> float:
+        """A lesson is given once a session, so this is how often giving it would have helped."""
+        failed = {each.session.no for each in self.failed}
+        return len(failed) / len(failed | {each.session.no for each in self.worked} or {0})
+
+    @property
     def is_sure(self) -> bool:
-        return self.rate >= _SURE
+        return self.rate >= _SURE and "<unquoted:*>" not in self.pattern  # a glob may well match
 
 
 def choose(group: list[Diagnosis], history: list[Attempt]) -> list[Tried]:
@@ -58,8 +72,15 @@ def choose(group: list[Diagnosis], history: list[Attempt]) -> list[Tried]:
             ]
     chosen: list[Tried] = []
     left = set(failures)
-    while usable := [t for t in tried if t.failed & left and t.rate >= _WORTH_A_WARNING]:
-        chosen.append(max(usable, key=lambda each: len(each.failed & left) * each.rate))
+    tried = [each for each in tried if each.rate_by_session >= _WORTH_A_WARNING]
+    # What is missing for one command is missing for its like, so there the wider pattern wins.
+    weight = 0 if mistake in ("step", "variable") else 1
+    # Where the error blames no command, a program must have been there in two sessions.
+    if mistake in ("step", "error") or group[0].subject == "*":
+        recurring = {each.program for each in tried if each.sessions > 1}
+        tried = [each for each in tried if each.program in recurring]
+    while usable := [each for each in tried if each.failed & left]:
+        chosen.append(max(usable, key=lambda each: len(each.failed & left) * each.rate**weight))
         left -= chosen[-1].failed
     if mistake == "folder" and WRONG_FOLDER not in seeds:
         general = _try(WRONG_FOLDER, failures, worked)  # the same mistake's commonest form

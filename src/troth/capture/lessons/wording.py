@@ -19,6 +19,7 @@ _QUOTING = {
     "(": "Quote any path that has parentheses. The shell takes them for its own syntax",
     "?": "Quote any address or argument that has a `?`. The shell takes it for a pattern",
     "=*": "Quote the pattern in a flag such as `--include='*.py'`. The shell expands it first",
+    "*": "Quote a `*` that may match no file, or use `find`. zsh stops at it, even in `rm -f`",
     "!": "Avoid `!` in a command's arguments, as in jq's `!=`. It reaches the program as `\\!`",
 }
 
@@ -37,12 +38,15 @@ def sentence(group: list[Diagnosis], patterns: list[Tried]) -> str:
         )
     blamed = [(each.attempt, _blamed(each, patterns)) for each in group]
     if patterns:
-        what = _described(patterns[0].pattern)
+        shown = (each for each in patterns if example.attempt in each.failed)
+        what = _described(
+            next(shown, patterns[0]).pattern if first.mistake == "word" else patterns[0].pattern
+        )
     else:
         what = f"`{Counter(name(command) for _, command in blamed).most_common(1)[0][0]}`"
     always = bool(patterns) and patterns[0].is_sure
     if first.mistake == "step":
-        return f"{what} can fail with {error} until `{first.subject}` has been run."
+        return f"Run `{first.subject}` first. Until then, {what} can fail with {error}."
     if example.attempt.error.cause == "quoting":
         return f"The shell can refuse a command with {error}. Rename or quote that part of it."
     if first.mistake == "variable":
@@ -51,8 +55,10 @@ def sentence(group: list[Diagnosis], patterns: list[Tried]) -> str:
         said = f"{what} {needs} `{first.subject}` set, and fails without it: {error}."
     else:
         said = f"{what} {'fails' if always else 'can fail'} with {error}."
+    if first.mistake == "error" and patterns:
+        blamed = [pair for pair in blamed if pair[0] in patterns[0].failed]
     fixes = [fix for pair in blamed if (fix := _fix(*pair, first, patterns))]
-    return f"{said} {_commonest(fixes)}" if fixes else said
+    return f"{said} {_commonest(fixes)}".strip()
 
 
 def has_fix(text: str) -> bool:
@@ -60,7 +66,9 @@ def has_fix(text: str) -> bool:
 
 
 def _typical(group: list[Diagnosis]) -> Diagnosis:
-    [(signature, _)] = Counter(each.attempt.run.error for each in group).most_common(1)
+    telling = [each for each in group if each.attempt.run.cause != "work"] or group
+    telling = [e for e in telling if not str(e.attempt.run.error).startswith("usage:")] or telling
+    [(signature, _)] = Counter(each.attempt.run.error for each in telling).most_common(1)
     return next(each for each in group if each.attempt.run.error == signature)
 
 
@@ -113,6 +121,8 @@ def _fix(
             is_other = command.program != failed.program or (
                 keeps_program and first.mistake == "word" and name(command) != name(failed)
             )
+            if wrapper := _wrapper(command, failed) if first.mistake == "variable" else "":
+                return "set", f"It worked behind `{wrapper}`."
             if is_other and first.mistake != "path" and _replaces(command, failed, patterns):
                 return name(command), f"What worked next: `{_shown(command, later)}`."
     return None
@@ -129,13 +139,15 @@ def _changed(
         if setting and len(setting[0]) <= 2 * _COMMAND and "[redacted" not in setting[0]:
             return "set", f"It worked with `{setting[0]}`."
         return "set", "It worked once that was set."
+    if first.mistake == "variable" and retry.words != failed.words:
+        return None  # other tests, which may not need it
     if retry.words == failed.words and retry.variables == failed.variables:
         if retry.folder != failed.folder and retry.folder is not None:
             where = f"`{retry.folder}`" if retry.folder else "the top folder"
             return where, f"It worked in {where}."
         steps = [*attempt.steps_before(later), *later.steps_until(retry)]
         if steps := [step for step in steps if name(step) not in map(name, attempt.commands)]:
-            return name(steps[-1]), f"It worked after `{_shown(steps[-1], later)}`."
+            return f"after {steps[-1].program}", f"It worked after `{_shown(steps[-1], later)}`."
         return None
     word = first.subject.rpartition(" ")[2]
     repeated = f"* *{word}*" if first.mistake == "path" else f"* {word}"
@@ -156,6 +168,13 @@ def _changed(
     return " ".join(flags(retry)), f"What worked next: `{_shown(retry, later)}`."
 
 
+def _wrapper(command: Command, failed: Command) -> str:
+    """The start of a command such as `dotenv -e ci.env -- npm test`."""
+    spelled = " ".join([command.program, *(word.text for word in command.words)])
+    before, found, _ = spelled.partition(f" -- {failed.program} ")
+    return f"{before} --" if found and len(before) < _COMMAND else ""
+
+
 def _replaces(command: Command, failed: Command, patterns: list[Tried]) -> bool:
     """Whether another program or subcommand was given the same work."""
     if any(matches(each.pattern, command) for each in patterns) or command.program == "cd":
@@ -170,7 +189,7 @@ def _replaces(command: Command, failed: Command, patterns: list[Tried]) -> bool:
 
 
 def _shown(command: Command, attempt: Attempt) -> str:
-    shown = command.program
+    shown: str = command.program
     for word in command.words:
         text = word.text
         if text.startswith("/"):
@@ -183,5 +202,9 @@ def _shown(command: Command, attempt: Attempt) -> str:
 
 
 def _commonest(fixes: list[tuple[str, str]]) -> str:
-    [(kind, _)] = Counter(kind for kind, _ in fixes).most_common(1)
-    return Counter(said for each, said in fixes if each == kind).most_common(1)[0][0]
+    for kind, count in Counter(kind for kind, _ in fixes).most_common():
+        said = Counter(said for each, said in fixes if each == kind)
+        # Anything may have been run in between once. Twice, it is likely what helped.
+        if count > 1 or not kind.startswith("after "):
+            return min(said, key=lambda each: (-said[each], len(each)))
+    return ""
