@@ -2,7 +2,7 @@ import subprocess
 from contextlib import ExitStack
 
 import pytest
-from store.homes import make_v1
+from store.homes import sample
 
 import troth
 from troth import TrothError
@@ -50,7 +50,7 @@ def holding(memory, dump, tmp_path):
 @pytest.fixture
 def busy(home, memory):
     """The home as its owner, with every kind of entry in it."""
-    make_v1.fill(home)
+    sample.fill(home)
     return memory
 
 

@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager
 
 import apsw
 import pytest
-from store.homes import make_v1
+from store.homes import sample
 
 import troth
 from troth import TrothError
@@ -37,7 +37,7 @@ troth.open()"""
 @pytest.fixture
 def old(home):
     """Opens a write transaction on the old store, without migrating it."""
-    shutil.copytree(make_v1.FOLDER, home)
+    shutil.copytree(sample.V1, home)
 
     @contextmanager
     def writing():
@@ -202,6 +202,6 @@ def test_a_running_process_stops_when_a_newer_troth_migrates_the_store(memory):
 
 
 def test_an_export_of_format_1_is_restored_whole(memory):
-    assert memory.import_(make_v1.FOLDER.with_name("v1.jsonl")).restored and memory.verify().ok
+    assert memory.import_(sample.V1.with_name("v1.jsonl")).restored and memory.verify().ok
     assert memory.search("deploys", mode="keyword")[0].text == DEPLOYS
     assert [item.text for item in memory.scratchpad(workarea="shop")] == ["Renew the certificate"]

@@ -47,7 +47,7 @@ class Remote:
         self.before_call: Callable[[Operation[..., Any], bytes], None] = lambda *_: None
         self._patience = patience
         self._idle: list[http.client.HTTPConnection] = []
-        self._reached = False
+        self._reached = threading.Event()  # shared with copies of this connection
         try:
             self._url = urlsplit(url.strip().rstrip("/"))
             if self._url.scheme not in ("http", "https") or "@" in self._url.netloc:
@@ -123,7 +123,7 @@ class Remote:
             try:
                 return self._exchange(name, stepwise, body, headers, wait)
             except Unavailable as error:
-                share = _RETRYING if self._reached else _RETRYING_AT_FIRST
+                share = _RETRYING if self._reached.is_set() else _RETRYING_AT_FIRST
                 give_up = give_up or time.monotonic() + self._patience * share
                 timed_out = isinstance(error.__cause__, TimeoutError)
                 if error.code not in _PASSING or timed_out or time.monotonic() + pause > give_up:
@@ -141,7 +141,8 @@ class Remote:
         try:
             if connection.sock is None:
                 connection.connect()
-            self._reached = self._reached or "Idempotency-Key" in headers  # it may be applied now
+            if "Idempotency-Key" in headers:  # the write may be applied from here on
+                self._reached.set()
             connection.sock.settimeout(None if stepwise else wait)
             connection.request("POST", f"{self._url.path}/api/{name}", body, headers)
             response = connection.getresponse()
@@ -153,7 +154,7 @@ class Remote:
         self._idle.append(connection)
         if response.status != 200:
             raise self._refusal(response.status, answer)
-        self._reached = True
+        self._reached.set()
         return answer
 
     def _connection(self) -> http.client.HTTPConnection:

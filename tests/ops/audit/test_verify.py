@@ -74,7 +74,7 @@ def test_garbled_bytes_are_a_fault_and_no_crash(memory, sql, place, garbage):
 def test_a_row_changed_or_lost_in_any_table_is_caught_and_rebuilt(busy, sql, dump):
     sound = dump(busy)
     for table in schema.DERIVED_TABLES:
-        assert sound[table], f"make_v1.py leaves {table} empty"
+        assert sound[table], f"sample.py leaves {table} empty"
         sql(f"DELETE FROM {table}")
         assert f"table {table}," in busy.verify().fault.message
         busy.rebuild()

@@ -2,7 +2,7 @@ import json
 import stat
 
 import pytest
-from store.homes import make_v1
+from store.homes import sample
 
 from troth import Turn
 from troth.client import operations
@@ -15,7 +15,7 @@ def exported(open_other, tmp_path, monkeypatch):
     source = open_other("source")
     with monkeypatch.context() as patch:
         patch.delenv("TROTH_DATABASE_URL", raising=False)
-        make_v1.fill(tmp_path / "source")
+        sample.fill(tmp_path / "source")
     source.export(tmp_path / "all.jsonl")
     return source, tmp_path / "all.jsonl"
 

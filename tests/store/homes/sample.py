@@ -1,6 +1,6 @@
-"""Makes the small home that later versions must open: `python tests/store/homes/make_v1.py`.
+"""A small home whose journal has every kind of entry, and whose signing key guards nothing.
 
-Its journal has every kind of entry. Its signing key guards nothing.
+Before a format is released, `python tests/store/homes/sample.py` saves one for later versions.
 """
 
 import os
@@ -12,8 +12,10 @@ from pathlib import Path
 import troth
 from troth import Turn
 from troth.model import events
+from troth.store import schema
 
-FOLDER = Path(__file__).with_name("v1")
+V1 = Path(__file__).with_name("v1")
+CURRENT = V1.with_name(f"v{schema.VERSION}")
 
 
 def fill(home):
@@ -36,6 +38,8 @@ def fill(home):
         said = [
             Turn("user", "We always use pnpm here. We always call the project bluefinch.", "Ana"),
             Turn("assistant", "Understood: pnpm for every install."),
+            Turn("tool", "Bash\ncommand: pnpm test", kind="call", call=1),
+            Turn("tool", "12 passed", kind="result", call=1),
         ]
         owner.add_session("monday", said, workarea=shop)
         owner.extract_sessions()
@@ -59,6 +63,8 @@ def fill(home):
         owner.revoke_key("ben")
         with owner.connection.writing() as writing:
             writing.append(events.ProjectBound(team, "", ["remote:example.com/team/api"]))
+            writing.append(events.CheckoutSeen(shop, "owner", 1, "1:2", "/src/shop/.git", ""))
+        owner.move(owner.remember("Prices are in cents").id, shop)
 
 
 if __name__ == "__main__":
@@ -68,6 +74,6 @@ if __name__ == "__main__":
         fill(scratch)
         with troth.open(scratch) as made:
             made.connection.home.backend.purge()
-        FOLDER.mkdir(exist_ok=True)
+        CURRENT.mkdir(exist_ok=True)
         for name in ("troth.db", "signing.key"):
-            shutil.copyfile(Path(scratch, name), FOLDER / name)
+            shutil.copyfile(Path(scratch, name), CURRENT / name)
