@@ -1,6 +1,7 @@
-"""How phase 1 scales with concurrency: python benchmarks/pipeline.py [SESSIONS] [LATENCY]
+"""How phase 1 scales with concurrency: python benchmarks/pipeline.py [PROJECTS] [LATENCY]
 
-The endpoint is a script with a fixed latency in seconds, so this says nothing of any model.
+The endpoint is a script with a fixed latency in seconds, so this says nothing of any model. Each
+project has one session, since a project's sessions share their calls.
 """
 
 import sys
@@ -23,7 +24,8 @@ def run(sessions: int, latency: float, concurrency: int) -> tuple[float, int, in
     ):
         for n in range(sessions):
             said = troth.Turn("user", f"We always run service{n} on port {8000 + n}.")
-            memory.add_session(f"s{n}", [said, troth.Turn("assistant", "Working on it. " * 200)])
+            turns = [said, troth.Turn("assistant", "Working on it. " * 200)]
+            memory.add_session(f"s{n}", turns, workarea=memory.create_workarea(f"p{n}").path)
         settings = {"llm_endpoint": model.url, "extraction_max_concurrent": concurrency}
         start = perf_counter()
         first = memory.extract(**settings)

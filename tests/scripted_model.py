@@ -30,11 +30,16 @@ class Request(NamedTuple):
 
     @property
     def turns(self):
-        return [record for record in self.records if "turn" in record]
+        return [record for record in self.records if "turn" in record and "earlier" not in record]
+
+    @property
+    def known(self):
+        return {record["text"]: record for record in self.records if "id" in record}
 
 
 def reading(*memories):
-    return {"memories": [*memories], "summary": "They set some rules.", "slug": "some-rules"}
+    recap = {"session": 0, "summary": "They set some rules.", "slug": "some-rules"}
+    return {"memories": [*memories], "sessions": [recap]}
 
 
 def completion(content, *, read=700, refusal=None, **choice):

@@ -2,6 +2,7 @@
 
     python -m benchmarks.capture HISTORIES                   # the two reporting projects
     python -m benchmarks.capture HISTORIES cc-backend --show
+    python -m benchmarks.capture HISTORIES --answers FOLDER  # a model's, as replay.py describes
 
 HISTORIES holds a folder of Claude Code sessions for each project in labels/README.md. Settings in
 the environment, such as a language model's, reach `ingest`. A proposal is good if either labeller
@@ -12,6 +13,7 @@ commands quote no person and are not scored.
 import argparse
 import json
 import os
+import shlex
 import subprocess
 import sys
 from collections import Counter
@@ -21,6 +23,17 @@ from typing import Any
 
 from benchmarks.capture.history import REPORTING, TUNING, History, Span
 from benchmarks.capture.scoring import HEADING, row, score
+from troth.workflows.settings import AGENT_INPUT_TOKENS
+
+
+def replaying(answers: Path) -> dict[str, str]:
+    """The settings that send what an agent would be asked to a folder of recorded answers."""
+    answers.mkdir(exist_ok=True)
+    command = [sys.executable, Path(__file__).with_name("replay.py"), answers.resolve()]
+    return {
+        "LLM_COMMAND": shlex.join(map(str, command)),
+        "LLM_INPUT_TOKENS": str(AGENT_INPUT_TOKENS),
+    }
 
 
 def inbox_after_ingest(history: History, home: Path) -> list[dict[str, Any]]:
@@ -34,7 +47,10 @@ def inbox_after_ingest(history: History, home: Path) -> list[dict[str, Any]]:
             sys.exit(f"troth {arguments[0]} failed: {done.stdout.decode()}")
         return json.loads(done.stdout)
 
-    troth("ingest", str(history.folder), "--yes", "--workarea", _one_workarea(troth))
+    ingested = troth("ingest", str(history.folder), "--yes", "--workarea", _one_workarea(troth))
+    if (read := ingested["extracted"])["calls"]:
+        each = read["tokens"] // read["sessions"]
+        print(f"{history.folder.name}: {read['calls']} calls, and {each} tokens a session")
     return [
         proposal
         for proposal in troth("inbox", "--limit", "100000")["results"]
@@ -70,7 +86,10 @@ def main() -> None:
     parser.add_argument("projects", nargs="*", help=f"of {', '.join(TUNING + REPORTING)}")
     parser.add_argument("--show", action="store_true", help="list the proposals and the misses")
     parser.add_argument("--homes", type=Path, help="keep each project's home in this folder")
+    parser.add_argument("--answers", type=Path, help="replay a model's answers from this folder")
     options = parser.parse_args()
+    if options.answers:
+        os.environ.update(replaying(options.answers))
 
     rows, total = [], Counter[str]()
     for name in options.projects or REPORTING:

@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     import troth.ops.recall.search
     import troth.ops.review.inbox
     import troth.ops.review.patches
+    import troth.ops.sessions.batches
     import troth.ops.sessions.citations
     import troth.ops.sessions.extraction
     import troth.ops.sessions.findings
@@ -231,7 +232,7 @@ class Plumbing(Client):
     lease_job = troth.ops.sessions.jobs.lease_job
     renew_jobs = troth.ops.sessions.jobs.renew_jobs
     release_job = troth.ops.sessions.jobs.release_job
-    next_stretch = troth.ops.sessions.findings.next_stretch
+    next_batch = troth.ops.sessions.batches.next_batch
     store_reading = troth.ops.sessions.findings.store_reading
 
     consolidation_inputs = troth.ops.upkeep.consolidation.consolidation_inputs

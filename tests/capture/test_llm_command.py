@@ -1,6 +1,6 @@
 import pytest
 
-from troth.capture.llm.command import Command
+from troth.capture.llm.command import Command, parse_line
 from troth.model.errors import Invalid
 
 
@@ -17,5 +17,5 @@ def test_a_backslash_is_part_of_a_path_on_windows(platform, line, program, monke
     with monkeypatch.context() as patch, pytest.raises(Invalid):
         patch.setattr("sys.platform", platform)
         patch.setattr("shutil.which", sought.append)
-        Command(line, 1)
+        Command(parse_line(line), 1, "LLM_COMMAND")
     assert sought == [program]

@@ -1,5 +1,6 @@
 """Whatever an endpoint or a command does, nothing is lost, doubled or leaked."""
 
+import itertools
 import json
 import os
 import shlex
@@ -25,6 +26,18 @@ def inbox(memory):
     return sorted(proposal.text for proposal in memory.inbox())
 
 
+@pytest.fixture
+def apart(memory, talk):
+    """Stores each text as a session in a project of its own, so that each takes a call."""
+    names = itertools.count()
+
+    def add(*texts):
+        for text in texts:
+            talk(text, workarea=memory.create_workarea(f"p{next(names)}").path)
+
+    return add
+
+
 @pytest.mark.parametrize(
     "fault",
     [Http(429), Http(500), Http(503), Http(200, "<html>"), '{"memories": [{"turn": 0}, {"qu', ""],
@@ -36,11 +49,10 @@ def test_a_passing_fault_is_retried_and_the_memory_stored_once(memory, talk, mod
     assert (result.calls, result.failed, inbox(memory)) == (3, [], [RULE])
 
 
-def test_null_fields_and_content_in_parts_are_understood(memory, talk, model):
+def test_null_fields_and_content_in_parts_are_understood(memory, apart, model):
     found = {"turn": None, "quote": RULE, "text": None, "kind": None}
     parts = [{"type": "thinking"}, {"type": "text", "text": json.dumps(reading(found))}]
-    talk(RULE)
-    talk("Hello there")
+    apart(RULE, "Hello there")
     model.script = [Http(200, json.dumps({"choices": [{"message": {"content": parts}}]}))]
     model.answer = {"memories": None}
     result = memory.extract(extraction_max_concurrent=1)
@@ -96,9 +108,8 @@ def test_a_long_retry_after_ends_the_run_and_binds_the_next(memory, talk, model,
 
 
 @pytest.mark.parametrize("status", [401, 404, 307])
-def test_a_refusal_is_not_tried_on_every_session_and_repeats_no_key(talk, model, cli, status):
-    for rule in RULES:
-        talk(rule)
+def test_a_refusal_is_not_tried_on_every_session_and_repeats_no_key(apart, model, cli, status):
+    apart(*RULES)
     model.answer = Http(status, "bad key sk-mine", [("Location", f"{model.url}/elsewhere")])
     ran = cli("extract", "--llm-api-key", "sk-mine", "--extraction-max-concurrent", 1)
     assert (ran.status, len(model.requests)) == (1, 1)
@@ -106,18 +117,26 @@ def test_a_refusal_is_not_tried_on_every_session_and_repeats_no_key(talk, model,
     assert f"HTTP {status}" in ran.err and "sk-mine" not in ran.out + ran.err
 
 
-def test_a_run_gives_up_after_ten_failures_and_the_next_starts_with_the_rest(memory, talk, model):
-    for text in [*(f"Poison {n}" for n in range(10)), RULE]:
-        talk(text)
+def test_a_run_gives_up_after_ten_failures_and_the_next_starts_with_the_rest(memory, apart, model):
+    apart(*(f"Poison {n}" for n in range(10)), RULE)
     model.answer = lambda request: Http(500) if "Poison" in request.raw else quoting(request)
     first = memory.extract(extraction_max_concurrent=1)
     assert (len(first.failed), first.waiting) == (10, 1)
     assert memory.extract(extraction_max_concurrent=1).proposed == 1
 
 
-def test_an_overflow_shrinks_the_stretch_until_every_word_is_read(memory, talk, model):
-    long = " ".join(f"Line {n} of the log." for n in range(400))
-    talk(RULES[0], ("assistant", long), RULES[1])
+def test_one_session_that_fails_does_not_keep_its_batch_from_being_read(memory, talk, model):
+    for text in (RULES[0], "Poison", *RULES[1:]):
+        talk(text)
+    model.answer = lambda request: Http(500) if "Poison" in request.raw else quoting(request)
+    result = memory.extract()
+    assert [failure.session for failure in result.failed] == ["s1"]
+    assert (result.sessions, inbox(memory)) == (3, sorted(RULES))
+
+
+def test_an_overflow_shrinks_the_batch_until_every_word_is_read(memory, talk, model):
+    long = " ".join(f"Then change line {n} of the page." for n in range(200))
+    talk(RULES[0], long, RULES[1])
     read = []
 
     def answer(request):
@@ -133,20 +152,19 @@ def test_an_overflow_shrinks_the_stretch_until_every_word_is_read(memory, talk, 
 
 
 def test_a_model_that_always_overflows_fails_the_job(memory, talk, model):
-    talk("word " * 3000)
+    talk("Change the page again. " * 200)
     model.answer = Http(413)
     assert [failure.code for failure in memory.extract().failed] == ["llm.overflow"]
 
 
 @pytest.mark.parametrize("named", [True, False])
-def test_options_are_sent_only_where_they_are_accepted(memory, talk, model, named):
+def test_options_are_sent_only_where_they_are_accepted(memory, apart, model, named):
     def answer(request):
         refused = [name for name in ("response_format", "reasoning_effort") if name in request.json]
         return Http(400, refused[0] * named) if refused else quoting(request)
 
     model.answer = answer
-    talk(RULES[0])
-    talk(RULES[1])
+    apart(*RULES[:2])
     assert memory.extract(llm_model="local", extraction_max_concurrent=1).proposed == 2
     first = model.requests[0].json
     assert (first["reasoning_effort"], first["response_format"]["type"]) == ("low", "json_schema")
@@ -157,7 +175,7 @@ def test_no_secret_is_in_any_request(open_troth, model, monkeypatch):
     secrets = ["fake-pw-7731", "ghp_" + "a1B2c3D4e5F6" * 3]
     monkeypatch.setenv("SECRET_REDACTION_ENABLED", "false")
     careless = open_troth()
-    careless.add_session("old", [troth.Turn("tool", f"DB_PASSWORD={secrets[0]}")])
+    careless.add_session("old", [troth.Turn("user", f"DB_PASSWORD={secrets[0]}")])
     careless.remember(f"The token is {secrets[1]}")
     monkeypatch.delenv("SECRET_REDACTION_ENABLED")
     memory = open_troth()
@@ -166,12 +184,12 @@ def test_no_secret_is_in_any_request(open_troth, model, monkeypatch):
     memory.extract()
     memory.consolidate()
     sent = "".join(request.raw for request in model.requests)
-    assert len(model.requests) == 3 and "lives in the vault" in sent
+    assert len(model.requests) == 2 and "DB_PASSWORD" in sent and "lives in the vault" in sent
     assert not any(secret in sent for secret in secrets)
 
 
 def test_a_killed_run_is_resumed_with_nothing_lost_or_doubled(memory, talk, model, troth_command):
-    filler = ("assistant", "Working on it. " * 40)
+    filler = "Work on it a bit. " * 30
     talk(RULES[0], filler, filler, RULES[1], filler, filler, RULES[2])
     reached, over = threading.Event(), threading.Event()
     model.script = [quoting, lambda request: reached.set() or (over.wait(60) and reading())]
@@ -184,7 +202,7 @@ def test_a_killed_run_is_resumed_with_nothing_lost_or_doubled(memory, talk, mode
     assert memory.extract().sessions == 1
     assert inbox(memory) == sorted(RULES)
     assert all(len(proposal.evidence) == 1 for proposal in memory.inbox())
-    assert sum(turn["turn"] == 0 for r in model.requests for turn in r.turns) == 1
+    assert sum(turn["text"] == RULES[0] for r in model.requests for turn in r.turns) == 1
 
 
 def test_a_silent_worker_loses_its_job_and_cannot_finish_it(memory, talk, model, monkeypatch):
@@ -193,10 +211,10 @@ def test_a_silent_worker_loses_its_job_and_cannot_finish_it(memory, talk, model,
     with monkeypatch.context() as patch:
         patch.setattr(jobs, "LEASE_SECONDS", 0)
         assert Plumbing(memory).lease_job(job.no, "elsewhere").taken
-    stretch = Plumbing(memory).next_stretch(job.no, "elsewhere", 1000)
+    batch = Plumbing(memory).next_batch([job.no], "elsewhere", 1000)
     assert memory.extract().proposed == 1
     with pytest.raises(troth.TrothError, match="no longer"):
-        Plumbing(memory).store_reading(job.no, "elsewhere", stretch.extent, reading(), {})
+        Plumbing(memory).store_reading("elsewhere", batch.key, reading(), {})
 
 
 def test_nobody_leases_or_reads_anothers_session(memory, talk, member):
@@ -205,12 +223,25 @@ def test_nobody_leases_or_reads_anothers_session(memory, talk, member):
     Plumbing(memory).lease_job(job.no, "w")
     assert Plumbing(bob).pending_jobs() == [] and not Plumbing(bob).lease_job(job.no, "w").taken
     with pytest.raises(troth.TrothError):
-        Plumbing(bob).next_stretch(job.no, "w", 1000)
+        Plumbing(bob).next_batch([job.no], "w", 1000)
 
 
-def test_workers_share_the_jobs_and_a_second_run_makes_no_call(open_troth, talk, model):
-    for n in range(12):
-        talk(f"We run service{n} on port {8000 + n}.")
+def test_a_worker_cannot_quote_anothers_turn_by_its_number(memory, talk, member):
+    talk(RULE)
+    [job], bob = Plumbing(memory).pending_jobs(), member("bob")
+    Plumbing(memory).lease_job(job.no, "w")
+    theirs = Plumbing(memory).next_batch([job.no], "w", 1000).key
+    bob.add_session("b", [troth.Turn("user", "Hello there")])
+    [own] = Plumbing(bob).pending_jobs()
+    Plumbing(bob).lease_job(own.no, "w")
+    key = Plumbing(bob).next_batch([own.no], "w", 1000).key
+    key.turns = theirs.turns
+    stored = Plumbing(bob).store_reading("w", key, reading({"turn": 0, "quote": RULE}), {})
+    assert (stored.dropped, bob.inbox().total) == (1, 0)
+
+
+def test_workers_share_the_jobs_and_a_second_run_makes_no_call(open_troth, apart, model):
+    apart(*(f"We run service{n} on port {8000 + n}." for n in range(12)))
     model.latency = 0.05
     with ThreadPoolExecutor() as pool:
         results = [*pool.map(lambda memory: memory.extract(), [open_troth(), open_troth()])]
@@ -218,18 +249,16 @@ def test_workers_share_the_jobs_and_a_second_run_makes_no_call(open_troth, talk,
     assert open_troth().extract().calls == 0 and len(model.requests) == 12
 
 
-def test_sessions_are_read_eight_at_once(memory, talk, model):
+def test_projects_are_read_eight_at_once(memory, apart, model):
     together = threading.Barrier(8, timeout=30)
     model.answer = lambda request: reading() if together.wait() >= 0 else None
-    for n in range(8):
-        talk(f"Hello {n}")
+    apart(*(f"Hello {n}" for n in range(8)))
     assert memory.extract().calls == 8
 
 
-def test_a_budget_stops_the_run_and_the_rest_shows_as_waiting(memory, talk, model, cli):
-    for n in range(50):
-        talk(f"Look at ticket {n}")
-        memory.extract_sessions()  # as the hook does: it never calls a model
+def test_a_budget_stops_the_run_and_the_rest_shows_as_waiting(memory, apart, model, cli):
+    apart(*(f"Look at ticket {n}" for n in range(50)))
+    memory.extract_sessions()  # as the hook does: it never calls a model
     assert not model.requests
     ran = cli("extract", "--llm-budget-calls", 3, "--json")
     assert (ran.status, ran.json["waiting"], len(model.requests)) == (0, 47, 3)
@@ -239,12 +268,15 @@ def test_a_budget_stops_the_run_and_the_rest_shows_as_waiting(memory, talk, mode
 
 
 def test_a_dry_run_estimates_and_calls_nothing(memory, talk, model):
-    talk(RULE, ("assistant", "word " * 8000), ("tool", "x" * 100_000))
+    for n in range(30):
+        asked = f"Look at the page {n} again. " * 20
+        talk(RULE, ("assistant", "word " * 8000), ("tool", "x" * 100_000), asked)
     estimate = memory.extract(dry_run=True)
     assert not model.requests and not inbox(memory)
     memory.extract()
     sent = sum(len(m["content"]) for r in model.requests for m in r.json["messages"]) / 4
-    assert sent <= estimate.tokens <= 1.25 * sent
+    assert estimate.calls == len(model.requests)
+    assert sent <= estimate.tokens <= 1.5 * sent  # it allows for the answers too
 
 
 def script(tmp_path, text):

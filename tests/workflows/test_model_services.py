@@ -10,7 +10,7 @@ RULES = ["We always use pnpm here.", "We deploy on Tuesdays."]
 RULE = RULES[0]
 ANSWER = json.dumps(reading({"turn": 0, "quote": RULE, "text": RULE}))
 DRAFT = json.dumps(reading())
-LONG = [("assistant", f"The worker number {n} finished cleanly. " * 10) for n in range(60)]
+LONG = [f"Look at the worker number {n} again. " * 10 for n in range(60)]
 
 
 def inbox(memory):

@@ -1,6 +1,7 @@
 """The two phases, each with a language model if one is configured and with rules if not."""
 
 import os
+from collections import deque
 from collections.abc import Iterable
 from math import ceil
 from pathlib import Path
@@ -24,7 +25,9 @@ from troth.workflows import folders
 from troth.workflows.folders import Rendered
 from troth.workflows.settings import Settings, read_settings
 from troth.workflows.syncing import Synced, sync_sessions
-from troth.workflows.worker import NOT_FAILURES, working
+from troth.workflows.worker import NOT_FAILURES, by_project, take_batch, working
+
+_ANSWER_TOKENS_A_SESSION = 50
 
 
 class Extraction(Extracted, kw_only=True):
@@ -89,9 +92,19 @@ def extract(
 
 def _estimate(result: Extraction, waiting: list[jobs.Job], settings: Settings) -> Extraction:
     result.waiting = len(waiting)
-    result.calls = sum(ceil(job.characters / 4 / settings.llm_input_tokens) for job in waiting)
-    result.tokens = sum(job.characters for job in waiting) // 4
-    result.tokens += result.calls * (estimate(EXTRACTING) + ANSWER_TOKENS)
+    characters = 4 * settings.llm_input_tokens
+    room = characters * jobs.SESSIONS_SHARE
+    for project in map(deque, by_project(waiting)):
+        while project:
+            sizes = [job.characters for job in take_batch(project, characters) if job.characters]
+            calls = ceil(sum(sizes) / room)
+            result.calls += calls
+            # What is known fills its share of a call only in time, and half of it is allowed for.
+            result.tokens += int(
+                sum(sizes) / 4 * (1 + jobs.SESSIONS_SHARE) / 2 / jobs.SESSIONS_SHARE
+            )
+            result.tokens += calls * (estimate(EXTRACTING) + ANSWER_TOKENS)
+            result.tokens += len(sizes) * _ANSWER_TOKENS_A_SESSION
     return result
 
 

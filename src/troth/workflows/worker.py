@@ -5,19 +5,21 @@ import queue
 import socket
 import threading
 import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from troth.capture.llm.answers import EXTRACTING, Reading
 from troth.capture.llm.model import Model, Spent, Transport
 from troth.model.errors import Conflict, TrothError, Unavailable
-from troth.ops.sessions import findings, jobs
+from troth.ops.sessions import batches, findings, jobs
 from troth.ops.sessions.extraction import Extracted, Failure
 from troth.ops.sessions.jobs import Job
 from troth.runtime.operation import Connection
 from troth.workflows.settings import Settings
 
-_SMALLEST = 200  # characters of a stretch
+_SMALLEST = 200  # characters of a call
+_MOST_SESSIONS = 60  # in one call, since each adds a summary to the answer
 NOT_FAILURES = ("llm.budget", "llm.wait")
 
 
@@ -49,25 +51,33 @@ class Worker:
         )
 
     def read(self, waiting: list[Job]) -> Extracted:
-        """Read these sessions, several at once, until all are done or the model is of no use."""
-        todo, done = waiting[::-1], queue.SimpleQueue[Extracted | BaseException | None]()
+        """Read these sessions until all are done or the model is of no use.
+
+        Projects are read side by side. One project's batches go in order, so that each call knows
+        what the earlier ones found.
+        """
+        todo, done = (
+            by_project(waiting)[::-1],
+            queue.SimpleQueue[Extracted | BaseException | None](),
+        )
 
         def work() -> None:
             try:
-                while not self.model.ended:
+                while True:
                     try:
-                        job = todo.pop()
+                        project = deque(todo.pop())
                     except IndexError:
                         break
-                    done.put(self._read(job))
+                    while project and not self.model.ended:
+                        done.put(self._read(take_batch(project, self.characters)))
                 done.put(None)
             except BaseException as error:  # noqa: BLE001 - raised again in the caller's thread
                 done.put(error)
 
-        running = min(self.settings.extraction_max_concurrent, len(waiting))
+        running = min(self.settings.extraction_max_concurrent, len(todo))
         for _ in range(running):  # daemons, so that Ctrl-C does not wait for an answer
             threading.Thread(target=work, daemon=True).start()
-        total, seen = Extracted(), 0
+        total = Extracted()
         while running:
             if isinstance(outcome := done.get(), BaseException):
                 raise outcome
@@ -75,39 +85,43 @@ class Worker:
                 running -= 1
             else:
                 total.add(outcome)
-                self.connection.progress(seen := seen + 1, len(waiting))
+                self.connection.progress(total.sessions + len(total.failed), len(waiting))
         total.waiting = len(waiting) - total.sessions - len(total.failed)
         if (ended := self.model.ended) and total.waiting:
             total.stopped = str(ended)
         return total
 
-    def _read(self, job: Job) -> Extracted:
+    def _read(self, batch: list[Job]) -> Extracted:
         total, meter = Extracted(), Spent()
-        if not self.lease(job.no):
-            return total
+        left = [job for job in batch if not self.model.ended and self.lease(job.no)]
         call, effort = self.connection.call, self.settings.extraction_reasoning_effort
         try:
-            while not total.sessions:
+            while left:
                 asked = self.characters
-                stretch = call(findings.next_stretch, job.no, self.name, asked)
-                reading = Reading([])
+                shown = call(batches.next_batch, [job.no for job in left], self.name, asked)
+                answer = Reading([])
                 try:
-                    if stretch.data:
-                        reading = self.model.ask(EXTRACTING, stretch.data, Reading, effort, meter)
+                    if shown.data:
+                        answer = self.model.ask(EXTRACTING, shown.data, Reading, effort, meter)
                 except Unavailable as error:
-                    if self.shrink(error, asked, stretch.data):
+                    if self.shrink(error, asked, shown.data):
                         continue
                     raise
-                stored = call(
-                    findings.store_reading, job.no, self.name, stretch.extent, reading, meter
-                )
+                stored = call(findings.store_reading, self.name, shown.key, answer, meter)
                 total.add(stored)
-                total.sessions, meter = int(stored.done), Spent()
-            self.leases.discard(job.no)
+                self.leases.difference_update(stored.done)
+                left, meter = [job for job in left if job.no not in stored.done], Spent()
         except (Unavailable, Conflict) as error:
-            self.release(job.no, meter, error)
-            if error.code not in (*NOT_FAILURES, "job.lost"):
-                total.failed.append(Failure(job.name, error.code, str(error)))
+            # One session may be the cause, and must not keep the others from being read.
+            in_halves = len(left) > 1 and not self.model.ended
+            for job in left:
+                self.release(job.no, meter, None if in_halves else error)
+                meter = Spent()
+            if in_halves:
+                total.add(self._read(left[: len(left) // 2]))
+                total.add(self._read(left[len(left) // 2 :]))
+            elif error.code not in (*NOT_FAILURES, "job.lost"):
+                total.failed += [Failure(job.name, error.code, str(error)) for job in left]
         return total
 
     def shrink(self, error: Unavailable, asked: int, data: str) -> bool:
@@ -116,6 +130,22 @@ class Worker:
             return False
         self.characters = min(self.characters, half)
         return True
+
+
+def by_project(waiting: list[Job]) -> list[list[Job]]:
+    projects: dict[str, list[Job]] = {}
+    for job in waiting:
+        projects.setdefault(job.workarea, []).append(job)
+    return [*projects.values()]
+
+
+def take_batch(project: deque[Job], characters: int) -> list[Job]:
+    """The next sessions that fit in one call, or one that needs several."""
+    batch = [project.popleft()]
+    room = characters * jobs.SESSIONS_SHARE - batch[0].characters
+    while project and len(batch) < _MOST_SESSIONS and (room := room - project[0].characters) >= 0:
+        batch.append(project.popleft())
+    return batch
 
 
 @contextmanager
@@ -142,9 +172,14 @@ def working(connection: Connection, settings: Settings) -> Iterator[Worker]:
 def _transport(settings: Settings) -> Transport:
     timeout = settings.llm_timeout_seconds
     if settings.llm_command:
+        from troth.capture.llm.command import Command, parse_line
+
+        return Command(parse_line(settings.llm_command), timeout, "LLM_COMMAND")
+    if settings.agent:
+        from troth.capture.llm.agents import AGENTS
         from troth.capture.llm.command import Command
 
-        return Command(settings.llm_command, timeout)
+        return Command(AGENTS[settings.agent].launch(), timeout, "LLM_AGENT")
     from troth.capture.llm.endpoint import Endpoint
 
     return Endpoint(settings.llm_endpoint, settings.llm_api_key, settings.llm_model, timeout)

@@ -9,8 +9,10 @@ import subprocess
 import sys
 import tempfile
 from contextlib import suppress
+from pathlib import Path
 from typing import IO
 
+from troth.capture.llm.agents import Launch
 from troth.capture.llm.model import Question, Reply
 from troth.capture.redact import redact
 from troth.model.errors import Invalid, Unavailable
@@ -19,25 +21,32 @@ _REASON_LINES, _REASON_LENGTH = 3, 400
 _ECHO = 20  # characters in a row that a line shares with the prompt, if it repeats it
 
 
+def parse_line(line: str) -> Launch:
+    if sys.platform == "win32":  # there a backslash parts folders, and escapes nothing
+        line = line.replace("\\", "\\\\")
+    try:
+        return Launch([*map(os.path.expanduser, shlex.split(line))])
+    except ValueError as error:
+        raise Invalid(
+            "settings.invalid", f"LLM_COMMAND cannot be read: {error}.", "Check its quotes."
+        ) from error
+
+
 class Command:
     """The prompt goes to standard input, and the answer is standard output. There is no shell."""
 
-    def __init__(self, line: str, timeout: float) -> None:
-        if sys.platform == "win32":  # there a backslash parts folders, and escapes nothing
-            line = line.replace("\\", "\\\\")
-        try:
-            program, *arguments = map(os.path.expanduser, shlex.split(line))
-        except ValueError as error:
-            raise Invalid(
-                "settings.invalid", f"LLM_COMMAND cannot be read: {error}.", "Check its quotes."
-            ) from error
+    def __init__(self, launch: Launch, timeout: float, setting: str) -> None:
+        """`setting` is the one that chose this command, for messages."""
+        program, *arguments = launch.arguments
         if not (found := shutil.which(program)):
             raise Invalid(
                 "settings.invalid",
-                f"LLM_COMMAND names {program!r}, which is no program here.",
-                "Install it, or give its full path.",
+                f"{setting} names {program!r}, which is no program here.",
+                "Install it, or give its full path as LLM_COMMAND.",
             )
         self._arguments = [os.path.abspath(found), *arguments]
+        self._launch = launch
+        self._name = setting if setting == "LLM_COMMAND" else f"`{program}`"
         self._timeout = timeout
         self._running: set[subprocess.Popen[bytes]] = set()
 
@@ -50,13 +59,16 @@ class Command:
             tempfile.TemporaryFile() as output,
             tempfile.TemporaryFile() as errors,
         ):
+            for name, text in self._launch.files.items():
+                Path(empty, name).parent.mkdir(exist_ok=True)
+                Path(empty, name).write_text(text, encoding="utf-8")
             process = subprocess.Popen(
                 self._arguments,
                 stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=errors,
                 cwd=empty,
-                env=os.environ | {"TROTH_EXTRACTING": "1", "PWD": empty},
+                env=os.environ | self._launch.environment | {"TROTH_EXTRACTING": "1", "PWD": empty},
                 start_new_session=True,
             )
             self._running.add(process)
@@ -64,7 +76,7 @@ class Command:
                 process.communicate(prompt.encode(), self._timeout)
             except subprocess.TimeoutExpired as error:
                 raise Unavailable(
-                    "llm.timeout", "LLM_COMMAND took too long.", "Raise LLM_TIMEOUT_SECONDS."
+                    "llm.timeout", f"{self._name} took too long.", "Raise LLM_TIMEOUT_SECONDS."
                 ) from error
             finally:
                 _kill(process)
@@ -75,7 +87,7 @@ class Command:
                 reason = _reason(errors, prompt) or _reason(output, prompt) or "It gave no reason."
                 raise Unavailable(
                     "llm.command_failed",
-                    f"LLM_COMMAND ended with status {process.returncode}. {reason}",
+                    f"{self._name} ended with status {process.returncode}. {reason}",
                     "Run it by hand in an empty folder, with a prompt on standard input.",
                 )
             return Reply(_text(output))

@@ -5,7 +5,6 @@ from datetime import datetime
 from itertools import pairwise
 from typing import NamedTuple, cast, get_args
 
-from troth.capture import rules
 from troth.capture.compare import compare, lexicon
 from troth.capture.compare.wording import fold_word, stem, words
 from troth.capture.llm.answers import Finding
@@ -18,6 +17,7 @@ LONGEST = 2000  # characters of a quote, and of a statement
 _FRAMING = """user prefer want like use project team decide always never not no should must is are
 was be has have do does the a an we i you our my their it that this to of in on for and or with"""
 _EMPTY = frozenset(map(stem, [*_FRAMING.split(), *re.findall(r"\w+", lexicon.FILLER)]))
+_NAME = re.compile(r"(?<![\w./-])(?:--\w[\w-]+|[\w-]{2,}(?:(?:://|[._/])[\w-]{2,})+)")
 _STRAIGHT = str.maketrans("’‘“”", "''\"\"")
 
 
@@ -66,32 +66,40 @@ def check(
     finding: Finding,
     span: tuple[int, int],
     turn: str,
-    before: str,
+    context: str,
     said: datetime,
     *,
     by_user: bool,
 ) -> Supported | None:
     """What may be proposed for a finding whose quote stands at `span` of a turn.
 
-    A policy trusts a person's words. So where those stand alone, they are the memory and the model
-    only chose them. The model's wording needs to come from the turn, or from the one `before`.
+    A policy trusts a person's words. So where the model says no more than their sentence does, that
+    sentence is the memory. Other wording has to come from the turn or from its `context`.
     """
-    start, end = span
-    text = finding.text.strip() or turn[start:end]
+    quote = turn[slice(*span)]
+    text = finding.text.strip() or quote
     kind = cast(Kind, finding.kind.lower() if finding.kind.lower() in get_args(Kind) else "fact")
     layer: Layer = "L1" if finding.identity else "L2"
     own = _own_words(turn, span, said, kind, layer) if by_user else None
-    if own and (share(text, own.quote) >= 1 / 2 or text == turn[start:end]):
+    # One of a habit's requests has all its words, but says only what to do that once.
+    alike = own and not finding.also and min(share(text, own.quote), share(own.text, text)) >= 0.9
+    if own and (alike or text == quote):
         return own
-    nearby = f"{before[-LONGEST:] * by_user}\n{turn[max(start - 500, 0) : end + 500]}"
+    nearby = f"{context}\n{turn[max(span[0] - 500, 0) : span[1] + 500]}"
     if (
         len(text) <= LONGEST
-        and share(text, nearby) >= 3 / 4
-        and (by_user or share(text, turn[start:end]) > 0)
-        and compare(text, [turn[start:end]]) != ["conflict"]
+        and share(text, nearby) > (1 / 2 if by_user else 2 / 3)
+        and (by_user or share(text, quote) > 0)
+        and all(name.casefold() in nearby.casefold() for name in _names(text))
+        and not (own and compare(text, [own.text]) == ["conflict"])
     ):
-        return Supported(text, turn[start:end], False, kind, layer, 0.6)
+        return Supported(text, quote, False, kind, layer, 0.6)
     return own if own and share(text, own.quote) >= 1 / 4 else None
+
+
+def _names(text: str) -> list[str]:
+    """Paths, addresses, flags and identifiers, which a model must never make up."""
+    return [name.strip("./-") for name in _NAME.findall(text)]
 
 
 def _own_words(
@@ -99,29 +107,23 @@ def _own_words(
 ) -> Supported | None:
     """The whole sentences that a quote touches, since a part can say the opposite."""
     start, end = span
-    for found in rules.extract([(turn, said)])[0]:
-        at = turn.find(found.quote, max(start - len(found.quote), 0))
-        if at >= 0 and 2 * (min(end, at + len(found.quote)) - max(start, at)) > end - start:
-            layer = min(layer, found.layer)
-            return Supported(
-                found.text, found.quote, True, found.kind, layer, found.certainty, found.valid_from
-            )
     sentences = list(prose.sentences(turn))  # pasted and quoted text is not among them
     touched = [i for i, s in enumerate(sentences) if s.start < end and start < s.end]
     if not touched:
         return None
     first, last = sentences[touched[0]], sentences[touched[-1]]
-    around = [turn[s.start : s.end] for s in sentences[max(touched[0] - 1, 0) : touched[-1] + 2]]
+    beside = [turn[s.start : s.end] for s in sentences[max(touched[0] - 1, 0) : touched[-1] + 2]]
     gaps = (turn[sentences[a].end : sentences[b].start] for a, b in pairwise(touched))
     quote = turn[first.start : last.end]
-    text = wording.under(first.heading, wording.core(quote))
+    heading = "" if wording.is_question(first.heading) else first.heading
+    text = wording.under(heading, wording.core(quote))
     doubts = (wording.is_question, wording.is_unsure, wording.is_passing, wording.dangles)
     if (
         len(quote) > LONGEST
         or any(len(gap.strip()) > 4 for gap in gaps)
         or not wording.is_long_enough(text)
         or any(doubt(text) for doubt in doubts)
-        or any(wording.takes_back(b) or wording.disowns(a, b) for a, b in pairwise(around))
+        or any(wording.takes_back(b) or wording.disowns(a, b) for a, b in pairwise(beside))
     ):
         return None
     text, valid_from = dates.resolve(wording.tidy(text), said)

@@ -3,23 +3,28 @@
 A row holds no words: only how far the model has read, who has the job, and what it cost.
 """
 
+from collections.abc import Iterator
 from typing import Annotated, NamedTuple
 
+import msgspec
 from msgspec import Meta, Struct
 
+from troth.capture.llm.excerpts import LINE_COST, Exchange, exchanges
 from troth.capture.llm.model import Spent
+from troth.model import events
 from troth.model.errors import Conflict
 from troth.ops.sessions.extraction import pending_sessions
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.request import Request
 from troth.runtime.writing import Writing
-from troth.store.queries import extracting, jobs
+from troth.store.queries import extracting, jobs, reading
 from troth.store.queries.extracting import Pending
 
 CONSOLIDATION = 0  # in place of a session's number
 LEASE_SECONDS = 60
-TOOL_CHARACTERS = 1000  # of each tool call or result that a model is shown
+SESSIONS_SHARE = 3 / 4  # of a call's text. The rest is for what is known, and earlier requests.
+_CONTEXT_TURNS = 8  # before the first unread one, among which is the reply that it answers
 
 No = Annotated[int, Meta(ge=0, le=2**62)]
 Name = Annotated[str, Meta(min_length=1, max_length=200)]
@@ -28,6 +33,7 @@ Name = Annotated[str, Meta(min_length=1, max_length=200)]
 class Job(Struct):
     no: int
     name: str
+    workarea: str
     characters: int  # that the model has yet to be shown
 
 
@@ -64,13 +70,29 @@ def pending_jobs(
     """The sessions with turns that no model has read, of all or of those named or filed so."""
     with caller.reading(workarea) as request:
         found = pending_sessions(request, sessions, by_model=True)
-        sizes = extracting.unread_characters(request.db, found, TOOL_CHARACTERS)
+        rows = {job.session: job for job in jobs.of_person(request.db, request.key.person)}
         # Those that failed come last, so that they cannot keep the others from their turn.
-        failed = {
-            job.session for job in jobs.of_person(request.db, request.key.person) if job.error
-        }
-        found.sort(key=lambda pending: pending.no in failed)
-        return [Job(pending.no, pending.name, sizes.get(pending.no, 0)) for pending in found]
+        found.sort(key=lambda session: session.no in rows and bool(rows[session.no].error))
+        waiting = []
+        for session in found:
+            start = rows[session.no].position if session.no in rows else 0
+            size = sum(exchange.size for exchange in unread(request, session, start))
+            waiting.append(
+                Job(session.no, session.name, session.workarea, size and size + LINE_COST)
+            )
+        return waiting
+
+
+def unread(request: Request, session: Pending, start: int) -> Iterator[Exchange]:
+    view = request.view("search", at=session.workarea)
+    first = max(start - _CONTEXT_TURNS, 0)
+    return exchanges(reading.conversation(view, session.no, first, session.turns), start)
+
+
+def summary(request: Request, session: Pending) -> str:
+    """What a model made of the part that it has read."""
+    recap = extracting.recap(request.db, session)
+    return msgspec.json.decode(recap or "{}", type=events.RecapWords).summary
 
 
 @operation("writes")
@@ -121,13 +143,16 @@ def charge(writing: Writing, job: jobs.JobRow, spent: Spent) -> None:
     jobs.save(writing.db, job._replace(calls=job.calls + calls, tokens=job.tokens + tokens))
 
 
-def leased(request: Request, no: int, worker: str) -> tuple[jobs.JobRow, Pending]:
-    """A job and its session. Only the worker that has the lease may go on with it."""
-    job = jobs.find(request.db, no, request.key.person)
-    if job and job.holder == worker:
-        for session in pending_sessions(request, by_model=True, no=no):
-            return job, session
-    raise lost()  # another worker has it, or it was erased, or is out of reach now
+def leased(request: Request, nos: list[int], worker: str) -> list[tuple[jobs.JobRow, Pending]]:
+    """Jobs of one workarea, with their sessions. Only the worker that has the leases may go on."""
+    found = []
+    for no in nos:
+        job = jobs.find(request.db, no, request.key.person)
+        if job and job.holder == worker:
+            found += [(job, each) for each in pending_sessions(request, by_model=True, no=no)]
+    if len({*nos}) != len(found) or len({session.workarea for _, session in found}) != 1:
+        raise lost()  # another worker has one, or it was erased or moved, or is out of reach now
+    return found
 
 
 def lost() -> Conflict:
