@@ -259,7 +259,13 @@ class World:
             **{"workarea": at, "limit": 1000, "mode": "keyword", "max_tokens": 10**6},
         }
         session = self.chance.randint(1, 1 + len(self.items) // 5)
-        values |= {"ids": [asked.id], "no": session, "holder": "worker", "characters": 10_000}
+        values |= {
+            "ids": [asked.id],
+            "no": session,
+            "nos": [session],
+            "holder": "worker",
+            "characters": 10_000,
+        }
         with suppress(TrothError):
             Plumbing(key.client).lease_job(session, "worker")
         if in_the_past := self.chance.random() < 0.25:
@@ -279,7 +285,7 @@ class World:
 
     def read_from(self, name, key, item, at):
         """A job names its own workarea."""
-        return item.area if name == "next_stretch" else at
+        return item.area if name == "next_batch" else at
 
     def marks_shown(self, key, operation, values):
         parameters = parameters_of(operation.function)

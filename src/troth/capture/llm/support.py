@@ -81,9 +81,11 @@ def check(
     kind = cast(Kind, finding.kind.lower() if finding.kind.lower() in get_args(Kind) else "fact")
     layer: Layer = "L1" if finding.identity else "L2"
     own = _own_words(turn, span, said, kind, layer) if by_user else None
-    # One of a habit's requests has all its words, but says only what to do that once.
-    alike = own and not finding.also and min(share(text, own.quote), share(own.text, text)) >= 0.9
-    if own and (alike or text == quote):
+    if own and text == quote:
+        return own
+    if own and finding.also:  # one request of a habit says only what to do that once
+        own = own._replace(own_words=False, certainty=0.6)
+    elif own and min(share(text, own.quote), share(own.text, text)) >= 0.9:
         return own
     nearby = f"{context}\n{turn[max(span[0] - 500, 0) : span[1] + 500]}"
     if (
@@ -91,7 +93,7 @@ def check(
         and share(text, nearby) > (1 / 2 if by_user else 2 / 3)
         and (by_user or share(text, quote) > 0)
         and all(name.casefold() in nearby.casefold() for name in _names(text))
-        and not (own and compare(text, [own.text]) == ["conflict"])
+        and not (own and own.own_words and compare(text, [own.text]) == ["conflict"])
     ):
         return Supported(text, quote, False, kind, layer, 0.6)
     return own if own and share(text, own.quote) >= 1 / 4 else None

@@ -54,6 +54,8 @@ def turns(view: View, workarea: str, episodes: Sequence[int]) -> dict[int, Heard
 
 def unquoted_requests(view: View, workarea: str, longest: int, limit: int) -> list[Heard]:
     """The person's latest short turns that a model has read, and that no memory quotes."""
+    if workarea not in view.scope.workareas:
+        return []
     where = (
         "e.role = 'user' AND LENGTH(t.body) <= ?"
         " AND e.session IN (SELECT no FROM sessions WHERE workarea = ? AND person = ?)"
@@ -76,6 +78,8 @@ def quotes(view: View, episodes: Sequence[int]) -> list[tuple[int, str, str]]:
 
 def rejected(view: View, workarea: str, extractor: str) -> dict[str, str]:
     """The texts that the person's extractor proposed there and a reviewer rejected, by id."""
+    if workarea not in view.scope.workareas:
+        return {}
     return dict(
         view.db.rows(
             "SELECT m.id, m.text FROM proposals p JOIN memories m ON m.id = p.id"
