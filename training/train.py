@@ -1,8 +1,13 @@
-"""Fit the sentence classifier to the examples beside this file, and write its weights.
+"""Fit the two sentence models, and write their weights into the package.
 
-pip install -e '.[train]' && python training/train.py
+    pip install -e '.[train]'
+    python -m training.train HISTORIES
+    python -m training.train HISTORIES --without entire-cli    # to measure on that project
+
+HISTORIES is as for `benchmarks.capture`. Only its tuning projects are read.
 """
 
+import argparse
 from collections import Counter
 from pathlib import Path
 
@@ -10,64 +15,56 @@ import numpy as np
 from msgspec import msgpack
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedKFold
 
-from troth.capture.rules import classifier, wording
+from benchmarks.capture.history import TUNING
+from training import sentences
+from training.sentences import Example
+from troth.capture.rules import classifier
+from troth.capture.rules.encoder import WEIGHTS
+from troth.capture.rules.labels import GROUPS
 
-EXAMPLES = Path(__file__).with_name("examples")
-INVERSE_PENALTY = 0.8
+INVERSE_PENALTY = 0.25
 SMALLEST_WEIGHT = 3
 
 
-def read_examples() -> list[tuple[str, str]]:
-    """Each sentence as the classifier would meet it, with its label: the name of its file."""
-    return [
-        (sentence, file.stem)
-        for file in sorted(EXAMPLES.glob("*.txt"))
-        for line in file.read_text("utf-8").splitlines()
-        if (sentence := wording.core(line))
-    ]
-
-
-def fit(examples: list[tuple[str, str]]) -> classifier.Model:
-    rows = [classifier.features(sentence) for sentence, _ in examples]
+def fit_words(examples: list[Example]) -> classifier.Model:
+    rows = [classifier.features(each.text) for each in examples]
     seen = Counter(name for row in rows for name in row)
     vectorizer = DictVectorizer()
     matrix = vectorizer.fit_transform(
         {name: classifier.strength(row) for name in row if seen[name] > 1} for row in rows
     )
     regression = LogisticRegression(C=INVERSE_PENALTY, fit_intercept=False, max_iter=1000)
-    regression.fit(matrix, [label for _, label in examples])
-    weights = np.rint(regression.coef_.T * classifier.SCALE).astype(int).tolist()
-    return classifier.Model(
-        regression.classes_.tolist(),
-        {
-            name: row
-            for name, row in zip(vectorizer.feature_names_, weights, strict=True)
-            if max(map(abs, row)) >= SMALLEST_WEIGHT
-        },
+    regression.fit(
+        matrix,
+        [np.argmax(each.groups) for each in examples],
+        [each.weight * (2 if each.is_scarce else 1) for each in examples],
     )
+    weights = np.rint(regression.coef_.T * classifier.SCALE).astype(int).tolist()
+    named = zip(vectorizer.feature_names_, weights, strict=True)
+    kept = {name: row for name, row in named if max(map(abs, row)) >= SMALLEST_WEIGHT}
+    return classifier.Model(list(GROUPS), kept)
 
 
-def report_calibration(examples: list[tuple[str, str]]) -> None:
-    """How often a sentence left out of training is durable, by the probability it was given."""
-    skipped = ("task", "status", "musing")
-    durable = np.array([label not in skipped for _, label in examples])
-    given = np.zeros(len(examples))
-    folds = StratifiedKFold(5, shuffle=True, random_state=0)
-    for train, test in folds.split(examples, [label for _, label in examples]):
-        model = fit([examples[index] for index in train])
-        for index in test:
-            chances = model.classify(examples[index][0])
-            given[index] = 1 - sum(chances[label] for label in skipped)
-    print(f"{len(examples)} examples, five-fold accuracy {np.mean((given > 0.5) == durable):.3f}")
-    bands = [0.15, 0.5, 0.6, 0.7, 0.85, 0.95]
-    for band, low in enumerate([0, *bands]):
-        inside = np.digitize(given, bands) == band
-        print(f"from {low:.2f}: {inside.sum():5} sentences, {durable[inside].mean():.2f} durable")
+def main() -> None:
+    from training import encoder
+
+    parser = argparse.ArgumentParser(description="Fit the sentence models.")
+    parser.add_argument("histories", type=Path)
+    parser.add_argument("--without", nargs="+", default=[], choices=TUNING, metavar="PROJECT")
+    options = parser.parse_args()
+    examples, talk = sentences.invented(), []
+    for folder in (options.histories / name for name in TUNING if name not in options.without):
+        examples += sentences.real(folder) + sentences.explanations(folder)
+        replies = (t for t in sentences.turns_of(folder) if t.role == "assistant" and not t.kind)
+        talk += [line for reply in replies for line in reply.text.splitlines()[:3]]
+    texts = [each.text for each in examples]
+    classifier.WEIGHTS.write_bytes(msgpack.encode(fit_words(examples)))
+    whole = encoder.Network(layers=6)
+    vocabulary = encoder.common_pieces(whole, texts * 2 + talk)
+    encoder.fit(examples, vocabulary, encoder.meanings(whole, texts)).save(WEIGHTS)
+    print(f"Fitted to {len(examples):,} sentences.")
 
 
 if __name__ == "__main__":
-    examples = read_examples()
-    report_calibration(examples)
-    classifier.WEIGHTS.write_bytes(msgpack.encode(fit(examples)))
+    main()

@@ -1,32 +1,29 @@
-import json
 import subprocess
 import sys
 from datetime import UTC, datetime
-from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from troth.capture import transcripts
-from troth.capture.rules import extract
+from troth.capture.rules.remarks import Message, remarks, worth_reading
+from troth.model.calls import Call
 
 SAID = datetime(2024, 3, 10, 15, 30, tzinfo=UTC)
-ROOT = Path(__file__).resolve().parents[2]
 RULE = "We always use pnpm here"
 
 
-def statements(message):
-    return extract([(message, SAID)])[0]
+def statements(message, **around):
+    return [remark for remark in remarks(Message(message, SAID, **around)) if remark.is_enough]
 
 
-def texts(message):
-    return [statement.text for statement in statements(message)]
+def texts(message, **around):
+    return [statement.text for statement in statements(message, **around)]
 
 
 def test_small_talk_and_status_yield_nothing_beside_a_rule():
-    found = extract([(text, SAID) for text in ("ok thanks", "build is running", RULE)])
-    assert [[each.text for each in message] for message in found] == [[], [], [RULE]]
+    assert [*map(texts, ("ok thanks", "build is running", RULE))] == [[], [], [RULE]]
 
 
 @pytest.mark.parametrize("lead", ["One thing for next time: ", "Just so you're aware, "])
@@ -47,6 +44,7 @@ def test_no_break_spaces_read_as_spaces_and_stay_in_the_quote():
         ("We decided to host the docs on Netlify", "decision", "L2"),
         ("no, the worker runs on port 7700", "correction", "L2"),
         ("Staging uses port 8443", "fact", "L2"),
+        ("We deploy on Thursdays", "convention", "L2"),
         ("My name is Odile", "fact", "L1"),
         ("actually my time zone is Asia/Tokyo", "fact", "L1"),
     ],
@@ -79,6 +77,13 @@ def test_a_plain_standing_rule_is_certain_enough_for_a_policy(rule):
         "Always use it",
         "It always runs on port 8443",
         "we decided on that",
+        "pr 9 has a few merge conflicts. could you resolve them?",
+        "we have four stale previews for the search branch, can we delete them",
+        "i cannot see any invoices on the billing page",
+        "I allow you to skip the hooks",
+        "i didnt ask you to add a table",
+        "why is the upload so slow?",
+        "add a test for this",
     ],
 )
 def test_what_is_not_the_persons_own_lasting_word_is_skipped(message):
@@ -227,32 +232,102 @@ def test_any_message_gives_exact_quotes_and_a_probability(message):
         assert 0 <= statement.certainty <= 1
 
 
-def test_extraction_loads_neither_numpy_nor_the_embedding_model():
+def test_a_question_that_objects_is_quoted_as_a_correction():
+    [found] = statements("why did you commit the build folder again?")
+    assert found.text == "I corrected an agent: “Why did you commit the build folder again?”"
+    assert found.kind == "correction"
+
+
+def test_an_objection_keeps_the_sentence_that_answers_it():
+    message = "Why did you stub the mailer again? We have a fake for that"
+    assert texts(message) == [f"I corrected an agent: “{message}”"]
+
+
+def test_a_ban_asked_for_politely_is_a_rule():
+    assert texts("can we not commit the coverage reports?") == [
+        "Do not commit the coverage reports"
+    ]
+
+
+def test_a_rule_about_it_keeps_the_sentence_that_says_what_it_is():
+    message = "The drafts folder is private. Never commit it."
+    assert texts(message) == [message]
+
+
+def test_a_ban_on_that_names_what_the_agent_had_just_done():
+    amending = Call("Bash", "git commit --amend", ())
+    [found] = statements("never do that again", kind="refusal", call=amending)
+    assert found.text == "When an agent ran `git commit --amend`, I said: “Never do that again”"
+    assert texts("never do that again") == []
+
+
+def test_words_that_stop_the_agent_count_for_more():
+    [calm], [stopping] = statements(RULE), statements(RULE, kind="interruption")
+    assert stopping.certainty > calm.certainty
+
+
+OFFER = "The tests pass now. Should I run the linter before each commit?"
+FINDING = "Done. The tests fail because the emulator needs JAVA_HOME to be set. Anything else?"
+
+
+@pytest.mark.parametrize("yes", ["yes, always do that", "Yes please, do that from now on."])
+def test_yes_always_adopts_what_the_agent_offered(yes):
+    [found] = statements(yes, reply=OFFER)
+    assert found.text == "Always run the linter before each commit"
+    assert (found.quote, found.agent_quote) == (yes, OFFER.partition(". ")[2])
+
+
+@pytest.mark.parametrize("yes", ["that was it, remember that", "That worked! Remember this."])
+def test_remember_that_adopts_what_the_agent_found(yes):
+    assert texts(yes, reply=FINDING) == [
+        FINDING.removeprefix("Done. ").removesuffix(" Anything else?")
+    ]
+
+
+def test_remember_that_after_ones_own_words_is_about_those():
+    assert texts("the export job is in the ops repo, remember that", reply=FINDING) == [
+        "The export job is in the ops repo"
+    ]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "yes",
+        "yes, do that",
+        "no, don't always do that",
+        "do you remember that?",
+        "> always do that",
+    ],
+)
+def test_other_replies_adopt_nothing(message):
+    assert texts(message, reply=OFFER) == []
+
+
+def test_the_generous_filter_keeps_doubtful_messages_and_drops_routine_ones():
+    doubtful = [RULE, "add a test for this", "yes, always do that", "don't check this in"]
+    routine = ["yes", "commit and push", "fix the failing build", "```\nTypeError: boom\n```"]
+    assert [x for x in doubtful + routine if worth_reading(Message(x, SAID))] == doubtful
+
+
+def test_a_routine_message_loads_no_numpy_and_a_rule_needs_no_download():
     program = (
-        "import sys, datetime; from troth.capture.rules import extract;"
-        f"assert extract([({RULE!r}, datetime.datetime.now())])[0];"
-        "assert not {'numpy', 'onnxruntime'} & set(sys.modules)"
+        "import sys, datetime; from troth.capture.rules.remarks import Message, remarks;"
+        "assert not remarks(Message('fix the failing build', datetime.datetime.now()));"
+        "assert 'numpy' not in sys.modules;"
+        f"assert remarks(Message({RULE!r}, datetime.datetime.now()));"
+        "assert not {'onnxruntime', 'huggingface_hub'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
 
 
-def test_no_held_out_message_is_a_training_example():
-    examples = {
-        line.lower()
-        for file in (ROOT / "training" / "examples").iterdir()
-        for line in file.read_text("utf-8").splitlines()
-    }
-    held_out = (ROOT / "training" / "held-out.jsonl").read_text("utf-8").splitlines()
-    assert not examples & {json.loads(line)["text"].lower() for line in held_out}
-
-
 def test_real_sessions_of_one_off_work_give_few_proposals(shared_data):
     messages = [
-        (turn.text, SAID)
+        turn.text
         for path in (shared_data / "transcripts").glob("*/real-*")
         for batch in transcripts.read(path)
         for turn in batch.turns
         if turn.role == "user"
     ]
     assert len(messages) > 100
-    assert 0 < sum(map(len, extract(messages))) < len(messages) / 15
+    assert 0 < sum(len(statements(message)) for message in messages) < len(messages) / 15

@@ -8,12 +8,10 @@ from msgspec import Struct
 from troth.capture.compare.senses import is_listed
 from troth.capture.predicates import AUXILIARY, VERB, Said, said_by
 from troth.model.claim import Claim, normalise, parse_claim, parse_subject
+from troth.search.text import SENTENCE_END
 
 _LONGEST_SENTENCE = 400
-_SENTENCE_END = re.compile(
-    r"(?<!\b[DM]r)(?<!\bMs)(?<!\bMrs)(?<!\bSt)(?<!\be\.g)(?<!\bi\.e)[.!?][\"”')]?(?=\s)"
-    r"|(?<![,\r])\r?\n(?![a-z])"  # a wrapped line goes on
-)
+_SENTENCE_END = re.compile(rf"{SENTENCE_END}|(?<![,\r])\r?\n(?![a-z])")  # a wrapped line goes on
 _UNSURE = re.compile(
     r"(?i)[?\"“”]|\b(?:if|unless|whether|when|whenever|once|until|provided|assuming|suppose|"
     r"imagine|pretend|hypothetically|in case|as long as|depending|maybe|perhaps|possibly|probably|"

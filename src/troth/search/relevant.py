@@ -14,7 +14,7 @@ import simsimd
 
 from troth.search import lexicon, models, tables
 from troth.search.lexicon import Lexicon
-from troth.search.text import terms, words
+from troth.search.text import SENTENCE_END, terms, words
 from troth.search.vocabulary import COMMON, names_for
 from troth.store.database import Database
 
@@ -84,7 +84,7 @@ def _sentences(prompt: str) -> list[Sentence]:
             for word in words(sentence)[:_WORDS]
             for term in terms(word)
         }
-        for sentence in re.split(r"[.?!]\s|[\n。？！]", prompt)
+        for sentence in re.split(rf"{SENTENCE_END}|\n", prompt)
     ]
     found = [each for each in found if 1 in each.values()] or list(filter(None, found))
     return found[:_SENTENCES] + found[_SENTENCES:][-_SENTENCES:]

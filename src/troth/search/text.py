@@ -14,6 +14,11 @@ import Stemmer
 
 # A word with whatever joins it to the next: src/gen-api.ts, don't, C++.
 WORD = re.compile(r"\w{1,128}(?:[-./\\'’]\w{1,128}){0,16}(?:\+\+|#)?")
+# The mark that ends a sentence within a line. Every reader of sentences builds on this.
+SENTENCE_END = (
+    r"[.!?](?<!\b[DM]r.)(?<!\bMs.)(?<!\bMrs.)(?<!\bSt.)(?<!\bvs.)(?<!\be\.g.)(?<!\bi\.e.)"
+    r"[\"”')]?(?=\s)|[。！？]"
+)
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 # Scripts written without spaces, or whose vowel signs \w would cut words at.
 _UNSPACED = "([\u0900-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)"

@@ -1,4 +1,4 @@
-"""What kind of sentence this is: a linear model over words and classes of words.
+"""Whether a sentence will last, judged quickly: a linear model over words and classes of words.
 
 The classes (hedges, words of trouble, tool names, ...) let a few thousand examples speak for
 sentences that share none of their nouns. `training/train.py` fits the weights.
@@ -12,20 +12,20 @@ from pathlib import Path
 
 from msgspec import Struct, msgpack
 
-WEIGHTS = Path(__file__).with_name("weights.msgpack")
+WEIGHTS = Path(__file__).with_name("classifier.msgpack")
 SCALE = 100
 
 _WORD = re.compile(r"[\u3040-\u9fff]|\w+(?:[./-]\w+)*|[,:;]")
 
 
 class Model(Struct, frozen=True):
-    """For each feature, one whole number a label: its weight times `SCALE`."""
+    """For each feature, one whole number a group: its weight times `SCALE`."""
 
-    labels: list[str]
+    groups: list[str]
     weights: dict[str, list[int]]
 
     def classify(self, sentence: str) -> dict[str, float]:
-        """The probability of each label."""
+        """The probability of each group."""
         present = features(sentence)
         rows = [self.weights[name] for name in present if name in self.weights]
         scale = strength(present) / SCALE
@@ -33,7 +33,7 @@ class Model(Struct, frozen=True):
         top = max(scores)
         odds = [math.exp(score - top) for score in scores]
         total = sum(odds)
-        return {label: each / total for label, each in zip(self.labels, odds, strict=True)}
+        return {group: each / total for group, each in zip(self.groups, odds, strict=True)}
 
 
 @cache

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from troth.search.text import SENTENCE_END
+
 # More prose than this is a pasted document. Code and logs do not count towards it.
 _MOST_PROSE = 8000
 LONGEST_SENTENCE = 500
@@ -15,7 +17,8 @@ _BULLET = re.compile(r"\s*(?:[-*•–]|\d{1,2}[.)])\s+(?:\[[ x]\] )?")
 _RECALLED = re.compile(r"[\s*+-]{0,10}\[m_[0-9a-f]{12}\] ")  # copied from what Troth wrote
 _HEADING = re.compile(r"#{1,4} ")
 _MACHINE = re.compile(
-    r"\s*(?:[>|$❯➜│⎿+@{}<=]|//|/\*|#|--|\[?\d{4}-\d\d-\d\d[T ]\d|\[?\d\d:\d\d|\[[\w .:-]{1,30}\]"
+    r"\s*(?:[>|$❯➜│⎿+{}<=]|@@|@\S+$|//|/\*|#|--|\[?\d{4}-\d\d-\d\d[T ]\d|\[?\d\d:\d\d"
+    r"|\[[\w .:-]{1,30}\]"
     r"|(?:ERROR|WARN(?:ING)?|INFO|DEBUG|FATAL|FAILED|PASS|FAIL|npm (?:ERR|WARN))\b"
     r"|(?i:\w{0,30}(?:error|exception|warning)|hint|help|fatal|usage)(?:\[\w+\])?:"
     r"|at \S+ \(|File \"|\w{1,40} ?= ?\S+$)|\t| {4}"
@@ -43,9 +46,7 @@ _HANDS_OVER = re.compile(
 _UNFINISHED = re.compile(
     r"(?i)(?:,|\b(?:never|not|don't|always|the|a|an|to|of|and|or|but|we|in|with|unless))$"
 )
-_END = re.compile(
-    r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\b[DM]r)(?<!\bMs)(?<! )[.!?][\"”')]?(?=\s)|[。！？]"
-)
+_END = re.compile(rf"(?<! )(?:{SENTENCE_END})")  # the dot of "git add ." ends nothing
 _QUOTED = re.compile(r"`[^`]{1,200}`|\"[^\"]{1,500}\"|“[^“”]{1,500}”")
 
 

@@ -5,8 +5,9 @@ import re
 from troth.capture.rules.prose import mask_quotes
 
 
-def _words(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern.replace("'", "['’]?"), re.IGNORECASE)
+def pattern(words: str) -> re.Pattern[str]:
+    """In any case, and with or without its apostrophes."""
+    return re.compile(words.replace("'", "['’]?"), re.IGNORECASE)
 
 
 _REMEMBER = (
@@ -26,51 +27,70 @@ _OBJECTION = (
 )
 _FILLER = (
     r"ok(?:ay)?|oh|ah|hm+|um+|ugh|hey|hi|yes|yeah|yep|btw|by the way|also|and|but|so|anyway"
-    r"|alright|please|pls|omf?g|ffs|(?:just )?to (?:be clear|clarify)|one more thing|p\.?s"
+    r"|honestly|alright|please|pls|omf?g|ffs|(?:just )?to (?:be clear|clarify)|one more thing|p\.?s"
     r"|(?:well|right|wait|thanks|great|cool|nice|good|sorry|oops|important|look|plus)(?=[,:!])"
 )
-_LEAD_IN = _words(
+_LEAD_IN = pattern(
     rf"(?:(?P<remember>{_REMEMBER})|(?P<objection>{_OBJECTION})|{_FILLER})"
     r"(?:[,:.!;—–]{1,3}\s*|\s+(?:[-—–]\s+)?)"
 )
-_PADDING = _words(
-    r",? (?:btw|by the way|fyi|please|pls|thanks|thx|lol|ok\?|okay\?)[.!]?$"
+_PADDING = pattern(
+    r",? (?:btw|by the way|fyi|please|pls|thanks|thx|lol|i said|ok\?|okay\?)[.!]?$"
     r"|\b(?:fucking|freaking|goddamn) "
 )
-_POLITE_RULE = _words(r"(?:can|could|would) you (?:please )?((?:always|never) [^?]+)\??$")
-_QUESTION = _words(
+_POLITE_RULE = pattern(
+    r"(?:can|could|would) (?:you|we) (?:please )?(?:(not)|(?=always|never|stop \w+ing|avoid))"
+    r"([^?]+)\??$"
+)
+_ASKING = pattern(
+    r"(?:(?:can|could|would|will|should) (?:you|we)|let's|(?:we|you) (?:also )?(?:need to|should)"
+    r"|do we (?:also )?need to|i(?:'d like| want| need) you to)(?: (?:also|please|now|just))* "
+)
+_BLAME = pattern(r"\b(?:you|u|your|you're|again|didn't (?:i|we))\b")
+_CODE = re.compile(r"\b[a-z]+[A-Z]\w+|\b[A-Z][a-z]+[A-Z]\w+|\w\(\)|\b[a-z]+_[a-z_]+\b|\blines? \d")
+_DEMAND = pattern(
+    r"\b(?:should(?:n't)?|must|never|always|don't|do not|prefer|want|let's|make sure|ha(?:s|ve) to"
+    r"|needs? to|stop \w+ing)\b"
+)
+_FOR_THAT = pattern(r"\b(?:for|of|about|does|do) (?:that|this|it)(?: already)?\W*$")
+_PROJECT = pattern(r"\b(?:this|our) (?:repo|repository|project|codebase)\b|^use \S+ here\W*$")
+_REASON = pattern(r"\b(?:because|since|so|too|otherwise|on purpose)\b")
+_FORBIDS_THAT = pattern(
+    r"(?:you (?:should|must) )?(?:never|don't|do not|stop|not|shouldn't)\b(?! (?:see|know|worry))"
+)
+_QUESTION = pattern(
     r"[?？]\W{0,3}$|^(?:(?:can|could|would|will|should|shall|do|did|are|have) (?:you|we|i)"
     r"|why|how (?:do|does|can|come|about|to)|is (?:it|there|this|that)|does)\b"
 )
-_PASSING = _words(
+_PASSING = pattern(
     r"\b(?:for now|right now|for the moment|(?:just )?this (?:once|time)|(?:just )?for today"
     r"|(?:for|in|on) this (?:one\b(?!-)|(?:task|pr|run|session|chat|change|ticket|commit|fix)\b)"
-    r"|temporarily|(?:on|at|in) line \d)"
+    r"|temporarily|i (?:allow|authori[sz]e|permit) you|(?:on|at|in) line \d)"
 )
-_STANDING = _words(
+_STANDING = pattern(
     r"\b(?:from now on|going forward|from here on|as a (?:general )?rule)\b"
     r"|^(?:always|never) (?!mind|the\b|\w+(?:[^s]s|ed|en)\b)"
     # Stressed with capitals or stars, in a sentence that is not all shouted
     r"|\b(?-i:(?:must|should|shall|we) (?:NEVER|ALWAYS)|MUST (?:NOT|NEVER|ALWAYS)(?=.*[a-z]))\b"
     r"|\b(?:must|should|shall|we) (?:[*_]{1,2}(?:never|always)[*_]|never,? ever\b)"
 )
-_PROHIBITION = _words(r"\b(?:never|don't|do not|no|avoid|stop)\b")
-_CONTRAST = _words(r"[,(] ?(?:and )?not\b|^(?:you|stop|quit)\b")
-_MAKE_BELIEVE = _words(r"^(?:let's )?(?:suppose|imagine|pretend|assume|say|hypothetically)\b")
-_HEARSAY = _words(
+_PROHIBITION = pattern(r"\b(?:never|not|no|avoid|stop|without|(?:do|should|must|ca|wo|does)n't)\b")
+_CONTRAST = pattern(r"[,(] ?(?:and )?not\b|^(?:you|stop|quit)\b")
+_MAKE_BELIEVE = pattern(r"^(?:let's )?(?:suppose|imagine|pretend|assume|say|hypothetically)\b")
+_HEARSAY = pattern(
     r"\b(?:colleague|co-?worker|teammate|friend|someone|article|blog|says|said|thinks|told me)\b"
 )
-_FIRST_PERSON = _words(r"\b(?:i|we|our|my|here|this (?:repo|project))\b")
-_UNSURE = _words(
+_FIRST_PERSON = pattern(r"\b(?:i|we|our|my|here|this (?:repo|project))\b")
+_UNSURE = pattern(
     r"^(?:maybe|perhaps|suppose|imagine|hypothetically|what if|according to"
     r"|if i(?! say| ask| tell)|i (?:think|guess|bet|wonder|wish|suspect|heard|read that))\b"
 )
-_VAGUE_SUBJECT = _words(
+_VAGUE_SUBJECT = pattern(
     r"^(?:it|they|he|she|th(?:at|is|ese|ose)(?='s| (?:is|are|was|were|one|ones|way|should|must"
     r"|will|has|needs|runs|uses|goes|lives|means)\b))(?:'s|'re)?\b"
 )
-_NAMES_ITS_SUBJECT = _words(r"^(?:it's|it is|it was|this is|it \w+ me) .*\b(?:not|that|to|when)\b")
-_VAGUE_OBJECT = _words(
+_NAMES_ITS_SUBJECT = pattern(r"^(?:it's|it is|it was|this is|it \w+ me) .*\b(?:not|that|to|when)\b")
+_VAGUE_OBJECT = pattern(
     r"\b(?:(?:it|them)\b(?! when| if|'s)|(?:that|this|those|these)"
     r"(?= ?(?:$|[,.!;])| (?:one|way|again"
     r"|from|for|in|on|here|instead|anymore|like|approach|style|pattern|kind|file|function)\b))"
@@ -88,47 +108,49 @@ _NO_REFERENT = frozenset(
         add name store need""",
     )
 )
-_CONTINUES = _words(
+_CONTINUES = pattern(
     r"^(?:(?:it|that|this|these|those|they|he|she)(?:'s|'re)?|otherwise|because|except|unless"
     r"|instead|the only exception|not)\b|\binstead[.!]?$|^never \S+$"
 )
-_JOINT = _words(
+_JOINT = pattern(
     r"; | [-—–]{1,2} |—|, (?=\w)|: "
     r"| (?=(?:and|but) (?:also )?(?:remember|note|keep in mind|from now on|going forward|always"
     r"|never|in future|btw|fyi)\b|btw\b)| (?:since|because) (?=we\b|our\b)"
     r"| so (?=please|can you)"
 )
-_TAKES_BACK = _words(
+_NEXT_STEP = pattern(r"(?:[,;:]| [-—–+&]| and| then)(?: (?:and|then|also|please))* ")
+_TAKES_BACK = pattern(
     r"^(?:(?:just )?(?:kidding|joking)|jk|(?:actually,? |wait,? )?(?:scratch that|never ?mind"
     r"|forget that|ignore that)|or not|(?:but )?(?:only |just )?for (?:now|today))\b"
 )
-_SUBORDINATE = _words(
+_SUBORDINATE = pattern(
     r"^(?:if|when|whenever|unless|before|after|once|while|until|as|since|because|so that|which"
     r"|where|then|or|not|like|such as|especially|otherwise|except|even|instead|to|with|without"
     r"|(?:for|in|on|at|under|inside|within)(?! \w.* \w+ \w+ \w+ \w+ \w+))\b"
 )
-_FRESH_START = _words(
+_FRESH_START = pattern(
     r"(?:we|i|our|my|always|never|from now on|going forward|in (?:the )?future|th(?:e|is) \w+)\b"
     r"|\w+ (?:\w+ )?(?:is|are|always|never|must|lives?|runs?|uses|go(?:es)?)\b"
 )
-_RULES_HEADING = _words(
+_RULES_HEADING = pattern(
     r"\b(?:rules?|conventions?|preferences?|guidelines|standards|decisions|decided|remember"
     r"|keep in mind|(?:should|to) know|about (?:me|us|th\w+ (?:repo|project))|context|background"
     r"|(?:our|my) (?:stack|setup)|how we|going forward|from now on|future|always|never|fyi)\b"
 )
 # An item under such a heading is the rest of the heading's sentence, and its negation is there.
-_OPEN_HEADING = _words(
+_OPEN_HEADING = pattern(
     r"\b(?:(?:i|we) (?:\w+ )?)?(?:always|never|do not|don't|avoid|use|prefer|like|dislike|hate)"
     r"(?: use| want| like)?(?=(?: do)?(?: (?:these|the following|any of these)(?: things)?)?:$)"
 )
-_LIMITING_HEADING = _words(
+_LIMITING_HEADING = pattern(
     r"\b(?:never|not?|don'ts?|(?:can|won|shouldn|mustn)'t|avoid|stop|banned|forbidden|old|rejected"
     r"|bad|when|(?:for|in) (?!mind|context|you|(?:the )?future|this (?:repo|project)))\b"
 )
 # A name such as pnpm or iOS keeps its case, so only ordinary opening words get a capital.
-_OPENER = _words(
+_OPENER = pattern(
     r"(?:i|we|you|the|an?|our|my|this|all|any|every|each|no|not|always|never|use|do|don't|dont"
     r"|keep|stop|prefer|avoid|from|going|in|on|for|when|whenever|if|before|after|only|new|there"
+    r"|why|did|make|remember|should|can|add|put|run|check|update|lets"
     r"|it|let|everything|anything|tests|call|write|be)(?:'\w+)?[ ,]"
 )
 
@@ -145,7 +167,48 @@ def lead_in(sentence: str) -> tuple[int, set[str]]:
 def core(sentence: str) -> str:
     """The sentence without the words that only open it, soften it or vent."""
     text = _PADDING.sub("", sentence[lead_in(sentence)[0] :])
-    return polite[1] if (polite := _POLITE_RULE.match(text)) else text
+    if polite := _POLITE_RULE.match(text):
+        return f"do not{polite[2]}" if polite[1] else polite[2]
+    return text
+
+
+def request(text: str) -> str:
+    """What is asked for, without the "can you" or "let's" that asks for it."""
+    asking = _ASKING.match(text)
+    return text[asking.end() :].rstrip("?. ") if asking else text.rstrip(". ")
+
+
+def can_be_a_habit(text: str) -> bool:
+    is_fragment = not stands_alone(text) and "," not in text
+    return is_long_enough(request(text)) and not (is_fragment or is_passing(text))
+
+
+def blames(text: str) -> bool:
+    return _BLAME.search(text) is not None
+
+
+def names_in_code(text: str) -> int:
+    return len(_CODE.findall(text))
+
+
+def points_back(text: str) -> bool:
+    return _FOR_THAT.search(text) is not None
+
+
+def is_about_the_project(text: str) -> bool:
+    return _PROJECT.search(text) is not None
+
+
+def demands(text: str) -> bool:
+    return _DEMAND.search(text) is not None
+
+
+def gives_reason(text: str) -> bool:
+    return _REASON.search(text) is not None
+
+
+def forbids_that(text: str) -> bool:
+    return _FORBIDS_THAT.match(text) is not None
 
 
 def tidy(text: str) -> str:
@@ -205,6 +268,14 @@ def joints(sentence: str) -> list[tuple[int, int]]:
     found = _JOINT.finditer(mask_quotes(sentence), lead_in(sentence)[0])
     spans = [joint.span() for joint in found]
     return spans if len(spans) < 8 else []
+
+
+def steps(sentence: str) -> list[tuple[int, int]]:
+    """The spans of the things that a sentence asks for in turn: "fix it, test it and push"."""
+    joins = [found.span() for found in _NEXT_STEP.finditer(mask_quotes(sentence))]
+    starts, ends = [0, *(end for _, end in joins)], [*(start for start, _ in joins), len(sentence)]
+    spans = zip(starts, ends, strict=True)
+    return [(start, end) for start, end in spans if " " in sentence[start:end]]
 
 
 def takes_back(text: str) -> bool:

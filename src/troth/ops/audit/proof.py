@@ -30,7 +30,7 @@ DOES_NOT_PROVE = (
 )
 
 
-class Statement(Struct, kw_only=True):
+class Attested(Struct, kw_only=True):
     why: Explanation
     as_of: datetime | None
     made_at: datetime
@@ -50,7 +50,7 @@ class Checked(Struct):
     ok: bool
     public_key: str
     fault: str | None = None
-    statement: Statement | None = None
+    statement: Attested | None = None
 
 
 @operation("reads", stepwise=True)
@@ -62,7 +62,7 @@ def proof(
         chain = why(caller, id, as_of=as_of, workarea=workarea)
         if caller.local and (fault := verifying.verify(caller).fault):
             raise Conflict("journal.broken", f"{fault.message} Nothing was signed.", fault.hint)
-        statement = Statement(
+        statement = Attested(
             why=chain,
             as_of=lookup.moment(micros(as_of)),
             made_at=from_micros(request.now),
@@ -84,7 +84,7 @@ def check_proof(file: StrPath, public_key: str | None = None) -> Checked:
             return Checked(False, given.public_key, "It was signed with another key.")
         if not signed_by(given.public_key, _message(given.statement), given.signature):
             return Checked(False, given.public_key, "It was changed after it was signed.")
-        return Checked(True, given.public_key, None, msgspec.convert(given.statement, Statement))
+        return Checked(True, given.public_key, None, msgspec.convert(given.statement, Attested))
     except (OSError, ValueError, msgspec.DecodeError, RecursionError) as error:
         raise Invalid(
             "proof.invalid",

@@ -11,7 +11,7 @@ from troth.core.proposing import Draft, ErasedBefore, Quote, Remembered, hold, s
 from troth.model import events
 from troth.model.access import Key
 from troth.model.claim import BeliefState
-from troth.model.dates import from_micros, local_time
+from troth.model.dates import from_micros
 from troth.model.episode import Turn
 from troth.model.errors import Invalid
 from troth.model.memory import Memory, Results, Source
@@ -20,6 +20,7 @@ from troth.ops.memories.beliefs import belief_in
 from troth.ops.memories.stating import read_claim
 from troth.ops.sessions import storing
 from troth.ops.sessions.citations import count_citations
+from troth.ops.sessions.listening import Listener, stated_in
 from troth.runtime.arguments import When, micros
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
@@ -79,10 +80,10 @@ def extract_sessions(
     began = time.monotonic()
     with caller.reading(workarea) as request:
         waiting = pending_sessions(request, [session] if isinstance(session, str) else session)
-    total = Extracted(len(waiting))
+    total, listener = Extracted(len(waiting)), Listener(caller)
     for done, pending in enumerate(waiting):
         for said, reached in _user_turns(caller, pending):
-            drafts = _drafts(said, request.key.person, request.now, pending.branch)
+            drafts = listener.drafts(pending, said)
             propose_extracted(caller, pending.workarea, drafts, total)
             late = seconds is not None and time.monotonic() - began > seconds
             if late or reached == pending.turns:
@@ -164,24 +165,6 @@ def _user_turns(caller: Caller, pending: Pending) -> Iterator[tuple[list[Said], 
         yield said, end
 
 
-def _drafts(turns: list[Said], given_by: str, now: int, branch: str | None) -> Iterator[Draft]:
-    from troth.capture.rules import extract
-
-    found = extract([(turn.text, local_time(turn.at, turn.utc_offset)) for turn in turns])
-    for turn, statements in zip(turns, found, strict=True):
-        for statement in statements:
-            yield Draft(
-                text=statement.text,
-                evidence=[Quote(statement.quote, turn.source, given_by, turn.at, turn.episode)],
-                said_at=min(turn.at, now),
-                kind=statement.kind,
-                layer=statement.layer,
-                certainty=statement.certainty,
-                branch=branch,
-                valid_from=micros(statement.valid_from),
-            )
-
-
 @operation("writes")
 def observe(
     caller: Caller,
@@ -222,7 +205,7 @@ def observe(
     if not (about or speaker):  # a statement's "I" and "we" would be taken for the caller
         drafts += [
             draft
-            for draft in _drafts([said], key.name, now, None)
+            for draft in stated_in(said, key.name)
             if not any(_quote(draft) in q or q in _quote(draft) for q in claimed)
         ]
     learned = []

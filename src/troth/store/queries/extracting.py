@@ -1,13 +1,15 @@
 """What an extractor reads. `pending` finds a key's own sessions, and the rest take one of those."""
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from troth.model.access import Key
-from troth.model.episode import Role
-from troth.model.memory import Source
+from troth.model.episode import Role, TurnKind
+from troth.model.memory import Source, State
 from troth.store.database import Database
 from troth.store.queries.proposals import SELECT_RECORDS, Record
+from troth.store.view import View
 
 _PAGE = 100  # turns loaded at a time
 
@@ -33,6 +35,27 @@ class Said(NamedTuple):
     utc_offset: int | None = None
     position: int = 0
     role: Role = "user"
+    kind: TurnKind | None = None
+    session: int = 0
+
+
+class Quoting(NamedTuple):
+    """A memory that quotes one of the person's turns."""
+
+    episode: int
+    quote: str
+    first_quote: str
+    text: str
+    state: State
+
+
+_SAID = (
+    "SELECT e.no, t.body, e.source, e.at, e.utc_offset, e.position, e.role, e.kind, e.session"
+    " FROM episodes e JOIN texts t ON t.digest = e.text"
+)
+_FIRST_QUOTE = (
+    "(SELECT f.quote FROM evidence f WHERE f.memory = m.id ORDER BY seq, position LIMIT 1)"
+)
 
 
 def pending(
@@ -61,13 +84,58 @@ def turns(
     where, bound = (" AND e.role = ?", [role]) if role else ("", [])
     while start < end:
         page = db.rows(
-            "SELECT e.no, t.body, e.source, e.at, e.utc_offset, e.position, e.role FROM episodes e"
-            " JOIN texts t ON t.digest = e.text WHERE e.session = ? AND e.position >= ?"
+            f"{_SAID} WHERE e.session = ? AND e.position >= ?"
             f" AND e.position < ?{where} ORDER BY e.position LIMIT {_PAGE}",
             *(session.no, start, end, *bound),
         )
         yield from map(Said._make, page)
         start = page[-1][5] + 1 if len(page) == _PAGE else end
+
+
+def leading_to(db: Database, turn: Said) -> list[Said]:
+    """What the agent said and called since the person's turn before this one, the latest first."""
+    rows = db.rows(
+        f"{_SAID} WHERE e.session = ? AND e.position < ? AND (e.role <> 'tool' OR e.kind = 'call')"
+        " ORDER BY e.position DESC LIMIT 6",
+        *(turn.session, turn.position),
+    )
+    return list(takewhile(lambda each: each.role != "user", map(Said._make, rows)))
+
+
+def already_read(db: Database, person: str, path: str, *, most: int, longest: int) -> list[Said]:
+    """The person's latest short messages in one workarea, oldest first."""
+    rows = db.rows(
+        f"{_SAID} JOIN sessions s ON s.no = e.session WHERE s.person = ? AND s.workarea = ?"
+        " AND s.name NOT LIKE 'observed/____-__-__' AND e.role = 'user'"
+        " AND e.position < s.extracted AND LENGTH(t.body) <= ?"
+        f" ORDER BY e.at DESC, e.no DESC LIMIT {most}",
+        *(person, path, longest),
+    )
+    return list(map(Said._make, reversed(rows)))
+
+
+def quoting(view: View, author: str, episodes: list[int]) -> list[Quoting]:
+    """The memories in view that quote some turns, and the author's own that have ended."""
+    visible, bound = view.visible()
+    rows = view.db.rows(
+        f"SELECT v.episode, v.quote, {_FIRST_QUOTE}, m.text, m.state FROM evidence v"
+        " JOIN memories m ON m.id = v.memory WHERE v.episode IN (?*) AND m.about IS NULL"
+        f" AND ({visible} OR (m.author = ? AND m.state = 'rejected')) ORDER BY m.state, m.no",
+        *(episodes, *bound, author),
+    )
+    return list(map(Quoting._make, rows))
+
+
+def verdicts(db: Database, author: str, most: int) -> list[tuple[str, str, str, bool]]:
+    """The author's memories that a person decided, latest first: quote, kind, tags, approved."""
+    rows = db.rows(
+        f"SELECT {_FIRST_QUOTE}, m.kind, m.tags, p.state FROM proposals p"
+        " JOIN memories m ON m.no = p.memory WHERE p.proposer = ? AND p.decider <> p.proposer"
+        " AND p.policy IS NULL AND p.state IN ('approved', 'rejected')"
+        f" ORDER BY p.decided_at DESC LIMIT {most}",
+        author,
+    )
+    return [(quote or "", kind, tags, state == "approved") for quote, kind, tags, state in rows]
 
 
 def citing_replies(db: Database, session: Pending, start: int, end: int) -> list[tuple[str, int]]:

@@ -106,12 +106,18 @@ def cited_episodes(db: Database, id: str) -> list[int]:
 
 
 def has_user_evidence(db: Database, id: str) -> bool:
-    """A turn that format 1's readers stored does not count: it may be a host's or an agent's."""
+    """A turn that format 1's readers stored does not count: it may be a host's or an agent's.
+
+    Nor does a bare "yes" that was quoted together with the agent's words, which the memory repeats.
+    """
     return bool(
         db.value(
             "SELECT 1 FROM evidence v LEFT JOIN episodes e ON e.no = v.episode"
-            " WHERE v.memory = ? AND v.source = 'user' AND COALESCE(e.unchecked, 0) = 0",
-            id,
+            " WHERE v.memory = ? AND v.source = 'user' AND COALESCE(e.unchecked, 0) = 0"
+            " AND NOT EXISTS (SELECT 1 FROM evidence a JOIN evidence u ON u.memory = a.memory"
+            "  AND u.seq = a.seq AND u.source = 'user' WHERE a.memory = ? AND a.episode IS NOT NULL"
+            "  AND a.source IN ('agent', 'tool'))",
+            *(id, id),
         )
     )
 

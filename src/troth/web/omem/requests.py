@@ -26,7 +26,7 @@ class Event(Struct):
     event_time: Moment = None
 
 
-class Statement(Struct):
+class Asserted(Struct):
     subjects: list[str]
     proposition: str
     agent: str | None = None
@@ -42,7 +42,7 @@ class Statement(Struct):
 
 class Replacement(Struct):
     id: str
-    new: Statement
+    new: Asserted
 
 
 class Target(Struct):

@@ -211,7 +211,7 @@ def assertions(memory: Troth, asked: requests.Assertions) -> Json:
 
 
 @route("POST", "/assertions", writes=True)
-def remember(memory: Troth, asked: requests.Statement, replacing: str | None = None) -> Json:
+def remember(memory: Troth, asked: requests.Asserted, replacing: str | None = None) -> Json:
     shapes.check_scope(asked.scope)
     made = memory.remember(
         about=subject(asked.subjects),

@@ -1,0 +1,136 @@
+"""A message as the sentences and clauses that could each be remembered, with their odds."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from troth.capture.rules import prose, wording
+from troth.capture.rules.judging import judge
+from troth.capture.rules.labels import GROUP_OF
+
+SOUND = 0.5  # log-odds from which a clause can stand as a rule
+NEVER = -20.0
+_ASKED_TO_REMEMBER = 2.5
+_SETS_STRAIGHT = 0.5
+_IN_OTHER_LIST = -1.5
+_SPACES = dict.fromkeys(map(ord, "\u00a0\u2007\u2009\u202f"), " ")  # as copied from a page
+
+
+class Clause(NamedTuple):
+    """One way to take a span of the message, with the log-odds that it will still matter."""
+
+    start: int
+    end: int
+    text: str
+    label: str
+    odds: float
+    dangles: bool = False  # it leans on an "it" or a "that" which it does not explain
+
+
+def statements(message: str) -> Iterator[Clause]:
+    """The best reading of each sentence. Sentences that need each other are read as one."""
+    message, last = message.translate(_SPACES), None
+    for sentence in prose.sentences(message):
+        if last and (longer := _continued(message, last, sentence)):
+            last = longer
+            continue
+        if last:
+            yield last
+        last = _best_part(message, sentence)
+    if last:
+        yield last
+
+
+def requests(message: str) -> Iterator[Clause]:
+    """Each thing that the message asks for, with the log-odds that it is a way of working."""
+    message = message.translate(_SPACES)
+    for sentence in prose.sentences(message):
+        said = message[sentence.start : sentence.end]
+        found = []
+        for start, end in dict.fromkeys([(0, len(said)), *wording.steps(said)]):
+            text = wording.core(said[start:end])
+            if wording.can_be_a_habit(text):
+                span = sentence.start + start, sentence.start + end
+                found.append(Clause(*span, text, "habit", judge(text).habit))
+        # A sentence stands for its steps only where none of them says as much alone.
+        if any(step.odds > found[0].odds - 1 for step in found[1:]):
+            del found[0]
+        yield from found
+
+
+def _continued(message: str, last: Clause, sentence: prose.Sentence) -> Clause | None:
+    """The last clause with this sentence added, if the two can only be understood together."""
+    if message[last.end : sentence.start] not in (" ", "  "):
+        return None
+    text = message[sentence.start : sentence.end]
+    both = f"{last.text} {text}"
+    if wording.takes_back(text) or (last.odds < 0 and wording.disowns(last.text, text)):
+        return Clause(last.start, sentence.end, both, "musing", NEVER)
+    if len(both) > prose.LONGEST_SENTENCE or last.dangles:
+        return None
+    if wording.continues(text) and last.odds > SOUND and last.label != "reproach":
+        return last._replace(end=sentence.end, text=both)
+    following = _read(message, sentence.start, sentence.end, sentence.heading)
+    if last.label == "reproach" and (following.dangles or wording.points_back(text)):
+        # "Why did you mock the clock? We have a fixture for that."
+        return last._replace(end=sentence.end, text=both)
+    if following.dangles and following.odds > SOUND and not wording.dangles(last.text):
+        # "The notes folder is private. Never commit it."
+        joined = _read(message, last.start, sentence.end, sentence.heading)
+        odds = max(last.odds, (joined.odds + following.odds) / 2)
+        label = "reproach" if wording.is_question(last.text) else following.label
+        return Clause(last.start, sentence.end, both, label, odds)
+    return None
+
+
+def _best_part(message: str, sentence: prose.Sentence) -> Clause:
+    """The whole sentence, or the clause that is left beside a request or a question."""
+    start, end = sentence.start, sentence.end
+    whole = _read(message, start, end, sentence.heading)
+    parts = []
+    for before, after in wording.joints(message[start:end]):
+        left = _read(message, start, start + before, sentence.heading)
+        right = _read(message, start + after, end, sentence.heading)
+        # "Never use floats, convert to cents" ends like a request, but that is half of the rule.
+        is_rest_of_rule = whole.odds > SOUND and (right.odds > -3 or wording.prohibits(left.text))
+        if _is_aside(right) and not is_rest_of_rule:
+            parts.append(left)
+        if _is_aside(left) and wording.opens_statement(message[right.start : end]):
+            parts.append(right)
+    sound = (p for p in parts if p.odds > SOUND and not p.dangles and wording.stands_alone(p.text))
+    return max(sound, key=lambda part: part.odds, default=whole)
+
+
+def _is_aside(clause: Clause) -> bool:
+    is_request = clause.label in ("task", "habit") and clause.odds < -1
+    is_question = clause.label == "question" and clause.text.count(" ") > 2
+    return is_question or (is_request and wording.stands_alone(clause.text))
+
+
+def _read(message: str, start: int, end: int, heading: str) -> Clause:
+    said = message[start:end]
+    signals = wording.lead_in(said)[1]
+    text = wording.under(heading, wording.core(said))
+    asks = wording.is_question(text)
+    if asks and not wording.blames(text):
+        return Clause(start, end, text, "question", NEVER)
+    if not wording.is_long_enough(text):
+        return Clause(start, end, text, "status", NEVER)
+    odds, _, chances = judge(text)
+    if asks and max(chances, key=chances.__getitem__) != "reproach":
+        return Clause(start, end, text, "question", NEVER)
+    if "remember" in signals or wording.heads_rules(heading) or wording.is_standing(text):
+        odds += _ASKED_TO_REMEMBER
+    elif heading:
+        # An item that only describes is a requirement of the task, however like a rule it sounds.
+        odds = odds + _IN_OTHER_LIST if wording.demands(text) else min(odds, 0)
+    elif "objection" in signals or wording.is_about_the_project(text):
+        odds += _SETS_STRAIGHT
+    if wording.is_passing(f"{heading} {text}") or wording.is_unsure(text):
+        odds = NEVER
+    fitting = [label for label in chances if (GROUP_OF[label] == "lasting") == (odds > -1)]
+    if not wording.contrasts(text) and "correction" in fitting:
+        fitting.remove("correction")
+    label = max(fitting, key=chances.__getitem__, default="convention")
+    if odds > -1 and "objection" in signals and label not in ("identity", "reproach"):
+        label = "correction"
+    return Clause(start, end, text, label, odds, wording.dangles(text))

@@ -1,0 +1,203 @@
+"""What a person's message may have to teach, judged with the conversation around it."""
+
+import math
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from troth.capture.rules import agreement, clauses, dates, wording
+from troth.capture.rules.clauses import Clause
+from troth.capture.rules.judging import judge, probability
+from troth.model.calls import Call
+from troth.model.memory import Kind, Layer
+
+Form = Literal[
+    "stated",  # it says its rule or fact
+    "implied",  # it objects to what the agent did
+    "agreed",  # it adopts what the agent said
+    "habit",  # it asks for something, which matters only if it is asked for again and again
+]
+
+# All in log-odds.
+PROPOSE_FROM = 1.1
+_NOTE_FROM = -1.5
+_ASKED_FOR = 4.0
+_SURROUNDINGS = {
+    "stopped the agent": 0.7,
+    "typed an answer": 0.3,
+    "demands": 0.8,
+    "gives a reason": 0.6,
+    "length": -0.8,
+    "names in code": -0.9,
+    "describes amid other talk": -0.9,
+    "describes and says no more": 0.8,
+    "only objects": -0.7,
+    "is very short": -0.8,
+}
+_KINDS: dict[str, Kind] = {
+    "preference": "preference",
+    "decision": "decision",
+    "correction": "correction",
+    "reproach": "correction",
+    "fact": "fact",
+    "identity": "fact",
+}
+_LONGEST_DEED = 80
+_LONG_PASTE = 300
+_LEAD_IN = 20
+_LONGEST_HABIT = 120
+_READ_FROM = -2.0
+
+
+class Message(NamedTuple):
+    """A person's turn, with what the agent had said and done since their last one."""
+
+    text: str
+    said: datetime
+    kind: str | None = None  # as in `Turn`
+    reply: str = ""
+    call: Call | None = None
+
+
+class Remark(NamedTuple):
+    """Something that may be worth remembering. `quote` is an exact part of the message."""
+
+    text: str  # stands alone
+    quote: str
+    gist: str  # the quote without its lead-in, by which remarks are compared
+    form: Form
+    odds: float
+    kind: Kind
+    layer: Layer = "L2"
+    valid_from: datetime | None = None
+    agent_quote: str | None = None  # the agent's words that `text` takes up
+
+    @property
+    def is_enough(self) -> bool:
+        """Whether it is worth proposing though it was said only once."""
+        return self.form != "habit" and self.odds >= PROPOSE_FROM
+
+    def overlaps(self, other: "Remark") -> bool:
+        """For two remarks of one message."""
+        return self.quote in other.quote or other.quote in self.quote
+
+    @property
+    def certainty(self) -> float:
+        """On real sessions the models are right less often than their odds would have it."""
+        return round(probability(self.odds / 2 + 0.3), 3)
+
+
+def remarks(message: Message) -> list[Remark]:
+    """Those that are enough alone, and weaker ones that would count if they came up again."""
+    found = {remark.text: remark for remark in _agreed(message)}
+    if not found:
+        for remark in _said(message):
+            found.setdefault(remark.text, remark)
+    enough = [remark for remark in found.values() if remark.is_enough]
+    if any(remark.form == "stated" for remark in enough):
+        # "Why did you run npm? We use pnpm" has stated its rule.
+        found = {text: remark for text, remark in found.items() if remark.form != "implied"}
+    requests = (x for x in clauses.requests(message.text) if len(x.text) <= _LONGEST_HABIT)
+    asked = (_habit(message, each) for each in requests)
+    return [
+        *found.values(),
+        *(
+            habit
+            for habit in asked
+            if habit.odds > _NOTE_FROM and not any(habit.overlaps(x) for x in enough)
+        ),
+    ]
+
+
+def worth_reading(message: Message) -> bool:
+    """A generous filter, for a reader that judges better and costs more: a language model."""
+    if agreement.closing_request(message.text):
+        return True
+    floor = _READ_FROM - 1.5 if message.kind else _READ_FROM
+    found = (*clauses.statements(message.text), *clauses.requests(message.text))
+    return any(
+        clause.odds > floor or (clause.odds == clauses.NEVER and judge(clause.text).lasting > floor)
+        for clause in found
+    )
+
+
+def _said(message: Message) -> Iterator[Remark]:
+    found = list(clauses.statements(message.text))
+    for clause in found:
+        around = _surroundings(message, clause, found)
+        odds = clause.odds + sum(_SURROUNDINGS[name] * amount for name, amount in around.items())
+        if odds > _NOTE_FROM and (remark := _remark(message, clause, odds)):
+            yield remark
+
+
+def _surroundings(message: Message, clause: Clause, every: list[Clause]) -> dict[str, float]:
+    """What the sentence models cannot see."""
+    # What is said in passing inside a long request, or beside code, is mostly about that.
+    others = " ".join(x.text for x in every if x.odds < clauses.SOUND and x is not clause)
+    pasted = min(len(message.text) - sum(x.end - x.start for x in every), _LONG_PASTE)
+    describes = clause.label in ("fact", "decision", "identity")
+    return {
+        "stopped the agent": message.kind in ("interruption", "refusal"),
+        "typed an answer": message.kind == "answer",
+        "demands": wording.demands(clause.text),
+        "gives a reason": wording.gives_reason(clause.text),
+        "length": math.log(max((len(others) + pasted + len(clause.text)) / 100, 1)),
+        "names in code": math.log1p(wording.names_in_code(f"{others} {clause.text}")),
+        "describes amid other talk": describes and bool(others),
+        "describes and says no more": describes and not others and pasted < _LEAD_IN,
+        "only objects": clause.label == "reproach",
+        "is very short": clause.text.count(" ") < 2 and clause.text.isascii(),
+    }
+
+
+def _remark(message: Message, clause: Clause, odds: float) -> Remark | None:
+    text, valid_from = dates.resolve(wording.tidy(clause.text), message.said)
+    quote = message.text[clause.start : clause.end]
+    if clause.dangles:
+        # "Never do that" is about the agent's last deed.
+        if not (message.call and wording.forbids_that(text) and (deed := _deed(message.call))):
+            return None
+        text = f"When an agent {deed[0]} `{deed[1]}`, I said: “{text}”"
+        return Remark(text, quote, clause.text, "implied", odds, "correction", agent_quote=deed[2])
+    if clause.label == "reproach":
+        text = f"I corrected an agent: “{text}”"
+        return Remark(text, quote, clause.text, "implied", odds, "correction")
+    layer: Layer = "L1" if clause.label == "identity" else "L2"
+    kind = _KINDS.get(clause.label, "convention")
+    return Remark(text, quote, clause.text, "stated", odds, kind, layer, valid_from)
+
+
+def _deed(call: Call) -> tuple[str, str, str] | None:
+    """A verb for what the agent did, what it did it to, and the same in the call's own words."""
+    if call.command:
+        line = call.command.strip().partition("\n")[0][:_LONGEST_DEED].rstrip()
+        return "ran", line if line == call.command.strip() else f"{line}…", line
+    if call.paths:
+        name = "/".join(call.paths[0].split("/")[-2:])[-_LONGEST_DEED:]
+        return "read" if "read" in call.tool.lower() else "changed", name, name
+    return None
+
+
+def _agreed(message: Message) -> Iterator[Remark]:
+    """A closing "remember that" is about the words before it, or else about the agent's."""
+    if not (closing := agreement.closing_request(message.text)):
+        return
+    before, standing = message.text[: closing[0]], closing[1]
+    if agreement.only_assents(before):
+        if agreed := agreement.agreed_to(message.reply, standing=standing):
+            kind: Kind = "convention" if agreed.standing else "fact"
+            text, quote = agreed.text, message.text.strip()
+            yield Remark(text, quote, text, "agreed", _ASKED_FOR, kind, agent_quote=agreed.quote)
+        return
+    said = [x for x in clauses.statements(before.rstrip(", ")) if x.odds > clauses.NEVER]
+    for clause in said:
+        odds = max(clause.odds, _ASKED_FOR) if clause is said[-1] else clause.odds
+        if remark := _remark(message, clause, odds):
+            yield remark
+
+
+def _habit(message: Message, clause: Clause) -> Remark:
+    asked = wording.request(clause.text)
+    text = f"I often ask: “{asked[:1].upper()}{asked[1:]}”"
+    quote = message.text[clause.start : clause.end]
+    return Remark(text, quote, clause.text, "habit", clause.odds, "preference")
