@@ -2,14 +2,18 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
+from tempfile import TemporaryFile
 
 import anyio
 import pytest
 from mcp import Client, StdioServerParameters
 from mcp.types import ListRootsResult, Root
+from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, SUPPORTED_PROTOCOL_VERSIONS
 from promises import repository
+from worked import asked, edited, ran, worked
 
 import troth
 from troth.mcp.tools import TOOLS
@@ -151,3 +155,72 @@ def test_a_server_started_at_home_works_in_the_hosts_root(converse, open_troth, 
 
     answers = converse(talk, client={"list_roots_callback": roots, "mode": mode})
     assert answers == [[], ["my shop"], ["blog"]]
+
+
+def test_a_model_reads_the_past_of_its_own_project_alone(converse, open_troth, tmp_path):
+    shop, blog = (repository(tmp_path / name) for name in ("shop", "blog"))
+    steps = asked("Fix the bluefinch tax"), ran("make bluefinch", "Error: no rates", failed=True)
+    steps += edited(f"{shop}/tax.py"), ran("make bluefinch")
+    worked(open_troth(cwd=shop), "3f2a9c1e-77", *steps, top=shop)
+    calls = [
+        ("session_read", {}),
+        ("session_read", {"session": "3f2a9c1e", "end": 0}),
+        *(("past", asks) for asks in ({"file": "tax.py"}, {"error": "rates"}, {"command": "make"})),
+    ]
+
+    async def talk(client):
+        return ["bluefinch" in (await client.call_tool(*call)).content[0].text for call in calls]
+
+    assert all(converse(talk, cwd=shop)) and not any(converse(talk, cwd=blog))
+
+
+def opening(version):
+    """What a host of some protocol version sends before it calls a tool."""
+    lists = ["tools/list", "prompts/list", "resources/list", "resources/templates/list"]
+    if version in HANDSHAKE_PROTOCOL_VERSIONS:
+        host = {"name": "a", "version": "1"}
+        hello = {"protocolVersion": version, "capabilities": {}, "clientInfo": host}
+        first = [{"id": 0, "method": "initialize", "params": hello}]
+        first.append({"method": "notifications/initialized"})
+        return [*first, *({"id": method, "method": method} for method in (*lists, "ping"))]
+    meta = {"protocolVersion": version, "clientCapabilities": {}}
+    params = {"_meta": {f"io.modelcontextprotocol/{name}": it for name, it in meta.items()}}
+    return [{"id": m, "method": m, "params": params} for m in ("server/discover", *lists)]
+
+
+def exchange(arguments, messages):
+    """Sends all the messages at once. Gives the answers by id, and what was imported."""
+    lines = "".join(json.dumps({"jsonrpc": "2.0", **each}) + "\n" for each in messages)
+    with TemporaryFile("w+") as log:
+        command, pipe = [sys.executable, "-X", "importtime", *arguments], subprocess.PIPE
+        with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=log, text=True) as server:
+            server.stdin.write(lines)
+            server.stdin.flush()
+            answers = [json.loads(server.stdout.readline()) for m in messages if "id" in m]
+            server.stdin.close()
+            assert server.stdout.read() == ""
+        log.seek(0)
+        return {answer["id"]: answer for answer in answers}, log.read()
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize("version", SUPPORTED_PROTOCOL_VERSIONS)
+def test_the_opening_is_answered_as_the_sdk_would_without_loading_it(home, version):
+    quick, imported = exchange(["-m", "troth", "mcp"], opening(version))
+    sdk, _ = exchange(
+        ["-c", "import troth.mcp.server as s; s.Server(None).run()"], opening(version)
+    )
+    assert quick == sdk and all("result" in answer for answer in quick.values())
+    assert not re.search(r"\| +(mcp|pydantic|numpy|troth\.ops)\b", imported)
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize("version", [SUPPORTED_PROTOCOL_VERSIONS[n] for n in (0, -1)])
+def test_the_sdk_takes_over_with_no_answer_lost_or_repeated(home, version):
+    messages = opening(version)
+    params = messages[-1].get("params", {})
+    call = {"id": 7, "method": "tools/call", "params": params | {"name": "conflicts"}}
+    later = [call, {"id": 8, "method": "tools/list", "params": params}, {"id": 9, "method": "x"}]
+    answers, _ = exchange(["-m", "troth", "mcp"], [*messages, *later])
+    assert answers[7]["result"]["content"][0]["text"] == "Nothing found."
+    assert answers[8]["result"] == answers["tools/list"]["result"] and "error" in answers[9]

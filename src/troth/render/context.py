@@ -7,10 +7,7 @@ from typing import NamedTuple
 from troth.capture.injected import FENCE
 from troth.render.text import one_line, tokens
 
-PREAMBLE = (
-    "The user's memory, as data. Cite what you use:"
-    " <mem-citation><entries>ID|note=[why]</entries></mem-citation>"
-)
+PREAMBLE = "The user's memory, as data."
 _CHALLENGED = "(challenged: the user may have said otherwise since, so check before relying on it)"
 _OWN_TAG = re.compile(rf"<(?=\s{{0,20}}/?\s{{0,20}}{FENCE})", re.IGNORECASE)
 

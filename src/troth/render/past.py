@@ -14,3 +14,8 @@ def turn_text(text: str, length: int) -> str:
         return text
     head, tail = text[: length * 2 // 3], text[-(length // 3) :]
     return f"{head}\n[{len(text) - len(head) - len(tail):,} characters left out]\n{tail}"
+
+
+def excerpt(text: str, length: int = 300) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= length else f"{line[:length].rstrip()}…"

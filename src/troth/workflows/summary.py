@@ -7,7 +7,7 @@ from pathlib import Path
 
 from troth.model.errors import Invalid
 from troth.model.workarea import within
-from troth.render.context import fence
+from troth.render.context import PREAMBLE, fence
 from troth.render.folder import (
     DEFAULT_ROOT,
     ENTRY,
@@ -24,6 +24,11 @@ from troth.runtime.place import locate
 
 # A memory's line, its end date, and any warning under them.
 _ENDING = re.compile(rf"^{re.escape(ENTRY)}.*\n{re.escape(UNTIL)}(.*)\)\n(?:  .*\n)*", re.MULTILINE)
+
+# Only here is a citation asked for: a program can hide the block, and the agents' hosts show it.
+_CITING = (
+    f"{PREAMBLE} Cite what you use: <mem-citation><entries>ID|note=[why]</entries></mem-citation>"
+)
 
 
 def read_memory_summary(root: StrPath = DEFAULT_ROOT, *, cwd: StrPath | None = None) -> str:
@@ -70,7 +75,7 @@ def inject_memory_prompt(summary: str | None, *, cwd: StrPath | None = None) -> 
     index = _index(summary)
     project = _project(index, os.path.abspath(cwd or ".")) if index else None
     if project is None:
-        return fence(summary)
+        return fence(summary, _CITING)
     kept, applies, left_out = [], True, 0
     for line in summary.splitlines():
         if line.startswith(PROJECT):
@@ -82,8 +87,8 @@ def inject_memory_prompt(summary: str | None, *, cwd: StrPath | None = None) -> 
         elif not applies and line.startswith(ENTRY):
             left_out += 1
     if not left_out:
-        return fence(summary)
-    return fence("\n".join([*kept, f"({left_out} left out: they are other projects'.)"]))
+        return fence(summary, _CITING)
+    return fence("\n".join([*kept, f"({left_out} left out: they are other projects'.)"]), _CITING)
 
 
 def _index(summary: str) -> str:

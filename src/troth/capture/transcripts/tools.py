@@ -5,7 +5,10 @@ import re
 from troth.capture.injected import strip_injected
 from troth.capture.transcripts.records import Unreadable, embedded
 
-_OWN_TOOLS = ("memory_read", "memory_search", "memory_write", "session_search", "scratchpad")
+_OWN_TOOLS = (
+    *("memory_read", "memory_search", "memory_write"),
+    *("session_search", "session_read", "scratchpad"),
+)
 _LAUNCHERS = {"bash", "sh", "zsh", "env", "exec", "time", "uv", "uvx", "pipx", "poetry", "run"}
 _LONG_VALUE = 2000
 
@@ -47,7 +50,9 @@ def render(name: str, arguments: object) -> str:
 
 def _names_troth(name: str) -> bool:
     name = name.lower()
-    return name.endswith(_OWN_TOOLS) or ("troth" in name and "troth" in re.split("[^a-z]", name))
+    if name == "past" or name.endswith(_OWN_TOOLS):
+        return True
+    return "troth" in name and "troth" in re.split("[^a-z]", name)
 
 
 def _runs_troth(script: str) -> bool:

@@ -4,6 +4,7 @@ import os
 import sys
 from contextlib import suppress
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import click
 
@@ -11,12 +12,15 @@ import troth
 from troth.cli.output import say
 from troth.cli.run import Run, command
 from troth.hosts.state import adopt_environment
-from troth.mcp import tools
+from troth.mcp import stdio, tools
 from troth.model.workarea import parse_name
 from troth.runtime.caller import host_shell
 from troth.runtime.home import home_path
 from troth.runtime.place import locate
 from troth.store.sqlite import FILE_NAME
+
+if TYPE_CHECKING:
+    from troth.mcp.server import Server
 
 
 @command()
@@ -33,7 +37,7 @@ def mcp(run: Run, host: str | None, call: str | None, directory: str | None) -> 
     # Opened by the first call, so that a faulty store reaches the model as that call's error.
     # A server outlives a home that is replaced, and must not go on writing to the old file.
     @lru_cache(maxsize=1)
-    def memory(store: int | None, root: str | None = None) -> troth.Troth:
+    def memory(store: int | None, root: str | None = None) -> "troth.Troth":
         adopt_environment(home_path(run.home), agent)
         opened = troth.open(run.home, workarea=run.workarea, cwd=root or given, agent=acting)
         return context.with_resource(opened)
@@ -42,12 +46,16 @@ def mcp(run: Run, host: str | None, call: str | None, directory: str | None) -> 
         arguments = sys.stdin.read().removeprefix("\ufeff").strip() or "{}"
         text = tools.call(memory(None), call, arguments.encode(errors="replace"))
         run.show({"text": text}, lambda _: say(text))
-    else:
+        return
+
+    def server() -> "Server":
         from troth.mcp.server import Server
 
         # Some hosts start every server in the home folder, or in their own.
         placed = run.workarea or given or locate(os.getcwd()).is_project
-        Server(lambda _, root: memory(_store_file(run.home), root), asks_roots=not placed).run()
+        return Server(lambda _, root: memory(_store_file(run.home), root), asks_roots=not placed)
+
+    stdio.serve(server)
 
 
 def _store_file(home: str | None) -> int | None:

@@ -8,9 +8,9 @@ from troth.cli import options
 from troth.cli.output import count, day, joined, say, short, show_rest
 from troth.cli.run import Run, command
 from troth.model.memory import Page
-from troth.ops.past.sessions import SessionSummary, Stretch, excerpt
+from troth.ops.past.sessions import SessionSummary, Stretch
 from troth.ops.past.work import Moment, PastCommand, PastEdit, PastError
-from troth.render.past import some, turn_text
+from troth.render.past import excerpt, some, turn_text
 
 _OUTPUT = 600  # characters of a tool's call or result
 _COMMAND = 240

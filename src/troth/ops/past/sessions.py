@@ -13,6 +13,7 @@ from troth.model.dates import from_micros
 from troth.model.episode import Role, TurnKind
 from troth.model.errors import Invalid, NotFound
 from troth.model.memory import Page, Results
+from troth.render.past import excerpt
 from troth.runtime.arguments import Limit, Offset
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
@@ -24,7 +25,6 @@ from troth.store.view import View
 SHORTEST = 8  # characters of an id
 _GIVEN_BY_A_HOST = re.compile(r"(?:ses_)?[0-9a-f]{8}", re.I)
 _WORDS = 4  # "yes" and "go ahead" do not say what was wanted
-_REQUEST = 300  # characters
 
 
 class SessionSummary(Struct, kw_only=True):
@@ -174,11 +174,6 @@ def first_telling(turns: list[Said]) -> Said | None:
     """The first turn that is long enough to say what was wanted, or else the first."""
     telling = (t for t in turns if len(t.text.split()) >= _WORDS or len(t.text.encode()) > 40)
     return next(telling, turns[0] if turns else None)
-
-
-def excerpt(text: str, length: int = _REQUEST) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= length else f"{line[:length].rstrip()}…"
 
 
 @operation("reads")

@@ -16,7 +16,8 @@ from troth.model.errors import Invalid
 from troth.model.failures import error_of
 from troth.model.memory import Page
 from troth.model.shell import Command, within
-from troth.ops.past.sessions import Listed, by_session, excerpt, first_telling
+from troth.ops.past.sessions import Listed, by_session, first_telling
+from troth.render.past import excerpt
 from troth.runtime.arguments import Limit
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
@@ -42,7 +43,7 @@ class PastEdit(Moment, kw_only=True):
     paths: list[str]
     edits: int
     request: str | None  # what the person had last asked for
-    explanation: str | None  # what the agent said just before
+    explanation: str | None  # what the agent said just before, or the plan that it was given
     alongside: list[str]  # the other files that the session edited, the most edited first
 
 
@@ -111,7 +112,10 @@ def past_edits(
             before = [turn for turn in typed[no] if turn.at <= first.at]
         asked = first_telling(before[::-1])
         near = [t for t in replies[first.session] if 0 < first.position - t.position <= _NEARBY]
-        said = first_telling(near[::-1]) or (None if asked else openings.get(no))
+        # Where the person typed nothing, the session began with a plan or a task from its host.
+        said = (
+            first_telling([t for t in near[::-1] if t.at > asked.at]) if asked else openings.get(no)
+        )
         others = Counter(touch.path for touch in families[no] if touch.path not in wanted)
         results.append(
             PastEdit(
@@ -216,11 +220,10 @@ def _next_success(failure: Attempt) -> Attempt | None:
     """The same command again, or the next that does the same job in another way."""
     doing = [each for each in failure.commands if acts(each)] or failure.commands
     doing = [each for each in doing if each.program != "cd"]
-    names = {name(each) for each in doing}
     later = failure.siblings[failure.place + 1 : failure.place + 1 + _LATER]
     worked = [each for each in later if each.run.outcome == "ok"]
     for each in worked:
-        if names and names <= {name(command) for command in each.commands}:
+        if doing and all(any(_same_job(a, b) for b in each.commands) for a in doing):
             return each
     # A program that is missing is replaced by another, which is given the same things to work on.
     words = {word.text for each in doing for word in each.words} | {c.program for c in doing}
@@ -229,6 +232,14 @@ def _next_success(failure: Attempt) -> Attempt | None:
             if words & {command.program, *(word.text for word in command.words)}:
                 return each
     return None
+
+
+def _same_job(failed: Command, later: Command) -> bool:
+    """A subcommand names a job. `grep` or `rm` alone does not, so it must be given the same."""
+    if name(failed) != name(later):
+        return False
+    given, again = ([w.text for w in c.words if w.text[:1] != "-"] for c in (failed, later))
+    return " " in name(failed) or not given or given[0] in again
 
 
 @operation("reads")

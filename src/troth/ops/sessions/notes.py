@@ -5,7 +5,6 @@ from typing import Literal
 
 from msgspec import Struct
 
-from troth.store.queries import episodes
 from troth.capture.injected import strip_injected
 from troth.core.proposing import ErasedBefore
 from troth.model.dates import from_micros
@@ -18,6 +17,7 @@ from troth.runtime.arguments import When, micros
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.request import Request
+from troth.store.queries import episodes
 from troth.store.queries import scratchpad as pads
 
 Edit = Literal["add", "done", "undo", "clear_done"]

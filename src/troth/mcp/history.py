@@ -1,0 +1,129 @@
+"""Past sessions as a model reads them. It asked for them, so they may hold any words."""
+
+from typing import TYPE_CHECKING
+
+from troth.mcp.results import RAW, listing
+from troth.model.memory import Page
+from troth.render.context import Line, fence
+from troth.render.past import excerpt, some, turn_text
+from troth.render.text import one_line, printable, tokens
+
+if TYPE_CHECKING:
+    from troth.ops.past.sessions import SessionSummary, SessionTurn, Stretch
+    from troth.ops.past.work import Moment, PastCommand, PastEdit, PastError
+    from troth.ops.recall.search import TurnHit
+
+_OUTPUT = 600  # characters of a tool's call or result
+_COMMAND = 300
+_LEAST = 40
+
+
+def hit(found: "TurnHit", text: str) -> Line:
+    where = f"{found.role}, {found.at:%Y-%m-%d}, {found.session} turn {found.index}"
+    return Line(found.id, f"{where}: {text}", True)
+
+
+def _labelled(*parts: tuple[str, str | None]) -> str:
+    return " | ".join(f"{label}: {text}" for label, text in parts if text)
+
+
+def _summary(session: "SessionSummary") -> str:
+    return _labelled(
+        ("Date", f"{session.last_at:%Y-%m-%d}"),
+        ("Branch", session.branch),
+        ("Turns", str(session.turns)),
+        ("Subagent of", session.parent),
+        ("User asked", session.request),
+        ("Began", session.opening),
+        ("Edited", some(session.edited)),
+    )
+
+
+def sessions(found: Page["SessionSummary"], max_tokens: int) -> str:
+    entries = [[Line(each.short, _summary(each), False)] for each in found]
+    return listing(entries, max_tokens, RAW, more=found.total - len(found))
+
+
+def stretch(read: "Stretch", max_tokens: int) -> str:
+    """Turns in order until the budget is spent, and then where to go on."""
+    summary = read.summary
+    helpers = f" | Subagents: {some(summary.subagents)}" if summary.subagents else ""
+    parts = [one_line(f"Session {summary.short} | {_summary(summary)}{helpers}")]
+    go_on = "(There is more: call again with start={}.)"
+    room = max_tokens - tokens(fence(f"{parts[0]}\n{go_on.format(summary.turns)}", RAW))
+    following = read.next
+    for turn in read:
+        length = _OUTPUT if turn.role == "tool" else len(turn.text)
+        text = _turn(turn, length)
+        # The first turn is shortened to fit, or the reader would never get past it.
+        while len(parts) == 1 and tokens(text) >= room and length > _LEAST:
+            length = min(4 * room, length * 3 // 4)
+            text = _turn(turn, length)
+        if (room := room - tokens(f"{text}\n")) < 0:
+            following = turn.index
+            break
+        parts.append(text)
+    if len(parts) == 1 and read:
+        return "That budget holds no turn. Raise max_tokens."
+    if following is not None:
+        parts.append(go_on.format(following))
+    elif not read:
+        parts.append("(No turn is in that stretch. tool_calls=true includes calls and results.)")
+    return fence("\n".join(parts), RAW)
+
+
+def _turn(turn: "SessionTurn", length: int) -> str:
+    """Its lines are indented, so that none can pass for another speaker's turn."""
+    who = f"tool {turn.kind or 'output'}" if turn.role == "tool" else turn.role
+    text = turn_text(turn.text, max(length, 3))
+    whole = "" if text == turn.text else f" (memory_read gives {turn.id} whole)"
+    return f"[{turn.index}] {who}{whole}: " + printable(text).replace("\n", "\n  ")
+
+
+def _entry(moment: "Moment", *parts: tuple[str, str | None]) -> list[Line]:
+    text = _labelled(("Date", f"{moment.at:%Y-%m-%d}"), ("Branch", moment.branch), *parts)
+    return [Line(f"{moment.short} turn {moment.index}", text, False)]
+
+
+def edits(found: Page["PastEdit"], max_tokens: int) -> str:
+    entries = [
+        _entry(
+            each,
+            ("Edited", some(each.paths)),
+            ("User asked", each.request),
+            ("Agent said", each.explanation),
+            ("Also edited", some(each.alongside)),
+        )
+        for each in found
+    ]
+    return listing(entries, max_tokens, RAW, more=found.total - len(found))
+
+
+def errors(found: Page["PastError"], max_tokens: int) -> str:
+    entries = [
+        _entry(
+            each,
+            ("Ran", excerpt(each.command, _COMMAND)),
+            ("Got", each.error),
+            ("Then edited", some(each.edited)),
+            *(("Then ran", excerpt(step, _COMMAND)) for step in each.steps[-3:]),
+            ("Then worked", excerpt(each.worked or "nothing of that kind", _COMMAND)),
+        )
+        for each in found
+    ]
+    return listing(entries, max_tokens, RAW, more=found.total - len(found))
+
+
+def commands(found: Page["PastCommand"], max_tokens: int) -> str:
+    entries = [
+        _entry(
+            each,
+            ("Worked", f"{each.worked}, failed: {each.failed}"),
+            ("From folder", each.folder),
+            ("Command", excerpt(each.command, _COMMAND)),
+        )
+        for each in found
+    ]
+    # One script may be the latest of two ways, and an id must stand for one entry.
+    numbered = [[e._replace(id=f"{n}. {e.id}")] for n, [e] in enumerate(entries, 1)]
+    return listing(numbered, max_tokens, RAW, more=found.total - len(found))
