@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from troth.capture.lessons.attempts import Attempt
-from troth.capture.lessons.diagnosis import Diagnosis, diagnose
+from troth.capture.lessons.diagnosis import Diagnosis, Mistake, diagnose
 from troth.capture.lessons.patterns import Tried, choose
 from troth.capture.lessons.wording import has_fix, sentence
 from troth.model.memory import Trigger
@@ -15,6 +15,7 @@ from troth.model.triggers import matches
 _CURED = 3  # successes since the last failure, after which a mistake is over
 _TELLING = 0.6  # how often a pattern must fail, where the error does not say what is wrong
 _ERRORS = 5
+_PROOF = 3  # failures
 _CHECKS = r"test|lint|check|verify|build|commit|spec|tsc|mypy|clippy"  # failing is their job
 
 
@@ -51,7 +52,7 @@ def lessons_in(history: list[Attempt], after: int = 0) -> Iterator[Lesson]:
             continue
         patterns = choose(group, history)
         if _is_lesson(group, patterns):
-            yield Lesson(sentence(group, patterns), _trigger(failures, patterns), failures)
+            yield Lesson(sentence(group, patterns), _trigger(group, patterns), failures)
 
 
 def _grouped(diagnoses: list[Diagnosis]) -> list[list[Diagnosis]]:
@@ -112,11 +113,19 @@ def _was_mended_by_editing(diagnosis: Diagnosis) -> bool:
     return False
 
 
-def _trigger(failures: list[Attempt], patterns: list[Tried]) -> Trigger:
+def _trigger(group: list[Diagnosis], patterns: list[Tried]) -> Trigger:
     # A failing test's first line says nothing of the variable that it lacked.
-    counts = Counter(each.run.error for each in failures if each.run.cause != "work")
+    runs = (each.attempt.run for each in group)
+    counts = Counter(run.error for run in runs if run.cause != "work")
     return Trigger(
         commands=tuple(each.pattern for each in patterns),
         errors=tuple(error for error, _ in counts.most_common(_ERRORS) if error),
-        sure=bool(patterns) and all(each.is_sure for each in patterns),
+        sure=bool(patterns) and all(_is_sure(each, group[0].mistake) for each in patterns),
     )
+
+
+def _is_sure(tried: Tried, mistake: Mistake) -> bool:
+    """A step may have been run by now, and an error that blames no word needs more proof."""
+    if mistake in ("error", "variable"):
+        return tried.is_sure and len(tried.failed) >= _PROOF and " " in tried.pattern
+    return tried.is_sure and mistake != "step"

@@ -110,9 +110,12 @@ def attempts_of(
 
 def _was_elsewhere(run: Run, folder: str | None) -> bool:
     """A host may move its shell back unseen. Then the folder's whole path works from inside it."""
-    if run.outcome != "ok" or "/" not in (folder or ""):
+    if run.outcome != "ok" or not folder:
         return False
-    return f" {folder}/" in run.command or f" ./{folder}/" in run.command
+    if f"{run.command} ".startswith(f"cd {folder} "):
+        return True
+    # One name alone proves nothing: `shop/shop/` is a common layout.
+    return "/" in folder and (f" {folder}/" in run.command or f" ./{folder}/" in run.command)
 
 
 def name(command: Command) -> str:

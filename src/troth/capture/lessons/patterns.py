@@ -64,8 +64,11 @@ def choose(group: list[Diagnosis], history: list[Attempt]) -> list[Tried]:
     seeds = [suspect.pattern for each in group for suspect in each.suspects]
     for seed in dict.fromkeys(seeds):
         wide = _try(seed, failures, worked)
+        if mistake == "error":  # at a tie the first wins, and a flag says more than its program
+            shared = (each for each in _shared_features(group, seed) if each.startswith("-"))
+            tried += [_try(f"{seed} {flag}", list(wide.failed), wide.worked) for flag in shared]
         tried.append(wide)
-        if not wide.is_sure:
+        if not (wide.is_sure or seed.startswith("*")):
             tried += [
                 _try(f"{seed} {feature}", list(wide.failed), wide.worked)
                 for feature in _shared_features(group, seed)
