@@ -20,6 +20,7 @@ from troth.ops.memories.beliefs import belief_in
 from troth.ops.memories.stating import read_claim
 from troth.ops.sessions import storing
 from troth.ops.sessions.citations import count_citations
+from troth.ops.sessions.lessons import learn_lessons
 from troth.ops.sessions.listening import Listener, stated_in
 from troth.runtime.arguments import When, micros
 from troth.runtime.caller import Caller
@@ -81,6 +82,7 @@ def extract_sessions(
     with caller.reading(workarea) as request:
         waiting = pending_sessions(request, [session] if isinstance(session, str) else session)
     total, listener = Extracted(len(waiting)), Listener(caller)
+    total.proposed, total.reinforced = learn_lessons(caller, (each.workarea for each in waiting))
     for done, pending in enumerate(waiting):
         for said, reached in _user_turns(caller, pending):
             drafts = listener.drafts(pending, said)

@@ -32,8 +32,8 @@ class Counts:
     reinforced: int = 0
 
 
-def learn_lessons(caller: Caller, workareas: Iterable[str]) -> Counts:
-    """Propose a lesson for each mistake that a command made again in a later session."""
+def learn_lessons(caller: Caller, workareas: Iterable[str]) -> tuple[int, int]:
+    """Learn from new failures. Says how many lessons were proposed, and how many reinforced."""
     total = Counts()
     for path in sorted(set(workareas)):
         with caller.reading() as request:
@@ -49,7 +49,7 @@ def learn_lessons(caller: Caller, workareas: Iterable[str]) -> Counts:
                 _keep(writing, path, lesson, total)
         with caller.writing() as writing:
             writing.keep(_TOPIC, path, str(latest))
-    return total
+    return total.proposed, total.reinforced
 
 
 def history_of(request: Request, path: str) -> list["Attempt"]:
