@@ -25,13 +25,21 @@ class Ingested(Struct, kw_only=True):
 
 
 def ingest(
-    client: Client, paths: StrPath | Iterable[StrPath] = (), *, workarea: str | None = None
+    client: Client,
+    paths: StrPath | Iterable[StrPath] = (),
+    *,
+    workarea: str | None = None,
+    llm_agent: str | None = None,
 ) -> Ingested:
-    """Store, read and index transcripts: those given, or else every host's on this machine."""
+    """Store, read and index transcripts: those given, or else every host's on this machine.
+
+    `llm_agent` names the agent that reads them this once, or is "none".
+    """
     call = client.connection.call
     extracted = Extracted()
-    extracted.add(first := phases.extract(client, paths, workarea=workarea))
-    consolidated = phases.follow_extraction(client, extracted, workarea)
+    extracted.add(first := phases.extract(client, paths, workarea=workarea, llm_agent=llm_agent))
+    # A yes for one run covers the reading whose cost was shown, and no more.
+    consolidated = phases.follow_extraction(client, extracted, workarea, llm_agent and "none")
     embedded, notice = index_if_possible(client)
     inbox = call(review.inbox, limit=1, workarea=workarea).total
     return Ingested(

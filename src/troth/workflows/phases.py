@@ -211,9 +211,11 @@ def _take(result: Consolidated, bundled: Bundled) -> None:
     result.patch, result.actions, result.dropped = bundled.patch, bundled.actions, bundled.dropped
 
 
-def follow_extraction(client: Client, extracted: Extracted, workarea: str | None) -> Consolidated:
+def follow_extraction(
+    client: Client, extracted: Extracted, workarea: str | None, llm_agent: str | None = None
+) -> Consolidated:
     """Phase 2 as `ingest` runs it: after new findings, and in no folder that was not asked for."""
-    settings, result = read_settings(client.home), Consolidated()
+    settings, result = read_settings(client.home, {"llm_agent": llm_agent}), Consolidated()
     if extracted.proposed and not extracted.stopped:
         calls, tokens = settings.llm_budget_calls, settings.llm_budget_tokens
         left = structs.replace(

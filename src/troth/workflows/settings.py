@@ -18,7 +18,7 @@ ABOUT_ROOT = (
 )
 
 
-_ABOUT_AGENT = "Your own agent as the model: claude, codex, gemini, opencode, pi or none. [ask]"
+ABOUT_AGENT = "Your own agent as the model: claude, codex, gemini, opencode, pi or none."
 
 AgentName = Literal["", "none", "claude", "codex", "gemini", "opencode", "pi"]
 
@@ -32,7 +32,7 @@ def _about(text: str, **limits: Any) -> Meta:
 
 class Settings(Struct, kw_only=True, frozen=True):
     memory_root: Annotated[str, _about(ABOUT_ROOT)] = ""
-    llm_agent: Annotated[AgentName, _about(_ABOUT_AGENT)] = ""
+    llm_agent: Annotated[AgentName, _about(ABOUT_AGENT)] = ""
     llm_endpoint: Annotated[str, _about("An OpenAI-compatible address. [none: use rules]")] = ""
     llm_api_key: Annotated[str, _about("Its key. Other users can see a flag.")] = ""
     llm_model: Annotated[str, _about("The model's name.")] = "gpt-4o-mini"

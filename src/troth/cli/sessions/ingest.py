@@ -8,8 +8,10 @@ from msgspec import structs
 from troth.cli.admin.moving import described
 from troth.cli.output import count, say, warn
 from troth.cli.run import Run, command
+from troth.cli.sessions import offer
 from troth.cli.sessions.phases import finish, show_consolidated, show_extracted, show_waiting
 from troth.workflows.ingest import Ingested, index_if_possible
+from troth.workflows.settings import ABOUT_AGENT
 from troth.workflows.syncing import Synced
 
 _paths = click.argument("paths", metavar="[PATH]...", nargs=-1)
@@ -48,11 +50,21 @@ def _show_ingested(result: Ingested) -> None:
 
 @command()
 @_paths
-def ingest(run: Run, paths: tuple[str, ...]) -> None:
+@click.option("--llm-agent", metavar="NAME", help=ABOUT_AGENT)
+def ingest(run: Run, paths: tuple[str, ...], llm_agent: str | None) -> None:
     """Learn from transcripts; with no path, every host's."""
+    agents, cost = [] if llm_agent or run.json else offer.on_offer(run), None
+    if agents and offer.may_ask(run):
+        with run.progress("Reading"):
+            cost = run.memory.extract(paths, dry_run=True, llm_agent=agents[0])
+        llm_agent = offer.ask(run, agents, cost) if cost.calls else None
     with run.progress("Ingesting"):
-        result = run.memory.ingest(paths)
+        result = run.memory.ingest(paths, llm_agent=llm_agent)
+    if cost and cost.synced:
+        result.synced = cost.synced
     finish(run, result, _show_ingested, [*result.extracted.failed, *result.consolidated.failed])
+    if agents and result.extracted.sessions and not cost:
+        offer.mention(agents)
 
 
 @command()

@@ -35,7 +35,9 @@ class Status(Struct, kw_only=True):
 
 
 def _has_model(caller: Caller) -> bool:
-    return any(map(caller.home.setting, ("LLM_ENDPOINT", "LLM_COMMAND")))
+    setting = caller.home.setting
+    has_agent = (setting("LLM_AGENT") or "none") != "none"
+    return has_agent or any(map(setting, ("LLM_ENDPOINT", "LLM_COMMAND")))
 
 
 @operation("reads")
