@@ -47,6 +47,7 @@ def user_home(tmp_path, monkeypatch):
     for name in list(os.environ):
         if name.startswith(OUTSIDE_SETTINGS) and not name.startswith("TROTH_TEST_"):
             monkeypatch.delenv(name)
+    monkeypatch.setenv("LLM_AGENT", "none")  # so that no test is offered this machine's own agents
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.chdir(home)
     return home
