@@ -6,9 +6,9 @@ from pathlib import Path
 
 import apsw
 
-from troth.capture.transcripts import cursor, openclaw, opencode
 from troth.capture.transcripts.batches import Batch, Collector
 from troth.capture.transcripts.reader import Stored
+from troth.capture.transcripts.readers import cursor, openclaw, opencode
 from troth.capture.transcripts.records import digest
 from troth.model.errors import Invalid
 

@@ -16,7 +16,7 @@ def reader_for(record: Record, path: Path) -> Reader | None:
 
 
 def reader_type(name: str) -> type[Reader]:
-    kind: type[Reader] = import_module(f"{__package__}.{name}").READER
+    kind: type[Reader] = import_module(f"{__package__}.readers.{name}").READER
     return kind
 
 
@@ -52,6 +52,6 @@ def _format_of(record: Record) -> str | None:
             return "agent_zero"
         case {"id": str(name), "time": dict(), "title": _} if name.startswith("ses"):
             return "opencode"
-    from troth.capture.transcripts import generic
+    from troth.capture.transcripts.readers import generic
 
     return "generic" if generic.recognises(record) else None

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from troth.capture.transcripts import cline
 from troth.capture.transcripts.reader import Reader, outcome, texts_of
+from troth.capture.transcripts.readers import cline
 from troth.capture.transcripts.records import Record, Unreadable, dig, records_in, string
 from troth.model.episode import Role, Turn
 

@@ -1,0 +1,1 @@
+"""One module a transcript format. `formats.py` chooses among them."""
