@@ -12,10 +12,10 @@ from pathlib import Path
 
 
 def name_of(prompt: str) -> str:
-    """From the instructions and the sessions. What is known and recalled may vary a little."""
+    """From the instructions and how each turn begins, so that a small change keeps its answer."""
     instructions, _, data = prompt.partition("</troth-extraction>")
     lines = (line for line in data.split("\n") if line)
-    asked = [line for line in lines if not json.loads(line).keys() & {"id", "earlier"}]
+    asked = [line[:80] for line in lines if not json.loads(line).keys() & {"id", "earlier"}]
     return sha256("\n".join([instructions, *asked]).encode()).hexdigest()[:12]
 
 
