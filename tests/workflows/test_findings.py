@@ -165,6 +165,13 @@ def test_the_rule_behind_a_correction_is_proposed_in_the_models_words(memory, fi
     assert [p.text for p in memory.inbox()] == ["Do not mock the clock in tests."]
 
 
+def test_a_root_cause_may_take_its_details_from_the_rest_of_the_session(memory, finds):
+    cause = "The root cause is that the proxy drops idle sockets."
+    text = "The proxy drops idle sockets, so the e2e tests time out."
+    finds(["why do the e2e tests time out?", ("assistant", cause)], cause, text)
+    assert [(p.text, p.evidence[0].source) for p in memory.inbox()] == [(text, "agent")]
+
+
 HABIT = "Update the release notes when you commit."
 ASKED = [
     "commit and update the release notes",

@@ -91,7 +91,7 @@ def check(
     if (
         len(text) <= LONGEST
         and share(text, nearby) > (1 / 2 if by_user else 2 / 3)
-        and (by_user or share(text, quote) > 0)
+        and (by_user or _content(text) & _content(quote))
         and all(name.casefold() in nearby.casefold() for name in _names(text))
         and not (own and own.own_words and compare(text, [own.text]) == ["conflict"])
     ):

@@ -15,7 +15,6 @@ from troth.model.dates import from_micros
 from troth.model.episode import Turn
 from troth.model.errors import Invalid
 from troth.model.memory import Memory, Results, Source
-from troth.model.review import Action
 from troth.ops.memories.beliefs import belief_in
 from troth.ops.memories.stating import read_claim
 from troth.ops.sessions import storing
@@ -29,7 +28,6 @@ from troth.runtime.request import Request
 from troth.runtime.writing import Writing
 from troth.store.queries import extracting
 from troth.store.queries.extracting import Pending, Said
-from troth.store.queries.proposals import Record
 
 _STRETCH = 100  # turns read at a time
 
@@ -133,27 +131,22 @@ def propose_extracted(caller: Caller, path: str, drafts: Iterable[Draft], total:
                 total.approved += len(deciding.approve_by_policy(writing, [held.id]))
 
 
-def hold_extracted(
-    caller: Caller, path: str, draft: Draft, total: Extracted, replaced: Sequence[Record] = ()
-) -> Remembered | None:
+def hold_extracted(caller: Caller, path: str, draft: Draft, total: Extracted) -> Remembered | None:
     """Hold a draft in the extractor's name, so that its person can review it."""
     with caller.reading() as request:
         extractor = request.key.service("extractor")
-    if held := _capture(caller, draft, path, extractor, replaced):
+    if held := _capture(caller, draft, path, extractor):
         total.proposed += held.duplicate_of is None
         total.reinforced += held.duplicate_of is not None and held.state in ("held", "approved")
     return held
 
 
-def _capture(
-    caller: Caller, draft: Draft, path: str, author: Key, replaced: Sequence[Record] = ()
-) -> Remembered | None:
+def _capture(caller: Caller, draft: Draft, path: str, author: Key) -> Remembered | None:
     with caller.reading() as request:
         likeness = survey(request, draft, path, author)
     try:
         with caller.writing() as writing:
-            action: Action = "supersede" if replaced else "add"
-            return hold(writing, draft, path, likeness, by=author, action=action, targets=replaced)
+            return hold(writing, draft, path, likeness, by=author)
     except ErasedBefore:
         return None
 

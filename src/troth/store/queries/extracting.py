@@ -148,19 +148,6 @@ def citing_replies(db: Database, session: Pending, start: int, end: int) -> list
     )
 
 
-def unread_characters(db: Database, sessions: Sequence[Pending], per_tool: int) -> dict[int, int]:
-    """How much of each a model has yet to be shown, by number."""
-    return dict(
-        db.rows(
-            "SELECT e.session, CAST(SUM(40 + CASE WHEN e.role = 'tool' AND LENGTH(t.body) > ?"
-            " THEN ? ELSE LENGTH(t.body) END) AS BIGINT) FROM episodes e"
-            " JOIN texts t ON t.digest = e.text LEFT JOIN jobs j ON j.session = e.session"
-            " WHERE e.session IN (?*) AND e.position >= COALESCE(j.position, 0) GROUP BY 1",
-            *(per_tool, per_tool, [session.no for session in sessions]),
-        )
-    )
-
-
 def reached(db: Database, session: Pending) -> int:
     """How many turns are read by now, which may be more than when it was found."""
     return int(db.value("SELECT extracted FROM sessions WHERE no = ?", session.no))
@@ -187,15 +174,6 @@ def findings(db: Database, session: Pending, end: int, extractor: str) -> dict[s
             " AND m.author = ? AND m.state IN ('held', 'approved') ORDER BY e.position DESC, m.no",
             *(session.no, end, extractor),
         )
-    )
-
-
-def quotes(db: Database, session: Pending, start: int, end: int) -> list[tuple[int, str, str]]:
-    """What is already quoted from some turns: the episode, the quote and its memory's id."""
-    return db.rows(
-        "SELECT v.episode, v.quote, v.memory FROM episodes e JOIN evidence v ON v.episode = e.no"
-        " WHERE e.session = ? AND e.position >= ? AND e.position < ?",
-        *(session.no, start, end),
     )
 
 
