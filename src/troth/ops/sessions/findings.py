@@ -17,6 +17,7 @@ from troth.ops.sessions import jobs
 from troth.ops.sessions.batches import Key
 from troth.ops.sessions.extraction import Extracted, mark_read
 from troth.ops.sessions.jobs import Cursor, Name
+from troth.ops.sessions.lessons import learn_lessons
 from troth.render.text import one_line
 from troth.runtime.arguments import micros
 from troth.runtime.caller import Caller
@@ -71,6 +72,8 @@ def store_reading(caller: Caller, holder: Name, key: Key, answer: Reading, spent
     total.dropped = sum(not places for _, places in placed)
     for finding, places in sorted((x for x in placed if x[1]), key=lambda x: _when(x[1][0])):
         _propose(caller, path, finding, places, key, sessions.get(places[0].turn.session), total)
+    proposed, reinforced = learn_lessons(caller, [path])
+    total.add(Extracted(proposed=proposed, reinforced=reinforced))
     with caller.writing() as writing:
         _move_on(writing, holder, key, answer, spent, total)
     return total
