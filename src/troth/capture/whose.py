@@ -17,11 +17,12 @@ _ADDED = (
     "|environment_context|user_instructions|skill|turn_aborted"
     "|recommended_plugins|user_shell_command|hook_prompt"
     "|session_context|hook_context|state_snapshot|relevant-memories"
+    "|current_datetime|skill-context|info-msg|turn-context"
 )
 # A host wraps these in sentences of its own, so the whole message is left out.
 _NOTIFICATIONS = (
     "task-notification|(?:agent|bash)-notification|subagent_notification"
-    "|(?:teammate|agent|cross-session)-message|scheduled-task"
+    "|(?:teammate|agent|cross-session)-message|scheduled-task|system_notification"
 )
 _NOTIFICATION = rf"(?m)(?:^|[.:] )[ \t]{{0,20}}<(?:{_NOTIFICATIONS})[\s>]"
 _PIPED = r"(?m)^<stdin>"  # to the end, since what was piped may hold the closing tag
@@ -72,6 +73,14 @@ _WRITTEN_BY: dict[str, tuple[str, ...]] = {
         "You are a code reviewer. Your job is to review code changes",
         "Base directory for this skill:",
     ),
+    "copilot": (
+        "Analyze this codebase and create a .github/copilot-instructions.md",
+        "You have not yet marked the task as complete",
+        "Follow instructions in [",
+        "[Terminal ",
+    ),
+    "cline": ("The user approved switching to act mode.", "[TASK RESUMPTION]"),
+    "goose": ("Your context was compacted.", "We interrupted the existing call to"),
     # An OpenClaw transcript that was copied out of its folder looks like one of pi's.
     **dict.fromkeys(
         ("openclaw", "pi", "omp"),

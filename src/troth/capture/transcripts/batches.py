@@ -55,6 +55,7 @@ class Collector:
         self._turns: list[Turn] = []
         self._characters = 0
         self._strays = 0
+        self._had_session = False
 
     def feed(self, record: object, line: int) -> Iterator[Batch]:
         """Take one record, or the reason it is unreadable. Only a huge one yields batches."""
@@ -63,6 +64,11 @@ class Collector:
                 raise record
             if not isinstance(record, dict):
                 raise Unreadable("is not a JSON object")
+            if self.reader and self.reader.is_past_end(record):
+                if self.has_session():
+                    yield self.take()
+                self._had_session |= self.reader.recognised
+                self.reader, self._turns, self._characters = None, [], 0
             self.reader = self.reader or formats.reader_for(record, self.path)
             for entry in self.reader.entries(record) if self.reader else ():
                 assert self.reader
@@ -104,7 +110,7 @@ class Collector:
 
     def require_turns(self) -> None:
         """Refuse a file with no turn, unless its turns were left out on purpose."""
-        if self.reader and self.reader.recognised:
+        if self._had_session or (self.reader and self.reader.recognised):
             return
         cause = "".join(f" Line {p.line}: {p.message}" for p in self.problems[:1])
         raise Invalid(

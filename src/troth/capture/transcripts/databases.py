@@ -8,7 +8,7 @@ import apsw
 
 from troth.capture.transcripts.batches import Batch, Collector
 from troth.capture.transcripts.reader import Stored
-from troth.capture.transcripts.readers import cursor, openclaw, opencode
+from troth.capture.transcripts.readers import cursor, goose, openclaw, opencode
 from troth.capture.transcripts.records import digest
 from troth.model.errors import Invalid
 
@@ -17,6 +17,7 @@ _SESSIONS: dict[str, Callable[[apsw.Connection], Iterable[Stored]]] = {
     "cursorDiskKV": cursor.sessions,
     "part": opencode.sessions,
     "session_message": opencode.sessions,
+    "messages": goose.sessions,
 }
 
 

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 from io import BufferedIOBase
+from typing import IO
 
 from troth.capture.transcripts.records import (
     MAX_RECORD_BYTES,
@@ -22,7 +23,7 @@ _DECODER = json.JSONDecoder(strict=False)
 _TOKEN = re.compile(r"[^\s,:]")
 
 
-def records(file: BufferedIOBase) -> Iterator[tuple[int, object]]:
+def records(file: BufferedIOBase | IO[bytes]) -> Iterator[tuple[int, object]]:
     """Each record with its line: an object's other fields, then its messages."""
     scanner = _Scanner(file)
     try:
@@ -33,7 +34,7 @@ def records(file: BufferedIOBase) -> Iterator[tuple[int, object]]:
 
 
 class _Scanner:
-    def __init__(self, file: BufferedIOBase) -> None:
+    def __init__(self, file: BufferedIOBase | IO[bytes]) -> None:
         self.line = 1
         self._file = file
         self._decoder = codecs.getincrementaldecoder("utf-8-sig")()

@@ -9,7 +9,8 @@ from troth.model.hosts import HOSTS
 
 _SUFFIXES = (".jsonl", ".ndjson", ".json", ".zst")
 _ARCHIVED = (".jsonl.reset.", ".jsonl.deleted.")  # OpenClaw
-_DATABASES = ("state.vscdb", "openclaw-agent.sqlite")
+_DATABASES = ("state.vscdb", "openclaw-agent.sqlite", "sessions.db")
+_ALWAYS_CHATS = ("chat.json", ".messages.json", "api_conversation_history.json")
 _SIDE_FOLDERS = {"tool-results", "tool-outputs", "agent-tools", "node_modules", ".git", ".venv"}
 _SIDE_FILES = {"history.jsonl", "session_index.jsonl", "sessions.json", "sessions-index.json"}
 _SIDE_MARKS = (".superseded-", ".meta.json", ".trajectory", ".checkpoint.")
@@ -56,11 +57,19 @@ def _walk(root: Path) -> Iterator[Path]:
         folders[:] = sorted(set(folders) - _SIDE_FOLDERS)
         present = set(names)
         wants_json = host is None or HOSTS[host].json_folder in Path(real).parts[-2:]
+        if folder.parent.name == "session-state" and "events.jsonl" in present:
+            names, folders[:] = ["events.jsonl"], []  # the rest are files that Copilot made
         for name in sorted(names):
-            if _is_candidate(name, present) and (
-                wants_json or name == "chat.json" or not name.endswith(".json")
+            if _is_markdown_history(folder, name) or (
+                _is_candidate(name, present)
+                and (wants_json or name.endswith(_ALWAYS_CHATS) or not name.endswith(".json"))
             ):
                 yield folder / name
+
+
+def _is_markdown_history(folder: Path, name: str) -> bool:
+    in_specstory = folder.parts[-2:] == (".specstory", "history")
+    return name == ".aider.chat.history.md" or (in_specstory and name.endswith(".md"))
 
 
 def _is_candidate(name: str, present: set[str]) -> bool:

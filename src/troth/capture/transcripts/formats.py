@@ -2,6 +2,7 @@
 
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 from troth.capture.transcripts.reader import Reader
 from troth.capture.transcripts.records import Record
@@ -10,14 +11,20 @@ from troth.capture.transcripts.records import Record
 def reader_for(record: Record, path: Path) -> Reader | None:
     if (name := _format_of(record)) is None:
         return None
+    if name == "generic" and path.name == "api_conversation_history.json":
+        name = "cline"  # its first message need not show that it is Cline's
     reader = reader_type(name)(host=name.replace("_", "-"))
     reader.locate(path.resolve())
     return reader
 
 
 def reader_type(name: str) -> type[Reader]:
-    kind: type[Reader] = import_module(f"{__package__}.readers.{name}").READER
+    kind: type[Reader] = module(name).READER
     return kind
+
+
+def module(name: str) -> ModuleType:
+    return import_module(f"{__package__}.readers.{name}")
 
 
 def format_name(reader: Reader) -> str:
@@ -26,6 +33,26 @@ def format_name(reader: Reader) -> str:
 
 def _format_of(record: Record) -> str | None:
     match record:
+        case {"type": "session.start" | "user.message" | "assistant.message", "data": dict()}:
+            return "copilot"
+        case {"requests": list()} if record.keys() & {
+            "sessionId",
+            "responderUsername",
+            "creationDate",
+        }:
+            return "vscode"
+        case {"sessionId": str(), "agent": str(), "messages": list()}:
+            return "cline"
+        case {"working_dir": str()} if record.keys() & {"message_count", "conversation"}:
+            return "goose"
+        case {"mapping": dict(), "title": _} | {"mapping": dict(), "current_node": _}:
+            return "chat_export"
+        case {"chat_messages": list()}:
+            return "chat_export"
+        case {"aider": str()} if len(record) == 1:
+            return "aider"
+        case {"specstory": str()} if len(record) == 1:
+            return "specstory"
         case {"type": "user" | "assistant" | "human", "message": dict()}:
             return "claude_code"
         case {"type": "session_meta" | "response_item" | "event_msg", "payload": dict()}:

@@ -42,6 +42,10 @@ class Reader(Struct, kw_only=True, omit_defaults=True):
     def locate(self, path: Path) -> None:
         """Take from the file's place what its records do not say."""
 
+    def is_past_end(self, record: Record) -> bool:
+        """Whether this record begins another session, in a file that holds several."""
+        return False
+
     def entries(self, record: Record) -> Iterable[Record]:
         """The messages of a record that may hold several."""
         return (record,)

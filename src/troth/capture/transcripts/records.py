@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -78,3 +79,11 @@ def cell(value: object) -> object:
         return embedded(value)
     except Unreadable as error:
         return error
+
+
+def side_file(path: Path) -> object:
+    """The JSON in a file that a host keeps beside its transcripts, or None if there is none."""
+    try:
+        return cell(path.read_bytes())
+    except OSError:
+        return None
