@@ -1,7 +1,8 @@
 """How free texts are told apart, and how fast: python benchmarks/conflicts.py DATA_FOLDER
 
 The folder holds conflicts.jsonl: lines of {"a", "b", "label"}. Only totals are printed, so the
-pairs stay unseen.
+pairs stay unseen. Then come the pairs of training/conflict_sealed.tsv, from fields that the model
+was not trained on.
 """
 
 import json
@@ -14,6 +15,7 @@ from time import perf_counter
 from troth.capture.compare import compare
 
 NEIGHBOURS = 5
+SEALED = Path(__file__).parent.parent / "training" / "conflict_sealed.tsv"
 
 
 def main(folder: Path) -> None:
@@ -35,6 +37,10 @@ def main(folder: Path) -> None:
         counts = [verdicts[label, verdict] for verdict in labels]
         cells = (f"{count} ({count / max(sum(counts), 1):.0%})" for count in counts)
         print(f"{label:<12}" + "".join(f"{cell:>20}" for cell in cells))
+    rows = [line.split("\t") for line in SEALED.read_text(encoding="utf-8").splitlines()[1:]]
+    for column, label in enumerate(labels[:2], 1):
+        flagged = sum(compare(row[column], row[:1]) == ["conflict"] for row in rows)
+        print(f"Other fields: {flagged} of {len(rows)} {label} pairs flagged")
     p50, p95 = median(times), quantiles(times, n=20)[-1]
     print(f"One text against {NEIGHBOURS}, none seen before: p50 {p50:.2f} ms, p95 {p95:.2f} ms")
 

@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from troth.capture.compare import compare, same_words
-from troth.capture.compare.statement import read
+from troth.capture.compare import compare, conflict_odds, same_words
 
 
 def verdicts(a, b):
@@ -69,6 +68,9 @@ def test_the_same_statement_respelled_is_a_duplicate(a, b):
         ("The schema is owned by the data team", "The platform team owns the schema"),
         ("Only owners can rename projects", "Guests can rename projects"),
         ("Guests have access to the wiki", "Guests are denied access to the wiki"),
+        ("Use Karma for tests", "We switched from Karma to Wallaby because it starts sooner"),
+        ("Glyphs are hinted with Quillo", "We hint glyphs using Fontara"),
+        ("In api/ > Setup > Server: The API listens on port 8080", "The API is on port 9000 now"),
     ],
 )
 def test_another_answer_to_the_same_question_is_a_conflict(a, b):
@@ -169,17 +171,23 @@ def test_any_texts_get_one_verdict_each_in_order(text, other):
     assert same_words(same_words(text)) == same_words(text)
 
 
-def test_neighbours_about_other_things_are_not_parsed():
-    read.cache_clear()
+def test_neighbours_about_other_things_are_not_judged():
     new = "We went camping in the mountains last weekend, and the children loved the campfire."
     other = "Painting helps me relax after a long weekend at the pottery workshop."
-    assert compare(new, [other]) == ["compatible"]
-    assert read.cache_info().misses == 0
+    assert conflict_odds(new, [other]) == [float("-inf")]
 
 
-def test_comparing_loads_no_model():
+def test_the_odds_depend_on_neither_order_nor_company():
+    new, rival = "The port is 80", "The port is 443"
+    [alone] = conflict_odds(new, [rival])
+    assert conflict_odds(rival, [new]) == pytest.approx([alone], abs=1e-4)
+    company = ["The port of the old mail server is closed", rival]
+    assert conflict_odds(new, company)[1] == pytest.approx(alone, abs=1e-4)
+
+
+def test_comparing_needs_no_embedding_model():
     code = (
         "import sys; from troth.capture.compare import compare; compare('Use npm', ['Use yarn']);"
-        "sys.exit('numpy' in sys.modules)"
+        "sys.exit('onnxruntime' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -1,34 +1,69 @@
 """Whether a new text repeats, contradicts or simply sits beside the ones already kept."""
 
+import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Literal
 
-from troth.capture.compare.alignment import opposed
 from troth.capture.compare.repeats import repeat_key, repeats
-from troth.capture.compare.statement import read
 from troth.capture.compare.wording import rough_words, same_words
 
-__all__ = ["Verdict", "compare", "repeat_key", "same_words"]
+__all__ = ["Verdict", "compare", "conflict_odds", "point", "repeat_key", "same_words"]
 
 Verdict = Literal["duplicate", "conflict", "compatible"]
 
+FLAG_FROM = 0.0  # log-odds
 # Longer texts are documents: they hold many statements, and can only be exact repeats.
 _LONGEST_STATEMENT = 600
-_SPARE_WORDS = 7  # under one in a thousand of the conflicts that aligning finds has more
+_SPARE_WORDS = 7  # by which the words that two texts differ in may outnumber those that they share
+_HEADINGS = re.compile(r"^(?:In \S*[*/]\S*(?:, \S+)*: |[^\n]* > (?=[^>\n]*: ))")
+_OPENER = re.compile(
+    r"(?i)^(?:(?:actually|btw|fyi|ok(?:ay)?|so|oh)\b[,:]? |(?:no|note|update|correction)[,:] )+"
+)
+_REASON = re.compile(
+    r"(?i)(?<=\S),? \(?(?:because|since (?!\d|last)|so that|due to|as (?:it|they|we) |given that)"
+    r"(?:[^.]|\.(?=\S))*|, (?:so|which) (?:[^.]|\.(?=\S))*|\sWhy: (?s:.*)"
+)
 
 
 def compare(new: str, others: Sequence[str]) -> list[Verdict]:
     """One verdict for each of the others. A conflict is a suspicion, for a person to settle."""
-    return [_verdict(new, other) for other in others]
+    return [
+        "duplicate" if _repeats(new, other) else "conflict" if odds > FLAG_FROM else "compatible"
+        for other, odds in zip(others, conflict_odds(new, others), strict=True)
+    ]
 
 
-def _verdict(new: str, other: str) -> Verdict:
-    if max(len(new), len(other)) > _LONGEST_STATEMENT:
-        return "duplicate" if same_words(new) == same_words(other) else "compatible"
-    # Most neighbours are about something else, which shows without reading them.
-    a, b = rough_words(new), rough_words(other)
-    if len(a ^ b) > len(a & b) + _SPARE_WORDS:
-        return "compatible"
-    if repeats(new, other):
-        return "duplicate"
-    return "conflict" if opposed(read(new), read(other)) else "compatible"
+def conflict_odds(new: str, others: Sequence[str]) -> list[float]:
+    """The log-odds that each of the others contradicts the new text."""
+    odds = dict.fromkeys(others, float("-inf"))
+    if close := [other for other in odds if _may_conflict(new, other)]:
+        from troth.capture.compare import network
+
+        found = network.conflict_odds(point(new), [*map(point, close)])
+        odds.update(zip(close, found, strict=True))
+    return [odds[other] for other in others]
+
+
+@lru_cache(maxsize=4096)
+def point(text: str) -> str:
+    """What a text lays down, without its outer headings, its opening word and its reason."""
+    return _REASON.sub("", _OPENER.sub("", _HEADINGS.sub("", text))) or text
+
+
+def _may_conflict(one: str, other: str) -> bool:
+    """Most neighbours are about something else, which shows without reading them."""
+    if max(len(one), len(other)) > _LONGEST_STATEMENT:
+        return False
+    return _is_close(point(one), point(other)) and not repeats(point(one), point(other))
+
+
+def _is_close(one: str, other: str) -> bool:
+    a, b = rough_words(one), rough_words(other)
+    return len(a ^ b) <= len(a & b) + _SPARE_WORDS
+
+
+def _repeats(one: str, other: str) -> bool:
+    if max(len(one), len(other)) > _LONGEST_STATEMENT:
+        return same_words(one) == same_words(other)
+    return _is_close(one, other) and repeats(one, other)

@@ -108,12 +108,10 @@ question person style system server service app|application branch size length|w
 character|char queue job channel endpoint variable|var repo|repository|codebase machine url|address
 threshold location|venue choice policy
 """
-PREPOSITIONS = "in on at to for from by with under via through within into behind"
 AUXILIARIES = """
 am is are was were be been being has have had do does did will would shall should must can may might
 是 ist est
 """
-PAST = "was were had did ran went took wrote made got kept held built spent led grew began"
 LIGHT_VERBS = """
 use run go get make keep put set take give need want require allow permit enable let fine ok okay
 acceptable welcome mandatory store host serve listen target open happen hold held kept sit stay
@@ -123,22 +121,6 @@ land locate install turn apply become remain accept track save treat place stick
 taken post implement reach available receive inject mount pass look cut pull consume deliver select
 contact say give carry complete kick load show bind bound offer stand hit fire made
 perform occur take_place define specify ensure promise guarantee operate belong consist wear declare
-"""
-# Verbs that link a thing to its value almost as loosely, but that can also be what a fact is about.
-GENERAL_VERBS = """
-live start build write read load create generate produce process route persist back issue drive
-prefer like ask expire retain max deploy update compile encode author find operate power orchestrate
-"""
-# Other verbs, known so that the subject before them can be found.
-VERBS = """
-deploy ship expire last retain approve review retry own maintain lead live move join like love
-prefer pay cost drive eat drink speak know play support report start begin end close read write log
-cache time rotate fail block trigger meet study teach wake commute visit depend emit renew talk
-cause generate process validate render load smoke grew went bought met allergy learn
-publish sync refresh restart reset scale upgrade build compile encrypt sign collect charge
-earn rent sell sleep train swim fly depart arrive enforce display
-throw wrap prefix clear export import format lint indent sort squash rebase merge push
-mock fetch print update create delete ask
 """
 
 # Each is the denial of the word after its colon.
@@ -157,12 +139,6 @@ was_dropped|were_dropped|been_dropped|was_removed|were_removed|been_removed|obso
 CONTRASTS = "instead_of|rather_than|without|except|no_more"
 # What follows these is given up, as far as the `to`, `for` or `with` that brings its successor.
 CHANGES = "switch_from|move_from|migrate_from|change_from|upgrade_from|drop|ditch|replace"
-# Before a `to`, these only say that the value after it is a new one.
-UPDATES = """
-moved migrated switched changed upgraded downgraded updated bumped raised increased lowered reduced
-cut grown extended shortened pushed postponed rescheduled promoted renamed transferred converted
-relocated slipped delayed rose fell
-"""
 
 # One may like, know or visit many things, so a second object is no rival to the first.
 MANY = """
@@ -170,15 +146,8 @@ like know speak play support allergy visit eat drink learn tried bought went saw
 include contain add need emit depend integrate mentor contribute collect watch available block fan
 fluent afraid member interested familiar compatible friend subscribe tested
 """
-# A number after one of these names a thing, and after a measure it is a value.
+# A number after one of these names a thing, and is no value.
 LABELS = "fact item note memory issue ticket step rule entry task record case phase option"
-MEASURES = "port version timeout max min size length age ttl level count v"
-# Nouns that have one value at a time.
-ATTRIBUTES = """
-name codename default prefer primary own manager address title role theme colour branch region url
-prefix domain editor language framework tool provider format db plan style locale
-namespace policy strategy engine runner account type level method algorithm font mascot breed team
-"""
 
 NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
 TENS = {"fourteen": 14, "fifteen": 15, "sixteen": 16, "eighteen": 18, "twenty": 20, "thirty": 30}

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-
-from msgspec import Struct
+from typing import NamedTuple
 
 from troth.capture.compare import lexicon, rivals
 from troth.capture.compare.wording import NUMBERS, UNITS, fold_word, longest, meanings, stem, words
@@ -26,19 +25,42 @@ _ENDINGS = [("s", ""), ("es", ""), ("ies", "y"), ("ied", "y"), ("ed", "e"), ("ed
 _ENDINGS += [("ing", "e"), ("ing", "")]
 
 
-class Term(Struct, eq=False):
+SHAPES = ("lower", "upper", "name", "opening")
+# The pair model has a row for each class, so a change here needs it fitted again.
+_GRAMMAR = ("", "filler", "light", "auxiliary", "vague", "mark", "many")
+_FIGURES = ("number", "duration", "size", "share", "clock", "label")
+CLASSES: tuple[str, ...] = (
+    *_GRAMMAR,
+    *_FIGURES,
+    "denial",
+    "contrast",
+    "change",
+    "relation",
+    "scope",
+    "aspect",
+)
+CLASSES += ("name", "code", "product", "choice", "opposite")
+_MANY = frozenset(map(stem, lexicon.MANY.split()))
+_LABELS = frozenset(map(stem, lexicon.LABELS.split()))
+
+
+class Term(NamedTuple):
     word: str  # the first word of it, as written but in lower case
     meaning: str
     kind: str  # terms of one kind are rivals; a plain word has none
-    at: int = 0
-    subject: bool = False
-    denied: bool = False
-    clause: int = 0
-    acts: bool = False  # it is the main verb
-    verb: str = ""  # the meaning of the last verb before it
-    counts: str = ""  # for a number, the meaning of the noun beside it
-    several: bool = False  # it answers a question that can have several answers
-    after: str = ""  # the preposition since that verb, if any
+    shape: str
+
+    @property
+    def has_rivals(self) -> bool:
+        return self.kind not in _GRAMMAR
+
+    @property
+    def word_class(self) -> str:
+        if self.kind in rivals.NAMED or self.kind in rivals.PLAIN:
+            return "product" if self.kind in rivals.NAMED else "choice"
+        if self.kind in _GRAMMAR and not _MANY.isdisjoint((stem(self.word), self.meaning)):
+            return "many"
+        return "opposite" if "/" in self.kind else self.kind.partition(" ")[0]
 
 
 def _listed() -> Iterator[tuple[str, str, str]]:
@@ -57,7 +79,7 @@ def _listed() -> Iterator[tuple[str, str, str]]:
         **{f"aspect {n}": listing for n, listing in enumerate(lexicon.ASPECTS)},
         **{pair: pair.replace("/", " ") for pair in lexicon.OPPOSITES.split()},
     }
-    kinds |= {key.split()[0]: listing for key, listing in (rivals.PLAIN | rivals.NAMED).items()}
+    kinds |= rivals.PLAIN | rivals.NAMED
     for kind, listing in kinds.items():
         yield from ((spelling, meaning, kind) for spelling, meaning in meanings(listing))
     for entry in lexicon.DENIALS.split():
@@ -66,7 +88,7 @@ def _listed() -> Iterator[tuple[str, str, str]]:
 
 
 _LISTED = {spelling: (meaning, kind) for spelling, meaning, kind in _listed()}
-_KNOWN = {word for spelling in _LISTED for word in spelling.split("_")}
+KNOWN_WORDS = {word for spelling in _LISTED for word in spelling.split("_")}
 
 
 @lru_cache(maxsize=16384)
@@ -78,7 +100,7 @@ def _base(word: str) -> str:
         if word.endswith(ending):
             root = word.removesuffix(ending) + restored
             for form in (root, root[:-1]) if root[-1:] == root[-2:-1] else (root,):
-                if form in _KNOWN and len(form) > 1:
+                if form in KNOWN_WORDS and len(form) > 1:
                     return form
     return word
 
@@ -109,7 +131,9 @@ def terms_in(text: str) -> list[Term]:
         else:
             meaning, kind = sense or (word, _unknown_kind(written[at], first=not at))
         meaning = stem(meaning.lower()) if meaning.isalpha() else meaning
-        terms.append(Term(word, meaning, kind, len(terms)))
+        if kind == "number" and _is_label(terms):
+            kind = "label"
+        terms.append(Term(word, meaning, kind, _shape(written[at], first=not at)))
         at += size
     return terms
 
@@ -117,6 +141,18 @@ def terms_in(text: str) -> list[Term]:
 def is_listed(word: str) -> bool:
     """Whether this is a common word or a product, and so unlikely to name a person or a place."""
     return (word,) in _SENSES or (_base(word.lower()),) in _SENSES
+
+
+def _is_label(before: list[Term]) -> bool:
+    """`Ticket 2` names a thing, where `port 80` gives a value."""
+    nouns = [term.word for term in before[-2:] if term.word not in ("number", "#")]
+    return bool(nouns) and stem(nouns[-1]) in _LABELS
+
+
+def _shape(written: str, first: bool) -> str:
+    if written.isupper() and len(written) > 1:
+        return "upper"
+    return "lower" if not written[0].isupper() else "opening" if first else "name"
 
 
 def _counts_one(noun: str, terms: list[Term]) -> bool:
