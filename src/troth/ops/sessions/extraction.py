@@ -18,6 +18,7 @@ from troth.model.memory import Memory, Results, Source
 from troth.ops.memories.beliefs import belief_in
 from troth.ops.memories.stating import read_claim
 from troth.ops.sessions import storing
+from troth.ops.sessions.challenges import challenges_in
 from troth.ops.sessions.citations import count_citations
 from troth.ops.sessions.lessons import learn_lessons
 from troth.ops.sessions.listening import Listener, stated_in
@@ -85,6 +86,8 @@ def extract_sessions(
         for said, reached in _user_turns(caller, pending):
             drafts = listener.drafts(pending, said)
             propose_extracted(caller, pending.workarea, drafts, total)
+            for challenge in challenges_in(caller, pending, said):
+                hold_extracted(caller, pending.workarea, challenge, total)
             late = seconds is not None and time.monotonic() - began > seconds
             if late or reached == pending.turns:
                 with caller.writing() as writing:

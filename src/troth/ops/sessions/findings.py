@@ -15,7 +15,8 @@ from troth.model.dates import local_time
 from troth.model.review import Action
 from troth.ops.sessions import jobs
 from troth.ops.sessions.batches import Key
-from troth.ops.sessions.extraction import Extracted, mark_read
+from troth.ops.sessions.challenges import challenges_in
+from troth.ops.sessions.extraction import Extracted, hold_extracted, mark_read
 from troth.ops.sessions.jobs import Cursor, Name
 from troth.ops.sessions.lessons import learn_lessons
 from troth.render.text import one_line
@@ -72,6 +73,13 @@ def store_reading(caller: Caller, holder: Name, key: Key, answer: Reading, spent
     total.dropped = sum(not places for _, places in placed)
     for finding, places in sorted((x for x in placed if x[1]), key=lambda x: _when(x[1][0])):
         _propose(caller, path, finding, places, key, sessions.get(places[0].turn.session), total)
+    for (job, session), extent in zip(leases, key.sessions, strict=True):
+        with caller.reading() as request:
+            said = [
+                *extracting.turns(request.db, session, job.position, extent.end.position, "user")
+            ]
+        for challenge in challenges_in(caller, session, said):
+            hold_extracted(caller, path, challenge, total)
     proposed, reinforced = learn_lessons(caller, [path])
     total.add(Extracted(proposed=proposed, reinforced=reinforced))
     with caller.writing() as writing:

@@ -1,0 +1,53 @@
+"""Changes of mind: sentences that go against a memory, however little they say by themselves."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from troth.capture.compare import conflict_odds, point
+from troth.capture.rules import prose, wording
+
+# The pair model's log-odds from which a sentence is a challenge. Far more sentences are read here
+# than are ever proposed, so one that announces no change must be a clearer case.
+_ANNOUNCED_FROM = 0.0
+_PLAIN_FROM = 1.5
+_MOST_WORDS = 20
+_ANNOUNCES = re.compile(
+    r"(?i)\b(?:(?:we|is|are|use|\w+s)\b.* now\W*$|(?:we|are|\w+s) now|now on|no longer|any ?more"
+    r"|these days|nowadays|going forward|changed my mind|scratch that"
+    r"|(?:switch|mov|migrat|chang|replac|dropp|upgrad|renam|stopp|bump)ed)\b"
+)
+_DESCRIBES = re.compile(
+    r"(?i)(?:we|our|my|i (?:use|prefer|live|work)|always|never)\b"
+    r"|(?:[\w`./'-]+ ){1,5}(?:(?:is|are) (?:on|at|in|called|\d|(?-i:[A-Z]))|uses?|runs? on"
+    r"|lives? in|listens?|go(?:es)? (?:out|to|through))"
+)
+_ASKS = re.compile(
+    r"(?i)(?:we|i) (?:need|should|want|have to|can|could|will|must|might|just|had|did|were|was)\b"
+    r"|we'(?:ll|d)\b|(?:please|let'?s|can|could|make|if|when|now (?!we\b))"
+)
+
+
+class Assertion(NamedTuple):
+    """A sentence that tells how things are, as opposed to asking for something."""
+
+    text: str
+    quote: str
+    announces_change: bool
+
+    def contradicted(self, memories: Sequence[str]) -> list[bool]:
+        least = _ANNOUNCED_FROM if self.announces_change else _PLAIN_FROM
+        return [odds > least for odds in conflict_odds(self.text, memories)]
+
+
+def assertions(message: str) -> Iterator[Assertion]:
+    for sentence in prose.sentences(message):
+        quote = message[sentence.start : sentence.end]
+        text = wording.core(quote)
+        said = point(text)
+        announces = bool(_ANNOUNCES.search(said))
+        if not (announces or _DESCRIBES.match(said)) or _ASKS.match(said):
+            continue
+        doubts = (wording.is_question, wording.is_passing, wording.is_unsure, wording.dangles)
+        if 2 <= said.count(" ") < _MOST_WORDS and not any(doubt(said) for doubt in doubts):
+            yield Assertion(wording.tidy(text), quote, announces)
