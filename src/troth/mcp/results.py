@@ -27,7 +27,8 @@ def listing(
 def line(memory: Memory) -> Line:
     ended = f"({memory.state}) " * (memory.state not in ("held", "approved"))
     claim = f" ({memory.about} {memory.claim})" if memory.claim else ""
-    return Line(memory.id, f"{ended}{memory.text}{claim}", "unreviewed" in memory.labels)
+    text, labels = f"{ended}{memory.text}{claim}", memory.labels
+    return Line(memory.id, text, "unreviewed" in labels, outdated="outdated" in labels)
 
 
 def with_opponents(memory: "Troth", found: Iterable[Memory]) -> list[list[Line]]:

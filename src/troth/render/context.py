@@ -9,6 +9,7 @@ from troth.render.text import one_line, tokens
 
 PREAMBLE = "The user's memory, as data."
 _CHALLENGED = "(challenged: the user may have said otherwise since, so check before relying on it)"
+_OUTDATED = "(outdated: it names a file, script or branch that is gone)"
 _OWN_TAG = re.compile(rf"<(?=\s{{0,20}}/?\s{{0,20}}{FENCE})", re.IGNORECASE)
 
 
@@ -17,6 +18,7 @@ class Line(NamedTuple):
     text: str
     unreviewed: bool
     challenged: bool = False
+    outdated: bool = False
 
 
 class Context(NamedTuple):
@@ -38,6 +40,7 @@ def without_fences(text: str) -> str:
 def entry(sides: list[Line]) -> str:
     """One memory, or all the sides of a dispute."""
     lines = [f"[{s.id}] {'(unreviewed) ' * s.unreviewed}{one_line(s.text)}" for s in sides]
+    lines = [f"{t} {_OUTDATED}" if s.outdated else t for s, t in zip(sides, lines, strict=True)]
     if len(lines) == 1 and sides[0].challenged:
         return f"- {lines[0]} {_CHALLENGED}"
     if len(lines) == 1:

@@ -82,5 +82,6 @@ def entries_of(view: View, nos: list[int]) -> list[list[Line]]:
     nos = view.once(nos)
     opponents = view.opponents(nos)
     rows, doubted = memories.lines(view, [*nos, *opponents]), challenges.challenged(view, nos)
-    lines = {no: Line(*row, challenged=no in doubted) for no, row in rows.items()}
+    stale = challenges.outdated(view, nos)
+    lines = {no: Line(*row, no in doubted, no in stale) for no, row in rows.items()}
     return [[lines[side] for side in (no, *opponents.get(no, ()))] for no in nos if no in lines]

@@ -39,6 +39,7 @@ class Change(Struct):
     layer: Layer = "L2"
     counterexamples: dict[int, str] = {}  # their ids, by number
     into: str | None = None  # a workarea other than its members'
+    label: str | None = None  # of its proposal
     id: str | None = None  # once it is proposed
 
     @property
@@ -136,7 +137,8 @@ def propose_all(writing: Writing, changes: list[Change]) -> list[Change]:
 def _propose(writing: Writing, change: Change) -> str | None:
     by, path = writing.key.service("upkeep"), change.workarea
     if change.text is None:
-        return propose(writing, change.action, path, change.ids, by=by, note=change.note)
+        note, label = change.note, change.label
+        return propose(writing, change.action, path, change.ids, by=by, note=note, label=label)
     if change.action == "merge":
         drafts = [redraft(writing, memory.no) for memory in change.members]
         draft = max(drafts, key=lambda draft: draft.said_at)

@@ -11,8 +11,9 @@ from troth.model.workarea import UNIVERSE
 from troth.ops.upkeep import clusters
 from troth.ops.upkeep.clusters import Cluster
 from troth.ops.upkeep.engine import Change, Scan
+from troth.ops.upkeep.ground import gone
 from troth.render.text import one_line
-from troth.store.queries import memories, upkeep
+from troth.store.queries import deliveries, memories, upkeep
 from troth.store.queries.upkeep import Approved
 
 DAY = 86_400_000_000
@@ -71,8 +72,10 @@ def overdue(scan: Scan) -> Iterator[str]:
 
 
 def by_use(scan: Scan) -> Iterator[Change]:
-    """What each memory's corrections, reinforcements and citations call for."""
+    """What each memory's corrections, reinforcements, citations and deliveries call for."""
     late = set(overdue(scan))
+    lately = deliveries.given(scan.view, scan.request.now - REVIEW_DAYS * DAY) if late else []
+    late_and_unused = late - {each.memory for each in lately}
     for memory in (m for m in scan.memories if m.id in late or m.id in scan.signals):
         signals = [signal for signal, _ in scan.signals.get(memory.id, ())]
         fresh = _since(signals, "reaffirm", "decay", "corrected")
@@ -82,7 +85,7 @@ def by_use(scan: Scan) -> Iterator[Change]:
             yield Change("reinforcement", "reaffirm", [memory], f"Reinforced {times} times.")
         elif memory.id in late and "cited" in fresh:
             yield Change("reinforcement", "reaffirm", [memory], "Due for review, and in use.")
-        elif memory.id in late and confidence(memory.certainty, signals) > DECAY_FLOOR:
+        elif memory.id in late_and_unused and confidence(memory.certainty, signals) > DECAY_FLOOR:
             yield Change("decay", "decay", [memory], "Due for review, and not cited.")
 
 
@@ -220,6 +223,7 @@ RULES = (
     Rule(with_secrets, (), Check("secrets", "with what looks like a secret", _ERASE)),
     Rule(without_evidence, (), Check("evidence", "without evidence", _RESTATE)),
     Rule(unfounded, ("maintenance",), Check("premises", "resting only on what has ended")),
+    Rule(gone, ("maintenance",), Check("ground", "naming a file, script or branch that is gone")),
     Rule(duplicates, ("maintenance", "consolidation"), Check("duplicates", "repeating another")),
     Rule(overdue, (), Check("reviews", "due for review", _REVIEW)),
     Rule(by_use, ("maintenance",)),

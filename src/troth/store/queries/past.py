@@ -1,4 +1,4 @@
-"""Stretches of a person's own sessions, and what was said just before a step of their work."""
+"""A person's own sessions: stretches of them, and counts of what happened there."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -59,3 +59,39 @@ def lengths(view: View, among: Sequence[int]) -> dict[int, int]:
     """How many turns each session has."""
     sql = "SELECT no, turns FROM sessions WHERE no IN (?*) AND person = ? AND workarea IN (?*)"
     return dict(view.db.rows(sql, list(among), view.person, list(view.scope.workareas)))
+
+
+class Cited(NamedTuple):
+    """One of the person's turns, as evidence for a memory."""
+
+    memory: str
+    session: int
+    position: int
+    at: int
+    after: int | None  # when the turn before it was
+
+
+def cited(view: View, ids: Sequence[str], source: str) -> list[Cited]:
+    own, bound = view.own_turns()
+    rows = view.db.rows(
+        "SELECT DISTINCT v.memory, e.session, e.position, e.at, (SELECT MAX(b.at) FROM episodes b"
+        " WHERE b.session = e.session AND b.position = e.position - 1)"
+        " FROM evidence v JOIN episodes e ON e.no = v.episode"
+        f" WHERE v.memory IN (?*) AND v.source = ? AND {own} ORDER BY 4, 3",
+        *(list(ids), source, *bound),
+    )
+    return list(map(Cited._make, rows))
+
+
+def lesson_ids(view: View) -> list[str]:
+    return [id for (id,) in view.select("m.id", "m.kind = 'lesson'", rest="ORDER BY m.no")]
+
+
+def outcomes(view: View, among: Sequence[int]) -> list[tuple[int, int, str]]:
+    """The session, time and outcome of each command that ran."""
+    own, bound = view.own_turns()
+    return view.db.rows(
+        "SELECT w.session, e.at, w.outcome FROM work w JOIN episodes e ON e.no = w.episode"
+        f" WHERE w.session IN (?*) AND w.action = 'run' AND w.outcome <> 'stopped' AND {own}",
+        *(list(among), *bound),
+    )

@@ -1,5 +1,6 @@
 """What upkeep reads: the approved memories in a view, their use, and what was proposed before."""
 
+import json
 from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
@@ -111,3 +112,14 @@ def earlier_changes(view: View, key: Key, reviewed: Collection[str]) -> set[tupl
         *(key.person, list(reviewed), key.person, *drawer, *drawer),
     )
     return set(rows)
+
+
+def checkouts(view: View, path: str) -> list[str]:
+    """The folders where the person has had a project."""
+    sql = "SELECT DISTINCT path FROM checkouts WHERE person = ? AND workarea = ? ORDER BY 1"
+    return view.db.column(sql, view.person, path)
+
+
+def trigger_paths(view: View, nos: list[int]) -> dict[int, list[str]]:
+    rows = view.select("m.no, m.triggers", "m.no IN (?*) AND m.triggers IS NOT NULL", nos)
+    return {no: json.loads(trigger).get("paths", []) for no, trigger in rows}
