@@ -127,6 +127,8 @@ def discard_damaged(name: str) -> None:
 
 
 def fetch(name: str, *, download: bool) -> ModelFiles:
+    if problem := runtime_problem():
+        raise problem
     files = find(name)
     if files is None and download and (name in PINS or not os.path.isdir(os.path.expanduser(name))):
         discard_damaged(name)
@@ -134,6 +136,20 @@ def fetch(name: str, *, download: bool) -> ModelFiles:
     if files is None:
         raise missing(name)
     return files
+
+
+def runtime_problem() -> Unavailable | None:
+    """Troth is installed without the libraries that run models where they have no build."""
+    from importlib.util import find_spec
+
+    if not (absent := [name for name in ("onnxruntime", "tokenizers") if not find_spec(name)]):
+        return None
+    return Unavailable(
+        "model.no_runtime",
+        f"Search by meaning needs {' and '.join(absent)}, which this Python does not have.",
+        "Install Troth with its `semantic` extra if there is a build for this system, or with "
+        "Python 3.13 (not on musl). Then run `troth session-reindex`.",
+    )
 
 
 def missing(name: str) -> Unavailable:

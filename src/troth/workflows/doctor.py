@@ -90,6 +90,11 @@ def _store(home: Home) -> Iterator[Finding]:
     if os.path.dirname(home.signing_key_path) != home.path:
         yield from _exposed([home.signing_key_path])
 
+    from troth.search.models import runtime_problem
+
+    if problem := runtime_problem():
+        yield Finding("model", "warning", f"{problem.message} Search is by keyword.", problem.hint)
+        return
     embed = "Run `troth session-reindex`."
     yield from _models(index.model, available=index.model_available)
     if index.needs_reindex:
