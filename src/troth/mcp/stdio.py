@@ -43,7 +43,7 @@ class _Params(msgspec.Struct, rename="camel"):
     protocol_version: str | None = None
     capabilities: dict[str, Any] | None = None
     client_info: _Peer | None = None
-    meta: _Envelope = msgspec.field(default_factory=_Envelope, name="_meta")
+    envelope: _Envelope = msgspec.field(default_factory=_Envelope, name="_meta")
 
 
 class _Message(msgspec.Struct):
@@ -97,10 +97,10 @@ def _result(message: _Message, greeted: bool) -> dict[str, Any] | None:
             return None
         return {**_offer(), "protocolVersion": params.protocol_version, "serverInfo": _identity()}
     if greeted:
-        if params.meta.version is not None:
+        if params.envelope.version is not None:
             return None
         return {} if method == "ping" else _listed(method)
-    if params.meta.version != _STATELESS or params.meta.able is None:
+    if params.envelope.version != _STATELESS or params.envelope.able is None:
         return None
     is_discovery = method == "server/discover"
     result = {**_offer(), "supportedVersions": [_STATELESS]} if is_discovery else _listed(method)
