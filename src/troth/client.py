@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     import troth.ops.recall.handoff
     import troth.ops.recall.injection
     import troth.ops.recall.search
+    import troth.ops.recall.tool_calls
     import troth.ops.review.inbox
     import troth.ops.review.patches
     import troth.ops.sessions.batches
@@ -176,6 +177,8 @@ class Troth(Client):
 
     opening_context = troth.ops.recall.injection.opening_context
     prompt_context = troth.ops.recall.injection.prompt_context
+    before_call = troth.ops.recall.tool_calls.before_call
+    after_call = troth.ops.recall.tool_calls.after_call
 
     status = troth.ops.audit.status.status
     whoami = troth.ops.access.keys.whoami
@@ -239,6 +242,7 @@ class Plumbing(Client):
     propose_consolidation = troth.ops.upkeep.consolidation.propose_consolidation
     propose_edits = troth.ops.recall.folder_contents.propose_edits
     folder_contents = troth.ops.recall.folder_contents.folder_contents
+    triggers = troth.ops.recall.tool_calls.triggers
     log_delivery = troth.ops.recall.deliveries.log_delivery
     record_layouts = troth.ops.sessions.citations.record_layouts
 

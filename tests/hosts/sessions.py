@@ -36,6 +36,17 @@ def claude_says(cwd, *texts, session="s1", role="user"):
     )
 
 
+def claude_runs(cwd, session, *commands):
+    """Adds commands to a transcript, each with its error, or None if it succeeded."""
+    for command, error in commands:
+        id = os.urandom(8).hex()
+        call = {"type": "tool_use", "id": id, "name": "Bash", "input": {"command": command}}
+        result = {"type": "tool_result", "tool_use_id": id, "content": error or "done"}
+        claude_says(cwd, [call], session=session, role="assistant")
+        path = claude_says(cwd, [{**result, "is_error": bool(error)}], session=session)
+    return path
+
+
 def context(answer):
     return (answer or {}).get("hookSpecificOutput", {}).get("additionalContext", "")
 

@@ -7,7 +7,8 @@ import pytest
 from hosts.sessions import ASKS_FOR_PNPM, PNPM, append, claude_says, context, git
 
 from troth.hosts.health import examine
-from troth.hosts.state import Shown, failures, log_failure
+from troth.hosts.shown import Shown
+from troth.hosts.state import failures, log_failure
 from troth.model.errors import Invalid
 from troth.model.hosts import CLAUDE_EVENTS
 from troth.render.text import tokens

@@ -254,7 +254,7 @@ class World:
         asked = self.pick(memories)
         values = {
             **dict.fromkeys(("query", "prompt", "about", "goal", "topic"), "topic"),
-            **dict.fromkeys(("file", "error", "command"), "topic"),
+            **dict.fromkeys(("file", "error", "command", "cwd", "output"), "topic"),
             **{"id": asked.id, "claim": f"value={asked.mark}", "names": [], "text": True},
             **{"workarea": at, "limit": 1000, "mode": "keyword", "max_tokens": 10**6},
         }

@@ -6,7 +6,7 @@ import os
 from troth.capture import whose
 from troth.capture.corrections import likely_corrects
 from troth.capture.injected import FENCE
-from troth.hosts.state import Shown
+from troth.hosts.shown import Shown
 
 _MARK = "asked-to-propose"  # among the ids of what a session was shown
 _LINE = (

@@ -54,12 +54,20 @@ def _mcp(link: Link, table: str = "mcpServers") -> dict[Keys, Any]:
 
 def _hooks(link: Link, **more: object) -> dict[Keys, Any]:
     handler = {"command": shlex.join(link.hook()), **more}
-    return {("hooks", event): handler for event in HOSTS[link.host].events}
+    return {("hooks", event): handler | _matcher(link, event) for event in HOSTS[link.host].events}
+
+
+def _matcher(link: Link, event: str) -> dict[str, str]:
+    tools = HOSTS[link.host].tools or {}
+    return {"matcher": tools[event]} if event in tools else {}
 
 
 def _grouped_hooks(link: Link, timeout: int = _TIMEOUT) -> dict[Keys, Any]:
-    hooks = _hooks(link, type="command", timeout=timeout)
-    return {keys: {"hooks": [dict(handler)]} for keys, handler in hooks.items()}
+    handler = {"command": shlex.join(link.hook()), "type": "command", "timeout": timeout}
+    return {
+        ("hooks", event): {**_matcher(link, event), "hooks": [dict(handler)]}
+        for event in HOSTS[link.host].events
+    }
 
 
 def _asset(name: str, path: Path, **settings: object) -> Own:

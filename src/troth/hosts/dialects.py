@@ -1,51 +1,101 @@
-"""How hosts send a hook its event, and how they take its answer."""
+"""How hosts send a hook its event. Every tool call imports this, so it does without `typing`."""
 
-from typing import Any, NamedTuple
+import os
+from collections import namedtuple
 
 from troth.model.errors import Invalid
-from troth.model.hosts import Host
+
+# `resumed` says that the agent still has what it was shown before. `agent` is a subagent's id.
+# The rest is of a tool call: `paths` are as sent, and `failed` is whether it is known to have.
+Event = namedtuple(
+    "Event", "name session agent cwd prompt transcript resumed command paths edits output failed"
+)
+
+_EDITS = ("edit", "write", "patch", "replace", "create", "delete", "insert")
+_PATHS = ("file_path", "filePath", "notebook_path", "absolute_path", "target_file", "path")
+_PATCHED = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
+_OUTPUTS = ("stderr", "stdout", "output", "llmContent", "error", "message")
+_EDGE = 6000  # characters of an output that are kept from each end
 
 
-class Event(NamedTuple):
-    name: str
-    session: str
-    cwd: str
-    prompt: str
-    transcript: str
-    resumed: bool  # the agent still has what it was shown before
-
-
-def answer(host: Host, event: str, context: str, notice: str) -> dict[str, object]:
-    if host.answer == "flat":
-        return {"additional_context": context} if context else {}
-    said: dict[str, object] = {"systemMessage": notice} if notice else {}
-    if context:
-        said["hookSpecificOutput"] = {"hookEventName": event, "additionalContext": context}
-    return said
-
-
-def read_event(sent: Any) -> Event:
+def read_event(sent: object) -> Event:
     match sent:
-        case {"tool_info": dict(details)}:  # Windsurf
-            sent = {**sent, **details}
-        case {"workspace_roots": list(roots)}:  # Cursor, whose hooks do not run in the project
-            sent = {**sent, "cwd": sent.get("cwd") or next(iter(roots), "/")}
-
-    def text(*names: str) -> str:
-        values = map(sent.get, names) if isinstance(sent, dict) else ()
-        return next((value for value in values if value and isinstance(value, str)), "")
-
-    if not (name := text("hook_event_name", "agent_action_name")):
+        case {"tool_info": dict(details)} if isinstance(sent, dict):  # Windsurf
+            sent = {**sent, **details, "tool_input": details}
+        case {"workspace_roots": list(roots)} if isinstance(sent, dict):
+            # Cursor, whose hooks do not run in the project
+            sent = {"tool_input": sent, **sent, "cwd": sent.get("cwd") or next(iter(roots), "/")}
+    fields = sent if isinstance(sent, dict) else {}
+    if not (name := _text(fields, "hook_event_name", "agent_action_name")):
         raise Invalid(
             "hook.no_event",
             "The hook was sent no event.",
             "Send one JSON object with a hook_event_name on standard input.",
         )
+    tool = (_text(fields, "tool_name") or name).lower()
+    command, paths, is_patch = _call(None if tool.startswith("mcp") else fields.get("tool_input"))
     return Event(
         name,
-        text("session_id", "conversation_id", "trajectory_id"),
-        text("cwd"),
-        text("prompt").encode(errors="replace").decode(),  # JSON can hold half a character
-        text("transcript_path"),
-        text("source") == "resume",
+        _text(fields, "session_id", "conversation_id", "trajectory_id"),
+        _text(fields, "agent_id"),
+        _text(fields, "cwd"),
+        _text(fields, "prompt"),
+        _text(fields, "transcript_path"),
+        _text(fields, "source") == "resume",
+        command,
+        paths,
+        is_patch or any(word in tool for word in _EDITS),
+        *_result(fields),
     )
+
+
+def absolute(event: Event) -> tuple[str, list[str]]:
+    """The call's folder and files. A file behind a link is listed under both names."""
+    cwd = os.path.realpath(event.cwd.replace("\0", "") or ".")
+    given = [os.path.join(cwd, os.path.expanduser(p.replace("\0", ""))) for p in event.paths]
+    both = (name(path) for path in given for name in (os.path.normpath, os.path.realpath))
+    return cwd, list(dict.fromkeys(both))
+
+
+def _text(fields: dict[str, object], *names: str) -> str:
+    found = next((text for text in map(fields.get, names) if text and isinstance(text, str)), "")
+    return found.encode(errors="replace").decode()  # JSON can hold half a character
+
+
+def _call(given: object) -> tuple[str, list[str], bool]:
+    """The command that a tool is to run, the files that it is to use, and if it patches them."""
+    fields: dict[str, object] = given if isinstance(given, dict) else {"input": given}
+    command = _text(fields, "command", "cmd", "command_line")
+    if isinstance(words := fields.get("command"), list):
+        from shlex import join
+
+        command = join(map(str, words))
+    patch = command or _text(fields, "input", "patch", "patchText")
+    if "*** Begin Patch" in patch[:200]:
+        lines = (line for line in patch.splitlines() if line.startswith(_PATCHED))
+        script = "" if command.lstrip().startswith("***") else command
+        return script, [line.partition(": ")[2].strip() for line in lines], True
+    if path := _text(fields, *_PATHS):
+        return "", [path], False
+    folder = _text(fields, "workdir", "working_directory", "dir_path", "directory")
+    return (f"cd '{folder}'\n{command}" if command and folder else command), [], False
+
+
+def _result(fields: dict[str, object]) -> tuple[str, bool]:
+    """What a command printed, and whether its host says that it failed."""
+    given = fields.get("tool_response") or fields.get("tool_output") or fields.get("error")
+    if isinstance(given, str) and given.startswith('{"'):
+        from contextlib import suppress
+        from json import loads
+
+        with suppress(ValueError, RecursionError):
+            given = loads(given)
+    parts: dict[str, object] = given if isinstance(given, dict) else {"output": given}
+    output = "\n".join(filter(None, (_text(parts, name) for name in _OUTPUTS)))
+    if len(output) > 2 * _EDGE:
+        output = f"{output[:_EDGE]}\n{output[-_EDGE:]}"
+    failed = any(parts.get(name) for name in ("exit_code", "exitCode", "error"))
+    for line in (*output[:300].splitlines(), *output[-300:].splitlines()):
+        said, _, code = line.lower().replace(":", "").rpartition(" ")
+        failed |= said in ("exit code", "process exited with code") and code != "0"
+    return output, (failed or bool(fields.get("error"))) and not fields.get("is_interrupt")

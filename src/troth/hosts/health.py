@@ -41,6 +41,8 @@ def _connection(link: Link) -> Finding:
                 text = wiring.read(file.path)
                 if text is None or not file.holds(text):
                     message = f"Troth's part of {file.path} is missing or out of date."
+                    if text and _lacks_tool_hooks(link, text):
+                        message += " It has no hook for tool calls, so no rule is enforced."
                     return Finding(link.host, "error", message, again)
                 if isinstance(file, Settings) and file.hooks_off and file.stops_hooks(text):
                     switch = ".".join(map(str, file.hooks_off[0]))
@@ -54,6 +56,13 @@ def _connection(link: Link) -> Finding:
         message = f"{error.filename} cannot be used: {error.strerror}."
         return Finding(link.host, "error", message, again)
     return Finding(link.host, "ok", f"{HOSTS[link.host].title} reaches the memory as {link.key}.")
+
+
+def _lacks_tool_hooks(link: Link, text: str) -> bool:
+    """As in a connection that an older Troth made."""
+    events = HOSTS[link.host].events
+    hooked = {events[name] for name in events if f'"{name}"' in text}
+    return "stop" in hooked and "before" not in hooked and "before" in events.values()
 
 
 def _run(command: list[str], sent: dict[str, Any], fix: str) -> None:

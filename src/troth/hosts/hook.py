@@ -1,169 +1,117 @@
-"""`troth hook HOST`: answer one event. Whatever goes wrong, the host carries on."""
+"""`troth hook HOST`: answer one event. Whatever goes wrong, the host carries on.
+
+Most events are tool calls on which nothing bears. Those end here, without the store or its
+imports, and `answering.py` takes the rest.
+"""
 
 import json
 import os
-import re
 import sys
 import threading
-from contextlib import closing, suppress
+from contextlib import suppress
 
-from troth.capture import whose
-from troth.hosts import trouble
-from troth.hosts.dialects import Event, answer, read_event
-from troth.hosts.state import Shown, adopt_environment, log_failure
+from troth.hosts.dialects import Event, read_event
+from troth.hosts.sheets import Sheet
+from troth.hosts.shown import Shown
 from troth.model.errors import Invalid, TrothError, Unavailable
-from troth.model.hosts import Moment, speaking
-from troth.ops.recall import deliveries, injection
-from troth.render.text import tokens
-from troth.runtime.caller import Caller
-from troth.runtime.connecting import connect
-from troth.runtime.home import home_path
-from troth.runtime.operation import Client, Connection, Operation, P, R
 
-# In seconds. Capture stops at the first safe point after its share, and goes on at the next event.
-_PATIENCE = 0.4
-_CAPTURE_SHARE = 0.5
-TIME_LIMIT = 8
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from troth.hosts.answering import Answering
+    from troth.hosts.replies import Reply
+
+TIME_LIMIT = 8  # seconds
 
 
 def main(arguments: list[str]) -> int:
-    host, options = _parse(arguments)
-    home = home_path(options.get("--home") or None)
-    check = "--check" in arguments  # the doctor's: any event starts a session, and failures show
-
-    def report(error: TrothError) -> None:
-        if check:
-            print(json.dumps(error.as_json()), flush=True)
-        else:
-            log_failure(home, host, error)
-
-    unfinished: list[str] = []  # the arguments of `catching_up`, once a capture has begun
-
-    def give_up() -> None:
-        if unfinished:
-            from troth.runtime import background
-
-            with suppress(OSError):
-                background.start("troth.hosts.catching_up", *unfinished)
-                os._exit(0)
-        message = f"The hook was stopped after {TIME_LIMIT} seconds."
-        hint = "Run `troth ingest` to finish any capture."
-        report(Unavailable("hook.timed_out", message, hint))
-        os._exit(0)  # the store rolls back what was not committed
-
-    watchdog = threading.Timer(TIME_LIMIT, give_up)
+    hook = Hook(arguments)
+    watchdog = threading.Timer(TIME_LIMIT, hook.give_up)
     watchdog.start()
     try:
-        if not (host and all(options.values())):
-            message = "The hook names no host, or has an empty option."
-            raise Invalid("usage", message, "Run `troth connect` again.")
-        if not os.environ.get("TROTH_EXTRACTING"):
-            _respond(host, home, options.get("--workarea"), check, unfinished)
-    except TrothError as error:
-        report(error)
-    except Exception as error:  # noqa: BLE001 - only its type, since its message may quote the user
-        message = f"The hook failed with {type(error).__name__}."
-        report(Unavailable("hook.failed", message, "Run `troth verify`."))
+        reply = hook.answer(_read_input())
     finally:
         watchdog.cancel()
-    return 0
+    return _send(reply)
+
+
+class Hook:
+    def __init__(self, arguments: list[str]) -> None:
+        self.host, self._options = _parse(arguments)
+        given = self._options.get("--home") or os.environ.get("TROTH_HOME") or "~/.troth"
+        self.home = os.path.abspath(os.path.expanduser(given))
+        self.workarea = self._options.get("--workarea")
+        self.check = "--check" in arguments  # the doctor's: any event starts a session
+        self._answering: Answering | None = None
+
+    def answer(self, sent: object) -> "Reply | None":
+        try:
+            if not (self.host and all(self._options.values())):
+                message = "The hook names no host, or has an empty option."
+                raise Invalid("usage", message, "Run `troth connect` again.")
+            if os.environ.get("TROTH_EXTRACTING"):
+                return None
+            return self._answer(read_event(sent))
+        except TrothError as error:
+            return self._failed(error)
+        except Exception as error:  # noqa: BLE001 - only its type: its message may quote the user
+            message = f"The hook failed with {type(error).__name__}."
+            return self._failed(Unavailable("hook.failed", message, "Run `troth verify`."))
+
+    def _answer(self, event: Event) -> "Reply | None":
+        shown = Shown(self.home, self.host, event.session, event.agent)
+        sheet = Sheet(self.home, self.host, self.workarea, event.cwd)
+        is_current = not self.check and sheet.load() and sheet.is_current()
+        if is_current and sheet.passes_over(event, set(shown.read())):
+            return None
+        from troth.hosts.answering import Answering
+
+        self._answering = Answering(self.home, self.host, self.workarea, event, shown, sheet)
+        return self._answering.reply(check=self.check, sheet_is_current=is_current)
+
+    def _failed(self, error: TrothError) -> "Reply | None":
+        from troth.hosts.replies import Reply
+        from troth.hosts.state import log_failure
+
+        if self.check:
+            return Reply(json.dumps(error.as_json()))
+        log_failure(self.home, self.host, error)
+        return self._answering.without_the_store(error) if self._answering else None
+
+    def give_up(self) -> None:
+        if self._answering and self._answering.finish_in_background():
+            os._exit(0)
+        message = f"The hook was stopped after {TIME_LIMIT} seconds."
+        error = Unavailable("hook.timed_out", message, "Run `troth ingest` to finish any capture.")
+        os._exit(_send(self._failed(error)))  # the store rolls back what was not committed
 
 
 def _parse(arguments: list[str]) -> tuple[str, dict[str, str]]:
     host, options, rest = "", {}, iter(arguments)
     for argument in rest:
         name, joined, value = argument.partition("=")
+        is_name = argument[:1].isalpha() and argument.replace("-", "").isalnum()
         if name in ("--home", "--workarea"):
             options[name] = value if joined else next(rest, "")
-        elif not host and re.fullmatch("[a-z][a-z0-9-]{0,39}", argument.lower()):
+        elif not host and is_name and argument.isascii() and len(argument) <= 40:
             host = argument.lower()
     return host, options
 
 
-def _respond(
-    host: str, home: str, workarea: str | None, check: bool, unfinished: list[str]
-) -> None:
-    event, spoken = read_event(_read_input()), speaking(host)
-    adopt_environment(home, host)
-    shown = Shown(home, host, event.session)
-    moment = "start" if check else spoken.events.get(event.name)
-    if moment == "compact" or (moment == "start" and not event.resumed):
-        shown.forget()
-
-    def open_store(create: bool) -> "closing[Connection]":
-        return closing(
-            connect(
-                home,
-                agent=host,
-                workarea=workarea,
-                cwd=event.cwd,
-                create=create,
-                patience=_PATIENCE,
-            )
-        )
-
-    if moment in ("start", "prompt"):
-        try:
-            with open_store(create=False) as connection:
-                context, notice = _recall(connection, moment, event, shown)
-                if moment == "start" and isinstance(connection, Caller):
-                    notice = trouble.of_writing(connection.home) or notice
-        except TrothError as error:
-            if check or moment != "start" or not (notice := trouble.of_failure(error)):
-                raise
-            log_failure(home, host, error)
-            context = ""
-        if said := answer(spoken, event.name, context, notice):
-            print(json.dumps(said), flush=True)  # ASCII, so right in any code page
-    elif moment and os.path.exists(transcript := os.path.expanduser(event.transcript)):
-        shown.prune()
-        transcript = os.path.abspath(transcript)
-        unfinished += [home, host, workarea or "", event.cwd, transcript]
-        with open_store(create=True) as connection:
-            capture(Client(connection, home), transcript, seconds=_CAPTURE_SHARE)
-
-
 def _read_input() -> object:
-    with suppress(ValueError, RecursionError):
+    with suppress(ValueError, RecursionError, OSError, AttributeError):  # the last: no input at all
         if not sys.stdin.isatty():
-            return json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
+            return json.loads(
+                sys.stdin.buffer.read().removeprefix(b"\xef\xbb\xbf").decode(errors="replace")
+            )
     return None
 
 
-def _recall(connection: Connection, moment: Moment, event: Event, shown: Shown) -> tuple[str, str]:
-    """The text for the agent, and the notice for the person."""
-    waiting = 0
-    if moment == "start":
-        context, waiting = _call(connection, injection.opening_context, shown=shown.read())
-    else:
-        asked = whose.request(event.prompt)
-        context = _call(connection, injection.prompt_context, asked, shown=shown.read())
-    shown.add(context.ids)
-    if context.text and event.name != "check":
-        with suppress(TrothError):  # the agent is served even if the store cannot be written
-            at: deliveries.GivenAt = "start" if moment == "start" else "prompt"
-            size = tokens(context.text)
-            _call(connection, deliveries.log_delivery, event.session, at, context.sizes, size)
-    proposals = "1 proposal is" if waiting == 1 else f"{waiting:,} proposals are"
-    return context.text, f"Troth: {proposals} waiting for you in `troth inbox`." * bool(waiting)
-
-
-def _call(
-    connection: Connection, operation: Operation[P, R], /, *args: P.args, **kwargs: P.kwargs
-) -> R:
-    """Skip checking the arguments where that is possible: it imports more than a hook can."""
-    if isinstance(connection, Caller):
-        return operation(connection, *args, **kwargs)
-    return connection.call(operation, *args, **kwargs)
-
-
-def capture(client: Client, transcript: str, *, seconds: float | None) -> None:
-    from troth.ops.sessions.extraction import extract_sessions
-    from troth.workflows.syncing import sync_sessions
-
-    try:
-        sync_sessions(client, transcript, seconds=seconds)
-    except Invalid as error:
-        if error.code != "transcript.no_turns":  # a session that has only just begun
-            raise
-    client.connection.call(extract_sessions, session=transcript, seconds=seconds)
+def _send(reply: "Reply | None") -> int:
+    """Returns the exit status."""
+    if reply and reply.output:
+        with suppress(OSError):
+            print(reply.output, flush=True)
+    if reply and reply.refusal:
+        os.write(2, f"{reply.refusal}\n".encode())
+        return 2
+    return 0

@@ -5,11 +5,9 @@ import os
 import time
 from contextlib import suppress
 from typing import NamedTuple, TextIO
-from zlib import crc32
 
 from troth.model.errors import Invalid, TrothError
 
-_KEEP_SHOWN = 30 * 86400  # seconds: as long as hosts keep a session to resume
 _LOG_BYTES = 32_000
 
 
@@ -19,42 +17,6 @@ class Failure(NamedTuple):
     code: str
     message: str
     hint: str
-
-
-class Shown:
-    """The memories that one session's agent has been given."""
-
-    def __init__(self, home: str, host: str, session: str) -> None:
-        self._home = home
-        self._folder = os.path.join(home, "shown")
-        name = f"{host}-{crc32(ascii(session).encode())}"  # so that erasing it leaves no name here
-        self._path = os.path.join(self._folder, name) if session else ""
-
-    def read(self) -> list[str]:
-        try:
-            with open(self._path, encoding="utf-8", errors="replace") as file:
-                return file.read().split()
-        except OSError:
-            return []
-
-    def add(self, ids: list[str]) -> None:
-        if ids and self._path:
-            with suppress(OSError):  # a repeat is better than nothing
-                for folder in (self._home, self._folder):
-                    os.makedirs(folder, 0o700, exist_ok=True)
-                with _append(self._path) as file:
-                    file.write("".join(f"{id}\n" for id in ids))
-
-    def forget(self) -> None:
-        with suppress(OSError):
-            os.unlink(self._path)
-
-    def prune(self) -> None:
-        oldest = time.time() - _KEEP_SHOWN
-        with suppress(OSError), os.scandir(self._folder) as entries:
-            for entry in entries:
-                if entry.stat().st_mtime < oldest:
-                    os.unlink(entry)
 
 
 def environment_path(home: str, host: str) -> str:

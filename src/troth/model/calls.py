@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Protocol, TypeVar
 
+# How a hook's refusal of a call begins. Such a call never ran, so it is no failure to learn from.
+STOPPED_BY_TROTH = "Troth stopped this call."
+
 _PATH = re.compile(
     r"(?m)^(?:file_?[pP]ath|notebook_path|absolute_path|target_?[fF]ile|path): (.+)$"
     r"|^(?:\w+: )?\*\*\* (?:Add|Update|Delete) File: (.+)$"

@@ -7,13 +7,20 @@ are set, and that exists if it is written out in full. `capture/places.py` looks
 
 from typing import Literal, NamedTuple
 
-Moment = Literal["start", "prompt", "stop", "compact", "end"]
+# `before` and `after` are around a tool call, and `failure` is after one that the host saw fail.
+Moment = Literal[
+    "start", "subagent", "prompt", "before", "after", "failure", "stop", "compact", "end"
+]
 
 # Codex uses these names too, and so do Troth's own extensions. Cursor also runs Claude Code's
 # hooks, but under its own names for the events, so they do not fire twice.
 CLAUDE_EVENTS: dict[str, Moment] = {
     "SessionStart": "start",
+    "SubagentStart": "subagent",
     "UserPromptSubmit": "prompt",
+    "PreToolUse": "before",
+    "PostToolUse": "after",
+    "PostToolUseFailure": "failure",
     "Stop": "stop",
     "PreCompact": "compact",
     "SessionEnd": "end",
@@ -28,7 +35,10 @@ class Host(NamedTuple):
     wiring: str  # a function of `hosts/catalogue.py`, which lists the files that connect it
     shell_marks: tuple[str, ...]  # variables that it sets in its agent's shell
     events: dict[str, Moment] = CLAUDE_EVENTS  # of its hooks
-    answer: Literal["nested", "flat"] = "nested"  # how a hook hands it text
+    tools: dict[str, str] | None = None  # by event, a pattern for the tools that it is wanted for
+    answer: Literal["nested", "gemini", "flat", "status"] = "nested"  # see `hosts/replies.py`
+    tells: Literal["before", "after", "never"] = "before"  # when it takes text about a tool call
+    asks_at: tuple[str, ...] = ("PreToolUse",)  # the events at which it can ask its person
     json_folder: str | None = None  # where `.json` files are transcripts, and not settings
     templates: tuple[str, ...] = ()  # prompts that it expands, and records as if they were typed
     spellings: tuple[str, ...] = ()
@@ -65,6 +75,11 @@ HOSTS = {
         reader="claude_code",
         wiring="claude_code",
         shell_marks=("CLAUDECODE",),
+        tools={
+            "PreToolUse": "Bash|PowerShell|Read|Edit|MultiEdit|Write|NotebookEdit",
+            "PostToolUse": "Bash",  # a pipe can hide a failure
+            "PostToolUseFailure": "Bash|PowerShell",
+        },
         spellings=("claude",),
     ),
     "codex": Host(
@@ -74,6 +89,9 @@ HOSTS = {
         reader="codex",
         wiring="codex",
         shell_marks=("CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"),
+        events={name: at for name, at in CLAUDE_EVENTS.items() if at != "failure"},
+        tools={"PreToolUse": "Bash|apply_patch", "PostToolUse": "Bash"},
+        asks_at=(),  # it runs a call that a hook answers with `ask`
         templates=("{folder}/prompts",),
         next_step="Start Codex and trust the new hooks in /hooks: until then it skips them.",
     ),
@@ -87,10 +105,18 @@ HOSTS = {
         events={
             "SessionStart": "start",
             "BeforeAgent": "prompt",
+            "BeforeTool": "before",
+            "AfterTool": "after",
             "AfterAgent": "stop",
             "PreCompress": "compact",
             "SessionEnd": "end",
         },
+        tools=dict.fromkeys(
+            ("BeforeTool", "AfterTool"), "^(run_shell_command|read_file|write_file|replace)$"
+        ),
+        answer="gemini",
+        tells="after",
+        asks_at=("BeforeTool",),
         json_folder="chats",
         templates=("{folder}/commands", "{project}/.gemini/commands"),
         spellings=("gemini-cli",),
@@ -104,11 +130,17 @@ HOSTS = {
         shell_marks=("CURSOR_AGENT",),
         events={
             "sessionStart": "start",
+            "beforeShellExecution": "before",
+            "preToolUse": "before",
+            "postToolUse": "after",
             "stop": "stop",
             "preCompact": "compact",
             "sessionEnd": "end",
         },
+        tools={"preToolUse": "Read|Write|Delete", "postToolUse": "Shell|Read|Write"},
         answer="flat",
+        tells="after",
+        asks_at=("beforeShellExecution",),
         next_step="Restart Cursor.",
     ),
     "opencode": Host(
@@ -157,7 +189,13 @@ HOSTS = {
         reader="windsurf",
         wiring="windsurf",
         shell_marks=("WINDSURF_CASCADE_TERMINAL", "WINDSURF_CASCADE_TERMINAL_ID"),
-        events={"post_cascade_response_with_transcript": "stop"},
+        events={
+            **dict.fromkeys(("pre_run_command", "pre_read_code", "pre_write_code"), "before"),
+            "post_cascade_response_with_transcript": "stop",
+        },
+        answer="status",
+        tells="never",
+        asks_at=(),
         next_step="Restart Windsurf.",
     ),
     "agent-zero": Host(

@@ -1,10 +1,11 @@
 """The text that a hook puts before an agent: fenced as data, in whole entries, within a budget."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from troth.capture.injected import FENCE
+from troth.render.history import HEADING
 from troth.render.text import one_line, tokens
 
 PREAMBLE = "The user's memory, as data."
@@ -26,6 +27,7 @@ class Context(NamedTuple):
     ids: list[str]
     omitted: int
     sizes: dict[str, int]  # the tokens of each memory, by id
+    marks: Sequence[str] = ()  # what else to send back as `shown`, beside the ids
 
 
 def fence(body: str, preamble: str = PREAMBLE) -> str:
@@ -46,6 +48,17 @@ def entry(sides: list[Line]) -> str:
     if len(lines) == 1:
         return f"- {lines[0]}"
     return "\n  - ".join(["- DISPUTED, ask the user before relying on either:", *lines])
+
+
+def with_history(context: Context, lines: list[str], marks: list[str]) -> Context:
+    """The same text, with lines about earlier sessions at the end of its fence."""
+    if not lines:
+        return context._replace(marks=marks)
+    body, closing = without_fences("\n".join(lines)), f"</{FENCE}>"
+    if not context.text:
+        return context._replace(text=fence(body, HEADING), marks=marks)
+    text = f"{context.text.removesuffix(closing)}{HEADING}\n{body}\n{closing}"
+    return context._replace(text=text, marks=marks)
 
 
 def fit(

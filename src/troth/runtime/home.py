@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from troth.model.access import OWNER
 from troth.model.errors import Invalid, Unavailable
 from troth.model.workarea import root_of
+from troth.runtime.head_note import note_head
 from troth.runtime.place import storable
 from troth.store import schema
 from troth.store.database import Backend, Database
@@ -91,6 +92,11 @@ class Home:
 
         return Index(self.backend, self.setting("TROTH_MODEL"))
 
+    @cached_property
+    def notes_its_head(self) -> bool:
+        """Whether every change to the store is made through this folder, so hooks can see it."""
+        return not self.setting("TROTH_DATABASE_URL")
+
     @property
     def register_path(self) -> str:
         return os.path.join(self.path, REGISTER)
@@ -135,6 +141,8 @@ class Home:
                 yield journal
                 if journal.finish():
                     index.follow(db)
+                    if self.notes_its_head:
+                        note_head(self.path, head.read(db).hash)
             finally:
                 self._active.journal = None
         for work in waiting:

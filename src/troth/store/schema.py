@@ -62,6 +62,7 @@ CREATE TABLE episodes (
     kind TEXT, call BIGINT, utc_offset BIGINT, unchecked BIGINT NOT NULL);
 CREATE INDEX episodes_by_session ON episodes (session, position);
 CREATE INDEX episodes_by_fingerprint ON episodes (fingerprint);
+CREATE INDEX episodes_by_user ON episodes (session, position) WHERE role = 'user';
 CREATE INDEX episodes_by_change ON episodes (changed);
 CREATE TABLE work (
     episode BIGINT NOT NULL, part BIGINT NOT NULL, session BIGINT NOT NULL, action TEXT NOT NULL,
@@ -81,6 +82,7 @@ CREATE INDEX memories_by_shelf ON memories (shelf, no, layer, holds_from, holds_
 CREATE INDEX memories_by_claim ON memories (about, token) WHERE about IS NOT NULL;
 CREATE INDEX memories_by_token ON memories (token) WHERE token IS NOT NULL;
 CREATE INDEX memories_by_fingerprint ON memories (fingerprint);
+CREATE INDEX memories_with_triggers ON memories (no) WHERE triggers IS NOT NULL;
 CREATE INDEX memories_by_change ON memories (changed);
 CREATE TABLE standings (
     memory BIGINT NOT NULL, shelf BIGINT NOT NULL, since BIGINT NOT NULL, until BIGINT NOT NULL,

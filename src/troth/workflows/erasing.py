@@ -6,6 +6,7 @@ from contextlib import closing
 from troth.model.errors import TrothError
 from troth.ops.erasure.erasing import Receipt, erase_stored, purge_store
 from troth.runtime.caller import Caller, Standpoint
+from troth.runtime.head_note import drop_sheets
 from troth.runtime.home import Home
 from troth.runtime.operation import Client
 from troth.runtime.unfinished import clean_up, is_abandoned
@@ -39,6 +40,7 @@ def erase(
             everywhere=everywhere,
             workarea=workarea,
         )
+        drop_sheets(client.home)  # a server has cleared only its own home
         purged = _purge_folders(client, failures)
     receipt.folders = [*purged]
     receipt.unfinished += failures

@@ -45,7 +45,8 @@ for (const step of JSON.parse(readFileSync(0, "utf8"))) {
     sessionManager.appendMessage({ role: "user", content: step.said, timestamp });
     sessionManager.appendMessage({ role: "assistant", content: [], timestamp });
   } else if (step.event) {
-    seen.result = (await handlers.get(step.event)[0](step, ctx))?.message?.content ?? null;
+    const answer = await handlers.get(step.event)[0](step, ctx);
+    seen.result = answer?.message?.content ?? answer ?? null;
   } else {
     seen.result = { commands: [...commands.keys()], tools: [...tools.keys()] };
   }

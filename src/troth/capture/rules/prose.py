@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterator
-
-from msgspec import Struct
+from typing import NamedTuple
 
 from troth.search.text import SENTENCE_END
 
@@ -50,7 +49,7 @@ _END = re.compile(rf"(?<! )(?:{SENTENCE_END})")  # the dot of "git add ." ends n
 _QUOTED = re.compile(r"`[^`]{1,200}`|\"[^\"]{1,500}\"|“[^“”]{1,500}”")
 
 
-class Sentence(Struct, frozen=True):
+class Sentence(NamedTuple):
     """A span of the message. An item of a list also has the line that introduces the list."""
 
     start: int
@@ -83,6 +82,20 @@ def sentences(message: str) -> Iterator[Sentence]:
                     yield Sentence(start + first, start + last, heading if bullet else "")
                 if not bullet:
                     heading = text[-LONGEST_SENTENCE:]
+
+
+def typed_opening(message: str) -> list[str]:
+    """The sentences of the first line, as far as they are surely their author's own.
+
+    Hooks quote these without review, so anything that may be pasted or quoted ends them.
+    """
+    first, *rest = message.strip().splitlines() or [""]
+    stands_apart = not rest or not rest[0].strip() or first.rstrip().endswith((":", "?"))
+    is_short = len(message) <= LONGEST_SENTENCE and len(rest) <= 1
+    if len(first) > LONGEST_SENTENCE or not (is_short or stands_apart) or _MACHINE.match(first):
+        return []
+    lead = re.split(r":(?:\s|$)|```|[\"“][^\"”]{40}|`[^` ]* [^`]{40}", first, maxsplit=1)[0]
+    return [lead[each.start : each.end].strip() for each in sentences(lead)]
 
 
 def _prose_lines(message: str) -> list[tuple[int, str]]:

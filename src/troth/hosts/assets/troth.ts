@@ -19,6 +19,15 @@ interface Request {
   options: string[];
 }
 
+interface Answer {
+  additionalContext?: string;
+  permissionDecision?: "ask" | "deny";
+  permissionDecisionReason?: string;
+}
+
+const WATCHED = ["bash", "powershell", "read", "edit", "write"];
+const NO_CONSENT = "Troth stopped this call. The user's consent is needed, and was not given.";
+
 const settings: { hook: string[]; mcp: string[]; ok: string[]; tools: Tool[] } =
   JSON.parse("SETTINGS");
 
@@ -41,7 +50,7 @@ function isSubagent(ctx: ExtensionContext) {
   return (ctx as { agent?: { kind?: string } }).agent?.kind === "sub";
 }
 
-async function hook(ctx: ExtensionContext, name: string, more = {}) {
+async function send(ctx: ExtensionContext, name: string, more = {}) {
   const event = {
     hook_event_name: name,
     session_id: ctx.sessionManager.getSessionId(),
@@ -53,7 +62,11 @@ async function hook(ctx: ExtensionContext, name: string, more = {}) {
   if (answer.systemMessage && ctx.hasUI && !isSubagent(ctx)) {
     ctx.ui.notify(answer.systemMessage.replace("troth inbox", "/ok inbox"), "info");
   }
-  return (answer.hookSpecificOutput?.additionalContext ?? "") as string;
+  return (answer.hookSpecificOutput ?? {}) as Answer;
+}
+
+async function hook(ctx: ExtensionContext, name: string, more = {}) {
+  return (await send(ctx, name, more)).additionalContext ?? "";
 }
 
 async function ok(line: string, ctx: ExtensionContext) {
@@ -115,6 +128,33 @@ export default function troth(pi: ExtensionAPI) {
     briefed = session;
     const content = `${brief}\n${await hook(ctx, "UserPromptSubmit", { prompt })}`.trim();
     return content ? { message: { customType: "troth", content, display: false } } : undefined;
+  });
+
+  // Text cannot be added before a call, so it waits for the result.
+  const waiting = new Map<string, string>();
+  pi.on("tool_call", async ({ toolCallId, toolName, input }, ctx) => {
+    if (!WATCHED.includes(toolName)) return undefined;
+    const answer = await send(ctx, "PreToolUse", { tool_name: toolName, tool_input: input });
+    const { additionalContext = "", permissionDecisionReason: reason = "" } = answer;
+    if (answer.permissionDecision === "deny") return { block: true, reason };
+    if (answer.permissionDecision === "ask") {
+      const agreed = ctx.hasUI && (await ctx.ui.confirm(reason, JSON.stringify(input)));
+      if (!agreed) return { block: true, reason: `${NO_CONSENT}\n${additionalContext}` };
+    }
+    if (additionalContext) waiting.set(toolCallId, additionalContext);
+    return undefined;
+  });
+
+  pi.on("tool_result", async ({ toolCallId, toolName, input, content, isError }, ctx) => {
+    let text = waiting.get(toolCallId) ?? "";
+    waiting.delete(toolCallId);
+    if (WATCHED.includes(toolName) && "command" in input) {
+      const output = content.map((part) => (part.type === "text" ? part.text : "")).join("\n");
+      const call = { tool_name: toolName, tool_input: input };
+      const result = { output, exit_code: isError ? 1 : 0 };
+      text = `${text}\n${await hook(ctx, "PostToolUse", { ...call, tool_response: result })}`.trim();
+    }
+    return text ? { content: [...content, { type: "text" as const, text }] } : undefined;
   });
 
   const capture = (name: string) => async (_event: unknown, ctx: ExtensionContext) => {

@@ -17,6 +17,7 @@ from troth.ops.erasure.choice import Choice, Target, require_person
 from troth.ops.erasure.texts import Cuts
 from troth.runtime import backups
 from troth.runtime.caller import Caller
+from troth.runtime.head_note import drop_sheets
 from troth.runtime.home import Home
 from troth.runtime.operation import operation
 from troth.runtime.unfinished import clean_up
@@ -136,6 +137,7 @@ def _erase(writing: Writing, target: Target) -> Receipt:
 def _remove_copies(home: Home) -> list[str]:
     """Returns why any is still left."""
     unfinished = []
+    drop_sheets(home.path)
     try:
         home.backend.purge()
     except TrothError as error:

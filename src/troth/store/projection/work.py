@@ -85,6 +85,8 @@ def _subjects(call: calls.Call) -> tuple[str, tuple[str, ...]]:
 def _outcome(result: _Step | None, output: str | None) -> tuple[str, Error | None]:
     if result is None:
         return "ok", None
+    if calls.STOPPED_BY_TROTH in (output or "")[:200]:
+        return "stopped", None
     if result.kind == "result":
         hidden = hidden_error(output) if output else None
         return ("failed", hidden) if hidden else ("ok", None)

@@ -1,0 +1,232 @@
+"""What a hook does at each moment of a session, once it knows that it needs the store."""
+
+import os
+import time
+from contextlib import closing, suppress
+
+from troth.capture import whose
+from troth.hosts import trouble
+from troth.hosts.dialects import Event, absolute
+from troth.hosts.replies import Reply, stopping, telling
+from troth.hosts.sheets import Sheet
+from troth.hosts.shown import KEPT_FOR, Shown
+from troth.hosts.state import adopt_environment
+from troth.model.cues import EFFECTS
+from troth.model.errors import Invalid, TrothError
+from troth.model.hosts import Moment, speaking
+from troth.ops.recall import deliveries, injection, tool_calls
+from troth.ops.recall.tool_calls import Advice
+from troth.render.context import Context
+from troth.render.text import tokens
+from troth.runtime.caller import Caller
+from troth.runtime.connecting import connect
+from troth.runtime.head_note import drop_sheets
+from troth.runtime.operation import Client, Connection, Operation, P, R
+
+# In seconds. Capture stops at the first safe point after its share, and goes on at the next event.
+_PATIENCE = 0.4
+_CAPTURE_SHARE = 0.5
+_WARNED = "unchecked"  # the mark of a session whose person knows that rules are not being checked
+
+
+class Answering:
+    def __init__(
+        self, home: str, host: str, workarea: str | None, event: Event, shown: Shown, sheet: Sheet
+    ) -> None:
+        self.home, self.host, self.workarea, self.event = home, host, workarea, event
+        self.shown, self.sheet = shown, sheet
+        self.spoken = speaking(host)
+        self.moment = self.spoken.events.get(event.name)
+        self._capturing = ""  # the transcript, once that has begun
+        self._logs = True
+
+    def reply(self, *, check: bool, sheet_is_current: bool) -> Reply:
+        adopt_environment(self.home, self.host)
+        if check:
+            self.moment, self._logs = "start", False
+        moment, event = self.moment, self.event
+        if moment == "compact" or (moment == "start" and not event.resumed):
+            self.shown.forget()
+        transcript = os.path.expanduser(event.transcript)
+        captures = moment in ("stop", "compact", "end")
+        if moment is None or (captures and not os.path.exists(transcript)):
+            return Reply()
+        with closing(self._connect(create=captures)) as self.connection:
+            # A session starts with a new sheet, in case the store was restored from a backup.
+            renews = moment == "start" or not (sheet_is_current or moment == "prompt")
+            if renews and not (captures or check):
+                self._renew_sheet()
+            match moment:
+                case "start" | "subagent":
+                    return self._open(moment)
+                case "prompt":
+                    return self._prompt()
+                case "before":
+                    return self._before()
+                case "after" | "failure":
+                    return self._after()
+            self._capture(os.path.abspath(transcript))
+            self._renew_sheet()
+            return Reply()
+
+    def without_the_store(self, error: TrothError) -> Reply:
+        """A rule holds as it was last read, and the person hears once that it may be old."""
+        if self.moment == "start":
+            return telling(self.spoken, self.event.name, "", trouble.of_failure(error))
+        if self.moment != "before":
+            return Reply()
+        had, known = self.shown.read(), self.sheet.load()
+        cause = f"Troth cannot read its memory. {error.message} {error.hint}"
+        found = self.sheet.bearing(self.event, had) if known else []
+        if found and found[0].effect in ("ask", "deny"):
+            reason = f"This call falls under the rule {found[0].id}, as last read. {cause}"
+            return stopping(self.spoken, self.event.name, found[0].effect, reason, reason)
+        if _WARNED in had or (error.code == "store.missing" and not known):
+            return Reply()
+        self.shown.add([_WARNED])
+        effect = "Only the rules that it last read hold." if known else "No rule is enforced."
+        return telling(self.spoken, self.event.name, "", f"{cause} {effect}")
+
+    def finish_in_background(self) -> bool:
+        """Whether a capture had begun, and another process has taken it over."""
+        if self._capturing:
+            from troth.runtime import background
+
+            arguments = self.home, self.host, self.workarea or "", self.event.cwd, self._capturing
+            with suppress(OSError):
+                background.start("troth.hosts.catching_up", *arguments)
+                return True
+        return False
+
+    def _connect(self, *, create: bool) -> Connection:
+        return connect(
+            self.home,
+            agent=self.host,
+            workarea=self.workarea,
+            cwd=self.event.cwd,
+            create=create,
+            patience=_PATIENCE,
+        )
+
+    def _open(self, moment: Moment) -> Reply:
+        context, waiting = self._call(
+            injection.opening_context,
+            session=self.event.session,
+            history=moment == "start",
+            shown=self.shown.read(),
+        )
+        self._give(context, "start" if moment == "start" else "subagent")
+        notice = ""
+        if moment == "start" and waiting:
+            proposals = "1 proposal is" if waiting == 1 else f"{waiting:,} proposals are"
+            notice = f"Troth: {proposals} waiting for you in `troth inbox`."
+        if moment == "start" and isinstance(self.connection, Caller):
+            notice = trouble.of_writing(self.connection.home) or notice
+        return telling(self.spoken, self.event.name, context.text, notice)
+
+    def _prompt(self) -> Reply:
+        from troth.hosts import asking
+
+        asked = whose.request(self.event.prompt)
+        context = self._call(
+            injection.prompt_context, asked, session=self.event.session, shown=self.shown.read()
+        )
+        self._give(context, "prompt")
+        request = asking.request_to_propose(self.home, self.host, self.event.prompt, self.shown)
+        return telling(self.spoken, self.event.name, f"{context.text}\n{request}".strip())
+
+    def _before(self) -> Reply:
+        advice = self._advice_on_call()
+        if advice.effect == "told" and self.spoken.tells != "before":
+            return Reply()
+        # If the session cannot be marked, turning the call back would turn back every retry.
+        if not self._mark(advice.context) and advice.effect == "turned_back":
+            advice = advice._replace(effect="told")
+        self._log(advice.context, advice.moment, advice.effect)
+        if advice.effect == "told":
+            return telling(self.spoken, self.event.name, advice.context.text)
+        text = advice.context.text
+        return stopping(self.spoken, self.event.name, advice.effect, text, advice.reason)
+
+    def _after(self) -> Reply:
+        event, given = self.event, list[Advice]()
+        if self.spoken.tells == "after" and (advice := self._advice_on_call()).effect == "told":
+            given.append(advice)
+        if event.command and event.output:
+            had = [*self.shown.read(), *(f"{id}@failure" for a in given for id in a.context.ids)]
+            given.append(
+                self._call(
+                    tool_calls.after_call,
+                    event.output,
+                    failed=event.failed,
+                    session=event.session,
+                    shown=had,
+                )
+            )
+        for advice in given:
+            self._give(advice.context, advice.moment)
+        texts = (advice.context.text for advice in given)
+        return telling(self.spoken, event.name, "\n".join(filter(None, texts)))
+
+    def _advice_on_call(self) -> Advice:
+        cwd, paths = absolute(self.event)
+        return self._call(
+            tool_calls.before_call,
+            cwd,
+            command=self.event.command,
+            paths=paths,
+            edits=self.event.edits,
+            shown=self.shown.read(),
+        )
+
+    def _capture(self, transcript: str) -> None:
+        self.shown.prune()
+        drop_sheets(self.home, older_than=time.time() - KEPT_FOR)
+        self._capturing = transcript
+        capture(Client(self.connection, self.home), transcript, seconds=_CAPTURE_SHARE)
+
+    def _renew_sheet(self) -> None:
+        connection = self.connection
+        with_files = isinstance(connection, Caller) and connection.home.notes_its_head
+        head, top, cues, clues = self._call(tool_calls.triggers)
+        stops, tells = list(EFFECTS[:-1]), self.spoken.tells
+        wanted = {
+            "before": [*stops, "told"] if tells == "before" else stops,
+            "after": ["failure", "told"] if tells == "after" else ["failure"],
+            "failure": ["failure"],
+        }
+        moments = {name: wanted[at] for name, at in self.spoken.events.items() if at in wanted}
+        self.sheet.save(head if with_files else None, moments, top, cues, clues)
+
+    def _give(self, context: Context, moment: deliveries.GivenAt) -> None:
+        self._mark(context)
+        self._log(context, moment, "told")
+
+    def _mark(self, context: Context) -> bool:
+        return self.shown.add([*context.ids, *context.marks])
+
+    def _log(self, context: Context, moment: deliveries.GivenAt, effect: deliveries.Effect) -> None:
+        if context.text and self._logs:
+            with suppress(TrothError):  # the agent is served even if the store cannot be written
+                session, size = self.event.session, tokens(context.text)
+                self._call(
+                    deliveries.log_delivery, session, moment, context.sizes, size, effect=effect
+                )
+
+    def _call(self, operation: Operation[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
+        """Skip checking the arguments where that is possible: it imports more than a hook can."""
+        if isinstance(self.connection, Caller):
+            return operation(self.connection, *args, **kwargs)
+        return self.connection.call(operation, *args, **kwargs)
+
+
+def capture(client: Client, transcript: str, *, seconds: float | None) -> None:
+    from troth.ops.sessions.extraction import extract_sessions
+    from troth.workflows.syncing import sync_sessions
+
+    try:
+        sync_sessions(client, transcript, seconds=seconds)
+    except Invalid as error:
+        if error.code != "transcript.no_turns":  # a session that has only just begun
+            raise
+    client.connection.call(extract_sessions, session=transcript, seconds=seconds)

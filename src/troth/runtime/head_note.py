@@ -1,0 +1,34 @@
+"""The two files through which a hook learns of the store without opening it.
+
+`hosts/sheets.py` reads them before every tool call, so this imports next to nothing.
+"""
+
+import os
+from contextlib import suppress
+
+HEAD = "head"  # in the home: the hash of the last entry that was committed, or is about to be
+SHEETS = "sheets"  # in the home: a folder of copies of triggers
+
+
+def note_head(home: str, hash: str) -> None:
+    """Call it before the commit and under the write lock, so that no sheet outlives a change."""
+    path = os.path.join(home, HEAD)
+    try:
+        file = os.open(path, os.O_WRONLY | os.O_CREAT, 0o600)
+        try:
+            os.write(file, hash.encode())  # in place, since all hashes are of one length
+        finally:
+            os.close(file)
+    except OSError:
+        with suppress(OSError):  # with no note, no sheet is trusted
+            os.unlink(path)
+        drop_sheets(home)
+
+
+def drop_sheets(home: str, older_than: float = float("inf")) -> None:
+    """An erasure drops them all, since a trigger is part of its memory's words."""
+    with suppress(OSError), os.scandir(os.path.join(home, SHEETS)) as entries:
+        for entry in entries:
+            with suppress(FileNotFoundError):
+                if entry.stat().st_mtime < older_than:
+                    os.unlink(entry)
