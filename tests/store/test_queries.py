@@ -15,7 +15,7 @@ QUERIES = SOURCE / "store" / "queries"
 # The search index has tables of its own, and some hosts keep their transcripts in a database.
 MAY_HAVE_SQL = ("store/", "search/", "capture/transcripts/")
 # What a write must know, whoever is calling.
-UNFILTERED = {"unfiltered", "storing", "erasure", "moving"}
+UNFILTERED = {"unfiltered", "storing", "erasure", "moving", "decisions"}
 # These say only whether any row exists.
 SHOW_NO_ROW = {"any_held", "emptied", "was_imported"}
 

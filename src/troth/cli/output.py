@@ -162,6 +162,8 @@ def show_memory(memory: Memory, first: str = "") -> None:
 def source(evidence: Evidence) -> str:
     """Who said a quote, when, and where."""
     said = f"{evidence.source} ({evidence.given_by}), {day(evidence.said_at)}"
+    if evidence.earlier_wording:
+        said = f"for an earlier wording: {said}"
     if evidence.session is None:
         return said
     host = f"{evidence.host} " if evidence.host else ""

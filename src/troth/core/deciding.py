@@ -6,7 +6,7 @@ from troth.core import lookup
 from troth.core.proposing import propose, reinforce_with
 from troth.model import events
 from troth.model.access import Key
-from troth.model.errors import Conflict, TrothError
+from troth.model.errors import Conflict, Refused, TrothError
 from troth.model.review import (
     REPLACING_ACTIONS,
     Case,
@@ -14,11 +14,11 @@ from troth.model.review import (
     check_may_decide,
     policy_approves,
 )
-from troth.model.workarea import LADDER, Node, check_may_climb, lineage, within
+from troth.model.workarea import LADDER, UNIVERSE, Node, check_may_climb, lineage, within
 from troth.runtime.request import Request
 from troth.runtime.writing import Writing
-from troth.store.queries import memories, unfiltered
-from troth.store.queries.proposals import Record
+from troth.store.queries import memories, proposals, unfiltered
+from troth.store.queries.proposals import Record, Visible
 
 
 def case_of(request: Request, record: Record, decider: Key) -> Case:
@@ -51,16 +51,12 @@ def decide(
 ) -> bool:
     """Apply the review rule and journal the decision. Returns whether it was self-signed."""
     seconding = record.awaits_second(writing.key.person)
-    if record.state != "held" and not seconding:
-        raise Conflict(
-            "review.already_decided",
-            f"{record.id} is already {record.state}.",
-            "Run `troth inbox` to see what still waits.",
-        )
+    if not seconding:
+        check_open(writing, record)
     case = case_of(writing, record, writing.key)
     self_signed = check_may_decide(writing.key, case, approving=approving)
     if seconding:
-        writing.append(events.Seconded(record.id, approving))
+        writing.append(events.Seconded(record.id, approving, writing.act))
         return False
     if approving:
         check_fresh(writing, record)
@@ -68,6 +64,55 @@ def decide(
     verdict.replaces, verdict.compatible = [*replaces], compatible
     _record(writing, record, verdict, reason, writing.key)
     return self_signed
+
+
+def check_open(request: Request, record: Record) -> None:
+    """Refuse a proposal that no longer waits, and say who ended the wait and how."""
+    if record.state == "held":
+        return
+    what = f"{record.decider} {'approved' if record.was_approved else 'rejected'} it"
+    if record.self_signed and record.seconder:
+        what = f"{record.seconder} {'approved' if record.shared_at else 'declined'} it for others"
+    elif record.state == "retired" and not record.was_approved:
+        # Authors are not named in `universe`.
+        what = f"{'its author' if record.workarea == UNIVERSE else record.decider} withdrew it"
+        for later in _new_versions(request, record):
+            if record.decider or later.decided_at == record.ended_at:
+                what = f"{_author(later)} reworded it as {later.id}"
+    raise Conflict(
+        "review.already_decided",
+        f"{record.id} is already {record.state}: {what}.",
+        "Nothing was changed. The inbox shows what still waits.",
+    )
+
+
+def rewording_notice(request: Request, record: Record) -> str | None:
+    """Word that another person has answered a held memory with a wording of their own."""
+    for later in _new_versions(request, record):
+        if later.state == "held" and later.by_human and later.person != request.key.person:
+            return f"{_author(later)} reworded {record.id} as {later.id}, which still waits."
+    return None
+
+
+def _new_versions(request: Request, record: Record) -> list[Visible]:
+    later = proposals.aiming_at(request.db, record.id)
+    found = lookup.visible(request, later).values() if later else ()
+    return [each for each in found if each.memory and each.action in REPLACING_ACTIONS]
+
+
+def _author(record: Record) -> str:
+    return "someone" if record.workarea == UNIVERSE else record.proposer
+
+
+def may_decide(request: Request, record: Record, *, approving: bool) -> bool:
+    """Whether `decide` would take the caller's decision on a proposal that waits."""
+    try:
+        check_may_decide(request.key, case_of(request, record, request.key), approving=approving)
+        if approving and record.state == "held":
+            check_fresh(request, record)
+    except (Refused, Conflict):
+        return False
+    return True
 
 
 def _record(
@@ -80,7 +125,7 @@ def _record(
         verdict.repeats = twin
         reason = f"It repeats {twin}, and reinforced it. {reason or ''}".strip()
         reinforce_with(writing, twin, record, by)
-    verdict.reason = writing.seal(reason)
+    verdict.reason, verdict.act = writing.seal(reason), writing.act
     writing.append(verdict, by)
     if verdict.verdict == "approved" and record.memory:
         replaced = _targets(writing, record) if record.action in REPLACING_ACTIONS else []
@@ -136,7 +181,8 @@ def sign(writing: Writing, id: str) -> bool:
 
 
 def withdraw(writing: Writing, record: Record, reason: str | None = None) -> None:
-    writing.append(events.Decided(record.id, "withdrawn", reason=writing.seal(reason)))
+    words = writing.seal(reason)
+    writing.append(events.Decided(record.id, "withdrawn", reason=words, act=writing.act))
 
 
 def check_fresh(request: Request, record: Record) -> None:

@@ -1,5 +1,6 @@
 """From ids and rows to the values that a reader is shown."""
 
+import time
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
@@ -94,8 +95,11 @@ def _memory(
     row: details.Stored, until: int, signals: Sequence[Signal], conflicts: list[str]
 ) -> Memory:
     decided, state = row.decided_at is not None and row.decided_at <= until, row.state
+    valid_until = row.valid_until
     if row.ended_at is None or row.ended_at > until:
         state = "approved" if decided else "held"
+    elif row.shelf is not None and row.holds_until > min(until, time.time_ns() // 1000):
+        state, valid_until = "approved", row.holds_until  # its successor has not begun yet
     labels = ["unreviewed"] if state == "held" else []
     if decided and row.self_signed:
         labels.append("self_signed")
@@ -117,7 +121,7 @@ def _memory(
         said_at=from_micros(row.said_at),
         recorded_at=from_micros(row.recorded_at),
         valid_from=None if row.valid_from is None else from_micros(row.valid_from),
-        valid_until=None if row.valid_until is None else from_micros(row.valid_until),
+        valid_until=None if valid_until is None else from_micros(valid_until),
         about=row.about,
         claim=claim.spelled if claim else None,
         tags=msgspec.json.decode(row.tags),
@@ -134,12 +138,12 @@ def evidence(request: Request, view: View, of: Sequence[Visible]) -> dict[str, l
     cited = [quote.premise for quote in quotes if quote.premise]
     premises = visible(request, cited, view.as_of) if cited else {}
     found = defaultdict(list)
-    for id, quote, source, given_by, said_at, premise, turn in quotes:
+    for id, quote, source, given_by, said_at, premise, earlier_wording, turn in quotes:
         item = Evidence(quote=quote, source=source, given_by=given_by, said_at=from_micros(said_at))
         if turn:
             no, item.index, item.session, item.host, item.path = turn
             item.episode = f"e_{no}"
-        item.premise = premise
+        item.premise, item.earlier_wording = premise, bool(earlier_wording)
         if premise in premises or (quote and not premise):
             found[id].append(item)
     return found

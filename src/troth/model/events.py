@@ -213,6 +213,7 @@ class Decided(Tagged, tag="proposal.decided"):
     replaces: list[str] = []  # the reviewer's choice among the memories in conflict with it
     compatible: bool = False  # the reviewer found its suspected conflicts to be none
     repeats: str | None = None  # an approved memory of the same words, which stands for it
+    act: int | None = None  # the first entry of the call that made it
 
 
 class Seconded(Tagged, tag="proposal.seconded"):
@@ -220,6 +221,17 @@ class Seconded(Tagged, tag="proposal.seconded"):
 
     id: str
     shared: bool
+    act: int | None = None
+
+
+class Undone(Tagged, tag="proposal.undone"):
+    """Its decider takes back the latest decision on a proposal, with all that it did."""
+
+    id: str
+    second: bool = False  # the decision was another person's on something self-signed
+    reason: Digest | None = None  # given with the decision, and deleted with it
+    suspects: list[tuple[int, int]] = []  # newer memories that seem to contradict those that return
+    ends: list[str] = []  # proposals that were made only for the decision
 
 
 class Signalled(Tagged, tag="memory.signalled"):
@@ -275,6 +287,7 @@ Event = (
     | Proposed
     | Decided
     | Seconded
+    | Undone
     | Signalled
     | PatchMade
     | Erased

@@ -13,6 +13,7 @@ Layer = Literal["L1", "L2"]
 State = Literal["held", "approved", "rejected", "retired", "erased"]
 Source = Literal["user", "agent", "tool", "import"]
 Signal = Literal["reinforced", "repeated", "cited", "corrected", "decay", "reaffirm"]
+Option = Literal["approve", "supersede", "compatible", "everywhere", "reject", "reword", "withdraw"]
 
 T = TypeVar("T")
 
@@ -50,6 +51,7 @@ class Evidence(Struct, kw_only=True):
     given_by: str
     said_at: datetime
     premise: str | None = None  # a memory's id
+    earlier_wording: bool = False  # it was given for the words that an edit replaced
     # Where it was said, for the person whose episode it is.
     episode: str | None = None
     session: str | None = None
@@ -98,6 +100,9 @@ class Proposal(Struct, kw_only=True):
     targets: list[Memory]
     conflicts: list[Memory]
     patch: str | None
+    options: list[Option] = []  # what the caller may do with it, in their inbox
+    held_rivals: list[str] = []  # the conflicts that wait too, which keeping both sides approves
+    personal: bool = False  # it seems to be meant for all of the person's projects
 
 
 class Results(Struct, Generic[T], eq=False):

@@ -25,6 +25,7 @@ class Writing(Request):
     def __init__(self, caller: "Caller", journal: Journal, workarea: str | None) -> None:
         super().__init__(caller, journal.db, workarea)
         self.journal = journal
+        self.act = journal.seq + 1  # what one call decides is undone together
         self._erased: dict[str, Phrases] = {}
 
     def check_writer(self, path: str | None = None) -> None:

@@ -130,6 +130,8 @@ class Audit:
         if isinstance(event, events.Erased):
             self._scratch.run("DELETE FROM sealed WHERE digest IN (?*)", list(event.texts))
             self.erasures += 1
+        elif isinstance(event, events.Undone):
+            self._scratch.run("DELETE FROM sealed WHERE digest = ?", event.reason)
 
     def _at_next(self, what: str) -> Broken:
         return Broken("journal", f"Entry {self.seq + 1} {what}.", self.seq + 1)

@@ -17,6 +17,11 @@ from troth.store.database import Database, Row
 
 ALWAYS = -(2**62)
 NEVER = 2**62
+# The columns of `proposals` that undoing a decision clears, and that `reopened` keeps.
+DECISION = (
+    *("state", "decider", "decided_at", "policy"),
+    *("self_signed", "seconder", "shared_at", "ended_at"),
+)
 
 
 class Dispute(NamedTuple):
@@ -65,6 +70,10 @@ class View:
         self.as_of = as_of
         self.valid = valid
         self.until = NEVER - 1 if as_of is None else as_of  # the last record time that counts
+
+    @property
+    def proposals(self) -> str:
+        return "proposals"
 
     def visible(self, memory: str = "m", *, by_shelf: bool = False) -> tuple[str, list[object]]:
         """A condition on a row of `memories`. `by_shelf` lets it drive the query."""
@@ -121,7 +130,7 @@ class View:
         in_force, bound = self.in_force()
         visible, more = self.visible()
         joined = self.db.column(
-            "SELECT m.no FROM proposals p JOIN targets t ON t.proposal = p.id"
+            f"SELECT m.no FROM {self.proposals} p JOIN targets t ON t.proposal = p.id"
             " JOIN memories m ON m.id = t.target"
             f" WHERE p.action = 'brief' AND {in_force} AND {visible} ORDER BY p.decided_at",
             *bound,
@@ -138,7 +147,7 @@ class View:
         in_force, bound = self.in_force()
         rows = self.db.rows(
             "SELECT p.id, p.action, p.first_name, p.second_name, p.decided_at, p.workarea"
-            " FROM proposals p"
+            f" FROM {self.proposals} p"
             f" WHERE p.action <> 'add' AND p.action IN ('alias', 'oppose') AND (({in_force})"
             " OR (p.action = 'oppose' AND p.state <> 'erased' AND p.workarea IN (?*)"
             " AND ? || p.proposer IN (?*) AND p.proposed_at <= ?"

@@ -31,7 +31,7 @@ def test_the_overview_and_the_journal_show_no_memory_text_unasked(owner, memory,
     agent.remember("A zebra waits")
     overview = shown(owner.get("/ui"))
     assert "Waiting for review 1 " in overview and "Memories 2 " in overview
-    assert "2 in dispute" in overview
+    assert "1 pair in dispute" in overview
     assert "zebra" not in overview + owner.get("/ui/journal").text
     assert "The zebra plan is gold" in owner.get("/ui/journal?text=1").text
 

@@ -32,11 +32,12 @@ def show_chain(chain: Explanation) -> None:
 
 def _chain(chain: Explanation) -> Branch:
     memory = chain.memory
+    belief, colour = str(chain.belief), COLOURS.get(chain.belief)
+    if memory.state == "held" and belief != "UNKNOWN":
+        belief, colour = f"{belief} (unreviewed)", "yellow"
     branches = [
         Branch(facts(memory), colour="dim"),
-        Branch(
-            f"{chain.belief}, confidence {memory.confidence:.2f}", (), COLOURS.get(chain.belief)
-        ),
+        Branch(f"{belief}, confidence {memory.confidence:.2f}", (), colour),
         *(Branch(warning, colour="yellow") for warning in chain.warnings),
         *_quotes(chain.evidence),
         Branch(f"Written by {chain.author or 'a curator'} on {day(memory.recorded_at)}"),
@@ -44,7 +45,10 @@ def _chain(chain: Explanation) -> Branch:
     ]
     if ending := chain.ending:
         by = f" by {ending.by}" if ending.by else ""
-        branches.append(Branch(f"Retired on {day(ending.at)}{by}{_because(ending.reason)}"))
+        ended = f"Retired on {day(ending.at)}"
+        if memory.state == "approved" and memory.valid_until:
+            ended = f"Holds until {day(memory.valid_until)}, and is then replaced"
+        branches.append(Branch(f"{ended}{by}{_because(ending.reason)}"))
     sections = {
         "Rests on": _premises(memory.id, chain.premises),
         "Disputed by": [_brief(other) for other in chain.opponents],

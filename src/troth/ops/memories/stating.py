@@ -6,6 +6,7 @@ from typing import Annotated, TypedDict, Unpack
 
 from msgspec import Meta
 
+from troth.capture.compare import same_words
 from troth.core import deciding, lookup
 from troth.core.proposing import (
     Draft,
@@ -78,7 +79,7 @@ def remember(
     with caller.writing(workarea) as writing:
         if not replaced:
             path = writing.destination().path
-        return _state(writing, draft, path, likeness, replaced)
+        return state(writing, draft, path, likeness, replaced)
 
 
 def _draft(request: Request, text: str, claim: Claim | None, details: Details) -> Draft:
@@ -129,10 +130,19 @@ def _quote_turn(request: Request, session: str, index: int) -> Quote:
     return Quote(turn.text, source_of(request.key), request.key.name, turn.at, turn.no)
 
 
-def _state(
-    writing: Writing, draft: Draft, path: str, likeness: Likeness, replaced: Sequence[str]
+def state(
+    writing: Writing,
+    draft: Draft,
+    path: str,
+    likeness: Likeness,
+    replaced: Sequence[str],
+    *,
+    rivals: Sequence[str] = (),
 ) -> Remembered:
-    """Hold the caller's own statement, and approve it where their word is enough."""
+    """Hold the caller's own statement, and approve it where their word is enough.
+
+    It is the next version of `replaced`, and also takes the place of its `rivals`.
+    """
     targets = [lookup.require_memory(writing, id)[0] for id in dict.fromkeys(replaced)]
     action: Action = "merge" if len(targets) > 1 else "supersede" if targets else "add"
     if drafts := [target for target in targets if target.state == "held"]:
@@ -140,6 +150,7 @@ def _state(
         inherited = lookup.targets(writing, [t.id for t in drafts if t.action != "promote"])
         earlier = lookup.visible(writing, [id for ids in inherited.values() for id in ids])
         targets += [t for t in earlier.values() if t.state == "approved" and t not in targets]
+    targets += [each for each in lookup.require(writing, rivals) if each not in targets]
     alone = deciding.signs_alone(writing, path)
     held = hold(writing, draft, path, likeness, action=action, targets=targets, reconsider=alone)
     for target in drafts:
@@ -184,15 +195,38 @@ def _shared_workarea(request: Request, ids: Sequence[str]) -> str:
 
 
 @operation("writes", decides=True)
-def edit(caller: Caller, id: str, text: str, *, workarea: str | None = None) -> Remembered:
-    """Reword a memory, held or approved. The new version is the caller's; its evidence stays."""
+def edit(
+    caller: Caller, id: str, text: str, *, keep_claim: bool = False, workarea: str | None = None
+) -> Remembered:
+    """Reword a memory, held or approved. The new version is the caller's; its evidence stays.
+
+    Other words may no longer make its claim, so that is dropped unless `keep_claim` is set.
+    """
     with caller.reading(workarea) as request:
         record, _ = lookup.require_memory(request, id)
         draft = redraft(request, record)
-        draft.text, draft.claim = text, None  # other words may no longer make the claim
+        draft.text, draft.claim = text, draft.claim if keep_claim else None
         likeness = survey(request, draft, record.workarea, request.key)
+        if twin := said_already(request, draft, record.workarea, [record.id]):
+            return twin
     with caller.writing(workarea) as writing:
-        return _state(writing, draft, record.workarea, likeness, [record.id])
+        return state(writing, draft, record.workarea, likeness, [record.id])
+
+
+def said_already(
+    request: Request, draft: Draft, path: str, replaced: Sequence[str]
+) -> Remembered | None:
+    """The approved memory, beside those that a new wording replaces, that has its words."""
+    view = request.view("belief", at=path, during=(draft.valid_from, draft.valid_until))
+    gone = {*replaced, *(id for ids in lookup.targets(request, replaced).values() for id in ids)}
+    text = request.home.redact(draft.text.strip())
+    near = request.home.index.neighbours(text, shelves=view.shelves)
+    lines = memories.lines(view, near)
+    for no, id, workarea, state in memories.valid_throughout(view, near):
+        same = same_words(lines[no][1]) == same_words(text)
+        if same and state == "approved" and workarea == path and id not in gone:
+            return Remembered(id, "approved", workarea, [], id)
+    return None
 
 
 @operation("writes", decides=True)
@@ -214,7 +248,7 @@ def restore(caller: Caller, id: str, *, workarea: str | None = None) -> Remember
         likeness = survey(request, draft, record.workarea, request.key)
         successors = _successors(request, record.id)
     with caller.writing(workarea) as writing:
-        return _state(writing, draft, record.workarea, likeness, successors)
+        return state(writing, draft, record.workarea, likeness, successors)
 
 
 def _successors(request: Request, id: str) -> list[str]:
@@ -239,6 +273,14 @@ def promote(caller: Caller, id: str, *, workarea: str | None = None) -> Remember
                 "memory.not_promotable",
                 f"{record.id} is in progress or in universe already.",
                 "Promote from a standard workarea.",
+            )
+        if request.directory.private_to(request.key.person, UNIVERSE) and not request.key.reaches(
+            UNIVERSE
+        ):
+            raise Conflict(
+                "memory.nobody_else",
+                "Promoting shares a memory with other people, and you are the only one here.",
+                f"For all your projects, run `troth move {record.id} --to {request.root}`.",
             )
         draft = redraft(request, record)
         draft.evidence, draft.branch = [], None

@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from troth.core import deciding, lookup
+from troth.core.moving import move
 from troth.core.proposing import check_said_later
 from troth.core.waiting import inbox_of
 from troth.model import events
@@ -15,12 +16,16 @@ from troth.model.errors import Conflict, Invalid, Refused
 from troth.model.memory import Page, Proposal, Results, State
 from troth.model.review import check_decides
 from troth.model.workarea import UNIVERSE, Policy
+from troth.ops.review.options import add_options, may_go_everywhere
 from troth.runtime.arguments import Limit, Offset
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.request import Request
+from troth.runtime.writing import Writing
 from troth.store.queries import details, memories, proposals, unfiltered
 from troth.store.queries.proposals import Record, Visible
+
+Conflicts = Literal["keep", "supersede", "compatible"]
 
 
 class Decision(Struct):
@@ -28,6 +33,7 @@ class Decision(Struct):
     state: State
     self_signed: bool
     brief_mark: str | None = None  # as in `Remembered`
+    notice: str | None = None  # what another reviewer did with it meanwhile
 
 
 class PolicyInForce(Struct):
@@ -43,7 +49,11 @@ def inbox(
     """What waits for the caller's review, and their own held proposals, oldest first."""
     with caller.reading(workarea) as request:
         waiting = inbox_of(request, request.key)
-        return Page(present(request, proposals.waiting(waiting, limit, offset)), waiting.count())
+        records = proposals.waiting(waiting, limit, offset)
+        shown = present(request, records)
+        for record, proposal in zip(records, shown, strict=True):
+            add_options(request, record, proposal)
+        return Page(shown, waiting.count())
 
 
 def present(request: Request, records: Sequence[Visible]) -> list[Proposal]:
@@ -133,15 +143,17 @@ def approve(
     ids: str | list[str],
     *,
     reason: str | None = None,
-    conflicts: Literal["keep", "supersede", "compatible"] = "keep",
+    conflicts: Conflicts = "keep",
+    everywhere: bool = False,
     workarea: str | None = None,
 ) -> Results[Decision]:
     """Approve proposals: all of them, or none if any is refused.
 
     A memory in conflict can `keep` both sides as disputed, `supersede` the other side, or be
-    found `compatible` with it.
+    found `compatible` with it. With `everywhere` it moves to the person's root, and so applies in
+    all their projects.
     """
-    return _decide(caller, ids, True, reason, conflicts, workarea)
+    return _decide(caller, ids, True, reason, conflicts, workarea, everywhere=everywhere)
 
 
 @operation("governs", decides=True)
@@ -159,6 +171,8 @@ def _decide(
     reason: str | None,
     conflicts: str,
     workarea: str | None,
+    *,
+    everywhere: bool = False,
 ) -> Results[Decision]:
     decisions = []
     with caller.writing(workarea) as writing:
@@ -169,7 +183,9 @@ def _decide(
             if record.id in ended:  # by an earlier decision of this call
                 [record] = lookup.require(writing, [record.id])
             try:
-                replaces = _rivals(writing, record) if conflicts == "supersede" else []
+                replaces = rivals_of(writing, record) if conflicts == "supersede" else []
+                if everywhere:
+                    record = move_to_root(writing, record)
                 self_signed = deciding.decide(
                     writing,
                     record,
@@ -183,6 +199,8 @@ def _decide(
                     refusal.message = f"{record.id}: {refusal.message}"
                 raise
             decision = Decision(record.id, "approved" if approving else "rejected", self_signed)
+            if record.memory and record.state == "held":
+                decision.notice = deciding.rewording_notice(writing, record)
             if replaces or record.action != "add":
                 ended.update(lookup.targets(writing, [record.id])[record.id])
                 decision.brief_mark = deciding.brief_mark_waiting(writing, record.id)
@@ -190,10 +208,26 @@ def _decide(
     return Results(decisions)
 
 
-def _rivals(request: Request, record: Visible) -> list[str]:
+def move_to_root(writing: Writing, record: Visible) -> Visible:
+    """Move a held memory to where it applies in all of the person's projects."""
+    deciding.check_open(writing, record)
+    if record.workarea == writing.root:
+        return record
+    if not (record.memory and may_go_everywhere(writing, record)):
+        raise Refused(
+            "review.not_everywhere",
+            f"{record.id} is not a memory in a workarea that is yours alone.",
+            "Approve it where it is. Moving it afterwards is a proposal of its own.",
+        )
+    move(writing, record.workarea, writing.root, [], [record.id])
+    return lookup.require(writing, [record.id])[0]
+
+
+def rivals_of(request: Request, record: Visible) -> list[str]:
+    deciding.check_open(request, record)
     [proposal] = present(request, [record])
     rivals = [m.id for m in proposal.conflicts if m.workarea == record.workarea]
-    if not (rivals and record.state == "held"):
+    if not rivals:
         raise Invalid(
             "review.nothing_to_supersede",
             f"{record.id} is not a held memory with a conflict in its own workarea.",

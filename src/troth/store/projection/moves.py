@@ -27,7 +27,7 @@ def _moved(change: Change, event: events.Moved) -> None:
         )
         db.run("UPDATE memories SET shelf = ? WHERE no IN (?*) AND shelf = ?", new, nos, old)
         db.run("UPDATE standings SET shelf = ? WHERE memory IN (?*) AND shelf = ?", new, nos, old)
-    _review_disputes(change, nos, to)
+    review_disputes(change, nos, to)
     db.run(  # what was erased from the source stays out of wherever its sessions go
         "INSERT INTO blocked SELECT fingerprint, person, words, opening, CAST(? AS TEXT)"
         " FROM blocked WHERE workarea = ? AND person = ? ON CONFLICT DO NOTHING",
@@ -43,7 +43,7 @@ def _moved(change: Change, event: events.Moved) -> None:
         db.run("UPDATE workareas SET joined = NULL WHERE path = ?", to)
 
 
-def _review_disputes(change: Change, nos: list[int], to: str) -> None:
+def review_disputes(change: Change, nos: list[int], to: str) -> None:
     """Claims conflict only where both apply, and a move changes where that is."""
     db = change.db
     known = set()

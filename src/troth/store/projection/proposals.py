@@ -117,7 +117,7 @@ def _decided(change: Change, event: events.Decided) -> None:
         audience = only_person(person) if event.self_signed else EVERYONE
         change.stand(no, state, change.shelf(workarea, audience))
     if event.repeats:
-        _end(change, event.id, None)
+        end(change, event.id, None)
     if event.compatible:
         _settle(change, "cause = 'suspected' AND (memory = ? OR other = ?)", no, no)
     if action != "add":
@@ -188,10 +188,10 @@ def _carry_out(change: Change, id: str, action: str, workarea: str, label: str |
 def _replace(change: Change, id: str, targets: list[str]) -> None:
     successor_from = change.db.value("SELECT holds_from FROM memories WHERE id = ?", id)
     for target in targets:
-        _end(change, target, successor_from)
+        end(change, target, successor_from)
 
 
-def _end(change: Change, id: str, successor_from: int | None) -> None:
+def end(change: Change, id: str, successor_from: int | None) -> None:
     """Retire something. A memory still holds for the time before its successor began."""
     ended = change.db.row(
         "UPDATE proposals SET state = 'retired', ended_at = ?"

@@ -17,6 +17,13 @@ EVIDENCE = (
 )
 # Said again in a workarea below the memory's. Nobody proposed those words to its readers.
 REPEATED_ELSEWHERE = "(j.at > p.proposed_at AND COALESCE(s.workarea, p.workarea) <> p.workarea)"
+# The quote came with a version that this one replaced, whose words were others.
+_INHERITED = (
+    "EXISTS (SELECT 1 FROM targets t JOIN evidence w ON w.memory = t.target"
+    " JOIN memories old ON old.id = t.target JOIN memories new ON new.id = t.proposal"
+    " WHERE t.proposal = v.memory AND p.action = 'supersede' AND old.text <> new.text"
+    " AND w.quote = v.quote AND w.said_at = v.said_at AND v.quote <> new.text)"
+)
 
 
 class Stored(NamedTuple):
@@ -42,6 +49,8 @@ class Stored(NamedTuple):
     triggers: str | None  # JSON
     label: str | None
     branch: str | None
+    shelf: int | None
+    holds_until: int
     state: State
     decided_at: int | None
     ended_at: int | None
@@ -60,10 +69,11 @@ class Quoted(NamedTuple):
     given_by: str
     said_at: int
     premise: str | None
+    earlier_wording: int
     turn: tuple[int, int, str, str | None, str | None] | None  # no, index, session, host, path
 
 
-_OF_PROPOSAL = ("decided_at", "ended_at", "self_signed", "policy")
+_OF_PROPOSAL = ("state", "decided_at", "ended_at", "self_signed", "policy")
 _COLUMNS = ", ".join(f"{'p' if name in _OF_PROPOSAL else 'm'}.{name}" for name in Stored._fields)
 
 
@@ -72,7 +82,8 @@ def stored(view: View, wanted: Sequence[int | Visible]) -> list[Stored]:
     visible, bound = view.visible()
     nos = [each for each in wanted if isinstance(each, int)]
     opened = [each.memory for each in wanted if not isinstance(each, int) and each.memory]
-    sql = f"SELECT {_COLUMNS} FROM memories m JOIN proposals p ON p.id = m.id WHERE m.no IN (?*)"
+    tables = f"memories m JOIN {view.proposals} p ON p.id = m.id"
+    sql = f"SELECT {_COLUMNS} FROM {tables} WHERE m.no IN (?*)"
     rows = view.db.rows(sql, opened) if opened else []
     if nos:
         rows += view.db.rows(f"{sql} AND {visible}", nos, *bound)
@@ -97,16 +108,17 @@ def quotes(view: View, of: Sequence[Visible]) -> list[Quoted]:
     """Quotes go with their memory. Where they were said is only for the person who said them."""
     rows = view.db.rows(
         "SELECT v.memory, v.quote, v.source, v.given_by, v.said_at, v.premise,"
-        f" {REPEATED_ELSEWHERE}, e.shelf, s.person, e.no, e.position, s.name, s.host, s.path"
+        f" {_INHERITED}, {REPEATED_ELSEWHERE},"
+        " e.shelf, s.person, e.no, e.position, s.name, s.host, s.path"
         f" FROM {EVIDENCE} WHERE v.memory IN (?*) AND j.at <= ? ORDER BY v.seq, v.position",
         *([record.id for record in of if record.workarea != UNIVERSE], view.until),
     )
     found = []
     for row in rows:
-        elsewhere, shelf, person = row[6:9]
+        elsewhere, shelf, person = row[7:10]
         own = person == view.person and shelf in view.shelves
         if own or not elsewhere:
-            found.append(Quoted._make((*row[:6], row[9:] if own else None)))
+            found.append(Quoted._make((*row[:7], row[10:] if own else None)))
     return found
 
 

@@ -58,8 +58,9 @@ def count_by_review(view: View) -> tuple[int, int]:
 
 
 def approved_per_period(view: View, period: int, since: int) -> dict[int, int]:
-    where = "m.recorded_at >= ? AND m.state <> 'held'"
-    return dict(view.select(f"m.recorded_at / {period}, COUNT(*)", where, since, rest="GROUP BY 1"))
+    approved = "(SELECT decided_at FROM proposals WHERE id = m.id)"
+    where = f"m.state <> 'held' AND {approved} >= ?"
+    return dict(view.select(f"{approved} / {period}, COUNT(*)", where, since, rest="GROUP BY 1"))
 
 
 def lines(view: View, nos: list[int]) -> dict[int, tuple[str, str, bool]]:
@@ -106,7 +107,8 @@ def with_words_of(view: View, no: int) -> list[int]:
 def claims(view: View, subject: str, tokens: Collection[str]) -> list[tuple[str, Claim, bool]]:
     """Each claim's memory, what it says of the subject, and whether it was still unreviewed."""
     rows = view.select(
-        "m.id, m.token, m.value, m.negated, (SELECT decided_at FROM proposals WHERE id = m.id)",
+        "m.id, m.token, m.value, m.negated,"
+        f" (SELECT decided_at FROM {view.proposals} p WHERE p.id = m.id)",
         "m.about IN (?*) AND m.token IN (?*)",
         *(list(view.names_of(subject)), list(tokens)),
         rest="ORDER BY m.no",

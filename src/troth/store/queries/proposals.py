@@ -70,14 +70,18 @@ class Record(NamedTuple):
 # A record that its reader may see. Only this module makes one, and only these can be shown.
 Visible = NewType("Visible", Record)
 
-SELECT_RECORDS = f"SELECT {', '.join(f'p.{name}' for name in Record._fields)} FROM proposals p"
+_COLUMNS = ", ".join(f"p.{name}" for name in Record._fields)
+SELECT_RECORDS = f"SELECT {_COLUMNS} FROM proposals p"
 
 
 def by_id(
     view: View, key: Key, reviewed: Callable[[], Collection[str]], ids: Sequence[str]
 ) -> dict[str, Visible]:
     """Those that are or were in view, or that the key is asked to review."""
-    sql = f"{SELECT_RECORDS} WHERE p.id IN (?*) AND p.proposed_at <= ? AND p.state <> 'erased'"
+    sql = (
+        f"SELECT {_COLUMNS} FROM {view.proposals} p"
+        " WHERE p.id IN (?*) AND p.proposed_at <= ? AND p.state <> 'erased'"
+    )
     found = [Record(*row) for row in view.db.rows(sql, list(ids), view.until)]
     stood_in_view = set(
         view.db.column(
@@ -101,6 +105,15 @@ def by_id(
         return (unapproved or record.awaits_second(key.person)) and record.workarea in reviewed()
 
     return {r.id: Visible(r) for r in found if in_view(r) or to_review(r)}
+
+
+def erased(view: View, ids: Sequence[str]) -> dict[str, str]:
+    """The workarea of each that was approved for the view's readers, and then erased."""
+    sql = (
+        "SELECT id, workarea FROM proposals WHERE id IN (?*) AND state = 'erased'"
+        " AND shared_at IS NOT NULL AND workarea IN (?*)"
+    )
+    return dict(view.db.rows(sql, list(ids), list(view.scope.workareas)))
 
 
 def waiting(inbox: Inbox, limit: int | None = None, offset: int = 0) -> list[Visible]:
@@ -145,7 +158,7 @@ def links(view: View, id: str) -> list[tuple[str, str, bool, str]]:
     """Each link of a memory: its id and label, whether it starts there, and its other end."""
     in_force, bound = view.in_force()
     rows = view.db.rows(
-        "SELECT p.id, p.label, t.position, o.target FROM targets t CROSS JOIN proposals p"
+        f"SELECT p.id, p.label, t.position, o.target FROM targets t CROSS JOIN {view.proposals} p"
         " JOIN targets o ON o.proposal = p.id WHERE t.target = ? AND p.id = t.proposal"
         f" AND o.position <> t.position AND p.action = 'link' AND {in_force} ORDER BY p.decided_at",
         *(id, *bound),
