@@ -1,6 +1,6 @@
 """Fit the pair model that flags conflicts: python training/fit_conflicts.py
 
-It needs PyTorch and the embedding model, and takes about two minutes on one core.
+It needs PyTorch and the embedding model, and takes about three minutes on one core.
 
 Each row of conflict_pairs.tsv is a fact, one that conflicts with it, one that is compatible with it
 and a paraphrase of it. Each row of conflict_singles.tsv is one pair, more freely reworded. All are
@@ -27,7 +27,7 @@ from troth.capture.compare.wording import rough_words, stem
 
 HERE = Path(__file__).parent
 HELD_OUT = 60
-NETWORKS, WIDTH, DIMENSIONS = 4, 48, 64
+NETWORKS, WIDTH, DIMENSIONS = 6, 48, 64
 EPOCHS, BATCH, RATE = 10, 48, 5e-3
 MADE_UP = 3000
 Pair = tuple[str, str, str]

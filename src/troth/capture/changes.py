@@ -14,9 +14,10 @@ _PLAIN_FROM = 1.5
 _MOST_WORDS = 20
 _ANNOUNCES = re.compile(
     r"(?i)\b(?:(?:we|is|are|use|\w+s)\b.* now\W*$|(?:we|are|\w+s) now|now on|no longer|any ?more"
-    r"|these days|nowadays|going forward|changed my mind|scratch that"
+    r"|these days|nowadays|going forward"
     r"|(?:switch|mov|migrat|chang|replac|dropp|upgrad|renam|stopp|bump)ed)\b"
 )
+_RETRACTS = re.compile(r"(?i)\b(?:changed my mind|scratch that)\b")
 _DESCRIBES = re.compile(
     r"(?i)(?:we|our|my|i (?:use|prefer|live|work)|always|never)\b"
     r"|(?:[\w`./'-]+ ){1,5}(?:(?:is|are) (?:on|at|in|called|\d|(?-i:[A-Z]))|uses?|runs? on"
@@ -45,7 +46,7 @@ def assertions(message: str) -> Iterator[Assertion]:
         quote = message[sentence.start : sentence.end]
         text = wording.core(quote)
         said = point(text)
-        announces = bool(_ANNOUNCES.search(said))
+        announces = bool(_ANNOUNCES.search(said) or _RETRACTS.search(quote))
         if not (announces or _DESCRIBES.match(said)) or _ASKS.match(said):
             continue
         doubts = (wording.is_question, wording.is_passing, wording.is_unsure, wording.dangles)

@@ -27,6 +27,8 @@ def say(memory, text, at=None):
         ("That fails. The API moved to port 9000. Fix the client and rerun it.", OLD[0]),
         ("We switched from Jest to Vitest because it starts so much sooner.", OLD[1]),
         ("We deploy on Thursdays", OLD[2]),
+        ("The API is on port 9000 now so you can stop the tunnel", OLD[0]),
+        ("I changed my mind, use Vitest for tests", OLD[1]),
     ],
 )
 def test_a_change_of_mind_is_proposed_once_against_the_old_memory(memory, said, old):

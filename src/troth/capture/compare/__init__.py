@@ -18,11 +18,18 @@ _LONGEST_STATEMENT = 600
 _SPARE_WORDS = 7  # by which the words that two texts differ in may outnumber those that they share
 _HEADINGS = re.compile(r"^(?:In \S*[*/]\S*(?:, \S+)*: |[^\n]* > (?=[^>\n]*: ))")
 _OPENER = re.compile(
-    r"(?i)^(?:(?:actually|btw|fyi|ok(?:ay)?|so|oh)\b[,:]? |(?:no|note|update|correction)[,:] )+"
+    r"(?i)^(?:(?:actually|btw|fyi|ok(?:ay)?|so|oh)\b[,:]? |"
+    r"(?:no|note|update|correction|scratch that|i(?:'ve)? changed my mind)[,:] )+"
 )
 _REASON = re.compile(
     r"(?i)(?<=\S),? \(?(?:because|since (?!\d|last)|so that|due to|as (?:it|they|we) |given that)"
     r"(?:[^.]|\.(?=\S))*|, (?:so|which) (?:[^.]|\.(?=\S))*|\sWhy: (?s:.*)"
+)
+# What follows the news of a change is its consequence, a request, or when it happened.
+_AFTER_NEWS = re.compile(
+    r"(?i)((?:\S+ ){3}(?:now|these days|any ?more)(?=,| so | and )"
+    r"|\b(?:switch|mov|migrat|chang|bump|rais|upgrad|renam)ed\b[^,.]{0,60} to \S[^,]{0,40}?"
+    r"(?=, (?!not )| so | last | yesterday| in the week of | on \d{4}-))(?:[^.]|\.(?=\S))*"
 )
 
 
@@ -48,7 +55,8 @@ def conflict_odds(new: str, others: Sequence[str]) -> list[float]:
 @lru_cache(maxsize=4096)
 def point(text: str) -> str:
     """What a text lays down, without its outer headings, its opening word and its reason."""
-    return _REASON.sub("", _OPENER.sub("", _HEADINGS.sub("", text))) or text
+    said = _REASON.sub("", _OPENER.sub("", _HEADINGS.sub("", text)))
+    return _AFTER_NEWS.sub(r"\1", said) or text
 
 
 def _may_conflict(one: str, other: str) -> bool:
