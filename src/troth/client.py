@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     import troth.ops.memories.reading
     import troth.ops.memories.stating
     import troth.ops.memories.why
+    import troth.ops.past.report
     import troth.ops.past.sessions
     import troth.ops.past.work
     import troth.ops.portability.exporting
@@ -161,6 +162,7 @@ class Troth(Client):
     past_edits = troth.ops.past.work.past_edits
     past_errors = troth.ops.past.work.past_errors
     past_commands = troth.ops.past.work.past_commands
+    report = troth.ops.past.report.report
 
     add_session = troth.ops.sessions.storing.add_session
     sync_sessions = troth.workflows.syncing.sync_sessions
@@ -240,6 +242,8 @@ class Plumbing(Client):
 
     consolidation_inputs = troth.ops.upkeep.consolidation.consolidation_inputs
     propose_consolidation = troth.ops.upkeep.consolidation.propose_consolidation
+    check_ground = troth.ops.upkeep.presets.check_ground
+    mistakes = troth.ops.past.report.mistakes
     propose_edits = troth.ops.recall.folder_contents.propose_edits
     folder_contents = troth.ops.recall.folder_contents.folder_contents
     triggers = troth.ops.recall.tool_calls.triggers

@@ -58,6 +58,7 @@ SECTIONS: dict[str, dict[str, str]] = {
     },
     "Health and history": {
         "status": "overview",
+        "report": "sessions.report",
         "doctor": "admin.health",
         "diagnostics": "admin.health",
         "graph": "admin.health",

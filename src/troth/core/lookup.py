@@ -12,7 +12,7 @@ from troth.model.errors import NotFound
 from troth.model.memory import Evidence, Memory, Signal, Trigger, confidence
 from troth.model.workarea import UNIVERSE
 from troth.runtime.request import Request
-from troth.store.queries import details, proposals, unfiltered
+from troth.store.queries import challenges, details, proposals, unfiltered
 from troth.store.queries.proposals import Record, Visible
 from troth.store.view import View
 
@@ -80,7 +80,7 @@ def memories(view: View, wanted: Sequence[int | Visible]) -> list[Memory]:
     opponents = view.opponents(nos)
     rows = {row.no: row for row in details.stored(view, [*wanted, *opponents])}
     signals = details.signals(view.db, [rows[no] for no in nos], view.until)
-    return [
+    shown = [
         _memory(
             rows[no],
             view.until,
@@ -89,6 +89,9 @@ def memories(view: View, wanted: Sequence[int | Visible]) -> list[Memory]:
         )
         for no in nos
     ]
+    for no in challenges.outdated(view, nos):
+        shown[nos.index(no)].labels.append(challenges.OUTDATED)
+    return shown
 
 
 def _memory(

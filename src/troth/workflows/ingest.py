@@ -5,9 +5,13 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from troth.model.errors import Unavailable
+from troth.model.workarea import UNIVERSE
+from troth.ops.access.keys import whoami
+from troth.ops.past import report
 from troth.ops.recall import search
 from troth.ops.review import inbox as review
 from troth.ops.sessions.extraction import Extracted
+from troth.ops.upkeep.presets import check_ground
 from troth.runtime.caller import Caller
 from troth.runtime.home import StrPath
 from troth.runtime.operation import Client
@@ -20,6 +24,8 @@ class Ingested(Struct, kw_only=True):
     extracted: Extracted
     consolidated: phases.Consolidated
     embedded: int
+    mistakes: report.Mistakes
+    outdated: int  # memories newly proposed for retirement, since what they name is gone
     inbox: int
     notice: str | None
 
@@ -41,12 +47,18 @@ def ingest(
     # A yes for one run covers the reading whose cost was shown, and no more.
     consolidated = phases.follow_extraction(client, extracted, workarea, llm_agent and "none")
     embedded, notice = index_if_possible(client)
+    # A person's transcripts are of all their projects, wherever they run this.
+    named = workarea or client.connection.standpoint.workarea
+    everywhere = named or (UNIVERSE if call(whoami).held_by == "human" else None)
+    outdated = call(check_ground, workarea=everywhere)
     inbox = call(review.inbox, limit=1, workarea=workarea).total
     return Ingested(
         synced=first.synced or Synced(),
         extracted=extracted,
         consolidated=consolidated,
         embedded=embedded,
+        mistakes=call(report.mistakes, workarea=everywhere),
+        outdated=len(outdated),
         inbox=inbox,
         notice=notice,
     )

@@ -10,6 +10,7 @@ from troth.cli.output import count, say, warn
 from troth.cli.run import Run, command
 from troth.cli.sessions import offer
 from troth.cli.sessions.phases import finish, show_consolidated, show_extracted, show_waiting
+from troth.cli.sessions.report import cost_of
 from troth.workflows.ingest import Ingested, index_if_possible
 from troth.workflows.settings import ABOUT_AGENT
 from troth.workflows.syncing import Synced
@@ -45,6 +46,11 @@ def _show_ingested(result: Ingested) -> None:
     show_extracted(result.extracted)
     show_consolidated(result.consolidated)
     warn(result.notice)
+    if result.outdated:
+        stale = count(result.outdated, "memory")
+        say(f"Proposed to retire {stale} naming a file, script or branch that is gone.")
+    if result.extracted.proposed and result.mistakes.waiting:
+        say(cost_of(result.mistakes), "bold")
     show_waiting(result.inbox)
 
 

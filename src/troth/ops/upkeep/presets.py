@@ -13,13 +13,12 @@ from troth.ops.review.patches import bundle, patches
 from troth.ops.upkeep import ground, rules
 from troth.ops.upkeep.engine import Change, Scan, propose_all
 from troth.ops.upkeep.rules import Check, Preset
-from troth.runtime.arguments import Limit, Offset
+from troth.runtime.arguments import Limit
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
-from troth.store.queries import challenges, cursors, memories, upkeep
+from troth.store.queries import challenges, memories, upkeep
 from troth.store.view import View
 
-_GROUND = "ground"
 _STALE = Check("patches", "gone stale", "Run `troth curate`, or `troth apply-patch ID --reject`.")
 
 
@@ -84,28 +83,24 @@ def maintain(caller: Caller, *, text: bool = False, workarea: str | None = None)
 
 
 @operation("writes", stepwise=True)
-def check_ground(caller: Caller, *, rest: Offset = 0, workarea: str | None = None) -> Results[str]:
+def check_ground(caller: Caller, *, workarea: str | None = None) -> Results[str]:
     """Propose to retire each memory that names something gone, and withdraw that once it is back.
 
-    It gives the new proposals' ids, and does nothing within `rest` seconds of its last run here.
+    It gives the new proposals' ids.
     """
     with caller.reading(workarea) as request:
-        last = cursors.named(request.db, request.key.person, _GROUND, [request.here])
-        if not caller.local or 0 <= request.now - int(last.get(request.here, 0)) < rest * 10**6:
-            return Results([])
         scan = Scan(request)
         scan.memories = [memory for memory in scan.memories if memory.workarea in scan.writable]
         found = list(ground.examined(scan))
         changes = list(scan.admit(ground.retirement(m, lost) for m, lost in found if lost))
         whole = [memory.no for memory, lost in found if not lost]
-        if not (changes or challenges.outdated(scan.view, whole) or (rest and found)):
+        if not (changes or challenges.outdated(scan.view, whole)):
             return Results([])
     with caller.writing(workarea) as writing:
         writing.check_writer()
         for id in challenges.outdated(writing.view("search"), whole).values():
             withdrawn = events.Decided(id, "withdrawn", reason=writing.seal("It is there again."))
             writing.append(withdrawn, writing.key.service("upkeep"))
-        writing.keep(_GROUND, writing.here, str(writing.now))
         return Results([str(change.id) for change in propose_all(writing, changes)])
 
 
