@@ -42,6 +42,8 @@ if TYPE_CHECKING:
     import troth.ops.recall.tool_calls
     import troth.ops.review.inbox
     import troth.ops.review.patches
+    import troth.ops.review.rewording
+    import troth.ops.review.undoing
     import troth.ops.sessions.batches
     import troth.ops.sessions.citations
     import troth.ops.sessions.extraction
@@ -118,6 +120,9 @@ class Troth(Client):
     inbox = troth.ops.review.inbox.inbox
     approve = troth.ops.review.inbox.approve
     reject = troth.ops.review.inbox.reject
+    reword = troth.ops.review.rewording.reword
+    withdraw = troth.ops.review.rewording.withdraw
+    undo = troth.ops.review.undoing.undo
     policy = troth.ops.review.inbox.policy
     set_policy = troth.ops.review.inbox.set_policy
 

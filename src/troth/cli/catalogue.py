@@ -9,13 +9,14 @@ from troth.model.errors import Invalid
 SPELLINGS = {"retract": "retire", "list": "learnings"}
 EVERYDAY = (
     *("connect", "ingest", "inbox", "remember", "search", "session-search"),
-    *("why", "edit", "retire", "erase", "status", "doctor"),
+    *("undo", "why", "edit", "retire", "erase", "status", "doctor"),
 )
 
 SECTIONS: dict[str, dict[str, str]] = {
     "Review": {
         "inbox": "review.deciding",
         "review": "review.deciding",
+        "undo": "review.deciding",
         "learnings": "memories.stating",
         "curate": "review.patches",
         "patches": "review.patches",

@@ -11,6 +11,8 @@ from troth.runtime.operation import Operation
 WORDINGS = {
     "approve": "Approve {proposals}?",
     "reject": "Reject {proposals}?",
+    "reword": "Approve {id} in the new words?",
+    "undo": "Take back your decision?",
     "set_policy": "Set the policy to {policy} for {where}?",
     "curate": "Let your policy approve its share of the inbox, and group the rest?",
     "apply_patch": "Apply all of {id}?",

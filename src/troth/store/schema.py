@@ -25,6 +25,8 @@ CREATE TABLE head (
 #
 # `work` is the work record: a row for each file that a call read or edited, or command that it ran.
 #
+# `reopened` has how a proposal stood until a decision was undone, for reading the past.
+#
 # `asides` lists speakers' names, summaries and crews, replaced ones too, for erasure to find.
 DERIVED = """
 CREATE TABLE keys (
@@ -104,6 +106,10 @@ CREATE INDEX proposals_by_action ON proposals (action, state, workarea)
     WHERE action <> 'add';
 CREATE INDEX proposals_by_patch ON proposals (patch) WHERE patch IS NOT NULL;
 CREATE INDEX proposals_self_signed ON proposals (person, workarea) WHERE self_signed = 1;
+CREATE TABLE reopened (
+    id TEXT NOT NULL, until BIGINT NOT NULL, state TEXT NOT NULL, decider TEXT, decided_at BIGINT,
+    policy TEXT, self_signed BIGINT NOT NULL, seconder TEXT, shared_at BIGINT, ended_at BIGINT,
+    PRIMARY KEY (id, until));
 CREATE TABLE targets (
     proposal TEXT NOT NULL, position BIGINT NOT NULL, target TEXT NOT NULL, since BIGINT NOT NULL,
     PRIMARY KEY (proposal, position));

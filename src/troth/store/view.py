@@ -73,7 +73,16 @@ class View:
 
     @property
     def proposals(self) -> str:
-        return "proposals"
+        """The table of proposals. In the past, it has the decisions that were undone since."""
+        if self.as_of is None:
+            return "proposals"
+        then = (f"CASE WHEN r.id IS NULL THEN n.{c} ELSE r.{c} END AS {c}" for c in DECISION)
+        return (
+            "(SELECT n.id, action, workarea, proposer, person, by_human, memory, proposed_at,"
+            f" label, note, first_name, second_name, reason, patch, {', '.join(then)}"
+            " FROM proposals n LEFT JOIN reopened r ON r.id = n.id AND r.until ="
+            f" (SELECT MIN(until) FROM reopened WHERE id = n.id AND until > {self.as_of:d}))"
+        )
 
     def visible(self, memory: str = "m", *, by_shelf: bool = False) -> tuple[str, list[object]]:
         """A condition on a row of `memories`. `by_shelf` lets it drive the query."""

@@ -8,10 +8,10 @@ import click
 import msgspec
 
 from troth.cli import options
-from troth.cli.memories.stating import show_brief_mark, show_remembered
-from troth.cli.output import count, say, short, show_rest
-from troth.cli.review.inbox import EMPTY, show_proposal, walk
-from troth.cli.run import Run, choice, command
+from troth.cli.memories.stating import show_brief_mark, show_proposed, show_remembered
+from troth.cli.output import count, say, short, show_rest, warn
+from troth.cli.review.inbox import EMPTY, show_proposal, show_taken_back, walk
+from troth.cli.run import Run, choice, command, one_id
 from troth.model.memory import Page, Proposal, Results
 from troth.model.workarea import Policy
 from troth.ops.review.inbox import Decision, PolicyInForce
@@ -84,6 +84,7 @@ def _show_decisions(decisions: Results[Decision], verb: str) -> None:
     mark = f", {signed:,} self-signed" if signed else ""
     say(f"{verb} {count(len(decisions), 'proposal')}{mark}.", "green")
     for decision in decisions:
+        warn(decision.notice)
         show_brief_mark(decision.brief_mark)
 
 
@@ -97,16 +98,19 @@ def _show_decisions(decisions: Results[Decision], verb: str) -> None:
     default="keep",
     help="Keep both sides as disputed, replace the other, or find no conflict.",
 )
-def approve(run: Run, ids: tuple[str, ...], edit: str | None, **given: Any) -> None:
+@click.option("--everywhere", is_flag=True, help="For all your projects, and not only its own.")
+def approve(
+    run: Run, ids: tuple[str, ...], edit: str | None, reason: str | None, **given: Any
+) -> None:
     """Approve proposals: all of them, or none."""
     chosen = read_ids(ids)
-    if edit is not None and (len(chosen) != 1 or given["reason"] or given["conflicts"] != "keep"):
-        raise click.UsageError("--edit takes one id, and no --reason or --conflicts.")
+    if edit is not None and (len(chosen) != 1 or reason):
+        raise click.UsageError("--edit takes one id, and no --reason.")
     if edit is not None:
-        run.confirm(f"Approve {chosen[0]} in the new words?")
-        run.show(run.memory.edit(chosen[0], edit), show_remembered)
+        run.show(run.memory.reword(chosen[0], edit, **given), show_remembered)
     else:
-        run.show(run.memory.approve(chosen, **given), lambda d: _show_decisions(d, "Approved"))
+        approved = run.memory.approve(chosen, reason=reason, **given)
+        run.show(approved, lambda _: _show_decisions(approved, "Approved"))
 
 
 @command(under=review)
@@ -116,6 +120,23 @@ def reject(run: Run, ids: tuple[str, ...], reason: str | None) -> None:
     """Reject proposals; their text is not proposed again."""
     rejected = run.memory.reject(read_ids(ids), reason=reason)
     run.show(rejected, lambda _: _show_decisions(rejected, "Rejected"))
+
+
+@command(under=review)
+@options.reason
+@one_id
+def withdraw(run: Run, id: str, reason: str | None) -> None:
+    """End a proposal of your own that nobody has decided."""
+    run.show(run.memory.withdraw(id, reason=reason), show_proposed)
+
+
+@command()
+@click.argument("ids", metavar="[ID]...", nargs=-1)
+def undo(run: Run, ids: tuple[str, ...]) -> None:
+    """Take back your last decision, or the one on ID."""
+    which = f"your decision on {', '.join(ids)}" if ids else "your last decision"
+    run.confirm(f"Take back {which}?")
+    run.show(run.memory.undo(read_ids(ids) if ids else None), show_taken_back)
 
 
 def _show_policy(policy: PolicyInForce) -> None:

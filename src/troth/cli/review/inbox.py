@@ -1,17 +1,26 @@
 """The inbox on a terminal: one proposal at a time, one key a decision."""
 
 from collections import Counter
-from typing import Any
+from typing import NamedTuple
 
 from troth.cli.memories.stating import show_conflicts
-from troth.cli.output import joined, say, short, show_evidence, show_memory
+from troth.cli.output import joined, say, short, show_evidence, show_memory, warn
 from troth.cli.run import ask_text, choose
 from troth.client import Troth
 from troth.model.errors import TrothError
-from troth.model.memory import Proposal
+from troth.model.memory import Option, Proposal, Results
+from troth.ops.review.inbox import Conflicts
+from troth.ops.review.undoing import TakenBack
 
 EMPTY = "The inbox is empty."
-_CONFLICTS: dict[str, Any] = {"a": "keep", "u": "supersede", "c": "compatible"}
+_CONFLICTS: dict[str, Conflicts] = {"u": "supersede", "c": "compatible"}
+_COLOURS = {"approved": "green", "rejected": "red"}
+
+
+class Outcome(NamedTuple):
+    name: str
+    shown: str  # the id of the proposal that was asked about
+    ids: list[str]  # what was decided, or the new wording that waits
 
 
 def show_proposal(proposal: Proposal) -> None:
@@ -31,59 +40,98 @@ def show_proposal(proposal: Proposal) -> None:
         show_memory(rival, "  conflicts with: ")
 
 
+def show_taken_back(taken: Results[TakenBack]) -> None:
+    for each in taken:
+        now = "waits again" if each.state == "held" else "is withdrawn"
+        now = "is back to self-signed" if each.state == "approved" else now
+        say(f"{each.id} was {each.was}, and {now}.", "green")
+        say(each.text, first="  ")
+
+
 def walk(memory: Troth, *, limit: int | None, offset: int) -> None:
     """Each proposal is fetched when its turn comes, so it shows what earlier decisions changed."""
-    outcomes: Counter[str] = Counter()
-    seen: set[str] = set()
-    while len(seen) != limit and (page := memory.inbox(limit=1, offset=offset)):
-        if page[0].id in seen:  # it still waits
+    done: list[Outcome] = []
+    while len(done) != limit and (page := memory.inbox(limit=1, offset=offset)):
+        if any(page[0].id in (each.shown, *each.ids) for each in done):  # it still waits
             offset += 1
             continue
-        say(f"\n{len(seen) + 1} of {len(seen) + page.total - offset}", "bold")
-        seen.add(page[0].id)
+        say(f"\n{len(done) + 1} of {len(done) + page.total - offset}", "bold")
         show_proposal(page[0])
-        if (outcome := _ask(memory, page[0])) is None:
+        if not _ask(memory, page[0], done):
             break
-        outcomes[outcome] += 1
-        say(outcome.capitalize() + ".", {"approved": "green", "rejected": "red"}.get(outcome))
+    outcomes = Counter(each.name for each in done)
     summary = ", ".join(f"{number} {outcome}" for outcome, number in outcomes.items())
     waiting = memory.inbox(limit=1).total
     rest = f"{waiting:,} still waiting." if waiting else EMPTY
     say(f"\n{summary}. {rest}" if summary else rest)
+    if outcomes.keys() - {"skipped"}:
+        say("`troth undo` takes back your last decision.", "dim")
 
 
-def _ask(memory: Troth, proposal: Proposal) -> str | None:
-    keys = {"a": "approve", "r": "reject"}
-    if proposal.conflicts:
-        keys = {"a": "keep both", "u": "supersede", "c": "no conflict", "r": "reject"}
-    if proposal.memory:
-        keys["e"] = "edit"
-    keys |= {"s": "skip", "q": "quit"}
-    while True:
-        key = choose(keys)
+def _keys(proposal: Proposal, done: list[Outcome]) -> dict[str, str]:
+    """Where a memory seems personal, approving it for every project is the first choice."""
+    approve = "keep both" if proposal.conflicts else "approve"
+    offered: list[tuple[Option, str, str]] = [
+        ("approve", "a", f"{approve} everywhere" if proposal.personal else approve),
+        ("everywhere", *(("h", "here only") if proposal.personal else ("g", "everywhere"))),
+        ("supersede", "u", "supersede"),
+        ("compatible", "c", "no conflict"),
+        ("reject", "r", "reject"),
+        ("reword", "e", "edit"),
+        ("withdraw", "w", "withdraw"),
+    ]
+    keys = {key: meaning for option, key, meaning in offered if option in proposal.options}
+    if done and done[-1].name not in ("skipped", "reworded"):
+        keys["z"] = "undo"
+    return keys | {"s": "skip", "q": "quit"}
+
+
+def _ask(memory: Troth, proposal: Proposal, done: list[Outcome]) -> bool:
+    """Says whether to go on."""
+    while (key := choose(_keys(proposal, done))) != "q":
         try:
-            if key == "q":
-                return None
+            if key == "z":
+                show_taken_back(memory.undo(done[-1].ids))
+                done.pop()
+                return True
             if outcome := _act(memory, proposal, key):
-                return outcome
+                done.append(outcome)
+                say(f"{outcome.name.capitalize()}.", _COLOURS.get(outcome.name))
+                return True
         except TrothError as error:
             say(str(error), "red")
+    return False
 
 
-def _act(memory: Troth, proposal: Proposal, key: str) -> str | None:
+def _act(memory: Troth, proposal: Proposal, key: str) -> Outcome | None:
+    id = proposal.id
     if key == "s":
-        return "skipped"
+        return Outcome("skipped", id, [])
     if key == "r":
-        memory.reject(proposal.id)
-        return "rejected"
+        return Outcome("rejected", id, [each.id for each in memory.reject(id)])
+    if key == "w":
+        return Outcome("withdrawn", id, [memory.withdraw(id).id])
     if key == "e":
-        text = ask_text("New wording", "").strip()
-        if not text:
-            return None
-        show_conflicts(edited := memory.edit(proposal.id, text))
-        if edited.state == "approved":
-            return "approved"
-        say("Your wording now waits for another person's review.")
-        return "reworded"
-    memory.approve(proposal.id, conflicts=_CONFLICTS[key])
-    return "approved"
+        return _reword(memory, proposal)
+    ids = [id, *proposal.held_rivals] if key in "agh" else [id]
+    everywhere = key == "g" or (key == "a" and proposal.personal)
+    for decision in memory.approve(
+        ids, conflicts=_CONFLICTS.get(key, "keep"), everywhere=everywhere
+    ):
+        warn(decision.notice)
+    return Outcome("approved", id, ids)
+
+
+def _reword(memory: Troth, proposal: Proposal) -> Outcome | None:
+    if not (text := ask_text("New wording", "").strip()):
+        return None
+    key = "a"
+    if "supersede" in proposal.options:
+        key = choose({"u": "supersede", "c": "no conflict", "a": "keep both"})
+    conflicts = _CONFLICTS.get(key, "keep")
+    made = memory.reword(proposal.id, text, conflicts=conflicts, everywhere=proposal.personal)
+    show_conflicts(made)
+    if made.state == "approved":
+        return Outcome("approved", proposal.id, [made.id])
+    say("Your wording now waits for another person's review.")
+    return Outcome("reworded", proposal.id, [made.id])

@@ -7,10 +7,19 @@ been erased by a later entry, so a handler is given what is left of it, which ma
 from troth.model.events import Digest, Event
 from troth.store.chain import Entry
 from troth.store.database import Database
-from troth.store.projection import access, episodes, erasure, moves, proposals, repairs
+from troth.store.projection import access, episodes, erasure, moves, proposals, repairs, undoing
 from troth.store.projection.change import HANDLERS, Change
 
-__all__ = ["Projection", "access", "episodes", "erasure", "moves", "proposals", "repairs"]
+__all__ = [
+    "Projection",
+    "access",
+    "episodes",
+    "erasure",
+    "moves",
+    "proposals",
+    "repairs",
+    "undoing",
+]
 
 
 class Projection:

@@ -58,6 +58,7 @@ def _erased(change: Change, event: events.Erased) -> None:
     db.run("DELETE FROM disputes WHERE memory IN (?*) OR other IN (?*)", nos, nos)
     db.run("DELETE FROM evidence WHERE memory IN (?*)", event.proposals)
     db.run("DELETE FROM signals WHERE memory IN (?*)", event.proposals)
+    db.run("DELETE FROM reopened WHERE id IN (?*)", event.proposals)
     db.run("UPDATE proposals SET state = 'erased' WHERE id IN (?*)", event.proposals)
     db.run(
         "UPDATE episodes SET shelf = NULL, speaker = NULL, text = NULL, changed = ?"

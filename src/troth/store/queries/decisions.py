@@ -1,0 +1,63 @@
+"""Decisions as the journal has them, for taking them back. None of it is shown as it is."""
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from troth.model import events
+from troth.store.database import Database
+from troth.store.journal import decode_event
+
+_ACTIONS = ["proposal.decided", "proposal.seconded", "proposal.undone"]
+_BATCH = 200
+
+
+class Taken(NamedTuple):
+    seq: int
+    at: int
+    by: str
+    event: events.Decided | events.Seconded
+
+    @property
+    def act(self) -> int:
+        """The first entry of the call that made it. In format 1, each decision stood alone."""
+        return self.event.act or self.seq
+
+
+def standing(db: Database) -> Iterator[Taken]:
+    """Each proposal's latest decision that has not been taken back, newest first."""
+    undone: dict[str, int] = {}
+    passed, seq = set(), 2**62
+    while rows := db.rows(
+        "SELECT seq, at, actor, body FROM journal WHERE seq < ? AND action IN (?*)"
+        f" ORDER BY seq DESC LIMIT {_BATCH}",
+        *(seq, _ACTIONS),
+    ):
+        for seq, at, by, body in rows:
+            event = decode_event(body)
+            if isinstance(event, events.Undone):
+                undone[event.id] = undone.get(event.id, 0) + 1
+            elif isinstance(event, events.Decided | events.Seconded):
+                if undone.get(event.id):
+                    undone[event.id] -= 1
+                elif event.id not in passed:
+                    passed.add(event.id)
+                    yield Taken(seq, at, by, event)
+
+
+def entries_between(db: Database, first: int, last: int) -> list[events.Event]:
+    sql = "SELECT body FROM journal WHERE seq >= ? AND seq <= ? ORDER BY seq"
+    return [decode_event(body) for body in db.column(sql, first, last)]
+
+
+def drop_reason(db: Database, id: str) -> events.Digest | None:
+    """Delete the words that were given with a decision, and return their digest."""
+    digest: events.Digest | None = db.value("SELECT verdict FROM proposals WHERE id = ?", id)
+    db.run("DELETE FROM texts WHERE digest = ?", digest)
+    return digest
+
+
+def recorded_since(db: Database, nos: Collection[int] | None, moment: int) -> list[int]:
+    """Those of the memories that are newer than a moment; with none named, the newest if it is."""
+    among = "no = (SELECT MAX(no) FROM memories)" if nos is None else "no IN (?*)"
+    bound = [] if nos is None else [list(nos)]
+    return db.column(f"SELECT no FROM memories WHERE {among} AND recorded_at > ?", *bound, moment)
