@@ -21,8 +21,7 @@ def request_to_propose(home: str, host: str, prompt: str, shown: Shown) -> str:
         return ""
     if _MARK in shown.read():
         return ""
-    shown.add([_MARK])
-    return _LINE if _MARK in shown.read() else ""  # a session with no id would be asked every time
+    return _LINE if shown.add([_MARK]) else ""  # a session with no id would be asked every time
 
 
 def _has_tools(home: str, host: str) -> bool:
