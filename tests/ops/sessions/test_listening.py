@@ -96,6 +96,12 @@ def test_an_approved_habit_gathers_later_quotes(memory):
     assert len(memory.why(habit.id).evidence) == 4
 
 
+def test_reading_stops_after_a_few_messages_when_time_is_up_and_goes_on_later(memory):
+    memory.add_session("s", [Turn("user", text) for text in [*CHANGELOG, "Never force push"]])
+    assert memory.extract_sessions(seconds=0).proposed == 0
+    assert memory.extract_sessions().proposed == 1
+
+
 def test_agreement_cites_both_turns_and_no_policy_approves_the_agents_words(memory):
     memory.set_policy("all-eligible")
     offer = "Should I run the linter before each commit?"

@@ -12,6 +12,9 @@ from pathlib import Path
 
 from msgspec import Struct, msgpack
 
+from troth.search.text import STOP_WORDS, stems
+from troth.search.vocabulary import COMMON
+
 WEIGHTS = Path(__file__).with_name("classifier.msgpack")
 SCALE = 100
 
@@ -61,6 +64,13 @@ def features(sentence: str) -> set[str]:
 def strength(present: set[str]) -> float:
     """What each feature counts for, so that a sentence gains no certainty by being long."""
     return math.sqrt(50 / len(present))
+
+
+def is_ordinary(word: str) -> bool:
+    """Whether it is a common English word, and not the name of a tool."""
+    if word in STOP_WORDS or stems([word])[0] in COMMON:
+        return True
+    return "TOOL" not in _word_classes().get(word, ["TOOL"])
 
 
 def _classes_of(word: str) -> list[str]:

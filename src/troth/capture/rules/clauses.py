@@ -9,7 +9,7 @@ from troth.capture.rules.labels import GROUP_OF
 
 SOUND = 0.5  # log-odds from which a clause can stand as a rule
 NEVER = -20.0
-_ASKED_TO_REMEMBER = 2.5
+_ASKED_TO_REMEMBER = 3.5
 _SETS_STRAIGHT = 0.5
 _IN_OTHER_LIST = -1.5
 _SPACES = dict.fromkeys(map(ord, "\u00a0\u2007\u2009\u202f"), " ")  # as copied from a page

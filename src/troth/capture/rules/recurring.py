@@ -6,12 +6,13 @@ from collections import deque
 from collections.abc import Hashable, Sequence
 from functools import lru_cache
 from heapq import nlargest
+from itertools import accumulate
 from statistics import fmean
 from typing import Generic, NamedTuple, TypeVar
 
 from troth.capture.compare import compare
 from troth.capture.rules import wording
-from troth.capture.rules.judging import likeness
+from troth.capture.rules.judging import judge, likeness
 from troth.capture.rules.remarks import PROPOSE_FROM, Message, Remark, remarks
 from troth.model.worth import leaning
 from troth.search.text import count_terms, stems, terms, words
@@ -21,6 +22,7 @@ T = TypeVar("T")
 LOOK_BACK = 2000  # messages
 LONGEST_MESSAGE = 2000
 _CLOSEST_MESSAGES = 30  # by their words. Only these are read again.
+_MOST_READ = 5000  # characters of them, so that a hook ends in time
 
 _ALIKE = 0.76
 _NOT_ADRIFT = 0.6
@@ -99,7 +101,9 @@ class Earlier(Generic[T]):
             holding = [heard for heard in reversed(self._heard) if start in heard.lowered]
             for heard in holding:
                 scores[heard] = scores.get(heard, 0) + math.log(LOOK_BACK / len(holding))
-        return nlargest(_CLOSEST_MESSAGES, scores, key=lambda h: scores[h] - len(h.lowered) / 1000)
+        closest = nlargest(_CLOSEST_MESSAGES, scores, lambda h: scores[h] - len(h.lowered) / 400)
+        totals = accumulate(len(heard.lowered) for heard in closest)
+        return [heard for heard, total in zip(closest, totals, strict=True) if total <= _MOST_READ]
 
 
 def _same_point(new: Remark, old: Remark) -> bool:
@@ -173,7 +177,8 @@ def worth_proposing(new: Echo[T], echoes: Sequence[Echo[T]]) -> list[Echo[T]]:
 
     def typical(echo: Echo[T]) -> float:
         gist = echo.remark.gist
-        return fmean(likeness(gist, each.remark.gist) for each in every) - len(gist) / 1000
+        central = fmean(likeness(gist, each.remark.gist) for each in every)
+        return central + judge(gist).chances.get("habit", 0) / 5 - len(gist) / 500
 
     lead = max((each for each in every if each.remark.form == "habit"), key=typical)
     return _led_by(lead, every, PROPOSE_FROM + min(odds - _HABIT_FROM, 1))

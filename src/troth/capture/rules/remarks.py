@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from datetime import datetime
+from heapq import nlargest
 from typing import Literal, NamedTuple
 
 from troth.capture.rules import agreement, clauses, dates, wording
@@ -19,7 +20,7 @@ Form = Literal[
 ]
 
 # All in log-odds.
-PROPOSE_FROM = 1.1
+PROPOSE_FROM = 1.2
 _NOTE_FROM = -1.5
 _ASKED_FOR = 4.0
 _SURROUNDINGS = {
@@ -46,7 +47,8 @@ _LONGEST_DEED = 80
 _LONG_PASTE = 300
 _LEAD_IN = 20
 _LONGEST_HABIT = 120
-_READ_FROM = -2.0
+_READ_FROM = -3.0
+_MOST_DOUBTFUL = 8  # remarks of one message, since each is looked for in earlier messages
 
 
 class Message(NamedTuple):
@@ -99,14 +101,10 @@ def remarks(message: Message) -> list[Remark]:
         found = {text: remark for text, remark in found.items() if remark.form != "implied"}
     requests = (x for x in clauses.requests(message.text) if len(x.text) <= _LONGEST_HABIT)
     asked = (_habit(message, each) for each in requests)
-    return [
-        *found.values(),
-        *(
-            habit
-            for habit in asked
-            if habit.odds > _NOTE_FROM and not any(habit.overlaps(x) for x in enough)
-        ),
-    ]
+    doubtful = [remark for remark in found.values() if not remark.is_enough]
+    doubtful += (x for x in asked if x.odds > _NOTE_FROM and not any(map(x.overlaps, enough)))
+    likeliest = nlargest(_MOST_DOUBTFUL, doubtful, key=lambda remark: remark.odds)
+    return [x for x in found.values() if x.is_enough] + [x for x in doubtful if x in likeliest]
 
 
 def worth_reading(message: Message) -> bool:
@@ -170,7 +168,9 @@ def _remark(message: Message, clause: Clause, odds: float) -> Remark | None:
 def _deed(call: Call) -> tuple[str, str, str] | None:
     """A verb for what the agent did, what it did it to, and the same in the call's own words."""
     if call.command:
-        line = call.command.strip().partition("\n")[0][:_LONGEST_DEED].rstrip()
+        line = call.command.strip().partition("\n")[0]
+        if len(line) > _LONGEST_DEED:
+            line = line[:_LONGEST_DEED].rpartition(" && ")[0] or line[:_LONGEST_DEED].rstrip()
         return "ran", line if line == call.command.strip() else f"{line}…", line
     if call.paths:
         name = "/".join(call.paths[0].split("/")[-2:])[-_LONGEST_DEED:]

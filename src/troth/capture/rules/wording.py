@@ -2,6 +2,7 @@
 
 import re
 
+from troth.capture.rules.classifier import is_ordinary
 from troth.capture.rules.prose import mask_quotes
 
 
@@ -16,6 +17,8 @@ _REMEMBER = (
     r"|(?:a few|some|one|another)(?: more)? (?:rule|preference|convention)s?(?: to add)?(?=:)"
     r"|(?:(?:one|a|another) (?:thing|note|tip) )?for (?:future reference|the future|the record"
     r"|next time)|(?:just )?so you(?: know|'re aware| are aware)|be aware(?: that)?"
+    r"|(?:add|put|note|write|save)(?: a (?:note|rule))? (?:to|in) (?:the |your )?"
+    r"(?:(?:claude|agents|gemini)\.md|memory|rules)(?: file)?(?: saying)?(?: that|(?=:))"
     r"|fyi|heads[ -]up(?: that)?|for (?:context|reference)|good to know"
     r"|(?:(?:as a )?(?:quick |general |house |team |new )?(?:reminder|rule|note))(?=[:,])"
 )
@@ -146,13 +149,6 @@ _LIMITING_HEADING = pattern(
     r"\b(?:never|not?|don'ts?|(?:can|won|shouldn|mustn)'t|avoid|stop|banned|forbidden|old|rejected"
     r"|bad|when|(?:for|in) (?!mind|context|you|(?:the )?future|this (?:repo|project)))\b"
 )
-# A name such as pnpm or iOS keeps its case, so only ordinary opening words get a capital.
-_OPENER = pattern(
-    r"(?:i|we|you|the|an?|our|my|this|all|any|every|each|no|not|always|never|use|do|don't|dont"
-    r"|keep|stop|prefer|avoid|from|going|in|on|for|when|whenever|if|before|after|only|new|there"
-    r"|why|did|make|remember|should|can|add|put|run|check|update|lets"
-    r"|it|let|everything|anything|tests|call|write|be)(?:'\w+)?[ ,]"
-)
 
 
 def lead_in(sentence: str) -> tuple[int, set[str]]:
@@ -175,7 +171,8 @@ def core(sentence: str) -> str:
 def request(text: str) -> str:
     """What is asked for, without the "can you" or "let's" that asks for it."""
     asking = _ASKING.match(text)
-    return text[asking.end() :].rstrip("?. ") if asking else text.rstrip(". ")
+    asked = text[asking.end() :].rstrip("?") if asking else text
+    return re.sub(r"(?i),? (?:too|as well|also|again)$", "", asked.rstrip(". "))
 
 
 def can_be_a_habit(text: str) -> bool:
@@ -212,8 +209,12 @@ def forbids_that(text: str) -> bool:
 
 
 def tidy(text: str) -> str:
-    text = " ".join(text.split())
-    return text[0].upper() + text[1:] if _OPENER.match(text) else text
+    text = re.sub(r"\.{2,}$", "", " ".join(text.split()))
+    if re.fullmatch(r"\([^()]+\)\.?", text):
+        text = text.rstrip(".")[1:-1]
+    # A name such as pnpm or iOS keeps its case, so only an ordinary opening word gets a capital.
+    opening = re.match(r"[a-z]+(?=(?:['’]\w+)?[ ,])", text)
+    return text[0].upper() + text[1:] if opening and is_ordinary(opening[0]) else text
 
 
 def is_question(text: str) -> bool:

@@ -31,6 +31,7 @@ from troth.store.queries import extracting
 from troth.store.queries.extracting import Pending, Said
 
 _STRETCH = 100  # turns read at a time
+_MESSAGES = 4  # of the person's, judged between two looks at the clock
 
 
 class Failure(Struct):
@@ -160,6 +161,9 @@ def _user_turns(caller: Caller, pending: Pending) -> Iterator[tuple[list[Said], 
         end = min(position + _STRETCH, pending.turns)
         with caller.reading() as request:
             said = [*extracting.turns(request.db, pending, position, end, "user")]
+        while len(said) > _MESSAGES:
+            some, said = said[:_MESSAGES], said[_MESSAGES:]
+            yield some, said[0].position
         yield said, end
 
 
