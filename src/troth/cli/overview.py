@@ -8,7 +8,7 @@ import click
 from troth.cli.catalogue import SECTIONS, find, summary
 from troth.cli.output import count, joined, say, short, table
 from troth.cli.run import Run, ask_text, command, dialogs, read_key
-from troth.ops.audit.status import Status
+from troth.ops.audit.status import Status, Totals
 from troth.runtime.request import UNSEEN_PROJECT
 
 NOT_IN_MENU = ("hook", "mcp", "help")  # hosts run the first two
@@ -28,6 +28,9 @@ def _show_status(status: Status) -> None:
         "Sessions": f"{status.sessions:,}, with {count(status.turns, 'turn')}",
         "Agents": ", ".join(status.hosts) or "none connected",
     }
+    if (total := status.in_all) != Totals(status.memories, status.sessions, status.turns):
+        both = f"{count(total.memories, 'memory')} and {count(total.sessions, 'session')}"
+        rows["In all"] = f"{both}, with your other workareas"
     if (jobs := status.jobs).waiting or jobs.running or jobs.calls:
         failed = f"{jobs.failed:,} failed" + (f" ({', '.join(jobs.errors)})" if jobs.errors else "")
         rows["Jobs"] = f"{jobs.waiting:,} waiting, {jobs.running:,} running, {failed}"

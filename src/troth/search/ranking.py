@@ -56,6 +56,7 @@ MEMORY_WEIGHTS = dict.fromkeys(TURN_WEIGHTS, _MEMORY)
 
 _SATURATION, _LENGTH_EFFECT = 0.9, 0.4  # BM25's k1 and b
 _UNRELATED = 0.1  # a cosine below this finds nothing by itself
+_UNRELATED_TO_NONSENSE = 0.4  # made-up words come this near to anything, and misspelt ones nearer
 _IRRELEVANT = -11.5  # the least that the cross-encoder says
 _WINDOW = 1 + sum(NEARBY.values())
 _CELLS = 1 << 18
@@ -156,7 +157,9 @@ def all_words(question: Question, shares: Array) -> Array:
     return np.square(np.square(shares)) * (2 if question.look_up else 1)
 
 
-def meaning_signals(cosines: Array, usual: Array, turns: Conversation | None) -> Signals:
+def meaning_signals(
+    cosines: Array, usual: Array, turns: Conversation | None, *, nonsense: bool = False
+) -> Signals:
     """From each row's nearness to the query, beside that of rows that stand for all."""
     meaning = _standardised(cosines, usual[~np.isnan(usual)])
     signals = {"meaning": meaning}
@@ -164,7 +167,7 @@ def meaning_signals(cosines: Array, usual: Array, turns: Conversation | None) ->
         signals["meaning_nearby"] = turns.best_nearby(meaning)
         signals["meaning_around"] = turns.around(meaning)
         signals["meaning_in_session"] = np.maximum.reduceat(meaning, turns.starts)[turns.session]
-    return signals, cosines >= _UNRELATED
+    return signals, cosines >= (_UNRELATED_TO_NONSENSE if nonsense else _UNRELATED)
 
 
 def reading_signals(rows: Rows, read: Array, relevance: Array) -> dict[str, Array]:

@@ -57,12 +57,22 @@ def weigh(
         rough, vector = meanwhile(lambda: Shortlist(question(), view, wanted))
         rows, about_them = rough.chosen(vector)
         signals, related = ranking.word_signals(about_them, rows, view)
-    if vector is not None:
+    if embedder and vector is not None:
+        nonsense = not related.any() and _has_no_known_word(query, embedder)
         cosines = rows.cosines(vector)
         usual = cosines if view.few else view.sample.cosines(vector)
-        meaning, near = ranking.meaning_signals(cosines, usual, rows.conversation)
+        meaning, near = ranking.meaning_signals(
+            cosines, usual, rows.conversation, nonsense=nonsense
+        )
         signals, related = signals | meaning, related | near
     return rows, signals, related & rows.passing(wanted.filters)
+
+
+def _has_no_known_word(query: str, embedder: Embedder) -> bool:
+    """The model spells out, in several pieces, each word that it does not know."""
+    whole = len(embedder.pieces("a"))
+    asked = re.findall(r"[a-z]{3,}", query.lower())[:MOST_TERMS]
+    return query.isascii() and all(len(embedder.pieces(word)) > whole for word in asked)
 
 
 def _question(query: str, view: View, asked: list[int], speaker: int) -> ranking.Question:

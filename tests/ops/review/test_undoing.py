@@ -3,7 +3,7 @@
 import pytest
 from promises import now, refused, texts
 
-OLD, NEW = "The API listens on port 8080", "The API listens on port 9090"
+OLD, NEW = "The staging database is on port 5432", "The staging database is on port 5433"
 
 
 @pytest.fixture

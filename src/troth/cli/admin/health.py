@@ -7,9 +7,9 @@ import click
 
 from troth.cli import options
 from troth.cli.output import Branch, count, joined, say, short, tree
-from troth.cli.run import Run, command
+from troth.cli.run import Run, choice, command
 from troth.model.health import Finding
-from troth.ops.audit.history import Timeline
+from troth.ops.audit.history import Doing, Timeline
 from troth.render.graph import Graph, mermaid
 from troth.workflows import doctor as health
 
@@ -95,7 +95,8 @@ def _show_timeline(page: Timeline) -> None:
             say(f"{(date := entry.at.date())} (UTC)", "bold")
         what = joined(entry.action.replace(".", " ").replace("_", " "), entry.detail, by=": ")
         where, who = short(entry.workarea or ""), entry.actor and f"by {entry.actor}"
-        say(joined(what, entry.id, where, who), first=f"  {entry.at:%H:%M} ")
+        aimed = entry.targets and f"of {', '.join(entry.targets)}"
+        say(joined(what, entry.id, aimed, where, who), first=f"  {entry.at:%H:%M} ")
         if entry.text:
             say(entry.text, "cyan", first=" " * 8)
     if page.before:
@@ -107,6 +108,9 @@ def _show_timeline(page: Timeline) -> None:
 @command()
 @click.option("--memory", "--id", "id", metavar="ID", help="Only what happened to this one.")
 @click.option("--before", metavar="DATE", help="Start from then, and go back.")
+@click.option("--after", metavar="DATE", help="Go back no further than then.")
+@click.option("--person", metavar="NAME", help="Only what this person and their agents did.")
+@click.option("--action", type=choice(Doing), help="Only entries of this kind.")
 @click.option("--limit", type=click.IntRange(1), metavar="N", default=30, show_default=True)
 @options.text
 def timeline(run: Run, **given: Any) -> None:

@@ -8,6 +8,7 @@ from troth.cli.output import say, short, table
 from troth.cli.run import Run, add_list, choice, command
 from troth.model.access import Holder
 from troth.model.memory import Results
+from troth.model.workarea import within
 from troth.ops.access.keys import IssuedKey, KeyInfo
 
 ROLES = click.Choice(["reader", "writer", "reviewer", "dreamer", "admin"], case_sensitive=False)
@@ -15,8 +16,11 @@ ROLES = click.Choice(["reader", "writer", "reviewer", "dreamer", "admin"], case_
 
 def _show(keys: Results[KeyInfo] | list[KeyInfo]) -> None:
     def access(key: KeyInfo) -> str:
-        granted = [*map(short, (key.root, *key.grants))]
-        granted += [f"{short(path)} only" for path in key.node_grants]
+        def stands(path: str) -> bool:
+            return not any(within(path, denied) for denied in key.denials)
+
+        granted = [*map(short, filter(stands, (key.root, *key.grants)))]
+        granted += [f"{short(path)} only" for path in filter(stands, key.node_grants)]
         granted += [f"not {short(path)}" for path in key.denials]
         return "revoked" if key.revoked else ", ".join(granted)
 

@@ -60,7 +60,10 @@ def resume(home: Home, token: str) -> Caller:
 
 
 def log_out(home: Home, token: str) -> None:
-    _take(home, "login", token)
+    """End all of the key's logins and unused links, in every browser."""
+    with home.backend.writing() as db:
+        if login := logins.find(db, "login", hash_secret(token)):
+            logins.drop_all_of(db, login.secret_hash)
 
 
 def _issue(caller: Caller, topic: Topic) -> str:

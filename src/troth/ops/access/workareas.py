@@ -39,6 +39,7 @@ class Workarea(Struct, kw_only=True):
     brief_max_tokens: int
     readable: bool  # an admin also sees the names of those they cannot read
     crew: dict[str, str]
+    reached_by: list[str] = []  # the keys that can work here, of those that the caller may know
 
 
 def _describe(request: Request, path: str) -> Workarea:
@@ -53,6 +54,12 @@ def _describe(request: Request, path: str) -> Workarea:
         brief_max_tokens=node.brief_max_tokens or BRIEF_MAX_TOKENS,
         readable=readable,
         crew=msgspec.json.decode(crew or "{}"),
+        reached_by=[
+            key.name
+            for key in request.directory.keys.values()
+            if request.key.administers or key.person == request.key.person
+            if not key.revoked and key.reaches(path)
+        ],
     )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 from itertools import islice
-from typing import Any
+from typing import Any, Literal, TypedDict, Unpack
 
 import msgspec
 from msgspec import Struct
@@ -11,17 +11,33 @@ from msgspec import Struct
 from troth.core import lookup
 from troth.model.dates import from_micros
 from troth.model.memory import Results
-from troth.model.workarea import UNIVERSE
+from troth.model.workarea import UNIVERSE, fold_name
+from troth.ops.review.inbox import present
 from troth.runtime.arguments import Limit, When, micros
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.request import Request
 from troth.store.queries import details, episodes, head, proposals
 from troth.store.queries.proposals import Visible
-from troth.store.view import NEVER
+from troth.store.view import ALWAYS, NEVER
 
 # The fields of an entry that say what happened. None holds anyone's words.
 _DETAILS = ("kind", "label", "verdict", "signal", "role", "effect", "mode", "policy")
+
+
+Doing = Literal[
+    "proposed", "approved", "rejected", "withdrawn", "undone", "erased", "access", "sessions"
+]
+# What an entry of each action, or of each topic, counts as. A decision counts as its verdict.
+_DOINGS: dict[str, Doing] = {
+    "proposal.made": "proposed",
+    "patch": "proposed",
+    "proposal.undone": "undone",
+    "erased": "erased",
+    "key": "access",
+    "workarea": "access",
+    "session": "sessions",
+}
 
 
 class Happening(Struct, kw_only=True):
@@ -34,10 +50,20 @@ class Happening(Struct, kw_only=True):
     workarea: str | None
     detail: str
     text: str | None = None
+    doing: Doing | None = None
+    targets: list[str] = []  # what a proposed change is about
+    erased: bool = False  # what it concerns has been erased
 
 
 class Timeline(Results[Happening]):
     before: datetime | None  # pass it back for the next page; None on the last
+
+
+class WhichEntries(TypedDict, total=False):
+    before: When | None
+    after: When | None
+    person: str | None  # with their agents
+    action: Doing | None
 
 
 @operation("reads")
@@ -45,10 +71,10 @@ def timeline(
     caller: Caller,
     *,
     id: str | None = None,
-    before: When | None = None,
     limit: Limit = 30,
     text: bool = False,
     workarea: str | None = None,
+    **which: Unpack[WhichEntries],
 ) -> Timeline:
     """What happened, newest first; with `id`, to one memory. Words come only with `text`."""
     with caller.reading(workarea) as request:
@@ -57,38 +83,65 @@ def timeline(
             [asked] = lookup.require(request, [id])
             aimed = proposals.aiming_at(request.db, asked.id)
             about = [asked.id, *lookup.visible(request, aimed)]
-        until = micros(before)
-        found = list(islice(_seen(request, about, NEVER if until is None else until), limit + 1))
+        until, since = micros(which.get("before")), micros(which.get("after"))
+        period = ALWAYS if since is None else since, NEVER if until is None else until
+        matching = (
+            each for each in _seen(request, about, period) if _matches(request, each[0], which)
+        )
+        found = list(islice(matching, limit + 1))
         page = [entry for entry, _ in found[:limit]]
+        _name_targets(request, found)
         if text:
             # A reviewer meets the words of others' unapproved memories in the inbox, or by id.
-            known = [
-                record
+            known = {
+                record.id: record
                 for _, record in found
                 if record and (about or record.was_approved or record.proposer == request.key.name)
-            ]
-            words = details.texts(request.db, known)
+            }
+            words = details.texts(request.db, [*known.values()])
+            changes = present(request, [each for each in known.values() if not each.memory])
+            words |= {each.id: each.text for each in changes}
             for entry, record in found:
                 entry.text = words.get(record.id) if record else None
         return Timeline(page, page[-1].at if len(found) > limit else None)
 
 
+def _matches(request: Request, entry: Happening, which: WhichEntries) -> bool:
+    if person := fold_name(which.get("person") or ""):
+        name = (entry.actor or "").partition("+")[0]
+        key = request.directory.keys.get(name)
+        if person not in (entry.actor, name, key and key.person):
+            return False
+    return which.get("action") in (None, entry.doing)
+
+
+def _name_targets(request: Request, found: list[tuple[Happening, Visible | None]]) -> None:
+    changes = [record.id for _, record in found if record and not record.memory]
+    aimed = lookup.targets(request, changes)
+    seen = lookup.visible(request, [id for ids in aimed.values() for id in ids])
+    for entry, record in found:
+        entry.targets = [id for id in aimed.get(record.id, ()) if id in seen] if record else []
+
+
 def _seen(
-    request: Request, about: list[str], until: int
+    request: Request, about: list[str], period: tuple[int, int]
 ) -> Iterator[tuple[Happening, Visible | None]]:
     """Each entry, with the memory or proposal that it concerns."""
     view = request.lookup_view()
-    for rows in head.entries_back_from(request.db, until, about):
+    for rows in head.entries_back_from(request.db, period[1], about):
         bodies: list[dict[str, Any]] = [msgspec.json.decode(row[3]) for row in rows]
-        records = lookup.visible(request, [str(body["id"]) for body in bodies if "id" in body])
+        ids = [str(body["id"]) for body in bodies if "id" in body]
+        records, erased = lookup.visible(request, ids), proposals.erased(view, ids)
         for (at, by, action, _), body in zip(rows, bodies, strict=True):
+            if at < period[0]:
+                return
             actor: str | None = by
             record = None
             topic, name, path = action.partition(".")[0], None, body.get("path")
-            if action.startswith("proposal.") or action == "memory.signalled":
-                if not (record := records.get(body["id"])):
-                    continue
-                name, path, shown = record.id, record.workarea, True
+            if topic in ("proposal", "memory"):
+                name, record = body["id"], records.get(body["id"])
+                path = record.workarea if record else erased.get(body["id"])
+                shown = path is not None
                 if path == UNIVERSE and body.get("verdict") not in ("approved", "rejected"):
                     actor = None
             elif topic == "patch":
@@ -107,7 +160,11 @@ def _seen(
                 path = episodes.workarea_of(view, body.get("session", body.get("no", 0)))
                 shown = path is not None
             else:
+                # Those who read a memory learn that it was erased, and nothing of what else went.
                 path, shown = None, request.key.name in (by, by.partition("+")[0])
+                if not shown and (gone := proposals.erased(view, body.get("proposals", ()))):
+                    path, shown, body = min(gone.values()), True, {"proposals": [*gone]}
+                    actor = None if path == UNIVERSE else actor
             if shown:
                 entry = Happening(
                     at=from_micros(at),
@@ -115,13 +172,23 @@ def _seen(
                     action=action,
                     id=name,
                     workarea=path,
-                    detail=_detail(body),
+                    detail=_detail(body, record),
+                    doing=_doing(action, body),
+                    erased=name in erased,
                 )
                 yield entry, record
 
 
-def _detail(body: dict[str, Any]) -> str:
+def _doing(action: str, body: dict[str, Any]) -> Doing | None:
+    if action == "proposal.seconded":
+        return "approved" if body["shared"] else "rejected"
+    return body.get("verdict") or _DOINGS.get(action) or _DOINGS.get(action.partition(".")[0])
+
+
+def _detail(body: dict[str, Any], record: Visible | None) -> str:
     parts = [body[name] for name in _DETAILS if isinstance(body.get(name), str)]
+    if record and not record.memory and "kind" not in body:
+        parts += filter(None, (record.action, record.label))
     if body.get("self_signed"):
         parts.append("self-signed")
     for name, noun in (("turns", "turn"), ("proposals", "proposal")):

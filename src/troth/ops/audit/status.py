@@ -5,7 +5,7 @@ from msgspec import Struct
 from troth.core import deciding
 from troth.core.waiting import waiting_count
 from troth.model.health import FolderStatus
-from troth.model.workarea import Policy
+from troth.model.workarea import UNIVERSE, Policy
 from troth.ops.sessions.jobs import Jobs, job_counts
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
@@ -15,6 +15,12 @@ from troth.store.queries import episodes, memories
 class Step(Struct):
     command: str
     why: str
+
+
+class Totals(Struct):
+    memories: int
+    sessions: int
+    turns: int
 
 
 class Status(Struct, kw_only=True):
@@ -28,6 +34,7 @@ class Status(Struct, kw_only=True):
     disputes: int  # pairs, as `conflicts` lists them
     sessions: int
     turns: int
+    in_all: Totals  # in every workarea that the key reads, unless one is named
     inbox: int  # in every workarea, unless one is named
     jobs: Jobs  # in every workarea too
     next: list[Step]
@@ -47,6 +54,7 @@ def status(caller: Caller, *, workarea: str | None = None) -> Status:
         key, view = request.key, request.view("search")
         approved, held = memories.count_by_review(view)
         sessions, turns = episodes.count(view)
+        wide = request.view("search", at=UNIVERSE) if request.named is None and key.human else view
         node = deciding.policy_in(request, request.here)
         found = Status(
             key=key.name,
@@ -63,6 +71,7 @@ def status(caller: Caller, *, workarea: str | None = None) -> Status:
             disputes=len(view.disputes()),
             sessions=sessions,
             turns=turns,
+            in_all=Totals(memories.count_by_review(wide)[0], *episodes.count(wide)),
             inbox=waiting_count(request, key),
             jobs=job_counts(request, by_model=caller.local and _has_model(caller)),
             next=[],

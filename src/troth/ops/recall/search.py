@@ -1,5 +1,6 @@
 """Searching memories and sessions."""
 
+import re
 from datetime import datetime
 from typing import Generic, TypedDict, Unpack
 
@@ -15,6 +16,9 @@ from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.search.query import Filters, Mode, snippet
 from troth.store.queries import episodes, memories
+from troth.store.view import View
+
+_ID = re.compile(r"m_[0-9a-f]{12}")
 
 
 class Found(Results[T], Generic[T]):
@@ -81,10 +85,15 @@ def search(
     workarea: str | None = None,
     **which: Unpack[WhichMemories],
 ) -> Found[Hit]:
-    """The memories that best answer a query. `explain` gives each signal's part of the score."""
+    """The memories that best answer a query, or the one whose id it is.
+
+    `explain` gives each signal's part of the score.
+    """
     with caller.reading(workarea) as request:
         as_of = micros(which.get("as_of"))
         view = request.view("search", as_of=as_of, valid_at=micros(which.get("valid_at")))
+        if _ID.fullmatch(id := query.strip().lower()):
+            return Found(_with_id(view, id), request.here, None)
         only = None if as_of is None else memories.numbers(view)
     for wanted in (limit, 2 * limit):  # again only if promoted copies took some of the places
         # Outside any transaction, because a search first embeds what was written since the last.
@@ -116,6 +125,13 @@ def search(
         for m, hit in zip(found, scored, strict=True)
     ]
     return Found(hits, request.here, ranked.notice)
+
+
+def _with_id(view: View, id: str) -> list[Hit]:
+    found = lookup.memories(view, [no for no, *_ in memories.with_ids(view, [id])])
+    return [
+        Hit(**structs.asdict(m), score=1, snippet=snippet(m.text, id), signals={}) for m in found
+    ]
 
 
 @operation("reads")

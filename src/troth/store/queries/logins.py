@@ -27,5 +27,9 @@ def take(db: Database, kind: str, token_hash: str) -> Login | None:
     return Login(*row) if row else None
 
 
+def drop_all_of(db: Database, secret_hash: str) -> None:
+    db.run("DELETE FROM logins WHERE secret_hash = ?", secret_hash)
+
+
 def drop_expired(db: Database, now: int) -> None:
     db.run("DELETE FROM logins WHERE expires_at < ?", now)
