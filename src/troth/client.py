@@ -109,6 +109,7 @@ class Troth(Client):
     read = troth.ops.memories.reading.read
     learnings = troth.ops.memories.reading.learnings
     edit = troth.ops.memories.stating.edit
+    set_trigger = troth.ops.memories.stating.set_trigger
     retire = troth.ops.memories.changes.retire
     restore = troth.ops.memories.stating.restore
     promote = troth.ops.memories.stating.promote

@@ -28,6 +28,7 @@ SECTIONS: dict[str, dict[str, str]] = {
         "search": "memories.search",
         "why": "memories.why",
         "edit": "memories.stating",
+        "trigger": "memories.stating",
         "retire": "memories.stating",
         "restore": "memories.stating",
         "move": "admin.moving",

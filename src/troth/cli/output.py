@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 import msgspec
 
-from troth.model.memory import Evidence, Memory, Page
+from troth.model.memory import Evidence, Memory, Page, Trigger
 from troth.render.text import one_line, printable
 
 if TYPE_CHECKING:
@@ -157,6 +157,17 @@ def facts(memory: Memory) -> str:
 def show_memory(memory: Memory, first: str = "") -> None:
     say(memory.text, "yellow" if "disputed" in memory.labels else None, first=first)
     say(facts(memory), "dim", first=" " * (len(first) + 2))
+    if memory.trigger:
+        say(trigger_words(memory.trigger), "dim", first=" " * (len(first) + 2))
+
+
+def trigger_words(trigger: Trigger) -> str:
+    """When a memory is given, and what it then does."""
+    things = ", ".join([*(f"`{command}`" for command in trigger.commands), *trigger.paths])
+    does = {"deny": "Blocks", "ask": "Asks you before", None: "Given before"}[trigger.enforce]
+    if trigger.sure and trigger.commands and not trigger.enforce:
+        does = "Turns back, once a session,"
+    return joined(things and f"{does} {things}", bool(trigger.errors) and "given after its error")
 
 
 def source(evidence: Evidence) -> str:

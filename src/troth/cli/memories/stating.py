@@ -1,15 +1,26 @@
 """Commands that write and list memories."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import click
 
+import troth
 from troth.cli import options
-from troth.cli.output import count, say, short, show_memory, show_rest
+from troth.cli.output import count, say, short, show_memory, show_rest, trigger_words
 from troth.cli.run import Run, choice, command, one_id
 from troth.core.proposing import Remembered
-from troth.model.memory import Kind, Layer, Page
+from troth.core.triggering import Enforce
+from troth.model.memory import Kind, Layer, Memory, Page
 from troth.ops.memories.changes import Proposed
+
+
+class Brief(Page[Memory]):
+    """The memories that are marked for the brief, and the whole opening."""
+
+    text: str
+    ids: list[str]
 
 
 def show_remembered(result: Remembered) -> None:
@@ -57,6 +68,25 @@ def _commas(values: tuple[str, ...]) -> list[str]:
     return [part.strip() for value in values for part in value.strip(", ").split(",")]
 
 
+def _trigger_options(function: Callable[..., None]) -> Callable[..., None]:
+    path = "Give it before such a file is used, as in app/billing/ or *.sql."
+    pattern = 'Give it before such a command runs, as in "git push --force".'
+    enforce = "Have such a call ask you first, or block it."
+    for option in (
+        click.option("--enforce", type=choice(Enforce), help=enforce),
+        click.option("--command", "commands", metavar="PATTERN", multiple=True, help=pattern),
+        click.option("--path", "paths", metavar="GLOB", multiple=True, help=path),
+    ):
+        function = option(function)
+    return function
+
+
+def _show_with_trigger(run: Run, result: Remembered) -> None:
+    show_remembered(result)
+    found = run.memory.read(result.id).trigger
+    say(trigger_words(found) if found else "It has no trigger.", "dim")
+
+
 @command()
 @click.argument("text", required=False)
 @click.option("--about", metavar="SUBJECT", help="The claim's subject, such as customer:alice.")
@@ -69,12 +99,37 @@ def _commas(values: tuple[str, ...]) -> list[str]:
 @click.option("--kind", type=choice(Kind), default="fact")
 @click.option("--layer", type=choice(Layer), default="L2", help="L1 for identity facts.")
 @click.option("--tag", "tags", metavar="TAG", multiple=True)
+@_trigger_options
 def remember(run: Run, because: tuple[str, ...], supersedes: tuple[str, ...], **given: Any) -> None:
     """Remember a statement, or a claim about a subject."""
     result = run.memory.remember(because=_commas(because), supersedes=_commas(supersedes), **given)
-    run.show(result, show_remembered)
+    has_trigger = given["paths"] or given["commands"] or given["enforce"]
+    run.show(result, partial(_show_with_trigger, run) if has_trigger else show_remembered)
     if result.state == "approved" and not supersedes:  # the library leaves this for bulk writes
         run.update_folders()
+
+
+@command()
+@one_id
+@_trigger_options
+@click.option("--clear", is_flag=True, help="Drop its paths and commands, but for those given.")
+def trigger(
+    run: Run,
+    id: str,
+    paths: tuple[str, ...],
+    commands: tuple[str, ...],
+    enforce: Enforce | None,
+    clear: bool,
+) -> None:
+    """Show or change the files and commands that a memory is for."""
+    if not (paths or commands or enforce or clear):
+        run.show(run.memory.read(id), show_memory)
+        return
+    absent = () if clear else None
+    result = run.memory.set_trigger(
+        id, paths=paths or absent, commands=commands or absent, enforce=enforce
+    )
+    run.show(result, partial(_show_with_trigger, run))
 
 
 @command()
@@ -141,9 +196,14 @@ def link(run: Run, **given: Any) -> None:
 
 @command(group=True)
 def brief(run: Run) -> None:
-    """Show what each session starts with."""
-    none = "The brief is empty. Propose an entry with `troth brief mark ID`."
-    run.show(run.memory.brief(), lambda page: show_memories(page, none=none))
+    """Print exactly what a new session here starts with."""
+    # As a hook asks: for an agent, to which any folder is a project.
+    with troth.open(run.home, workarea=run.workarea, cwd=".", agent="agent") as agent:
+        opening = agent.opening_context().context
+        marked = agent.brief()
+    none = "A session here would start with nothing. Try `troth remember` or `troth ingest`."
+    result = Brief(marked.results, marked.total, opening.text, opening.ids)
+    run.show(result, lambda _: click.echo(opening.text) if opening.text else say(none))
 
 
 @command(under=brief)

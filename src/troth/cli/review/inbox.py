@@ -4,11 +4,12 @@ from collections import Counter
 from typing import NamedTuple
 
 from troth.cli.memories.stating import show_conflicts
-from troth.cli.output import joined, say, short, show_evidence, show_memory, warn
+from troth.cli.output import joined, say, short, show_evidence, show_memory, trigger_words, warn
 from troth.cli.run import ask_text, choose
 from troth.client import Troth
 from troth.model.errors import TrothError
-from troth.model.memory import Option, Proposal, Results
+from troth.model.memory import Option, Proposal, Results, Trigger
+from troth.model.prohibitions import forbidden, is_prohibition
 from troth.ops.review.inbox import Conflicts
 from troth.ops.review.undoing import TakenBack
 
@@ -31,6 +32,11 @@ def show_proposal(proposal: Proposal) -> None:
     where = short(proposal.workarea)
     say(joined(proposal.id, kind, where, by, signed, proposal.patch), "dim", indent="  ")
     say(proposal.text, "bold", first="  ")
+    if memory and memory.trigger:
+        say(trigger_words(memory.trigger), "yellow" if memory.trigger.enforce else None, first="  ")
+    if offered := _enforceable(proposal):
+        how = f"troth trigger {proposal.id} --enforce deny"
+        say(f"It can be enforced for {offered}: `{how}`, or `ask`.", "dim", first="  ")
     if proposal.note:
         say(proposal.note, first="  ")
     show_evidence(proposal.evidence)
@@ -38,6 +44,17 @@ def show_proposal(proposal: Proposal) -> None:
         show_memory(target, "  replaces: ")
     for rival in proposal.conflicts:
         show_memory(rival, "  conflicts with: ")
+
+
+def _enforceable(proposal: Proposal) -> str:
+    """What a prohibition could be enforced for, if its trigger or its words say."""
+    memory = proposal.memory
+    if not (memory and memory.kind != "lesson" and is_prohibition(memory.text)):
+        return ""
+    paths, commands = forbidden(memory.text)
+    trigger = memory.trigger or Trigger(tuple(paths), tuple(commands))
+    things = [*(f"`{command}`" for command in trigger.commands), *trigger.paths]
+    return "" if trigger.enforce else ", ".join(things)
 
 
 def show_taken_back(taken: Results[TakenBack]) -> None:
@@ -81,6 +98,11 @@ def _keys(proposal: Proposal, done: list[Outcome]) -> dict[str, str]:
         ("withdraw", "w", "withdraw"),
     ]
     keys = {key: meaning for option, key, meaning in offered if option in proposal.options}
+    memory = proposal.memory
+    is_plain = {"approve", "reword"} <= set(proposal.options) and not proposal.conflicts
+    is_open = memory and memory.kind != "lesson" and not (memory.trigger and memory.trigger.enforce)
+    if is_plain and is_open and is_prohibition(proposal.text):
+        keys["f"] = "enforce"
     if done and done[-1].name not in ("skipped", "reworded"):
         keys["z"] = "undo"
     return keys | {"s": "skip", "q": "quit"}
@@ -111,6 +133,8 @@ def _act(memory: Troth, proposal: Proposal, key: str) -> Outcome | None:
         return Outcome("rejected", id, [each.id for each in memory.reject(id)])
     if key == "w":
         return Outcome("withdrawn", id, [memory.withdraw(id).id])
+    if key == "f":
+        return _enforce(memory, proposal)
     if key == "e":
         return _reword(memory, proposal)
     ids = [id, *proposal.held_rivals] if key in "agh" else [id]
@@ -120,6 +144,23 @@ def _act(memory: Troth, proposal: Proposal, key: str) -> Outcome | None:
     ):
         warn(decision.notice)
     return Outcome("approved", id, ids)
+
+
+def _enforce(memory: Troth, proposal: Proposal) -> Outcome | None:
+    commands = None
+    if not _enforceable(proposal):
+        commands = [ask_text("The command that it forbids, such as git push --force", "")]
+        if not commands[0].strip():
+            return None
+    if (key := choose({"a": "ask me first", "d": "deny", "b": "back"})) == "b":
+        return None
+    made = memory.set_trigger(
+        proposal.id, commands=commands, enforce="ask" if key == "a" else "deny"
+    )
+    if made.state == "approved":
+        return Outcome("approved", proposal.id, [made.id])
+    say("The enforced version now waits for another person's review.")
+    return Outcome("reworded", proposal.id, [made.id])
 
 
 def _reword(memory: Troth, proposal: Proposal) -> Outcome | None:

@@ -19,12 +19,14 @@ from troth.core.proposing import (
     source_of,
     survey,
 )
+from troth.core.triggering import Enforce, trigger_of
 from troth.model.claim import Claim, parse_claim
 from troth.model.episode import Turn
 from troth.model.errors import Conflict, Invalid
-from troth.model.memory import Kind, Layer
+from troth.model.memory import Kind, Layer, Trigger
 from troth.model.review import Action
 from troth.model.workarea import UNIVERSE
+from troth.ops.recall.earlier import project_top
 from troth.ops.sessions import storing
 from troth.runtime.arguments import Offset, When, micros
 from troth.runtime.caller import Caller
@@ -50,6 +52,9 @@ class Details(TypedDict, total=False):
     valid_until: When | None
     confidence: Annotated[float, Meta(ge=0, le=1)] | None
     label: str | None
+    paths: Sequence[str] | None
+    commands: Sequence[str] | None
+    enforce: Enforce | None
 
 
 @operation("writes", decides="supersedes")
@@ -68,18 +73,79 @@ def remember(
     It is held for review, unless a person writes it where nobody else reads. Its evidence is
     `note`, the memories in `because`, and the turns in `quoting`, each a session and an index.
     `kind` is `fact` and `layer` is `L2` unless given. An agent's `confidence` counts for at
-    most 0.7.
+    most 0.7. `paths` and `commands` are its trigger, for which `enforce` can `ask` or `deny`.
     """
     replaced = [supersedes] if isinstance(supersedes, str) else supersedes or []
     with caller.reading(workarea) as request:
         parsed = read_claim(caller.home, about, claim) if (about, claim) != (None, None) else None
         draft = _draft(request, text or (parsed.sentence if parsed else ""), parsed, details)
         path = _shared_workarea(request, replaced) if replaced else request.here
+        draft.trigger = _trigger(request, draft.text, details, _inherited(request, replaced))
         likeness = survey(request, draft, path, request.key)
     with caller.writing(workarea) as writing:
         if not replaced:
             path = writing.destination().path
-        return state(writing, draft, path, likeness, replaced)
+        stated = state(writing, draft, path, likeness, replaced)
+        if stated.duplicate_of and draft.trigger and stated.state in ("held", "approved"):
+            return _add_trigger(writing, stated, draft.trigger, path)
+        return stated
+
+
+def _trigger(request: Request, text: str, details: Details, old: Trigger | None) -> Trigger | None:
+    paths, commands = details.get("paths") or None, details.get("commands") or None
+    if not (paths or commands or details.get("enforce")):
+        return old
+    return trigger_of(text, paths, commands, details.get("enforce"), project_top(request), old)
+
+
+def _inherited(request: Request, replaced: Sequence[str]) -> Trigger | None:
+    """A successor keeps a trigger, so that restating a rule never lifts it unnoticed."""
+    records = [lookup.require_memory(request, id)[0] for id in replaced]
+    found = [m.trigger for m in lookup.memories(request.lookup_view(), records) if m.trigger]
+    return max(found, key=lambda trigger: trigger.enforce or "", default=None)
+
+
+def _add_trigger(writing: Writing, known: Remembered, new: Trigger, path: str) -> Remembered:
+    """Known words with a new trigger are no mere repeat: the memory gains that trigger."""
+    draft = redraft(writing, lookup.require_memory(writing, known.id)[0])
+    old = draft.trigger or Trigger()
+    paths = [*old.paths, *new.paths]
+    commands = None if set(new.commands) <= set(old.commands) else [*old.commands, *new.commands]
+    draft.trigger = trigger_of(draft.text, paths, commands, new.enforce, None, old)
+    if draft.trigger == old:
+        return known
+    if known.workarea != path:
+        raise Conflict(
+            "trigger.elsewhere",
+            f"That is already known as {known.id}, which holds in all of {known.workarea}.",
+            f"Run `troth trigger {known.id}` to change it there, or use other words for this one.",
+        )
+    return state(writing, draft, path, Likeness(), [known.id])
+
+
+@operation("writes", decides=True)
+def set_trigger(
+    caller: Caller,
+    id: str,
+    *,
+    paths: Sequence[str] | None = None,
+    commands: Sequence[str] | None = None,
+    enforce: Enforce | None = None,
+    workarea: str | None = None,
+) -> Remembered:
+    """Change a memory's trigger, as a new version that is reviewed like any other.
+
+    Each part that is given replaces the old one, so an empty list clears it.
+    """
+    with caller.writing(workarea) as writing:
+        record, no = lookup.require_memory(writing, id)
+        draft = redraft(writing, record)
+        new = trigger_of(draft.text, paths, commands, enforce, project_top(writing), draft.trigger)
+        if new == draft.trigger:
+            return Remembered(record.id, record.state, record.workarea, [], record.id)
+        draft.trigger = new
+        likeness = Likeness(suspects=writing.lookup_view().opponents([no])[no])
+        return state(writing, draft, record.workarea, likeness, [record.id])
 
 
 def _draft(request: Request, text: str, claim: Claim | None, details: Details) -> Draft:
