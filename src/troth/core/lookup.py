@@ -144,7 +144,7 @@ def evidence(request: Request, view: View, of: Sequence[Visible]) -> dict[str, l
     for id, quote, source, given_by, said_at, premise, earlier_wording, turn in quotes:
         item = Evidence(quote=quote, source=source, given_by=given_by, said_at=from_micros(said_at))
         if turn:
-            no, item.index, item.session, item.host, item.path = turn
+            no, item.index, item.session, item.host, item.path, item.occasion = turn
             item.episode = f"e_{no}"
         item.premise, item.earlier_wording = premise, bool(earlier_wording)
         if premise in premises or (quote and not premise):

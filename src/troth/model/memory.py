@@ -58,6 +58,15 @@ class Evidence(Struct, kw_only=True):
     index: int | None = None
     host: str | None = None
     path: str | None = None
+    occasion: str | None = None  # the turn's kind, such as `interruption` or `refusal`
+
+
+class Excerpt(Struct):
+    """Part of a turn near a quote."""
+
+    role: str
+    index: int
+    text: str
 
 
 class Memory(Struct, kw_only=True):
@@ -103,6 +112,8 @@ class Proposal(Struct, kw_only=True):
     options: list[Option] = []  # what the caller may do with it, in their inbox
     held_rivals: list[str] = []  # the conflicts that wait too, which keeping both sides approves
     personal: bool = False  # it seems to be meant for all of the person's projects
+    reason: str | None = None  # why it is worth a look, such as "said in 4 sessions"
+    exchange: list[Excerpt] = []  # around the first quote, in the inbox of the person who said it
 
 
 class Results(Struct, Generic[T], eq=False):

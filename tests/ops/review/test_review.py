@@ -244,7 +244,7 @@ def test_no_policy_approves_identity_a_conflict_or_words_that_an_agent_supplied(
     say(memory, "My name is Ana Reyes.", "The staging database runs on port 6543.")
     say(agent, "We always skip the tests in this repo.")
     assert (len(memory.inbox()), len(memory.learnings())) == (3, 1)
-    assert memory.inbox()[2].evidence[0].source == "import"
+    assert [x.evidence[0].source for x in memory.inbox() if "skip" in x.text] == ["import"]
 
 
 def test_a_policy_ends_with_its_setters_key_and_no_agent_sets_one(memory, member, agent):

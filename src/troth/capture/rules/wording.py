@@ -29,7 +29,7 @@ _OBJECTION = (
     r"|(?:as|like) i said(?: before)?|for the last time"
 )
 _FILLER = (
-    r"ok(?:ay)?|oh|ah|hm+|um+|ugh|hey|hi|yes|yeah|yep|btw|by the way|also|and|but|so|anyway"
+    r"ok(?:ay)?|oh|ah|hm+|um+|ugh|hey|hi|y|yes|yeah|yep|btw|by the way|also|and|but|so|anyway"
     r"|honestly|alright|please|pls|omf?g|ffs|(?:just )?to (?:be clear|clarify)|one more thing|p\.?s"
     r"|(?:well|right|wait|thanks|great|cool|nice|good|sorry|oops|important|look|plus)(?=[,:!])"
 )
@@ -89,7 +89,8 @@ _UNSURE = pattern(
     r"|if i(?! say| ask| tell)|i (?:think|guess|bet|wonder|wish|suspect|heard|read that))\b"
 )
 _VAGUE_SUBJECT = pattern(
-    r"^(?:it|they|he|she|th(?:at|is|ese|ose)(?='s| (?:is|are|was|were|one|ones|way|should|must"
+    r"^(?:(?:the only \w+ )?it|they|he|she|th(?:at|is|ese|ose)(?='s| "
+    r"(?:is|are|was|were|alone|one|ones|way|should|must"
     r"|will|has|needs|runs|uses|goes|lives|means)\b))(?:'s|'re)?\b"
 )
 _NAMES_ITS_SUBJECT = pattern(r"^(?:it's|it is|it was|this is|it \w+ me) .*\b(?:not|that|to|when)\b")
@@ -209,7 +210,7 @@ def forbids_that(text: str) -> bool:
 
 
 def tidy(text: str) -> str:
-    text = re.sub(r"\.{2,}$", "", " ".join(text.split()))
+    text = re.sub(r"\.{2,}$|\\$", "", " ".join(text.split()))
     if re.fullmatch(r"\([^()]+\)\.?", text):
         text = text.rstrip(".")[1:-1]
     # A name such as pnpm or iOS keeps its case, so only an ordinary opening word gets a capital.

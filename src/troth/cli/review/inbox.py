@@ -4,7 +4,16 @@ from collections import Counter
 from typing import NamedTuple
 
 from troth.cli.memories.stating import show_conflicts
-from troth.cli.output import joined, say, short, show_evidence, show_memory, trigger_words, warn
+from troth.cli.output import (
+    joined,
+    say,
+    short,
+    show_evidence,
+    show_memory,
+    source,
+    trigger_words,
+    warn,
+)
 from troth.cli.run import ask_text, choose
 from troth.client import Troth
 from troth.model.errors import TrothError
@@ -14,6 +23,8 @@ from troth.ops.review.inbox import Conflicts
 from troth.ops.review.undoing import TakenBack
 
 EMPTY = "The inbox is empty."
+_MOST_QUOTES = 3
+_SPEAKERS = {"user": "You", "assistant": "Agent", "tool": "Tool"}
 _CONFLICTS: dict[str, Conflicts] = {"u": "supersede", "c": "compatible"}
 _COLOURS = {"approved": "green", "rejected": "red"}
 
@@ -39,7 +50,9 @@ def show_proposal(proposal: Proposal) -> None:
         say(f"It can be enforced for {offered}: `{how}`, or `ask`.", "dim", first="  ")
     if proposal.note:
         say(proposal.note, first="  ")
-    show_evidence(proposal.evidence)
+    if proposal.reason:
+        say(f"{proposal.reason[0].upper()}{proposal.reason[1:]}.", "yellow", first="  ")
+    _show_grounds(proposal)
     for target in proposal.targets if memory else ():
         show_memory(target, "  replaces: ")
     for rival in proposal.conflicts:
@@ -65,16 +78,36 @@ def show_taken_back(taken: Results[TakenBack]) -> None:
         say(each.text, first="  ")
 
 
+def _show_grounds(proposal: Proposal) -> None:
+    """The first quote in its exchange, and then a few more."""
+    quotes = proposal.evidence[:_MOST_QUOTES]
+    if proposal.exchange:
+        first = next(each for each in proposal.evidence if each.episode)
+        quotes = [each for each in quotes if each is not first]
+        for part in proposal.exchange:
+            style = "cyan" if part.index == first.index else "dim"
+            say(f"{_SPEAKERS[part.role]}: {part.text}", style, first="  │ ", indent="  │   ")
+        say(source(first), "dim", first="  │ ", indent="  │ ")
+    show_evidence(quotes)
+    if (left := len(proposal.evidence) - _MOST_QUOTES) > 0:
+        say(f"and {left:,} more: troth why --id {proposal.id}", "dim", first="  │ ", indent="  │ ")
+
+
 def walk(memory: Troth, *, limit: int | None, offset: int) -> None:
     """Each proposal is fetched when its turn comes, so it shows what earlier decisions changed."""
     done: list[Outcome] = []
-    while len(done) != limit and (page := memory.inbox(limit=1, offset=offset)):
-        if any(page[0].id in (each.shown, *each.ids) for each in done):  # it still waits
-            offset += 1
-            continue
-        say(f"\n{len(done) + 1} of {len(done) + page.total - offset}", "bold")
-        show_proposal(page[0])
-        if not _ask(memory, page[0], done):
+    # A decision can change the order, so what is passed over is known by its id, not its place.
+    before = {each.id for each in memory.inbox(limit=offset)} if offset else set()
+    while len(done) != limit:
+        passed = before.union(*((each.shown, *each.ids) for each in done))
+        may_wait = offset + 2 * sum(each.name in ("skipped", "reworded") for each in done)
+        page = memory.inbox(limit=may_wait + 1)
+        fresh = [each for each in page if each.id not in passed]
+        if not fresh:
+            break
+        say(f"\n{len(done) + 1} of {len(done) + page.total - len(page) + len(fresh)}", "bold")
+        show_proposal(fresh[0])
+        if not _ask(memory, fresh[0], done):
             break
     outcomes = Counter(each.name for each in done)
     summary = ", ".join(f"{number} {outcome}" for outcome, number in outcomes.items())

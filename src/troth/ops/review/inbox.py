@@ -16,6 +16,8 @@ from troth.model.errors import Conflict, Invalid, Refused
 from troth.model.memory import Page, Proposal, Results, State
 from troth.model.review import check_decides
 from troth.model.workarea import UNIVERSE, Policy
+from troth.model.worth import reason_for
+from troth.ops.review import attention
 from troth.ops.review.options import add_options, may_go_everywhere
 from troth.runtime.arguments import Limit, Offset
 from troth.runtime.caller import Caller
@@ -46,14 +48,17 @@ class PolicyInForce(Struct):
 def inbox(
     caller: Caller, *, limit: Limit | None = None, offset: Offset = 0, workarea: str | None = None
 ) -> Page[Proposal]:
-    """What waits for the caller's review, and their own held proposals, oldest first."""
+    """What waits for the caller's review, and their own held proposals, the most valuable first."""
     with caller.reading(workarea) as request:
         waiting = inbox_of(request, request.key)
-        records = proposals.waiting(waiting, limit, offset)
-        shown = present(request, records)
+        ids = attention.in_order(waiting)
+        place = {id: number for number, id in enumerate(ids[offset:][:limit])}
+        records = sorted(proposals.waiting(waiting, [*place]), key=lambda each: place[each.id])
+        shown, view = present(request, records), request.lookup_view()
         for record, proposal in zip(records, shown, strict=True):
             add_options(request, record, proposal)
-        return Page(shown, waiting.count())
+            proposal.exchange = attention.exchange(view, proposal.evidence)
+        return Page(shown, len(ids))
 
 
 def present(request: Request, records: Sequence[Visible]) -> list[Proposal]:
@@ -102,6 +107,9 @@ def _present_together(request: Request, records: list[Visible]) -> list[Proposal
             targets=targets,
             conflicts=[shown[id] for id in (memory.conflicts if memory else ()) if id not in ids],
             patch=record.patch,
+            reason=reason_for(
+                evidence.get(record.id, []), lesson=bool(memory and memory.kind == "lesson")
+            ),
         )
 
     return [proposal(record) for record in records]

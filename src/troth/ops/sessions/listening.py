@@ -83,9 +83,8 @@ class Listener:
         from troth.capture.rules.recurring import Verdict, still_welcome
 
         with self._caller.reading() as request:
-            decided = extracting.verdicts(
-                request.db, request.key.service("extractor").name, _VERDICTS
-            )
+            extractor = request.key.service("extractor")
+            decided = extracting.verdicts(request.lookup_view(), extractor.name, _VERDICTS)
         verdicts = [
             Verdict(quote, (kind, *json.loads(tags)), yes) for quote, kind, tags, yes in decided
         ]

@@ -62,6 +62,9 @@ class Stored(NamedTuple):
         return Claim(self.about, self.token, self.value, bool(self.negated)) if self.about else None
 
 
+_Where = tuple[int, int, str, str | None, str | None, str | None]  # as in `Evidence`
+
+
 class Quoted(NamedTuple):
     memory: str
     quote: str
@@ -70,7 +73,7 @@ class Quoted(NamedTuple):
     said_at: int
     premise: str | None
     earlier_wording: int
-    turn: tuple[int, int, str, str | None, str | None] | None  # no, index, session, host, path
+    turn: _Where | None
 
 
 _OF_PROPOSAL = ("state", "decided_at", "ended_at", "self_signed", "policy")
@@ -109,7 +112,7 @@ def quotes(view: View, of: Sequence[Visible]) -> list[Quoted]:
     rows = view.db.rows(
         "SELECT v.memory, v.quote, v.source, v.given_by, v.said_at, v.premise,"
         f" {_INHERITED}, {REPEATED_ELSEWHERE},"
-        " e.shelf, s.person, e.no, e.position, s.name, s.host, s.path"
+        " e.shelf, s.person, e.no, e.position, s.name, s.host, s.path, e.kind"
         f" FROM {EVIDENCE} WHERE v.memory IN (?*) AND j.at <= ? ORDER BY v.seq, v.position",
         *([record.id for record in of if record.workarea != UNIVERSE], view.until),
     )

@@ -33,6 +33,22 @@ def by_number(view: View, nos: list[int]) -> dict[int, StoredTurn]:
     return {turn.no: turn for turn in _turns(view, "e.no IN (?*)", nos)}
 
 
+def around(view: View, no: int) -> list[StoredTurn]:
+    """A turn between the words or call that came before it and the agent's next words."""
+    if not (found := _turns(view, "e.no = ?", no)):
+        return []
+    beside = "s.person = ? AND s.name = ? AND s.workarea = ? AND"
+    before = f"{beside} e.position < ? AND (e.role <> 'tool' OR e.kind = 'call')"
+    after = f"{beside} e.position > ? AND e.role <> 'tool'"
+    at = view.person, found[0].session, found[0].workarea, found[0].position
+    later = _turns(view, after, *at, rest="ORDER BY e.position LIMIT 1")
+    return [
+        *_turns(view, before, *at, rest="ORDER BY e.position DESC LIMIT 1"),
+        *found,
+        *(turn for turn in later if turn.role == "assistant"),
+    ]
+
+
 def at_position(view: View, session: str, position: int) -> list[StoredTurn]:
     """One for each session of that name, oldest first."""
     where = "s.person = ? AND s.name = ? AND e.position = ?"

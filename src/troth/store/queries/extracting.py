@@ -126,14 +126,14 @@ def quoting(view: View, author: str, episodes: list[int]) -> list[Quoting]:
     return list(map(Quoting._make, rows))
 
 
-def verdicts(db: Database, author: str, most: int) -> list[tuple[str, str, str, bool]]:
+def verdicts(view: View, author: str, most: int) -> list[tuple[str, str, str, bool]]:
     """The author's memories that a person decided, latest first: quote, kind, tags, approved."""
-    rows = db.rows(
+    rows = view.db.rows(
         f"SELECT {_FIRST_QUOTE}, m.kind, m.tags, p.state FROM proposals p"
         " JOIN memories m ON m.no = p.memory WHERE p.proposer = ? AND p.decider <> p.proposer"
-        " AND p.policy IS NULL AND p.state IN ('approved', 'rejected')"
+        " AND p.policy IS NULL AND p.state IN ('approved', 'rejected') AND p.workarea IN (?*)"
         f" ORDER BY p.decided_at DESC LIMIT {most}",
-        author,
+        *(author, list(view.scope.workareas)),
     )
     return [(quote or "", kind, tags, state == "approved") for quote, kind, tags, state in rows]
 

@@ -9,7 +9,7 @@ from troth.model.memory import State
 from troth.model.review import LASTING_ACTIONS, Action, Party
 from troth.store.database import Database
 from troth.store.queries.inbox import Inbox
-from troth.store.view import NEVER, View
+from troth.store.view import View
 
 
 class Record(NamedTuple):
@@ -116,11 +116,12 @@ def erased(view: View, ids: Sequence[str]) -> dict[str, str]:
     return dict(view.db.rows(sql, list(ids), list(view.scope.workareas)))
 
 
-def waiting(inbox: Inbox, limit: int | None = None, offset: int = 0) -> list[Visible]:
-    """Oldest first."""
-    page = f"{inbox.sql} ORDER BY proposed_at LIMIT {limit or NEVER} OFFSET {offset}"
-    sql = f"{SELECT_RECORDS} WHERE p.id IN (SELECT id FROM ({page}) w) ORDER BY p.proposed_at"
-    return [Visible(Record(*row)) for row in inbox.db.rows(sql, *inbox.parameters)]
+def waiting(inbox: Inbox, ids: Sequence[str] | None = None) -> list[Visible]:
+    """All of them, oldest first, or those with some ids."""
+    among, bound = ("", []) if ids is None else (" WHERE id IN (?*)", [list(ids)])
+    sql = f"{SELECT_RECORDS} WHERE p.id IN (SELECT id FROM ({inbox.sql}) w{among})"
+    rows = inbox.db.rows(f"{sql} ORDER BY p.proposed_at", *inbox.parameters, *bound)
+    return [Visible(Record(*row)) for row in rows]
 
 
 def same_change(

@@ -1,0 +1,88 @@
+"""What comes first in the inbox, and what a reviewer is shown around a quote."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+
+from troth.model.memory import Evidence, Excerpt
+from troth.model.worth import leaning, worth
+from troth.search.text import count_terms
+from troth.store.queries import episodes
+from troth.store.queries.inbox import Inbox, Waiting
+from troth.store.view import View
+
+_DECISIONS = 300  # the latest, from which the reviewer's taste is learned
+_MOST_COMPARED = 2000  # waiting proposals, beyond which only the groups' records count
+_SHARED_WORDS = 0.4
+_EXCERPT = 240  # characters
+
+
+def in_order(inbox: Inbox) -> list[str]:
+    """The ids, the most valuable first. Among equals the oldest comes first."""
+    waiting = inbox.oldest_first()
+    decided = inbox.decided(_DECISIONS) if len(waiting) > 1 else []
+    counts = Counter((kind, tags, approved) for kind, tags, _, approved in decided)
+    rejected = [text for *_, text, approved in decided if not approved]
+    resembles = _resembling(rejected if len(waiting) <= _MOST_COMPARED else [])
+
+    def value(each: Waiting) -> float:
+        kind, tags = each.kind or "", each.tags or ""
+        taste = leaning(counts[kind, tags, True], counts[kind, tags, False])
+        return worth(each.certainty, each.sessions, taste, like_rejected=resembles(each.opening))
+
+    return [each.id for each in sorted(waiting, key=value, reverse=True)]
+
+
+def _resembling(texts: Sequence[str]) -> Callable[[str | None], bool]:
+    """A test of whether a text shares much of its wording with one of these."""
+    known = [_own_terms(text) for text in texts]
+    holding = defaultdict(list)
+    for number, terms in enumerate(known):
+        for term in terms:
+            holding[term].append(number)
+
+    def resembles(text: str | None) -> bool:
+        terms = _own_terms(text) if text and known else set()
+        shared = Counter(number for term in terms for number in holding.get(term, ()))
+        return any(
+            count > 1 and count >= _SHARED_WORDS * len(terms | known[number])
+            for number, count in shared.items()
+        )
+
+    return resembles
+
+
+def _own_terms(text: str) -> set[int]:
+    """Without the words that the extractor puts before a quote, such as "I often ask"."""
+    return set(count_terms(text.rpartition(": “")[2]))
+
+
+def exchange(view: View, evidence: Sequence[Evidence]) -> list[Excerpt]:
+    """The turns around the first quote. Empty for anyone but the person whose session it is."""
+    first = next((each for each in evidence if each.episode), None)
+    if not (first and first.episode):
+        return []
+    no = int(first.episode.removeprefix("e_"))
+    turns = episodes.around(view, no)
+    if len(turns) == 1 and turns[0].text.strip() == first.quote:
+        return []  # there is nothing but the quote
+    found = []
+    for turn in turns:
+        if turn.no == no:
+            middle = max(turn.text.find(first.quote), 0) + len(first.quote) // 2
+        else:
+            # A question comes at the end of a reply, and a call's name and an answer at the start.
+            leads_up = turn.role != "tool" and turn.position < (first.index or 0)
+            middle = len(turn.text) if leads_up else 0
+        size = _EXCERPT + len(first.quote) if turn.no == no else _EXCERPT
+        found.append(Excerpt(turn.role, turn.position, _part(turn.text, middle, size)))
+    return found
+
+
+def _part(text: str, middle: int, size: int) -> str:
+    start = max(min(middle - size // 2, len(text) - size), 0)
+    words = text[start : start + size].split()
+    if start:
+        words[:1] = ["…"]
+    if start + size < len(text):
+        words[-1:] = ["…"]
+    return " ".join(words)
