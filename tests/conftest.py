@@ -35,6 +35,7 @@ OUTSIDE_SETTINGS = (
         "OPENCLAW",
         "WINDSURF_",
         "AI_AGENT",
+        *("COPILOT_", "CLINE_", "GOOSE_", "DEVIN_", "AMP_", "APPDATA"),
     ),
 )
 

@@ -8,6 +8,7 @@ from troth.model.hosts import Host
 
 _SYSTEM = {
     "{data}": "$XDG_DATA_HOME|~/.local/share",
+    "{config}": "$XDG_CONFIG_HOME|~/.config",
     "{editors}": {
         "darwin": "~/Library/Application Support",
         "win32": "$APPDATA|~/AppData/Roaming",

@@ -1,6 +1,7 @@
 """What a hook does at each moment of a session, once it knows that it needs the store."""
 
 import os
+import re
 import time
 from contextlib import closing, suppress
 
@@ -10,7 +11,7 @@ from troth.hosts.dialects import Event, absolute
 from troth.hosts.replies import Reply, stopping, telling
 from troth.hosts.sheets import Sheet
 from troth.hosts.shown import KEPT_FOR, Shown
-from troth.hosts.state import adopt_environment
+from troth.hosts.state import adopt_environment, environment_path
 from troth.model.cues import EFFECTS
 from troth.model.errors import Invalid, TrothError
 from troth.model.hosts import Moment, speaking
@@ -44,11 +45,13 @@ class Answering:
         adopt_environment(self.home, self.host)
         if check:
             self.moment, self._logs = "start", False
+        elif self._has_a_twin():
+            return Reply()
         moment, event = self.moment, self.event
         if moment == "compact" or (moment == "start" and not event.resumed):
             self.shown.forget()
-        transcript = os.path.expanduser(event.transcript)
         captures = moment in ("stop", "compact", "end")
+        transcript = self._transcript() if captures else ""
         if moment is None or (captures and not os.path.exists(transcript)):
             return Reply()
         with closing(self._connect(create=captures)) as self.connection:
@@ -68,6 +71,19 @@ class Answering:
             self._capture(os.path.abspath(transcript))
             self._renew_sheet()
             return Reply()
+
+    def _has_a_twin(self) -> bool:
+        """Devin runs Claude Code's hooks as well as its own."""
+        in_devin = self.host == "claude-code" and os.environ.get("DEVIN_PROJECT_DIR")
+        return bool(in_devin) and os.path.exists(environment_path(self.home, "devin"))
+
+    def _transcript(self) -> str:
+        place, session = self.spoken.session_file, self.event.session
+        if self.event.transcript or not place or not re.fullmatch(r"[\w-]+", session):
+            return os.path.expanduser(self.event.transcript)
+        from troth.capture.places import locate
+
+        return str(locate(self.spoken, place.replace("{session}", session))[0])
 
     def without_the_store(self, error: TrothError) -> Reply:
         """A rule holds as it was last read, and the person hears once that it may be old."""

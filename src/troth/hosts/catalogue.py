@@ -75,6 +75,12 @@ def _asset(name: str, path: Path, **settings: object) -> Own:
     return Own(path, text.replace('"SETTINGS"', json.dumps(json.dumps(settings))))
 
 
+def _plugin(name: str, path: Path, link: Link) -> Own:
+    """A host's JavaScript plugin, after the code that they all use to reach the hook."""
+    bridge = _asset("bridge.js", path, hook=link.hook())
+    return Own(path, bridge.text + (_ASSETS / name).read_text("utf-8"))
+
+
 def _skill(folder: Path | None = None) -> Own:
     """Most hosts read ~/.agents as well as their own folder, and object to a second copy."""
     return _asset("SKILL.md", (folder or Path.home() / ".agents") / "skills/troth/SKILL.md")
@@ -165,10 +171,72 @@ def _agent_zero(link: Link, folder: Path) -> list[File]:
     ]
 
 
+def _copilot(link: Link, folder: Path) -> list[File]:
+    hooks = _hooks(link, type="command", timeout=_TIMEOUT)
+    server = {"type": "stdio", **mcp_server(link)}
+    editors = locate(HOSTS[link.host], "{editors}/Code*/User")
+    return [
+        Settings(folder / "hooks/troth.json", hooks=hooks, empty='{\n  "version": 1\n}\n'),
+        Settings(folder / "mcp-config.json", {("mcpServers", "troth"): {**server, "tools": ["*"]}}),
+        *(Settings(editor / "mcp.json", {("servers", "troth"): server}) for editor in editors),
+        _skill(),
+    ]
+
+
+def _cline(link: Link, folder: Path) -> list[File]:
+    own = locate(HOSTS[link.host], "$CLINE_DATA_DIR/settings") or [folder / "data/settings"]
+    older = locate(
+        HOSTS[link.host], "{editors}/*/User/globalStorage/saoudrizwan.claude-dev/settings"
+    )
+    return [
+        _plugin("cline.js", folder / "plugins/troth.js", link),
+        *(Settings(each / "cline_mcp_settings.json", _mcp(link)) for each in own + older),
+        _skill(),
+    ]
+
+
+def _goose(link: Link, folder: Path) -> list[File]:
+    """As a plugin, which leaves its YAML settings alone."""
+    [agents] = locate(HOSTS[link.host], "$GOOSE_PATH_ROOT/.agents|~/.agents")
+    plugin = agents / "plugins/troth"
+    return [
+        Settings(plugin / "plugin.json", {("name",): "troth", ("version",): "1.0.0"}),
+        Settings(plugin / "hooks/hooks.json", hooks=_grouped_hooks(link)),
+        Settings(plugin / ".mcp.json", _mcp(link)),
+        _skill(),
+    ]
+
+
+def _devin(link: Link, folder: Path) -> list[File]:
+    return [
+        Settings(folder / "config.json", hooks=_grouped_hooks(link)),
+        Settings(folder / "mcp_config.json", _mcp(link)),
+        _skill(),
+    ]
+
+
+def _amp(link: Link, folder: Path) -> list[File]:
+    spellings = [folder / "settings.json", folder / "settings.jsonc"]
+    return [
+        _plugin("amp.js", folder / "plugins/troth.ts", link),
+        Settings(next(filter(Path.exists, spellings), spellings[0]), _mcp(link, "amp.mcpServers")),
+        _skill(),
+    ]
+
+
+def _zed(link: Link, folder: Path) -> list[File]:
+    return [Settings(folder / "settings.json", _mcp(link, "context_servers")), _skill()]
+
+
+def _claude_desktop(link: Link, folder: Path) -> list[File]:
+    return [Settings(folder / "claude_desktop_config.json", _mcp(link))]
+
+
 _WIRINGS: dict[str, Callable[[Link, Path], list[File]]] = {
     files.__name__.removeprefix("_"): files
     for files in (
         *(_claude_code, _codex, _gemini, _pi, _cursor),
         *(_windsurf, _opencode, _openclaw, _agent_zero),
+        *(_copilot, _cline, _goose, _devin, _amp, _zed, _claude_desktop),
     )
 }

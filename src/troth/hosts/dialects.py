@@ -14,7 +14,8 @@ Event = namedtuple(
 _EDITS = ("edit", "write", "patch", "replace", "create", "delete", "insert")
 _PATHS = ("file_path", "filePath", "notebook_path", "absolute_path", "target_file", "path")
 _PATCHED = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
-_OUTPUTS = ("stderr", "stdout", "output", "llmContent", "error", "message")
+_RESULTS = ("tool_response", "tool_output", "tool_result", "error")
+_OUTPUTS = ("stderr", "stdout", "output", "llmContent", "text_result_for_llm", "error", "message")
 _EDGE = 6000  # characters of an output that are kept from each end
 
 
@@ -25,6 +26,8 @@ def read_event(sent: object) -> Event:
         case {"workspace_roots": list(roots)} if isinstance(sent, dict):
             # Cursor, whose hooks do not run in the project
             sent = {"tool_input": sent, **sent, "cwd": sent.get("cwd") or next(iter(roots), "/")}
+        case {"event": str(event), "session_id": _} if isinstance(sent, dict):  # Goose
+            sent = {"hook_event_name": event, "cwd": sent.get("working_dir"), **sent}
     fields = sent if isinstance(sent, dict) else {}
     if not (name := _text(fields, "hook_event_name", "agent_action_name")):
         raise Invalid(
@@ -38,9 +41,9 @@ def read_event(sent: object) -> Event:
         name,
         _text(fields, "session_id", "conversation_id", "trajectory_id"),
         _text(fields, "agent_id"),
-        _text(fields, "cwd"),
+        _text(fields, "cwd") or os.environ.get("DEVIN_PROJECT_DIR", ""),
         _text(fields, "prompt"),
-        _text(fields, "transcript_path"),
+        _whole_transcript(_text(fields, "transcript_path")),
         _text(fields, "source") == "resume",
         command,
         paths,
@@ -55,6 +58,12 @@ def absolute(event: Event) -> tuple[str, list[str]]:
     given = [os.path.join(cwd, os.path.expanduser(p.replace("\0", ""))) for p in event.paths]
     both = (name(path) for path in given for name in (os.path.normpath, os.path.realpath))
     return cwd, list(dict.fromkeys(both))
+
+
+def _whole_transcript(path: str) -> str:
+    """VS Code names a copy without tools' results. `troth ingest` reads the chat, so hooks do."""
+    storage, is_copy, name = path.replace("\\", "/").partition("/GitHub.copilot-chat/transcripts/")
+    return f"{storage}/chatSessions/{name}" if is_copy else path
 
 
 def _text(fields: dict[str, object], *names: str) -> str:
@@ -83,7 +92,7 @@ def _call(given: object) -> tuple[str, list[str], bool]:
 
 def _result(fields: dict[str, object]) -> tuple[str, bool]:
     """What a command printed, and whether its host says that it failed."""
-    given = fields.get("tool_response") or fields.get("tool_output") or fields.get("error")
+    given = next(filter(None, map(fields.get, _RESULTS)), None)
     if isinstance(given, str) and given.startswith('{"'):
         from contextlib import suppress
         from json import loads
@@ -98,4 +107,5 @@ def _result(fields: dict[str, object]) -> tuple[str, bool]:
     for line in (*output[:300].splitlines(), *output[-300:].splitlines()):
         said, _, code = line.lower().replace(":", "").rpartition(" ")
         failed |= said in ("exit code", "process exited with code") and code != "0"
+        failed |= said.startswith("<") and said.endswith("with exit code") and code != "0>"
     return output, (failed or bool(fields.get("error"))) and not fields.get("is_interrupt")

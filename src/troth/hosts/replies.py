@@ -17,11 +17,13 @@ def telling(host: Host, event: str, context: str, notice: str = "") -> Reply:
     said: dict[str, object] = {}
     if host.answer == "flat" and context:
         said["additional_context"] = context
-    elif host.answer in ("nested", "gemini"):
+    elif host.answer not in ("flat", "status"):
         if notice:
             said["systemMessage"] = notice
         if context:
             said["hookSpecificOutput"] = {"hookEventName": event, "additionalContext": context}
+        if context and host.answer == "copilot":  # VS Code reads the nested one, the CLI this one
+            said["additionalContext"] = context
     return Reply(json.dumps(said) if said else "")  # ASCII, so right in any code page
 
 
@@ -35,7 +37,7 @@ def stopping(host: Host, event: str, effect: str, context: str, reason: str) -> 
     decision = "ask" if asks else "deny"
     said: dict[str, object]
     match host.answer:
-        case "status":
+        case "status" | "devin":
             return Reply(refusal=to_agent)
         case "flat":
             to_agent = context if asks else to_agent
@@ -43,7 +45,7 @@ def stopping(host: Host, event: str, effect: str, context: str, reason: str) -> 
         case "gemini":
             shown = to_person if asks else to_agent
             said = {"decision": decision, "reason": shown, "systemMessage": to_person}
-        case "nested":
+        case "nested" | "copilot":
             specific = {"hookEventName": event, "permissionDecision": decision}
             specific["permissionDecisionReason"] = to_person if asks else to_agent
             if asks and context:

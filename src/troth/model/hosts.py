@@ -1,8 +1,8 @@
 """The agent programs that Troth knows, one record each. Hooks import this, so it is only data.
 
 A place is a path that may hold `~`, `*`, `$VARIABLE`, `{folder}` (the host's), `{project}`,
-`{data}` and `{editors}` (the system's). Of several joined by `|`, the first counts whose variables
-are set, and that exists if it is written out in full. `capture/places.py` looks them up.
+`{data}`, `{config}` and `{editors}` (the system's). Of several joined by `|`, the first counts whose
+variables are set, and that exists if it is written out in full. `capture/places.py` looks them up.
 """
 
 from typing import Literal, NamedTuple
@@ -11,6 +11,8 @@ from typing import Literal, NamedTuple
 Moment = Literal[
     "start", "subagent", "prompt", "before", "after", "failure", "stop", "compact", "end"
 ]
+
+Answer = Literal["nested", "copilot", "devin", "gemini", "flat", "status"]  # see `hosts/replies.py`
 
 # Codex uses these names too, and so do Troth's own extensions. Cursor also runs Claude Code's
 # hooks, but under its own names for the events, so they do not fire twice.
@@ -31,19 +33,24 @@ class Host(NamedTuple):
     title: str
     folder: str  # of its settings, which exists once it has run
     transcripts: tuple[str, ...]  # folders and databases
-    reader: str  # a module of `capture/transcripts/`
+    reader: str | None  # a module of `capture/transcripts/readers/`
     wiring: str  # a function of `hosts/catalogue.py`, which lists the files that connect it
     shell_marks: tuple[str, ...]  # variables that it sets in its agent's shell
     events: dict[str, Moment] = CLAUDE_EVENTS  # of its hooks
     tools: dict[str, str] | None = None  # by event, a pattern for the tools that it is wanted for
-    answer: Literal["nested", "gemini", "flat", "status"] = "nested"  # see `hosts/replies.py`
+    answer: Answer = "nested"
     tells: Literal["before", "after", "never"] = "before"  # when it takes text about a tool call
     asks_at: tuple[str, ...] = ("PreToolUse",)  # the events at which it can ask its person
-    json_folder: str | None = None  # where `.json` files are transcripts, and not settings
+    session_file: str | None = None  # a place with `{session}`, for events that name no transcript
+    json_folders: tuple[str, ...] = ()  # where `.json` files are transcripts, and not settings
     templates: tuple[str, ...] = ()  # prompts that it expands, and records as if they were typed
     spellings: tuple[str, ...] = ()
     next_step: str = "Start a new session."  # after `troth connect`
 
+
+_GOOSE_SESSIONS = (
+    "$GOOSE_PATH_ROOT/data/sessions|$APPDATA/Block/goose/data/sessions|{data}/goose/sessions"
+)
 
 HOSTS = {
     "omp": Host(  # before Claude Code, whose shell mark it sets too
@@ -117,7 +124,7 @@ HOSTS = {
         answer="gemini",
         tells="after",
         asks_at=("BeforeTool",),
-        json_folder="chats",
+        json_folders=("chats",),
         templates=("{folder}/commands", "{project}/.gemini/commands"),
         spellings=("gemini-cli",),
     ),
@@ -153,7 +160,7 @@ HOSTS = {
         reader="opencode",
         wiring="opencode",
         shell_marks=("OPENCODE",),
-        json_folder="session",
+        json_folders=("session",),
         templates=("{folder}/command*", "{project}/.opencode/command*"),
         next_step="Start a new session. `troth ingest` learns from its sessions.",
     ),
@@ -206,6 +213,102 @@ HOSTS = {
         wiring="agent_zero",
         shell_marks=("TROTH_AGENT_ZERO",),  # it sets none, so Troth's plugin does
         next_step="Restart Agent Zero.",
+    ),
+    "copilot": Host(  # VS Code runs the hooks in the CLI's folder too
+        "GitHub Copilot",
+        folder="$COPILOT_HOME|~/.copilot",
+        transcripts=(
+            "{folder}/session-state",
+            "{editors}/Code*/User/workspaceStorage/*/chatSessions",
+            "{editors}/Code*/User/globalStorage/emptyWindowChatSessions",
+            "~/.vscode-server*/data/User/workspaceStorage/*/chatSessions",
+        ),
+        reader="copilot",
+        wiring="copilot",
+        shell_marks=("COPILOT_CLI", "COPILOT_AGENT_SESSION_ID", "COPILOT_AGENT"),
+        answer="copilot",
+        session_file="{folder}/session-state/{session}/events.jsonl",
+        json_folders=("chatSessions", "emptyWindowChatSessions"),
+        spellings=("copilot-cli", "vscode"),
+    ),
+    "cline": Host(
+        "Cline",
+        folder="$CLINE_DIR|~/.cline",
+        transcripts=(
+            "$CLINE_DATA_DIR/sessions|{folder}/data/sessions",
+            "{editors}/*/User/globalStorage/saoudrizwan.claude-dev/tasks",
+        ),
+        reader="cline",
+        wiring="cline",
+        shell_marks=("CLINE_ACTIVE", "CLINE_CONNECTOR_CLI_LAUNCH"),
+        asks_at=(),
+        session_file=(
+            "$CLINE_DATA_DIR/sessions/{session}/{session}.messages.json"
+            "|{folder}/data/sessions/{session}/{session}.messages.json"
+        ),
+    ),
+    "goose": Host(  # it discards what a hook prints
+        "Goose",
+        folder="$GOOSE_PATH_ROOT/config|$APPDATA/Block/goose/config|{config}/goose",
+        transcripts=(_GOOSE_SESSIONS,),
+        reader="goose",
+        wiring="goose",
+        shell_marks=("GOOSE_TERMINAL",),
+        events={"PreToolUse": "before", "Stop": "stop", "SessionEnd": "end"},
+        answer="status",
+        tells="never",
+        asks_at=(),
+        session_file="|".join(f"{place}/sessions.db" for place in _GOOSE_SESSIONS.split("|")),
+    ),
+    "devin": Host(  # Devin Desktop's local agent, which is Devin CLI
+        "Devin",
+        folder="$APPDATA/devin|{config}/devin",
+        transcripts=(),
+        reader=None,
+        wiring="devin",
+        shell_marks=(),
+        events={
+            "SessionStart": "start",
+            "UserPromptSubmit": "prompt",
+            "PreToolUse": "before",
+            "PostToolUse": "after",
+        },
+        answer="devin",
+        tells="after",
+        asks_at=(),
+        spellings=("devin-desktop", "devin-cli"),
+    ),
+    "amp": Host(
+        "Amp",
+        folder="$XDG_CONFIG_HOME/amp|~/.config/amp",
+        transcripts=(),  # its threads are kept on its server
+        reader=None,
+        wiring="amp",
+        shell_marks=("AMP_CURRENT_THREAD_ID",),
+        events={"SessionStart": "start", "UserPromptSubmit": "prompt", "PreToolUse": "before"},
+        tells="never",
+        asks_at=(),
+        next_step="Restart Amp.",
+    ),
+    "zed": Host(
+        "Zed",
+        folder="$APPDATA/Zed|{config}/zed",
+        transcripts=(),
+        reader=None,
+        wiring="zed",
+        shell_marks=(),
+        events={},
+        next_step="Start a new thread in the agent panel.",
+    ),
+    "claude-desktop": Host(
+        "Claude Desktop",
+        folder="{editors}/Claude",
+        transcripts=(),
+        reader=None,
+        wiring="claude_desktop",
+        shell_marks=(),
+        events={},
+        next_step="Quit Claude Desktop and start it again.",
     ),
 }
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from zlib import crc32
 
-import Stemmer
+from troth.search.stemming import new_stemmer
 
 # A word with whatever joins it to the next: src/gen-api.ts, don't, C++.
 WORD = re.compile(r"\w{1,128}(?:[-./\\'’]\w{1,128}){0,16}(?:\+\+|#)?")
@@ -110,7 +110,7 @@ def terms(word: str) -> tuple[int, ...]:
 
 def stems(plain: list[str]) -> list[int]:
     """The term of each plain, lower-case word."""
-    stemmer = Stemmer.Stemmer("english", 0)  # not safe to share between threads
+    stemmer = new_stemmer()
     return [crc32(stemmer.stemWord(_BASE_FORMS.get(word, word)).encode()) for word in plain]
 
 

@@ -5,10 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import TypeVar
 
-import Stemmer
-
 from troth.capture.compare import lexicon
 from troth.model.claim import fold
+from troth.search.stemming import new_stemmer
 
 T = TypeVar("T")
 Phrase = tuple[str, ...]
@@ -94,4 +93,4 @@ def longest(table: Mapping[Phrase, T], found: Sequence[str], at: int) -> tuple[T
 def stem(word: str) -> str:
     if word in ("https", "locale"):  # not http, not local
         return word
-    return str(Stemmer.Stemmer("english", 0).stemWord(word))  # a stemmer is not thread-safe
+    return str(new_stemmer().stemWord(word))

@@ -56,7 +56,7 @@ def _walk(root: Path) -> Iterator[Path]:
             folders[:] = ["session"]
         folders[:] = sorted(set(folders) - _SIDE_FOLDERS)
         present = set(names)
-        wants_json = host is None or HOSTS[host].json_folder in Path(real).parts[-2:]
+        wants_json = host is None or bool({*HOSTS[host].json_folders} & {*Path(real).parts[-2:]})
         if folder.parent.name == "session-state" and "events.jsonl" in present:
             names, folders[:] = ["events.jsonl"], []  # the rest are files that Copilot made
         for name in sorted(names):

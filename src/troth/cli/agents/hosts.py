@@ -22,7 +22,12 @@ from troth.workflows.ingest import fetch_model
 
 OTHER = "other"
 _SPELLINGS = {spelling: name for name, host in HOSTS.items() for spelling in host.spellings}
-_hosts = click.argument("hosts", metavar="[HOST]...", nargs=-1)
+_hosts = click.argument(
+    "hosts",
+    metavar="[HOST]...",
+    nargs=-1,
+    shell_complete=lambda _, __, typed: [name for name in HOSTS if name.startswith(typed)],
+)
 
 
 class Connection(Struct):
@@ -49,8 +54,9 @@ class Outcome(Struct):
 def connect(run: Run, hosts: tuple[str, ...], folder: str | None) -> None:
     """Give an agent this memory; with no HOST, all found.
 
-    HOST is claude-code, codex, gemini, omp, pi, cursor, windsurf, opencode, openclaw or
-    agent-zero. `other` prints the settings for any other MCP client.
+    HOST is claude-code, codex, gemini, omp, pi, cursor, copilot, cline, goose, devin, windsurf,
+    amp, zed, claude-desktop, opencode, openclaw or agent-zero. `other`
+    prints the settings for any other MCP client.
     """
     home = home_path(run.home)
     workarea = run.workarea and run.memory.status().workarea
