@@ -1,6 +1,7 @@
 """Troth installs and works where the libraries that run models have no build."""
 
 import runpy
+import subprocess
 import sys
 from pathlib import Path
 
@@ -36,3 +37,15 @@ def test_without_the_runtime_search_goes_by_keyword_and_says_why(cli, home, monk
     for command in (["connect", "codex", "--yes"], ["ingest"], ["doctor"]):
         ran = cli(*command)
         assert ran.status == 0 and "onnxruntime" in ran.out + ran.err
+
+
+def test_the_completion_script_completes_a_host_in_bash(cli, troth_command):
+    script = cli("completion", "bash").out
+    asking = "COMP_WORDS=(troth connect cop) COMP_CWORD=2; _troth_completion $1; echo $COMPREPLY"
+    command = ["bash", "-c", f"{script}\n{asking}", "bash", troth_command]
+    assert subprocess.check_output(command, text=True) == "copilot\n"
+
+
+def test_the_plugins_hold_what_connect_writes():
+    for name, text in runpy.run_path(str(PROJECT / "plugins/build.py"))["files"]().items():
+        assert (PROJECT / name).read_text("utf-8") == text, "Run `python plugins/build.py`."

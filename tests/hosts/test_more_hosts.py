@@ -90,8 +90,9 @@ DRIVERS = {
         ".cline/plugins/troth.js",
         """plugin.setup({}, { session: { sessionId: "s1" }, cwd: process.cwd() });
         const snapshot = { messages: [{ role: "user", content: [{ text: "Hello" }] }] };
-        const call = (command) => plugin.hooks.beforeTool(
-          { snapshot, toolCall: { toolName: "run_commands" }, input: { commands: ["ls", command] } });
+        const call = (command) => plugin.hooks.beforeTool({
+          snapshot, toolCall: { toolName: "run_commands" }, input: { commands: ["ls", command] }
+        });
         const said = [await plugin.hooks.beforeRun({ snapshot })];""",
     ),
     "amp": (

@@ -90,6 +90,7 @@ SECTIONS: dict[str, dict[str, str]] = {
         "serve": "admin.serve",
         "mcp": "agents.mcp",
         "hook": "agents.hosts",
+        "completion": "admin.completion",
         "help": "help",
     },
 }

@@ -1,8 +1,9 @@
 """The agent programs that Troth knows, one record each. Hooks import this, so it is only data.
 
 A place is a path that may hold `~`, `*`, `$VARIABLE`, `{folder}` (the host's), `{project}`,
-`{data}`, `{config}` and `{editors}` (the system's). Of several joined by `|`, the first counts whose
-variables are set, and that exists if it is written out in full. `capture/places.py` looks them up.
+`{data}`, `{config}` and `{editors}` (the system's). Of several joined by `|`, the first counts
+whose variables are set, and that exists if it is written out in full. `capture/places.py` looks
+them up.
 """
 
 from typing import Literal, NamedTuple

@@ -86,7 +86,7 @@ def records(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, object]]:
             in_tool = True
         if line.strip() in ("</details></tool-use>", "</tool-use>"):
             in_tool = False
-        texts.append(line)
+        texts.append(line.rstrip())
         previous = line.strip() or previous
     yield start, _finished(message, texts)
 
