@@ -7,8 +7,8 @@ demo: .venv/.installed
 	@$(BIN)/python examples/demo.py
 
 test: .venv/.developing
-	$(BIN)/ruff check src tests benchmarks training examples docs/*.py
-	$(BIN)/ruff format --check src tests benchmarks training examples docs/*.py
+	$(BIN)/ruff check src tests benchmarks training examples plugins docs/*.py *.py
+	$(BIN)/ruff format --check src tests benchmarks training examples plugins docs/*.py *.py
 	$(BIN)/mypy
 	$(BIN)/pytest -q -n auto
 

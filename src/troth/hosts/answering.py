@@ -80,7 +80,7 @@ class Answering:
     def _transcript(self) -> str:
         place, session = self.spoken.session_file, self.event.session
         if self.event.transcript or not place or not re.fullmatch(r"[\w-]+", session):
-            return os.path.expanduser(self.event.transcript)
+            return os.path.expanduser(str(self.event.transcript))
         from troth.capture.places import locate
 
         return str(locate(self.spoken, place.replace("{session}", session))[0])

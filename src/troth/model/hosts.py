@@ -267,7 +267,7 @@ HOSTS = {
         transcripts=(),
         reader=None,
         wiring="devin",
-        shell_marks=(),
+        shell_marks=("CHISEL_SESSION_DB",),
         events={
             "SessionStart": "start",
             "UserPromptSubmit": "prompt",

@@ -41,7 +41,7 @@ def _format_of(record: Record) -> str | None:
             "creationDate",
         }:
             return "vscode"
-        case {"sessionId": str(), "agent": str(), "messages": list()}:
+        case {"agent": "lead" | "subagent" | "teammate", "messages": list()}:
             return "cline"
         case {"working_dir": str()} if record.keys() & {"message_count", "conversation"}:
             return "goose"
