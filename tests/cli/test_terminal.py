@@ -152,3 +152,17 @@ def test_piped_ids_are_confirmed_at_the_terminal(terminal, agent, troth_command,
     press(child, "Approve 1 proposal? [y/N]", answer)
     child.expect(pexpect.EOF)
     assert agent.read(id).state == state
+
+
+def test_the_inbox_undoes_and_approves_what_is_personal_everywhere(terminal, memory, agent):
+    memory.create_workarea("shop")
+    said = ("In all my projects, never commit to main", "Prices are in cents")
+    ids = [agent.remember(text, workarea="shop").id for text in said]
+    child = terminal("inbox")
+    press(child, "[q] quit", "r")
+    press(child, "[q] quit", "z")
+    screen = press(child, "[q] quit", "a")
+    assert "waits again" in screen and "[a] approve everywhere" in screen
+    press(child, "[q] quit", "a")
+    child.expect_exact("2 approved.")
+    assert [memory.read(id).workarea for id in ids] == ["universe.owner", "universe.owner.shop"]

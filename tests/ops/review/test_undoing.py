@@ -133,9 +133,10 @@ def test_everywhere_is_preselected_for_what_is_personal_and_reaches_other_projec
         "I prefer short answers",
         "I prefer to keep this service in Go",
         "Format all project files with biome",
+        "I often ask: “Update the release notes”",
     ):
         agent.remember(text, kind="preference", workarea="shop")
-    assert [proposal.personal for proposal in memory.inbox()] == [True, True, False, False]
+    assert [proposal.personal for proposal in memory.inbox()] == [True] * 2 + [False] * 3
     id = waiting(memory)[0]
     memory.approve(id, everywhere=True)
     assert [m.id for m in memory.learnings(workarea="blog")] == [id]

@@ -50,7 +50,8 @@ def fill(home):
         for plan in ("gold", "silver"):
             owner.remember(about="customer:alice", claim=f"plan={plan}", note=f"Bought {plan}")
         owner.reject(agent.remember("Skip the tests", workarea=shop).id, reason="Never")
-        agent.remember("The staging port is 8443", workarea=shop)
+        owner.reject(agent.remember("The staging port is 8443", workarea=shop).id)
+        owner.undo()
         owner.curate(workarea=shop)
         owner.edit_scratchpad("add", "Renew the certificate", workarea=shop)
         owner.erase(owner.remember("We always call the project bluefinch", workarea=shop).id)

@@ -4,6 +4,7 @@ from contextlib import ExitStack
 
 import httpx2
 import pytest
+from tls_proxy import tls_proxy
 
 _FLAGS = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"),
@@ -52,6 +53,16 @@ def owner(visit, link):
 @pytest.fixture
 def anas_key(memory):
     return memory.issue_key("ana", person="ana", role="reviewer", held_by="human").key
+
+
+@pytest.fixture(params=["direct", "behind TLS"])
+def console(request, served, tmp_path):
+    """The console's address."""
+    if request.param == "direct":
+        yield f"{served.url}/ui"
+    else:
+        with tls_proxy(served.port, tmp_path) as url:
+            yield f"{url}/ui"
 
 
 # For a module only: while Playwright runs, its thread can start no other event loop.

@@ -51,7 +51,7 @@ def test_a_key_logs_in_to_the_page_that_was_asked_for_and_logout_ends_it(browse,
 def test_keys_decide_the_proposal_in_focus_and_move_to_the_next(open_inbox, held, memory):
     page = open_inbox()
     decide(page, "j", "j", "k", "a")
-    assert page.get_by_role("status").inner_text() == "Approved."
+    assert page.get_by_role("status").inner_text() == "Approved: alice — b"
     decide(page, "r")
     assert states(memory, held) == ["held", "approved", "rejected", "held"]
     decide(page, "o")
@@ -89,10 +89,10 @@ def test_keys_decide_in_bulk(open_inbox, held, memory):
 def test_a_conflict_stands_side_by_side_and_one_key_settles_it(
     open_inbox, memory, agent, key, outcome, disputed
 ):
-    old = memory.remember("The API listens on port 8080").id
-    new = agent.remember("The API listens on port 9090").id
+    old = memory.remember("The staging database is on port 5432").id
+    new = agent.remember("The staging database is on port 5433").id
     page = open_inbox()
-    assert page.locator("mark").all_inner_texts() == ["9090", "8080"]
+    assert page.locator("mark").all_inner_texts() == ["5433", "5432"]
     left, right = (side.bounding_box() for side in page.locator(".statement").all())
     assert left["y"] == right["y"] and left["x"] + left["width"] <= right["x"]
     decide(page, key)
@@ -138,7 +138,8 @@ def test_markup_stays_text_and_hidden_characters_show_on_every_page(
     agent.retire(id, reason=text)
     page = browse(link, viewport={"width": 360, "height": 700})
     searches = ("search", "search?q=onerror", "search?q=onerror&in=sessions")
-    for path in ("inbox", f"memories/{id}", "journal?text=1", *searches, "workareas", ""):
+    talk = ("sessions", "session?id=<b id=made>", "agents", f"erase?id={id}")
+    for path in ("inbox", f"memories/{id}", "journal?text=1", *searches, *talk, "workareas", ""):
         page.goto(f"{served.url}/ui/{path}".rstrip("/"))
         assert (visible in page.inner_text("main")) == (path not in ("workareas", "")), path
         assert not page.locator("#made, main img, [style], style").count(), path

@@ -10,8 +10,14 @@ from troth.web import console
 PRIVATE = [r for r in console.ROUTES if r.path not in ("/", "/ui/login", "/ui/static/{name}")]
 
 
-def test_every_page_needs_a_login_even_on_loopback(visit):
-    stranger = visit(cookies={"troth_login": "made-up"})
+@pytest.fixture
+def name(served):
+    """Of the login's cookie."""
+    return f"troth_login_{served.port}"
+
+
+def test_every_page_needs_a_login_even_on_loopback(visit, name):
+    stranger = visit(cookies={name: "made-up"})
     for route in PRIVATE:
         response = stranger.request(min(route.methods), route.path_format)
         assert response.status_code == 303, route
@@ -31,7 +37,7 @@ def test_a_strangers_long_form_is_refused(visit):
     assert visit().log_in("k" * 20_000).status_code == 400
 
 
-def test_neither_the_cookie_nor_the_store_holds_what_would_log_in(visit, anas_key, served):
+def test_neither_the_cookie_nor_the_store_holds_what_would_log_in(visit, anas_key, served, name):
     ana = visit()
     cookie = ana.log_in(f" {anas_key}\n").headers["set-cookie"]
     assert ana.logged_in
@@ -39,8 +45,8 @@ def test_neither_the_cookie_nor_the_store_holds_what_would_log_in(visit, anas_ke
     assert anas_key not in cookie and "Secure" not in cookie
     with served.home.backend.reading() as db:
         [kept] = db.rows("SELECT * FROM logins")
-    assert ana.cookies["troth_login"] not in str(kept) and anas_key not in str(kept)
-    as_key = {"Authorization": f"Bearer {ana.cookies['troth_login']}"}
+    assert ana.cookies[name] not in str(kept) and anas_key not in str(kept)
+    as_key = {"Authorization": f"Bearer {ana.cookies[name]}"}
     assert ana.post("/api/whoami", headers=as_key).status_code == 401
 
 
@@ -61,10 +67,28 @@ def test_a_login_holds_on_another_server_and_logout_ends_it_on_both(visit, anas_
     first = visit()
     first.log_in(anas_key)
     copied = visit(cookies=dict(first.cookies))
-    second = visit(start_server().url, cookies=dict(first.cookies))
+    other = start_server()
+    second = visit(
+        other.url, cookies={f"troth_login_{other.port}": next(iter(first.cookies.values()))}
+    )
     assert second.logged_in and copied.logged_in
     second.submit("/ui/logout")
     assert not (second.logged_in or copied.logged_in)
+
+
+def test_logging_out_ends_all_of_the_keys_logins_and_links(visit, owner, anas_key, open_troth):
+    first, second, link = visit(), visit(), open_troth(anas_key).login_link()
+    for browser in (first, second):
+        browser.log_in(anas_key)
+    first.submit("/ui/logout")
+    assert owner.logged_in and not second.logged_in
+    assert visit().get("/ui/login", params={"link": link.token}).status_code == 401
+
+
+def test_two_consoles_on_one_machine_keep_separate_logins(owner, anas_key, start_server):
+    other = start_server().url
+    owner.post(f"{other}/ui/login", data={"key": anas_key})
+    assert "<b>ana</b>" in owner.get(f"{other}/ui").text and "<b>owner</b>" in owner.get("/ui").text
 
 
 def test_revoking_a_key_ends_its_logins_and_links(visit, anas_key, memory, open_troth):
@@ -75,10 +99,10 @@ def test_revoking_a_key_ends_its_logins_and_links(visit, anas_key, memory, open_
     assert visit().get("/ui/login", params={"link": link.token}).status_code == 401
 
 
-def test_logins_and_links_expire_and_are_swept(visit, anas_key, link, served, monkeypatch):
+def test_logins_and_links_expire_and_are_swept(visit, anas_key, link, served, name, monkeypatch):
     ana, now = visit(), time.time()
-    token = ana.log_in(anas_key).cookies["troth_login"]
-    copied = visit(headers={"Cookie": f"troth_login={token}"})  # whatever a browser's clock says
+    token = ana.log_in(anas_key).cookies[name]
+    copied = visit(headers={"Cookie": f"{name}={token}"})  # whatever a browser's clock says
     monkeypatch.setattr(time, "time", lambda: now + logins.SECONDS["login link"] + 5)
     assert visit().get(link).status_code == 401 and copied.logged_in
     monkeypatch.setattr(time, "time", lambda: now + logins.SECONDS["login"] + 5)
@@ -88,8 +112,8 @@ def test_logins_and_links_expire_and_are_swept(visit, anas_key, link, served, mo
         assert db.value("SELECT COUNT(*) FROM logins") == 1
 
 
-def test_a_link_works_once_and_is_no_cookie(visit, link):
-    assert not visit(cookies={"troth_login": link.rpartition("=")[2]}).logged_in
+def test_a_link_works_once_and_is_no_cookie(visit, link, name):
+    assert not visit(cookies={name: link.rpartition("=")[2]}).logged_in
     first, second = visit(), visit()
     first.head(link)
     assert (first.get(link).status_code, second.get(link).status_code) == (303, 401)

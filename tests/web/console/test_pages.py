@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import troth
-from troth.web.console import drawing, inbox, pages
+from troth.web.console import drawing, inbox, journal, pages
 
 PAGES = ["", "/inbox", "/search", "/search?q=a&in=sessions", "/workareas", "/journal?text=1"]
+PAGES += ["/sessions", "/agents", "/agents?days=7", "/memories/new"]
 
 
 def shown(response):
@@ -39,8 +40,8 @@ def test_the_overview_and_the_journal_show_no_memory_text_unasked(owner, memory,
 def test_health_checks_of_a_large_store_wait_to_be_asked(owner, memory, monkeypatch):
     monkeypatch.setattr(pages, "_CHECKED_UNASKED", 0)
     memory.remember("Use pnpm here")
-    assert "checks passed" not in shown(owner.get("/ui"))
-    assert "checks passed" in shown(owner.get("/ui?check=1"))
+    assert "upkeep checks found nothing" not in shown(owner.get("/ui"))
+    assert "upkeep checks found nothing" in shown(owner.get("/ui?check=1"))
 
 
 def test_activity_counts_only_what_the_reader_sees(memory, agent, member):
@@ -85,7 +86,7 @@ def test_search_keeps_to_the_chosen_workarea_and_reaches_one_in_progress(owner, 
     everywhere = shown(owner.get("/ui/search?q=deploys"))
     assert "shop deploys" in everywhere and "blog deploys" not in everywhere
     chosen = owner.get("/ui/search?q=deploys&workarea=universe.owner.blog")
-    [address] = re.findall(r'href="(/ui/memories/[^"]*)"', chosen.text)
+    [address] = re.findall(r'href="(/ui/memories/m_[^"]*)"', chosen.text)
     assert "blog deploys" in shown(owner.get(address))
 
 
@@ -111,7 +112,7 @@ def test_the_tree_shows_grants_and_denials_even_below_an_unread_parent(
     memory.create_workarea("payroll", parent="shop")
     memory.grant("ana", "shop")
     memory.deny("ana", "payroll")
-    assert "shop ana payroll ana: denied" in shown(owner.get("/ui/workareas"))
+    assert "shop owner ana payroll owner ana: denied" in shown(owner.get("/ui/workareas"))
     ana = visit()
     ana.log_in(anas_key)
     assert "ana ana owner.shop ana Keys" in shown(ana.get("/ui/workareas"))
@@ -132,7 +133,7 @@ def test_the_inbox_shows_every_kind_of_proposal(owner, memory, agent):
 
 def test_the_inbox_and_the_journal_are_paged(owner, agent, monkeypatch):
     monkeypatch.setattr(inbox, "PAGE", 2)
-    monkeypatch.setattr(pages, "_ENTRIES", 2)
+    monkeypatch.setattr(journal, "_ENTRIES", 2)
     ids = [agent.remember(about="a", claim=f"c{n}").id for n in range(5)]
 
     def walk(address, pattern):
@@ -173,9 +174,13 @@ def test_odd_parameters_get_a_page_and_no_fault(owner, agent, value):
     held = agent.remember("Use pnpm here").id
     for path, names in {
         "": "workarea check",
-        "/inbox": "workarea offset at done count",
+        "/inbox": "workarea offset at done of",
         "/search": "workarea q in limit",
-        "/journal": "workarea id before text",
+        "/journal": "workarea id before text person action after until verify",
+        "/sessions": "workarea offset",
+        "/session": "id in at start",
+        "/agents": "workarea days",
+        "/erase": "id session",
     }.items():
         for name in names.split():
             response = owner.get(f"/ui{path}", params={name: value})
@@ -212,3 +217,29 @@ def test_a_decision_in_the_console_reaches_the_memory_folder(memory, agent, owne
     memory.render(tmp_path / "folder")
     owner.submit("/ui/inbox", decision="approve", id=agent.retire(id).id)
     assert (tmp_path / "folder" / "memory_summary.md").read_text() == ""
+
+
+def test_no_page_gives_advice_for_a_terminal(owner, memory, agent):
+    for plan in ("gold", "silver"):
+        id = memory.remember(about="alice", claim=f"plan={plan}").id
+    responses = [owner.get(f"/ui{path}") for path in [*PAGES, "/session?id=x", "?workarea=x"]]
+    responses += [owner.submit(f"/ui/memories/{id}", form="trigger", enforce="deny")]
+    assert responses[-1].status_code == 400
+    for response in responses:
+        page = re.sub(r"(?s)<pre.*?</pre>|<textarea[^>]*>", "", response.text)
+        assert not re.search(r"<code>troth|terminal|\s--\w", page), response.url
+
+
+def test_ones_own_held_claim_is_not_shown_as_believed(owner, memory, member):
+    memory.create_workarea("shop")
+    member("ana", grants=["shop"])
+    id = memory.remember(about="alice", claim="vip", workarea="shop").id
+    assert "Belief not until it is reviewed" in shown(owner.get(f"/ui/memories/{id}"))
+
+
+def test_a_team_verifies_when_an_admin_asks(owner, visit, anas_key):
+    ana = visit()
+    ana.log_in(anas_key)
+    assert "Not verified" in shown(owner.get("/ui/journal"))
+    assert "Verified just now" in shown(owner.get("/ui/journal?verify=1"))
+    assert "An admin can verify" in shown(ana.get("/ui/journal?verify=1"))

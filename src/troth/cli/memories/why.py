@@ -43,6 +43,8 @@ def _chain(chain: Explanation) -> Branch:
         Branch(f"Written by {chain.author or 'a curator'} on {day(memory.recorded_at)}"),
         Branch(_review(chain.review)) if chain.review else Branch("Not reviewed", colour="yellow"),
     ]
+    if chain.brief_mark and memory.state == "approved":
+        branches.append(Branch(f"In the brief, until you run `troth retire {chain.brief_mark}`"))
     if ending := chain.ending:
         by = f" by {ending.by}" if ending.by else ""
         ended = f"Retired on {day(ending.at)}"

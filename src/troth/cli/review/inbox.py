@@ -171,7 +171,7 @@ def _act(memory: Troth, proposal: Proposal, key: str) -> Outcome | None:
     if key == "e":
         return _reword(memory, proposal)
     ids = [id, *proposal.held_rivals] if key in "agh" else [id]
-    everywhere = key == "g" or (key == "a" and proposal.personal)
+    everywhere = [id] if key == "g" or (key == "a" and proposal.personal) else []
     for decision in memory.approve(
         ids, conflicts=_CONFLICTS.get(key, "keep"), everywhere=everywhere
     ):

@@ -60,6 +60,7 @@ class Explanation(Struct, kw_only=True):
     opponents: list[Memory]
     links: list[Link]
     warnings: list[str]
+    brief_mark: str | None = None  # what keeps it in the brief; retire that to take it out
 
 
 @operation("reads")
@@ -75,6 +76,7 @@ def why(
         evidence = lookup.evidence(request, view, [record]).get(record.id, [])
         premises = _premises(request, view, record.id, evidence)
         review = _review(record, view.until)
+        marks = proposals.same_change(view, request.key.name, "brief", record.workarea, [record.id])
         return Explanation(
             memory=memory,
             belief=belief_in(request.view("belief", at=record.workarea, as_of=when), memory),
@@ -87,6 +89,7 @@ def why(
             premises=premises,
             opponents=_by_id(request, view, memory.conflicts),
             links=_links(request, view, record.id),
+            brief_mark=next((mark.id for mark in marks if mark.state != "held"), None),
             warnings=[warning for p in premises if (warning := _warning(p.memory))],
         )
 

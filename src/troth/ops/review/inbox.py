@@ -152,14 +152,14 @@ def approve(
     *,
     reason: str | None = None,
     conflicts: Conflicts = "keep",
-    everywhere: bool = False,
+    everywhere: bool | list[str] = False,
     workarea: str | None = None,
 ) -> Results[Decision]:
     """Approve proposals: all of them, or none if any is refused.
 
     A memory in conflict can `keep` both sides as disputed, `supersede` the other side, or be
     found `compatible` with it. With `everywhere` it moves to the person's root, and so applies in
-    all their projects.
+    all their projects. That may also be a list of the ids that are to move.
     """
     return _decide(caller, ids, True, reason, conflicts, workarea, everywhere=everywhere)
 
@@ -180,7 +180,7 @@ def _decide(
     conflicts: str,
     workarea: str | None,
     *,
-    everywhere: bool = False,
+    everywhere: bool | list[str] = False,
 ) -> Results[Decision]:
     decisions = []
     with caller.writing(workarea) as writing:
@@ -192,7 +192,7 @@ def _decide(
                 [record] = lookup.require(writing, [record.id])
             try:
                 replaces = rivals_of(writing, record) if conflicts == "supersede" else []
-                if everywhere:
+                if everywhere is True or record.id in (everywhere or ()):
                     record = move_to_root(writing, record)
                 self_signed = deciding.decide(
                     writing,

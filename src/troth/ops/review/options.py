@@ -14,7 +14,7 @@ _EVERYWHERE = re.compile(
     r"(?:s|sitory|sitories)?\b(?! (?:files?|members?|settings?|roots?)\b)",
     re.IGNORECASE,
 )
-_OWN_TASTE = re.compile(r"\b(?:I|me|my)\b")
+_OWN_TASTE = re.compile(r"\b(?:I (?:don['’]t |do not )?(?:prefer|like|dislike|hate|use)|me)\b")
 _THIS_PROJECT = re.compile(r"\b(?:here|this|these|we|our)\b|[`/@]|\w[._]\w", re.IGNORECASE)
 
 

@@ -1,8 +1,12 @@
 """The geometry of the charts and the evidence graph, and where two wordings differ."""
 
 import re
+from collections.abc import Sequence
+from datetime import date, timedelta
 from difflib import SequenceMatcher
-from typing import TYPE_CHECKING
+from itertools import accumulate
+from math import ceil
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
@@ -14,6 +18,7 @@ if TYPE_CHECKING:
 WIDTH, BOX_WIDTH, BOX_HEIGHT = 960, 256, 84
 _ROW = BOX_HEIGHT + 14
 _MOST_BOXES = 5  # a side; the page lists them all below the graph
+_MOST_COLUMNS = 62  # of a chart; beyond that, a column is one or more weeks
 _LONGEST_COMPARED = 2000  # characters, since comparing is quadratic
 
 
@@ -63,6 +68,8 @@ def graph(why: "Explanation") -> Graph:
 
 
 def _quote(item: Evidence) -> Box:
+    if item.earlier_wording:
+        return Box("version", "For an earlier wording", item.quote)
     return Box("quote", f"{item.source} · {item.host or item.given_by}", item.quote)
 
 
@@ -76,6 +83,39 @@ def _fitted(boxes: list[Box]) -> list[Box]:
         return boxes
     kept = boxes[: _MOST_BOXES - 1]
     return [*kept, Box("version", f"{len(boxes) - len(kept):,} more", "Listed below.")]
+
+
+class Column(Struct):
+    day: date  # its first
+    x: int
+    counts: list[int]
+    spans: list[tuple[float, float]] = []  # the y and the height of each count
+
+
+class Bars(Struct):
+    top: int
+    days_each: int
+    columns: list[Column]
+
+
+def bars(days: Sequence[Any], fields: list[str], stacked: bool) -> Bars:
+    """A chart that is 100 high, and 10 wide a column. Days with nothing in them may be missing."""
+    first, length = days[0].day, (days[-1].day - days[0].day).days + 1
+    each = 1 if length <= _MOST_COLUMNS else 7 * ceil(length / 7 / _MOST_COLUMNS)
+    columns = [
+        Column(first + timedelta(days=place * each), 10 * place, [0] * len(fields))
+        for place in range(ceil(length / each))
+    ]
+    for day in days:
+        counts = columns[(day.day - first).days // each].counts
+        for place, field in enumerate(fields):
+            counts[place] += getattr(day, field)
+    top = max(sum(column.counts) if stacked else max(column.counts) for column in columns)
+    for column in columns:
+        heights = [round(max(100 * count / top, 1), 1) if count else 0 for count in column.counts]
+        tops = accumulate(heights) if stacked else heights
+        column.spans = [(round(100 - y, 1), size) for y, size in zip(tops, heights, strict=True)]
+    return Bars(top, each, columns)
 
 
 def differences(text: str, other: str) -> list[tuple[str, bool]]:

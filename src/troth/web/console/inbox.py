@@ -1,27 +1,17 @@
 """The inbox, and the decisions made in it."""
 
+from typing import Any
+
 from starlette.responses import Response
 
-from troth.model.errors import Conflict, Invalid, NotFound, Refused, TrothError
-from troth.web.console.rendering import redirect
-from troth.web.console.visit import Visit
+from troth.model.errors import Invalid
+from troth.web.console.outcomes import done, outcome
+from troth.web.console.visit import Visit, unknown_button
 
 PAGE = 20
-# The address names an outcome and never spells it out, so a link cannot put words on the page.
-_OUTCOMES = {
-    "approve": "Approved",
-    "keep": "Kept both, as disputed",
-    "supersede": "Approved in place of the other side",
-    "compatible": "Approved, with no conflict",
-    "reject": "Rejected",
-    "withdraw": "Withdrawn",
-    "edit": "Approved in your wording",
-    "disputed": "Approved in your wording. It conflicts with another memory, and both stay",
-    "proposed": "Your wording now waits for another person",
-}
 
 
-def show(visit: Visit, error: TrothError | None = None) -> Response:
+def show(visit: Visit, notice: str | None = None) -> Response:
     offset = visit.number("offset")
     found = visit.memory.inbox(limit=PAGE, offset=offset, workarea=visit.workarea)
     if offset and not found:  # the last page was just emptied
@@ -30,49 +20,47 @@ def show(visit: Visit, error: TrothError | None = None) -> Response:
     others = [other.id for each in found for other in (*each.conflicts, *each.targets)]
     return visit.show(
         "inbox.html",
-        error.status if error else 200,
         proposals=found,
         grounds=visit.memory.evidence(others, workarea=visit.workarea),
         offset=offset,
         size=PAGE,
         current=min(visit.number("at"), len(found) - 1),
-        outcome=_OUTCOMES.get(visit.query.get("done", "")),
-        error=error,
+        outcome=outcome(visit),
+        notice=notice,
     )
 
 
 def decide(visit: Visit) -> Response:
-    ids = visit.form.getlist("id")
-    try:
-        done = _apply(visit, visit.form.get("decision", ""), ids)
-    except (Invalid, Refused, NotFound, Conflict) as error:
-        return show(visit, error)
-    place = {name: visit.number(name) for name in ("offset", "at")}
-    return redirect(visit.url("/inbox", **place, done=done, count=len(ids) > 1 and len(ids)))
-
-
-def _apply(visit: Visit, decision: str, ids: list[str]) -> str:
-    memory, workarea = visit.memory, visit.workarea
+    memory, ids, decision = visit.memory, visit.form.getlist("id"), visit.field("decision")
+    everywhere = [id for id in ids if id in visit.form.getlist("everywhere")]
+    given: dict[str, Any] = {"workarea": visit.workarea}
+    notices = []
     match decision, ids:
         case _, []:
             raise Invalid("review.none_chosen", "Nothing is selected.", "Tick some proposals.")
-        case "approve" | "keep", _:
-            memory.approve(ids, workarea=workarea)
-        case "supersede", _:
-            memory.approve(ids, conflicts="supersede", workarea=workarea)
-        case "compatible", _:
-            memory.approve(ids, conflicts="compatible", workarea=workarea)
+        case "approve" | "keep" | "supersede" | "compatible", _:
+            ids += visit.form.getlist("rival") if decision == "keep" else []
+            given["conflicts"] = "keep" if decision == "approve" else decision
+            notices = [each.notice for each in memory.approve(ids, everywhere=everywhere, **given)]
+            decision = "everywhere" if everywhere == ids else decision
         case "reject", _:
-            memory.reject(ids, workarea=workarea)
+            notices = [each.notice for each in memory.reject(ids, **given)]
         case "withdraw", [id]:
-            memory.retire(id, workarea=workarea)
+            memory.withdraw(id, **given)
+        case "undo", _:
+            ids = [each.id for each in memory.undo(ids)]
         case "edit", [id]:
-            text = visit.form.get("text", "").replace("\r\n", "\n")  # as browsers send line ends
-            edited = memory.edit(id, text, workarea=workarea)
-            if edited.state != "approved":
-                return "proposed"
-            if edited.conflicts:
-                return "disputed"
+            given |= {
+                "conflicts": visit.field("conflicts") or "keep",
+                "everywhere": bool(everywhere),
+            }
+            made = memory.reword(id, visit.field("text"), **given)
+            ids, decision = [made.id], "disputed" if made.conflicts else "edit"
+            decision = decision if made.state == "approved" else "reworded"
         case _:
-            raise Invalid("request.invalid", "That is no decision.", "Use one of the buttons.")
-    return decision
+            raise unknown_button()
+    if notice := " ".join(filter(None, notices)):
+        return show(visit, f"Your decision was recorded. Meanwhile, {notice}")
+    return done(
+        visit, "/inbox", decision, ids, offset=visit.number("offset"), at=visit.number("at")
+    )

@@ -10,7 +10,7 @@ from troth.model.errors import Invalid, TrothError, Unauthenticated
 from troth.ops.access import logins
 from troth.web.calls import in_thread
 from troth.web.console.rendering import redirect, render, url
-from troth.web.console.visit import COOKIE, Visit
+from troth.web.console.visit import Visit, cookie_of
 
 _LARGEST_FORM = 16 * 1024
 _OWN_PAGE = re.compile(r"/ui(?:[/?][!-~]*)?")
@@ -33,6 +33,8 @@ async def log_in(request: Request) -> Response:
     except TrothError as error:
         if error.code == "auth.invalid":
             error = Unauthenticated(error.code, error.message, "Check it, or ask an admin for one.")
+        elif error.code == "auth.expired":
+            error.hint = "Log in with a key, or make a new link."
         return render("login.html", error.status, link=None, next=given.get("next"), error=error)
 
     wanted = given.get("next", "")
@@ -40,7 +42,7 @@ async def log_in(request: Request) -> Response:
     # A proxy's word needs no checking here, since it can only make the cookie stricter.
     schemes = (request.url.scheme, headers.get("x-forwarded-proto", ""), headers.get("origin", ""))
     response.set_cookie(
-        COOKIE,
+        cookie_of(request),
         token,
         max_age=logins.SECONDS["login"],
         path="/ui",
@@ -60,7 +62,7 @@ async def _small_form(request: Request) -> QueryParams:
 
 
 def log_out(visit: Visit) -> Response:
-    logins.log_out(visit.request.app.state.home, visit.token)
+    logins.log_out(visit.home, visit.token)
     response = redirect(url("/login"))
-    response.delete_cookie(COOKIE, path="/ui")
+    response.delete_cookie(cookie_of(visit.request), path="/ui")
     return response

@@ -1,24 +1,29 @@
 """The pages that only read."""
 
+from itertools import groupby
+
 from starlette.responses import Response
 
 from troth.model.errors import NotFound
+from troth.web.console.journal import verification
 from troth.web.console.visit import Visit
 
 _CHECKED_UNASKED = 1000  # memories: the health checks read every one
 _RESULTS = 20
-_ENTRIES = 50
+_TURNS = 300
+_LEAD_UP = 30  # turns shown before the one that a link names
 
 
 def overview(visit: Visit) -> Response:
     memory, workarea = visit.memory, visit.widest
-    status = memory.status(workarea=workarea)
-    check = status.memories <= _CHECKED_UNASKED or visit.number("check")
+    verified, status = verification(visit), memory.status(workarea=visit.workarea)
+    check = status.in_all.memories <= _CHECKED_UNASKED or visit.number("check")
     return visit.show(
         "overview.html",
         status=status,
         days=memory.activity(workarea=workarea),
         findings=memory.diagnostics(workarea=workarea) if check else None,
+        verified=verified,
     )
 
 
@@ -33,23 +38,30 @@ def search(visit: Visit) -> Response:
     )
 
 
-def memory(visit: Visit) -> Response:
-    why = visit.memory.why(visit.request.path_params["id"], workarea=visit.workarea)
-    history = visit.memory.timeline(id=why.memory.id, limit=_ENTRIES, workarea=visit.workarea)
-    return visit.show("memory.html", why=why, history=history)
+def sessions(visit: Visit) -> Response:
+    offset = visit.number("offset")
+    found = visit.memory.sessions(limit=_RESULTS, offset=offset, workarea=visit.widest)
+    return visit.show("sessions.html", sessions=found, offset=offset, size=_RESULTS)
 
 
-def workareas(visit: Visit) -> Response:
-    return visit.show("workareas.html", tree=visit.memory.workareas(), keys=visit.memory.keys())
+def session(visit: Visit) -> Response:
+    at = visit.number("at") if "at" in visit.query else None
+    start = visit.number("start") if at is None else max(at - _LEAD_UP, 0)
+    workarea = visit.query.get("in") or visit.workarea
+    id = visit.query.get("id", "")
+    turns = visit.memory.session(id, start=start, limit=_TURNS, workarea=workarea)
+    runs = [(tools, [*run]) for tools, run in groupby(turns, lambda turn: turn.role == "tool")]
+    return visit.show("session.html", turns=turns, runs=runs, at=at, start=start, size=_TURNS)
 
 
-def journal(visit: Visit) -> Response:
-    asked = {name: visit.query.get(name) or None for name in ("id", "before")}
-    text = visit.number("text")
-    entries = visit.memory.timeline(
-        **asked, limit=_ENTRIES, text=bool(text), workarea=visit.workarea
+def agents(visit: Visit) -> Response:
+    days = visit.number("days") or None
+    return visit.show(
+        "agents.html",
+        opening=visit.memory.opening_context(workarea=visit.workarea).context,
+        report=visit.memory.report(days=days, text=True, workarea=visit.widest),
+        days=days,
     )
-    return visit.show("journal.html", entries=entries, text=text, **asked)
 
 
 def missing(visit: Visit) -> Response:

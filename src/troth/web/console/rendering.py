@@ -1,5 +1,6 @@
 """From a template to a response. Whatever a template prints is escaped and made printable."""
 
+import re
 from datetime import datetime
 from functools import cache
 from importlib.resources import files
@@ -9,6 +10,7 @@ from urllib.parse import urlencode
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
+from troth.model.workarea import lineage
 from troth.render.text import printable
 from troth.web.console import drawing
 
@@ -24,6 +26,7 @@ HEADERS = {
     "referrer-policy": "same-origin",  # with no referrer at all, a form's Origin is null
     "x-content-type-options": "nosniff",
 }
+_FOR_A_TERMINAL = re.compile(r"`troth|\s--\w|\bterminal\b|\bTROTH_")
 _STATIC = {"console.css": "text/css", "console.js": "text/javascript", "icon.svg": "image/svg+xml"}
 
 
@@ -62,18 +65,29 @@ def _templates() -> "Environment":
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals.update(url=url, drawing=drawing)
+    templates.globals.update(url=url, drawing=drawing, lineage=lineage)
     templates.filters.update(
         number="{:,}".format,
         short=lambda path: path.removeprefix("universe."),
         day=_day,
+        advice=advice,
+        options=lambda names: {name: name.removeprefix("universe.") for name in names},
     )
+    for name in ("parts", "forms"):  # the macros that every page shares
+        templates.globals[name] = templates.get_template(f"{name}.html").module
     return templates
 
 
 def _shown(value: object) -> object:
     """What a macro returns is of a subclass of str, and was through here already."""
     return printable(value) if type(value) is str else "" if value is None else value
+
+
+def advice(hint: str) -> str:
+    """A hint without the sentences that only someone at a terminal could follow."""
+    return " ".join(
+        each for each in re.split(r"(?<=\.) ", hint) if not _FOR_A_TERMINAL.search(each)
+    )
 
 
 def _day(moment: datetime) -> str:

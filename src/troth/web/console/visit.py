@@ -3,36 +3,64 @@
 import hmac
 from collections.abc import Awaitable, Callable
 from functools import cached_property
+from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 from starlette.datastructures import QueryParams
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
 from troth.client import Troth
-from troth.model.errors import Refused, TrothError, Unauthenticated
+from troth.model.errors import Conflict, Invalid, NotFound, Refused, TrothError, Unauthenticated
 from troth.model.workarea import UNIVERSE
 from troth.ops.access import logins
 from troth.runtime.caller import hash_secret
+from troth.runtime.home import Home
 from troth.web.calls import in_thread
 from troth.web.console.rendering import redirect, render, url
 from troth.web.guard import unexpected
 
-COOKIE = "troth_login"
+if TYPE_CHECKING:
+    from troth.ops.access.workareas import Workarea
+    from troth.ops.audit.verifying import Fault
+
+# What the last verification of each home found. Every page warns of it until one passes.
+FAULTS: "WeakKeyDictionary[Home, Fault | None]" = WeakKeyDictionary()
+
+
+def cookie_of(request: Request) -> str:
+    """Browsers send a host's cookies to all its ports, so each console has a name of its own."""
+    return f"troth_login_{request.url.port}" if request.url.port else "troth_login"
 
 
 class Visit:
     def __init__(self, request: Request) -> None:
         self.request, self.query, self.form = request, request.query_params, QueryParams()
-        self.token = request.cookies.get(COOKIE, "")
+        self.home: Home = request.app.state.home
+        self.token = request.cookies.get(cookie_of(request), "")
         self.csrf = hash_secret(f"csrf {self.token}")
-        self.memory = Troth(logins.resume(request.app.state.home, self.token))
+        self.memory = Troth(logins.resume(self.home, self.token))
         self.memory.keep_folders_current()
         self.me = self.memory.whoami()
+        self.human = self.me.held_by == "human"
+        self.administers = self.human and self.me.role in ("admin", "owner")
+        self.reviews = self.human and self.me.role in ("reviewer", "owner") and not self.me.profile
         self.workarea = self.query.get("workarea") or None
+        self.error: TrothError | None = None  # why the form that was sent changed nothing
 
     @cached_property
+    def tree(self) -> "list[Workarea]":
+        return list(self.memory.workareas())
+
+    @property
     def readable(self) -> list[str]:
-        return [workarea.path for workarea in self.memory.workareas() if workarea.readable]
+        return [area.path for area in self.tree if area.readable]
+
+    @property
+    def writable(self) -> list[str]:
+        writes = self.me.role != "reader" and not self.me.profile
+        reached = (area for area in self.tree if self.me.name in area.reached_by)
+        return [area.path for area in reached if writes and area.status != "validated"]
 
     @property
     def widest(self) -> str | None:
@@ -43,12 +71,21 @@ class Visit:
         given = self.form.get(name) or self.query.get(name, "")
         return int(given) if given.isdecimal() and len(given) < 8 else 0
 
-    def url(self, path: str, **query: object) -> str:
-        return url(path, workarea=self.workarea, **query)
+    def field(self, name: str) -> Any:
+        """A form's value. The operation that it is given to checks its type."""
+        return self.form.get(name, "").replace("\r\n", "\n")  # as browsers send line ends
 
-    def show(self, template: str, status: int = 200, /, **values: object) -> Response:
-        waiting = self.memory.inbox(limit=1).total
-        return render(template, status, visit=self, waiting=waiting, **values)
+    def typed(self, form: str, name: str, default: object = "") -> object:
+        """What to fill a field with: what was typed, if its form has just been refused."""
+        return self.field(name) if self.form.get("form") == form else default
+
+    def url(self, path: str, **query: object) -> str:
+        return url(path, **{"workarea": self.workarea, **query})
+
+    def show(self, template: str, /, **values: object) -> Response:
+        status, waiting = self.error.status if self.error else 200, self.memory.inbox(limit=1).total
+        fault = FAULTS.get(self.home)
+        return render(template, status, visit=self, waiting=waiting, fault=fault, **values)
 
     def accept(self, body: bytes) -> None:
         self.form = QueryParams(body)
@@ -60,8 +97,19 @@ class Visit:
             )
 
 
-def page(view: Callable[[Visit], Response]) -> Callable[[Request], Awaitable[Response]]:
-    """A route for those who are logged in."""
+View = Callable[[Visit], Response]
+
+
+def page(show: View, act: View | None = None) -> Callable[[Request], Awaitable[Response]]:
+    """A route for those who are logged in. A refused form gets its page again, with the cause."""
+
+    def view(visit: Visit) -> Response:
+        if act and visit.request.method == "POST":
+            try:
+                return act(visit)
+            except (Invalid, Refused, NotFound, Conflict) as error:
+                visit.error = error
+        return show(visit)
 
     async def respond(request: Request) -> Response:
         visit, posted = None, request.method == "POST"
@@ -72,12 +120,17 @@ def page(view: Callable[[Visit], Response]) -> Callable[[Request], Awaitable[Res
             return await in_thread(lambda: view(known), writes=posted)
         except Unauthenticated:
             asked = f"{request.url.path}?{request.url.query}".rstrip("?")
-            return redirect(url("/login", next=asked if asked != "/ui" and not posted else None))
+            return redirect(url("/login", next=None if asked in ("/ui", "/ui/logout") else asked))
         except ClientDisconnect:
             raise
         except Exception as error:  # noqa: BLE001
-            failure = error if isinstance(error, TrothError) else unexpected(error, view.__name__)
+            failure = error if isinstance(error, TrothError) else unexpected(error, show.__name__)
             # The store is not read again, since it may be what failed.
-            return render("error.html", failure.status, visit=visit, waiting=0, error=failure)
+            values = {"visit": visit, "waiting": 0, "fault": None, "error": failure}
+            return render("error.html", failure.status, **values)
 
     return respond
+
+
+def unknown_button() -> Invalid:
+    return Invalid("request.invalid", "That is no action of this page.", "Use one of the buttons.")
