@@ -17,14 +17,14 @@ def main() -> None:
         environment = {k: v for k, v in os.environ.items() if not k.startswith(outside)}
         environment["TROTH_HOME"] = f"{scratch}/home"
 
-        def troth(*arguments: str, event: dict[str, str] | None = None) -> str:
-            quiet = "--json" in arguments
+        def troth(*arguments: str, event: dict[str, object] | None = None) -> str:
+            quiet = "--json" in arguments or event
             if not quiet:
                 print(f"\n$ troth {shlex.join(arguments)}", flush=True)
             return subprocess.run(
                 [sys.executable, "-m", "troth", *arguments],
                 input=json.dumps(event or {}),
-                stdout=subprocess.PIPE if quiet or event else None,
+                stdout=subprocess.PIPE if quiet else None,
                 encoding="utf-8",
                 cwd=scratch,
                 env=environment,
@@ -40,11 +40,19 @@ def main() -> None:
         troth("review", "approve", "--ids", ",".join(ids("inbox")), "--yes")
         troth("search", question, "--limit", "1")
         troth("why", "--id", ids("search", question)[0])
-        prompt = "Deploy the checkout fix"
-        event = {"hook_event_name": "UserPromptSubmit", "cwd": "/example/shop", "prompt": prompt}
-        answer = json.loads(troth("hook", "claude-code", event=event))
-        print(f"With the prompt {prompt!r}, the agent is given:")
-        print(answer["hookSpecificOutput"]["additionalContext"])
+        troth("trigger", ids("search", question)[0], "--enforce", "deny")
+
+        def hook(name: str, **fields: object) -> dict[str, str]:
+            event = {"hook_event_name": name, "session_id": "next", "cwd": "/example/shop"}
+            answer = json.loads(troth("hook", "claude-code", event=event | fields))
+            return answer["hookSpecificOutput"]
+
+        print("\nThe next session starts. The agent is told what failed in the last two:")
+        print(hook("SessionStart")["additionalContext"])
+
+        print("\nIt reaches for `npm install`, as the first session did. The call never runs:")
+        given = hook("PreToolUse", tool_name="Bash", tool_input={"command": "npm install"})
+        print(given["permissionDecisionReason"])
 
 
 if __name__ == "__main__":

@@ -67,7 +67,10 @@ def test_the_reference_is_current():
     assert script["PAGE"].read_text("utf-8") == written, "Run `make reference`."
 
 
-def test_the_demo_gets_an_approved_memory_into_the_next_prompt():
+def test_the_demo_prevents_one_sessions_mistakes_in_the_next():
     demo = [sys.executable, PROJECT / "examples" / "demo.py"]
     printed = subprocess.run(demo, capture_output=True, encoding="utf-8", check=True).stdout
-    assert "never deploy on Fridays" in printed.partition("<troth-memory>")[2]
+    opening, _, stopped = printed.partition("<troth-memory>")[2].partition("Troth stopped this")
+    assert "never deploy on Fridays" in opening
+    assert "DATABASE_URL=sqlite" in opening
+    assert "never npm" in stopped

@@ -50,7 +50,9 @@ def sessions_of(history: Path, scratch: Path) -> list[Session]:
     main.mkdir(parents=True)
     git(main, "init", "-q")
     git(main, "commit", "-q", "--allow-empty", "-m", "Start")
-    texts = {path.stem: path.read_text("utf-8") for path in sorted(history.glob("*.jsonl"))}
+    # Some names have a date before the id, and a session may be there twice. The longest counts.
+    files = sorted(history.glob("*.jsonl"), key=lambda path: path.stat().st_size)
+    texts = {path.stem[-36:]: path.read_text("utf-8") for path in files}
     firsts = {
         id: next((r for r in map(json.loads, text.split("\n")[:-1]) if "cwd" in r), None)
         for id, text in texts.items()

@@ -106,3 +106,23 @@ def test_the_host_carries_on_when_troth_is_gone(pi, user_home, troth_command):
     assert prompt["result"] is None
     assert "troth doctor" in tool["result"]
     assert "troth doctor" in ok["shown"][0]
+
+
+def test_a_rule_stops_a_call_and_a_files_memory_comes_with_its_result(pi, memory):
+    memory.remember("Never force-push", commands=["git push --force"], enforce="ask")
+    memory.remember("Money is in integer cents", paths=["tax.py"])
+    push = {"event": "tool_call", "toolName": "bash", "input": {"command": "git push -f"}}
+    read = {"toolCallId": "1", "toolName": "read", "input": {"path": "tax.py"}}
+    refused, agreed, unasked, _, result = pi(
+        {**push, "answers": [False]},
+        {**push, "answers": [True]},
+        {**push, "ui": False},
+        {"event": "tool_call", **read},
+        {"event": "tool_result", **read, "content": [{"type": "text", "text": "RATE = 7"}]},
+    )
+    assert "Never force-push" in refused["asked"][0]
+    assert refused["result"]["block"]
+    assert unasked["result"]["block"]
+    assert agreed["result"] is None
+    file, given = (part["text"] for part in result["result"]["content"])
+    assert (file, "integer cents" in given) == ("RATE = 7", True)

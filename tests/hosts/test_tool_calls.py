@@ -295,3 +295,14 @@ def test_erasing_a_rule_leaves_no_copy_of_its_trigger(here, run, home):
     here.erase(id)
     assert not any(b"kestrel" in file.read_bytes() for file in home.rglob("*") if file.is_file())
     assert run("dropdb kestrel") is None
+
+
+def test_the_doctor_notices_a_connection_without_tool_hooks(cli, no_model, user_home):
+    cli("connect", "claude-code", "--yes")
+    path = user_home / ".claude/settings.json"
+    settings = json.loads(path.read_text())
+    assert "Bash" in settings["hooks"].pop("PreToolUse")[0]["matcher"]
+    path.write_text(json.dumps(settings))
+    assert "no rule is enforced" in " ".join(cli("doctor").out.split())
+    cli("connect", "claude-code", "--yes")
+    assert "PreToolUse" in json.loads(path.read_text())["hooks"]

@@ -16,6 +16,7 @@ from ops.sessions.test_sessions import transcript
 from promises import git, refused, repository, texts
 
 from troth import Turn
+from troth.hosts.hook import Hook
 from troth.mcp import tools
 from troth.model.errors import NotFound, Refused
 from troth.ops.sessions.storing import Origin
@@ -251,3 +252,19 @@ def test_a_secret_in_a_branchs_name_stays_on_this_machine(
     origin = Origin(host="codex", path="/s1", branch=f"fix/{SECRET}")
     remote.add_session("s1", [Turn("user", "Hello")], origin=origin)
     assert SECRET not in "".join(left)
+
+
+def test_a_rule_holds_through_a_server_that_is_sent_no_other_command(
+    served, owners_key, reach, sent, tmp_path, monkeypatch
+):
+    def answer(command):
+        event = {"hook_event_name": "PreToolUse", "tool_input": {"command": command}}
+        return Hook(["claude-code", "--home", str(tmp_path / "laptop")]).answer(event).output
+
+    memory = reach(served.url, owners_key)
+    monkeypatch.setenv("TROTH_URL", served.url)
+    monkeypatch.setenv("TROTH_KEY", owners_key)
+    assert answer("git push -f") == answer("echo kestrel") == ""
+    memory.remember("Never force-push", commands=["git push --force"], enforce="deny")
+    assert '"deny"' in answer("git push -f")
+    assert "kestrel" not in "".join(sent)

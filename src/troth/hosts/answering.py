@@ -59,6 +59,9 @@ class Answering:
             renews = moment == "start" or not (sheet_is_current or moment == "prompt")
             if renews and not (captures or check):
                 self._renew_sheet()
+                # So that a server is sent only the calls on which something may bear.
+                if self.sheet.passes_over(event, set(self.shown.read())):
+                    return Reply()
             match moment:
                 case "start" | "subagent":
                     return self._open(moment)

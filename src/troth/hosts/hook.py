@@ -4,11 +4,10 @@ Most events are tool calls on which nothing bears. Those end here, without the s
 imports, and `answering.py` takes the rest.
 """
 
+import _thread
 import json
 import os
 import sys
-import threading
-from contextlib import suppress
 
 from troth.hosts.dialects import Event, read_event
 from troth.hosts.sheets import Sheet
@@ -25,12 +24,18 @@ TIME_LIMIT = 8  # seconds
 
 def main(arguments: list[str]) -> int:
     hook = Hook(arguments)
-    watchdog = threading.Timer(TIME_LIMIT, hook.give_up)
-    watchdog.start()
+    # `threading` and `contextlib` would add a fifth to what a silent hook costs.
+    (working := _thread.allocate_lock()).acquire()
+
+    def watch() -> None:
+        if not working.acquire(timeout=TIME_LIMIT):
+            hook.give_up()
+
+    _thread.start_new_thread(watch, ())
     try:
         reply = hook.answer(_read_input())
     finally:
-        watchdog.cancel()
+        working.release()
     return _send(reply)
 
 
@@ -98,17 +103,18 @@ def _parse(arguments: list[str]) -> tuple[str, dict[str, str]]:
 
 
 def _read_input() -> object:
-    with suppress(ValueError, RecursionError, OSError, AttributeError):  # the last: no input at all
-        if not sys.stdin.isatty():
-            return json.loads(
-                sys.stdin.buffer.read().removeprefix(b"\xef\xbb\xbf").decode(errors="replace")
-            )
-    return None
+    try:
+        sent = b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read()
+        return json.loads(sent.removeprefix(b"\xef\xbb\xbf").decode(errors="replace"))
+    except (ValueError, RecursionError, OSError):
+        return None
 
 
 def _send(reply: "Reply | None") -> int:
     """Returns the exit status."""
     if reply and reply.output:
+        from contextlib import suppress
+
         with suppress(OSError):
             print(reply.output, flush=True)
     if reply and reply.refusal:

@@ -7,7 +7,6 @@ where it was when the sheet was made. `Home.writing` notes each new head before 
 import json
 import os
 from collections.abc import Collection
-from contextlib import suppress
 from zlib import crc32
 
 from troth.hosts.dialects import Event, absolute
@@ -45,11 +44,21 @@ class Sheet:
             return False
 
     def save(
-        self, head: str | None, moments: object, top: str | None, rows: list[str], clues: list[str]
+        self,
+        head: str | None,
+        moments: dict[str, list[str]],
+        top: str | None,
+        rows: list[str],
+        clues: list[str],
     ) -> None:
         """`moments` says what each of the host's tool events is looked at for."""
+        from contextlib import suppress
+
         draft = f"{self._path}.{os.getpid()}"
-        content = [self._whose, head, moments, top, [*map(json.loads, rows)], clues]
+        fields = [*map(json.loads, rows)]
+        content = [self._whose, head, moments, top, fields, clues]
+        self._head, self._moments, self._top, self._clues = head, moments, top, clues
+        self._cues = [Cue(*row) for row in fields]
         with suppress(OSError):  # without a sheet, each call asks the store
             os.makedirs(os.path.dirname(draft), 0o700, exist_ok=True)
             with open(draft, "w", opener=lambda name, how: os.open(name, how, 0o600)) as file:

@@ -2,7 +2,6 @@
 
 import os
 import time
-from contextlib import suppress
 from zlib import crc32
 
 KEPT_FOR = 30 * 86400  # seconds: as long as hosts keep a session to resume
@@ -26,20 +25,26 @@ class Shown:
 
     def add(self, ids: list[str]) -> bool:
         """Whether they were noted. If not they are given again, which is better than nothing."""
-        if ids and self._path:
-            with suppress(OSError):
-                for folder in (self._home, self._folder):
-                    os.makedirs(folder, 0o700, exist_ok=True)
-                with open(self._path, "ab", opener=lambda at, how: os.open(at, how, 0o600)) as file:
-                    file.write("".join(f"{id}\n" for id in ids).encode())
-                return True
-        return False
+        if not (ids and self._path):
+            return False
+        try:
+            for folder in (self._home, self._folder):
+                os.makedirs(folder, 0o700, exist_ok=True)
+            with open(self._path, "ab", opener=lambda at, how: os.open(at, how, 0o600)) as file:
+                file.write("".join(f"{id}\n" for id in ids).encode())
+        except OSError:
+            return False
+        return True
 
     def forget(self) -> None:
+        from contextlib import suppress
+
         with suppress(OSError):
             os.unlink(self._path)
 
     def prune(self) -> None:
+        from contextlib import suppress
+
         oldest = time.time() - KEPT_FOR
         with suppress(OSError), os.scandir(self._folder) as entries:
             for entry in entries:

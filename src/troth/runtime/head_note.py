@@ -4,7 +4,6 @@
 """
 
 import os
-from contextlib import suppress
 
 HEAD = "head"  # in the home: the hash of the last entry that was committed, or is about to be
 SHEETS = "sheets"  # in the home: a folder of copies of triggers
@@ -20,6 +19,8 @@ def note_head(home: str, hash: str) -> None:
         finally:
             os.close(file)
     except OSError:
+        from contextlib import suppress
+
         with suppress(OSError):  # with no note, no sheet is trusted
             os.unlink(path)
         drop_sheets(home)
@@ -27,6 +28,8 @@ def note_head(home: str, hash: str) -> None:
 
 def drop_sheets(home: str, older_than: float = float("inf")) -> None:
     """An erasure drops them all, since a trigger is part of its memory's words."""
+    from contextlib import suppress
+
     with suppress(OSError), os.scandir(os.path.join(home, SHEETS)) as entries:
         for entry in entries:
             with suppress(FileNotFoundError):

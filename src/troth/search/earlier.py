@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from math import log, log1p, sqrt
+from math import exp, log, log1p, sqrt
 from operator import mul
 from typing import NamedTuple
 
@@ -41,10 +41,15 @@ class Signs(NamedTuple):
     same_branch: float  # other than the main one
     same_checkout: float
     breadth: float  # how many files it edited that few others did
+    returned_to: float  # how many of its files a few other sessions edited too
+    likely_files: float = 0  # how much its uncommon files were edited by sessions that seem related
 
 
 # The log-odds that this session will edit the same files, from `training/fit_earlier.py`.
-WEIGHTS = Signs(2.6, 0.5, 2.8, -0.7, 2.0, 0.5, 1.3)
+WEIGHTS = Signs(1.2, 0.7, 1.2, -0.3, 0.5, 0.0, 0.2, 0.7, 1.2)
+# A first judgement of how related a session is, from which `likely_files` follows.
+_RELATED = Signs(2.6, 0.5, 2.8, -0.7, 2.0, 0.5, 0, 0)
+_UNCOMMON = 0.12  # the most of the sessions that edit an uncommon file
 _SAME_SUBJECT = 0.4  # of a prompt, in rare words that a session had too
 
 
@@ -74,9 +79,31 @@ class Asked:
         There are none unless the prompt has something in common with one of them.
         """
         signs = self.signs(branch, top)
-        places = sorted(range(len(signs)), key=lambda at: -sum(map(mul, WEIGHTS, signs[at])))
-        related = [at for at in places if any(signs[at][:3]) and self.pasts[at].files]
-        return [self.pasts[at] for at in related[:2]]
+        odds = [
+            (sum(map(mul, WEIGHTS, each)), past)
+            for each, past in zip(signs, self.pasts, strict=True)
+            if past.files
+        ]
+        related = {
+            past.no
+            for each, past in zip(signs, self.pasts, strict=True)
+            if each.words or each.paths or each.named_files
+        }
+        # Where the prompt has to do with earlier work at all, its branch is reason enough.
+        if related and branch not in _TRUNKS:
+            related.update(past.no for past in self.pasts if past.branch == branch)
+        odds = [(each, past) for each, past in odds if past.no in related]
+        if not odds:
+            return []
+        first = max(odds, key=lambda each: each[0])[1]
+        # The second is worth more for the files that the first did not edit.
+        known = set(first.files)
+        others = [
+            (each + log(0.15 + len(set(past.files) - known) / len(past.files)), past)
+            for each, past in odds
+            if past is not first
+        ]
+        return [first, max(others, key=lambda each: each[0])[1]] if others else [first]
 
     def signs(self, branch: str | None, top: str | None) -> list[Signs]:
         edited_by = Counter(path for past in self.pasts for path in past.files)
@@ -94,7 +121,7 @@ class Asked:
             sum(part_rarity[part] ** 2 for part in shared) / sqrt(len(parts) + 10)
             for shared, parts in zip(shared_parts, in_paths, strict=True)
         )
-        found = []
+        found, few = [], max(3, _UNCOMMON * len(self.pasts))
         for place, past in enumerate(self.pasts):
             share = {path: 1 / edited_by[path] for path in past.files}
             named = sum(each for path, each in share.items() if path.rpartition("/")[2] in names)
@@ -107,9 +134,20 @@ class Asked:
                     float(past.branch == branch and branch not in _TRUNKS),
                     float(past.top == top),
                     log1p(sum(map(sqrt, share.values()))),
+                    log1p(sum(2 <= edited_by[path] <= few for path in past.files)),
                 )
             )
-        return found
+        related = [exp(sum(map(mul, _RELATED, each))) for each in found]
+        total, likely = sum(related), dict.fromkeys(edited_by, 0.0)
+        for past, odds in zip(self.pasts, related, strict=True):
+            for path in past.files:
+                likely[path] += (
+                    odds / total / sqrt(len(past.files)) if edited_by[path] <= few else 0
+                )
+        return [
+            each._replace(likely_files=log(0.01 + sum(map(likely.__getitem__, past.files))))
+            for each, past in zip(found, self.pasts, strict=True)
+        ]
 
     def _rarities(self, shared: Iterable[set[int]] | Iterable[set[str]]) -> dict[object, float]:
         counts = Counter[object](each for found in shared for each in found)

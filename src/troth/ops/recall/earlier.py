@@ -44,7 +44,7 @@ class Earlier:
         on_branch = [each for each in main if self.branch and each.branch == self.branch]
         found = {}
         for group in (on_branch, main):
-            for past in self._pasts(group[:5], with_terms=False):
+            for past in self.pasts(group[:5], with_terms=False):
                 if pointer := self._pointer(past):
                     found[past.no] = pointer
                     break
@@ -58,15 +58,15 @@ class Earlier:
         if len(telling) < (1 if is_first else 2):
             return []
         main = [each for each in self.sessions.values() if not each.parent][:_SESSIONS]
-        asked = Asked(prompt, self._pasts(main, with_terms=True, with_files=is_first))
+        asked = Asked(prompt, self.pasts(main, with_terms=True, with_files=is_first))
         found = asked.on_the_same_work(self.branch, project_top(self.request)) if is_first else []
         found += [past for past in asked.on_the_same_subject()[:1] if past not in found]
         if not is_first:
-            found = self._pasts([self.sessions[past.no] for past in found], with_terms=False)
+            found = self.pasts([self.sessions[past.no] for past in found], with_terms=False)
         pointers = (self._pointer(past, telling) for past in found if _mark(past) not in shown)
         return list(filter(None, pointers))
 
-    def _pasts(
+    def pasts(
         self, main: list[work.Session], *, with_terms: bool, with_files: bool = True
     ) -> list[Past]:
         nos = {each.name: each.no for each in main}
