@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo reference test test-extension test-postgres
+.PHONY: demo reference test test-extension test-postgres test-windows
 
 demo: .venv/.installed
 	@$(BIN)/python examples/demo.py
@@ -21,6 +21,9 @@ test-extension: .venv/.developing
 
 test-postgres: .venv/.developing
 	TROTH_TEST_POSTGRES=1 $(BIN)/pytest -q -n auto
+
+test-windows: .venv/.developing
+	tests/windows/run -q -n auto
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

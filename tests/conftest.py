@@ -1,7 +1,7 @@
 import io
 import json
 import os
-import sys
+import sysconfig
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +10,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import troth
+from troth.capture.programs import find_program
 from troth.cli.main import main
 
 settings.register_profile(
@@ -50,6 +51,9 @@ def user_home(tmp_path, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("LLM_AGENT", "none")  # so that no test is offered this machine's own agents
     monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("USERPROFILE", str(home))  # what Windows has in place of HOME
+    monkeypatch.setenv("APPDATA", str(home / "AppData" / "Roaming"))
+    monkeypatch.setenv("LOCALAPPDATA", str(home / "AppData" / "Local"))
     monkeypatch.chdir(home)
     return home
 
@@ -157,4 +161,4 @@ def cli(home, capsys, monkeypatch):
 @pytest.fixture(scope="session")
 def troth_command():
     """The installed command, for tests that need a process of its own."""
-    return str(Path(sys.executable).with_name("troth"))
+    return find_program("troth", [sysconfig.get_path("scripts")])

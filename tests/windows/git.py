@@ -1,0 +1,46 @@
+#!python -IS
+"""Stands for Git for Windows under Wine, by running this machine's own git.
+
+Wine can start a Linux program, but cannot wait for it or give it a pipe. So files carry both.
+"""
+
+import _winapi
+import os
+import sys
+import time
+
+
+def unix(text):
+    if text == "nul" or text.endswith("=nul"):
+        return text.removesuffix("nul") + "/dev/null"
+    on_drive = "Z:\\" in text or "Z:/" in text
+    return text.replace("Z:", "").replace("\\", "/") if on_drive else text
+
+
+def quoted(text):
+    return "'" + unix(text).replace("'", "'\\''") + "'"
+
+
+def take(name):
+    with open(f"{stem}.{name}", "rb") as file:
+        content = file.read()
+    os.unlink(file.name)
+    return content
+
+
+stem = f"/tmp/wine-git-{os.urandom(8).hex()}"
+settings = [f"{name}={value}" for name, value in os.environ.items() if name.startswith("GIT_")]
+line = " ".join(map(quoted, ["env", "-i", *settings, "git", *sys.argv[1:]]))
+with open(f"Z:{stem}.in", "wb") as file:
+    file.write(sys.stdin.buffer.read() if "fast-import" in sys.argv else b"")
+with open(f"Z:{stem}.sh", "wb") as file:
+    script = f"cd {quoted(os.getcwd())} && {line} <{stem}.in >{stem}.out 2>{stem}.err"
+    file.write(f"{script}\necho $? >{stem}.new; /bin/mv {stem}.new {stem}.status\n".encode())
+_winapi.CreateProcess("Z:\\bin\\sh", f"sh {stem}.sh", None, None, False, 0, None, None, None)
+while not os.path.exists(f"Z:{stem}.status"):
+    time.sleep(0.005)
+stem = f"Z:{stem}"
+take("in"), take("sh")
+sys.stdout.buffer.write(take("out"))
+sys.stderr.buffer.write(take("err"))
+sys.exit(int(take("status")))
