@@ -16,6 +16,6 @@ def test_a_backslash_is_part_of_a_path_on_windows(platform, line, program, monke
     sought = []
     with monkeypatch.context() as patch, pytest.raises(Invalid):
         patch.setattr("sys.platform", platform)
-        patch.setattr("shutil.which", sought.append)
+        patch.setattr("troth.capture.llm.command.find_program", sought.append)
         Command(parse_line(line), 1, "LLM_COMMAND")
     assert sought == [program]

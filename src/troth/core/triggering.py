@@ -8,6 +8,7 @@ from troth.model import shell
 from troth.model.errors import Invalid
 from troth.model.memory import Trigger
 from troth.model.prohibitions import forbidden
+from troth.model.spelling import is_absolute
 
 Enforce = Literal["ask", "deny", "off"]
 
@@ -57,7 +58,7 @@ def _globs(glob: str, top: str | None) -> list[str]:
 
     given = glob.strip().replace("\\", "/")
     inside = shell.within(given, top)
-    if not given or inside == "" or (inside is None and not given.startswith("/")):
+    if not given or inside == "" or (inside is None and not is_absolute(given)):
         raise Invalid(
             "trigger.invalid",
             f"{glob[:80]!r} names no file in the project.",

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from msgspec import Struct
 from troth.capture.places import locate
 from troth.hosts.hook import TIME_LIMIT
 from troth.hosts.settings import Keys, Own, Settings
+from troth.hosts.shells import command_line
 from troth.model.hosts import HOSTS
 
 File = Settings | Own
@@ -53,7 +53,7 @@ def _mcp(link: Link, table: str = "mcpServers") -> dict[Keys, Any]:
 
 
 def _hooks(link: Link, **more: object) -> dict[Keys, Any]:
-    handler = {"command": shlex.join(link.hook()), **more}
+    handler = {"command": command_line(link.host, link.hook()), **more}
     return {("hooks", event): handler | _matcher(link, event) for event in HOSTS[link.host].events}
 
 
@@ -63,7 +63,11 @@ def _matcher(link: Link, event: str) -> dict[str, str]:
 
 
 def _grouped_hooks(link: Link, timeout: int = _TIMEOUT) -> dict[Keys, Any]:
-    handler = {"command": shlex.join(link.hook()), "type": "command", "timeout": timeout}
+    handler = {
+        "command": command_line(link.host, link.hook()),
+        "type": "command",
+        "timeout": timeout,
+    }
     return {
         ("hooks", event): {**_matcher(link, event), "hooks": [dict(handler)]}
         for event in HOSTS[link.host].events

@@ -4,6 +4,7 @@ import os
 from collections import namedtuple
 
 from troth.model.errors import Invalid
+from troth.model.spelling import ordinary
 
 # `resumed` says that the agent still has what it was shown before. `agent` is a subagent's id.
 # The rest is of a tool call: `paths` are as sent, and `failed` is whether it is known to have.
@@ -41,12 +42,12 @@ def read_event(sent: object) -> Event:
         name,
         _text(fields, "session_id", "conversation_id", "trajectory_id"),
         _text(fields, "agent_id"),
-        _text(fields, "cwd") or os.environ.get("DEVIN_PROJECT_DIR", ""),
+        ordinary(_text(fields, "cwd") or os.environ.get("DEVIN_PROJECT_DIR", "")),
         _text(fields, "prompt"),
-        _whole_transcript(_text(fields, "transcript_path")),
+        _whole_transcript(ordinary(_text(fields, "transcript_path"))),
         _text(fields, "source") == "resume",
         command,
-        paths,
+        [*map(ordinary, paths)],
         is_patch or any(word in tool for word in _EDITS),
         *_result(fields),
     )

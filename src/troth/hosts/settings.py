@@ -16,7 +16,7 @@ from troth.hosts import jsonc
 
 Keys = tuple[str | int, ...]
 
-_OUR_HOOK = re.compile(r"troth(?:\.exe)?['\"]? hook ")
+_OUR_HOOK = re.compile(r"troth(?:\.exe)?['\"]? hook ", re.IGNORECASE)
 _BOM = "\ufeff"
 MARK = "Written by `troth connect`"
 

@@ -14,6 +14,7 @@ import msgspec
 from msgspec import Struct
 
 from troth.capture.places import folder_of
+from troth.capture.programs import find_program
 from troth.hosts.catalogue import File, Link
 from troth.hosts.settings import Keys, Own
 from troth.model.errors import Invalid, Unavailable
@@ -44,7 +45,7 @@ class Ledger(Struct):
 
 def new_link(home: str, host: str, folder: str | None = None, workarea: str | None = None) -> Link:
     python = Path(sys.executable).as_posix()
-    script = shutil.which("troth", path=sysconfig.get_path("scripts"))
+    script = find_program("troth", [sysconfig.get_path("scripts")])
     program = [Path(script).as_posix()] if script else [python, "-P", "-m", "troth"]
     options = [] if Path(home) == Path.home() / ".troth" else ["--home", home]
     options += ["--workarea", workarea] if workarea else []

@@ -10,6 +10,8 @@ from mcp.server.mcpserver import Context
 from mcp.shared.exceptions import MCPError
 from mcp.types import InputRequiredResult, ListRootsRequest, ListRootsResult
 
+from troth.model.spelling import ordinary
+
 _ASKED_AS = "roots"
 _SECONDS = 5
 
@@ -29,5 +31,5 @@ async def first_root(context: Context) -> str | InputRequiredResult | None:
         with anyio.move_on_after(_SECONDS), suppress(MCPError):
             answer = await context.session.send_request(ListRootsRequest(), ListRootsResult)
     roots = answer.roots if isinstance(answer, ListRootsResult) else []
-    folders = (url2pathname(urlsplit(str(root.uri)).path) for root in roots)
+    folders = (ordinary(url2pathname(urlsplit(str(root.uri)).path)) for root in roots)
     return next(filter(os.path.isdir, folders), None)

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from troth.model.paths import path_matches, used_by
 from troth.model.shell import Command, Word, commands, within
+from troth.model.spelling import ignores_case, is_absolute
 from troth.model.triggers import error_matches, matches
 
 # A memory's trigger, without its text. `enforce` is for commands and edits, and for reads too if
@@ -41,7 +42,7 @@ def before(
     found, named = [], []
     for cue in cues:
         runs = any(_runs(pattern, each, branch) for pattern in cue.commands for each in run)
-        changes = [edits for path, edits in files if _covers(cue.paths, path)]
+        changes = [edits for path, edits in files if _covers(cue.paths, path, top)]
         moment = "command" if runs else "file"
         if cue.enforce and (runs or any(changes) or (changes and cue.guards_reads)):
             found.append(Bearing(cue.id, moment, cue.enforce))
@@ -49,7 +50,7 @@ def before(
             continue
         elif runs or changes:
             found.append(Bearing(cue.id, moment, "turned_back" if runs and cue.sure else "told"))
-        elif cue.named and any(_covers(cue.named, path) for path, _ in files):
+        elif cue.named and any(_covers(cue.named, path, top) for path, _ in files):
             named.append(Bearing(cue.id, moment, "told"))
     return sorted(found, key=lambda each: EFFECTS.index(each.effect)) + named[:_MOST_NAMED]
 
@@ -76,12 +77,12 @@ def flattened(output: str) -> str:
     return " ".join(plain.lower().split())
 
 
-def _covers(patterns: Iterable[str], path: str) -> bool:
+def _covers(patterns: Iterable[str], path: str, top: str) -> bool:
     """Only an absolute pattern reaches outside the project."""
-    outside = path.startswith("/") or path[1:2] == ":"
-    return any(
-        path_matches(pattern, path) for pattern in patterns if pattern.startswith("/") == outside
-    )
+    path, outside = path.replace("\\", "/"), is_absolute(path)
+    if ignores_case(top):
+        path, patterns = path.lower(), map(str.lower, patterns)
+    return any(path_matches(each, path) for each in patterns if is_absolute(each) == outside)
 
 
 def _runs(pattern: str, command: Command, branch: str | None) -> bool:

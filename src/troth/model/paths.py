@@ -10,8 +10,16 @@ from troth.model.shell import Command, within
 from troth.model.triggers import fits
 
 _LONGEST = 2000  # characters of a memory in which paths are looked for
-_READERS = ("cat", "head", "tail", "less", "more", "nl", "bat", "sed", "source", ".")
-_WRITERS = ("rm", "mv", "tee", "touch", "truncate", "unlink", "rmdir")
+# After the first line, the names in each are PowerShell's.
+_READERS = (
+    *("cat", "head", "tail", "less", "more", "nl", "bat", "sed", "source", "."),
+    *("get-content", "gc", "type"),
+)
+_WRITERS = (
+    *("rm", "mv", "tee", "touch", "truncate", "unlink", "rmdir"),
+    *("remove-item", "move-item", "rename-item", "new-item", "del", "move", "out-file"),
+    *("set-content", "add-content", "clear-content"),
+)
 _QUOTED_OR_DOCUMENT = r"(?s)<<-?\s*['\"]?(\w+)['\"]?([^\n]*).*?(?:\n\s*\1\b|\Z)|\"[^\"]*\"|'[^']*'"
 
 
@@ -55,7 +63,7 @@ def used_by(script: str, commands: list[Command], top: str | None) -> Iterator[t
             used = [(name, True) for name in names[1:]]
         elif command.program in _WRITERS or (command.program in ("sed", "perl") and in_place):
             used = [(name, True) for name in names]
-        elif command.program == "cp":
+        elif command.program in ("cp", "copy-item", "copy"):
             used = [(name, place == len(names)) for place, name in enumerate(names, 1)]
         else:
             used = [(name, False) for name in names if command.program in _READERS]

@@ -17,6 +17,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from troth.model.access import Effect
+from troth.model.spelling import below
 from troth.model.workarea import within
 
 REMOTES = ("remote:", "clone:")
@@ -77,16 +78,18 @@ def checkout_in(aliases: Sequence[str]) -> Checkout | None:
 
 
 def is_in_folder(path: str | None, folders: Collection[str]) -> bool:
-    return any(
-        f"{path}/".replace("\\", "/").startswith(f"{top}/".replace("\\", "/")) for top in folders
-    )
+    return any(below(path or "", top) is not None for top in folders)
 
 
 def resembles(remote: str, other: str) -> bool:
     """Whether two remotes differ as after a rename or a transfer: in name or owner, not both."""
-    owner, _, name = remote.rpartition("/")
-    other_owner, _, other_name = other.rpartition("/")
+    (owner, name), (other_owner, other_name) = _parted(remote), _parted(other)
     return bool(remote and other) and (owner == other_owner or name == other_name)
+
+
+def _parted(path: str) -> tuple[str, str]:
+    above, _, name = path.replace("\\", "/").rpartition("/")
+    return above, name
 
 
 class Known:
@@ -192,8 +195,8 @@ class Known:
             return True
         if not self._is_own(record.workarea):
             return resembles(before, now.remote)
-        name = before.rpartition("/")[2]
-        named_after = now.remote.endswith(f"/{name}") or name in now.path.rpartition("/")[2].lower()
+        name = _parted(before)[1]
+        named_after = name == _parted(now.remote)[1] or name in _parted(now.path)[1].lower()
         if named_after and resembles(before, now.remote):
             return True
         present = {record.checkout[:2], *(each.checkout[:2] for each in self.beside(record))}

@@ -8,6 +8,8 @@ import re
 from collections import namedtuple
 from collections.abc import Iterator
 
+from troth.model.spelling import below, is_absolute, is_on_windows
+
 # `text` is without its quotes, and `bare` has only the characters that the shell may expand.
 Word = namedtuple("Word", "text bare")  # `typing` would double this module's import time
 # `variables` are the names set for it, with "*" if a sourced file may have set any.
@@ -58,12 +60,11 @@ def folder_after(script: str, folder: str | None, top: str | None) -> str | None
 
 def within(path: str, top: str | None, folder: str | None = "") -> str | None:
     """A path as seen from the project's top, or None if it is not known to be in the project."""
-    path = path.replace("\\", "/")
-    if path.startswith(("/", "~", "$")) or path[1:3] == ":/":
-        prefix = (top or "").replace("\\", "/").rstrip("/") + "/"
-        if not top or not f"{path}/".startswith(prefix):
+    if is_absolute(path) or path.startswith(("~", "$", "\\")):
+        if not top or (inside := below(path, top)) is None:
             return None
-        path, folder = path[len(prefix) :], ""
+        path, folder = inside, ""
+    path = path.replace("\\", "/")
     if folder is None:
         return None
     path = posixpath.normpath(posixpath.join(folder, path))
@@ -75,6 +76,9 @@ class _Reader:
         self, text: str, folder: str | None, top: str | None, exported: frozenset[str], depth: int
     ) -> None:
         self.text, self.at = text.replace("\r\n", "\n"), 0
+        self.on_windows = is_on_windows(top)  # where the script may be PowerShell's
+        if self.on_windows:
+            self.text = self.text.replace(" `\n", " ")
         self.folder, self.top, self.exported, self.depth = folder, top, exported, depth
         self.found: list[Command] = []
         self.documents: list[tuple[str, bool]] = []  # each one's last line, and if a shell runs it
@@ -158,6 +162,13 @@ class _Reader:
                 self.at += 1
                 parts.append(text[self.at : self._find("'")])
                 self.at += len(parts[-1]) + 1
+            elif (
+                char == "\\"
+                and self.on_windows
+                and re.match(r"[\w.*]", text[start + 1 : start + 2])
+            ):
+                self.at += 1
+                parts.append(char)  # it parts folders
             elif char == "\\":
                 self.at += 2
                 escaped = text[start + 1 : self.at].replace("\n", "")
@@ -217,6 +228,8 @@ class _Reader:
             if first == len(words):
                 return
             program = words[first].text.replace("\\", "/").rpartition("/")[2].removesuffix(".exe")
+            if self.on_windows:
+                program = re.sub(r"\.(exe|cmd)$", "", program.lower())
             words = words[first + 1 :]
             self.found.append(Command(program, tuple(words), variables, self.folder))
             words = self._follow(program, words, variables)
@@ -224,7 +237,7 @@ class _Reader:
     def _follow(self, program: str, words: list[Word], variables: frozenset[str]) -> list[Word]:
         """Note what a command does to the shell, and return the command that it starts, if any."""
         texts = [word.text for word in words]
-        if program in ("cd", "pushd", "popd"):
+        if program in ("cd", "pushd", "popd", "set-location", "push-location", "pop-location"):
             known = texts and texts[-1] != "-"
             self.folder = within(texts[-1], self.top, self.folder) if known else None
         elif program == "export":
@@ -233,6 +246,11 @@ class _Reader:
             self.exported |= {"*"}
         elif program == "eval":
             self._script(" ".join(texts), variables)
+        elif program in ("powershell", "pwsh", "cmd"):
+            for place, text in enumerate(texts, 1):
+                if text.lower() in ("-c", "-command", "/c", "//c"):
+                    self._script(" ".join(texts[place:]), variables)
+                    break
         elif program in _SHELLS:
             for place, text in enumerate(texts[:-1], 1):
                 if text.startswith("-") and not text.startswith("--") and "c" in text:

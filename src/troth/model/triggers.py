@@ -35,7 +35,8 @@ def matches(pattern: str, command: Command) -> bool:
     program, _, rest = pattern.strip().partition(" ")
     if "=" in program:
         return _has(program, command) and matches(rest, command)
-    if not fits(program.rpartition("/")[2], command.program):
+    name = program.replace("\\", "/").rpartition("/")[2]
+    if not (fits(name, command.program) or fits(name.lower(), command.program)):  # as on Windows
         return False
     wanted = []
     for word in _PATTERN_WORD.findall(rest):

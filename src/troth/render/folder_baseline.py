@@ -6,6 +6,7 @@ import subprocess
 from collections.abc import Collection
 from pathlib import Path
 
+from troth.capture.programs import find_program
 from troth.model.errors import Unavailable
 from troth.render.folder import mark
 from troth.render.folder_files import STATE, Folder
@@ -25,7 +26,7 @@ class Baseline:
 
     def __init__(self, folder: Folder) -> None:
         self.root = folder.root
-        self.program = shutil.which("git")
+        self.program = find_program("git")
         # A `.git` among someone's other files would capture the git commands that they run there.
         top, self.aside = self.root / ".git", self.root / STATE / "git"
         free = _untouched(top) if os.path.lexists(top) else folder.manifest.alone
@@ -107,4 +108,7 @@ def _delete(directory: Path) -> None:
     if directory.is_symlink():
         directory.unlink()
     elif directory.exists():
+        for path in directory.rglob("*"):
+            if path.is_file() and not path.is_symlink():
+                path.chmod(0o600)  # git's objects are read-only, and Windows deletes no such file
         shutil.rmtree(directory)

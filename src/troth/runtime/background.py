@@ -4,6 +4,11 @@ import subprocess
 import sys
 import warnings
 
+if sys.platform == "win32":  # which has no sessions, and ends a console's processes with it
+    _APART = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
+else:
+    _APART = 0
+
 
 def start(module: str, *arguments: str) -> None:
     """Run a module of Troth in a process of its own, which the host does not wait for or end."""
@@ -14,6 +19,7 @@ def start(module: str, *arguments: str) -> None:
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         start_new_session=True,
+        creationflags=_APART,
     )
     with warnings.catch_warnings(action="ignore", category=ResourceWarning):
         del process  # Python warns that it is still running, which is the point

@@ -2,6 +2,7 @@
 
 import os
 
+from troth.model.spelling import ordinary
 from troth.runtime.caller import Caller, Standpoint, host_shell
 from troth.runtime.home import Home, StrPath
 from troth.runtime.operation import Connection
@@ -20,7 +21,7 @@ def connect(
 ) -> Connection:
     """Reach the store that the environment selects. With `agent`, never act as the human."""
     try:
-        place = locate(os.path.abspath(cwd or "."), session=agent is not None)
+        place = locate(os.path.abspath(ordinary(os.fspath(cwd or "."))), session=agent is not None)
     except FileNotFoundError:  # the current directory was removed
         place = None
     standpoint = Standpoint(workarea, place, agent, host_shell())

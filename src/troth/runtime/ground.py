@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 
 from troth.capture.mentions import Mention
+from troth.capture.programs import find_program
 
 _SECONDS = 20
 _UNCOMMITTED = 2**62  # when a deletion that is not committed yet counts as made
@@ -28,10 +29,12 @@ class Unreadable(Exception):
 def _git(folder: str, *arguments: str) -> str:
     clean = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     settings = ("core.fsmonitor=false", "core.quotePath=false", "log.showSignature=false")
+    if not (program := find_program("git")):
+        raise Unreadable
     try:
         ran = subprocess.run(
             [
-                "git",
+                program,
                 "-C",
                 folder,
                 *(part for each in settings for part in ("-c", each)),

@@ -5,11 +5,13 @@ It reads git's own files, since a hook has no time to start git or import a libr
 
 import os
 import re
+import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 from zlib import crc32
 
 from troth.model.project import Checkout, checkout_in
+from troth.model.spelling import ordinary
 from troth.model.workarea import without_credentials
 
 _SECTION = re.compile(r'\s*\[\s*([\w.-]+)(?:\s+"((?:[^"\\]|\\.)*)")?\s*\](.*)')
@@ -22,7 +24,7 @@ _URL = re.compile(
 # Tools that keep a repository's worktrees in a folder of their own, which says whose they were.
 _WORKTREES = (
     r"(.+/conductor/workspaces/[^/]+)/|(.+)/\.claude/worktrees/|(.+[^/])\.worktrees/"
-    r"|((?:/[^/]+){4,})/\.worktrees/"
+    r"|((?:\w:)?(?:/[^/]+){4,})/\.worktrees/"
 )
 _LONGEST_REMOTE = 400  # characters
 
@@ -47,7 +49,9 @@ def locate(
     A transcript's directory may be gone, or another machine's, or hold a repository that was made
     after the transcript was last `written`. Then `remote` is what the transcript says.
     """
-    name, aliases, inside, is_project, branch = _locate(directory, session, remote, written)
+    name, aliases, inside, is_project, branch = _locate(
+        ordinary(directory), session, remote, written
+    )
     aliases, inside = tuple(map(storable, aliases)), tuple(map(storable, inside))
     return Place(storable(name), aliases, inside, is_project, branch and storable(branch))
 
@@ -65,7 +69,7 @@ def is_gone(top: str) -> bool:
 def _locate(directory: str, session: bool, remote: str | None, written: float | None) -> Place:
     if not os.path.isabs(directory) or "\0" in directory:
         return _folder([directory], session, remote, lost=True)
-    folders = list(_upwards(os.path.realpath(directory)))
+    folders = list(_upwards(_real(directory)))
     for depth, top in enumerate(folders):
         if not (place := _repository(top)) or _is_submodule(top, folders[depth + 1 :]):
             continue
@@ -76,8 +80,8 @@ def _locate(directory: str, session: bool, remote: str | None, written: float | 
     if not folders:
         return Place("", ())
     lost = not os.path.isdir(folders[0])
-    if lost and (kept := re.match(_WORKTREES, folders[0])):
-        whose = kept[kept.lastindex or 0]
+    if lost and (kept := re.match(_WORKTREES, folders[0].replace(os.sep, "/"))):
+        whose = os.path.normpath(kept[kept.lastindex or 0])
         if kept[1]:  # it holds worktrees alone, so it is lost once they are
             return _folder([whose], session, remote, lost=True)
         if (place := _locate(whose, session, remote, None)).aliases:
@@ -85,8 +89,25 @@ def _locate(directory: str, session: bool, remote: str | None, written: float | 
     return _folder(folders, session, remote, lost=lost)
 
 
+def _real(path: str) -> str:
+    """Without links, and in the case that it has on the disk, however it was typed."""
+    path = os.path.realpath(path)
+    if sys.platform == "darwin":  # on Windows, `realpath` has seen to the case
+        import fcntl
+        from contextlib import suppress
+
+        with suppress(OSError):
+            folder = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
+            try:
+                known = fcntl.fcntl(folder, fcntl.F_GETPATH, bytes(1024))
+            finally:
+                os.close(folder)
+            return os.fsdecode(known.partition(b"\0")[0])
+    return path
+
+
 def _upwards(path: str) -> Iterator[str]:
-    home = os.path.realpath(os.path.expanduser("~"))
+    home = _real(os.path.expanduser("~"))
     while path not in (home, os.path.dirname(path)):
         yield path
         path = os.path.dirname(path)
@@ -151,7 +172,7 @@ def _settings(file: str, section: str, name: str) -> dict[str, str]:
 
 def remote_alias(url: str, base: str = "") -> str:
     """One spelling for a remote's SSH and HTTPS addresses, without any credentials."""
-    url = url.removeprefix("file://")
+    url = ordinary(url.removeprefix("file://"))
     found = None if url.startswith(("/", ".")) else _URL.fullmatch(without_credentials(url))
     if not found:
         path = os.path.realpath(os.path.join(base, url.replace("\0", "")))

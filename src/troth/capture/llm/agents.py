@@ -5,7 +5,6 @@ provider and choice of model stay the person's. Files are written into the empty
 """
 
 import json
-import shutil
 import tomllib
 from collections.abc import Callable
 from typing import NamedTuple
@@ -13,6 +12,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from troth.capture.places import folder_of
+from troth.capture.programs import find_program
 from troth.model.errors import Invalid
 from troth.model.hosts import HOSTS
 
@@ -133,5 +133,5 @@ def installed() -> list[str]:
     return [
         name
         for name, agent in AGENTS.items()
-        if shutil.which(name) and folder_of(HOSTS[agent.host]).is_dir()
+        if find_program(name) and folder_of(HOSTS[agent.host]).is_dir()
     ]

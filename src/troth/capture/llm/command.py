@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import shutil
 import signal
 import subprocess
 import sys
@@ -14,6 +13,7 @@ from typing import IO
 
 from troth.capture.llm.agents import Launch
 from troth.capture.llm.model import Question, Reply
+from troth.capture.programs import find_program
 from troth.capture.redact import redact
 from troth.model.errors import Invalid, Unavailable
 
@@ -38,13 +38,13 @@ class Command:
     def __init__(self, launch: Launch, timeout: float, setting: str) -> None:
         """`setting` is the one that chose this command, for messages."""
         program, *arguments = launch.arguments
-        if not (found := shutil.which(program)):
+        if not (found := find_program(program)):
             raise Invalid(
                 "settings.invalid",
                 f"{setting} names {program!r}, which is no program here.",
                 "Install it, or give its full path as LLM_COMMAND.",
             )
-        self._arguments = [os.path.abspath(found), *arguments]
+        self._arguments = [found, *arguments]
         self._launch = launch
         self._name = setting if setting == "LLM_COMMAND" else f"`{program}`"
         self._timeout = timeout
@@ -55,7 +55,7 @@ class Command:
         # An empty folder keeps an agent from a project's files. A pipe for its output would stay
         # open for as long as any child of the command did.
         with (
-            tempfile.TemporaryDirectory() as empty,
+            tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty,
             tempfile.TemporaryFile() as output,
             tempfile.TemporaryFile() as errors,
         ):
@@ -118,6 +118,9 @@ def _reason(file: IO[bytes], prompt: str) -> str:
 def _kill(process: subprocess.Popen[bytes]) -> None:
     with suppress(ProcessLookupError, PermissionError):
         if sys.platform == "win32":
+            if process.poll() is None:  # an agent from npm is a batch file with a child
+                ender = os.path.join(os.environ["SYSTEMROOT"], "System32", "taskkill.exe")
+                subprocess.run([ender, "/F", "/T", "/PID", str(process.pid)], capture_output=True)
             process.kill()
         else:
             os.killpg(process.pid, signal.SIGKILL)
