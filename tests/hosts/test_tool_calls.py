@@ -306,3 +306,13 @@ def test_the_doctor_notices_a_connection_without_tool_hooks(cli, no_model, user_
     assert "no rule is enforced" in " ".join(cli("doctor").out.split())
     cli("connect", "claude-code", "--yes")
     assert "PreToolUse" in json.loads(path.read_text())["hooks"]
+
+
+def test_approving_a_rule_beside_the_same_plain_words_keeps_the_rule(here, open_troth, shop, run):
+    plain = open_troth(cwd=shop, agent="codex").remember(FORCE).id
+    other = open_troth(cwd=shop, agent="gemini")
+    rule = other.remember(FORCE, commands=["git push --force"], enforce="deny").id
+    here.approve([plain, rule])
+    for patch in here.curate():
+        here.apply_patch(patch.id)
+    assert decision(run("git push -f")) == "deny"

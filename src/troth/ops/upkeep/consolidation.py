@@ -182,7 +182,7 @@ def _merges(scan: Scan, members: list[Approved], merged: str) -> bool:
     texts = [memory.text for memory in members]
     return (
         len(members) > 1
-        and not any(memory.about or memory.no in scan.briefed for memory in members)
+        and not any(memory.about or memory.no in scan.pinned for memory in members)
         and len({memory.valid_until for memory in members}) == 1
         and share(merged, "\n".join(texts)) >= 3 / 4
         and all(share(text, merged) >= 1 / 2 for text in texts)

@@ -75,8 +75,10 @@ class Scan:
         return upkeep.signals(self.view)
 
     @cached_property
-    def briefed(self) -> set[int]:
-        return set(self.view.brief())
+    def pinned(self) -> set[int]:
+        """In the brief or with a trigger, either of which a repeat or a merge would lose."""
+        triggered = upkeep.trigger_paths(self.view, [memory.no for memory in self.memories])
+        return {*self.view.brief(), *triggered}
 
     @cached_property
     def writable(self) -> set[str]:

@@ -37,12 +37,12 @@ def unfounded(scan: Scan) -> Iterator[Change]:
 
 def duplicates(scan: Scan) -> Iterator[Change]:
     """Retire each repeat within a workarea. No text is rewritten, so none reaches a new reader."""
-    briefed = scan.briefed
+    pinned = scan.pinned
     for group in _repeats(scan.memories):
         kept: dict[str, Approved] = {}
-        for m in sorted(group, key=lambda m: (not m.shared_at, m.no not in briefed, m.layer, m.no)):
+        for m in sorted(group, key=lambda m: (not m.shared_at, m.no not in pinned, m.layer, m.no)):
             keeper = kept.setdefault(m.workarea, m)
-            if keeper is not m and m.no not in briefed and m.layer >= keeper.layer:
+            if keeper is not m and m.no not in pinned and m.layer >= keeper.layer:
                 yield Change("duplicate", "retire", [m], f"Repeats {keeper.id}.")
 
 

@@ -81,6 +81,7 @@ def approved_twin(db: Database, no: int, self_signed_by: str) -> str | None:
         " JOIN proposals p ON p.id = t.id WHERE m.no = ? AND t.workarea = m.workarea"
         " AND t.state = 'approved' AND (p.shared_at IS NOT NULL OR p.person = ?)"
         " AND t.layer <= m.layer AND (m.kind <> 'procedure' OR t.kind = m.kind)"
+        " AND (m.triggers IS NULL OR m.triggers = t.triggers)"
         " AND t.holds_from <= m.holds_from AND t.holds_until >= m.holds_until"
         " AND NOT EXISTS (SELECT 1 FROM targets WHERE target = m.id)"
         " AND NOT EXISTS (SELECT 1 FROM evidence WHERE premise = m.id) ORDER BY t.no",
