@@ -9,7 +9,7 @@ from troth.cli.run import Run, command
 @command()
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 def completion(run: Run, shell: str) -> None:
-    """Print the script that completes commands and options in a shell.
+    """Print the script for completing commands in a shell.
 
     Add `eval "$(troth completion bash)"` to ~/.bashrc, the same with zsh to ~/.zshrc, or
     `troth completion fish | source` to fish's config.fish.

@@ -23,7 +23,7 @@ def cost_of(found: Mistakes) -> str:
 @click.option("--limit", type=click.IntRange(1), metavar="N", default=10, help="Rows in a table.")
 @options.text
 def report(run: Run, days: int | None, limit: int, text: bool) -> None:
-    """Show whether memory works: what was given, and what failed before and after."""
+    """Show what agents were given, and whether it helped."""
 
     def render(found: Report) -> None:
         _show_totals(found, days)

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from troth.model.errors import Invalid
 from troth.model.review import check_writer
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
@@ -26,6 +27,8 @@ def log_delivery(
     workarea: str | None = None,
 ) -> None:
     """Note one answer of a hook: the tokens of each memory in it by id, and `tokens` in all."""
+    if not all(0 <= count < 2**31 for count in (tokens, *memories.values())):
+        raise Invalid("usage", "A count of tokens is out of range.", "Give what the answer took.")
     # It appends no entry, so it goes past the journal, which a hook has no time to import.
     with caller.home.backend.writing() as db:
         request = Request(caller, db, workarea)
