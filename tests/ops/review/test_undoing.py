@@ -1,7 +1,12 @@
 """Taking decisions back, approving for every project, and rewording what is held."""
 
+import random
+from contextlib import suppress
+
 import pytest
 from promises import now, refused, texts
+
+from troth import TrothError
 
 OLD, NEW = "The staging database is on port 5432", "The staging database is on port 5433"
 
@@ -60,6 +65,37 @@ def test_undo_leaves_things_as_they_were_and_the_past_as_it_was(memory, agent, h
     assert texts(memory.search("port", mode="keyword")) == [NEW]
     memory.erase(new)
     assert memory.verify().ok and not holding("zebra")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_run_of_decisions_is_undone_step_by_step(memory, agent, open_troth, seed):
+    chance, other = random.Random(seed), open_troth(agent="gemini")
+    memory.create_workarea("shop")
+    ids = [memory.remember(about="a", claim=f"p={n}", workarea="shop").id for n in range(3)]
+    for n, who in enumerate([agent, other] * 3):
+        ids.append(who.remember(about="a", claim=f"p={3 + n // 2}", workarea="shop").id)
+        memory.link(ids[n], chance.choice(["contradicts", "compatible"]), ids[n + 1])
+    agent.retire(ids[0])
+    other.remember("It is p=9", supersedes=ids[1], valid_from="2099-01-01")
+    ways = [{}, {}, {"conflicts": "supersede"}, {"conflicts": "compatible"}, {"everywhere": True}]
+    states = []
+    for _ in range(14):
+        before, chosen = present_state(memory), chance.choices(waiting(memory) or ids, k=2)
+        with suppress(TrothError):
+            if chance.random() < 0.25:
+                memory.reject(chosen)
+            else:
+                memory.approve(chosen[: chance.randint(1, 2)], **chance.choice(ways))
+            states.append(before)
+    assert len(states) > 3
+    for before in reversed(states):
+        memory.undo()
+        assert list(map(unordered, present_state(memory))) == list(map(unordered, before))
+    assert memory.verify().ok
+
+
+def unordered(items):
+    return sorted(map(repr, items))
 
 
 def test_each_undo_goes_one_decision_further_back(memory, agent):

@@ -237,7 +237,8 @@ def test_ones_own_held_claim_is_not_shown_as_believed(owner, memory, member):
     assert "Belief not until it is reviewed" in shown(owner.get(f"/ui/memories/{id}"))
 
 
-def test_a_team_verifies_when_an_admin_asks(owner, visit, anas_key):
+def test_a_large_store_is_verified_when_an_admin_asks(owner, visit, anas_key, monkeypatch):
+    monkeypatch.setattr(journal, "_VERIFIED_UNASKED", 2)
     ana = visit()
     ana.log_in(anas_key)
     assert "Not verified" in shown(owner.get("/ui/journal"))

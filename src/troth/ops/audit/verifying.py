@@ -7,9 +7,11 @@ from msgspec import Struct
 
 from troth.model.errors import Invalid, Refused, Unavailable
 from troth.runtime.caller import Caller
+from troth.runtime.home import Home
 from troth.runtime.operation import operation
 from troth.store.database import Database
-from troth.store.queries.head import file_is_sound
+from troth.store.queries.head import file_is_sound, read
+from troth.store.queries.numbers import next_no
 
 _REBUILD = "The journal is sound: run `troth rebuild` to remake the rest from it."
 
@@ -53,6 +55,12 @@ def verify(caller: Caller, *, anchor: str | None = None) -> Verified:
             raise
         fault = Fault("file", error.message, error.hint)
         return Verified(ok=False, fault=fault, public_key=public_key)
+
+
+def is_small(home: Home, most: int) -> bool:
+    """Whether verifying would replay no more than so many entries and turns."""
+    with home.backend.reading() as db:
+        return read(db).seq + next_no(db, "episodes") <= most
 
 
 def _verify(

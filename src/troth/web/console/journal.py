@@ -1,16 +1,14 @@
 """The journal, and its verification."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from starlette.responses import Response
 
+from troth.ops.audit.verifying import Verified, is_small
 from troth.web.console.visit import FAULTS, Visit
 
-if TYPE_CHECKING:
-    from troth.ops.audit.verifying import Verified
-
 _ENTRIES = 50
-_VERIFIED_UNASKED = 2000  # memories, proposals and turns: verifying replays the whole journal
+_VERIFIED_UNASKED = 10_000  # entries and turns: verifying replays the whole journal
 
 
 def show(visit: Visit) -> Response:
@@ -31,16 +29,12 @@ def show(visit: Visit) -> Response:
     )
 
 
-def verification(visit: Visit) -> "Verified | None":
-    """It runs when asked, and unasked on a small home. On a server it is for admins."""
-    if not visit.administers:
+def verification(visit: Visit) -> Verified | None:
+    """It runs for an admin who asks, and unasked on a small store."""
+    if not (
+        visit.administers and (visit.number("verify") or is_small(visit.home, _VERIFIED_UNASKED))
+    ):
         return None
-    if not visit.number("verify"):
-        status = visit.memory.status()
-        size = status.in_all.memories + status.in_all.turns + status.inbox
-        alone = all(key.person == visit.me.person for key in visit.memory.keys().results)
-        if size > _VERIFIED_UNASKED or not alone:  # others' share of the journal cannot be counted
-            return None
     verified = visit.memory.verify()
     FAULTS[visit.home] = verified.fault
     return verified
