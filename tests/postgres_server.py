@@ -1,7 +1,6 @@
 """A private PostgreSQL on loopback, for tests and benchmarks. Its data goes when it stops."""
 
 import os
-import pwd
 import shutil
 import socket
 import subprocess
@@ -37,6 +36,8 @@ class PostgresServer:
         self._folder = Path(tempfile.mkdtemp(prefix="troth-postgres-"))
         self._numbers = count()
         # PostgreSQL refuses to run as root.
+        import pwd  # here, so that Windows can still collect the tests
+
         self.user = pwd.getpwnam("nobody").pw_uid if os.geteuid() == 0 else None
         if self.user:
             os.chown(self._folder, self.user, -1)

@@ -1,5 +1,8 @@
 """Marks for tests that need something which a system lacks."""
 
+import os
+import shutil
+import subprocess
 import sys
 
 import pytest
@@ -15,5 +18,33 @@ needs_modes = not_on_windows("keeps access lists, and no permission bits")
 needs_links = not_on_windows("lets only some users make symbolic links")
 needs_signals = not_on_windows("has no POSIX signals")
 needs_sh = not_on_windows("has no POSIX shell, and does not run scripts by their first line")
-needs_any_name = not_on_windows("refuses this file name")
-needs_fifos = not_on_windows("has no named pipes among its files")
+
+
+def delete(folder):
+    """As a person would. Windows does not let `rmtree` take git's read-only objects."""
+    for path in folder.rglob("objects/*/*"):
+        path.chmod(0o700)
+    shutil.rmtree(folder)
+
+
+def bare_environment(user_home):
+    """The least that a program needs to start and to find its user."""
+    system = {"SYSTEMROOT": os.environ["SYSTEMROOT"]} if ON_WINDOWS else {}
+    return {"HOME": str(user_home), "USERPROFILE": str(user_home), "PATH": "", **system}
+
+
+_SEARCH = """import mmap, os, sys
+words, *paths = sys.stdin.buffer.read().decode().split("\\0")
+for path in filter(os.path.getsize, paths):
+    with open(path, "rb") as file:  # mapped, since Windows refuses to read SQLite's locked bytes
+        content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)[:]
+    if words.lower() in content.decode(errors="replace").lower():
+        sys.stdout.buffer.write(path.encode() + b"\\n")
+"""
+
+
+def files_with(words, paths):
+    """In another process: closing a database file here would drop this one's locks on it."""
+    sent = "\0".join([words, *map(str, paths)]).encode()
+    found = subprocess.check_output([sys.executable, "-IS", "-c", _SEARCH], input=sent)
+    return found.decode().splitlines()

@@ -9,6 +9,7 @@ import apsw
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from systems import needs_links
 
 from troth.capture.transcripts import documents, files, find, host_folders, in_host_folder, read
 from troth.capture.transcripts.compression import zstd
@@ -275,6 +276,7 @@ def test_a_folder_gives_its_transcripts_and_no_side_files(user_home):
     assert list(find([user_home / others[0]])) == [user_home / others[0]]
 
 
+@needs_links
 def test_a_hosts_folder_follows_its_setting_and_real_paths(tmp_path, monkeypatch):
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
     (folder,) = host_folders()["claude-code"]

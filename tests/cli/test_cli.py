@@ -235,6 +235,7 @@ def test_an_unset_variable_is_not_taken_for_the_default(cli, home, line):
 
 @pytest.mark.parametrize("options", [[], ["--json"]])
 @pytest.mark.parametrize("encoding", ["utf-8:strict", "utf-8:surrogateescape", "cp1252"])
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have only Unicode names")
 def test_a_path_that_is_not_utf8_is_printed_as_escapes(
     encoding, options, memory, tmp_path, monkeypatch
 ):

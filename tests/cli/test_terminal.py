@@ -8,8 +8,11 @@ import pexpect
 import pytest
 from cli.test_cli import EXAMPLES
 from rich.cells import cell_len
+from systems import not_on_windows
 
 from troth.cli.output import table
+
+pytestmark = not_on_windows("has no pseudo-terminal that pexpect can use")
 
 
 @pytest.fixture

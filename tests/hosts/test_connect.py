@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 from hosts.sessions import PNPM, claude_says, context, files_under, git
+from systems import ON_WINDOWS, bare_environment, needs_links, needs_sh
 
 from troth.cli import run as cli_run
 from troth.hosts import jsonc
@@ -52,7 +53,7 @@ def run_as_host(command, user_home, event):
         shell=True,
         input=json.dumps(event, default=str).encode(),
         capture_output=True,
-        env={"HOME": str(user_home), "PATH": ""},
+        env=bare_environment(user_home),
         check=True,
     )
     return json.loads(done.stdout or "{}")
@@ -93,6 +94,7 @@ def test_a_whole_session_leaves_the_repository_clean(cli, memory, user_home, sho
 
 
 @pytest.mark.sqlite_only
+@needs_sh
 def test_a_home_with_an_awkward_path_reaches_the_hook_as_it_is(cli, user_home, shop, tmp_path):
     home = tmp_path / 'it\'s $HOME; "ours"'
     cli("connect", "claude-code", "--yes", "--home", home)
@@ -119,6 +121,7 @@ def test_a_file_in_place_of_a_folder_leaves_everything_alone(cli, memory, user_h
     assert (list(user_home.iterdir()), memory.status().hosts) == ([user_home / ".agents"], [])
 
 
+@needs_links
 def test_a_linked_file_stays_linked_and_keeps_its_mode(cli, user_home):
     real = write(user_home / "dotfiles/gemini.json", "{}")
     real.chmod(0o640)
@@ -311,7 +314,7 @@ def test_with_a_server_a_host_holds_only_an_agents_key_and_only_in_the_home(
     }
     [(name, text)] = holding.items()
     assert ana.encode() not in text
-    assert (user_home / name).stat().st_mode & 0o77 == 0
+    assert ON_WINDOWS or (user_home / name).stat().st_mode & 0o77 == 0
     assert git(user_home, "check-ignore", name)
     assert text.split(b"troth_sk_")[1][:48] not in b"".join(
         filter(None, files_under(user_home.with_name("troth")).values())

@@ -5,6 +5,7 @@ import sys
 import apsw
 import pytest
 from hosts.sessions import ASKS_FOR_PNPM, PNPM, append, claude_says, context, git
+from systems import ON_WINDOWS
 
 from troth.hosts.health import examine
 from troth.hosts.shown import Shown
@@ -102,7 +103,8 @@ def test_a_memory_is_given_once_a_session_until_the_agent_forgets(hook, memory, 
     assert ask()
     assert PNPM in context(hook("SessionStart", shop, session_id="s", source="clear"))
     assert not ask()
-    assert [path.stat().st_mode & 0o77 for path in (home / "shown").iterdir()] == [0, 0]
+    if not ON_WINDOWS:  # which has no permission bits
+        assert [path.stat().st_mode & 0o77 for path in (home / "shown").iterdir()] == [0, 0]
 
 
 def test_the_lists_of_old_sessions_are_pruned(tmp_path):
@@ -248,7 +250,8 @@ def test_a_faulty_store_never_blocks_and_the_doctor_says_why(hook, open_troth, s
     assert f"store.{fault}" in finding.message
     assert "3 times" in finding.message
     assert finding.fix
-    assert (home / "hooks.log").stat().st_mode & 0o77 == 0
+    if not ON_WINDOWS:  # which has no permission bits
+        assert (home / "hooks.log").stat().st_mode & 0o77 == 0
     assert "pnpm" not in (home / "hooks.log").read_text()
 
 

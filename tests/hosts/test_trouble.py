@@ -6,12 +6,14 @@ import time
 
 import pytest
 from hosts.sessions import PNPM, claude_says
+from systems import not_on_windows
 
 from troth.hosts import trouble
 from troth.workflows.doctor import doctor
 
 
 @pytest.mark.sqlite_only
+@not_on_windows("has no statvfs, so a full disk is named only when a write fails")
 def test_a_full_disk_is_named_by_the_hook_and_the_doctor(memory, home, monkeypatch):
     assert trouble.of_writing(memory.connection.home) == ""
     full = os.statvfs_result((4096, 4096, 500, 0, 0, 9, 9, 9, 0, 255))

@@ -1,8 +1,8 @@
-import subprocess
 from contextlib import ExitStack
 
 import pytest
 from store.homes import sample
+from systems import files_with
 
 import troth
 from troth import TrothError
@@ -40,9 +40,7 @@ def holding(memory, dump, tmp_path):
         wanted = words.lower()
         found = [name for name, rows in dump(memory).items() if wanted in repr(rows).lower()]
         files = [path for path in tmp_path.rglob("*") if path.is_file() and path not in but]
-        # In another process: closing a database file here would drop this one's locks on it.
-        listed = subprocess.run(["grep", "-liaF", wanted, *files], capture_output=True, text=True)
-        return found + listed.stdout.splitlines()
+        return found + files_with(words, files)
 
     return find
 

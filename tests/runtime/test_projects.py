@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 from promises import git, now, refused, repository, texts
+from systems import delete
 
 from troth.ops.access.workareas import bound_projects
 from troth.runtime.place import locate
@@ -43,7 +44,7 @@ def test_a_project_keeps_its_memory_as_it_gains_git_and_a_remote(open_troth, tmp
     open_troth(cwd=folder / "docs").remember("Use pnpm")
     repository(folder, "https://ana:hunter2@example.com/Acme/shop.git")
     open_troth(cwd=folder).remember("Lint with ruff")
-    shutil.rmtree(folder)
+    delete(folder)
     clone = open_troth(cwd=repository(tmp_path / "other", "git@example.com:acme/shop"))
     assert texts(clone.learnings()) == ["Lint with ruff", "Use pnpm"]
     with clone.connection.home.backend.reading() as db:
@@ -117,7 +118,7 @@ def transcript(file, cwd, *lines, at="2026-03-10T10:00:00Z"):
 def test_another_repository_at_a_used_path_starts_empty(open_troth, tmp_path, remotes):
     app = repository(tmp_path / "app", remotes[0])
     open_troth(cwd=app).remember("The database is db7")
-    shutil.rmtree(app)
+    delete(app)
     second = open_troth(cwd=repository(app, remotes[1]))
     assert said(second) == []
     assert second.remember("Use pnpm").workarea == "universe.owner.app-2"
@@ -127,7 +128,7 @@ def test_a_transcript_goes_to_the_repository_that_had_the_path_then(open_troth, 
     app = repository(tmp_path / "app", "git@h:acme/billing")
     first = open_troth(cwd=app).remember("The database is db7").workarea
     file = transcript(tmp_path / "s.jsonl", app, "Hello", at=now().isoformat())
-    shutil.rmtree(app)
+    delete(app)
     second = open_troth(cwd=repository(app, "git@h:globex/store"))
     second.remember("Use pnpm")
     assert second.sync_sessions(file).workareas == [first]
@@ -144,7 +145,7 @@ def test_a_reused_path_is_not_uploaded_to_the_team(memory, open_troth, tmp_path)
     assert bound & set(locate(str(app)).aliases)
     git(app, "remote", "set-url", "origin", "git@h:bob/diary")
     assert open_troth(bob, cwd=app).current_workarea().startswith("universe.bob.")
-    shutil.rmtree(app)
+    delete(app)
     assert not bound & set(locate(str(repository(app))).aliases)
 
 
@@ -191,7 +192,7 @@ def test_a_moved_repository_keeps_its_memory_and_its_path_does_not(
     if across_disks:
         shutil.copytree(old, new)
         assert said(open_troth(cwd=new)) == []  # a copy, for as long as the first is there
-        shutil.rmtree(old)
+        delete(old)
     else:
         old.rename(new)
     assert said(open_troth(cwd=new)) == ["We build with meson"]

@@ -8,10 +8,12 @@ import subprocess
 import sys
 import time
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 import apsw
 import pytest
 from store.homes import sample
+from systems import files_with
 
 import troth
 from troth import TrothError
@@ -29,7 +31,7 @@ KILLED_AT = """import os, signal, troth
 from troth.search import tables
 from troth.store import copying, migration
 def die(*arguments):
-    os.kill(os.getpid(), signal.SIGKILL)
+    os.kill(os.getpid(), signal.SIGTERM)  # nothing handles it, and Windows has it too
 %s = die
 troth.open()"""
 
@@ -112,8 +114,7 @@ def test_the_backup_is_of_format_1_and_restores(old, home, open_troth, tmp_path,
 
 def test_a_later_erasure_reaches_the_backup(old, home, open_troth):
     def copies():
-        command = ["grep", "-rlaF", "Deploys go out", home]
-        return subprocess.run(command, capture_output=True, text=True).stdout
+        return "\n".join(files_with("Deploys go out", filter(Path.is_file, home.rglob("*"))))
 
     memory = open_troth()
     assert "format-1" in copies()
@@ -124,7 +125,9 @@ def test_a_later_erasure_reaches_the_backup(old, home, open_troth):
 @pytest.mark.parametrize("step", ["copying.copy_store", "migration.replay", "tables.follow"])
 def test_a_kill_leaves_the_old_format_and_the_next_run_finishes(old, home, open_troth, step):
     before = truth(old)
-    assert subprocess.run([sys.executable, "-c", KILLED_AT % step]).returncode == -signal.SIGKILL
+    assert (
+        abs(subprocess.run([sys.executable, "-c", KILLED_AT % step]).returncode) == signal.SIGTERM
+    )
     assert version(old) == 1 and truth(old) == before
     assert open_troth().verify().ok and len(os.listdir(home / "backups")) == 1
 

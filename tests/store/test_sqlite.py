@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from systems import needs_modes
 
 import troth
 from troth.store import copying, sqlite
@@ -35,6 +36,7 @@ os._exit(0)"""
 
 @pytest.mark.parametrize("fault", ["read-only", "full"])
 @pytest.mark.parametrize("log", ["folded in", "left by a crash"])
+@needs_modes
 def test_a_home_that_cannot_be_written_is_still_read(tmp_path, fault, log):
     with tempfile.TemporaryDirectory(suffix=" 100% ?#") as home:
         subprocess.run([sys.executable, "-c", KILLED_WRITER, home], check=True)

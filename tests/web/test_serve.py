@@ -12,6 +12,7 @@ import httpx2
 import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
+from systems import needs_signals
 
 from troth.web import server
 
@@ -42,6 +43,7 @@ def test_an_allowed_name_may_come_with_its_port(spawn):
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+@needs_signals
 def test_a_signal_stops_it_cleanly_with_a_client_still_connected(spawn, reach, number):
     process = spawn()
     reach(process.serving["url"], process.serving["key"]).remember(about="alice", claim="vip")
@@ -49,6 +51,7 @@ def test_a_signal_stops_it_cleanly_with_a_client_still_connected(spawn, reach, n
     assert (process.wait(timeout=10), process.stderr.read()) == (0, b"")
 
 
+@needs_signals
 def test_it_stops_while_a_write_is_stuck_and_the_write_goes_to_its_successor(spawn, reach, memory):
     first = spawn()
     url = first.serving["url"]

@@ -28,18 +28,21 @@ def take(name):
     return content
 
 
-stem = f"/tmp/wine-git-{os.urandom(8).hex()}"
+stem = os.path.join(sys.prefix, "Tools", os.urandom(8).hex())
 settings = [f"{name}={value}" for name, value in os.environ.items() if name.startswith("GIT_")]
 line = " ".join(map(quoted, ["env", "-i", *settings, "git", *sys.argv[1:]]))
-with open(f"Z:{stem}.in", "wb") as file:
+script = f"""at={quoted(stem)}
+cd {quoted(os.getcwd())} && {line} <"$at.in" >"$at.out" 2>"$at.err"
+echo $? >"$at.new"
+/bin/mv "$at.new" "$at.status"
+"""
+with open(f"{stem}.in", "wb") as file:
     file.write(sys.stdin.buffer.read() if "fast-import" in sys.argv else b"")
-with open(f"Z:{stem}.sh", "wb") as file:
-    script = f"cd {quoted(os.getcwd())} && {line} <{stem}.in >{stem}.out 2>{stem}.err"
-    file.write(f"{script}\necho $? >{stem}.new; /bin/mv {stem}.new {stem}.status\n".encode())
-_winapi.CreateProcess("Z:\\bin\\sh", f"sh {stem}.sh", None, None, False, 0, None, None, None)
-while not os.path.exists(f"Z:{stem}.status"):
-    time.sleep(0.005)
-stem = f"Z:{stem}"
+with open(f"{stem}.sh", "wb") as file:
+    file.write(script.encode())
+_winapi.CreateProcess("Z:\\bin\\sh", f'sh "{unix(stem)}.sh"', None, None, 0, 0, None, None, None)
+while not os.path.exists(f"{stem}.status"):
+    time.sleep(0.01)
 take("in"), take("sh")
 sys.stdout.buffer.write(take("out"))
 sys.stderr.buffer.write(take("err"))

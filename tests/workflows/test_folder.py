@@ -2,10 +2,10 @@
 
 import os
 import re
-import shutil
 import subprocess
 
 import pytest
+from systems import ON_WINDOWS, delete, needs_links
 from workflows.on_disk import git, snapshot, transcript
 
 import troth
@@ -39,7 +39,8 @@ def test_only_unreviewed_files_hold_what_is_held(memory, talk, root):
     assert all(file.read_text().startswith("> UNREVIEWED") for file in holding)
     assert troth.inject_memory_prompt(troth.read_memory_summary(root)) == ""
     assert (root / "extensions/ad_hoc/notes").is_dir()
-    assert not any(path.stat().st_mode & 0o077 for path in (root, *root.rglob("*")))
+    if not ON_WINDOWS:  # which has no permission bits
+        assert not any(path.stat().st_mode & 0o077 for path in (root, *root.rglob("*")))
 
 
 def test_a_folder_shows_what_holds_until_its_successor_begins(memory, root):
@@ -93,6 +94,7 @@ def test_a_memorys_text_cannot_forge_a_section_or_close_the_fence(memory, root):
     assert "\x1b" not in prompt and (root / "skills/escape/SKILL.md").is_file()
 
 
+@needs_links
 def test_files_that_troth_did_not_write_are_left_alone(memory, root, tmp_path):
     root.mkdir()
     (tmp_path / "target").write_text("Mine")
@@ -316,7 +318,7 @@ def test_ingest_writes_only_folders_that_were_asked_for(memory, root, user_home,
     memory.render(root)
     memory.ingest(transcript(tmp_path / "b.jsonl", "We never deploy on Fridays.", project))
     assert "Fridays" in troth.read_memory_summary(root)
-    shutil.rmtree(root)
+    delete(root)
     memory.ingest(tmp_path / "b.jsonl")
     assert not root.exists()
     cli("consolidate", "--force")

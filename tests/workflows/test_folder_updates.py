@@ -1,9 +1,9 @@
 """A folder follows each decision, so that no agent goes on reading what was withdrawn."""
 
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from systems import delete
 
 from troth import read_memory_summary
 from troth.render.folder_files import Folder, opened
@@ -72,7 +72,7 @@ def test_neither_an_agent_nor_another_person_writes_it(cli, memory, agent, root,
 
 
 def test_a_folder_that_was_deleted_is_not_made_again(memory, root, pnpm):
-    shutil.rmtree(root)
+    delete(root)
     memory.retire(pnpm)
     assert not root.exists()
 

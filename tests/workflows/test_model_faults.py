@@ -13,6 +13,7 @@ from email.utils import formatdate
 
 import pytest
 from scripted_model import Http, quoting, reading
+from systems import needs_sh
 
 import troth
 from troth.client import Plumbing
@@ -281,7 +282,7 @@ def test_a_dry_run_estimates_and_calls_nothing(memory, talk, model):
 
 def script(tmp_path, text):
     (tmp_path / "my model.py").write_text(text)
-    return shlex.join([sys.executable, str(tmp_path / "my model.py")])
+    return f'"{sys.executable}" "{tmp_path / "my model.py"}"'
 
 
 def test_a_command_gets_the_prompt_as_data_and_its_session_is_never_captured(
@@ -303,6 +304,7 @@ def test_a_command_gets_the_prompt_as_data_and_its_session_is_never_captured(
     assert inbox(memory) == [RULE] and not (tmp_path / "ran").exists()
 
 
+@needs_sh
 def test_a_command_that_hangs_is_killed_with_its_children(memory, talk, tmp_path, monkeypatch):
     monkeypatch.setattr("troth.capture.llm.model.ATTEMPTS", 1)
     talk(RULE)

@@ -5,6 +5,7 @@ import shlex
 
 import pytest
 from scripted_model import Http, completion, quoting, reading
+from systems import needs_sh
 
 RULES = ["We always use pnpm here.", "We deploy on Tuesdays."]
 RULE = RULES[0]
@@ -104,6 +105,7 @@ def test_less_is_sent_only_where_waiting_would_not_help(memory, talk, model, fau
 
 
 @pytest.mark.parametrize("stream", ["", ">&2"])
+@needs_sh
 def test_a_failed_command_gives_its_reason_and_no_secret_or_session_text(talk, cli, stream):
     talk(RULE)
     token = "ghp_" + "a1B2c3D4e5F6" * 3

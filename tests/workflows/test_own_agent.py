@@ -7,8 +7,11 @@ import tomllib
 
 import pexpect
 import pytest
+from systems import needs_sh
 
 from troth.capture.llm.agents import AGENTS
+
+pytestmark = needs_sh
 
 SAID = "why is the clock mocked again?"
 RULE = "Do not mock the clock."

@@ -7,7 +7,7 @@ import sys
 from troth.model.hosts import HOSTS
 
 _PLAIN = re.compile(r"[\w/.-][\w/.:~-]*")  # means the same to bash, PowerShell and cmd
-_IN_GIT_BASH = ("claude-code",)  # on Windows, where the others use PowerShell
+_IN_GIT_BASH = ("claude-code", "goose")  # on Windows, where the others use PowerShell
 
 
 def command_line(host: str, words: list[str]) -> str:

@@ -34,4 +34,7 @@ def drop_sheets(home: str, older_than: float = float("inf")) -> None:
         for entry in entries:
             with suppress(FileNotFoundError):
                 if entry.stat().st_mtime < older_than:
-                    os.unlink(entry)
+                    try:
+                        os.unlink(entry)
+                    except PermissionError:  # on Windows, while a hook is reading it
+                        os.truncate(entry, 0)

@@ -1,11 +1,11 @@
 """Moving memories and sessions, and joining and splitting projects."""
 
 import json
-import shutil
 from pathlib import Path
 
 import pytest
 from promises import git, now, refused, repository, texts
+from systems import delete
 
 import troth
 from troth import Turn
@@ -204,7 +204,8 @@ def test_clones_that_format_1_merged_can_be_split(memory, open_troth, session, a
 
 def test_a_path_that_format_1_merged_is_split_by_date(memory, open_troth, areas, tmp_path):
     for name in ("acme", "globex"):
-        shutil.rmtree(tmp_path / "app", ignore_errors=True)
+        if (tmp_path / "app").exists():
+            delete(tmp_path / "app")
         app = repository(tmp_path / "app", f"git@h:{name}/app")
         bind_as_format_1(memory, app)
         memory.remember(f"The client is {name}", workarea="shop")

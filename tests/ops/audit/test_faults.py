@@ -9,6 +9,7 @@ import threading
 from pathlib import Path
 
 import pytest
+from systems import ON_WINDOWS, needs_modes, not_on_windows
 
 import troth
 from troth import Turn
@@ -41,6 +42,7 @@ with troth.open() as memory:
 
 
 @pytest.mark.sqlite_only
+@not_on_windows("has no limit on the size of a process's files")
 def test_a_full_disk_refuses_each_write_clearly_and_harms_nothing(busy, dump, home, tmp_path):
     script = """import resource, sys, troth
 memory = troth.open()
@@ -67,6 +69,7 @@ print(memory.remember("Room again").state)"""
 
 
 @pytest.mark.sqlite_only
+@needs_modes
 def test_a_read_only_home_says_so_and_is_left_as_it_was(tmp_path):
     script = """import os, sys, troth
 with troth.open(sys.argv[2]) as warm:
@@ -156,7 +159,8 @@ def test_a_backup_made_while_others_write_is_a_whole_home(memory, open_troth, op
     for acknowledged, path in made:
         modes = {stat.S_IMODE(os.stat(p).st_mode) for p in (path, *Path(path).iterdir())}
         copy = open_other(path)
-        assert modes == {0o700, 0o600} and copy.verify().ok
+        assert ON_WINDOWS or modes == {0o700, 0o600}
+        assert copy.verify().ok
         assert copy.status().turns >= 3 * acknowledged
         assert memory.verify(anchor=copy.verify().anchor).ok
 

@@ -3,6 +3,7 @@ import stat
 
 import pytest
 from store.homes import sample
+from systems import ON_WINDOWS
 
 from troth import Turn
 from troth.client import operations
@@ -22,7 +23,8 @@ def exported(open_other, tmp_path, monkeypatch):
 
 def test_a_fresh_home_takes_everything_once_and_goes_on(memory, exported, dump, code_of):
     source, file = exported
-    assert stat.S_IMODE(file.stat().st_mode) == 0o600
+    if not ON_WINDOWS:  # which has no permission bits
+        assert stat.S_IMODE(file.stat().st_mode) == 0o600
     assert memory.search("deploys", mode="keyword") == []
     file.write_bytes(b"\xef\xbb\xbf" + file.read_bytes().replace(b"\n", b"\r\n\r\n"))
     assert memory.import_(file).restored == source.verify().entries

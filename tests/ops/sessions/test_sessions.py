@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 from promises import refused, texts
+from systems import ON_WINDOWS
 
 from troth import Turn
 
@@ -137,7 +138,8 @@ def test_no_secret_is_in_any_byte_of_the_home_and_its_files_are_private(memory, 
     kept = memory.remember("The password lives in the vault").id
     assert memory.read(kept).text == "The password lives in the vault"
     for path in (home, *home.rglob("*")):
-        assert stat.S_IMODE(path.stat().st_mode) & 0o077 == 0
+        if not ON_WINDOWS:  # which has no permission bits
+            assert stat.S_IMODE(path.stat().st_mode) & 0o077 == 0
         assert path.is_dir() or not re.search(rb"pw.7731", path.read_bytes())
 
 

@@ -3,6 +3,7 @@ import shutil
 
 import apsw
 import pytest
+from systems import ON_WINDOWS
 
 import troth
 from troth.workflows import doctor
@@ -93,6 +94,8 @@ DAMAGE = {
 @pytest.mark.sqlite_only
 @pytest.mark.parametrize("kind", DAMAGE)
 def test_the_doctor_names_a_fault_and_changes_nothing(used, kind):
+    if kind == "mode" and ON_WINDOWS:
+        pytest.skip("Windows has no permission bits")
     check, damage = DAMAGE[kind]
     damage(used)
     before = files(used)

@@ -19,7 +19,8 @@ class Machine:
         self.folder, self.url, self.key, self._command = folder, url, key, command
         self.clone = repository(folder / "shop", "git@git.example:acme/shop.git")
         self._environment = {n: v for n, v in os.environ.items() if not n.startswith("TROTH_")}
-        self._environment |= {"HOME": str(folder), "TROTH_URL": url, "TROTH_KEY": key}
+        self._environment |= {"HOME": str(folder), "USERPROFILE": str(folder)}
+        self._environment |= {"TROTH_URL": url, "TROTH_KEY": key}
 
     def run(self, *arguments, stdin="", **more):
         command, environment = [self._command, *arguments], self._environment | more
