@@ -1,6 +1,5 @@
 import json
 import os
-import shutil
 import subprocess
 
 import pytest
@@ -258,9 +257,9 @@ def test_the_doctor_tries_each_connection_and_names_the_fix(cli, memory, home, u
 
 
 def test_a_program_that_moved_is_noticed_and_replaced(cli, home, user_home, tmp_path, monkeypatch):
-    gone = str(tmp_path / "gone/troth")
+    gone = (tmp_path / "gone/troth").as_posix()
     with monkeypatch.context() as patch:
-        patch.setattr(shutil, "which", lambda *_, **__: gone)
+        patch.setattr("troth.hosts.wiring.find_program", lambda *_: gone)
         cli("connect", "gemini", "--yes")
     [finding] = examine(home)
     assert (finding.level, gone in finding.message) == ("error", True)
@@ -315,7 +314,7 @@ def test_with_a_server_a_host_holds_only_an_agents_key_and_only_in_the_home(
     [(name, text)] = holding.items()
     assert ana.encode() not in text
     assert ON_WINDOWS or (user_home / name).stat().st_mode & 0o77 == 0
-    assert git(user_home, "check-ignore", name)
+    assert git(user_home, "check-ignore", user_home / name)
     assert text.split(b"troth_sk_")[1][:48] not in b"".join(
         filter(None, files_under(user_home.with_name("troth")).values())
     )
