@@ -1,0 +1,70 @@
+"""Time Troth and deja-vu on the same sessions: python -m benchmarks.recall.speed FOLDER BINARY
+
+FOLDER holds Claude Code sessions as they were published, uncut. Each command is a whole process,
+run by a new user with no network. The figures are medians. Troth's model must be downloaded already.
+"""
+
+import resource
+import shutil
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+from benchmarks.recall.systems import offline, scratch_user, troth_command
+
+_FIRST_RUNS, _LATER_RUNS = 3, 9
+_QUERY = "why did the tests fail after the merge"
+_KEYWORD_ONLY = "import troth; troth.open().sync_sessions()"
+
+
+def timed(command: list[str], environment: dict[str, str]) -> tuple[float, float]:
+    """Seconds by the clock, and of processor time."""
+    before, began = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+    subprocess.run(
+        command, env=environment, cwd=environment["HOME"], capture_output=True, check=True
+    )
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.perf_counter() - began, sum(after[:2]) - sum(before[:2])
+
+
+def megabytes(folder: Path) -> float:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6
+
+
+def main(sessions: Path, binary: Path, home: Path) -> None:
+    environment = scratch_user(sessions, home)
+    stores = {"Troth": home / ".troth", "deja-vu": home / ".cache" / "deja"}
+    ingest = {"Troth": troth_command("ingest", "--json"), "deja-vu": offline(binary, "index")}
+    search = troth_command("session-search", _QUERY, "--workarea", "universe")
+    deja_search = offline(binary, "search", _QUERY)
+    first = {
+        "Searchable by keyword": ingest | {"Troth": offline(sys.executable, "-c", _KEYWORD_ONLY)},
+        "First ingest": ingest,
+    }
+    later = {
+        "Ingest with nothing new": ingest,
+        "Search": {"Troth": search, "deja-vu": deja_search},
+        "Search by keyword": {"Troth": [*search, "--mode", "keyword"], "deja-vu": deja_search},
+    }
+    times = defaultdict(list)
+    for works, runs in ((first, _FIRST_RUNS), (later, _LATER_RUNS)):
+        for work, commands in list(works.items()) * runs:
+            for name, command in commands.items():
+                if works is first:
+                    shutil.rmtree(stores[name], ignore_errors=True)
+                times[work, name].append(timed(command, environment))
+    print(f"{len(list(sessions.glob('*.jsonl')))} sessions, {megabytes(sessions):.0f} MB\n")
+    print("| Seconds: clock (processor) | Troth | deja-vu |\n|---|--:|--:|")
+    for work in first | later:
+        medians = (map(median, zip(*times[work, name], strict=True)) for name in stores)
+        print(f"| {work} |", " | ".join("{:.2f} ({:.2f})".format(*m) for m in medians), "|")
+    print("| Disk, MB |", " | ".join(f"{megabytes(store):.1f}" for store in stores.values()), "|")
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as scratch:
+        main(Path(sys.argv[1]), Path(sys.argv[2]).resolve(), Path(scratch))
