@@ -1,7 +1,7 @@
 """Time Troth and deja-vu on the same sessions: python -m benchmarks.recall.speed FOLDER BINARY
 
 FOLDER holds Claude Code sessions as they were published, uncut. Each command is a whole process,
-run by a new user with no network. The figures are medians. Troth's model must be downloaded already.
+run by a new user with no network. The figures are medians. Download Troth's model first.
 """
 
 import resource

@@ -4,23 +4,49 @@ from typing import TYPE_CHECKING
 
 from troth.mcp.results import RAW, listing
 from troth.model.memory import Page
-from troth.render.context import Line, fence
+from troth.render.context import Line, entry, fence, without_fences
 from troth.render.past import excerpt, some, turn_text
 from troth.render.text import one_line, printable, tokens
+from troth.search.excerpts import Result, excerpts
+from troth.search.query import snippet
 
 if TYPE_CHECKING:
     from troth.ops.past.sessions import SessionSummary, SessionTurn, Stretch
     from troth.ops.past.work import Moment, PastCommand, PastEdit, PastError
-    from troth.ops.recall.search import TurnHit
+    from troth.ops.recall.search import Found, TurnHit
 
 _OUTPUT = 600  # characters of a tool's call or result
 _COMMAND = 300
 _LEAST = 40
+_ROUNDING = 4  # bytes: each entry is counted in whole tokens
+_NOTE_TOKENS = 18  # of the line that says how many were left out
 
 
-def hit(found: "TurnHit", text: str) -> Line:
-    where = f"{found.role}, {found.at:%Y-%m-%d}, {found.session} turn {found.index}"
-    return Line(found.id, f"{where}: {text}", True)
+def hits(found: "Found[TurnHit]", query: str, max_tokens: int) -> list[list[Line]]:
+    """The passages that are likeliest to hold the answer, as many as the budget has room for."""
+    results = [
+        Result(
+            without_fences(printable(_shown(each, query))),
+            each.score,
+            len(entry([_hit(each, "")]).encode()) + _ROUNDING,
+        )
+        for each in found
+    ]
+    room = 4 * (max_tokens - tokens(fence("", RAW)) - _NOTE_TOKENS)
+    chosen = excerpts(query, results, room)
+    entries = [[_hit(each, text)] for each, text in zip(found, chosen, strict=True) if text]
+    # Where not one passage fits, the listing says how many results there were.
+    return entries or [[_hit(each, each.snippet)] for each in found]
+
+
+def _shown(found: "TurnHit", query: str) -> str:
+    return snippet(found.text, query, _OUTPUT) if found.role == "tool" else found.text
+
+
+def _hit(found: "TurnHit", text: str) -> Line:
+    where = f"{found.at:%Y-%m-%d}, {found.session} turn {found.index}"
+    who = f"reply to {found.reply_to}" if found.reply_to else found.role
+    return Line(found.id, f"{who}, {where}: {text}", True)
 
 
 def _labelled(*parts: tuple[str, str | None]) -> str:

@@ -68,6 +68,33 @@ class Conversation:
         answers: Array = self._flagged(ASKS)[:-1] * (other & self._links[1])
         return answers
 
+    @cached_property
+    def has_tools(self) -> bool:
+        return not self.spoken.all()
+
+    @cached_property
+    def spoken(self) -> Array:
+        """Which turns are messages, and not tools' calls or output."""
+        spoken: Array = self._columns["flags"] & BY_TOOL == 0
+        return spoken
+
+    @cached_property
+    def mean_spoken_length(self) -> float:
+        return float(self.exchange_lengths.sum() / max(self.spoken.sum(), 1)) or 1.0
+
+    @cached_property
+    def exchange_starts(self) -> Array:
+        return np.union1d(self.starts, np.flatnonzero(self.by_person))
+
+    @cached_property
+    def exchange(self) -> Array:
+        """For each turn, the number of its exchange: a person's turn and all until the next."""
+        return self.exchange_starts.searchsorted(np.arange(len(self._rows)), "right") - 1
+
+    @cached_property
+    def exchange_lengths(self) -> Array:
+        return np.add.reduceat(self.lengths * self.spoken, self.exchange_starts)
+
     def around(self, values: Array) -> Array:
         """The weighted sum over each turn's neighbours in its session."""
         total = np.zeros_like(values)

@@ -17,6 +17,8 @@ from troth.store.database import Database, Row
 
 DEAD = -2
 PENDING = -1  # as a number of passages
+SPARE_BYTES = 256_000_000  # that a process keeps of shelves which the present search does not need
+_ROW_BYTES = 70
 _PAGE = 2048
 _COLUMNS = "no, shelf, head, terms, counts, vectors"
 
@@ -59,6 +61,7 @@ class Postings:
 
     def __init__(self, runs: Sequence[Array] = ()) -> None:
         self._runs = runs
+        self.size = sum(map(len, runs))
 
     def joined(self, parts: list[Array]) -> "Postings":
         runs = list(self._runs)
@@ -126,6 +129,15 @@ class Corpus:
     @property
     def mostly_dead(self) -> bool:
         return self._dead > 1000 + 0.6 * len(self["no"])
+
+    def has_no_room_for(self, shelves: frozenset[int]) -> bool:
+        """Whether to start afresh before loading more. One reader's shelves are always loaded."""
+        if shelves <= self._shelves:
+            return False
+        others = ~np.isin(self["shelf"], list(shelves))
+        vectors = np.maximum(self["passages"][others], 0).sum() * self.vectors.shape[1]
+        postings = 8 * self.postings.size * others.mean() if len(others) else 0
+        return bool(vectors + postings + _ROW_BYTES * others.sum() > SPARE_BYTES)
 
     def catch_up(self, db: Database, state: State, shelves: frozenset[int]) -> None:
         parts: list[Array] = []

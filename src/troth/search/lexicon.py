@@ -55,6 +55,18 @@ class Lexicon:
                 total = vector if total is None else _add(total, vector, alpha=1, beta=1)
         return None if total is None else memoryview(total)
 
+    def nearest(self, term: int, count: int) -> list[tuple[int, float]]:
+        """The other terms that are closest in meaning, with their cosines."""
+        import numpy as np
+
+        if (row := self._row(term)) is None:
+            return []
+        vectors = np.asarray(self._vectors).reshape(-1, self.width)
+        cosines = 1 - np.asarray(simsimd.cdist(vectors[row : row + 1], vectors, "cosine"))[0]
+        cosines[row] = -1
+        rows = cosines.argpartition(-count)[-count:].tolist()
+        return [(self._terms[each], float(cosines[each])) for each in rows]
+
     def _row(self, term: int) -> int | None:
         row = bisect_left(self._terms, term)
         return row if row < len(self._terms) and self._terms[row] == term else None

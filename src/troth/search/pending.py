@@ -20,13 +20,11 @@ _BATCH_PIECES = 512
 _PASSAGE_BYTES = 380
 # The model's time goes to what people wrote. Every word of every turn is found by keyword.
 _MAX_PASSAGES = {"user": 24, "assistant": 4}
-_TOOL_CHARACTERS = 160
 
 _TEXTS = {
     MEMORIES.name: "SELECT i.no, i.shelf, i.checksum, 'user', m.text FROM search_memories i "
     "JOIN memories m ON m.no = i.no",
-    EPISODES.name: "SELECT i.no, i.shelf, i.checksum, e.role, CASE e.role WHEN 'tool' "
-    f"THEN substr(t.body, 1, {_TOOL_CHARACTERS}) ELSE t.body END FROM search_episodes i "
+    EPISODES.name: "SELECT i.no, i.shelf, i.checksum, e.role, t.body FROM search_episodes i "
     "JOIN episodes e ON e.no = i.no JOIN texts t ON t.digest = e.text",
 }
 

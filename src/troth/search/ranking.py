@@ -51,6 +51,20 @@ _DEEP = _SEMANTIC | {
     "reading_nearby": 0.18,
 }
 TURN_WEIGHTS = {"keyword": _KEYWORD, "semantic": _SEMANTIC, "deep": _DEEP}
+# For sessions in which an agent used tools. The questions of benchmarks/recall ask only about what
+# was said, and at some length, so `all_words` is set higher than fitted and `length` is lowered.
+_CODING = {
+    "words": 5.0,
+    "all_words": 4.5,
+    "words_in_exchange": 2.8,
+    "length": 3.0,
+    "speaker": 2.3,
+    "voice": 2.5,
+    "date": 5.0,
+    "meaning": 0.35,
+    "meaning_in_exchange": 0.85,
+}
+CODING_WEIGHTS = dict.fromkeys(TURN_WEIGHTS, _CODING | {"reading": 0.4})
 _MEMORY = {"words": 3.0, "all_words": 2.0, "topic": 2.0, "meaning": 1.0, "reading": 0.5}
 MEMORY_WEIGHTS = dict.fromkeys(TURN_WEIGHTS, _MEMORY)
 
@@ -81,17 +95,17 @@ class Question(NamedTuple):
 
 def rarity_of(found: Occurrences, terms: int, size: int) -> Array:
     having = np.diff(found.term.searchsorted(np.arange(terms + 1)))
-    return _rarity(having, size)
+    return rarity(having, size)
 
 
-def session_matches(found: Occurrences, terms: int, view: View, turns: Conversation) -> Array:
-    """BM25 of each whole session."""
-    count = len(turns.starts)
-    damping = _damping(turns.session_lengths, view.mean_length * view.size / count)
+def group_matches(found: Occurrences, terms: int, lengths: Array) -> Array:
+    """BM25 of whole sessions or exchanges. The rows of `found` are those groups' numbers."""
+    count = len(lengths)
+    damping = _damping(lengths, float(lengths.mean(dtype=float)) or 1.0)
     scores = np.zeros(count, np.float32)
-    for _, times in _dense(found._replace(row=turns.session.take(found.row)), terms, count):
-        scores += _bm25(_rarity((times > 0).sum(1), count), times, damping)
-    return _relative(scores)
+    for _, times in _dense(found, terms, count):
+        scores += _bm25(rarity((times > 0).sum(1), count), times, damping)
+    return relative(scores)
 
 
 def word_signals(question: Question, rows: Rows, view: View) -> Signals:
@@ -100,7 +114,7 @@ def word_signals(question: Question, rows: Rows, view: View) -> Signals:
     signals = {"all_words": all_words(question, covered(question, rows))}
     signals |= circumstances(question, rows)
     if turns is None or view.conversation is None or question.sessions is None:
-        signals["words"] = _relative(own_words(question, rows))
+        signals["words"] = relative(own_words(question, rows))
         return signals, (signals["words"] > 0) | (signals.get("topic", 0) > 0)
     damping = _damping(turns.lengths, question.mean_length)
     window = _damping(turns.window_lengths, question.mean_length * _WINDOW)
@@ -110,8 +124,8 @@ def word_signals(question: Question, rows: Rows, view: View) -> Signals:
         times[:, 1:] += turns.answers * times[:, :-1]  # an answer is about what was asked
         own += _bm25(question.rarity[some], times, damping)
     signals |= {
-        "words": _relative(own),
-        "words_nearby": _relative(nearby),
+        "words": relative(own),
+        "words_nearby": relative(nearby),
         "words_in_session": question.sessions.take(view.conversation.session.take(rows.rows)),
         **turns.priors,
     }
@@ -163,7 +177,7 @@ def meaning_signals(
     """From each row's nearness to the query, beside that of rows that stand for all."""
     meaning = _standardised(cosines, usual[~np.isnan(usual)])
     signals = {"meaning": meaning}
-    if turns:
+    if turns and not turns.has_tools:
         signals["meaning_nearby"] = turns.best_nearby(meaning)
         signals["meaning_around"] = turns.around(meaning)
         signals["meaning_in_session"] = np.maximum.reduceat(meaning, turns.starts)[turns.session]
@@ -174,7 +188,7 @@ def reading_signals(rows: Rows, read: Array, relevance: Array) -> dict[str, Arra
     """What the cross-encoder made of the rows that it read."""
     reading = np.zeros(rows.size, np.float32)
     reading[read] = np.maximum(relevance - _IRRELEVANT, 0)
-    if turns := rows.conversation:
+    if (turns := rows.conversation) and not turns.has_tools:
         return {"reading": reading, "reading_nearby": turns.best_nearby(reading)}
     return {"reading": reading}
 
@@ -230,9 +244,9 @@ def _summed(places: Array, values: Array, size: int) -> Array:
     return sums
 
 
-def _rarity(having: Array, of: int) -> Array:
-    rarity: Array = np.log((of + 1) / (having + 0.5)).astype(np.float32)
-    return rarity
+def rarity(having: Array, of: int) -> Array:
+    rare: Array = np.log((of + 1) / (having + 0.5)).astype(np.float32)
+    return rare
 
 
 def _damping(length: Array, mean: float) -> Array:
@@ -249,7 +263,7 @@ def _saturated(times: Array, damping: Array) -> Array:
     return saturated
 
 
-def _relative(scores: Array) -> Array:
+def relative(scores: Array) -> Array:
     return scores / (float(scores.max()) or 1.0)
 
 

@@ -53,7 +53,9 @@ class Searcher:
             view, embedder, notice = self._prepare(db, scope, mode)
         if not view.size or not query.strip():
             return Ranked([], notice)
-        by_mode = ranking.MEMORY_WEIGHTS if scope.table is MEMORIES else ranking.TURN_WEIGHTS
+        by_mode = ranking.MEMORY_WEIGHTS
+        if turns := view.conversation:
+            by_mode = ranking.CODING_WEIGHTS if turns.has_tools else ranking.TURN_WEIGHTS
         weights = by_mode["semantic" if embedder else "keyword"]
         wanted = Wanted(filters, weights, limit)
         rows, signals, allowed = weigh(query, view, embedder, wanted, self._beside)
@@ -153,6 +155,7 @@ class Searcher:
             corpus is None
             or corpus.epoch != state.epoch
             or corpus.mostly_dead
+            or corpus.has_no_room_for(shelves)
             or (embedder and not corpus.fingerprint)
             or (corpus.fingerprint and state.fingerprint not in (None, corpus.fingerprint))
         ):

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from troth.search import ranking
+from troth.search import coding, lexicon, ranking
 from troth.search.corpus import Array
 from troth.search.dates import named_spans
 from troth.search.embedder import Embedder
@@ -51,7 +51,13 @@ def weigh(
             vector -= _CENTRING * view.centre
         return started.result(), vector
 
-    if view.few:
+    turns = view.conversation
+    if turns and turns.has_tools:
+        known = lexicon.find(embedder.fingerprint) if embedder else None
+        (signals, related), vector = meanwhile(
+            lambda: coding.word_signals(question(), asked, view, turns, known)
+        )
+    elif view.few:
         (signals, related), vector = meanwhile(lambda: ranking.word_signals(question(), view, view))
     else:
         rough, vector = meanwhile(lambda: Shortlist(question(), view, wanted))
@@ -60,11 +66,13 @@ def weigh(
     if embedder and vector is not None:
         nonsense = not related.any() and _has_no_known_word(query, embedder)
         cosines = rows.cosines(vector)
-        usual = cosines if view.few else view.sample.cosines(vector)
+        usual = cosines if rows is view else view.sample.cosines(vector)
         meaning, near = ranking.meaning_signals(
             cosines, usual, rows.conversation, nonsense=nonsense
         )
         signals, related = signals | meaning, related | near
+        if turns and turns.has_tools:
+            signals["meaning_in_exchange"] = coding.meaning_in_exchange(signals, turns)
     return rows, signals, related & rows.passing(wanted.filters)
 
 
@@ -79,14 +87,17 @@ def _question(query: str, view: View, asked: list[int], speaker: int) -> ranking
     found = view.occurrences(asked)
     rarity = ranking.rarity_of(found, len(asked), view.size)
     question = ranking.Question(found, rarity, view.mean_length)
-    if view.conversation is None:
+    if (turns := view.conversation) is None:
         if not (names := names_for(set(asked))):
             return question
         on_topic = np.zeros(view.size, np.float32)
         on_topic[view.occurrences(names).row] = 1
         return question._replace(on_topic=on_topic)
+    if not turns.has_tools:
+        by_session = found._replace(row=turns.session.take(found.row))
+        sessions = ranking.group_matches(by_session, len(asked), turns.session_lengths)
+        question = question._replace(sessions=sessions)
     return question._replace(
-        sessions=ranking.session_matches(found, len(asked), view, view.conversation),
         speaker=speaker,
         spans=named_spans(query),
         look_up=len(query.split()) == 1 or bool(_IDENTIFIER.search(query)),

@@ -70,6 +70,7 @@ class _Entry(NamedTuple):
     text: str
     head: bytes
     counts: Counter[int]
+    is_tools: bool = False  # a call or its output, which is found by its words and gets no vector
 
 
 def create(db: Database) -> None:
@@ -202,7 +203,7 @@ def _episodes(db: Database, nos: list[int]) -> Iterator[_Entry]:
         head = EPISODES.head.pack(
             no, session, at, position, counts.total(), facet(host), facet(role), name, fresh, flags
         )
-        yield _Entry(no, shelf, text, head, counts)
+        yield _Entry(no, shelf, text, head, counts, role == "tool")
 
 
 def _terms_before(db: Database, session: int, position: int) -> list[set[int]]:
@@ -222,9 +223,9 @@ def rows_for(db: Database, table: Table, nos: list[int], stamp: int = 0) -> list
             *(no, OFF_SHELF if shelf is None else shelf, stamp, facet(text), head),
             struct.pack(f"{len(counts)}I", *counts),
             bytes([count if count < MAX_COUNT else MAX_COUNT for count in counts.values()]),
-            None if text.strip() else b"",
+            None if text.strip() and not is_tools else b"",
         )
-        for no, shelf, text, head, counts in entries
+        for no, shelf, text, head, counts, is_tools in entries
     ]
 
 

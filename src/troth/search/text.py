@@ -8,6 +8,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain
 from zlib import crc32
 
 from troth.search.stemming import new_stemmer
@@ -61,9 +62,18 @@ def count_terms(text: str) -> Counter[int]:
         if start >= _FULLY_ANALYSED and piece.isascii():
             counts.update(_quick_terms(piece))
         else:
-            counts.update([term for word in words(piece) for term in terms(word)])
+            runs = [_known(run) if len(run) < 100 else _run_terms(run) for run in piece.split()]
+            counts.update(chain.from_iterable(runs))
         start = end
     return counts
+
+
+def _run_terms(run: str) -> tuple[int, ...]:
+    """Of what stands between two spaces."""
+    return tuple(chain.from_iterable(map(terms, words(run))))
+
+
+_known = lru_cache(maxsize=1 << 16)(_run_terms)
 
 
 def _quick_terms(text: str) -> list[int]:

@@ -1,6 +1,7 @@
 """Commands that search."""
 
 from collections.abc import Callable
+from itertools import count
 from typing import Any
 
 import click
@@ -23,8 +24,10 @@ _searches = options.together(
 
 
 def _show(run: Run, found: Found[Any], where: Callable[[Any], str]) -> None:
-    for number, hit in enumerate(found, 1):
-        say(hit.snippet, first=f"{number:>2}. ")
+    numbers = count(1)
+    for hit in found:
+        is_reply = isinstance(hit, TurnHit) and hit.reply_to
+        say(hit.snippet, first="    Reply: " if is_reply else f"{next(numbers):>2}. ")
         say(where(hit), "dim", first="    ")
         if hit.signals:
             parts = ", ".join(f"{name} {part:+.2f}" for name, part in hit.signals.items())
@@ -59,5 +62,6 @@ def session_search(run: Run, query: tuple[str, ...], **given: Any) -> None:
         session = f"{hit.host or 'session'} {hit.session}, turn {hit.index}"
         return joined(hit.speaker or hit.role, day(hit.at), short(hit.workarea), session)
 
-    found = run.memory.search_sessions(" ".join(query), **given)
+    replies = not (run.json or given["role"])
+    found = run.memory.search_sessions(" ".join(query), replies=replies, **given)
     run.show(found, lambda found: _show(run, found, where))

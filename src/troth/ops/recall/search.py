@@ -14,7 +14,7 @@ from troth.model.workarea import UNIVERSE
 from troth.runtime.arguments import Limit, When, micros
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
-from troth.search.query import Filters, Mode, snippet
+from troth.search.query import Filters, Mode, Scored, snippet
 from troth.store.queries import episodes, memories
 from troth.store.view import View
 
@@ -45,6 +45,7 @@ class TurnHit(Struct, kw_only=True):
     workarea: str
     score: float
     signals: dict[str, float]
+    reply_to: str | None = None  # the id of the result before it, if it is listed as its reply
 
 
 class Period(TypedDict, total=False):
@@ -142,10 +143,14 @@ def search_sessions(
     mode: Mode = "semantic",
     limit: Limit = 10,
     explain: bool = False,
+    replies: bool = False,
     workarea: str | None = None,
     **which: Unpack[WhichTurns],
 ) -> Found[TurnHit]:
-    """The turns of the person's own sessions that best answer a query. None of it is reviewed."""
+    """The turns of the person's own sessions that best answer a query. None of it is reviewed.
+
+    With `replies`, each prompt is followed by the agent's last word on it, beyond `limit`.
+    """
     with caller.reading(workarea) as request:
         view = request.view("search")
     ranked = caller.home.index.episodes(
@@ -158,25 +163,36 @@ def search_sessions(
     )
     with caller.home.backend.reading() as view.db:  # the index is not trusted with who sees what
         turns = episodes.by_number(view, [hit.no for hit in ranked.hits])
-    hits = [
-        TurnHit(
-            id=f"e_{hit.no}",
-            session=turn.session,
-            index=turn.position,
-            role=turn.role,
-            text=turn.text,
-            snippet=snippet(turn.text, query),
-            speaker=turn.speaker,
-            at=from_micros(turn.at),
-            host=turn.host,
-            workarea=turn.workarea,
-            score=hit.score,
-            signals=hit.signals,
-        )
-        for hit in ranked.hits
-        if (turn := turns.get(hit.no))
-    ]
-    return Found(hits, request.here, ranked.notice)
+        prompts = [no for no, turn in turns.items() if turn.role == "user"]
+        answers = episodes.replies(view, prompts) if replies else {}
+    scored = {hit.no: hit for hit in ranked.hits if hit.no in turns}
+    hits: dict[int, TurnHit] = {}
+    for no, hit in scored.items():
+        hits.setdefault(no, _turn_hit(turns[no], hit, query))
+        if (reply := answers.get(no)) and reply.no not in hits:
+            own = scored.get(reply.no) or Scored(reply.no, hit.score, {})
+            hits[reply.no] = _turn_hit(reply, own, query, reply_to=hits[no].id)
+    return Found(list(hits.values()), request.here, ranked.notice)
+
+
+def _turn_hit(
+    turn: episodes.StoredTurn, hit: Scored, query: str, reply_to: str | None = None
+) -> TurnHit:
+    return TurnHit(
+        id=f"e_{turn.no}",
+        session=turn.session,
+        index=turn.position,
+        role=turn.role,
+        text=turn.text,
+        snippet=snippet(turn.text, query),
+        speaker=turn.speaker,
+        at=from_micros(turn.at),
+        host=turn.host,
+        workarea=turn.workarea,
+        score=hit.score,
+        signals=hit.signals,
+        reply_to=reply_to,
+    )
 
 
 @operation("writes", stepwise=True)

@@ -49,6 +49,20 @@ def around(view: View, no: int) -> list[StoredTurn]:
     ]
 
 
+def replies(view: View, prompts: list[int]) -> dict[int, StoredTurn]:
+    """By each prompt's number, the last thing that the agent said before the next prompt."""
+    own, bound = view.own_turns()
+    later = "FROM episodes x WHERE x.session = e.session AND x.position > e.position AND x.role ="
+    pairs = view.db.rows(
+        f"SELECT e.no, (SELECT MAX(x.no) {later} 'assistant' AND x.position <"
+        f" COALESCE((SELECT MIN(x.position) {later} 'user'), {1 << 31}))"
+        f" FROM episodes e WHERE e.no IN (?*) AND {own}",
+        *(prompts, *bound),
+    )
+    found = by_number(view, [reply for _, reply in pairs if reply is not None])
+    return {prompt: found[reply] for prompt, reply in pairs if reply in found}
+
+
 def at_position(view: View, session: str, position: int) -> list[StoredTurn]:
     """One for each session of that name, oldest first."""
     where = "s.person = ? AND s.name = ? AND e.position = ?"
