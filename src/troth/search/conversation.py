@@ -84,7 +84,9 @@ class Conversation:
 
     @cached_property
     def exchange_starts(self) -> Array:
-        return np.union1d(self.starts, np.flatnonzero(self.by_person))
+        opens = self.by_person > 0
+        opens[self.starts] = True
+        return np.flatnonzero(opens)
 
     @cached_property
     def exchange(self) -> Array:

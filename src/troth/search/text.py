@@ -21,6 +21,9 @@ SENTENCE_END = (
     r"[\"”')]?(?=\s)|[。！？]"
 )
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+_CONTRACTION = re.compile(r"(?i)'(?:s|d|m|ll|re|ve)$")
+_LEVELS = [re.compile(separators) for separators in (r"\s", r"[/\\]", r"[/\\.']", r"[\W_]")]
+_DIGIT_THEN_LETTER = re.compile(r"[0-9][A-Za-z]")
 # Scripts written without spaces, or whose vowel signs \w would cut words at.
 _UNSPACED = "([\u0900-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)"
 _PLAIN_LETTERS = {
@@ -130,20 +133,20 @@ def _forms(word: str) -> Iterator[str]:
         return
     if word.lower().endswith("n't"):
         return
-    word = re.sub(r"(?i)'(?:s|d|m|ll|re|ve)$", "", word)
+    word = _CONTRACTION.sub("", word)
     if word.endswith(("+", "#")):
         yield word
         word = word.rstrip("+#")
         if len(word) == 1:  # C++ is not C
             return
     # Joined without separators, so that get_user, getUser and get-user are one term.
-    for separators in (r"\s", r"[/\\]", r"[/\\.']", r"[\W_]"):
-        for segment in re.split(separators, word):
-            yield re.sub(r"[-_']", "", segment)
+    for separators in _LEVELS[:1] if word.isalnum() else _LEVELS:
+        for segment in separators.split(word):
+            yield segment.replace("-", "").replace("_", "").replace("'", "")
     if word.isascii() and not _is_opaque(word):
         yield from (part for part in _PART.findall(word) if len(part) > 1)
 
 
 def _is_opaque(word: str) -> bool:
     """Hashes and base64, whose changes of case and digit mark no words."""
-    return len(re.findall(r"[0-9][A-Za-z]", word)) > 1
+    return len(_DIGIT_THEN_LETTER.findall(word)) > 1
