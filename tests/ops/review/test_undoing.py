@@ -168,11 +168,12 @@ def test_everywhere_is_preselected_for_what_is_personal_and_reaches_other_projec
         "In all my projects, never commit to main",
         "I prefer short answers",
         "I prefer to keep this service in Go",
+        "I prefer whatever keeps WMS stable",
         "Format all project files with biome",
         "I often ask: “Update the release notes”",
     ):
         agent.remember(text, kind="preference", workarea="shop")
-    assert [proposal.personal for proposal in memory.inbox()] == [True] * 2 + [False] * 3
+    assert [proposal.personal for proposal in memory.inbox()] == [True] * 2 + [False] * 4
     id = waiting(memory)[0]
     memory.approve(id, everywhere=True)
     assert [m.id for m in memory.learnings(workarea="blog")] == [id]

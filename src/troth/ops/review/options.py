@@ -15,7 +15,9 @@ _EVERYWHERE = re.compile(
     re.IGNORECASE,
 )
 _OWN_TASTE = re.compile(r"\b(?:I (?:don['’]t |do not )?(?:prefer|like|dislike|hate|use)|me)\b")
-_THIS_PROJECT = re.compile(r"\b(?:here|this|these|we|our)\b|[`/@]|\w[._]\w", re.IGNORECASE)
+_IDENTITY = re.compile(r"(?:my name|call me|I(?:['’]m| am) an?|I (?:live|speak))\b", re.IGNORECASE)
+# A word that points at the project, a path, an identifier or an acronym.
+_THIS_PROJECT = re.compile(r"(?i:\b(?:here|this|these|we|our)\b)|[`/@]|\w[._]\w|\b[A-Z]{3,}\b")
 
 
 def add_options(request: Request, record: Record, proposal: Proposal) -> None:
@@ -50,7 +52,8 @@ def may_go_everywhere(request: Request, record: Record) -> bool:
 def is_personal(memory: Memory) -> bool:
     """Whether it says that it is for every project, or is about the person and not the code."""
     text = memory.text
-    own = memory.layer == "L1" or (memory.kind == "preference" and _OWN_TASTE.search(text))
+    taste = memory.kind == "preference" and _OWN_TASTE.search(text)
+    own = taste or (memory.layer == "L1" and _IDENTITY.match(text))
     return bool(_EVERYWHERE.search(text) or (own and not _THIS_PROJECT.search(text)))
 
 
