@@ -154,6 +154,69 @@ def test_a_small_difference_in_meaning_is_never_swallowed(a, b):
     assert same_words(a) != same_words(b)
 
 
+@pytest.mark.parametrize(
+    ("text", "old", "new"),
+    [
+        ("The API listens on port 8080", "8080", "9090"),
+        ("We use Python 3.11", "3.11", "3.12"),
+        ("Node 18 is required", "18", "20"),
+        ("The timeout is 30 seconds", "30", "60"),
+        ("Retry failed jobs 3 times", "3", "5"),
+        ("Lines are at most 100 characters", "100", "120"),
+        ("The staging database runs PostgreSQL 15", "15", "16"),
+        ("Redis is on port 6379", "6379", "6380"),
+        ("The dev server runs on localhost:3000", "localhost:3000", "localhost:5173"),
+        ("Pin React to v18.2.0", "v18.2.0", "v19.0.1"),
+        ("Standup is at 9:30", "9:30", "10:00"),
+        ("Use 2 spaces for indentation", "2", "4"),
+        ("Coverage must stay above 80%", "80%", "90%"),
+        ("The bastion is at 10.0.0.4", "10.0.0.4", "10.0.0.9"),
+        ("Pull requests need two approvals", "two", "three"),
+        ("The cache holds 512 MB", "512 MB", "1 GB"),
+        ("The freeze starts on 2026-03-01", "2026-03-01", "2026-04-01"),
+        ("Call the v2 endpoint for invoices", "v2", "v3"),
+        ("The base image is node:18-alpine", "node:18-alpine", "node:20-alpine"),
+        ("Run the tests with python3.11", "python3.11", "python3.12"),
+        ("We deploy on Tuesdays", "Tuesdays", "Thursdays"),
+        ("Releases go out on Monday", "Monday", "Friday"),
+        ("The retro is every Wednesday", "Wednesday", "Thursday"),
+        ("The fiscal year starts in April", "April", "July"),
+        ("Use pnpm for packages", "pnpm", "yarn"),
+        ("We test with Jest", "Jest", "Vitest"),
+        ("Format code with black", "black", "ruff"),
+        ("CI runs on Jenkins", "Jenkins", "Buildkite"),
+        ("The app is hosted on Heroku", "Heroku", "Vercel"),
+        ("The default branch is master", "master", "main"),
+        ("Logs go to Datadog", "Datadog", "Splunk"),
+        ("The staging host is stage.example.com", "stage.example.com", "qa.example.com"),
+        ("The database host is db1.internal", "db1.internal", "db2.internal"),
+        ("We deploy to us-east-1", "us-east-1", "eu-west-1"),
+        ("The API lives at https://api.acme.io", "https://api.acme.io", "https://gw.acme.io"),
+        ("The config is in config/app.yaml", "config/app.yaml", "settings/app.yaml"),
+        ("The build server is called hermes", "hermes", "apollo"),
+        ("Always squash commits", "Always", "Never"),
+        ("Commit the lock file", "Commit", "Do not commit"),
+        ("The API is public", "is", "is not"),
+        ("Tests need Docker", "need", "don't need"),
+        ("We support Windows", "support", "no longer support"),
+        ("Agents may push to main", "may", "may not"),
+        ("Use semicolons", "Use", "Don't use"),
+        ("Caching is enabled in staging", "enabled", "disabled"),
+        ("Migrations run automatically on deploy", "run", "never run"),
+        ("You should mock the database in tests", "should", "shouldn't"),
+        ("Use tabs for indentation", "tabs", "spaces"),
+    ],
+)
+def test_one_changed_value_or_negation_is_a_conflict(text, old, new):
+    assert verdicts(text, text.replace(old, new, 1)) == {"conflict"}
+
+
+@given(st.lists(st.integers(0, 99999), min_size=2, max_size=2, unique=True))
+def test_any_other_number_in_the_same_words_is_a_conflict(numbers):
+    for text in ("The API listens on port {}", "Call the v{} endpoint", "The host is db{}.local"):
+        assert verdicts(*map(text.format, numbers)) == {"conflict"}
+
+
 WORDS = "the we use is in on for always must Redis tabs port timeout before , and days s 5 a"
 SENTENCES = st.lists(st.sampled_from(WORDS.split()), max_size=6).map(" ".join)
 
@@ -178,7 +241,7 @@ def test_neighbours_about_other_things_are_not_judged():
 
 
 def test_the_odds_depend_on_neither_order_nor_company():
-    new, rival = "The port is 80", "The port is 443"
+    new, rival = "The port is 80", "We listen on port 443"
     [alone] = conflict_odds(new, [rival])
     assert conflict_odds(rival, [new]) == pytest.approx([alone], abs=1e-4)
     company = ["The port of the old mail server is closed", rival]

@@ -45,10 +45,12 @@ def conflict_odds(new: str, others: Sequence[str]) -> list[float]:
     """The log-odds that each of the others contradicts the new text."""
     odds = dict.fromkeys(others, float("-inf"))
     if close := [other for other in odds if _may_conflict(new, other)]:
-        from troth.capture.compare import network
+        from troth.capture.compare import network, swaps
 
-        found = network.conflict_odds(point(new), [*map(point, close)])
-        odds.update(zip(close, found, strict=True))
+        plain = [other for other in close if swaps.is_plain_swap(point(new), point(other))]
+        rest = [other for other in close if other not in plain]
+        odds.update(zip(rest, network.conflict_odds(point(new), [*map(point, rest)]), strict=True))
+        odds.update(dict.fromkeys(plain, float("inf")))
     return [odds[other] for other in others]
 
 
