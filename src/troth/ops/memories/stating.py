@@ -6,7 +6,7 @@ from typing import Annotated, TypedDict, Unpack
 
 from msgspec import Meta
 
-from troth.capture.compare import same_words
+from troth.capture.compare import compare, same_words
 from troth.core import deciding, lookup
 from troth.core.proposing import (
     Draft,
@@ -35,6 +35,7 @@ from troth.runtime.operation import operation
 from troth.runtime.request import Request
 from troth.runtime.writing import Writing
 from troth.store.queries import episodes, memories, proposals, unfiltered
+from troth.store.queries.proposals import Visible
 
 MAX_NAME_BYTES = 1000  # of a subject, and of a claim
 
@@ -297,35 +298,51 @@ def said_already(
 
 @operation("writes", decides=True)
 def restore(caller: Caller, id: str, *, workarea: str | None = None) -> Remembered:
-    """Bring back a retired memory as a new version, in place of whatever superseded it."""
+    """Bring back a retired memory as a new version, in place of whatever superseded it.
+
+    If that was merged with other memories, those that do not contradict this one come back too.
+    """
     with caller.reading(workarea) as request:
-        record, no = lookup.require_memory(request, id)
+        record, _ = lookup.require_memory(request, id)
         if record.state != "retired":
             raise Conflict(
                 "memory.not_retired",
                 f"{record.id} is {record.state}.",
                 "Only restore what was retired.",
             )
-        draft = redraft(request, record)
-        draft.said_at = request.now
-        until = memories.end_dates(request.lookup_view(), [no]).get(no)
-        if until not in (None, draft.valid_until):  # the old version still covers the time before
-            draft.valid_from = until
-        likeness = survey(request, draft, record.workarea, request.key)
-        successors = _successors(request, record.id)
+        successors, parts = _successors(request, record.id)
+        draft, likeness = _anew(request, record)
+        others = [_anew(request, part) for part in parts]
     with caller.writing(workarea) as writing:
-        return state(writing, draft, record.workarea, likeness, successors)
+        restored = state(writing, draft, record.workarea, likeness, successors)
+        for other, alike in others:
+            if compare(other.text, [draft.text]) == ["compatible"]:
+                state(writing, other, record.workarea, alike, [])
+        return restored
 
 
-def _successors(request: Request, id: str) -> list[str]:
-    """What has taken a memory's place, however many versions later."""
-    versions, current = [id], list[str]()
+def _anew(request: Request, record: Visible) -> tuple[Draft, Likeness]:
+    draft, no = redraft(request, record), record.memory or 0
+    draft.said_at = request.now
+    until = memories.end_dates(request.lookup_view(), [no]).get(no)
+    if until not in (None, draft.valid_until):  # the old version still covers the time before
+        draft.valid_from = until
+    return draft, survey(request, draft, record.workarea, request.key)
+
+
+def _successors(request: Request, id: str) -> tuple[list[str], list[Visible]]:
+    """What has taken a memory's place, however many versions later, and what was merged in."""
+    versions, current, merges = [id], list[str](), list[str]()
     for version in versions:
         later = proposals.aiming_at(request.db, version)
         for record in lookup.visible(request, later).values():
-            if record.action == "supersede" and record.memory and record.was_approved:
+            if record.action in ("supersede", "merge") and record.memory and record.was_approved:
                 (current if record.state == "approved" else versions).append(record.id)
-    return current
+                if record.action == "merge":
+                    merges.append(record.id)
+    merged = [id for ids in lookup.targets(request, merges).values() for id in ids]
+    parts = lookup.visible(request, [id for id in merged if current and id not in versions])
+    return current, [part for part in parts.values() if part.was_approved]
 
 
 @operation("writes")
