@@ -73,7 +73,8 @@ def test_what_the_person_did_not_state_waits_for_review(memory, finds, turns):
     memory.curate()
     [proposal] = memory.inbox()
     assert not approved(memory)
-    assert proposal.evidence[0].source == "agent"
+    whose = ("user", True) if isinstance(turns[0], str) else ("agent", False)
+    assert (proposal.evidence[0].source, proposal.evidence[0].reworded) == whose
 
 
 def test_a_yes_is_resolved_from_the_question_and_waits_for_review(memory, finds):
@@ -200,6 +201,11 @@ def test_a_habit_is_one_proposal_with_all_its_quotes(memory, talk, model, one_at
     [proposal] = memory.inbox()
     assert proposal.text == HABIT and {each.quote for each in proposal.evidence} == {*ASKED}
     assert len(model.requests) == (3 if one_at_a_time else 1)
+    assert {(each.source, each.reworded) for each in proposal.evidence} == {("user", True)}
+    assert proposal.reason == "said in 3 sessions"
+    memory.approve(proposal.id)
+    memory.remember("The staging host is called lark")
+    assert memory.opening_context().context.ids[0] == proposal.id
 
 
 def test_no_call_holds_two_projects(memory, talk, model):

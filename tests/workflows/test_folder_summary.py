@@ -95,8 +95,9 @@ def test_words_that_were_taken_back_leave_every_file_and_name(
     memory, talk, root, request, ending, by_model
 ):
     if by_model:
-        recap = {"summary": "They settled the kumquat schedule.", "slug": "kumquat-days"}
-        request.getfixturevalue("model").answer = lambda asked: quoting(asked) | recap
+        recap = {"session": 0, "summary": "They settled the kumquat days.", "slug": "kumquat-days"}
+        model = request.getfixturevalue("model")
+        model.answer = lambda asked: quoting(asked) | {"sessions": [recap]}
     talk("We always ship the kumquat build on Mondays.")
     memory.extract()
     [found] = memory.inbox()

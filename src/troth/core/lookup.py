@@ -141,12 +141,13 @@ def evidence(request: Request, view: View, of: Sequence[Visible]) -> dict[str, l
     cited = [quote.premise for quote in quotes if quote.premise]
     premises = visible(request, cited, view.as_of) if cited else {}
     found = defaultdict(list)
-    for id, quote, source, given_by, said_at, premise, earlier_wording, turn in quotes:
+    for id, quote, source, given_by, said_at, premise, earlier_wording, reworded, turn in quotes:
         item = Evidence(quote=quote, source=source, given_by=given_by, said_at=from_micros(said_at))
         if turn:
             no, item.index, item.session, item.host, item.path, item.occasion = turn
             item.episode = f"e_{no}"
         item.premise, item.earlier_wording = premise, bool(earlier_wording)
+        item.reworded = bool(reworded)
         if premise in premises or (quote and not premise):
             found[id].append(item)
     return found

@@ -52,6 +52,7 @@ class Evidence(Struct, kw_only=True):
     said_at: datetime
     premise: str | None = None  # a memory's id
     earlier_wording: bool = False  # it was given for the words that an edit replaced
+    reworded: bool = False  # a model put these words into its own, so no policy approves them
     # Where it was said, for the person whose episode it is.
     episode: str | None = None
     session: str | None = None

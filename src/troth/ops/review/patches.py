@@ -298,6 +298,8 @@ def _risk(proposal: Proposal) -> tuple[Risk, str]:
         return "medium", "changes how memories are used"
     if proposal.memory.layer == "L1":
         return "high", "an identity fact"
-    if any(item.source == "user" for item in proposal.evidence):
+    if any(item.source == "user" and not item.reworded for item in proposal.evidence):
         return "low", "in a person's own words"
+    if any(item.reworded for item in proposal.evidence):
+        return "medium", "a model worded it"
     return "medium", "no person said it"

@@ -27,7 +27,8 @@ def challenged(view: View, nos: list[int]) -> set[int]:
         " WHERE d.other = m.no AND d.until = ? AND c.no = d.memory AND p.id = c.id"
         " AND c.state = 'held' AND c.said_at >= m.said_at AND p.person = ?"
         " AND c.workarea IN (?*)"
-        " AND EXISTS (SELECT 1 FROM evidence e WHERE e.memory = c.id AND e.source = 'user'))",
+        " AND EXISTS (SELECT 1 FROM evidence v LEFT JOIN episodes e ON e.no = v.episode"
+        " WHERE v.memory = c.id AND 'user' IN (v.source, e.source)))",
         *(nos, NEVER, view.person, list(view.scope.workareas)),
     )
     return {no for (no,) in rows}

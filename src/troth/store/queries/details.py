@@ -15,6 +15,10 @@ EVIDENCE = (
     "evidence v JOIN proposals p ON p.id = v.memory JOIN journal j ON j.seq = v.seq"
     " LEFT JOIN episodes e ON e.no = v.episode LEFT JOIN sessions s ON s.no = e.session"
 )
+# A person's quote is stored as `agent` evidence where a model worded the memory, so that no policy
+# approves it. These are for showing and counting who said it.
+_REWORDED = "(v.source = 'agent' AND COALESCE(e.source, '') = 'user')"
+SAID_BY = f"(CASE WHEN {_REWORDED} THEN 'user' ELSE v.source END)"
 # Said again in a workarea below the memory's. Nobody proposed those words to its readers.
 REPEATED_ELSEWHERE = "(j.at > p.proposed_at AND COALESCE(s.workarea, p.workarea) <> p.workarea)"
 # The quote came with a version that this one replaced, whose words were others.
@@ -73,6 +77,7 @@ class Quoted(NamedTuple):
     said_at: int
     premise: str | None
     earlier_wording: int
+    reworded: int
     turn: _Where | None
 
 
@@ -110,18 +115,18 @@ def texts(db: Database, of: Sequence[Visible]) -> dict[str, str]:
 def quotes(view: View, of: Sequence[Visible]) -> list[Quoted]:
     """Quotes go with their memory. Where they were said is only for the person who said them."""
     rows = view.db.rows(
-        "SELECT v.memory, v.quote, v.source, v.given_by, v.said_at, v.premise,"
-        f" {_INHERITED}, {REPEATED_ELSEWHERE},"
+        f"SELECT v.memory, v.quote, {SAID_BY}, v.given_by, v.said_at, v.premise,"
+        f" {_INHERITED}, {_REWORDED}, {REPEATED_ELSEWHERE},"
         " e.shelf, s.person, e.no, e.position, s.name, s.host, s.path, e.kind"
         f" FROM {EVIDENCE} WHERE v.memory IN (?*) AND j.at <= ? ORDER BY v.seq, v.position",
         *([record.id for record in of if record.workarea != UNIVERSE], view.until),
     )
     found = []
     for row in rows:
-        elsewhere, shelf, person = row[7:10]
+        elsewhere, shelf, person = row[8:11]
         own = person == view.person and shelf in view.shelves
         if own or not elsewhere:
-            found.append(Quoted._make((*row[:7], row[10:] if own else None)))
+            found.append(Quoted._make((*row[:8], row[11:] if own else None)))
     return found
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from troth.model.episode import Role, TurnKind
+from troth.store.queries.details import SAID_BY
 from troth.store.view import View
 
 _OPENING = 2000  # characters, which is more than any list shows of a turn
@@ -77,7 +78,7 @@ def cited(view: View, ids: Sequence[str], source: str) -> list[Cited]:
         "SELECT DISTINCT v.memory, e.session, e.position, e.at, (SELECT MAX(b.at) FROM episodes b"
         " WHERE b.session = e.session AND b.position = e.position - 1)"
         " FROM evidence v JOIN episodes e ON e.no = v.episode"
-        f" WHERE v.memory IN (?*) AND v.source = ? AND {own} ORDER BY 4, 3",
+        f" WHERE v.memory IN (?*) AND {SAID_BY} = ? AND {own} ORDER BY 4, 3",
         *(list(ids), source, *bound),
     )
     return list(map(Cited._make, rows))

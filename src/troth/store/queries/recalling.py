@@ -41,7 +41,10 @@ def triggered(view: View) -> list[Triggered]:
 def candidates(view: View, most: int) -> list[Candidate]:
     """Up to `most` each of: the newest, lessons and rules, repeated ones, and prohibitions."""
     newest = f"ORDER BY m.no DESC LIMIT {most}"
-    repeated = "m.id IN (SELECT memory FROM signals WHERE signal = 'reinforced')"
+    repeated = (
+        "m.id IN (SELECT memory FROM signals WHERE signal = 'reinforced'"
+        " UNION SELECT memory FROM evidence WHERE position > 0 AND episode IS NOT NULL)"
+    )
     forbids = " OR ".join("LOWER(m.text) LIKE ?" for _ in _MAY_FORBID)
     recent = [
         no for (no,) in view.select("m.no", "TRUE", rest=f"ORDER BY m.no DESC LIMIT {_NAMING}")
@@ -59,7 +62,10 @@ def candidates(view: View, most: int) -> list[Candidate]:
         "m.no, SUBSTR(m.text, 1, 1000), m.kind, m.layer, m.triggers, CASE WHEN m.kind = 'lesson'"
         " THEN (SELECT COUNT(DISTINCT e.session) FROM evidence v JOIN episodes e"
         " ON e.no = v.episode WHERE v.memory = m.id)"
-        " ELSE (SELECT COUNT(*) FROM signals g WHERE g.memory = m.id AND g.signal = 'reinforced')"
+        " ELSE (SELECT MAX(n) FROM (SELECT COUNT(*) AS n FROM signals g WHERE g.memory = m.id"
+        " AND g.signal = 'reinforced' UNION ALL SELECT COUNT(DISTINCT e.session) - 1"
+        " FROM evidence v JOIN episodes e ON e.no = v.episode"
+        " WHERE v.memory = m.id AND e.source = 'user') counts)"
         " END, COALESCE((SELECT MAX(v.said_at) FROM evidence v WHERE v.memory = m.id), m.said_at)",
         "m.no IN (?*)",
         list({no for (no,) in found}),
