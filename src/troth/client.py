@@ -51,6 +51,8 @@ if TYPE_CHECKING:
     import troth.ops.sessions.jobs
     import troth.ops.sessions.notes
     import troth.ops.sessions.storing
+    import troth.ops.sharing.following
+    import troth.ops.sharing.leaving
     import troth.ops.upkeep.consolidation
     import troth.ops.upkeep.presets
     import troth.workflows.backup
@@ -60,6 +62,7 @@ if TYPE_CHECKING:
     import troth.workflows.importing
     import troth.workflows.ingest
     import troth.workflows.phases
+    import troth.workflows.sharing
     import troth.workflows.syncing
 else:
     troth = Deferred("troth")
@@ -207,6 +210,8 @@ class Troth(Client):
     proof = troth.ops.audit.proof.proof
     export = troth.workflows.exporting.export
     import_ = troth.workflows.importing.import_
+    share = troth.workflows.sharing.share
+    trust_branch = troth.ops.sharing.following.trust_branch
     rebuild = troth.workflows.backup.rebuild
     backup = troth.workflows.backup.backup
 
@@ -260,6 +265,11 @@ class Plumbing(Client):
     purge_store = troth.ops.erasure.erasing.purge_store
     export_part = troth.ops.portability.exporting.export_part
     propose_imported = troth.ops.portability.importing.propose_imported
+    follow_branch = troth.ops.sharing.following.follow_branch
+    plan_sharing = troth.ops.sharing.leaving.plan_sharing
+    take_shared = troth.ops.sharing.leaving.take_shared
+    choose_shared = troth.ops.sharing.leaving.choose_shared
+    already_told = troth.ops.recall.injection.already_told
 
 
 @cache

@@ -85,6 +85,7 @@ SECTIONS: dict[str, dict[str, str]] = {
         "disconnect": "agents.hosts",
         "workareas": "admin.workareas",
         "keys": "admin.keys",
+        "share": "admin.sharing",
         "promote": "memories.stating",
         "ui": "admin.console",
         "serve": "admin.serve",

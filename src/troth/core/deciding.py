@@ -130,14 +130,14 @@ def _record(
     if verdict.verdict == "approved" and record.memory:
         replaced = _targets(writing, record) if record.action in REPLACING_ACTIONS else []
         ids = [*(target.id for target in replaced), *verdict.replaces]
-        _carry_brief_mark(writing, record, ids, by)
+        carry_brief_mark(writing, record, ids, by)
     elif verdict.verdict == "approved" and record.names_successor:
         older, newer = lookup.targets(writing, [record.id])[record.id]
         if not _brief_mark(writing, [newer], "approved"):
-            _carry_brief_mark(writing, unfiltered.records(writing.db, [newer])[0], [older], by)
+            carry_brief_mark(writing, unfiltered.records(writing.db, [newer])[0], [older], by)
 
 
-def _carry_brief_mark(writing: Writing, record: Record, replaced: list[str], decider: Key) -> None:
+def carry_brief_mark(writing: Writing, record: Record, replaced: list[str], decider: Key) -> None:
     """Editing a memory takes it out of the brief until the new wording is approved for it."""
     if replaced and _brief_mark(writing, replaced, "approved"):
         # A reviewer of `universe` may decide there without being able to propose.

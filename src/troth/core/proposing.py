@@ -1,4 +1,4 @@
-"""How anything gets proposed. Every new memory, from any source, comes through `hold`."""
+"""How anything gets proposed. Every new memory, from any source, ends in `propose_memory`."""
 
 from collections.abc import Sequence
 from typing import cast
@@ -107,13 +107,14 @@ def propose(
     note: str | None = None,
     names: tuple[str, str] | None = None,
     memory: events.NewMemory | None = None,
+    id: str | None = None,
 ) -> str:
     by = by or writing.key
     authorise(writing, by, action, path)
     words = None
     if note or names:
         words = writing.journal.seal(events.ProposalWords(note and writing.clean(note), names))
-    id = writing.new_id("m" if memory else "p")
+    id = id or writing.new_id("m" if memory else "p")
     writing.append(
         events.Proposed(id, action, path, by.person, by.human, [*targets], label, words, memory), by
     )
@@ -137,13 +138,7 @@ def hold(
     """
     by = by or writing.key
     authorise(writing, by, action, path)
-    _validate(draft)
-    text, claim = writing.home.redact(draft.text.strip()), draft.claim
-    fingerprint = fingerprint_of(writing, text, claim)
-    blocked = writing.is_blocked(path, by.person, "memory", fingerprint)
-    if blocked or writing.erased_in(path).make_up(text):
-        raise ErasedBefore
-
+    text, fingerprint = words = words_of(writing, draft, path, by)
     view = writing.view("belief", at=path, key=by, during=(draft.valid_from, draft.valid_until))
     alike = unfiltered.with_fingerprint(writing.db, fingerprint)
     ids = [target.id for target in targets]
@@ -162,12 +157,52 @@ def hold(
         if refused := _turned_down(writing, alike, said_at, path, by):
             return Remembered(refused.id, refused.state, refused.workarea, [], refused.id)
 
+    suspects = unfiltered.overlapping(writing.db, likeness.suspects, view.valid)
+    id, new = propose_memory(writing, draft, words, action, path, ids, suspects, by=by)
+    redacted = text.count("[redacted:") > draft.text.count("[redacted:")
+    if not (draft.claim or suspects):
+        return Remembered(id, "held", path, [], None, redacted=redacted)
+    # Anew, since the memory may have brought its shelf with it.
+    view = writing.view("belief", at=path, key=by, during=(draft.valid_from, draft.valid_until))
+    replaced = {target.memory for target in targets}
+    rivals = [no for no in view.opponents([new])[new] if no not in replaced]
+    return Remembered(id, "held", path, unfiltered.ids(writing.db, rivals), None, redacted=redacted)
+
+
+def words_of(writing: Writing, draft: Draft, path: str, by: Key) -> tuple[str, int]:
+    """A valid draft's redacted text and its fingerprint, unless they were erased."""
+    _validate(draft)
+    text = writing.home.redact(draft.text.strip())
+    fingerprint = fingerprint_of(writing, text, draft.claim)
+    blocked = writing.is_blocked(path, by.person, "memory", fingerprint)
+    if blocked or writing.erased_in(path).make_up(text):
+        raise ErasedBefore
+    return text, fingerprint
+
+
+def propose_memory(
+    writing: Writing,
+    draft: Draft,
+    words: tuple[str, int],
+    action: Action,
+    path: str,
+    targets: Sequence[str],
+    suspects: list[int],
+    *,
+    by: Key,
+    id: str | None = None,
+    note: str | None = None,
+) -> tuple[str, int]:
+    """Journal a draft with what `words_of` made of it. Returns its id and number."""
+    text, fingerprint = words
     tags = [writing.clean(tag.strip()) for tag in draft.tags if tag.strip()]
     label, branch = (name and writing.clean(name) for name in (draft.label, draft.branch))
-    words = events.MemoryWords(text, claim, tags, label, branch, _cleaned(writing, draft.trigger))
+    trigger = _cleaned(writing, draft.trigger)
     memory = events.NewMemory(
         no=writing.next_no("memories"),
-        words=writing.journal.seal(words),
+        words=writing.journal.seal(
+            events.MemoryWords(text, draft.claim, tags, label, branch, trigger)
+        ),
         fingerprint=fingerprint,
         kind=draft.kind,
         layer=draft.layer,
@@ -176,17 +211,10 @@ def hold(
         evidence=_citations(writing, draft.evidence),
         valid_from=draft.valid_from,
         valid_until=draft.valid_until,
-        suspects=unfiltered.overlapping(writing.db, likeness.suspects, view.valid),
+        suspects=suspects,
     )
-    id = propose(writing, action, path, ids, by=by, memory=memory)
-    redacted = text.count("[redacted:") > draft.text.count("[redacted:")
-    if not (claim or memory.suspects):
-        return Remembered(id, "held", path, [], None, redacted=redacted)
-    # Anew, since the memory may have brought its shelf with it.
-    view = writing.view("belief", at=path, key=by, during=(draft.valid_from, draft.valid_until))
-    replaced = {target.memory for target in targets}
-    rivals = [no for no in view.opponents([memory.no])[memory.no] if no not in replaced]
-    return Remembered(id, "held", path, unfiltered.ids(writing.db, rivals), None, redacted=redacted)
+    id = propose(writing, action, path, targets, by=by, note=note, memory=memory, id=id)
+    return id, memory.no
 
 
 def _repeat(

@@ -15,10 +15,12 @@ from troth.hosts.state import adopt_environment, environment_path
 from troth.model.cues import EFFECTS
 from troth.model.errors import Invalid, TrothError
 from troth.model.hosts import Moment, speaking
+from troth.model.project import value_of
 from troth.ops.recall import deliveries, injection, tool_calls
 from troth.ops.recall.tool_calls import Advice
 from troth.render.context import Context
-from troth.render.text import tokens
+from troth.render.text import one_line, tokens
+from troth.runtime import following
 from troth.runtime.caller import Caller
 from troth.runtime.connecting import connect
 from troth.runtime.head_note import drop_sheets
@@ -40,6 +42,7 @@ class Answering:
         self.moment = self.spoken.events.get(event.name)
         self._capturing = ""  # the transcript, once that has begun
         self._logs = True
+        self._problems: list[str] = []  # with a repository's shared files
 
     def reply(self, *, check: bool, sheet_is_current: bool) -> Reply:
         adopt_environment(self.home, self.host)
@@ -55,6 +58,8 @@ class Answering:
         if moment is None or (captures and not os.path.exists(transcript)):
             return Reply()
         with closing(self._connect(create=captures)) as self.connection:
+            if moment == "start" and not check and following.has_shares(self.home):
+                self._take_shared()
             # A session starts with a new sheet, in case the store was restored from a backup.
             renews = moment == "start" or not (sheet_is_current or moment == "prompt")
             if renews and not (captures or check):
@@ -127,6 +132,24 @@ class Answering:
             patience=_PATIENCE,
         )
 
+    def _take_shared(self) -> None:
+        """Follow a trusted branch that has moved, and note what the host tells the agent itself."""
+        from troth.render.shared_block import read_by
+
+        place = self.connection.standpoint.place
+        git, top = (place and value_of(place.aliases, kind) for kind in ("git:", "folder:"))
+        if not (git and top):
+            return
+        try:
+            if self.connection.local and following.may_have_news(self.home, git):
+                from troth.ops.sharing.following import follow_branch
+
+                self._problems = self._call(follow_branch, only_trusted=True).problems
+            if statements := read_by(self.host, top):
+                self.shown.add(self._call(injection.already_told, statements))
+        except TrothError as error:  # the session starts with what the store has
+            self._problems = [str(error)]
+
     def _open(self, moment: Moment) -> Reply:
         context, waiting = self._call(
             injection.opening_context,
@@ -139,6 +162,10 @@ class Answering:
         if moment == "start" and waiting:
             proposals = "1 proposal is" if waiting == 1 else f"{waiting:,} proposals are"
             notice = f"Troth: {proposals} waiting for you in `troth inbox`."
+        if self._problems:
+            notice = (
+                f"Troth: {one_line(self._problems[0])} {notice.removeprefix('Troth: ')}".strip()
+            )
         if moment == "start" and isinstance(self.connection, Caller):
             notice = trouble.of_writing(self.connection.home) or notice
         return telling(self.spoken, self.event.name, context.text, notice)

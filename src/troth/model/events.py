@@ -16,6 +16,7 @@ from troth.model.review import Action, Verdict
 from troth.model.workarea import Mode, Policy
 
 Digest = str
+ApprovingPolicy = Policy | Literal["default-branch"]
 Block = tuple[int, str, int, int]  # a fingerprint, its person, and a phrase's length and opening
 
 
@@ -132,6 +133,15 @@ class PolicySet(Tagged, tag="workarea.policy_set"):
     policy: Policy
 
 
+class BranchTrusted(Tagged, tag="workarea.branch_trusted"):
+    """A person's policy that a branch's shared files have been reviewed. None ends it."""
+
+    path: str
+    person: str
+    remote: str
+    branch: str | None
+
+
 class CrewSet(Tagged, tag="workarea.crew_set"):
     path: str
     crew: Digest
@@ -208,7 +218,7 @@ class Decided(Tagged, tag="proposal.decided"):
     id: str
     verdict: Verdict
     self_signed: bool = False
-    policy: Policy | None = None
+    policy: ApprovingPolicy | None = None
     reason: Digest | None = None
     replaces: list[str] = []  # the reviewer's choice among the memories in conflict with it
     compatible: bool = False  # the reviewer found its suspected conflicts to be none
@@ -276,6 +286,7 @@ Event = (
     | WorkareaCreated
     | ModeSet
     | PolicySet
+    | BranchTrusted
     | CrewSet
     | BriefLimitSet
     | ProjectBound

@@ -39,6 +39,9 @@ CREATE TABLE workareas (
     path TEXT PRIMARY KEY, person TEXT, status TEXT NOT NULL, mode TEXT NOT NULL,
     policy TEXT, policy_by TEXT, brief_max_tokens BIGINT, crew TEXT, joined TEXT);
 CREATE TABLE modes (workarea TEXT NOT NULL, since BIGINT NOT NULL, until BIGINT NOT NULL);
+CREATE TABLE trusts (
+    person TEXT NOT NULL, workarea TEXT NOT NULL, remote TEXT NOT NULL, branch TEXT NOT NULL,
+    set_by TEXT NOT NULL, PRIMARY KEY (person, workarea));
 CREATE TABLE projects (
     person TEXT NOT NULL, alias TEXT NOT NULL, workarea TEXT NOT NULL, since BIGINT NOT NULL,
     PRIMARY KEY (person, alias));

@@ -11,6 +11,7 @@ from troth.runtime.home import Home
 from troth.runtime.operation import Client
 from troth.runtime.unfinished import clean_up, is_abandoned
 from troth.workflows.folders import purge_folders
+from troth.workflows.sharing import purge_shared
 
 _BRIEFLY = 2.0  # seconds that another command waits for the store, to finish an erasure
 
@@ -102,8 +103,10 @@ def _finish_folders(client: Client, failures: list[str]) -> None:
 
 
 def _purge_folders(client: Client, failures: list[str]) -> dict[str, list[str]]:
-    try:
-        return purge_folders(client)
-    except (TrothError, OSError) as error:
-        failures.append(f"A memory folder was not rewritten: {error}")
-        return {}
+    purged: dict[str, list[str]] = {}
+    for purge in (purge_folders, purge_shared):
+        try:
+            purged |= purge(client)
+        except (TrothError, OSError) as error:
+            failures.append(f"A memory folder was not rewritten: {error}")
+    return purged

@@ -64,6 +64,7 @@ def fill(home):
         owner.revoke_key("ben")
         with owner.connection.writing() as writing:
             writing.append(events.ProjectBound(team, "", ["remote:example.com/team/api"]))
+            writing.append(events.BranchTrusted(shop, "owner", "remote:example.com/shop", "main"))
             writing.append(events.CheckoutSeen(shop, "owner", 1, "1:2", "/src/shop/.git", ""))
         owner.move(owner.remember("Prices are in cents").id, shop)
 

@@ -8,7 +8,7 @@ from troth.model.workarea import BRIEF_MAX_TOKENS, lineage
 from troth.ops.recall.earlier import PROMPTED, Earlier, Pointer
 from troth.render.context import Context, Line, fence, fit, with_history
 from troth.render.history import HEADING
-from troth.render.text import tokens
+from troth.render.text import one_line, tokens
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.request import Request
@@ -111,6 +111,17 @@ def prompt_context(
         if PROMPTED not in shown and (told or len(prompt) > _GREETING):
             marks.append(PROMPTED)
         return with_history(context, [each.line for each in told], marks)
+
+
+@operation("reads")
+def already_told(
+    caller: Caller, statements: Sequence[str] = (), *, workarea: str | None = None
+) -> list[str]:
+    """The ids of the memories among some statements that an agent has from its rule file."""
+    with caller.reading(workarea) as request:
+        told = set(statements)
+        found = memories.saying(request.view("injection"), [*told])
+        return [id for id, text in found if text in told or one_line(text) in told]
 
 
 def _fitting(pointers: list[Pointer], budget: int) -> tuple[list[Pointer], int]:

@@ -69,6 +69,15 @@ def _policy_set(change: Change, event: events.PolicySet) -> None:
 
 
 @handles
+def _branch_trusted(change: Change, event: events.BranchTrusted) -> None:
+    whose = event.person, event.path
+    change.db.run("DELETE FROM trusts WHERE person = ? AND workarea = ?", *whose)
+    if event.branch:
+        row = (*whose, event.remote, event.branch, change.actor)
+        change.db.run("INSERT INTO trusts VALUES (?, ?, ?, ?, ?)", *row)
+
+
+@handles
 def _crew_set(change: Change, event: events.CrewSet) -> None:
     update_workarea(change, event.path, crew=event.crew)
     change.insert("asides", digest=event.crew, kind="crew", workarea=event.path, actor=change.actor)

@@ -33,11 +33,11 @@ def outside(db: Database, topic: str) -> list[Cursor]:
     return [Cursor(*row) for row in rows]
 
 
-def put(db: Database, cursor: Cursor) -> None:
-    db.run(
+def put(db: Database, *cursors: Cursor) -> None:
+    db.run_many(
         "INSERT INTO cursors VALUES (?, ?, ?, ?)"
         " ON CONFLICT (person, topic, name) DO UPDATE SET position = excluded.position",
-        *cursor,
+        cursors,
     )
 
 

@@ -129,3 +129,8 @@ def disputed_since(view: View, nos: list[int], since: int) -> str | None:
         *(nos, since, NEVER, *bound),
     )
     return id
+
+
+def saying(view: View, texts: list[str]) -> list[tuple[str, str]]:
+    """The ids and texts of the memories that are among some texts, or have several lines."""
+    return view.select("m.id, m.text", "(m.text IN (?*) OR m.text LIKE ?)", texts, "%\n%")

@@ -1,7 +1,10 @@
-"""What an export reads, and how an imported journal takes the place of a new home's."""
+"""What exporting, sharing and syncing read, and how an imported journal becomes a new home's."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
 
+from troth.model.memory import Kind, Layer, State
+from troth.model.review import Action
 from troth.store import schema
 from troth.store.database import Database
 from troth.store.view import View
@@ -62,3 +65,68 @@ def was_imported(db: Database, importer: str, path: str, fingerprint: int, valid
             *(fingerprint, importer, path, valid_from),
         )
     )
+
+
+class Kept(NamedTuple):
+    """A memory with how it stands."""
+
+    id: str
+    no: int
+    workarea: str
+    state: State
+    text: str
+    kind: Kind
+    layer: Layer
+    about: str | None
+    token: str
+    value: str | None
+    negated: int
+    tags: str  # JSON
+    triggers: str | None  # JSON
+    certainty: float
+    said_at: int
+    valid_from: int | None
+    valid_until: int | None
+    shelf: int | None
+    fingerprint: int
+    action: Action
+    self_signed: int
+    shared_at: int | None
+    policy: str | None
+
+    @property
+    def was_approved(self) -> bool:
+        return bool(self.shared_at or self.self_signed)
+
+
+_KEPT = ", ".join(f"{'m' if n < 19 else 'p'}.{name}" for n, name in enumerate(Kept._fields))
+
+
+def kept(view: View, paths: Collection[str]) -> list[Kept]:
+    """The person's own and those approved for everyone, whatever became of them. Oldest first."""
+    rows = view.db.rows(
+        f"SELECT {_KEPT} FROM memories m JOIN proposals p ON p.id = m.id WHERE m.workarea IN (?*)"
+        " AND (p.person = ? OR p.shared_at IS NOT NULL) ORDER BY m.no",
+        *([path for path in paths if path in view.scope.workareas], view.person),
+    )
+    return list(map(Kept._make, rows))
+
+
+def replaced(view: View, paths: Collection[str]) -> dict[str, list[str]]:
+    """The ids that each memory takes the place of, or would once approved."""
+    found: dict[str, list[str]] = {}
+    for id, target in view.db.rows(
+        "SELECT p.id, t.target FROM proposals p JOIN targets t ON t.proposal = p.id"
+        " WHERE p.action <> 'add' AND p.action IN ('supersede', 'merge') AND p.memory IS NOT NULL"
+        " AND p.workarea IN (?*) ORDER BY t.position",
+        [path for path in paths if path in view.scope.workareas],
+    ):
+        found.setdefault(id, []).append(target)
+    return found
+
+
+def trust(db: Database, person: str, path: str) -> tuple[str, str, str] | None:
+    """The remote and branch that a person trusts for a workarea, and the key that said so."""
+    sql = "SELECT remote, branch, set_by FROM trusts WHERE person = ? AND workarea = ?"
+    row = db.row(sql, person, path)
+    return (row[0], row[1], row[2]) if row else None

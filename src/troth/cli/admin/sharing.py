@@ -1,0 +1,96 @@
+"""Sharing memory through a repository."""
+
+import click
+from msgspec import structs
+
+from troth.cli.output import count, say, show_warnings
+from troth.cli.run import Run, command
+from troth.client import Plumbing
+from troth.ops.sharing.leaving import Plan
+from troth.render import shared_block, shared_files
+from troth.runtime.repository import Repository
+from troth.workflows.sharing import Checked, Sharing, check_shared
+
+
+@command()
+@click.option("--trust/--no-trust", default=None, help="Take the default branch as reviewed.")
+@click.option("--check", is_flag=True, help="For CI: find bad files, secrets and contradictions.")
+@click.option("--block", type=click.Choice(shared_block.FILES), help="List the memories there too.")
+@click.option("--omit", metavar="ID", multiple=True, help="Keep this memory out from now on.")
+@click.option("--include", metavar="ID", multiple=True, help="Share it, though it seems personal.")
+def share(
+    run: Run,
+    trust: bool | None,
+    check: bool,
+    block: str | None,
+    omit: tuple[str, ...],
+    include: tuple[str, ...],
+) -> None:
+    """Keep this project's memories in its repository."""
+    if [check, trust is not None, bool(block or omit or include)].count(True) > 1:
+        raise click.UsageError("--check and --trust each stand alone.")
+    if check:
+        run.show(checked := check_shared(), _show_checked)
+        click.get_current_context().exit(0 if checked.ok else 1)
+    if trust is not None:
+        _trust(run, trust)
+        return
+    for ids, shared in ((omit, False), (include, True)):
+        if ids:
+            Plumbing(run.memory).choose_shared(ids, shared=shared)
+    run.show(run.memory.share(block=block, preview=lambda plan: _ask(run, plan)), _show_sharing)
+
+
+def _trust(run: Run, trusted: bool) -> None:
+    repository = Repository(run.memory.connection.standpoint.place)
+    if not trusted:
+        run.confirm("Stop taking this repository's default branch as reviewed?")
+    elif found := repository.default_branch():
+        where = found.remote.partition(":")[2] or "this repository, where your agents can commit"
+        run.confirm(f"Approve whatever is on the branch {found.branch} of {where}, from now on?")
+    trust = run.memory.trust_branch(trusted)
+    result = Sharing(folder=f"{repository.top}/{shared_files.FOLDER}")
+    if trust:
+        arrived = Plumbing(run.memory).follow_branch()
+        result = structs.replace(result, **structs.asdict(arrived))
+    if not run.json:
+        say(f"The branch {trust.branch} is trusted." if trust else "No branch is trusted.", "green")
+    run.show(result, _show_arrivals)
+
+
+def _ask(run: Run, plan: Plan) -> None:
+    for name, shared in () if run.json else plan.write.items():
+        say(f"{'retire' if shared.retired else 'write'} {shared_files.FOLDER}/{name}", "bold")
+        fields, _, text = shared_files.written(shared).removeprefix("---\n").partition("\n---\n\n")
+        say(text.strip(), first="  ")
+        if "\n" in fields and not shared.retired:
+            say(fields, "dim", first="  ")
+    for name in () if run.json else plan.remove:
+        say(f"remove {shared_files.FOLDER}/{name}, which you erased", "bold")
+    changes = count(len(plan.write) + len(plan.remove), "file")
+    run.confirm(f"Change {changes}, and take in what others have shared?")
+
+
+def _show_sharing(sharing: Sharing) -> None:
+    for id, reason in sharing.withheld.items():
+        say(f"Not shared: {id}. {reason}", "dim")
+    _show_arrivals(sharing)
+    if changed := len(sharing.written) + len(sharing.removed):
+        say(f"Changed {count(changed, 'file')}. Commit them when you are ready.", "green")
+    else:
+        say(f"There is nothing new to write in {sharing.folder}")
+
+
+def _show_arrivals(sharing: Sharing) -> None:
+    show_warnings(sharing.problems)
+    if sharing.approved or sharing.retired:
+        say(f"From the trusted branch: {sharing.approved:,} approved, {sharing.retired:,} retired.")
+    if sharing.proposed:
+        say(f"The repository made {count(sharing.proposed, 'proposal')}. Run `troth inbox`.")
+
+
+def _show_checked(checked: Checked) -> None:
+    for problem in checked.problems:
+        say(problem, "red")
+    found = count(len(checked.problems), "problem") if checked.problems else "no problem"
+    say(f"Checked {count(checked.files, 'file')}: {found}.")

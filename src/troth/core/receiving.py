@@ -1,0 +1,172 @@
+"""How a card becomes a memory. Sharing and syncing both write through a `Receiver`."""
+
+from collections.abc import Collection, Sequence
+from typing import Generic, TypeVar
+
+import msgspec
+
+from troth.capture.compare import compare, same_words
+from troth.core import deciding
+from troth.core.proposing import Draft, Quote, propose, propose_memory, words_of
+from troth.model import events
+from troth.model.access import Key
+from troth.model.card import Card
+from troth.model.claim import Claim
+from troth.model.memory import Trigger
+from troth.model.review import Action, Case, Party, Verdict, check_may_decide
+from troth.runtime.request import Request
+from troth.runtime.writing import Writing
+from troth.store.queries import cursors, portability, unfiltered
+from troth.store.queries.portability import Kept
+from troth.store.view import ALWAYS, NEVER
+
+T = TypeVar("T")
+
+_trigger = msgspec.json.Decoder(Trigger).decode
+_tags = msgspec.json.Decoder(list[str]).decode
+
+
+def card_of(kept: Kept) -> Card:
+    claim = Claim(kept.about, kept.token, kept.value, bool(kept.negated)) if kept.about else None
+    return Card(
+        text=kept.text,
+        kind=kept.kind,
+        claim=claim,
+        trigger=_trigger(kept.triggers) if kept.triggers else None,
+        valid_from=kept.valid_from,
+        valid_until=kept.valid_until,
+        layer=kept.layer,
+        tags=_tags(kept.tags),
+        certainty=kept.certainty,
+        said_at=kept.said_at,
+    )
+
+
+def meaning(card: Card) -> tuple[object, ...]:
+    """Two cards with the same meaning are one memory."""
+    trigger = card.trigger or Trigger()
+    bearing = trigger.paths, trigger.commands, trigger.errors, trigger.enforce
+    return same_words(card.text), card.claim, bearing, card.valid_from, card.valid_until
+
+
+def action_on(targets: Sequence[str]) -> Action:
+    return "merge" if len(targets) > 1 else "supersede" if targets else "add"
+
+
+def kept_in(request: Request, paths: Collection[str]) -> dict[str, Kept]:
+    """By id, oldest first: the memories of these workareas, ended and erased ones too."""
+    return {kept.id: kept for kept in portability.kept(request.review_view(), paths)}
+
+
+class Ledger(Generic[T]):
+    """What a person's home has exchanged so far. It holds ids and keyed digests, and no words."""
+
+    def __init__(self, request: Request, topic: str, shape: type[T]) -> None:
+        self._request, self._topic = request, topic
+        self._stored = cursors.of_topic(request.db, request.key.person, topic)
+        decode = msgspec.json.Decoder(shape).decode
+        self.rows: dict[str, T] = {name: decode(body) for name, body in self._stored.items()}
+
+    def save(self) -> None:
+        bodies = ((name, msgspec.json.encode(row).decode()) for name, row in self.rows.items())
+        changed = [(name, body) for name, body in bodies if self._stored.get(name) != body]
+        person = self._request.key.person
+        cursors.put(self._request.db, *(cursors.Cursor(person, self._topic, *r) for r in changed))
+
+
+class Receiver:
+    """Writes in one workarea. What arrives is proposed by the import, so a person may decide it."""
+
+    def __init__(self, writing: Writing, path: str) -> None:
+        self.writing, self.path = writing, path
+        self.importer = writing.key.service("import")
+
+    def suspects(self, card: Card, among: Collection[int]) -> list[int]:
+        """Those of some memories, kept before this write, that a card seems to contradict."""
+        if card.claim or not among:
+            return []
+        writing = self.writing
+        shelves = writing.view("belief", at=self.path).shelves
+        near = [
+            no for no in writing.home.index.neighbours(card.text, shelves=shelves) if no in among
+        ]
+        if not near:
+            return []
+        texts = unfiltered.texts(writing.db, near)
+        verdicts = zip(texts, compare(card.text, [*texts.values()]), strict=True)
+        begins = ALWAYS if card.valid_from is None else card.valid_from
+        ends = NEVER if card.valid_until is None else card.valid_until
+        opposed = [no for no, verdict in verdicts if verdict == "conflict"]
+        return unfiltered.overlapping(writing.db, opposed, (begins, ends))
+
+    def hold(
+        self,
+        card: Card,
+        targets: Sequence[str],
+        suspects: list[int],
+        *,
+        id: str | None = None,
+        by: Key | None = None,
+        note: str | None = None,
+    ) -> tuple[str, int]:
+        """Propose a card, and return its id and number. It may raise `ErasedBefore`."""
+        writing, by = self.writing, by or self.importer
+        writing.here = self.path  # its quotes lose the words that were erased there
+        said_at = min(card.said_at or writing.now, writing.now)
+        draft = Draft(
+            text=card.text,
+            evidence=[Quote(quote, "import", by.name, said_at) for quote in card.quotes],
+            said_at=said_at,
+            kind=card.kind,
+            layer=card.layer,
+            certainty=card.certainty,
+            claim=card.claim,
+            tags=card.tags,
+            trigger=card.trigger,
+            valid_from=card.valid_from,
+            valid_until=card.valid_until,
+        )
+        action = action_on(targets)
+        words = words_of(writing, draft, self.path, by)
+        return propose_memory(
+            writing, draft, words, action, self.path, targets, suspects, by=by, id=id, note=note
+        )
+
+    def propose(
+        self, action: Action, *targets: str, label: str | None = None, note: str | None = None
+    ) -> str:
+        return propose(
+            self.writing, action, self.path, targets, by=self.importer, label=label, note=note
+        )
+
+    def decide(
+        self,
+        id: str,
+        action: Action,
+        decider: Key,
+        verdict: Verdict = "approved",
+        *,
+        proposer: Party | None = None,
+        policy: events.ApprovingPolicy | None = None,
+        reason: str | None = None,
+        replaces: Sequence[str] = (),
+    ) -> None:
+        """Journal a decision that was made elsewhere, if the review rule lets `decider` make it."""
+        writing, path, directory = self.writing, self.path, self.writing.directory
+        proposer = proposer or Party(self.importer.name, self.importer.person, human=False)
+        private = directory.private_to(decider.person, path)
+        case = Case(
+            action, directory.nodes[path], proposer, (), private, directory.in_progress(path)
+        )
+        self_signed = check_may_decide(decider, case, approving=verdict == "approved")
+        decided = events.Decided(id, verdict, self_signed, policy, writing.seal(reason))
+        decided.replaces, decided.act = [*replaces], writing.act
+        writing.append(decided, decider)
+
+    def withdraw(self, id: str, reason: str | None = None) -> None:
+        withdrawn = events.Decided(id, "withdrawn", reason=self.writing.seal(reason))
+        self.writing.append(withdrawn, self.importer)
+
+    def keep_in_brief(self, id: str, replaced: list[str], decider: Key) -> None:
+        [record] = unfiltered.records(self.writing.db, [id])
+        deciding.carry_brief_mark(self.writing, record, replaced, decider)

@@ -1,0 +1,42 @@
+"""A memory as it travels: in a repository's files, or to another of one person's machines."""
+
+from msgspec import Struct
+
+from troth.model.claim import Claim
+from troth.model.memory import Kind, Layer, Trigger
+
+
+class Card(Struct, kw_only=True, omit_defaults=True):
+    """What a repository holds of a memory ends with `replaces`. The rest stays with its person."""
+
+    text: str
+    kind: Kind = "convention"
+    claim: Claim | None = None
+    trigger: Trigger | None = None
+    valid_from: int | None = None
+    valid_until: int | None = None
+    replaces: list[str] = []  # by the names or ids that they travel under
+    layer: Layer = "L2"
+    tags: list[str] = []
+    certainty: float = 0.7
+    said_at: int | None = None
+    quotes: list[str] = []
+
+    @property
+    def is_enforced(self) -> bool:
+        return bool(self.trigger and self.trigger.enforce)
+
+
+class Shared(Struct, omit_defaults=True):
+    """One of a repository's files."""
+
+    card: Card
+    retired: bool = False
+    compatible: list[str] = []  # the files that it only seems to contradict
+
+
+class Trust(Struct, frozen=True):
+    """The branch that a person takes as reviewed."""
+
+    remote: str  # an alias, as in `model.project`, or empty for a repository that had none
+    branch: str

@@ -1,0 +1,1 @@
+"""Sharing memory through a repository, and between one person's machines."""

@@ -1,0 +1,199 @@
+"""What a repository's files should become, and what must stay out of them."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec import Struct, structs
+
+from troth.capture.redact import redact
+from troth.core import lookup
+from troth.core.proposing import Draft, ErasedBefore, words_of
+from troth.core.receiving import Ledger, meaning
+from troth.model.card import Card, Shared
+from troth.model.errors import Invalid
+from troth.model.project import value_of
+from troth.ops.sharing.arriving import GONE, Arrivals, Arriving, Files
+from troth.render import shared_files
+from troth.runtime.caller import Caller
+from troth.runtime.operation import operation
+from troth.runtime.writing import Writing
+from troth.store.queries import blocks, portability
+
+_OMITTED = "unshared"
+_OF_A_MACHINE = re.compile(
+    r"(?<![\w./-])(?:/(?:home|Users|Volumes|media|mnt|(?:private/)?var/folders)/[^\s/]|/root/"
+    r"|~[a-z]\w*/|~/(?!\.)\w)|\b[A-Za-z]:[\\/]{1,2}\w|\\\\wsl|file://"
+)
+_OF_ONESELF = re.compile(r"\bI(?:['’](?:m|d|ve|ll))? [a-z]|\b(?:[Mm]y|me|mine)\b(?![-_./]\w)")
+
+
+class Plan(Struct, kw_only=True):
+    workarea: str
+    write: dict[str, Shared] = {}  # by file name
+    remove: list[str] = []  # files whose words were erased
+    withheld: dict[str, str] = {}  # approved memories that stay out, by id, with the reason
+    approved: list[str] = []  # the files, new ones too, whose memory is approved here
+    unread: int = 0  # files in the working tree that have something new
+
+
+def exposure(card: Card, top: str | None = None) -> str | None:
+    """Why a card must not be in a repository, whoever asks."""
+    trigger = card.trigger
+    patterns = (*trigger.paths, *trigger.commands, *trigger.errors) if trigger else ()
+    words = "\n".join([card.text, *patterns, *([card.claim.sentence] if card.claim else [])])
+    if redact(words) != words:
+        return "It has a secret in it."
+    if _OF_A_MACHINE.search(words) or (top and re.search(rf"(?<![\w.]){re.escape(top)}\b", words)):
+        return "It names a path of one machine."
+    return None
+
+
+def _is_personal(card: Card) -> bool:
+    return card.kind == "preference" or card.layer == "L1" or bool(_OF_ONESELF.search(card.text))
+
+
+@operation("writes", stepwise=True)
+def take_shared(
+    caller: Caller, files: dict[str, Shared], *, workarea: str | None = None
+) -> Arrivals:
+    """Propose what is new in the shared files of a working tree. It approves nothing."""
+    with caller.writing(workarea) as writing:
+        writing.check_writer(path := writing.destination().path)
+        return Arriving(writing, path).from_working_tree(files)
+
+
+@operation("writes")
+def choose_shared(
+    caller: Caller, ids: Sequence[str], *, shared: bool, workarea: str | None = None
+) -> None:
+    """Keep memories out of the repository, or let in ones that seem personal."""
+    with caller.writing(workarea) as writing:
+        if shared and not writing.key.human:
+            raise Invalid("share.human_required", "Only a person lets these in.", "Ask a person.")
+        for id in ids:
+            record, _ = lookup.require_memory(writing, id)
+            writing.keep(_OMITTED, record.id, "false" if shared else "true")
+
+
+@operation("writes", stepwise=True)
+def plan_sharing(
+    caller: Caller,
+    files: dict[str, Shared],
+    *,
+    only_erased: bool = False,
+    workarea: str | None = None,
+) -> Plan:
+    """How the shared files of a working tree differ from a workarea. It changes nothing."""
+    with caller.writing(workarea) as writing:  # for the key of the fingerprints
+        if writing.here in (writing.root, "universe"):
+            raise Invalid(
+                "share.not_a_project",
+                f"{writing.here} is not one project's workarea, so it is not shared.",
+                "Run it in the repository, without --workarea.",
+            )
+        planning = _Planning(writing, files)
+        if not only_erased:
+            planning.retire()
+            planning.add()
+        return planning.plan
+
+
+class _Planning(Files):
+    def __init__(self, writing: Writing, files: dict[str, Shared]) -> None:
+        super().__init__(writing, writing.here)
+        self.plan = Plan(workarea=self.path)
+        self._may_be_erased = blocks.has_any(writing.db, self.path)
+        self.plan.remove = [name for name, each in files.items() if self._erased(name, each.card)]
+        self.files = {name: files[name] for name in files.keys() - self.plan.remove}
+        self.live = shared_files.in_force(self.files)
+
+    def _erased(self, name: str, card: Card) -> bool:
+        versions = self.link(name).versions
+        if self.states.get(versions.get(self.version(card, live=True), "")) == "erased":
+            return True
+        twin = self.twins.get(meaning(card), "")  # an erasure elsewhere leaves this project its own
+        if not self._may_be_erased or self.states.get(twin) == "approved":
+            return False
+        try:
+            draft = Draft(text=card.text, claim=card.claim, evidence=[], said_at=0)
+            words_of(self.writing, draft, self.path, self.writing.key)
+        except ErasedBefore:
+            return True
+        except Invalid:
+            pass
+        return False
+
+    def retire(self) -> None:
+        for name, card in self.live.items():
+            link, version = self.link(name), self.version(card, live=True)
+            if version not in link.versions:
+                self.plan.unread += 1
+            id = link.versions.get(version) or self.twins.get(meaning(card), "")
+            state = self.states.get(self.present(id))
+            # A working tree that is behind the default branch has files that others have changed.
+            is_latest = link.branch != GONE and version == next(reversed(link.versions), None)
+            if state == "retired" and is_latest and self.kept[id].was_approved:
+                self.plan.write[name] = Shared(card, retired=True)
+            elif state == "approved":
+                self.plan.approved.append(name)
+
+    def add(self) -> None:
+        said = {meaning(card) for card in self.live.values()}
+        named = {id: name for name in self.files for id in self.link(name).versions.values()}
+        links = {
+            self.present(id): (key, link)
+            for key, link in self.ledger.rows.items()
+            for id in link.versions.values()
+        }
+        omitted = Ledger(self.writing, _OMITTED, bool).rows
+        earlier = portability.replaced(self.writing.review_view(), [self.path])
+        place = self.writing.place
+        top = place and value_of(place.aliases, "folder:")
+        for id, kept in self.cards.items():
+            if self.states[id] != "approved" or meaning(kept) in said or id in named:
+                continue
+            card = _public(kept)
+            name = shared_files.name_of(card)
+            # One that came in a file, or has been merged, is on another branch or was deleted.
+            if id in links and (links[id][1].branch or links[id][0] != self.digest(name)):
+                continue
+            versions = _versions(id, earlier)
+            choice = next((omitted[each] for each in versions if each in omitted), None)
+            reason = exposure(kept, top) or _unfit(card)
+            if choice or (_is_personal(kept) and omitted.get(id, True)):
+                reason = reason or ("You keep it out." if choice else "It seems personal.")
+            if reason:
+                self.plan.withheld[id] = reason
+                continue
+            card.replaces = [named[old] for old in versions if named.get(old) in self.live]
+            self.plan.write[name] = Shared(card)
+            self.plan.approved.append(name)
+            said.add(meaning(card))
+
+
+def _public(card: Card) -> Card:
+    """Whether a command has nearly always failed is a fact about one person's machine."""
+    return Card(
+        text=card.text,
+        kind=card.kind,
+        claim=card.claim,
+        trigger=card.trigger and structs.replace(card.trigger, sure=False),
+        valid_from=card.valid_from,
+        valid_until=card.valid_until,
+    )
+
+
+def _unfit(card: Card) -> str | None:
+    try:
+        shared_files.parse(shared_files.written(Shared(card)).encode())
+    except Invalid as error:
+        return error.message
+    return None
+
+
+def _versions(id: str, earlier: dict[str, list[str]]) -> list[str]:
+    """A memory, and all that it has taken the place of, nearest first."""
+    found = [id]
+    for each in found:
+        found += [old for old in earlier.get(each, ()) if old not in found]
+    return found

@@ -1,0 +1,154 @@
+"""What git says of a repository's default branch. It only reads, and never uses the network."""
+
+import os
+import re
+import subprocess
+from typing import NamedTuple
+
+from troth.model.card import Trust
+from troth.model.errors import Invalid, Unavailable
+from troth.model.project import checkout_in, value_of
+from troth.render.shared_files import FOLDER, MAX_BYTES, is_memory
+from troth.runtime.place import Place, remote_alias, storable
+
+# How git logs a remote's branch when it has heard from that remote. A refspec with a colon can
+# put any commit there.
+_FROM_THE_REMOTE = re.compile(r"update by push|clone: .*|(?:fetch|pull)(?: [^\s:]+)*(?:: [^:]*)?")
+_OUTSIZE = bytes(MAX_BYTES + 1)
+_ISOLATED = {"GIT_NO_REPLACE_OBJECTS": "1", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+
+
+class Tip(NamedTuple):
+    commit: str
+    at: int  # in seconds
+    origin: str  # the commit and its author, in words
+
+
+class Repository:
+    def __init__(self, place: Place | None) -> None:
+        checkout = place and checkout_in(place.aliases)
+        if not (place and checkout):
+            raise Invalid(
+                "share.no_repository",
+                "This folder is not in a git repository.",
+                "Run it in the project's repository, or run `git init` first.",
+            )
+        self.top, self.remote = checkout.path, checkout.remote
+        self.directory = value_of(place.aliases, "git:") or ""
+
+    def _git(self, *arguments: str, stdin: bytes = b"") -> bytes | None:
+        """What it printed, or None if it failed."""
+        kept = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+        options = ["-c", "core.fsmonitor=false", "-c", "log.showSignature=false"]
+        try:
+            ran = subprocess.run(
+                ["git", "-C", self.top, *options, *arguments],
+                input=stdin,
+                capture_output=True,
+                env=kept | _ISOLATED,
+            )
+        except OSError as error:
+            message = f"git cannot be run: {error.strerror}."
+            raise Unavailable("share.no_git", message, "Install git.") from error
+        return None if ran.returncode else ran.stdout
+
+    def _says(self, *arguments: str) -> str:
+        return (self._git(*arguments) or b"").decode(errors="replace").strip()
+
+    def _must(self, *arguments: str, stdin: bytes = b"") -> bytes:
+        if (output := self._git(*arguments, stdin=stdin)) is None:
+            raise self._unreadable()
+        return output
+
+    def _unreadable(self) -> Unavailable:
+        message = f"git cannot read {FOLDER} on the default branch of {self.top}."
+        return Unavailable("share.git_failed", message, "Check that branch out, and pull it.")
+
+    def _prefix(self, remote: str) -> str | None:
+        """Where a remote's branches are. It is known by its address, so a fork is another."""
+        if not remote:
+            return None if self.remote else "refs/heads/"
+        base = self.directory.removesuffix(".git").rstrip(os.sep)
+        urls = self._says("config", "--local", "--get-regexp", r"^remote\..*\.url$")
+        names = [
+            key.removeprefix("remote.").removesuffix(".url")
+            for key, _, url in (line.partition(" ") for line in urls.splitlines())
+            if storable(remote_alias(url, base)) == remote
+        ]
+        return f"refs/remotes/{'origin' if 'origin' in names else names[0]}/" if names else None
+
+    def default_branch(self) -> Trust | None:
+        if (prefix := self._prefix(self.remote)) is None:
+            return None
+        if self.remote and (named := self._says("symbolic-ref", "-q", f"{prefix}HEAD")):
+            return Trust(self.remote, named.removeprefix(prefix))
+        refs = self._says("for-each-ref", "--format=%(refname)", prefix).split()
+        branches = [ref.removeprefix(prefix) for ref in refs]
+        branches = branches or self._says("symbolic-ref", "-q", "--short", "HEAD").split()
+        usual = [name for name in ("main", "master") if name in branches]
+        return Trust(self.remote, (usual or branches)[0]) if usual or len(branches) == 1 else None
+
+    def ref(self, trust: Trust) -> str | None:
+        prefix = self._prefix(trust.remote)
+        return prefix and prefix + trust.branch
+
+    def tip(self, ref: str) -> Tip | None:
+        """`show-ref` takes the name exactly. Other commands would accept a tag of that name."""
+        commit = self._says("show-ref", "--verify", "--hash", ref)
+        found = commit and self._says("log", "-1", "--format=%ct commit %h by %an", commit, "--")
+        at, _, origin = found.partition(" ")
+        return Tip(commit, int(at or 0), origin) if found else None
+
+    def came_from_remote(self, ref: str, tip: Tip) -> bool:
+        """Whether git put this commit there on the remote's word, as far as its own log tells."""
+        if ref.startswith("refs/heads/"):
+            return True
+        if self._says("symbolic-ref", "-q", ref):
+            return False
+        entries = self._says("log", "-g", "-20", "--format=%H %gs", ref, "--").splitlines()
+        for commit, _, how in (entry.partition(" ") for entry in entries):
+            if commit != tip.commit or not how.startswith("remote: renamed"):
+                return commit == tip.commit and bool(_FROM_THE_REMOTE.fullmatch(how))
+        # A clone packs its branches, and logs nothing of them.
+        return bool(entries) or not os.path.exists(os.path.join(self.directory, ref))
+
+    def descends(self, commit: str, earlier: str) -> bool:
+        return self._git("merge-base", "--is-ancestor", earlier, commit) is not None
+
+    def folder_id(self, commit: str) -> str:
+        return self._must("ls-tree", commit, "--", FOLDER).decode()
+
+    def files(self, commit: str) -> dict[str, bytes]:
+        """The shared files of a commit. Links are left out, and an outsize file is not read."""
+        found, wanted = {}, {}
+        for entry in self._must("ls-tree", "-zl", commit, "--", f"{FOLDER}/").split(b"\0")[:-1]:
+            head, _, path = entry.partition(b"\t")
+            mode, _, blob, size = head.split()
+            name = path.decode(errors="replace").rpartition("/")[2]
+            if mode.startswith(b"100") and is_memory(name):
+                if not size.isdigit():
+                    raise self._unreadable()
+                if int(size) > MAX_BYTES:
+                    found[name] = _OUTSIZE
+                else:
+                    wanted[name] = blob, int(size)
+        asked = b"".join(blob + b"\n" for blob, _ in wanted.values())
+        output, end = self._must("cat-file", "--batch", "--buffer", stdin=asked), -1
+        for name, (_, length) in wanted.items():
+            start = output.index(b"\n", end + 1) + 1
+            end = start + length
+            found[name] = output[start:end]
+        return found
+
+    def origins(self, commit: str) -> dict[str, str]:
+        """The commit that last changed each file, and its author."""
+        shown = "--format=%x01commit %h by %an"
+        log = self._says("log", "-z", "--name-only", "--no-renames", shown, commit, "--", FOLDER)
+        found: dict[str, str] = {}
+        for origin, *paths in (entry.split("\0") for entry in log.split("\x01")):
+            for path in paths:
+                found.setdefault(path.rpartition("/")[2], origin)
+        return found
+
+    def ignores(self, path: str) -> bool:
+        return self._git("check-ignore", "-q", "--", path) is not None
