@@ -18,6 +18,7 @@ from troth.store.directory import Directory
 from troth.store.queries import head
 
 if TYPE_CHECKING:
+    from troth.runtime.grouping import WriteGroups
     from troth.search.index import Index
     from troth.store.chain import Signer
     from troth.store.journal import Journal
@@ -56,6 +57,7 @@ class Home:
         self.after_erasing: Callable[[], list[str]] = list
         self._directory: Directory | None = None
         self._active = threading.local()
+        self._groups: WriteGroups | None = None
         self.backend = self._connect(create, patience)
         with ExitStack() as unless_usable:
             unless_usable.callback(self.close)
@@ -128,25 +130,37 @@ class Home:
     @contextmanager
     def writing(self) -> Iterator["Journal"]:
         """One transaction, durable when it ends. One begun inside another joins it."""
-        from troth.store.journal import Journal
-
         if outer := getattr(self._active, "journal", None):
             yield outer
             return
-        index = self.index
         waiting = self._active.waiting = dict[Callable[[], object], None]()
-        with self.backend.writing() as db:
-            journal = self._active.journal = Journal(db, self.signer)
+        groups = None if self.backend.in_transaction() else self._groups
+        with groups.writing() if groups else self._transaction() as journal:
+            self._active.journal = journal
             try:
                 yield journal
-                if journal.finish():
-                    index.follow(db)
-                    if self.notes_its_head:
-                        note_head(self.path, head.read(db).hash)
             finally:
                 self._active.journal = None
         for work in waiting:
             work()
+
+    def group_writes(self) -> None:
+        """From now on, threads that wait to write share a commit."""
+        from troth.runtime.grouping import WriteGroups
+
+        self._groups = WriteGroups(self.backend, self._transaction)
+
+    @contextmanager
+    def _transaction(self) -> Iterator["Journal"]:
+        from troth.store.journal import Journal
+
+        index = self.index
+        with self.backend.writing() as db:
+            yield (journal := Journal(db, self.signer))
+            if journal.finish():
+                index.follow(db)
+                if self.notes_its_head:
+                    note_head(self.path, journal.hash)
 
     def once_committed(self, work: Callable[[], object]) -> None:
         """Do it now, or inside a transaction when that commits: never if it is rolled back."""

@@ -22,6 +22,12 @@ class Database(Protocol):
 
     def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None: ...
 
+    def flush(self) -> None:
+        """Send what `run` has kept back for the next query, and raise any error that it meets."""
+
+    def undo_to(self, savepoint: str) -> bool:
+        """Roll back to a savepoint. False if a fault has ended the whole transaction."""
+
     def row(self, sql: str, *parameters: object) -> Row | None:
         found = self.rows(sql, *parameters)
         return found[0] if found else None
@@ -42,6 +48,12 @@ class Backend(Protocol):
 
     def writing(self) -> AbstractContextManager[Database]:
         """The only writer until it ends; durable once it has ended without an error."""
+
+    def joining(self, db: Database) -> AbstractContextManager[None]:
+        """Work in the write transaction of another thread, which waits meanwhile."""
+
+    def in_transaction(self) -> bool:
+        """Whether this thread is in one."""
 
     def purge(self) -> None:
         """Remove what deleted rows left behind in logs and free space."""

@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import count
 
 import msgspec
 from msgspec import structs
@@ -23,12 +24,15 @@ decode_event = msgspec.json.Decoder(Event).decode
 class Journal:
     """Appends inside one write transaction. `finish` signs the new head."""
 
+    _last_key: tuple[str | None, bytes] = None, b""
+
     def __init__(self, db: Database, signer: Signer) -> None:
         self.db = db
         self._signer = signer
         self._projection = Projection(db)
         self.seq, self.at, self._hash, signature, self.directory_stamp = head.read(db)
         self._signed = self.seq
+        self._savepoints = count()
         # Signing on top of a forged head would make the forgery verify.
         if self.seq and signature != signer.sign(self.seq, self._hash):
             raise Conflict(
@@ -61,6 +65,22 @@ class Journal:
         if self._projection.apply(entry, event):
             self.directory_stamp = self._hash
 
+    def savepoint(self) -> Callable[[], bool]:
+        """A function that takes back all that is written from now, and says whether it could."""
+        name = f"point_{next(self._savepoints)}"
+        self.db.run(f"SAVEPOINT {name}")
+        before = self.seq, self.at, self._hash, self._signed, self.directory_stamp
+
+        def undo() -> bool:
+            self.seq, self.at, self._hash, self._signed, self.directory_stamp = before
+            return self.db.undo_to(name)
+
+        return undo
+
+    @property
+    def hash(self) -> str:
+        return self._hash
+
     def finish(self) -> bool:
         """Sign the head, and say whether anything was appended."""
         if self.seq == self._signed:
@@ -79,10 +99,14 @@ class Journal:
 
     @cached_property
     def _fingerprint_key(self) -> bytes:
-        body = self.db.value("SELECT body FROM journal WHERE seq = 1")
-        first = msgspec.json.decode(body, type=HomeCreated)
-        key = self.db.value("SELECT body FROM texts WHERE digest = ?", first.fingerprint_key)
-        return bytes.fromhex(key)
+        """Read once for each directory stamp, which no two histories share."""
+        stamp, key = Journal._last_key
+        if stamp != self.directory_stamp:
+            body = self.db.value("SELECT body FROM journal WHERE seq = 1")
+            name = msgspec.json.decode(body, type=HomeCreated).fingerprint_key
+            key = bytes.fromhex(self.db.value("SELECT body FROM texts WHERE digest = ?", name))
+            Journal._last_key = self.directory_stamp, key
+        return key
 
 
 def create_tables(db: Database) -> None:

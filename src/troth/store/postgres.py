@@ -1,11 +1,12 @@
 """The team backend: one PostgreSQL database, shared by any number of stateless processes."""
 
+import logging
 import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import lru_cache
-from itertools import count
+from itertools import count, islice
 
 from troth.model.errors import Invalid, TrothError, Unavailable
 from troth.store.database import Database, Row
@@ -33,6 +34,7 @@ AND state_change < now() - make_interval(secs => %s)
 """
 # Every setting is local to its transaction, since a pooler passes the connection on to others.
 _NO_JIT = "SET LOCAL jit = off"  # compiling takes longer than any of Troth's queries
+_MOST_UNSENT = 100
 _PARAMETER = re.compile(r"'[^']*'|(NOT )?IN \(\?\*\)|\?")
 
 
@@ -50,21 +52,44 @@ def _translate(sql: str) -> bytes:
 
 
 class PostgresDatabase(Database):
+    """Statements that return nothing wait, and travel with the next query in one round trip."""
+
     dialect = "postgres"
 
     def __init__(self, connection: psycopg.Connection[Row]) -> None:
         self._cursor = psycopg.RawCursor(connection)
+        self._unsent: list[tuple[str, Sequence[object]]] = []
 
     def rows(self, sql: str, *parameters: object) -> list[Row]:
-        # Binary, because vectors and postings would otherwise travel as hexadecimal.
-        self._cursor.execute(_translate(sql), parameters, binary=True)
+        self._unsent.append((sql, parameters))
+        self.flush()
         return self._cursor.fetchall() if self._cursor.rownumber is not None else []
 
     def run(self, sql: str, *parameters: object) -> None:
-        self._cursor.execute(_translate(sql), parameters)
+        self.run_many(sql, [parameters])
 
     def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
-        self._cursor.executemany(_translate(sql), rows)
+        rows = iter(rows)
+        self._unsent += [(sql, row) for row in islice(rows, _MOST_UNSENT)]
+        if len(self._unsent) >= _MOST_UNSENT:
+            self.flush()
+            self._cursor.executemany(_translate(sql), rows)
+
+    def flush(self) -> None:
+        statements, self._unsent = self._unsent, []
+        with self._cursor.connection.pipeline() if len(statements) > 1 else nullcontext():
+            for sql, parameters in statements:
+                # Binary, because vectors and postings would otherwise travel as hexadecimal.
+                self._cursor.execute(_translate(sql), parameters, binary=True)
+
+    def undo_to(self, savepoint: str) -> bool:
+        try:
+            with suppress(psycopg.DatabaseError):  # the savepoint may be among what is unsent
+                self.flush()
+            self.rows(f"ROLLBACK TO {savepoint}")
+        except psycopg.Error:
+            return False
+        return True
 
 
 class PostgresBackend:
@@ -104,8 +129,22 @@ class PostgresBackend:
 
     @contextmanager
     def writing(self) -> Iterator[Database]:
-        with self._write_turn, self._transaction(self._begin_writing) as db:
+        turn = nullcontext() if self.in_transaction() else self._write_turn
+        with turn, self._transaction(self._begin_writing) as db:
             yield db
+
+    @contextmanager
+    def joining(self, db: Database) -> Iterator[None]:
+        self._active.db = db
+        try:
+            yield
+        except _FAULTS as error:
+            raise _explain(error) from error
+        finally:
+            self._active.db = None
+
+    def in_transaction(self) -> bool:
+        return getattr(self._active, "db", None) is not None
 
     def purge(self) -> None:
         with self.reading() as db:
@@ -124,12 +163,9 @@ class PostgresBackend:
         if outer := getattr(self._active, "db", None):
             yield outer
             return
-        with self._borrow(begin) as connection:
-            self._active.db = PostgresDatabase(connection)
-            try:
-                yield self._active.db
-            finally:
-                self._active.db = None
+        with self._borrow(begin) as connection, self.joining(db := PostgresDatabase(connection)):
+            yield db
+            db.flush()
 
     @contextmanager
     def _borrow(self, first: str) -> Iterator[psycopg.Connection[Row]]:
@@ -152,6 +188,10 @@ class PostgresBackend:
                 self._pool.check()  # the database restarted, so its other connections are gone too
         except _FAULTS as error:
             raise _explain(error) from error
+
+
+# psycopg logs a second time each error in a pipeline, and an error may quote a row.
+logging.getLogger("psycopg").addHandler(logging.NullHandler())
 
 
 def _configure(connection: psycopg.Connection[Row]) -> None:

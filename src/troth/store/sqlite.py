@@ -5,7 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from functools import lru_cache
 from typing import Any
 
@@ -23,6 +23,11 @@ def _translate(sql: str) -> str:
     return sql.replace("(?*)", "(SELECT value FROM json_each(?))")
 
 
+def _as_json(values: list[Any]) -> str:
+    """Most lists are of numbers, which Python prints as JSON in a fraction of the time."""
+    return str(values) if {int}.issuperset(map(type, values)) else json.dumps(values)
+
+
 class SqliteDatabase(Database):
     dialect = "sqlite"
 
@@ -32,7 +37,7 @@ class SqliteDatabase(Database):
     def rows(self, sql: str, *parameters: Any) -> list[Row]:
         if "(?*)" in sql:
             sql = _translate(sql)
-            parameters = tuple(json.dumps(p) if isinstance(p, list) else p for p in parameters)
+            parameters = tuple([_as_json(p) if isinstance(p, list) else p for p in parameters])
         return self.connection.execute(sql, parameters).fetchall()
 
     def run(self, sql: str, *parameters: object) -> None:
@@ -40,6 +45,16 @@ class SqliteDatabase(Database):
 
     def run_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
         self.connection.executemany(sql, rows)
+
+    def flush(self) -> None:
+        pass
+
+    def undo_to(self, savepoint: str) -> bool:
+        try:
+            self.run(f"ROLLBACK TO {savepoint}")
+        except apsw.Error:
+            return False
+        return True
 
 
 class SqliteBackend:
@@ -57,8 +72,22 @@ class SqliteBackend:
 
     @contextmanager
     def writing(self) -> Iterator[Database]:
-        with self._write_turn, self._transaction("BEGIN IMMEDIATE") as db:
+        turn = nullcontext() if self.in_transaction() else self._write_turn
+        with turn, self._transaction("BEGIN IMMEDIATE") as db:
             yield db
+
+    @contextmanager
+    def joining(self, db: Database) -> Iterator[None]:
+        self._active.db = db
+        try:
+            yield
+        except tuple(FAULTS) as error:
+            raise explain(error, self.path) from error
+        finally:
+            self._active.db = None
+
+    def in_transaction(self) -> bool:
+        return getattr(self._active, "db", None) is not None
 
     def purge(self) -> None:
         with self._write_turn, self._borrow() as db:

@@ -52,6 +52,7 @@ def address(listener: socket.socket) -> str:
 
 
 def build(home: Home, hosts: Collection[str] = ()) -> uvicorn.Server:
+    home.group_writes()
     config = uvicorn.Config(
         create_app(home, hosts),
         http="h11",  # the faster parser puts no limit on the size of headers
