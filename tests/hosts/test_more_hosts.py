@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 from hosts.sessions import PNPM, append, context
+from systems import needs_sh
 
 pytestmark = pytest.mark.usefixtures("no_model")
 
@@ -72,6 +73,7 @@ def test_goose_is_stopped_by_the_exit_status(connected, user_home, shop):
     assert (passed.returncode, passed.stdout) == (0, "")
 
 
+@needs_sh
 def test_devin_hears_once_though_it_runs_claude_codes_hooks(
     connected, user_home, shop, monkeypatch
 ):

@@ -6,9 +6,9 @@ from pathlib import Path
 from distlib.scripts import ScriptMaker
 
 here = Path(__file__).resolve().parent
-# Wine 8 crashes in CopyFile2, which `shutil` can do without.
-start = f"{here.parents[1] / 'src'}\nimport _winapi; vars(_winapi).pop('CopyFile2', None)\n"
-Path(sysconfig.get_path("purelib"), "checkout.pth").write_text(start)
+packages = Path(sysconfig.get_path("purelib"))
+(packages / "checkout.pth").write_text(f"{here.parents[1] / 'src'}\n")
+(packages / "sitecustomize.py").write_bytes((here / "sitecustomize.py").read_bytes())
 maker = ScriptMaker(str(here), sysconfig.get_path("scripts"))
 maker.variants, maker.clobber, maker.force = {""}, True, True
 maker.make("troth = troth.__main__:main")

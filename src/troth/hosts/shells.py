@@ -16,7 +16,7 @@ def command_line(host: str, words: list[str]) -> str:
     words = [word.replace("\\", "/") for word in words]
     if host in _IN_GIT_BASH:
         return " ".join(word if _PLAIN.fullmatch(word) else shlex.quote(word) for word in words)
-    return for_powershell(words, keeps_status=HOSTS[host].answer == "status")
+    return for_powershell(words, keeps_status=HOSTS[host].answer in ("status", "devin"))
 
 
 def for_powershell(words: list[str], *, keeps_status: bool = False) -> str:
