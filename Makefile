@@ -23,7 +23,9 @@ test-postgres: .venv/.developing
 	TROTH_TEST_POSTGRES=1 $(BIN)/pytest -q -n auto
 
 test-windows: .venv/.developing
-	tests/windows/run -q -n auto
+	tests/windows/run -q tests/test_everyday.py tests/model/test_spelling.py tests/hosts tests/mcp \
+		tests/runtime tests/store/test_migration.py tests/store/test_work.py tests/store/homes \
+		tests/ops/erasure tests/ops/past tests/ops/portability tests/workflows/test_folder*.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

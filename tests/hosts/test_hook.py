@@ -295,7 +295,7 @@ def test_capture_starts_no_process_calls_nobody_and_loads_no_model(
         "seen = set(); sys.addaudithook(lambda event, _: seen.add(event))\n"
         "report = lambda: ' '.join([*seen, *sys.modules])"
     )
-    path = claude_says(shop, PNPM)
+    path = claude_says(shop, PNPM).as_posix()
     done = run_watched(home, script, f'{{"hook_event_name": "Stop", "transcript_path": "{path}"}}')
     assert open_troth().inbox().total == 1
     outward = {"subprocess.Popen", "os.fork", "os.posix_spawn", "socket.connect", "onnxruntime"}

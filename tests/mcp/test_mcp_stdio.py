@@ -13,6 +13,7 @@ from mcp import Client, StdioServerParameters
 from mcp.types import ListRootsResult, Root
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, SUPPORTED_PROTOCOL_VERSIONS
 from promises import repository
+from systems import not_on_windows
 from worked import asked, edited, ran, worked
 
 import troth
@@ -64,6 +65,7 @@ def test_a_host_lists_the_tools_and_what_it_writes_waits_for_a_person(converse, 
 
 
 @pytest.mark.sqlite_only
+@not_on_windows("lets no folder be moved or deleted while a file in it is open")
 def test_a_running_server_writes_to_the_home_that_replaced_its_own(converse, home):
     async def talk(client):
         for text in ("Use pnpm here", "Lint with ruff"):
