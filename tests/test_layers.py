@@ -91,3 +91,11 @@ def test_the_model_does_no_input_or_output():
     for file, package in modules():
         if package == "model":
             assert not {"os", "io", "pathlib", "socket", "subprocess"} & set(imports(file)), file
+
+
+def test_git_is_never_started_by_its_bare_name():
+    """Windows would run a `git.exe` in the project first. `find_program` gives the real one."""
+    for file, _ in modules():
+        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Call) and ast.unparse(node.func).startswith("subprocess."):
+                assert not ast.unparse(node.args[0]).startswith("['git'"), file

@@ -128,6 +128,8 @@ def test_troths_own_extraction_session_yields_nothing(tmp_path, name):
         ("mcp", {"server": "troth", "tool": "why"}, False),
         ("Bash", {"command": "cd shop && TROTH_HOME=/h uv run troth search port | head"}, False),
         ("shell", {"command": ["bash", "-lc", "/usr/bin/troth inbox"]}, False),
+        ("PowerShell", {"command": "& 'C:\\Program Files\\troth.EXE' search port"}, False),
+        ("shell", {"command": ["powershell.exe", "-Command", "troth search port"]}, False),
         ("Bash", {"command": "grep troth README.md"}, True),
         ("Bash", {"command": "cd troth; trothful"}, True),
         ("Read", {"path": "troth"}, True),

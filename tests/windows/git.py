@@ -37,7 +37,7 @@ echo $? >"$at.new"
 /bin/mv "$at.new" "$at.status"
 """
 with open(f"{stem}.in", "wb") as file:
-    file.write(sys.stdin.buffer.read() if "fast-import" in sys.argv else b"")
+    file.write(sys.stdin.buffer.read() if {"fast-import", "--batch"} & {*sys.argv} else b"")
 with open(f"{stem}.sh", "wb") as file:
     file.write(script.encode())
 _winapi.CreateProcess("Z:\\bin\\sh", f'sh "{unix(stem)}.sh"', None, None, 0, 0, None, None, None)

@@ -5,6 +5,7 @@ import re
 import subprocess
 from typing import NamedTuple
 
+from troth.capture.programs import find_program
 from troth.model.card import Trust
 from troth.model.errors import Invalid, Unavailable
 from troth.model.project import checkout_in, value_of
@@ -40,9 +41,11 @@ class Repository:
         """What it printed, or None if it failed."""
         kept = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
         options = ["-c", "core.fsmonitor=false", "-c", "log.showSignature=false"]
+        if not (program := find_program("git")):
+            raise Unavailable("share.no_git", "git is not on the path.", "Install git.")
         try:
             ran = subprocess.run(
-                ["git", "-C", self.top, *options, *arguments],
+                [program, "-C", self.top, *options, *arguments],
                 input=stdin,
                 capture_output=True,
                 env=kept | _ISOLATED,

@@ -53,7 +53,8 @@ def home_of(path: Path) -> tuple[Path | None, str]:
     if not hosts:
         return path.parent, ""
     if name := hosts[-1]["project"]:
-        return _folder_called(name, Path(path.anchor)), name
+        drive = path.drive and re.match(r"([A-Za-z])--", name)  # as in `d--code-shop`
+        return _folder_called(name, Path(f"{drive[1]}:/" if drive else path.anchor)), name
     return Path(f"{path.as_posix()[: hosts[-1].start()]}/"), ""
 
 

@@ -4,6 +4,7 @@ import re
 
 from troth.capture.injected import strip_injected
 from troth.capture.transcripts.records import Unreadable, embedded
+from troth.model.shell import commands
 
 _OWN_TOOLS = (
     *("memory_read", "memory_search", "memory_write"),
@@ -58,6 +59,9 @@ def _names_troth(name: str) -> bool:
 def _runs_troth(script: str) -> bool:
     if "troth" not in script:
         return False
+    # Read as on Windows, where its path may have spaces and backslashes, and end in `.EXE`.
+    if any(each.program == "troth" for each in commands(script, top="C:/")):
+        return True
     for command in re.split(r"[;&|\n(`]", script):
         for word in command.split(maxsplit=20):
             program = re.split(r"[/\\]", word.strip("\"')"))[-1].removesuffix(".exe")
