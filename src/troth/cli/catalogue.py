@@ -9,7 +9,7 @@ from troth.model.errors import Invalid
 SPELLINGS = {"retract": "retire", "list": "learnings"}
 EVERYDAY = (
     *("connect", "ingest", "inbox", "remember", "search", "session-search"),
-    *("undo", "why", "edit", "retire", "erase", "status", "doctor"),
+    *("why", "edit", "retire", "erase", "status", "doctor"),
 )
 
 SECTIONS: dict[str, dict[str, str]] = {
