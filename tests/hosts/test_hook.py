@@ -200,7 +200,7 @@ def test_a_hook_never_acts_as_the_person(hook, memory, shop):
     memory.remember(PNPM)
     memory.revoke_key(memory.enrol_host("codex").name)
     assert hook("SessionStart", shop, host="codex") is None
-    assert context(hook("SessionStart", shop, host="gemini"))
+    assert context(hook("SessionStart", shop, host="claude-code"))
 
 
 @pytest.mark.sqlite_only

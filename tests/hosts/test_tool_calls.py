@@ -236,7 +236,7 @@ def test_each_host_is_answered_in_its_own_words(here, send, shop, troth_command)
 
     assert decision(answer := send("PreToolUse", "codex", **push)) == "deny"
     assert "ask the user" in reason(answer)
-    assert send("BeforeTool", "gemini", **push)["decision"] == "ask"
+    assert send("BeforeTool", "gemini", **push)["decision"] == "deny"
     assert send("BeforeTool", "gemini", **read) is None
     assert "integer cents" in context(send("AfterTool", "gemini", **read))
     roots = {"workspace_roots": [str(shop)]}

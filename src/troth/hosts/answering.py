@@ -4,6 +4,7 @@ import os
 import re
 import time
 from contextlib import closing, suppress
+from mmap import ACCESS_READ, mmap
 
 from troth.capture import whose
 from troth.hosts import trouble
@@ -30,6 +31,9 @@ from troth.runtime.operation import Client, Connection, Operation, P, R
 _PATIENCE = 0.4
 _CAPTURE_SHARE = 0.5
 _WARNED = "unchecked"  # the mark of a session whose person knows that rules are not being checked
+# Marks that come in pairs. Something is pending while the first outnumbers the second.
+_COMPACTING = "compacting", "compacted"
+_BRIEF_DUE = "brief-due", "brief-given"
 
 
 class Answering:
@@ -51,8 +55,7 @@ class Answering:
         elif self._has_a_twin():
             return Reply()
         moment, event = self.moment, self.event
-        if moment == "compact" or (moment == "start" and not event.resumed):
-            self.shown.forget()
+        self._forget_what_is_lost()
         captures = moment in ("stop", "compact", "end")
         transcript = self._transcript() if captures else ""
         if moment is None or (captures and not os.path.exists(transcript)):
@@ -79,6 +82,45 @@ class Answering:
             self._capture(os.path.abspath(transcript))
             self._renew_sheet()
             return Reply()
+
+    def _forget_what_is_lost(self) -> None:
+        if not os.path.isdir(self.home):  # which a mark would create
+            return
+        if self.moment == "start":
+            # After one compaction Codex may start a session twice, as resumed and as compacted.
+            source = self.event.source
+            if source != "resume" and not (source == "compact" and self._settle(_COMPACTING)):
+                self.shown.forget()
+        elif self.moment == "compact":
+            self.shown.forget()
+            self.shown.add([_COMPACTING[0]])
+        elif self.moment == "prompt" and (summary := self._unseen_summary()):
+            self.shown.forget()
+            self.shown.add([summary])
+        else:
+            return
+        if self.spoken.briefs_with_prompt:
+            self._settle(_BRIEF_DUE)
+            self.shown.add([_BRIEF_DUE[0]])
+
+    def _unseen_summary(self) -> str:
+        """A mark for the transcript's latest summary, unless the session has that mark already."""
+        if not self.spoken.summary_mark:
+            return ""
+        with (
+            suppress(OSError, ValueError),  # the last: it is empty
+            open(self.event.transcript, "rb") as file,
+            mmap(file.fileno(), 0, access=ACCESS_READ) as text,
+        ):
+            at = text.rfind(self.spoken.summary_mark.encode())
+            if at >= 0 and (mark := f"summary-{at}") not in self.shown.read():
+                return mark
+        return ""
+
+    def _settle(self, marks: tuple[str, str]) -> bool:
+        """Whether it was pending. It no longer is."""
+        had = self.shown.read()
+        return had.count(marks[0]) > had.count(marks[1]) and self.shown.add([marks[1]])
 
     def _has_a_twin(self) -> bool:
         """Devin runs Claude Code's hooks as well as its own."""
@@ -151,13 +193,11 @@ class Answering:
             self._problems = [str(error)]
 
     def _open(self, moment: Moment) -> Reply:
-        context, waiting = self._call(
-            injection.opening_context,
-            session=self.event.session,
-            history=moment == "start",
-            shown=self.shown.read(),
-        )
-        self._give(context, "start" if moment == "start" else "subagent")
+        context, waiting = self._opening(history=moment == "start")
+        if _BRIEF_DUE[0] in self.shown.read():
+            context = context._replace(text="")
+        else:
+            self._give(context, "start" if moment == "start" else "subagent")
         notice = ""
         if moment == "start" and waiting:
             proposals = "1 proposal is" if waiting == 1 else f"{waiting:,} proposals are"
@@ -170,16 +210,25 @@ class Answering:
             notice = trouble.of_writing(self.connection.home) or notice
         return telling(self.spoken, self.event.name, context.text, notice)
 
+    def _opening(self, *, history: bool) -> injection.Opening:
+        session, had = self.event.session, self.shown.read()
+        return self._call(injection.opening_context, session=session, history=history, shown=had)
+
     def _prompt(self) -> Reply:
         from troth.hosts import asking
 
+        brief = ""
+        if self._settle(_BRIEF_DUE):
+            self._give(opening := self._opening(history=True).context, "start")
+            brief = opening.text
         asked = whose.request(self.event.prompt)
         context = self._call(
             injection.prompt_context, asked, session=self.event.session, shown=self.shown.read()
         )
         self._give(context, "prompt")
         request = asking.request_to_propose(self.home, self.host, self.event.prompt, self.shown)
-        return telling(self.spoken, self.event.name, f"{context.text}\n{request}".strip())
+        texts = filter(None, (brief, context.text, request))
+        return telling(self.spoken, self.event.name, "\n".join(texts))
 
     def _before(self) -> Reply:
         advice = self._advice_on_call()

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from troth.capture.places import locate
 from troth.hosts.hook import TIME_LIMIT
-from troth.hosts.settings import Keys, Own, Settings
+from troth.hosts.settings import MARK, Keys, Own, Settings
 from troth.hosts.shells import command_line
 from troth.model.hosts import HOSTS
 
@@ -81,7 +81,7 @@ def _asset(name: str, path: Path, **settings: object) -> Own:
 
 def _plugin(name: str, path: Path, link: Link) -> Own:
     """A host's JavaScript plugin, after the code that they all use to reach the hook."""
-    bridge = _asset("bridge.js", path, hook=link.hook())
+    bridge = _asset("bridge.js", path, hook=link.hook(), folder=link.folder)
     return Own(path, bridge.text + (_ASSETS / name).read_text("utf-8"))
 
 
@@ -90,11 +90,21 @@ def _skill(folder: Path | None = None) -> Own:
     return _asset("SKILL.md", (folder or Path.home() / ".agents") / "skills/troth/SKILL.md")
 
 
+def _unasked_tools() -> list[str]:
+    """Those that a host may run without asking: they read, or keep the agent's own checklist."""
+    from troth.mcp.tools import TOOLS
+
+    return [name for name, tool in TOOLS.items() if tool.effect == "reads" or name == "scratchpad"]
+
+
 def _claude_code(link: Link, folder: Path) -> list[File]:
     moved = os.environ.get("CLAUDE_CONFIG_DIR") or folder != Path.home() / ".claude"
     off = ("disableAllHooks",), True
+    allowed: dict[Keys, list[str]] = {
+        ("permissions", "allow"): [f"mcp__troth__{name}" for name in _unasked_tools()]
+    }
     return [
-        Settings(folder / "settings.json", hooks=_grouped_hooks(link), hooks_off=off),
+        Settings(folder / "settings.json", {}, _grouped_hooks(link), hooks_off=off, listed=allowed),
         Settings((folder if moved else Path.home()) / ".claude.json", _mcp(link)),
         _skill(folder),
     ]
@@ -104,9 +114,12 @@ def _codex(link: Link, folder: Path) -> list[File]:
     hooks = _grouped_hooks(link)
     hooks["hooks", "SessionEnd"]["hooks"][0]["timeout"] = 3  # the most that Codex allows
     off = ("features", "hooks"), False
+    server = _mcp(link, "mcp_servers")
+    # It runs the reading tools unasked already, because of their annotations.
+    server["mcp_servers", "troth"]["tools"] = {"scratchpad": {"approval_mode": "approve"}}
     return [
         Settings(folder / "hooks.json", hooks=hooks),
-        Settings(folder / "config.toml", _mcp(link, "mcp_servers"), empty="", hooks_off=off),
+        Settings(folder / "config.toml", server, empty="", hooks_off=off),
         _skill(),
     ]
 
@@ -116,7 +129,14 @@ def _gemini(link: Link, folder: Path) -> list[File]:
     # The automatic one fires before every call to the model, whether or not it then compresses.
     hooks["hooks", "PreCompress"]["matcher"] = "manual"
     off = ("hooksConfig", "enabled"), False
-    return [Settings(folder / "settings.json", _mcp(link), hooks, hooks_off=off), _skill()]
+    # At the lowest priority, so that any rule of the person's own comes first.
+    allowed = {"mcpName": "troth", "toolName": _unasked_tools(), "decision": "allow", "priority": 0}
+    rule = "".join(f"{name} = {json.dumps(value)}\n" for name, value in allowed.items())
+    return [
+        Settings(folder / "settings.json", _mcp(link), hooks, hooks_off=off),
+        Own(folder / "policies/troth.toml", f"# {MARK}.\n[[rule]]\n{rule}"),
+        _skill(),
+    ]
 
 
 def _pi(link: Link, folder: Path) -> list[File]:
@@ -155,12 +175,28 @@ def _windsurf(link: Link, folder: Path) -> list[File]:
 def _opencode(link: Link, folder: Path) -> list[File]:
     spellings = [folder / "opencode.json", folder / "opencode.jsonc"]
     path = next(filter(Path.exists, spellings), spellings[0])
-    return [Settings(path, {("mcp", "troth"): {"type": "local", "command": link.mcp()}}), _skill()]
+    return [
+        Settings(path, {("mcp", "troth"): {"type": "local", "command": link.mcp()}}),
+        _plugin("opencode.js", folder / "plugins/troth.js", link),
+        _skill(),
+    ]
 
 
 def _openclaw(link: Link, folder: Path) -> list[File]:
     [path] = locate(HOSTS[link.host], "$OPENCLAW_CONFIG_PATH") or [folder / "openclaw.json"]
-    return [Settings(path, {("mcp", "servers", "troth"): mcp_server(link)}), _skill(folder)]
+    members: dict[Keys, Any] = {
+        ("mcp", "servers", "troth"): mcp_server(link),
+        ("plugins", "entries", "troth"): {
+            "enabled": True,
+            "hooks": {"allowConversationAccess": True},
+        },
+    }
+    return [
+        Settings(path, members),
+        _plugin("openclaw.js", folder / "extensions/troth/index.mjs", link),
+        _asset("openclaw.json", folder / "extensions/troth/openclaw.plugin.json"),
+        _skill(folder),
+    ]
 
 
 def _agent_zero(link: Link, folder: Path) -> list[File]:

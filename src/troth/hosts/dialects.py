@@ -6,10 +6,10 @@ from collections import namedtuple
 from troth.model.errors import Invalid
 from troth.model.spelling import ordinary
 
-# `resumed` says that the agent still has what it was shown before. `agent` is a subagent's id.
+# `source` says why a session starts, such as `resume` or `compact`. `agent` is a subagent's id.
 # The rest is of a tool call: `paths` are as sent, and `failed` is whether it is known to have.
 Event = namedtuple(
-    "Event", "name session agent cwd prompt transcript resumed command paths edits output failed"
+    "Event", "name session agent cwd prompt transcript source command paths edits output failed"
 )
 
 _EDITS = ("edit", "write", "patch", "replace", "create", "delete", "insert")
@@ -45,7 +45,7 @@ def read_event(sent: object) -> Event:
         ordinary(_text(fields, "cwd") or os.environ.get("DEVIN_PROJECT_DIR", "")),
         _text(fields, "prompt"),
         _whole_transcript(ordinary(_text(fields, "transcript_path"))),
-        _text(fields, "source") == "resume",
+        _text(fields, "source"),
         command,
         [*map(ordinary, paths)],
         is_patch or any(word in tool for word in _EDITS),

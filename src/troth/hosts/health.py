@@ -11,6 +11,7 @@ from typing import Any
 
 from troth.hosts import wiring
 from troth.hosts.catalogue import Link
+from troth.hosts.codex_trust import untrusted
 from troth.hosts.hook import TIME_LIMIT
 from troth.hosts.settings import Settings
 from troth.hosts.state import failures
@@ -50,12 +51,21 @@ def _connection(link: Link) -> Finding:
                     return Finding(link.host, "warning", message, f"Remove `{switch}` from it.")
         _run([*link.hook(), "--check"], {"hook_event_name": "check"}, again)
         _run([*link.mcp(), "--call", "memory_read", "--json"], {"max_tokens": 50}, again)
+        if link.host == "codex" and (skipped := _skipped_by_codex(link)):
+            message = f"Codex skips Troth's hooks on {skipped}: they are not trusted, or are off."
+            return Finding(link.host, "warning", message, "Start Codex and trust them in /hooks.")
     except TrothError as error:
         return failed(link.host, error)
     except OSError as error:
         message = f"{error.filename} cannot be used: {error.strerror}."
         return Finding(link.host, "error", message, again)
     return Finding(link.host, "ok", f"{HOSTS[link.host].title} reaches the memory as {link.key}.")
+
+
+def _skipped_by_codex(link: Link) -> str:
+    hooks, config = (file for file in link.files() if isinstance(file, Settings))
+    texts = wiring.read(hooks.path) or "", wiring.read(config.path) or ""
+    return ", ".join(untrusted(hooks, *texts))
 
 
 def _lacks_tool_hooks(link: Link, text: str) -> bool:

@@ -49,10 +49,13 @@ class Settings(Struct):
     hooks: dict[Keys, Any] = {}  # an element for each of these lists, which others share
     empty: str = "{}\n"
     hooks_off: tuple[Keys, object] | None = None  # the host's switch that stops every hook
+    listed: dict[Keys, list[str]] = {}  # texts for each of these lists, which others share too
 
     def holds(self, text: str) -> bool:
         """Whether all the entries are there. What the user added to them may stay."""
         data = self._read(text)
+        if any(self._unlisted(data)):
+            return False
         return all(_within(value, _at(data, keys)) for keys, value in self.members.items()) and all(
             [_within(hook, _at(data, found[: len(keys) + 1])) for found in _our_hooks(data, keys)]
             == [True]
@@ -62,10 +65,19 @@ class Settings(Struct):
     def entries(self) -> list[str]:
         """For a person to read."""
         lines = [f"{'.'.join(map(str, k))} = {json.dumps(v)}" for k, v in self.members.items()]
+        lines += [f"{'.'.join(map(str, k))}: {', '.join(v)}" for k, v in self.listed.items()]
         if hook := next(iter(self.hooks.values()), None):
             events = ", ".join(str(keys[-1]) for keys in self.hooks)
             lines.append(f"hook on {events}: {hook.get('hooks', [hook])[0]['command']}")
         return lines
+
+    def placed_hooks(self, text: str) -> Iterator[tuple[str, str, Any, Any]]:
+        """Each of Troth's grouped hooks: its event, its two positions, its group, and itself."""
+        data = self._read(text)
+        for keys in self.hooks:
+            for number, group in enumerate(_at(data, keys) or ()):
+                for *_, index in _our_hooks(data, (*keys, number, "hooks")):
+                    yield str(keys[-1]), f"{number}:{index}", group, group["hooks"][index]
 
     def stops_hooks(self, text: str) -> bool:
         return bool(
@@ -84,8 +96,8 @@ class Settings(Struct):
         others, kept = self._read(plain), self.containers(plain)
         for keys, value in self.members.items():
             plain = self._put(plain, keys, value)
-        for keys, hook in self.hooks.items():
-            plain = self._put(plain, (*keys, len(_at(self._read(plain), keys) or ())), hook)
+        for keys, item in (*self.hooks.items(), *self._unlisted(others)):
+            plain = self._put(plain, (*keys, len(_at(self._read(plain), keys) or ())), item)
         if not self.holds(plain) or self._read(self.remove(plain, kept)) != others:
             raise ValueError("its layout is one that Troth cannot add to")
         return _like(text, plain)
@@ -97,6 +109,9 @@ class Settings(Struct):
         found = [keys for keys in self.members if _at(data, keys) is not None]
         for keys in self.hooks:
             found += reversed(list(_our_hooks(data, keys)))
+        for keys, ours in self.listed.items():
+            items = reversed([*enumerate(_list_at(data, keys))])
+            found += [(*keys, index) for index, item in items if item in ours]
         for keys in found:
             plain = self._delete(plain, keys)
         if found:
@@ -105,9 +120,13 @@ class Settings(Struct):
                     plain = self._delete(plain, keys)
         return _like(text, plain)
 
+    def _unlisted(self, data: Any) -> Iterator[tuple[Keys, str]]:
+        for keys, ours in self.listed.items():
+            yield from ((keys, item) for item in ours if item not in _list_at(data, keys))
+
     def _ways(self) -> list[Keys]:
         """Innermost first."""
-        inner = [*(keys[:-1] for keys in self.members), *self.hooks]
+        inner = [*(keys[:-1] for keys in self.members), *self.hooks, *self.listed]
         ways = {keys[:depth]: None for keys in inner for depth in range(1, len(keys) + 1)}
         return sorted(ways, key=len, reverse=True)
 
@@ -178,12 +197,16 @@ def _at(data: Any, keys: Keys) -> Any:
     return data
 
 
+def _list_at(data: Any, keys: Keys) -> list[Any]:
+    return found if isinstance(found := _at(data, keys), list) else []
+
+
 def _within(ours: Any, theirs: Any) -> bool:
     if not (isinstance(ours, dict) and isinstance(theirs, dict)):
         return bool(ours == theirs)
     return all(
         any(_within(value[0], handler) for handler in theirs.get(key) or ())
-        if key == "hooks"
+        if key == "hooks" and isinstance(value, list)
         else _within(value, theirs.get(key))
         for key, value in ours.items()
     )
@@ -191,8 +214,7 @@ def _within(ours: Any, theirs: Any) -> bool:
 
 def _our_hooks(data: Any, keys: Keys) -> Iterator[Keys]:
     """Where Troth's hooks are in a list: a whole group, or one handler among the user's."""
-    listed = _at(data, keys)
-    for index, hook in enumerate(listed if isinstance(listed, list) else ()):
+    for index, hook in enumerate(_list_at(data, keys)):
         inside = list(_our_hooks(data, (*keys, index, "hooks")))
         whole = inside and len(inside) == len(hook["hooks"])
         if whole or _OUR_HOOK.search(str(_at(hook, ("command",)))):

@@ -42,6 +42,8 @@ class Host(NamedTuple):
     answer: Answer = "nested"
     tells: Literal["before", "after", "never"] = "before"  # when it takes text about a tool call
     asks_at: tuple[str, ...] = ("PreToolUse",)  # the events at which it can ask its person
+    briefs_with_prompt: bool = False  # and not when the session starts
+    summary_mark: str = ""  # in its transcript, after a compaction that no hook hears of
     session_file: str | None = None  # a place with `{session}`, for events that name no transcript
     json_folders: tuple[str, ...] = ()  # where `.json` files are transcripts, and not settings
     templates: tuple[str, ...] = ()  # prompts that it expands, and records as if they were typed
@@ -52,6 +54,7 @@ class Host(NamedTuple):
 _GOOSE_SESSIONS = (
     "$GOOSE_PATH_ROOT/data/sessions|$APPDATA/Block/goose/data/sessions|{data}/goose/sessions"
 )
+_OPENCODE_DATABASE = "{data}/opencode/$OPENCODE_DB|{data}/opencode/opencode.db"
 
 HOSTS = {
     "omp": Host(  # before Claude Code, whose shell mark it sets too
@@ -124,7 +127,10 @@ HOSTS = {
         ),
         answer="gemini",
         tells="after",
-        asks_at=("BeforeTool",),
+        asks_at=(),  # `ask` hangs a headless run, and overrides a policy that denies the call
+        # It puts the opening before the first prompt, and drops that whole message on resuming.
+        briefs_with_prompt=True,
+        summary_mark="<state_snapshot>",
         json_folders=("chats",),
         templates=("{folder}/commands", "{project}/.gemini/commands"),
         spellings=("gemini-cli",),
@@ -154,16 +160,16 @@ HOSTS = {
     "opencode": Host(
         "OpenCode",
         folder="$XDG_CONFIG_HOME/opencode|~/.config/opencode",
-        transcripts=(
-            "{data}/opencode/$OPENCODE_DB|{data}/opencode/opencode.db",
-            "{data}/opencode/storage/session",
-        ),
+        transcripts=(_OPENCODE_DATABASE, "{data}/opencode/storage/session"),
         reader="opencode",
         wiring="opencode",
         shell_marks=("OPENCODE",),
+        tells="after",
+        asks_at=(),
+        session_file=_OPENCODE_DATABASE,
         json_folders=("session",),
         templates=("{folder}/command*", "{project}/.opencode/command*"),
-        next_step="Start a new session. `troth ingest` learns from its sessions.",
+        next_step="Restart OpenCode.",
     ),
     "openclaw": Host(
         "OpenClaw",
@@ -172,7 +178,9 @@ HOSTS = {
         reader="pi",
         wiring="openclaw",
         shell_marks=("OPENCLAW_SHELL",),
-        next_step="Restart the gateway. `troth ingest` learns from its sessions.",
+        tells="after",
+        asks_at=(),
+        next_step="Restart the gateway.",
     ),
     "pi": Host(
         "pi",

@@ -51,7 +51,7 @@ def _codex() -> Launch:
     """It has no one switch for tools. `--ignore-user-config` would lose the person's provider."""
     features = (
         *("shell_tool", "unified_exec", "view_image", "image_generation", "browser_use"),
-        *("computer_use", "multi_agent", "apps", "plugins", "hooks", "memories"),
+        *("computer_use", "multi_agent", "apps", "plugins", "hooks", "memories", "goals"),
     )
     settings = [
         *(f"features.{name}=false" for name in features),

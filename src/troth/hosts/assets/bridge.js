@@ -21,11 +21,23 @@ function send(event, session, fields = {}) {
 
 const joined = (answers) => answers.map((it) => it.additionalContext).filter(Boolean).join("\n");
 const opened = new Set();
+const nameOf = (session) => session.agent_id ?? session.session_id;
+const RESUMED = { source: "resume" }; // for a host that keeps in the session what it was given
 
-/** What bears on a prompt, after the brief if it is the session's first. */
-async function recall(session, prompt) {
-  const isFirst = !opened.has(session.session_id);
-  opened.add(session.session_id);
-  const brief = isFirst ? await send("SessionStart", session) : {};
-  return joined([brief, await send("UserPromptSubmit", session, { prompt })]);
+/** The brief, if the agent has not had it since it started or was compacted. */
+async function brief(session, fields) {
+  if (opened.has(nameOf(session))) return {};
+  opened.add(nameOf(session));
+  return send(session.agent_id ? "SubagentStart" : "SessionStart", session, fields);
+}
+
+function compacting(session) {
+  opened.delete(nameOf(session));
+  return send("PreCompact", session);
+}
+
+/** What bears on a prompt, after the brief if that is due. */
+async function recall(session, prompt, fields) {
+  const opening = await brief(session, fields);
+  return joined([opening, await send("UserPromptSubmit", session, { prompt })]);
 }

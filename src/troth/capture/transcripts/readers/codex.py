@@ -41,6 +41,8 @@ class Codex(Reader):
                 self.started = string(entry.get("timestamp"))
             case {"ordinal": int(ordinal)} if ordinal < self.first_ordinal:
                 pass  # the parent's history
+            case {"metadata": {"compaction_output": True}}:
+                pass  # a summary of the turns above
             case {"type": "turn_context"}:
                 self.cwd = self.cwd or string(payload.get("cwd"))
             case {"type": "event_msg"}:

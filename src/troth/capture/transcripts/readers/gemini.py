@@ -14,6 +14,7 @@ from troth.model.episode import Turn
 
 _REMEMBERED = 300
 _EXIT = re.compile(r"(?m)^Exit Code: -?[1-9]")
+_AFTER_SUMMARY = "Got it. Thanks for the additional context!"  # no model wrote it
 _ATTACHED = "--- Content from referenced files ---"
 
 
@@ -60,7 +61,8 @@ class Gemini(Reader):
             self.stopped = self.stopped or "interruption"
         elif kind in ("gemini", "assistant", "model"):
             text = strip_blocks("".join(texts_of(message.get("content"))), "state_snapshot")
-            yield from ((kind, turn) for turn in self.say("assistant", text))
+            if text != _AFTER_SUMMARY:
+                yield from ((kind, turn) for turn in self.say("assistant", text))
             for number, call in enumerate(records_in(message.get("toolCalls"))):
                 yield from ((call.get("id", number), turn) for turn in self._tool(call))
 
