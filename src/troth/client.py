@@ -50,6 +50,7 @@ if TYPE_CHECKING:
     import troth.ops.sessions.findings
     import troth.ops.sessions.jobs
     import troth.ops.sessions.notes
+    import troth.ops.sessions.old_calls
     import troth.ops.sessions.storing
     import troth.ops.sharing.following
     import troth.ops.sharing.leaving
@@ -241,6 +242,9 @@ class Plumbing(Client):
     keep_source = troth.ops.memories.stating.keep_source
     bookmarks = troth.ops.sessions.storing.bookmarks
     set_bookmarks = troth.ops.sessions.storing.set_bookmarks
+    old_sessions = troth.ops.sessions.old_calls.old_sessions
+    mark_calls = troth.ops.sessions.old_calls.mark_calls
+    learn_from_failures = troth.ops.sessions.extraction.learn_from_failures
     bound_projects = troth.ops.access.workareas.bound_projects
     settle_projects = troth.ops.access.moving.settle_projects
 

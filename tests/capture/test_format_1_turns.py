@@ -60,3 +60,31 @@ def test_a_fork_of_their_session_adds_only_its_own_turns(store_as_format_1, tmp_
     own = claude("user", "Use pnpm", timestamp="2026-03-05T09:30:00Z", **fork)
     forked = write(tmp_path / "fork", [claude("user", PLAN, **fork), own])
     assert memory.sync_sessions(forked, workarea=memory.status().workarea).turns == 1
+
+
+@pytest.mark.parametrize("timed", [True, False])
+def test_their_failures_become_lessons_and_no_turn_is_stored_again(
+    store_as_format_1, tmp_path, timed
+):
+    call = {
+        "type": "tool_use",
+        "id": "c",
+        "name": "Bash",
+        "input": {"command": "cargo tree --json"},
+    }
+    error = "error: unexpected argument '--json' found"
+    result = {"type": "tool_result", "tool_use_id": "c", "content": error, "is_error": True}
+    (logs := tmp_path / "logs").mkdir()
+    for day in (1, 2):
+        at = {"sessionId": f"s{day}", "timestamp": f"2026-03-0{day}T09:00:00Z" if timed else None}
+        records = [claude("assistant", [call], **at), claude("user", [result], **at)]
+        path = write(logs / f"s{day}.jsonl", records)
+        old = [Turn(turn.role, turn.text, at=turn.at) for turn in next(read(path)).turns]
+        memory = store_as_format_1(path, old)
+    assert memory.extract_sessions().proposed == 0
+    extracted = memory.extract(logs)
+    assert (extracted.synced.turns, extracted.proposed) == (0, 1)
+    assert memory.inbox()[0].reason == "failed 2 times, in 2 sessions"
+    entries = memory.verify().entries
+    memory.extract(logs)
+    assert memory.verify().entries == entries

@@ -196,6 +196,19 @@ class TurnsAdded(Tagged, tag="session.turns_added"):
     words_checked: bool = False
 
 
+class CallMark(Struct, array_like=True):
+    episode: int
+    kind: str  # an `episode.TurnKind`
+    call: int | None
+
+
+class CallsMarked(Tagged, tag="session.calls_marked"):
+    """What format 1 left unsaid about a session's tool turns."""
+
+    session: int
+    marks: list[CallMark]
+
+
 class SessionExtracted(Tagged, tag="session.extracted"):
     session: int
     turns: int
@@ -294,6 +307,7 @@ Event = (
     | Moved
     | SessionOpened
     | TurnsAdded
+    | CallsMarked
     | SessionExtracted
     | Proposed
     | Decided

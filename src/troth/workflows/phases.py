@@ -82,6 +82,7 @@ def extract(
             result.calls, result.tokens = worker.model.spent.calls, worker.model.spent.tokens
     else:
         result.add(call(extraction.extract_sessions, session=names, workarea=workarea))
+    result.add(call(extraction.learn_from_failures, workarea=workarea))
     if output is not None:
         read_into = result.synced.workareas if result.synced else ()
         shown = folders.workarea_for(client, output, workarea, read_into)

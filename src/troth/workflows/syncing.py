@@ -3,7 +3,9 @@
 import hashlib
 import os
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -13,7 +15,7 @@ from troth.capture import transcripts
 from troth.capture.transcripts import Batch, Problem
 from troth.model.errors import Conflict, Invalid, Refused
 from troth.ops.access import moving, workareas
-from troth.ops.sessions import storing
+from troth.ops.sessions import old_calls, storing
 from troth.runtime.home import StrPath
 from troth.runtime.operation import Client, Connection
 from troth.runtime.place import locate, storable
@@ -70,6 +72,8 @@ def sync_sessions(
         names = {f: hashlib.sha256(os.fsencode(name)).hexdigest() for f, name in names.items()}
         if connection.standpoint.agent or not roots:
             bound = frozenset(connection.call(workareas.bound_projects))
+    if seconds is None:
+        _mark_old_calls(connection, files)
     marks = {} if reread else connection.call(storing.bookmarks, TOPIC, list(names.values()))
     total, reached, kept_at = Synced(len(files)), dict[str, str](), began
 
@@ -103,6 +107,20 @@ def sync_sessions(
         total.workareas = sorted({settled.joined.get(path, path) for path in total.workareas})
         total.alike = settled.alike
     return total
+
+
+def _mark_old_calls(connection: Connection, files: list[Path]) -> None:
+    waiting: dict[str, dict[str, int]] = defaultdict(dict)
+    for session in connection.call(old_calls.old_sessions):
+        waiting[session.path][session.name] = session.no
+    for file in files if waiting else ():
+        if nos := waiting.get(storable(file)):
+            with suppress(Invalid, Conflict, Refused):  # the reading that follows reports these
+                for batch in transcripts.read(file):
+                    if no := nos.get(storable(batch.session.name)):
+                        connection.call(old_calls.mark_calls, no, batch.turns)
+                done = dict.fromkeys(map(str, nos.values()), "marked")
+                connection.call(storing.set_bookmarks, old_calls.TOPIC, done)
 
 
 def _sync_file(

@@ -38,6 +38,17 @@ def work(memory):
     return session
 
 
+def test_failures_that_meet_by_a_join_become_a_lesson(memory):
+    paths = [memory.create_workarea(name).path for name in ("copy", "shop")]
+    for path in paths:
+        call = Turn("tool", f"Bash\ncommand: {FLAG[0][0]}", kind="call", call=1)
+        turns = [call, Turn("tool", FLAG[0][1], kind="failure", call=1)]
+        memory.add_session(path, turns, workarea=path)
+    assert memory.extract().proposed == 0
+    memory.join_workareas(paths[:1], into=paths[1])
+    assert [memory.extract().proposed for _ in range(2)] == [1, 0]
+
+
 @pytest.mark.parametrize(
     ("steps", "says", "warned", "spared"),
     [

@@ -65,6 +65,7 @@ def fill(home):
         with owner.connection.writing() as writing:
             writing.append(events.ProjectBound(team, "", ["remote:example.com/team/api"]))
             writing.append(events.BranchTrusted(shop, "owner", "remote:example.com/shop", "main"))
+            writing.append(events.CallsMarked(1, [events.CallMark(4, "result", 1)]))
             writing.append(events.CheckoutSeen(shop, "owner", 1, "1:2", "/src/shop/.git", ""))
         owner.move(owner.remember("Prices are in cents").id, shop)
 

@@ -15,6 +15,7 @@ from troth.model.dates import from_micros
 from troth.model.episode import Turn
 from troth.model.errors import Invalid
 from troth.model.memory import Memory, Results, Source
+from troth.model.workarea import within
 from troth.ops.memories.beliefs import belief_in
 from troth.ops.memories.stating import read_claim
 from troth.ops.sessions import storing
@@ -99,6 +100,23 @@ def extract_sessions(
     return total
 
 
+@operation("writes", stepwise=True)
+def learn_from_failures(caller: Caller, *, workarea: str | None = None) -> Extracted:
+    """Propose lessons from failures that came without a new turn, as when projects were joined."""
+    with caller.reading(workarea) as request:
+        paths = [
+            path
+            for path in extracting.workareas_with_failures(request.db, request.key)
+            if _is_open(request, path) and (request.named is None or within(path, request.here))
+        ]
+    proposed, reinforced = learn_lessons(caller, paths)
+    return Extracted(proposed=proposed, reinforced=reinforced)
+
+
+def _is_open(request: Request, path: str) -> bool:
+    return request.directory.nodes[path].status != "validated"
+
+
 def mark_read(writing: Writing, session: Pending, reached: int, recap: str | None = None) -> int:
     """Note how far a session is read. Whoever reads a reply first counts its citations."""
     before = extracting.reached(writing.db, session)
@@ -119,8 +137,7 @@ def pending_sessions(
     return [
         pending
         for pending in extracting.pending(request.db, request.key, names, by_model=by_model, no=no)
-        if request.directory.nodes[pending.workarea].status != "validated"
-        and (below is None or pending.workarea in below)
+        if _is_open(request, pending.workarea) and (below is None or pending.workarea in below)
     ]
 
 

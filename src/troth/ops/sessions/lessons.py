@@ -3,6 +3,7 @@
 A lesson is known again by the failures that it cites, so new wording never makes a twin.
 """
 
+from bisect import bisect_right
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -38,17 +39,21 @@ def learn_lessons(caller: Caller, workareas: Iterable[str]) -> tuple[int, int]:
     for path in sorted(set(workareas)):
         with caller.reading() as request:
             seen = cursors.named(request.db, request.key.person, _TOPIC, [path]).get(path, "0")
-            latest = work.last_failure(request.view("belief", at=path), path)
-            if latest <= int(seen):
+            after, _, counted = seen.partition(" ")
+            failures = work.failure_results(request.view("belief", at=path), path)
+            # Failures that were moved here, or marked later, lie among those already seen.
+            if bisect_right(failures, int(after)) > int(counted or 0):
+                after = "0"
+            if (reached := f"{max(failures, default=0)} {len(failures)}") == seen or not failures:
                 continue
             history = history_of(request, path)
         from troth.capture.lessons import lessons_in
 
-        for lesson in lessons_in(history, after=int(seen)):
+        for lesson in lessons_in(history, after=int(after)):
             with suppress(ErasedBefore), caller.writing() as writing:
                 _keep(writing, path, lesson, total)
         with caller.writing() as writing:
-            writing.keep(_TOPIC, path, str(latest))
+            writing.keep(_TOPIC, path, reached)
     return total.proposed, total.reinforced
 
 
@@ -77,7 +82,7 @@ def _keep(writing: Writing, path: str, lesson: "Lesson", total: Counts) -> None:
         evidence=quotes,
         said_at=min(quotes[-1].said_at, writing.now),
         kind="lesson",
-        certainty=0.9 if lesson.trigger.sure else 0.7,
+        certainty=0.9,  # nearly all are real, so the inbox orders them by their sessions
         trigger=lesson.trigger,
     )
     results = [each.run.result or 0 for each in lesson.failures]

@@ -57,6 +57,15 @@ def _turns_added(change: Change, event: events.TurnsAdded) -> None:
 
 
 @handles
+def _calls_marked(change: Change, event: events.CallsMarked) -> None:
+    change.db.run_many(
+        "UPDATE episodes SET kind = ?, call = ?, changed = ? WHERE no = ?",
+        [(mark.kind, mark.call, change.seq, mark.episode) for mark in event.marks],
+    )
+    work.record_again(change)
+
+
+@handles
 def _session_extracted(change: Change, event: events.SessionExtracted) -> None:
     if event.summary:
         change.insert("asides", digest=event.summary, kind="summary", session=event.session)

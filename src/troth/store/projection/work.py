@@ -56,7 +56,7 @@ def record(change: Change, session: int, start: int, end: int) -> None:
 
 
 def record_again(change: Change) -> None:
-    """After an erasure, make the record of each session that it touched from what is left."""
+    """Make the record anew for each session whose tool turns this entry erased or changed."""
     for session, turns in change.db.rows(
         "SELECT no, turns FROM sessions WHERE no IN"
         " (SELECT session FROM episodes WHERE changed = ? AND role = 'tool')",

@@ -78,6 +78,15 @@ def pending(
     return [session for session in map(Pending._make, rows) if key.reaches(session.workarea)]
 
 
+def workareas_with_failures(db: Database, key: Key) -> list[str]:
+    paths = db.column(
+        "SELECT DISTINCT s.workarea FROM sessions s WHERE s.person = ?"
+        " AND EXISTS (SELECT 1 FROM work w WHERE w.session = s.no AND w.error IS NOT NULL)",
+        key.person,
+    )
+    return list(filter(key.reaches, paths))
+
+
 def turns(
     db: Database, session: Pending, start: int, end: int, role: Role | None = None
 ) -> Iterator[Said]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from troth.model.access import Key
 from troth.store.database import Database
 
 
@@ -27,6 +28,13 @@ class Unchecked(NamedTuple):
     position: int
     at: int
     fingerprint: int
+
+
+class OldTurn(NamedTuple):
+    no: int
+    at: int
+    fingerprint: int
+    kind: str | None
 
 
 def sessions_named(db: Database, person: str, names: list[str]) -> list[Session]:
@@ -56,6 +64,26 @@ def unchecked_turns(db: Database, session: int, start: int) -> list[Unchecked]:
         *(session, start),
     )
     return [Unchecked(*row) for row in rows]
+
+
+def old_sessions(db: Database, key: Key, no: int | None = None) -> list[tuple[int, str, str, str]]:
+    """The number, name, transcript and workarea of the key's sessions that format 1 began."""
+    rows = db.rows(
+        "SELECT no, name, path, workarea FROM sessions s WHERE person = ? AND path IS NOT NULL"
+        f" AND no {'>' if no is None else '='} ? AND (SELECT e.unchecked FROM episodes e"
+        " WHERE e.session = s.no ORDER BY e.position LIMIT 1) = 1",
+        *(key.person, no or 0),
+    )
+    return [row for row in rows if key.reaches(row[3])]
+
+
+def old_tool_turns(db: Database, session: int) -> list[OldTurn]:
+    rows = db.rows(
+        "SELECT no, at, fingerprint, kind FROM episodes"
+        " WHERE session = ? AND role = 'tool' AND unchecked = 1 ORDER BY position",
+        session,
+    )
+    return [OldTurn(*row) for row in rows]
 
 
 def unchecked_times(db: Database, person: str, workarea: str, sessions: Sequence[str]) -> set[int]:

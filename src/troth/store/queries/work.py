@@ -164,11 +164,10 @@ def lessons_citing(view: View, results: list[int]) -> dict[str, tuple[str, str]]
     return {id: (text, trigger) for id, text, trigger in rows}
 
 
-def last_failure(view: View, path: str) -> int:
-    """The number of the latest episode with a failed command's output in a workarea, or 0."""
-    latest = view.db.value(
-        "SELECT MAX(w.result) FROM sessions s JOIN work w ON w.session = s.no"
-        " WHERE s.person = ? AND s.workarea IN (?*) AND w.error IS NOT NULL",
+def failure_results(view: View, path: str) -> list[int]:
+    """The numbers of the episodes with a failed command's output in a workarea, in order."""
+    return view.db.column(
+        "SELECT w.result FROM sessions s JOIN work w ON w.session = s.no"
+        " WHERE s.person = ? AND s.workarea IN (?*) AND w.error IS NOT NULL ORDER BY 1",
         *(view.person, list(view.scope.workareas.intersection([path]))),
     )
-    return int(latest or 0)
