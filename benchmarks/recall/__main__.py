@@ -5,6 +5,7 @@
 
 HISTORIES holds a folder of Claude Code sessions for each project. questions.py says how the
 questions were made. A token is four bytes, and an answer counts only if it is there word for word.
+`--translated` asks cc-backend's questions in German, Spanish and Chinese. TROTH_MODEL is obeyed.
 """
 
 import argparse
@@ -13,7 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.capture.history import REPORTING, TUNING
-from benchmarks.recall.questions import questions
+from benchmarks.recall.questions import messages, questions
 from benchmarks.recall.systems import Bm25, Deja, Troth
 
 _BYTES = 4 * 2000
@@ -23,10 +24,10 @@ def measure(sessions: Path, homes: Path, options: argparse.Namespace) -> Counter
     systems: dict[str, Troth | Bm25 | Deja] = {
         f"Troth, {mode}": Troth(sessions, homes / sessions.name, mode) for mode in options.modes
     }
-    systems["BM25"] = Bm25(sessions)
+    systems["BM25"] = Bm25((each.text, each.prompt) for each in messages(sessions))
     if options.deja:
         systems["deja-vu"] = Deja(sessions, homes / f"deja-{sessions.name}", options.deja.resolve())
-    asked = questions(sessions)
+    asked = questions(sessions, "translated.tsv" if options.translated else "questions.tsv")
     found = Counter({"Questions": len(asked)})
     for name, system in systems.items():
         for question in asked:
@@ -46,6 +47,7 @@ def main() -> None:
     parser.add_argument("--modes", nargs="+", default=["semantic", "keyword"])
     parser.add_argument("--homes", type=Path, help="keep each project's home in this folder")
     parser.add_argument("--show", action="store_true", help="list Troth's misses")
+    parser.add_argument("--translated", action="store_true", help="ask in other languages")
     options = parser.parse_args()
     rows, total = {}, Counter[str]()
     for name in options.projects or REPORTING:

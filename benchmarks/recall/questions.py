@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-_QUESTIONS = Path(__file__).with_name("questions.tsv")
+from benchmarks.capture.history import History
 
 
 class Message(NamedTuple):
@@ -25,7 +25,6 @@ class Message(NamedTuple):
 class Question(NamedTuple):
     text: str
     answer: str
-    message: str  # that the answer was taken from
 
     def is_answered_by(self, result: str) -> bool:
         return " ".join(self.answer.split()) in " ".join(result.split())
@@ -49,14 +48,14 @@ def messages(folder: Path) -> Iterator[Message]:
                 prompt = text
 
 
-def questions(folder: Path) -> list[Question]:
-    texts = {message.record: message.text for message in messages(folder)}
-    with open(_QUESTIONS, encoding="utf-8", newline="") as file:
+def questions(folder: Path, table: str = "questions.tsv") -> list[Question]:
+    # A person's words may also stand in the result of a call that they refused.
+    texts = {uuid: record.text for uuid, record in History(folder).records.items()}
+    texts |= {message.record: message.text for message in messages(folder)}
+    with open(Path(__file__).with_name(table), encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
     return [
-        Question(
-            row["question"], (text := texts[row["uuid"]])[int(row["start"]) : int(row["end"])], text
-        )
+        Question(row["question"], texts[row["uuid"]][int(row["start"]) : int(row["end"])])
         for row in rows
         if row["project"] == folder.name
     ]

@@ -8,12 +8,12 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 import Stemmer
 
 import troth
-from benchmarks.recall.questions import messages
 from troth.mcp import tools
 from troth.search.text import STOP_WORDS
 
@@ -37,15 +37,15 @@ class Troth:
 
 
 class Bm25:
-    """Passages of the conversation, each indexed with the start of the prompt before it."""
+    """Passages of some texts, each indexed with the start of the prompt before it."""
 
-    def __init__(self, sessions: Path) -> None:
+    def __init__(self, texts: Iterable[tuple[str, str]]) -> None:
         self._stem = Stemmer.Stemmer("english").stemWords
         self._passages = [
-            (passage, Counter(self._terms(f"{message.prompt[:_CONTEXT]} {passage}")))
-            for message in messages(sessions)
-            for start in range(0, len(message.text), _PASSAGE)
-            for passage in [message.text[start : start + _PASSAGE]]
+            (passage, Counter(self._terms(f"{prompt[:_CONTEXT]} {passage}")))
+            for text, prompt in texts
+            for start in range(0, len(text), _PASSAGE)
+            for passage in [text[start : start + _PASSAGE]]
         ]
         self._having = Counter(term for _, counts in self._passages for term in counts)
         self._mean = sum(counts.total() for _, counts in self._passages) / len(self._passages)
@@ -54,6 +54,9 @@ class Bm25:
         return self._stem([w for w in re.findall(r"[^\W_]+", text.lower()) if w not in STOP_WORDS])
 
     def answer(self, question: str) -> str:
+        return "\n".join(self.best(question))
+
+    def best(self, question: str) -> list[str]:
         size, having = len(self._passages), self._having
         rarity = {t: math.log((size + 1) / (having[t] + 0.5)) for t in self._terms(question)}
 
@@ -62,7 +65,7 @@ class Bm25:
             return sum(r * counts[t] / (counts[t] + damping) for t, r in rarity.items())
 
         best = sorted(self._passages, key=lambda passage: -score(passage[1]))
-        return "\n".join(text for text, _ in best[:100])
+        return [text for text, counts in best[:100] if score(counts)]
 
 
 def scratch_user(sessions: Path, home: Path) -> dict[str, str]:

@@ -146,3 +146,11 @@ def test_every_backend_ranks_as_the_embedded_index_does(store, open_troth):
         found = memory.search_sessions("when do we deploy?", mode=mode)
         assert expected
         assert [(hit.index + 1, hit.score) for hit in found] == [hit[:2] for hit in expected]
+
+
+def test_a_search_of_memories_finds_nothing_when_none_bears_on_it(store):
+    store.remember(*MEMORIES)
+    store.index.embed_pending()
+    empty = [not store.memories(prompt).hits for prompt in EXAMPLES["unrelated"]]
+    assert sum(empty) / len(empty) >= 0.7
+    assert store.memories("what is the capital of Australia?").hits == []

@@ -1,6 +1,6 @@
-"""Writes a BERT cross-encoder's published weights as an int8 ONNX graph.
+"""Writes a small BERT's published weights as an int8 ONNX graph.
 
-That scores text five times faster than float weights, and spares users PyTorch and the `onnx`
+That reads text five times faster than float weights, and spares users PyTorch and the `onnx`
 package. Field numbers are those of onnx.proto.
 """
 
@@ -10,41 +10,49 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-INPUTS = ("word", "token_type", "position")
+SCORER_INPUTS = ("word", "token_type", "position")  # named after the embeddings that they look up
+_ENCODER_INPUTS = ("input_ids", "token_type_ids", "position_ids", "attention_mask")
 
 _HEAD_WIDTH = 32
 _LARGEST_WEIGHT = 63  # seven bits, since older processors overflow on eight
-_TYPES = {"float32": 1, "int8": 3, "int64": 7, "float16": 10}
+_TYPES = {"float32": 1, "int8": 3, "int32": 6, "int64": 7, "float16": 10}
 _FUSED = ("DynamicQuantizeMatMul", "MultiHeadAttention", "Gelu")
 
 
 def convert(safetensors: str) -> bytes:
-    """A graph from one sequence's `INPUTS` to its score."""
+    """A graph from tokens to each one's state or, for a cross-encoder, to their score."""
     graph = _Graph(_read(safetensors))
-    word, token_type, position = map(graph.embedding, INPUTS)
-    x = graph.norm(graph.op("Add", word, token_type), position, "bert.embeddings")
+    scores = "classifier.weight" in graph.weights
+    inputs = SCORER_INPUTS if scores else _ENCODER_INPUTS
+    word, token_type, position = map(graph.embedding, SCORER_INPUTS, inputs)
+    x = graph.norm(graph.op("Add", word, token_type), position, "embeddings")
+    # A cross-encoder is given one sequence at a time, with no padding.
+    padding = () if scores else ("", graph.op("Cast", "attention_mask", to=_TYPES["int32"]))
     layers = sum(name.endswith("self.query.bias") for name in graph.weights)
-    heads = len(graph.weights["bert.pooler.dense.bias"]) // _HEAD_WIDTH
+    heads = len(graph.weights["embeddings.LayerNorm.bias"]) // _HEAD_WIDTH
     for number in range(layers):
-        layer = f"bert.encoder.layer.{number}"
+        layer = f"encoder.layer.{number}"
         key, value = (graph.dense(x, f"{layer}.attention.self.{part}") for part in ("key", "value"))
-        if number == layers - 1:  # only the first token's state is read
+        if scores and number == layers - 1:  # only the first token's state is read
             x = graph.op("Gather", x, graph.constant(np.zeros(1, np.int64)), axis=1)
         query = graph.dense(x, f"{layer}.attention.self.query")
-        mixed = graph.op("MultiHeadAttention", query, key, value, num_heads=heads)
+        mixed = graph.op("MultiHeadAttention", query, key, value, *padding, num_heads=heads)
         mixed = graph.dense(mixed, f"{layer}.attention.output.dense")
         x = graph.norm(x, mixed, f"{layer}.attention.output")
         wide = graph.op("Gelu", graph.dense(x, f"{layer}.intermediate.dense"))
         x = graph.norm(x, graph.dense(wide, f"{layer}.output.dense"), f"{layer}.output")
-    pooled = graph.op("Tanh", graph.dense(x, "bert.pooler.dense"))
-    return graph.model(output=graph.dense(pooled, "classifier"))
+    if scores:
+        x = graph.dense(graph.op("Tanh", graph.dense(x, "pooler.dense")), "classifier")
+    return graph.model(inputs, x)
 
 
 def _read(path: str) -> dict[str, NDArray[np.float32]]:
     content = np.memmap(path, mode="r")
     start = 8 + int.from_bytes(content[:8].tobytes(), "little")
     return {
-        name: content[start:][slice(*entry["data_offsets"])].view("<f4").reshape(entry["shape"])
+        name.removeprefix("bert."): (
+            content[start:][slice(*entry["data_offsets"])].view("<f4").reshape(entry["shape"])
+        )
         for name, entry in json.loads(content[8:start].tobytes()).items()
         if entry.get("dtype") == "F32"
     }
@@ -55,9 +63,9 @@ class _Graph:
         self.weights = weights
         self._parts: list[bytes] = []
 
-    def embedding(self, name: str) -> str:
-        table = self.weights[f"bert.embeddings.{name}_embeddings.weight"].astype(np.float16)
-        return self.op("Cast", self.op("Gather", self.constant(table), name), to=_TYPES["float32"])
+    def embedding(self, name: str, ids: str) -> str:
+        table = self.weights[f"embeddings.{name}_embeddings.weight"].astype(np.float16)
+        return self.op("Cast", self.op("Gather", self.constant(table), ids), to=_TYPES["float32"])
 
     def dense(self, x: str, name: str) -> str:
         weight = self.weights[f"{name}.weight"].T
@@ -86,11 +94,11 @@ class _Graph:
         self._parts.append(_field(1, node + _field(7, "com.microsoft" if kind in _FUSED else "")))
         return name
 
-    def model(self, output: str) -> bytes:
+    def model(self, inputs: tuple[str, ...], output: str) -> bytes:
         def typed(name: str, kind: str) -> bytes:
             return _field(1, name) + _field(2, _field(1, _field(1, _TYPES[kind])))
 
-        ends = _field(11, *(typed(name, "int64") for name in INPUTS))
+        ends = _field(11, *(typed(name, "int64") for name in inputs))
         ends += _field(12, typed(output, "float32"))
         operators = _field(8, _field(2, 17), _field(1, "com.microsoft") + _field(2, 1))
         return (

@@ -21,6 +21,7 @@ _LEAST_LIKENESS = 0.35
 _KIN_WORTH = 0.6
 _TOOL_WORTH = 0.5  # of a match in a tool's turn that lacks some of the query
 _WHOLE = 0.999
+_USUAL = 0.8  # the share of a query's words that occur somewhere
 _ENOUGH = 40  # terms: a message this long says something
 
 
@@ -44,10 +45,12 @@ def word_signals(
     in_exchange = ranking.group_matches(
         question.found.moved(np.where(said, turns.exchange, -1)), len(asked), turns.exchange_lengths
     )
+    # Where few of the query's words occur at all, as in another language, those few say little.
+    trust = min(np.count_nonzero(np.bincount(found.term)) / max(len(asked), 1) / _USUAL, 1)
     signals = {
-        "words": ranking.relative(words),
+        "words": trust**2 * ranking.relative(words),
         "all_words": ranking.all_words(question, shares),
-        "words_in_exchange": said * in_exchange.take(turns.exchange),
+        "words_in_exchange": trust**2 * said * in_exchange.take(turns.exchange),
         "length": np.log1p(np.minimum(capped(view["length"]), _ENOUGH)) / 3,
         **ranking.circumstances(question._replace(asks_when=False), view),
     }

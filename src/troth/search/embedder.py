@@ -22,12 +22,12 @@ _MAX_CHARACTERS = 16 * _MAX_PIECES
 class Model:
     """A tokenizer and a graph. Safe to share between threads; each call runs on one core."""
 
-    def __init__(self, files: ModelFiles, to_graph: Callable[[str], str | bytes] = str) -> None:
+    def __init__(self, files: ModelFiles) -> None:
         self.fingerprint = files.fingerprint()
         try:
             with ThreadPoolExecutor(1) as beside:  # each takes about as long as the other
                 tokenizer = beside.submit(_tokenizer, files.tokenizer)
-                self.session = _session(lambda: to_graph(files.weights), self.fingerprint)
+                self.session = _session(lambda: _graph(files.weights), self.fingerprint)
             self.tokenizer = tokenizer.result()
         except Exception as error:  # neither library has a base class for its errors
             raise Unavailable(
@@ -67,9 +67,18 @@ class Embedder(Model):
             ids[row, : len(pieces)] = pieces
             mask[row, : len(pieces)] = 1
         feed = {"input_ids": ids, "attention_mask": mask, "token_type_ids": types}
+        feed["position_ids"] = types + np.arange(ids.shape[1])
         wanted = {name: feed[name] for name in self._inputs}
         vectors: NDArray[np.float32] = self.session.run(None, wanted)[0]
         return vectors
+
+
+def _graph(weights: str) -> str | bytes:
+    if not weights.endswith(".safetensors"):
+        return weights
+    from troth.search import bert_graph
+
+    return bert_graph.convert(weights)
 
 
 def _tokenizer(path: str) -> "CompiledTokenizer":

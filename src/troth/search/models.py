@@ -10,6 +10,8 @@ from zlib import crc32
 from troth.model.errors import Unavailable
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+NAMED = {"english": DEFAULT_MODEL, "multilingual": MULTILINGUAL}
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 _TOKENIZER = "tokenizer.json"
 _GRAPHS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
@@ -32,6 +34,19 @@ PINS = {
             _TOKENIZER: (
                 711_661,
                 "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
+            ),
+        },
+    ),
+    MULTILINGUAL: Pin(
+        "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+        {
+            "model.safetensors": (
+                470_641_600,
+                "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
+            ),
+            _TOKENIZER: (
+                9_081_518,
+                "2c3387be76557bd40970cec13153b3bbf80407865484b209e655e5e4729076b8",
             ),
         },
     ),

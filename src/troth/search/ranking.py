@@ -71,6 +71,8 @@ MEMORY_WEIGHTS = dict.fromkeys(TURN_WEIGHTS, _MEMORY)
 _SATURATION, _LENGTH_EFFECT = 0.9, 0.4  # BM25's k1 and b
 _UNRELATED = 0.1  # a cosine below this finds nothing by itself
 _UNRELATED_TO_NONSENSE = 0.4  # made-up words come this near to anything, and misspelt ones nearer
+# Chosen on benchmarks/recall/memories.py. Half of a query's words are enough by themselves.
+_BY_CHANCE, _SHARE_WORTH = 0.25, 0.5
 _IRRELEVANT = -11.5  # the least that the cross-encoder says
 _WINDOW = 1 + sum(NEARBY.values())
 _CELLS = 1 << 18
@@ -182,6 +184,13 @@ def meaning_signals(
         signals["meaning_around"] = turns.around(meaning)
         signals["meaning_in_session"] = np.maximum.reduceat(meaning, turns.starts)[turns.session]
     return signals, cosines >= (_UNRELATED_TO_NONSENSE if nonsense else _UNRELATED)
+
+
+def bears_on(signals: Mapping[str, Array], cosines: Array) -> Array:
+    """Which memories are nearer to the query than chance would bring them."""
+    share = np.sqrt(np.sqrt(signals["all_words"]))
+    nearness = np.maximum(cosines, 0) + _SHARE_WORTH * share + signals.get("topic", 0)
+    return np.where(np.isnan(cosines), signals["words"] > 0, nearness >= _BY_CHANCE)
 
 
 def reading_signals(rows: Rows, read: Array, relevance: Array) -> dict[str, Array]:

@@ -32,7 +32,7 @@ class Reranker(Model):
             pieces = np.array([asked + self.pieces(text)[1:]], np.int64)
             position = np.arange(pieces.size, dtype=np.int64)[None]
             inputs = pieces, (position >= len(asked)).astype(np.int64), position
-            feed = dict(zip(bert_graph.INPUTS, inputs, strict=True))
+            feed = dict(zip(bert_graph.SCORER_INPUTS, inputs, strict=True))
             return float(self.session.run(None, feed)[0].item())
 
         with ThreadPoolExecutor(cores()) as pool:
@@ -45,7 +45,7 @@ def load(name: str = RERANKER, *, download: bool = True) -> Reranker:
 
 @cache
 def _open(files: ModelFiles) -> Reranker:
-    return Reranker(files, bert_graph.convert)
+    return Reranker(files)
 
 
 def texts(db: Database, table: Table, nos: list[int], query: str) -> list[str]:

@@ -73,6 +73,8 @@ def weigh(
         signals, related = signals | meaning, related | near
         if turns and turns.has_tools:
             signals["meaning_in_exchange"] = coding.meaning_in_exchange(signals, turns)
+        if turns is None:  # the nearest of some unrelated memories is no answer
+            related &= (ranking.bears_on(signals, cosines) & rows.passing(wanted.filters)).any()
     return rows, signals, related & rows.passing(wanted.filters)
 
 

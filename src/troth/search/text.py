@@ -6,7 +6,7 @@ A term is the CRC-32 of a folded, stemmed word. Query text is never parsed as a 
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import chain
 from zlib import crc32
@@ -41,6 +41,23 @@ no nor not of on or other our ours own shall she should so some such than that t
 them themselves then there these they this those through to too until us very was we were what
 when where which while who whom whose why will with would you your yours yourself"""
 STOP_WORDS = frozenset(_STOP_WORDS.split())
+_ENGLISH = STOP_WORDS - {
+    "a",
+    "also",
+    "am",
+    "an",
+    "as",
+    "do",
+    "he",
+    "i",
+    "in",
+    "me",
+    "no",
+    "on",
+    "so",
+}
+_ENGLISH -= {"was", "will"}
+_TELLING_WORDS = 8
 
 # What a suffix stemmer cannot join: questions say "did we buy" of "we bought".
 _IRREGULAR = """ate:eat became:become began:begin bought:buy broke:break broken:break brought:bring
@@ -93,6 +110,19 @@ def _quick_terms(text: str) -> list[int]:
         else:
             found += stems([word.replace("_", "").lower()])
     return found
+
+
+def are_foreign(texts: Iterable[str]) -> bool:
+    """Whether a third of the texts that are long enough to tell, and five or more, are not English.
+
+    English prose is full of its commonest words. Those that other languages share are left out.
+    """
+    verdicts = []
+    for text in texts:
+        plain = [word.lower() for word in words(text) if word.isalpha()]
+        if len(plain) >= _TELLING_WORDS and len(" ".join(plain)) > 0.7 * len(text):
+            verdicts.append(sum(word in _ENGLISH for word in plain) < 0.05 * len(plain))
+    return sum(verdicts) >= max(len(verdicts) / 3, 5)
 
 
 def name_term(name: str) -> int:

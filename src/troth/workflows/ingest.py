@@ -1,10 +1,11 @@
 """The main job in one call: from transcripts to proposals, and all of it searchable."""
 
+import os
 from collections.abc import Iterable
 
 from msgspec import Struct
 
-from troth.model.errors import Unavailable
+from troth.model.errors import Invalid, Unavailable
 from troth.model.workarea import UNIVERSE
 from troth.ops.access.keys import whoami
 from troth.ops.past import report
@@ -16,7 +17,14 @@ from troth.runtime.caller import Caller
 from troth.runtime.home import StrPath
 from troth.runtime.operation import Client
 from troth.workflows import phases
+from troth.workflows.settings import save_setting
 from troth.workflows.syncing import Synced
+
+_NOT_ENGLISH = (
+    "Many of your prompts are not in English. To search them by meaning, run `troth "
+    "session-reindex --model multilingual`, which downloads 480 MB. `--model english` ends this "
+    "notice."
+)
 
 
 class Ingested(Struct, kw_only=True):
@@ -79,10 +87,29 @@ def fetch_model(client: Client) -> str | None:
 
 
 def index_if_possible(client: Client) -> tuple[int, str | None]:
-    """How many texts were embedded, and why none were if the model is out of reach."""
+    """How many texts were embedded, and a notice if the model is out of reach or ill suited."""
+    connection = client.connection
     try:
-        return client.connection.call(search.index).embedded, None
+        indexed = connection.call(search.index)
     except Unavailable as error:
         if not error.code.startswith("model."):
             raise
         return 0, f"{error} Until then, search goes by keyword."
+    is_default = isinstance(connection, Caller) and not connection.home.setting("TROTH_MODEL")
+    return indexed.embedded, _NOT_ENGLISH if indexed.foreign and is_default else None
+
+
+def choose_model(client: Client, name: str) -> None:
+    """Save a home's embedding model, once it is known to load. It applies from the next `open`."""
+    from troth.search import embedder, models
+
+    if not isinstance(client.connection, Caller):
+        cause, hint = "The server chooses its own model.", "Run this on the server."
+        raise Invalid("model.not_yours", cause, hint)
+    if os.environ.get("TROTH_MODEL"):
+        raise Invalid("model.set_twice", "TROTH_MODEL names a model too.", "Unset it first.")
+    name = models.NAMED.get(name, name)
+    if os.path.isdir(folder := os.path.expanduser(name)):
+        name = os.path.abspath(folder)
+    embedder.load(name)
+    save_setting(client.home, "model", name)

@@ -5,13 +5,14 @@ from itertools import groupby
 import click
 from msgspec import structs
 
+import troth
 from troth.cli.admin.moving import described
 from troth.cli.output import count, say, warn
 from troth.cli.run import Run, command
 from troth.cli.sessions import offer
 from troth.cli.sessions.phases import finish, show_consolidated, show_extracted, show_waiting
 from troth.cli.sessions.report import cost_of
-from troth.workflows.ingest import Ingested, index_if_possible
+from troth.workflows.ingest import Ingested, choose_model, index_if_possible
 from troth.workflows.settings import ABOUT_AGENT
 from troth.workflows.syncing import Synced
 
@@ -82,10 +83,15 @@ def session_sync(run: Run, paths: tuple[str, ...]) -> None:
 
 @command()
 @_paths
-def session_reindex(run: Run, paths: tuple[str, ...]) -> None:
+@click.option("--model", metavar="NAME", help="multilingual, english, a hub name or a folder.")
+def session_reindex(run: Run, paths: tuple[str, ...], model: str | None) -> None:
     """Read transcripts from the start, and embed what waits."""
     whose = "these" if paths else "every host's"
-    run.confirm(f"Read {whose} transcripts again, store what is new, and embed what waits?")
+    embed = "what waits" if model is None else f"everything with the model {model}"
+    run.confirm(f"Read {whose} transcripts again, store what is new, and embed {embed}?")
+    if model is not None:
+        with troth.open(run.home) as before:
+            choose_model(before, model)
     _sync(run, paths, reread=True)
 
 

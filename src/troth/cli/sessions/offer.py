@@ -4,7 +4,7 @@ from troth.capture.llm.agents import AGENTS, installed
 from troth.cli.output import count, say
 from troth.cli.run import Run, choose, dialogs
 from troth.workflows.phases import Extraction
-from troth.workflows.settings import read_settings, save_agent
+from troth.workflows.settings import read_settings, save_setting
 
 
 def on_offer(run: Run) -> list[str]:
@@ -33,13 +33,13 @@ def ask(run: Run, agents: list[str], cost: Extraction) -> str | None:
     uses = {key: f"use {AGENTS[name].title}" for key, name in keys.items()}
     chosen = choose(uses | {"x": "never ask", "n": "not now"})
     if chosen == "x":
-        save_agent(run.memory.home, "none")
+        save_setting(run.memory.home, "llm_agent", "none")
     if not (agent := keys.get(chosen)):
         return None
     say(f"Use {AGENTS[agent].title} from now on, without asking, to extract and to consolidate?")
     if choose({"y": "yes", "n": "only this time"}) == "n":
         return agent
-    save_agent(run.memory.home, agent)
+    save_setting(run.memory.home, "llm_agent", agent)
     say("Saved as llm_agent in config.toml. Set it to none to stop.")
     return None
 

@@ -15,6 +15,7 @@ from troth.runtime.arguments import Limit, When, micros
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.search.query import Filters, Mode, Scored, snippet
+from troth.search.text import are_foreign
 from troth.store.queries import episodes, memories
 from troth.store.view import View
 
@@ -69,6 +70,7 @@ class WhichTurns(Period, total=False):
 
 class Indexed(Struct):
     embedded: int
+    foreign: bool = False  # if any were embedded, whether the latest prompts are not English
 
 
 def _period(which: Period) -> tuple[int | None, int | None]:
@@ -200,4 +202,7 @@ def index(caller: Caller) -> Indexed:
     """Embed whatever has no vector yet. Returns when nothing is pending."""
     with caller.reading():
         pass  # only to know the key
-    return Indexed(caller.home.index.embed_pending(caller.progress))
+    if not (embedded := caller.home.index.embed_pending(caller.progress)):
+        return Indexed(0)
+    with caller.reading() as request:
+        return Indexed(embedded, are_foreign(episodes.prompts(request.view("search"), 200)))

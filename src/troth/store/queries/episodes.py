@@ -80,6 +80,16 @@ def latest(view: View, path: str, *, sessions: int, turns: int) -> list[StoredTu
     return [turn for no in nos for turn in _turns(view, where, no, rest=last)]
 
 
+def prompts(view: View, limit: int) -> list[str]:
+    """The starts of what the person said last."""
+    own, bound = view.own_turns()
+    return view.db.column(
+        "SELECT SUBSTR(t.body, 1, 400) FROM episodes e JOIN texts t ON t.digest = e.text"
+        f" WHERE e.role = 'user' AND {own} ORDER BY e.no DESC LIMIT {limit}",
+        *bound,
+    )
+
+
 def count(view: View) -> tuple[int, int]:
     """How many sessions there are, and how many turns."""
     [(sessions, turns)] = view.db.rows(
