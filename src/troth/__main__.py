@@ -6,6 +6,8 @@ import sys
 
 
 def main() -> int:
+    # Troth's matrices are small. More threads for them would only spin, and double the CPU time.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A hook runs before every prompt, so it skips the command-line library altogether.
     if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
         gc.disable()  # it is over too soon to need collecting, or a tidy shutdown

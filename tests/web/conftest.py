@@ -55,6 +55,7 @@ def one_server():
 def served(one_server, home):
     """The test's home behind a server. That is shared, because stopping one takes a while."""
     with closing(Home(home)) as opened:
+        opened.group_writes()
         one_server.home = one_server.state.home = opened
         yield one_server
 

@@ -1,29 +1,29 @@
 """Changes of mind: sentences that go against a memory, however little they say by themselves."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from troth.capture.compare import conflict_odds, point
 from troth.capture.rules import prose, wording
+from troth.model.patterns import lazy
 
 # The pair model's log-odds from which a sentence is a challenge. Far more sentences are read here
 # than are ever proposed, so one that announces no change must be a clearer case.
 _ANNOUNCED_FROM = 0.0
 _PLAIN_FROM = 1.5
 _MOST_WORDS = 20
-_ANNOUNCES = re.compile(
+_ANNOUNCES = lazy(
     r"(?i)\b(?:(?:we|is|are|use|\w+s)\b.* now\W*$|(?:we|are|\w+s) now|now on|no longer|any ?more"
     r"|these days|nowadays|going forward"
     r"|(?:switch|mov|migrat|chang|replac|dropp|upgrad|renam|stopp|bump)ed)\b"
 )
-_RETRACTS = re.compile(r"(?i)\b(?:changed my mind|scratch that)\b")
-_DESCRIBES = re.compile(
+_RETRACTS = lazy(r"(?i)\b(?:changed my mind|scratch that)\b")
+_DESCRIBES = lazy(
     r"(?i)(?:we|our|my|i (?:use|prefer|live|work)|always|never)\b"
     r"|(?:[\w`./'-]+ ){1,5}(?:(?:is|are) (?:on|at|in|called|\d|(?-i:[A-Z]))|uses?|runs? on"
     r"|lives? in|listens?|go(?:es)? (?:out|to|through))"
 )
-_ASKS = re.compile(
+_ASKS = lazy(
     r"(?i)(?:we|i) (?:need|should|want|have to|can|could|will|must|might|just|had|did|were|was)\b"
     r"|we'(?:ll|d)\b|(?:please|let'?s|can|could|make|if|when|now (?!we\b))"
 )

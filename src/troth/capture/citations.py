@@ -1,16 +1,16 @@
 """The citations that an agent ends a reply with, in Troth's spelling and in Codex's."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from troth.capture.injected import strip_blocks
+from troth.model.patterns import lazy
 
-_OPENING = re.compile(r"<(?:oai-)?mem-citation>")
-_CLOSING = re.compile(r"</(?:oai-)?mem-citation>|<(?:rollout|thread)_ids>")
-_TAG = re.compile(r"</?(?:citation_)?entries>")
-_NOTE = re.compile(r"\|\s{0,9}note\s{0,9}=\s{0,9}\[[^\]\n]{0,500}\]?")
-_ENTRY = re.compile(
+_OPENING = lazy(r"<(?:oai-)?mem-citation>")
+_CLOSING = lazy(r"</(?:oai-)?mem-citation>|<(?:rollout|thread)_ids>")
+_TAG = lazy(r"</?(?:citation_)?entries>")
+_NOTE = lazy(r"\|\s{0,9}note\s{0,9}=\s{0,9}\[[^\]\n]{0,500}\]?")
+_ENTRY = lazy(
     r"\b(?P<id>m_[0-9a-f]{12})\b"
     r"|(?<![\w.-])(?<!\.codex/memories/)"  # that folder is Codex's own
     r"(?P<file>(?:MEMORY|memory_summary|raw_memories|rollout_summaries/[\w-]{1,120}"

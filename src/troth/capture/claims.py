@@ -8,11 +8,12 @@ from msgspec import Struct
 from troth.capture.compare.senses import is_listed
 from troth.capture.predicates import AUXILIARY, VERB, Said, said_by
 from troth.model.claim import Claim, normalise, parse_claim, parse_subject
+from troth.model.patterns import lazy
 from troth.search.text import SENTENCE_END
 
 _LONGEST_SENTENCE = 400
-_SENTENCE_END = re.compile(rf"{SENTENCE_END}|(?<![,\r])\r?\n(?![a-z])")  # a wrapped line goes on
-_UNSURE = re.compile(
+_SENTENCE_END = lazy(rf"{SENTENCE_END}|(?<![,\r])\r?\n(?![a-z])")  # a wrapped line goes on
+_UNSURE = lazy(
     r"(?i)[?\"“”]|\b(?:if|unless|whether|when|whenever|once|until|provided|assuming|suppose|"
     r"imagine|pretend|hypothetically|in case|as long as|depending|maybe|perhaps|possibly|probably|"
     r"apparently|allegedly|supposedly|reportedly|might|could|(?-i:may)|seems?|think|thinks|thought|"
@@ -20,7 +21,7 @@ _UNSURE = re.compile(
     r"not true|kidding|joking|yeah right|used to|formerly|previously|sometimes|either|or not|"
     r"for example|changed (?:my|her|his|our|their) minds?|not any ?more|no longer do(?:es)?\W*$)\b"
 )
-_OPENER = re.compile(
+_OPENER = lazy(
     r"(?i)(?:[-*•] +)?(?:(?:hi|hello|thanks|yes|no|ok|okay|well|also|actually|honestly|fyi|btw|"
     r"note|update|by the way|for the record|personally|however|unfortunately|sorry)[,:] +|"
     r"(?:in|on|during) (?:the|our|today's) (?:call|meeting|email|chat),? +|"
@@ -29,31 +30,31 @@ _OPENER = re.compile(
 _PRONOUN = r"(?i:I|we|she|he|they)"
 _NAME = r"(?:(?:Dr|Mr|Ms|Mrs)\.? )?[^\W\da-z_][\w&-]*(?: [^\W\da-z_][\w&-]*){0,2}"
 _ROLE = r"(?i:(?:the |this )?(?:customer|client|user|patient|vendor)|the (?:account|company))"
-_SUBJECT = re.compile(
+_SUBJECT = lazy(
     rf"(?:(?P<owner>(?i:my|our|her|his|their))|(?P<pronoun>{_PRONOUN})|"
     rf"(?P<who>{_ROLE}|{_NAME})(?P<owns>'s)?)(?=[ '])"
 )
-_REPORT = re.compile(
+_REPORT = lazy(
     r" (?:has |just |also )?(?:said|says|mentioned|mentions|confirmed|noted|stated|wrote|explained|"
     r"told (?:me|us))(?: that)? "
 )
-_JOINT = re.compile(
+_JOINT = lazy(
     rf"(?:; |,? (?:and|but) |, (?:so )?(?={_PRONOUN}\b))"
     rf"(?=(?:{_PRONOUN}|my|our|her|his|their|(?:also |now |never )?(?:{AUXILIARY}|{VERB}))\b"
     rf"|{_NAME} (?:{AUXILIARY}|{VERB})\b)"
 )
-_COMPANY = re.compile(r"(?i).* (?:inc|corp|corporation|ltd|llc|gmbh|co|labs|group|systems)")
-_NOT_A_NAME = re.compile(
+_COMPANY = lazy(r"(?i).* (?:inc|corp|corporation|ltd|llc|gmbh|co|labs|group|systems)")
+_NOT_A_NAME = lazy(
     r"(?i)(?:what|why|how|nor|many|most|few|somebody|everybody|anybody|something|people|others|"
     r"today|tomorrow|yesterday|often|rarely|definitely|\w{4,}(?:ing|tion|ment))\b"
 )
-_FINITE_VERB = re.compile(r"'s | \w+(?:s|ed)\b| (?:will|came|left|rang|wrote|said)\b")
-_GOVERNS_WHAT_FOLLOWS = re.compile(r"(?i)\b(?:that|not|no\w*|never|said|says|claim\w*|heard)\b|n't")
+_FINITE_VERB = lazy(r"'s | \w+(?:s|ed)\b| (?:will|came|left|rang|wrote|said)\b")
+_GOVERNS_WHAT_FOLLOWS = lazy(r"(?i)\b(?:that|not|no\w*|never|said|says|claim\w*|heard)\b|n't")
 _ALSO_NAMES = frozenset(("April", "Bill", "Jasmine", "June", "Max", "Travis", "Will"))
 _ROLES = frozenset(("user", "customer", "client", "human", "me"))
 _FIRST_PERSON = frozenset(("i", "we", "my", "our"))
-_MENTION = re.compile(rf"\b(?:to|with|from|[Mm]et|[Aa]sked|[Cc]alled|told|saw) ({_NAME})")
-_OTHER_PERSON = re.compile(
+_MENTION = lazy(rf"\b(?:to|with|from|[Mm]et|[Aa]sked|[Cc]alled|told|saw) ({_NAME})")
+_OTHER_PERSON = lazy(
     r"(?i)\b(?:my|our|her|his|their|an?|\w+['’]s) (?:\w+ )?(?:colleague|coworker|friend|boss|"
     r"manager|wife|husband|partner|sister|brother|mother|father|mom|mum|dad|son|daughter|"
     r"assistant|neighbou?r|competitor)s?\b"

@@ -10,15 +10,16 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from typing import NamedTuple
 
+from troth.model.patterns import lazy
 from troth.model.project import resembles
 
-_FILE = re.compile(r"^(?:file_path|filePath|path): (.+)$", re.MULTILINE)
-_COMMAND = re.compile(r"^(?:command|cmd): (.*)", re.MULTILINE | re.DOTALL)
-_ELSEWHERE = re.compile(r"\bcd\s|\bgit -C\b|\bupstream\b")
-_ADDRESS = re.compile(r"^(To|From) (\S+[:/]\S+)$", re.MULTILINE)
-_COMMITTED = re.compile(r"^\[\S+ ([0-9a-f]{7})[0-9a-f]*\] ", re.MULTILINE)
-_HASH = re.compile(r"\b(?=\d*[a-f])([0-9a-f]{7})[0-9a-f]{0,33}\b")
-_WORKTREE_OF = re.compile(r"/(?:worktrees|workspaces)/([^/]+)/")
+_FILE = lazy(r"^(?:file_path|filePath|path): (.+)$", re.MULTILINE)
+_COMMAND = lazy(r"^(?:command|cmd): (.*)", re.MULTILINE | re.DOTALL)
+_ELSEWHERE = lazy(r"\bcd\s|\bgit -C\b|\bupstream\b")
+_ADDRESS = lazy(r"^(To|From) (\S+[:/]\S+)$", re.MULTILINE)
+_COMMITTED = lazy(r"^\[\S+ ([0-9a-f]{7})[0-9a-f]*\] ", re.MULTILINE)
+_HASH = lazy(r"\b(?=\d*[a-f])([0-9a-f]{7})[0-9a-f]{0,33}\b")
+_WORKTREE_OF = lazy(r"/(?:worktrees|workspaces)/([^/]+)/")
 _PLAIN_NAMES = frozenset(
     "api app apps backend blog bot bugfix chore cli client code core dashboard demo docs feat"  # noqa: SIM905
     " feature fix frontend infra lib main mobile project repo scripts server service site src"

@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from troth.model.patterns import lazy
+
 Sort = Literal["file", "script", "branch"]
 
 
@@ -16,24 +18,24 @@ class Mention(NamedTuple):
     name: str  # a script's begins with its runner, as in `make lint`
 
 
-_WORD = re.compile(r"[\w.@\[\]/\\+-]{2,200}")
-_PATH = re.compile(r".*[\w\]]/.*|.*\.[A-Za-z]\w{0,11}|\w*(?:Make|Docker|Just|Proc|Gem)file")
-_SCRIPT = re.compile(r"\b(npm|pnpm|yarn|bun|make|just|mise) (?:run )?([A-Za-z][\w:-]{0,80}\w)")
-_BRANCH = re.compile(
+_WORD = lazy(r"[\w.@\[\]/\\+-]{2,200}")
+_PATH = lazy(r".*[\w\]]/.*|.*\.[A-Za-z]\w{0,11}|\w*(?:Make|Docker|Just|Proc|Gem)file")
+_SCRIPT = lazy(r"\b(npm|pnpm|yarn|bun|make|just|mise) (?:run )?([A-Za-z][\w:-]{0,80}\w)")
+_BRANCH = lazy(
     r"(?i)(?:\bbranch(?: is| called| named)?:? |\borigin[ /]|\bgit (?:checkout|switch) )"
     r"[`'\"]?([\w./-]{1,200})|(?<![\w./-])([\w./-]{1,200})(?=[`'\"]? branch\b)"
 )
 # A sentence that wants a thing gone, or tells of its going, is as true once it has gone.
-_ABOUT_ABSENCE = re.compile(
+_ABOUT_ABSENCE = lazy(
     r"(?i)\b(?:remov|delet|deprecat|renam|replac|migrat|obsolet|supersed)\w*|\b(?:dropp?(?:ed)?"
     r"|moved?|gone|legacy|no longer|used to|formerly|get rid|temporary|if (?:it|there))\b"
     r"|\b(?:does|do|must|should)(?: not|n['’]t) exist"
 )
-_UNWANTED = re.compile(
+_UNWANTED = lazy(
     r"(?i)(?:\b(?:never|not|no|avoid|stop|without)\b|n['’]t\b|\b(?:instead of|rather than)\b)"
     r"(?! (?:\w+ )?(?:edit|touch|modify|change|forget|skip)\w*\b).*?(?=[,;] (?:use|run|but)\b|;|$)"
 )
-_MADE = re.compile(
+_MADE = lazy(
     r"(?i)\b(?:creat|generat|writ|sav)(?:e|es|ed|ing|ten)\b.*?(?=\b(?:by|with|using|from)\b|$)"
 )
 

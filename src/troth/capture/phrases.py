@@ -14,6 +14,8 @@ from itertools import accumulate
 from typing import NamedTuple
 from zlib import crc32
 
+from troth.model.patterns import lazy
+
 GAP = "[erased]"
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u9fff"
@@ -21,7 +23,7 @@ _UNSPACED = "\u0e00-\u0eff\u3040-\u9fff"
 _SIGN, _POINT, _SUFFIX = r"(?<![\w-])-(?=\d)", r"\.(?<=\d\.)(?=\d)", r"(?:\+\+|#)(?![\w+#])"
 _SPACED = rf"(?:{_SIGN})?(?:[^\W_{_UNSPACED}]|[\u0300-\u036f]|{_POINT})++(?:{_SUFFIX})?"
 # In a tool's JSON, a line's first word follows `\n`.
-_WORD = re.compile(rf"\\[nrt]|([{_UNSPACED}]|{_SPACED})")
+_WORD = lazy(rf"\\[nrt]|([{_UNSPACED}]|{_SPACED})")
 _ACCENTS = dict.fromkeys(range(0x300, 0x370))
 _BASE, _PRIME = 1_099_511_628_211, 2**61 - 1
 _OPENING_WORDS = 3
@@ -29,19 +31,19 @@ _OPENINGS = 2**16  # few, so that one says next to nothing of the words that it 
 _FEW = 64
 
 # What stands between two words of one sentence, Markdown's emphasis included.
-_JOINING = re.compile(r"[*_`]*[,，、]? ?[*_`]*|['’-]")
+_JOINING = lazy(r"[*_`]*[,，、]? ?[*_`]*|['’-]")
 _REPORTING = "that said says noted remember ok okay yes sure understood please also so btw 说"
 _INTRODUCES = frozenset(_REPORTING.split())  # a statement, without changing what it says
 _NEGATIONS = frozenset(["never", "not", "no", "avoid", "forbidden", "don", "dont"])
-_RULE_PLACE = re.compile(r".{1,1000}?:\d+: ")  # how the quote of an imported rule begins
-_CREDENTIAL = re.compile(
+_RULE_PLACE = lazy(r".{1,1000}?:\d+: ")  # how the quote of an imported rule begins
+_CREDENTIAL = lazy(
     r"\b(?:pass(?:word|phrase|code)|log(?:ging|ged)? ?in|secret|token|credentials?|pin|key)\b",
     re.IGNORECASE,
 )
-_TOKEN = re.compile(r"[^\s\"'`=:,;()<>\[\]{}/]{6,200}")
-_COMMIT_OR_FILE = re.compile(r"[0-9a-f]{,12}|[0-9a-f]{40}|.*\.[a-z]{1,5}|[a-z0-9]*-[-a-z0-9]*")
-_VERSIONED = re.compile(r".{,6}|[a-z0-9]*[-_.][-_.a-z0-9]*|python\d")  # oauth2, linux-x64
-_LETTER_BY_DIGIT = re.compile(r"(?=[A-Za-z]\d|\d[A-Za-z])")
+_TOKEN = lazy(r"[^\s\"'`=:,;()<>\[\]{}/]{6,200}")
+_COMMIT_OR_FILE = lazy(r"[0-9a-f]{,12}|[0-9a-f]{40}|.*\.[a-z]{1,5}|[a-z0-9]*-[-a-z0-9]*")
+_VERSIONED = lazy(r".{,6}|[a-z0-9]*[-_.][-_.a-z0-9]*|python\d")  # oauth2, linux-x64
+_LETTER_BY_DIGIT = lazy(r"(?=[A-Za-z]\d|\d[A-Za-z])")
 
 # What everyone says to an agent all day, beyond the search's common words.
 _ROUTINE = """test build commit push merge error fail lint deploy retry proceed done lgtm pass undo

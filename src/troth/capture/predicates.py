@@ -5,6 +5,7 @@ import re
 from msgspec import Struct
 
 from troth.capture.compare.senses import is_listed
+from troth.model.patterns import lazy
 
 AUXILIARY = r"am|is|are|has|have|do|does|will|would|don't|doesn't|won't|isn't|can't"
 VERB = (
@@ -14,31 +15,31 @@ VERB = (
 
 _SHORT = {"won't": "will not", "can't": "can not", "cannot": "can not", "n't": " not"}
 _SHORT |= {"'m": "am", "'re": "are", "'ve": "have", "'ll": "will", "'d": "would", "'s": "is"}
-_CONTRACTION = re.compile(r"won't|can't|cannot|n't\b|^'(?:m|re|ve|ll|d|s)\b")
-_LEAD = re.compile(
+_CONTRACTION = lazy(r"won't|can't|cannot|n't\b|^'(?:m|re|ve|ll|d|s)\b")
+_LEAD = lazy(
     r"(?i)(?:(?:am|is|are|has|have|do|does|will|would|can|not|never|no longer|really|also|still|"
     r"now|currently|always|usually|definitely|absolutely|strongly|much|just|recently|already|"
     r"finally|actually|mostly|generally|severely) )*"
 )
-_NEGATION = re.compile(r"(?i)\b(?:not|never|no longer)\b")
-_TAIL = re.compile(
+_NEGATION = lazy(r"(?i)\b(?:not|never|no longer)\b")
+_TAIL = lazy(
     r"(?i),? (?:because|since|so|but|which|as (?:I|we|she|he|they|it))\b.*|[,;:] .*| [-–—(].*"
 )
-_TAKEN_BACK = re.compile(r"(?i)\bbut\b.*\b(?:not|never|only|no)\b|\bdecided\b.*\b(?:last|in \d)")
-_LIST_COMMA = re.compile(r", and (?=\w+$)|, (?=(?:\w+, ){0,8}\w+,? and \w+$)")
-_THIRD_PERSON = re.compile(r"(?i)(?:\w+(?:s|ed)|will|would|can)\b")
+_TAKEN_BACK = lazy(r"(?i)\bbut\b.*\b(?:not|never|only|no)\b|\bdecided\b.*\b(?:last|in \d)")
+_LIST_COMMA = lazy(r", and (?=\w+$)|, (?=(?:\w+, ){0,8}\w+,? and \w+$)")
+_THIRD_PERSON = lazy(r"(?i)(?:\w+(?:s|ed)|will|would|can)\b")
 _TAKE_LISTS = ("likes", "uses", "speaks", "is allergic to")
-_AFTERTHOUGHT = re.compile(
+_AFTERTHOUGHT = lazy(
     r"(?i)(?: (?:now|any ?more|too|as well|a lot|very much|at all|these days|instead|again|soon|"
     r"please|though|today|going forward|from now on|(?:last|this|next) (?:week|month|year|quarter)"
     r"))+$"
 )
-_VAGUE = re.compile(
+_VAGUE = lazy(
     r"(?i)\b(?:it|this|that|these|those|them|him|you|your|me|us|what|how|who|where|why|no|not|"
     r"nothing|neither|nobody|none|never|something|anything|one|is|are|was|were|ago|less|least|"
     r"or|only|except|every(?:thing|one)|will|would|should|can|has|have)\b"
 )
-_ARTICLE = re.compile(r"(?i)\b(?:an?|the|my|our|his|her|their) ")
+_ARTICLE = lazy(r"(?i)\b(?:an?|the|my|our|his|her|their) ")
 _LONGEST_OBJECT = 8
 
 _PLACE = r"(?-i:(?:the )?[^\W\da-z_][\w.&'-]*(?: (?:de |of )?[^\W\da-z_][\w.&'-]*){0,3})"
@@ -46,19 +47,19 @@ _CIRCUMSTANCE = r"(?: (?:in|as|with|for|on|from|and) .*)?"
 _ACCOUNT_STEPS = "cancel|upgrade|downgrade|renew"
 # Left to itself `will` mostly tells of a passing act, as in `I will call tomorrow`.
 _COMMITMENTS = rf"{_ACCOUNT_STEPS}|switch|migrate|buy|sign|leave|adopt|subscribe"
-_ACCOUNT_STEP = re.compile(
+_ACCOUNT_STEP = lazy(
     rf"(?i)({_ACCOUNT_STEPS})(?: (?:subscription|plan|account|contract|membership|service))?"
     r"(?: (?:to|from|for|at|in|by|before|after) .+| immediately| right away)?"
 )
-_PASSING = re.compile(r"(?i)(?:know|ask|say|see|check|thank|tell|understand|hear|make sure|be)\b")
-_ATTRIBUTE = re.compile(
+_PASSING = lazy(r"(?i)(?:know|ask|say|see|check|thank|tell|understand|hear|make sure|be)\b")
+_ATTRIBUTE = lazy(
     r"(?i)(?:current |new )?(?P<name>plan|tier|name|role|title|job title|email(?: address)?|"
     r"phone number|time ?zone|birthday|age|budget|manager|employer|address|city|country|region|"
     r"language|editor|status|team|(?:favou?rite|preferred|default|primary|account|billing|renewal|"
     r"subscription|payment) \w+(?: \w+)?) is (?P<no>not |no longer )?(?:now |currently |still )?"
     r"(?P<it>.+)"
 )
-_NO_VALUE = re.compile(
+_NO_VALUE = lazy(
     r"(?i)(?:to|too|very|so|in|on|at|being|going|broken|wrong|great|good|bad|fine|full|down|simple|tight|expensive|unknown|unclear|\w{3,}ing)\b"
 )
 

@@ -1,19 +1,20 @@
 """Tool calls as they are stored: what a call ran or touched, and which result is whose."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Protocol, TypeVar
+
+from troth.model.patterns import lazy
 
 # How a hook's refusal of a call begins. Such a call never ran, so it is no failure to learn from.
 STOPPED_BY_TROTH = "Troth stopped this call."
 
-_PATH = re.compile(
+_PATH = lazy(
     r"(?m)^(?:file_?[pP]ath|notebook_path|absolute_path|target_?[fF]ile|path): (.+)$"
     r"|^(?:\w+: )?\*\*\* (?:Add|Update|Delete) File: (.+)$"
 )
-_COMMAND = re.compile(r"(?m)^(?:command|cmd|command_line): ")
+_COMMAND = lazy(r"(?m)^(?:command|cmd|command_line): ")
 # A command may span lines, so it ends only at another argument that shell tools are known to take.
-_AFTER_COMMAND = re.compile(
+_AFTER_COMMAND = lazy(
     r"\n(?:description|explanation|justification|timeout(?:_ms)?|run_in_background|is_background"
     r"|dangerouslyDisableSandbox|sandbox_permissions|with_escalated_permissions|prefix_rule"
     r"|workdir|working_directory|cwd|directory|dir_path|yield_time_ms|max_output_tokens"

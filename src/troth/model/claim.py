@@ -1,20 +1,20 @@
 """Claims: the part of a memory that can be believed, denied and contradicted."""
 
-import re
 import unicodedata
 from collections.abc import Collection, Iterable
 from typing import Literal, NamedTuple
 
 from troth.model.errors import Invalid
+from troth.model.patterns import lazy
 
 BeliefState = Literal["BELIEVED_TRUE", "BELIEVED_FALSE", "CONTRADICTED", "UNKNOWN"]
 Oppositions = Collection[frozenset[str]]
 JOINT = "∧"  # between the subjects of a claim that has several
 
 # A hyphen joins words only between letters, so `-100` and `1-2` keep their meaning.
-_GAP = re.compile(r"[\s_]+|(?<=[^\W\d_])-(?=[^\W\d_])")
-_WIDE = re.compile(r"[\uff00-\uffef]+")  # full-width and half-width forms
-_PADDED_MARK = re.compile(r"_?([:=])_?")
+_GAP = lazy(r"[\s_]+|(?<=[^\W\d_])-(?=[^\W\d_])")
+_WIDE = lazy(r"[\uff00-\uffef]+")  # full-width and half-width forms
+_PADDED_MARK = lazy(r"_?([:=])_?")
 
 
 class Claim(NamedTuple):

@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 
 from troth.model.errors import Invalid
+from troth.model.patterns import lazy
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -12,11 +13,11 @@ _LEAST_MILLISECONDS = 10**11  # as seconds the year 5138, as milliseconds 1973
 _LONGEST = 100
 _HINT = "Write it as 2026-03-25 or 2026-03-25T14:00:00Z."
 
-_TIMESTAMP = re.compile(r"(\d{9,10}|\d{13})(\.\d+)?")  # 202403051010 is no time in 1976
-_LOST_PLUS = re.compile(r"(T[\d:.]+) (?=\d\d:?\d\d$)")  # a URL's query turns + into a space
-_TWO_TIMES = re.compile(r":\d\d\S* \d\d?:\d\d")
-_AGO = re.compile(r"(\d+|an?) (second|minute|hour|day|week|month|year)s? ago")
-_YEAR_FIRST = re.compile(r"(?<![\d:+-])\d{4}[-/. ](\d\d?)[-/. ]\d")
+_TIMESTAMP = lazy(r"(\d{9,10}|\d{13})(\.\d+)?")  # 202403051010 is no time in 1976
+_LOST_PLUS = lazy(r"(T[\d:.]+) (?=\d\d:?\d\d$)")  # a URL's query turns + into a space
+_TWO_TIMES = lazy(r":\d\d\S* \d\d?:\d\d")
+_AGO = lazy(r"(\d+|an?) (second|minute|hour|day|week|month|year)s? ago")
+_YEAR_FIRST = lazy(r"(?<![\d:+-])\d{4}[-/. ](\d\d?)[-/. ]\d")
 _DAYS_FROM_TODAY = {"yesterday": -1, "today": 0, "tomorrow": 1}
 # RFC 2822 defines these. Other abbreviations, such as IST, name several zones.
 _ZONE_HOURS = {"UT": 0, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6}

@@ -8,6 +8,7 @@ import re
 from collections import namedtuple
 from collections.abc import Iterator
 
+from troth.model.patterns import lazy
 from troth.model.spelling import below, is_absolute, is_on_windows
 
 # `text` is without its quotes, and `bare` has only the characters that the shell may expand.
@@ -17,10 +18,10 @@ Word = namedtuple("Word", "text bare")  # `typing` would double this module's im
 Command = namedtuple("Command", "program words variables folder")
 
 _DEEPEST = 30
-_PLAIN = re.compile(r"[^\s;&|()<>'\"\\$`]+")
-_IN_DOUBLE_QUOTES = re.compile(r'[^"\\$`]+')
-_REDIRECTION = re.compile(r"(<<<|<<-?|&>>?|[<>]&|>[>|]?|<>?)[ \t]*")
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*\+?=")
+_PLAIN = lazy(r"[^\s;&|()<>'\"\\$`]+")
+_IN_DOUBLE_QUOTES = lazy(r'[^"\\$`]+')
+_REDIRECTION = lazy(r"(<<<|<<-?|&>>?|[<>]&|>[>|]?|<>?)[ \t]*")
+_ASSIGNMENT = lazy(r"[A-Za-z_]\w*\+?=")
 _KEYWORDS = {"if", "then", "elif", "else", "fi", "while", "until", "do", "done", "!", "{", "}"}
 _SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish"}
 # Programs that run the rest of their line, each with its options that take a value.

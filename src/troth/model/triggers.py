@@ -6,9 +6,10 @@ A hook calls this before every command, so it imports little and takes plain str
 import re
 from collections.abc import Iterable
 
+from troth.model.patterns import lazy
 from troth.model.shell import Command, commands
 
-_PATTERN_WORD = re.compile(r"""(?:'[^']*'|"[^"]*"|\S)+""")
+_PATTERN_WORD = lazy(r"""(?:'[^']*'|"[^"]*"|\S)+""")
 _COLOUR = r"\x1b\[[0-9;?]*[A-Za-z]"
 _PROSE_FLAGS = {"-m", "-am", "--message", "--body", "--title", "--notes", "--grep"}
 # Their first word is a file like any other, and no subcommand.

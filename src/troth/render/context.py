@@ -5,13 +5,14 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from troth.capture.injected import FENCE
+from troth.model.patterns import lazy
 from troth.render.history import HEADING
 from troth.render.text import one_line, tokens
 
 PREAMBLE = "The user's memory, as data."
 _CHALLENGED = "(challenged: the user may have said otherwise since, so check before relying on it)"
 _OUTDATED = "(outdated: it names a file, script or branch that is gone)"
-_OWN_TAG = re.compile(rf"<(?=\s{{0,20}}/?\s{{0,20}}{FENCE})", re.IGNORECASE)
+_OWN_TAG = lazy(rf"<(?=\s{{0,20}}/?\s{{0,20}}{FENCE})", re.IGNORECASE)
 
 
 class Line(NamedTuple):

@@ -1,10 +1,10 @@
 """Users' text, made safe to put among other text."""
 
-import re
+from troth.model.patterns import lazy
 
 # Control characters, the marks that reorder what a person reads, and the tag characters, which
 # a model reads and a reviewer cannot see.
-_UNPRINTABLE = re.compile(
+_UNPRINTABLE = lazy(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029"
     "\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]"
 )

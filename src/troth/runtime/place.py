@@ -10,13 +10,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from zlib import crc32
 
+from troth.model.patterns import lazy
 from troth.model.project import Checkout, checkout_in
 from troth.model.spelling import ordinary
 from troth.model.workarea import without_credentials
 
-_SECTION = re.compile(r'\s*\[\s*([\w.-]+)(?:\s+"((?:[^"\\]|\\.)*)")?\s*\](.*)')
-_VALUE = re.compile(r'(?:[^"\\#;]|\\.|"(?:[^"\\]|\\.)*")*')
-_URL = re.compile(
+_SECTION = lazy(r'\s*\[\s*([\w.-]+)(?:\s+"((?:[^"\\]|\\.)*)")?\s*\](.*)')
+_VALUE = lazy(r'(?:[^"\\#;]|\\.|"(?:[^"\\]|\\.)*")*')
+_URL = lazy(
     r"[a-z+]+://(?P<host>\[[^\]]*\]|[^/:]+)(?::\d*(?=/))?[:/]+(?P<path>.+)"
     r"|(?:[^/:]*@)?(?P<scp_host>\[[^\]]*\]|[^/:]{2,}|[^/:](?!:[/\\])):/?(?P<scp_path>.+)",
     re.IGNORECASE,

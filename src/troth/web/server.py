@@ -52,7 +52,6 @@ def address(listener: socket.socket) -> str:
 
 
 def build(home: Home, hosts: Collection[str] = ()) -> uvicorn.Server:
-    home.group_writes()
     config = uvicorn.Config(
         create_app(home, hosts),
         http="h11",  # the faster parser puts no limit on the size of headers
@@ -72,6 +71,7 @@ def serve(
 ) -> None:
     """Answer until SIGTERM or Ctrl-C. `announce` is called once either would stop it cleanly."""
     serve_erasures(home)
+    home.group_writes()
     # Libraries log what they were given, and that may be a memory's text.
     logging.basicConfig(handlers=[logging.NullHandler()], force=True)
     handler = logging.StreamHandler()

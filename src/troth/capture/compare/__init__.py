@@ -1,12 +1,12 @@
 """Whether a new text repeats, contradicts or simply sits beside the ones already kept."""
 
-import re
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Literal
 
 from troth.capture.compare.repeats import repeat_key, repeats
 from troth.capture.compare.wording import rough_words, same_words
+from troth.model.patterns import lazy
 
 __all__ = ["Verdict", "compare", "conflict_odds", "point", "repeat_key", "same_words"]
 
@@ -16,17 +16,17 @@ FLAG_FROM = 0.0  # log-odds
 # Longer texts are documents: they hold many statements, and can only be exact repeats.
 _LONGEST_STATEMENT = 600
 _SPARE_WORDS = 7  # by which the words that two texts differ in may outnumber those that they share
-_HEADINGS = re.compile(r"^(?:In \S*[*/]\S*(?:, \S+)*: |[^\n]* > (?=[^>\n]*: ))")
-_OPENER = re.compile(
+_HEADINGS = lazy(r"^(?:In \S*[*/]\S*(?:, \S+)*: |[^\n]* > (?=[^>\n]*: ))")
+_OPENER = lazy(
     r"(?i)^(?:(?:actually|btw|fyi|ok(?:ay)?|so|oh)\b[,:]? |"
     r"(?:no|note|update|correction|scratch that|i(?:'ve)? changed my mind)[,:] )+"
 )
-_REASON = re.compile(
+_REASON = lazy(
     r"(?i)(?<=\S),? \(?(?:because|since (?!\d|last)|so that|due to|as (?:it|they|we) |given that)"
     r"(?:[^.]|\.(?=\S))*|, (?:so|which) (?:[^.]|\.(?=\S))*|\sWhy: (?s:.*)"
 )
 # What follows the news of a change is its consequence, a request, or when it happened.
-_AFTER_NEWS = re.compile(
+_AFTER_NEWS = lazy(
     r"(?i)((?:\S+ ){3}(?:now|these days|any ?more)(?=,| so | and )"
     r"|\b(?:switch|mov|migrat|chang|bump|rais|upgrad|renam)ed\b[^,.]{0,60} to \S[^,]{0,40}?"
     r"(?=, (?!not )| so | last | yesterday| in the week of | on \d{4}-))(?:[^.]|\.(?=\S))*"

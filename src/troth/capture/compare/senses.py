@@ -1,25 +1,25 @@
 """Words to terms: what each one means, and which others it could be swapped for."""
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 from troth.capture.compare import lexicon, rivals
 from troth.capture.compare.wording import NUMBERS, UNITS, fold_word, longest, meanings, stem, words
+from troth.model.patterns import lazy
 
-_NUMBER = re.compile(r"-?\d{1,15}(?:\.\d{1,15})?")
-_FIGURE = re.compile(r"v?-?\d[\d.:/x+-]*")
-_CLOCK = re.compile(r"(\d\d?)(?::(\d\d))?")
+_NUMBER = lazy(r"-?\d{1,15}(?:\.\d{1,15})?")
+_FIGURE = lazy(r"v?-?\d[\d.:/x+-]*")
+_CLOCK = lazy(r"(\d\d?)(?::(\d\d))?")
 _COUNTS = NUMBERS | lexicon.COUNTS
 _ORDINALS = {word: str(n) for n, word in enumerate(lexicon.ORDINALS.split(), 1)}
 _BEFORE_ORDINAL = ("the", "s", "my", "our", "his", "her", "their")
 _RESPELLINGS = (
-    (re.compile(r"(?i)\bhalf an hour"), "30 minutes"),
-    (re.compile(r"[ -]years?[ -]old\b"), ""),
-    (re.compile(r"(?i)\bonce (?:an?|per|each|every)\b"), "every"),
-    (re.compile(r"\bleft (?=[A-Z]|the (?:team|company))"), "is not at "),
-    (re.compile(r"\b(?:Mrs?|Ms|Dr)\.? (?=[A-Z])"), ""),
+    (lazy(r"(?i)\bhalf an hour"), "30 minutes"),
+    (lazy(r"[ -]years?[ -]old\b"), ""),
+    (lazy(r"(?i)\bonce (?:an?|per|each|every)\b"), "every"),
+    (lazy(r"\bleft (?=[A-Z]|the (?:team|company))"), "is not at "),
+    (lazy(r"\b(?:Mrs?|Ms|Dr)\.? (?=[A-Z])"), ""),
 )
 _ENDINGS = [("s", ""), ("es", ""), ("ies", "y"), ("ied", "y"), ("ed", "e"), ("ed", "")]
 _ENDINGS += [("ing", "e"), ("ing", "")]

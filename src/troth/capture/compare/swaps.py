@@ -1,6 +1,7 @@
 """Conflicts that need no model: the same words, with one value swapped for another."""
 
 import re
+from functools import lru_cache
 
 from troth.capture.compare.senses import Term, terms_in
 
@@ -9,7 +10,7 @@ _CHOICES = ("product", "choice")
 
 
 def is_plain_swap(one: str, other: str) -> bool:
-    a, b = ([term for term in terms_in(text) if term.kind != "mark"] for text in (one, other))
+    a, b = _terms(one), _terms(other)
     if len(a) != len(b):
         return False
     swapped = [(x, y) for x, y in zip(a, b, strict=True) if x.meaning != y.meaning]
@@ -23,6 +24,11 @@ def is_plain_swap(one: str, other: str) -> bool:
     admits_several = x.kind == "tongue" or any(t.word_class in ("denial", "many") for t in a)
     is_rival = x.kind == y.kind and x.word_class in _CHOICES and not admits_several
     return is_rival or _is_another_figure(x, y)
+
+
+@lru_cache(maxsize=4096)
+def _terms(text: str) -> list[Term]:
+    return [term for term in terms_in(text) if term.kind != "mark"]
 
 
 def _is_another_figure(x: Term, y: Term) -> bool:

@@ -1,12 +1,12 @@
 """A text as words, with the differences that never matter folded away."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import TypeVar
 
 from troth.capture.compare import lexicon
 from troth.model.claim import fold
+from troth.model.patterns import lazy
 from troth.search.stemming import new_stemmer
 
 T = TypeVar("T")
@@ -14,16 +14,16 @@ Phrase = tuple[str, ...]
 
 _CJK = "\u3040-\u30ff\u3400-\u9fff"
 _LETTER = rf"(?:[^\W{_CJK}]|[\u0300-\u036f\u0900-\u0963])"  # \w leaves out accents and vowel signs
-_WORD = re.compile(
+_WORD = lazy(
     rf"(?:(?<!\S)(?:--?|[.~]?/|[.#@]))?{_LETTER}+(?:[-./:@]{_LETTER}+|,\d{{3}}\b)*[+#/]*|\S"
 )
-_CONTRACTION = re.compile(r"(?i)\b(?:can't|cannot|won't)|n't\b|'(?:m|re|ve|ll)\b")
+_CONTRACTION = lazy(r"(?i)\b(?:can't|cannot|won't)|n't\b|'(?:m|re|ve|ll)\b")
 _EXPANDED = {"can't": "can not", "cannot": "can not", "won't": "will not", "n't": " not"}
 _EXPANDED |= {"'m": " am", "'re": " are", "'ve": " have", "'ll": " will"}
-_COMPOUND = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)+|\d+-[a-z]+")
-_GLUED_UNIT = re.compile(r"(\d+(?:[.:]\d+)?)([A-Za-z]{1,4})")
-_SHORT_FLAG = re.compile(r"-[A-Za-z]{1,3}")
-_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+")
+_COMPOUND = lazy(r"[^\W\d_]+(?:-[^\W\d_]+)+|\d+-[a-z]+")
+_GLUED_UNIT = lazy(r"(\d+(?:[.:]\d+)?)([A-Za-z]{1,4})")
+_SHORT_FLAG = lazy(r"-[A-Za-z]{1,3}")
+_THOUSANDS = lazy(r"[1-9]\d{0,2}(?:,\d{3})+")
 
 NUMBERS = {word: str(n) for n, word in enumerate(lexicon.NUMBERS.split())}
 NUMBERS |= {word: str(n) for word, n in lexicon.TENS.items()}

@@ -51,7 +51,7 @@ def closing_request(message: str) -> tuple[int, bool] | None:
     found = _STANDING.search(message) or _NOTED.search(message)
     if not found or wording.prohibits(" ".join(message[: found.start()].split()[-1:])):
         return None
-    return found.start(), found.re is _STANDING
+    return found.start(), found.re.pattern == _STANDING.pattern
 
 
 def only_assents(text: str) -> bool:

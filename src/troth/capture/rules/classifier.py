@@ -12,13 +12,14 @@ from pathlib import Path
 
 from msgspec import Struct, msgpack
 
+from troth.model.patterns import lazy
 from troth.search.text import STOP_WORDS, stems
 from troth.search.vocabulary import COMMON
 
 WEIGHTS = Path(__file__).with_name("classifier.msgpack")
 SCALE = 100
 
-_WORD = re.compile(r"[\u3040-\u9fff]|\w+(?:[./-]\w+)*|[,:;]")
+_WORD = lazy(r"[\u3040-\u9fff]|\w+(?:[./-]\w+)*|[,:;]")
 
 
 class Model(Struct, frozen=True):

@@ -3,6 +3,8 @@
 import re
 from datetime import UTC, datetime, timedelta
 
+from troth.model.patterns import lazy
+
 _COUNTS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _OFFSETS = {
@@ -17,7 +19,7 @@ _OFFSETS = {
 _STEPS = {"last": -1, "this": 0, "next": 1}
 _UNIT = "day|week|month|quarter|year"
 _WEEKDAY = "|".join(_DAYS)
-_WHEN = re.compile(
+_WHEN = lazy(
     r"(?<![\w/`'\"$.=-])(?P<before>(?:since|from|as of|starting(?: from| on)?|effective|until"
     r"|till|by|before|after|through|for|on|in|to|than|of|is|was) )?"
     rf"(?:(?P<named>{'|'.join(_OFFSETS)})"
@@ -29,7 +31,7 @@ _WHEN = re.compile(
 )
 _BEGINS = ("since", "as of", "starting", "effective")
 # "We compare against last month" is about every month: only an event or a bound has one date.
-_EVENT = re.compile(
+_EVENT = lazy(
     r"\b(?:(?<!is )(?<!are )(?!need)[a-z]{2,20}ed"
     r"|went|left|took|got|became|began|chose|made|froze|built|split"
     r"|was|were|will|ends?|starts?|ships?|expires?|due|deadline|moving|switching|leaving|goes)\b",

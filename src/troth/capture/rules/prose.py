@@ -4,49 +4,50 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from troth.model.patterns import lazy
 from troth.search.text import SENTENCE_END
 
 # More prose than this is a pasted document. Code and logs do not count towards it.
 _MOST_PROSE = 8000
 LONGEST_SENTENCE = 500
 
-_FENCE = re.compile(r"```|~~~|\"\"\"|'''")
-_TAG = re.compile(r"<([a-zA-Z][\w-]{0,40})(?: [^<>]{0,200})?>")
-_BULLET = re.compile(r"\s*(?:[-*•–]|\d{1,2}[.)])\s+(?:\[[ x]\] )?")
-_RECALLED = re.compile(r"[\s*+-]{0,10}\[m_[0-9a-f]{12}\] ")  # copied from what Troth wrote
-_HEADING = re.compile(r"#{1,4} ")
-_MACHINE = re.compile(
+_FENCE = lazy(r"```|~~~|\"\"\"|'''")
+_TAG = lazy(r"<([a-zA-Z][\w-]{0,40})(?: [^<>]{0,200})?>")
+_BULLET = lazy(r"\s*(?:[-*•–]|\d{1,2}[.)])\s+(?:\[[ x]\] )?")
+_RECALLED = lazy(r"[\s*+-]{0,10}\[m_[0-9a-f]{12}\] ")  # copied from what Troth wrote
+_HEADING = lazy(r"#{1,4} ")
+_MACHINE = lazy(
     r"\s*(?:[>|$❯➜│⎿+{}<=]|@@|@\S+$|//|/\*|#|--|\[?\d{4}-\d\d-\d\d[T ]\d|\[?\d\d:\d\d"
     r"|\[[\w .:-]{1,30}\]"
     r"|(?:ERROR|WARN(?:ING)?|INFO|DEBUG|FATAL|FAILED|PASS|FAIL|npm (?:ERR|WARN))\b"
     r"|(?i:\w{0,30}(?:error|exception|warning)|hint|help|fatal|usage)(?:\[\w+\])?:"
     r"|at \S+ \(|File \"|\w{1,40} ?= ?\S+$)|\t| {4}"
 )
-_SPEAKER = re.compile(r"@?([A-Z][a-z]{1,15})(?: [A-Z][a-z]{1,15})?(?: [\[(][^\])]{1,20}[\])])?: ")
-_LABEL = re.compile(
+_SPEAKER = lazy(r"@?([A-Z][a-z]{1,15})(?: [A-Z][a-z]{1,15})?(?: [\[(][^\])]{1,20}[\])])?: ")
+_LABEL = lazy(
     r"(?i)note|rule|reminder|remember|decision|convention|preference|correction|context|important"
     r"|also|again|fyi|btw|fact|policy|style|update|stack|tests?|testing|database|staging|prod"
     r"|production|backend|frontend|deploys?|commits?|naming|formatting|background|task|question"
 )
-_BORROWED = re.compile(
+_BORROWED = lazy(
     r"(?i)\b(?:here(?:'s|’s| is| are)|says?|said|wrote|writes|reads|sent|replied|past(?:e|ed|ing)"
     r"|copied|quot(?:e|ing)|excerpt|snippet|forwarded|found this|got this|i get|i got|output"
     r"|translate|summari[sz]e|proofread|rewrite|rephrase|reword|(?:review|read|check|at|of) this"
     r"|from (?:the|their|a|an|his|her)|according to|e-?mail|article|for example|e\.g|example)\b"
 )
-_OWN = re.compile(
+_OWN = lazy(
     r"(?i)\b(?:(?:i|we) (?:said|say)|(?:our|my|some|few|house|ground|team) (?:\w+ )?"
     r"(?:rules|conventions|preferences|stack|setup)|how (?:we|i) |the (?:rule|deal|thing)\b)"
 )
-_HANDS_OVER = re.compile(
+_HANDS_OVER = lazy(
     r"(?i)^(?:here(?:'s|’s| is)|below is) |\bi (?:pasted|copied|found this)\b"
     r"|\b(?:summari[sz]e|translate|proofread|review|read|think of) (?:this|these|the following)\b"
 )
-_UNFINISHED = re.compile(
+_UNFINISHED = lazy(
     r"(?i)(?:,|\b(?:never|not|don't|always|the|a|an|to|of|and|or|but|we|in|with|unless))$"
 )
-_END = re.compile(rf"(?<! )(?:{SENTENCE_END})")  # the dot of "git add ." ends nothing
-_QUOTED = re.compile(r"`[^`]{1,200}`|\"[^\"]{1,500}\"|“[^“”]{1,500}”")
+_END = lazy(rf"(?<! )(?:{SENTENCE_END})")  # the dot of "git add ." ends nothing
+_QUOTED = lazy(r"`[^`]{1,200}`|\"[^\"]{1,500}\"|“[^“”]{1,500}”")
 
 
 class Sentence(NamedTuple):
@@ -134,8 +135,8 @@ def _unfenced(message: str) -> Iterator[tuple[int, str]]:
         if closer:
             closer = "" if closer in line else closer
         elif opener := _TAG.match(line.lstrip()) or _FENCE.search(line):
-            closer = f"</{opener[1]}>" if opener.re is _TAG else opener[0]
-            if opener.re is _FENCE and (before := line[: opener.start()].rstrip()):
+            closer = f"</{opener[1]}>" if opener.re.pattern == _TAG.pattern else opener[0]
+            if opener.re.pattern == _FENCE.pattern and (before := line[: opener.start()].rstrip()):
                 yield start, before
             closer = "" if closer in line[opener.end() :] else closer
             yield start, ""

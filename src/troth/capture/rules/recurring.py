@@ -3,11 +3,10 @@
 import math
 import re
 from collections import deque
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import lru_cache
 from heapq import nlargest
 from itertools import accumulate
-from statistics import fmean
 from typing import Generic, NamedTuple, TypeVar
 
 from troth.capture.compare import compare
@@ -169,15 +168,15 @@ def worth_proposing(new: Echo[T], echoes: Sequence[Echo[T]]) -> list[Echo[T]]:
         # A doubtful statement becomes sure enough by being made again in another session.
         gain = _FOR_EACH_DOUBLING * math.log2(len({each.session for each in said}))
         lead = max(said, key=lambda each: each.remark.odds)
-        odds = fmean(each.remark.odds for each in said) + gain
+        odds = _mean(each.remark.odds for each in said) + gain
         return _led_by(lead, every, odds) if gain and odds >= PROPOSE_FROM else []
-    odds = fmean(each.remark.odds for each in every) + gain
+    odds = _mean(each.remark.odds for each in every) + gain
     if sessions < _SESSIONS_OF_A_HABIT or odds < _HABIT_FROM:
         return []
 
     def typical(echo: Echo[T]) -> float:
         gist = echo.remark.gist
-        central = fmean(likeness(gist, each.remark.gist) for each in every)
+        central = _mean(likeness(gist, each.remark.gist) for each in every)
         return central + judge(gist).chances.get("habit", 0) / 5 - len(gist) / 500
 
     lead = max((each for each in every if each.remark.form == "habit"), key=typical)
@@ -199,3 +198,9 @@ def still_welcome(remark: Remark, group: Hashable, verdicts: Sequence[Verdict]) 
     if near and not any(each.approved for each in near):
         doubt += _LIKE_A_REJECTED_ONE
     return remark.odds + doubt >= PROPOSE_FROM
+
+
+def _mean(values: Iterable[float]) -> float:
+    """Importing `statistics` takes a hook longer than all its uses of this."""
+    listed = list(values)
+    return math.fsum(listed) / len(listed)

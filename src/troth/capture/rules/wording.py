@@ -4,11 +4,12 @@ import re
 
 from troth.capture.rules.classifier import is_ordinary
 from troth.capture.rules.prose import mask_quotes
+from troth.model.patterns import lazy
 
 
 def pattern(words: str) -> re.Pattern[str]:
     """In any case, and with or without its apostrophes."""
-    return re.compile(words.replace("'", "['’]?"), re.IGNORECASE)
+    return lazy(words.replace("'", "['’]?"), re.IGNORECASE)
 
 
 _REMEMBER = (
@@ -50,7 +51,7 @@ _ASKING = pattern(
     r"|do we (?:also )?need to|i(?:'d like| want| need) you to)(?: (?:also|please|now|just))* "
 )
 _BLAME = pattern(r"\b(?:you|u|your|you're|again|didn't (?:i|we))\b")
-_CODE = re.compile(r"\b[a-z]+[A-Z]\w+|\b[A-Z][a-z]+[A-Z]\w+|\w\(\)|\b[a-z]+_[a-z_]+\b|\blines? \d")
+_CODE = lazy(r"\b[a-z]+[A-Z]\w+|\b[A-Z][a-z]+[A-Z]\w+|\w\(\)|\b[a-z]+_[a-z_]+\b|\blines? \d")
 _DEMAND = pattern(
     r"\b(?:should(?:n't)?|must|never|always|don't|do not|prefer|want|let's|make sure|ha(?:s|ve) to"
     r"|needs? to|stop \w+ing)\b"

@@ -1,7 +1,6 @@
 """Saved prompts. Some hosts expand one and record the result as if it had been typed."""
 
 import re
-import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -43,6 +42,8 @@ def _parts(path: Path, version: int) -> list[str]:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
             body = file.read(_LARGEST)
         if path.suffix == ".toml":
+            import tomllib
+
             body = str(tomllib.loads(body).get("prompt", ""))
     except (OSError, ValueError):
         return []

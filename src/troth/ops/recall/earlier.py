@@ -134,4 +134,6 @@ def _mark(past: Past) -> str:
 
 def _words(text: str) -> set[str]:
     """Each character is a word, in scripts that have no spaces."""
+    if text.isascii():  # the full pattern takes a hook 2 ms to compile
+        return set(re.findall(r"\w+", text.lower()))
     return set(re.findall(r"[\u2e80-\ud7af]|[^\W\u2e80-\ud7af]+", text.lower()))

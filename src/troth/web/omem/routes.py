@@ -235,6 +235,8 @@ def remember(memory: Troth, asked: requests.Asserted, replacing: str | None = No
             "Another item's key differs from this one only in case, spacing or hyphens.",
             "Choose a key that differs in more than that.",
         )
+    if not (made.duplicate_of or asked.label or asked.because):  # its only quote is itself
+        return shapes.assertion(stored, [])
     return _assertions(memory, [stored])[0]
 
 
