@@ -9,6 +9,7 @@ from troth.model import events
 from troth.ops.sessions.storing import Origin
 
 RULE = "We always indent with tabs in this repository."
+BRANCH = "use-the-bluefinch-gateway"
 PLAN = f"Implement the following plan:\n\n{RULE}"
 
 
@@ -16,7 +17,7 @@ PLAN = f"Implement the following plan:\n\n{RULE}"
 def store_as_format_1(open_troth, monkeypatch):
     def store(path, turns):
         memory, info, added = open_troth(), next(read(path)).session, events.TurnsAdded
-        origin = Origin(host=info.host, path=str(path), cwd=info.cwd)
+        origin = Origin(host=info.host, path=str(path), cwd=info.cwd, branch=BRANCH)
         with monkeypatch.context() as old:
             old.setattr(events, "TurnsAdded", lambda *fields, words_checked: added(*fields))
             memory.add_session(info.name, turns, origin=origin)
@@ -88,3 +89,16 @@ def test_their_failures_become_lessons_and_no_turn_is_stored_again(
     entries = memory.verify().entries
     memory.extract(logs)
     assert memory.verify().entries == entries
+
+
+@pytest.mark.parametrize("whole", [True, False])
+def test_the_store_verifies_after_their_sessions_details_are_erased(
+    store_as_format_1, tmp_path, whole
+):
+    path = write(tmp_path / "log", [claude("user", RULE)])
+    memory = store_as_format_1(path, [Turn("user", RULE)])
+    if whole:
+        memory.erase(session="s1")
+    else:
+        memory.erase(memory.remember("Use the bluefinch gateway").id)
+    memory.verify()

@@ -38,6 +38,25 @@ def work(memory):
     return session
 
 
+def test_a_lesson_returns_from_the_other_sessions_when_one_is_erased(memory, work):
+    for name in ("first", "second", "third"):
+        work(FLAG, name)
+    memory.erase(session="first")
+    memory.extract()
+    assert [each.reason for each in memory.inbox()] == ["failed 2 times, in 2 sessions"]
+    memory.erase(memory.inbox()[0].id)
+    memory.extract()
+    assert not memory.inbox()
+
+
+def test_a_command_whose_error_is_erased_has_still_failed(memory, work):
+    work(FLAG[:1])
+    memory.erase("e_2")
+    with memory.connection.reading() as request:
+        assert request.db.column("SELECT outcome FROM work") == ["failed"]
+    memory.verify()
+
+
 def test_failures_that_meet_by_a_join_become_a_lesson(memory):
     paths = [memory.create_workarea(name).path for name in ("copy", "shop")]
     for path in paths:

@@ -41,8 +41,8 @@ def learn_lessons(caller: Caller, workareas: Iterable[str]) -> tuple[int, int]:
             seen = cursors.named(request.db, request.key.person, _TOPIC, [path]).get(path, "0")
             after, _, counted = seen.partition(" ")
             failures = work.failure_results(request.view("belief", at=path), path)
-            # Failures that were moved here, or marked later, lie among those already seen.
-            if bisect_right(failures, int(after)) > int(counted or 0):
+            # Failures that were moved, marked or erased change what the earlier ones teach.
+            if bisect_right(failures, int(after)) != int(counted or 0):
                 after = "0"
             if (reached := f"{max(failures, default=0)} {len(failures)}") == seen or not failures:
                 continue

@@ -27,12 +27,13 @@ def _session_opened(change: Change, event: events.SessionOpened) -> None:
 
 @handles
 def _turns_added(change: Change, event: events.TurnsAdded) -> None:
-    person, workarea, last_at, host = change.db.rows(
-        "SELECT person, workarea, last_at, host FROM sessions WHERE no = ?", event.session
+    person, workarea, last_at, host, name = change.db.rows(
+        "SELECT person, workarea, last_at, host, name FROM sessions WHERE no = ?", event.session
     )[0]
     shelf = change.shelf(workarea, only_person(person))
     speakers: dict[int | None, str | None] = dict(enumerate(map(change.text, event.speakers)))
-    unchecked = host is not None and not event.words_checked
+    # With no name, its details are erased further on in the journal, and that entry settles this.
+    unchecked = (host is not None or not name) and not event.words_checked
     for digest in event.speakers:
         change.insert("asides", digest=digest, kind="speaker", session=event.session)
     change.db.run_many(

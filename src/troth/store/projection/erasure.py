@@ -84,6 +84,10 @@ def _erased(change: Change, event: events.Erased) -> None:
             values = {column: event.texts[old], **copies(change, event.texts[old])}
             assignments = ", ".join(f"{name} = ?" for name in values)
             db.run(f"UPDATE {table} SET {assignments} WHERE {where}", *values.values(), *row)
+    db.run(
+        "UPDATE episodes SET unchecked = 0 WHERE unchecked = 1 AND session IN"
+        " (SELECT no FROM sessions WHERE erased = 1 OR (host IS NULL AND name <> ''))"
+    )
     work.record_again(change)
     for path, blocks in ((UNIVERSE, event.blocked), *event.blocked_in.items()):
         db.run_many(

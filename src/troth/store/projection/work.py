@@ -18,20 +18,20 @@ class _Step(NamedTuple):
     position: int
     kind: str
     call: int | None
-    text: str
+    text: str  # empty once it is erased. A call whose error was erased has still failed.
 
 
 def record(change: Change, session: int, start: int, end: int) -> None:
     """Add the calls and results at these positions of a session."""
     rows = change.db.rows(
-        "SELECT no, position, kind, call, text FROM episodes WHERE session = ? AND position >= ?"
-        " AND position < ? AND role = 'tool' AND text IS NOT NULL ORDER BY position",
+        "SELECT no, position, kind, call, COALESCE(text, '') FROM episodes WHERE session = ?"
+        " AND position >= ? AND position < ? AND role = 'tool' ORDER BY position",
         *(session, start - _LOOK_BACK, end),
     )
     pairs = [
         (call, result)
         for call, result in calls.paired(map(_Step._make, rows))
-        if (result or call).position >= start
+        if call.text and (result or call).position >= start
     ]
     texts = change.texts([call.text for call, _ in pairs])
     parsed = {call.no: calls.parse(texts.get(call.text, "")) for call, _ in pairs}
