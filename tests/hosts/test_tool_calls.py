@@ -118,8 +118,11 @@ def test_a_push_that_names_no_branch_is_a_push_of_the_current_one(here, run, sho
     here.remember("Never push directly to main", enforce="ask")
     git(shop, "checkout", "-q", "-B", "main")
     assert decision(run("git push")) == decision(run("git push -u origin HEAD")) == "ask"
+    assert run("git checkout -b fix && git push -u origin HEAD") is None
+    assert decision(run("git checkout README.md && git push")) == "ask"
     git(shop, "checkout", "-q", "-b", "fix")
     assert run("git push") is None
+    assert decision(run("git switch main && git merge fix && git push")) == "ask"
     assert decision(run("git push origin fix:main")) == "ask"
 
 
@@ -147,6 +150,33 @@ def test_a_rule_holds_from_the_next_call_and_ends_at_the_next_call(here, run, se
     assert decision(run("git push -f")) == "ask"
     here.retire(id)
     assert run("git push -f") is None
+
+
+@pytest.mark.parametrize(
+    ("words", "blocks"),
+    [
+        ("Force-pushing is fine now", False),
+        ("You may force-push", False),
+        ("Force-pushing is allowed only for Ana", True),
+        ("Add a new commit instead of force-pushing", True),
+    ],
+)
+@pytest.mark.parametrize("how", ["edit", "supersede", "folder"])
+def test_a_new_version_keeps_the_rule_unless_it_allows_the_thing(
+    here, run, tmp_path, how, words, blocks
+):
+    id = here.remember(FORCE, commands=["git push --force"], enforce="deny").id
+    if how == "folder":
+        here.render(folder := tmp_path / "folder")
+        file = folder / "MEMORY.md"
+        file.write_text(file.read_text("utf-8").replace(FORCE, words), "utf-8")
+        here.render(folder)
+        here.approve(here.inbox()[0].id)
+    elif how == "edit":
+        here.edit(id, words)
+    else:
+        here.remember(words, supersedes=id)
+    assert (decision(run("git push -f")) == "deny") == blocks
 
 
 def test_a_rule_that_begins_later_needs_no_write_to_begin(here, run, monkeypatch):

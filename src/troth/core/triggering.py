@@ -4,10 +4,12 @@ import posixpath
 from collections.abc import Sequence
 from typing import Literal
 
+from msgspec import structs
+
 from troth.model import shell
 from troth.model.errors import Invalid
 from troth.model.memory import Trigger
-from troth.model.prohibitions import forbidden
+from troth.model.prohibitions import forbidden, is_permission
 from troth.model.spelling import is_absolute
 
 Enforce = Literal["ask", "deny", "off"]
@@ -51,6 +53,11 @@ def trigger_of(
         old.sure and commands is None,
     )
     return None if new == Trigger() else new
+
+
+def carried_over(old: Trigger | None, text: str) -> Trigger | None:
+    """The trigger of a memory's next version. Words that allow a thing do not go on blocking it."""
+    return structs.replace(old, enforce=None) if old and is_permission(text) else old
 
 
 def _globs(glob: str, top: str | None) -> list[str]:

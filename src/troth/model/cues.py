@@ -5,7 +5,7 @@ cannot disagree. It imports little, since it runs before every tool call.
 """
 
 from collections import namedtuple
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from troth.model.paths import path_matches, used_by
 from troth.model.shell import Command, Word, commands, within
@@ -40,8 +40,9 @@ def before(
     if any(cue.paths or cue.named for cue in cues):
         files += used_by(call.command, run, top)
     found, named = [], []
+    on_branch = [*zip(run, _branches(run, branch), strict=True)]
     for cue in cues:
-        runs = any(_runs(pattern, each, branch) for pattern in cue.commands for each in run)
+        runs = any(_runs(pattern, *each) for pattern in cue.commands for each in on_branch)
         changes = [edits for path, edits in files if _covers(cue.paths, path, top)]
         moment = "command" if runs else "file"
         if cue.enforce and (runs or any(changes) or (changes and cue.guards_reads)):
@@ -83,6 +84,17 @@ def _covers(patterns: Iterable[str], path: str, top: str) -> bool:
     if ignores_case(top):
         path, patterns = path.lower(), map(str.lower, patterns)
     return any(path_matches(each, path) for each in patterns if is_absolute(each) == outside)
+
+
+def _branches(run: Sequence[Command], branch: str | None) -> Iterator[str | None]:
+    """The branch that each command runs on, as in `git switch -c fix && git push`."""
+    for command in run:
+        yield branch
+        match [command.program, *(word.text for word in command.words if word.text != "-q")]:
+            case ["git", "checkout" | "switch", "-b" | "-B" | "-c" | "-C" | "--create", name, *_]:
+                branch = name
+            case ["git", "checkout" | "switch", name] if name[:1].isalnum() and "." not in name:
+                branch = name
 
 
 def _runs(pattern: str, command: Command, branch: str | None) -> bool:

@@ -32,6 +32,13 @@ def is_prohibition(text: str) -> bool:
     return bool(re.search(_FORBIDS, text[:1000]))
 
 
+def is_permission(text: str) -> bool:
+    """As in "Pushing to main is fine now", and not in "It is fine only with a review"."""
+    allows = r"(?i)\b(?:fine|ok|okay|allowed|permitted|feel free|go ahead|(?:you|we|agents) (?:may|can) \w+)\b"
+    limits = r"(?i)\b(?:not|no|nobody|only|if|when|unless|after|except|but)\b|n['’]t"
+    return bool(re.search(allows, text[:1000])) and not re.search(f"{limits}|{_NEVER}", text[:1000])
+
+
 def forbids_reading(text: str) -> bool:
     """As in "never read or edit .env", and not in "never edit it; read the schema"."""
     return bool(re.search(rf"(?i){_NEVER} (?:\w+,? (?:or )?){{0,2}}{_READING}\b", text[:1000]))

@@ -19,7 +19,7 @@ from troth.core.proposing import (
     source_of,
     survey,
 )
-from troth.core.triggering import Enforce, trigger_of
+from troth.core.triggering import Enforce, carried_over, trigger_of
 from troth.model.claim import Claim, parse_claim
 from troth.model.episode import Turn
 from troth.model.errors import Conflict, Invalid
@@ -81,7 +81,8 @@ def remember(
         parsed = read_claim(caller.home, about, claim) if (about, claim) != (None, None) else None
         draft = _draft(request, text or (parsed.sentence if parsed else ""), parsed, details)
         path = _shared_workarea(request, replaced) if replaced else request.here
-        draft.trigger = _trigger(request, draft.text, details, _inherited(request, replaced))
+        inherited = carried_over(_inherited(request, replaced), draft.text)
+        draft.trigger = _trigger(request, draft.text, details, inherited)
         likeness = survey(request, draft, path, request.key)
     with caller.writing(workarea) as writing:
         if not replaced:
@@ -273,6 +274,7 @@ def edit(
         record, _ = lookup.require_memory(request, id)
         draft = redraft(request, record)
         draft.text, draft.claim = text, draft.claim if keep_claim else None
+        draft.trigger = carried_over(draft.trigger, text)
         likeness = survey(request, draft, record.workarea, request.key)
         if twin := said_already(request, draft, record.workarea, [record.id]):
             return twin

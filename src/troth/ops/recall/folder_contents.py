@@ -8,6 +8,7 @@ import msgspec
 
 from troth.core import lookup
 from troth.core.proposing import Draft, ErasedBefore, Quote, hold, propose, redraft, survey
+from troth.core.triggering import carried_over
 from troth.model import events
 from troth.model.claim import Claim
 from troth.model.dates import from_micros
@@ -135,6 +136,7 @@ def _propose_edit(writing: Writing, edit: Edit) -> str | None:
             note = "Its line was removed from a memory folder."
             return propose(writing, "retire", path, [target.id], by=by, note=note)
         draft.kind, draft.layer, draft.tags = old.kind, old.layer, old.tags
+        draft.trigger = carried_over(old.trigger, edit.text)
         draft.valid_from, draft.valid_until = old.valid_from, old.valid_until
         draft.claim = old.claim and _reclaimed(writing, old.claim, edit.text)
     elif not edit.text:
