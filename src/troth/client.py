@@ -62,6 +62,7 @@ if TYPE_CHECKING:
     import troth.workflows.folders
     import troth.workflows.importing
     import troth.workflows.ingest
+    import troth.workflows.mirroring
     import troth.workflows.phases
     import troth.workflows.sharing
     import troth.workflows.syncing
@@ -213,6 +214,8 @@ class Troth(Client):
     import_ = troth.workflows.importing.import_
     share = troth.workflows.sharing.share
     trust_branch = troth.ops.sharing.following.trust_branch
+    sync = troth.workflows.mirroring.sync
+    pairing_code = troth.workflows.mirroring.pairing_code
     rebuild = troth.workflows.backup.rebuild
     backup = troth.workflows.backup.backup
 

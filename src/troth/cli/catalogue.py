@@ -76,6 +76,7 @@ SECTIONS: dict[str, dict[str, str]] = {
         "erase": "admin.integrity",
         "export": "admin.portability",
         "import": "admin.portability",
+        "sync": "admin.sharing",
         "backup": "admin.integrity",
         "rebuild": "admin.integrity",
     },

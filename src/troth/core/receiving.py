@@ -53,6 +53,14 @@ def action_on(targets: Sequence[str]) -> Action:
     return "merge" if len(targets) > 1 else "supersede" if targets else "add"
 
 
+def versions_of(id: str, earlier: dict[str, list[str]]) -> list[str]:
+    """A memory, and all that it has taken the place of, nearest first."""
+    found = [id]
+    for each in found:
+        found += [old for old in earlier.get(each, ()) if old not in found]
+    return found
+
+
 def kept_in(request: Request, paths: Collection[str]) -> dict[str, Kept]:
     """By id, oldest first: the memories of these workareas, ended and erased ones too."""
     return {kept.id: kept for kept in portability.kept(request.review_view(), paths)}
@@ -77,8 +85,9 @@ class Ledger(Generic[T]):
 class Receiver:
     """Writes in one workarea. What arrives is proposed by the import, so a person may decide it."""
 
-    def __init__(self, writing: Writing, path: str) -> None:
-        self.writing, self.path = writing, path
+    def __init__(self, writing: Writing, path: str, *, copies: bool = False) -> None:
+        """`copies` says that its decisions are the person's own, from another machine."""
+        self.writing, self.path, self._copies = writing, path, copies
         self.importer = writing.key.service("import")
 
     def suspects(self, card: Card, among: Collection[int]) -> list[int]:
@@ -160,7 +169,7 @@ class Receiver:
         )
         self_signed = check_may_decide(decider, case, approving=verdict == "approved")
         decided = events.Decided(id, verdict, self_signed, policy, writing.seal(reason))
-        decided.replaces, decided.act = [*replaces], writing.act
+        decided.replaces, decided.copied = [*replaces], self._copies
         writing.append(decided, decider)
 
     def withdraw(self, id: str, reason: str | None = None) -> None:

@@ -237,6 +237,7 @@ class Decided(Tagged, tag="proposal.decided"):
     compatible: bool = False  # the reviewer found its suspected conflicts to be none
     repeats: str | None = None  # an approved memory of the same words, which stands for it
     act: int | None = None  # the first entry of the call that made it
+    copied: bool = False  # the decider made it on another of their machines
 
 
 class Seconded(Tagged, tag="proposal.seconded"):

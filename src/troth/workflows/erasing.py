@@ -11,6 +11,7 @@ from troth.runtime.home import Home
 from troth.runtime.operation import Client
 from troth.runtime.unfinished import clean_up, is_abandoned
 from troth.workflows.folders import purge_folders
+from troth.workflows.mirroring import purge_synced
 from troth.workflows.sharing import purge_shared
 
 _BRIEFLY = 2.0  # seconds that another command waits for the store, to finish an erasure
@@ -104,7 +105,7 @@ def _finish_folders(client: Client, failures: list[str]) -> None:
 
 def _purge_folders(client: Client, failures: list[str]) -> dict[str, list[str]]:
     purged: dict[str, list[str]] = {}
-    for purge in (purge_folders, purge_shared):
+    for purge in (purge_folders, purge_shared, purge_synced):
         try:
             purged |= purge(client)
         except (TrothError, OSError) as error:

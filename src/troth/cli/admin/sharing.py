@@ -1,4 +1,6 @@
-"""Sharing memory through a repository."""
+"""Sharing memory through a repository, and between one person's machines."""
+
+import sys
 
 import click
 from msgspec import structs
@@ -7,6 +9,7 @@ from troth.cli.output import count, say, show_warnings
 from troth.cli.run import Run, command
 from troth.client import Plumbing
 from troth.ops.sharing.leaving import Plan
+from troth.ops.sharing.merging import Synced
 from troth.render import shared_block, shared_files
 from troth.runtime.repository import Repository
 from troth.workflows.sharing import Checked, Sharing, check_shared
@@ -94,3 +97,48 @@ def _show_checked(checked: Checked) -> None:
         say(problem, "red")
     found = count(len(checked.problems), "problem") if checked.problems else "no problem"
     say(f"Checked {count(checked.files, 'file')}: {found}.")
+
+
+@command()
+@click.argument("folder")
+@click.option("--pair", metavar="CODE", help="The first machine's code, once. - reads it as input.")
+@click.option("--code", is_flag=True, help="Show the code that pairs another machine.")
+@click.option("--sessions/--no-sessions", default=None, help="Send sessions too, from now on.")
+def sync(run: Run, folder: str, pair: str | None, code: bool, sessions: bool | None) -> None:
+    """Keep your own machines in step through a folder."""
+    if not folder.strip():
+        raise click.UsageError("FOLDER is empty. Name a folder that your machines share.")
+    if code:
+        run.show({"code": run.memory.pairing_code()}, lambda shown: say(shown["code"]))
+        return
+    if pair == "-":
+        pair = (
+            click.prompt("Pairing code", hide_input=True) if run.interactive else sys.stdin.read()
+        )
+    run.confirm(f"Exchange memories, decisions and erasures with your other machines in {folder}?")
+    with run.progress("Syncing"):
+        synced = run.memory.sync(folder, pair=pair, sessions=sessions)
+    run.show(synced, _show_synced)
+
+
+def _show_synced(synced: Synced) -> None:
+    show_warnings(synced.problems)
+    if synced.waiting:
+        say(f"Not whole yet, and left for the next time: {', '.join(synced.waiting[:5])}", "yellow")
+    counts = {
+        "new memory": synced.added,
+        "change": synced.changed,
+        "erasure": synced.erased,
+        "turn": synced.turns,
+    }
+    news = ", ".join(count(number, noun) for noun, number in counts.items() if number)
+    if synced.machines:
+        say(f"Synced with {', '.join(synced.machines)}: {news or 'nothing new'}.", "green")
+    else:
+        say(f"This machine's memories are in {synced.folder}, encrypted.", "green")
+    if synced.disputes:
+        found = count(synced.disputes, "disagreement")
+        say(f"Found {found}. Run `troth conflicts` and `troth inbox`.", "yellow")
+    if synced.code:
+        say("On each other machine, run this once. Keep the code secret: it opens the folder.")
+        say(f"troth sync FOLDER --pair {synced.code}", "bold")

@@ -2,6 +2,7 @@
 
 import shutil
 from collections import defaultdict
+from contextlib import suppress
 from datetime import datetime
 from functools import partial
 
@@ -11,7 +12,7 @@ from troth.capture import phrases
 from troth.core import lookup
 from troth.model import events
 from troth.model.dates import from_micros
-from troth.model.errors import TrothError
+from troth.model.errors import NotFound, TrothError
 from troth.model.workarea import UNIVERSE
 from troth.ops.erasure.choice import Choice, Target, require_person
 from troth.ops.erasure.texts import Cuts
@@ -95,7 +96,8 @@ def erase_stored(
     """The part of `erase` that is done where the store is."""
     with clean_up(caller.home.path, "store") as unfinished:
         with caller.writing(workarea) as writing:
-            receipt = _erase(writing, Target(id, session, about, everything_in, everywhere))
+            target = Target(id, session, about, everything_in, everywhere)
+            receipt = _erase(writing, Choice(writing, target))
         unfinished += _remove_copies(caller.home)
     receipt.unfinished = unfinished
     return receipt
@@ -114,8 +116,35 @@ def purge_store(caller: Caller) -> list[str]:
     return unfinished
 
 
-def _erase(writing: Writing, target: Target) -> Receipt:
-    choice, journal = Choice(writing, target), writing.journal
+def erase_copies(caller: Caller, due: dict[str, bool]) -> list[str]:
+    """Erase what the person erased on another machine. Returns why any copy is still left.
+
+    Each id or session's name comes with whether it was erased for its words.
+    """
+    with clean_up(caller.home.path, "store") as unfinished:
+        with caller.writing() as writing:
+            for name, by_words in due.items():
+                with suppress(NotFound):  # it went with one before it
+                    target = Target(name, None, None, None, everywhere=False)
+                    _erase(writing, (Choice if by_words else _Alone)(writing, target))
+        unfinished += _remove_copies(caller.home)
+    return unfinished
+
+
+class _Alone(Choice):
+    """One memory or turn, without its versions and echoes. Its words may be said again."""
+
+    def _choose_memory(self, id: str) -> None:
+        self.by_words = False
+        self._take(queries.memories(self.db, [id]))
+
+    def _choose_turn(self, no: int) -> None:
+        self.by_words = False
+        self.episodes.add(no)
+
+
+def _erase(writing: Writing, choice: Choice) -> Receipt:
+    journal = writing.journal
     cuts = Cuts(choice, writing.stand_in)
     receipt = Receipt(**structs.asdict(_describe(choice, cuts)), at=from_micros(writing.now))
     _cut_working_state(choice)

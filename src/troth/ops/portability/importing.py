@@ -118,8 +118,20 @@ def _destination(writing: Writing, offer: Offer) -> str:
         return writing.destination().path
     if path := _project_of(writing, offer.below, offer.aliases):
         return path
-    path = writing.root
-    for name in offer.below:
+    return _below(writing, writing.root, offer.below)
+
+
+def workarea_for(writing: Writing, address: list[tuple[str, list[str]]]) -> str:
+    """The workarea for another home's, given as its names below the root with their aliases."""
+    names = [name for name, _ in address]
+    for depth in range(len(address), 0, -1):
+        if path := _project_of(writing, names[:depth], address[depth - 1][1]):
+            return _below(writing, path, names[depth:])
+    return _below(writing, writing.root, names)
+
+
+def _below(writing: Writing, path: str, names: list[str]) -> str:
+    for name in names:
         parent, path = path, f"{path}.{parse_name(name, 'workarea')}"
         if path not in writing.directory.nodes:
             writing.check_may_write(parent)

@@ -53,11 +53,12 @@ def _is_own(writing: Writing, taken: Taken) -> bool:
 
 
 def _last(writing: Writing) -> list[Taken]:
-    """What a policy approved is nobody's last decision. It can be undone by its id."""
+    """What a policy or a sync brought is nobody's last decision. It can be undone by its id."""
     own = (
         each
         for each in decisions.standing(writing.db)
-        if _is_own(writing, each) and not getattr(each.event, "policy", None)
+        if _is_own(writing, each)
+        and not (getattr(each.event, "policy", None) or getattr(each.event, "copied", False))
     )
     for last in own:
         if _decided_here(writing, last):

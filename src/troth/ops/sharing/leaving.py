@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 from troth.capture.redact import redact
 from troth.core import lookup
 from troth.core.proposing import Draft, ErasedBefore, words_of
-from troth.core.receiving import Ledger, meaning
+from troth.core.receiving import Ledger, meaning, versions_of
 from troth.model.card import Card, Shared
 from troth.model.errors import Invalid
 from troth.model.project import value_of
@@ -157,7 +157,7 @@ class _Planning(Files):
             # One that came in a file, or has been merged, is on another branch or was deleted.
             if id in links and (links[id][1].branch or links[id][0] != self.digest(name)):
                 continue
-            versions = _versions(id, earlier)
+            versions = versions_of(id, earlier)
             choice = next((omitted[each] for each in versions if each in omitted), None)
             reason = exposure(kept, top) or _unfit(card)
             if choice or (_is_personal(kept) and omitted.get(id, True)):
@@ -189,11 +189,3 @@ def _unfit(card: Card) -> str | None:
     except Invalid as error:
         return error.message
     return None
-
-
-def _versions(id: str, earlier: dict[str, list[str]]) -> list[str]:
-    """A memory, and all that it has taken the place of, nearest first."""
-    found = [id]
-    for each in found:
-        found += [old for old in earlier.get(each, ()) if old not in found]
-    return found

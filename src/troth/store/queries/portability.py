@@ -1,13 +1,16 @@
 """What exporting, sharing and syncing read, and how an imported journal becomes a new home's."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from troth.model.memory import Kind, Layer, State
+from troth.model.episode import Role
+from troth.model.events import ApprovingPolicy
+from troth.model.memory import Kind, Layer, Source, State
 from troth.model.review import Action
 from troth.store import schema
 from troth.store.database import Database
-from troth.store.view import View
+from troth.store.view import NEVER, View
 
 
 def has_entry(db: Database, seq: int, hash: str) -> bool:
@@ -88,18 +91,20 @@ class Kept(NamedTuple):
     valid_from: int | None
     valid_until: int | None
     shelf: int | None
+    holds_from: int
     fingerprint: int
     action: Action
     self_signed: int
     shared_at: int | None
-    policy: str | None
+    policy: ApprovingPolicy | None
 
     @property
     def was_approved(self) -> bool:
         return bool(self.shared_at or self.self_signed)
 
 
-_KEPT = ", ".join(f"{'m' if n < 19 else 'p'}.{name}" for n, name in enumerate(Kept._fields))
+_OF_PROPOSAL = ("action", "self_signed", "shared_at", "policy")
+_KEPT = ", ".join(f"{'p' if name in _OF_PROPOSAL else 'm'}.{name}" for name in Kept._fields)
 
 
 def kept(view: View, paths: Collection[str]) -> list[Kept]:
@@ -130,3 +135,103 @@ def trust(db: Database, person: str, path: str) -> tuple[str, str, str] | None:
     sql = "SELECT remote, branch, set_by FROM trusts WHERE person = ? AND workarea = ?"
     row = db.row(sql, person, path)
     return (row[0], row[1], row[2]) if row else None
+
+
+def quotes(view: View, paths: Collection[str]) -> dict[str, list[str]]:
+    """Of the person's own memories, by id."""
+    found: dict[str, list[str]] = {}
+    for id, quote in view.db.rows(
+        "SELECT v.memory, v.quote FROM evidence v JOIN proposals p ON p.id = v.memory"
+        " WHERE v.quote <> '' AND p.person = ? AND p.workarea IN (?*) ORDER BY v.seq, v.position",
+        *(view.person, [path for path in paths if path in view.scope.workareas]),
+    ):
+        found.setdefault(id, []).append(quote)
+    return found
+
+
+def brief_marks(view: View, paths: Collection[str]) -> dict[str, str]:
+    """The id of each memory in a brief, with that of the proposal that put it there."""
+    in_force, bound = view.in_force()
+    return dict(
+        view.db.rows(
+            "SELECT t.target, p.id FROM proposals p JOIN targets t ON t.proposal = p.id"
+            f" WHERE p.action = 'brief' AND p.workarea IN (?*) AND {in_force}",
+            *(list(paths), *bound),
+        )
+    )
+
+
+def suspected(view: View, paths: Collection[str]) -> list[tuple[str, str]]:
+    """The ids of the pairs in dispute, apart from those whose claims say so by themselves."""
+    own = [path for path in paths if path in view.scope.workareas]
+    return view.db.rows(
+        "SELECT a.id, b.id FROM disputes d JOIN memories a ON a.no = d.memory"
+        " JOIN memories b ON b.no = d.other WHERE d.cause <> 'claim' AND d.until = ?"
+        " AND a.workarea IN (?*) AND b.workarea IN (?*)",
+        *(NEVER, own, own),
+    )
+
+
+class SentSession(NamedTuple):
+    workarea: str
+    erased: int
+    name: str
+    turns: int
+    started_at: int
+    words: str | None  # JSON
+    changed: int  # the last journal entry that touched one of its turns
+
+
+class SentTurn(NamedTuple):
+    position: int
+    role: Role
+    source: Source
+    at: int
+    text: str
+    speaker: str | None
+    kind: str | None
+    call: int | None
+    utc_offset: int | None
+    unchecked: int
+
+
+def sessions(view: View, paths: Collection[str]) -> dict[int, SentSession]:
+    """The person's own, erased ones too, by number."""
+    rows = view.db.rows(
+        "SELECT s.no, s.workarea, s.erased, s.name, s.turns, s.started_at, t.body,"
+        " (SELECT COALESCE(MAX(changed), 0) FROM episodes WHERE session = s.no)"
+        " FROM sessions s LEFT JOIN texts t ON t.digest = s.details"
+        " WHERE s.person = ? AND s.workarea IN (?*) ORDER BY s.no",
+        *(view.person, [path for path in paths if path in view.scope.workareas]),
+    )
+    return {row[0]: SentSession._make(row[1:]) for row in rows}
+
+
+def turns(view: View, session: int) -> list[SentTurn]:
+    own, bound = view.own_turns()
+    rows = view.db.rows(
+        "SELECT e.position, e.role, e.source, e.at, t.body, e.speaker, e.kind, e.call,"
+        " e.utc_offset, e.unchecked FROM episodes e JOIN texts t ON t.digest = e.text"
+        f" WHERE e.session = ? AND {own} ORDER BY e.position",
+        *(session, *bound),
+    )
+    return list(map(SentTurn._make, rows))
+
+
+def turn_numbers(view: View, session: int, positions: Collection[int]) -> dict[int, int]:
+    own, bound = view.own_turns()
+    sql = "SELECT e.position, e.no FROM episodes e WHERE e.session = ? AND e.position IN (?*)"
+    return dict(view.db.rows(f"{sql} AND {own}", session, list(positions), *bound))
+
+
+def erased_turns(view: View, sessions: list[int]) -> dict[int, set[int]]:
+    """Their positions, in the person's sessions that are not erased whole."""
+    found = defaultdict(set)
+    for session, position in view.db.rows(
+        "SELECT e.session, e.position FROM sessions s JOIN episodes e ON e.session = s.no"
+        " WHERE s.no IN (?*) AND s.person = ? AND s.workarea IN (?*) AND s.erased = 0"
+        " AND e.text IS NULL",
+        *(sessions, view.person, list(view.scope.workareas)),
+    ):
+        found[session].add(position)
+    return found
