@@ -67,7 +67,7 @@ def test_undo_leaves_things_as_they_were_and_the_past_as_it_was(memory, agent, h
     assert memory.verify().ok and not holding("zebra")
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", [0, 1, 7, 14])
 def test_any_run_of_decisions_is_undone_step_by_step(memory, agent, open_troth, seed):
     chance, other = random.Random(seed), open_troth(agent="gemini")
     memory.create_workarea("shop")

@@ -42,6 +42,15 @@ def _undone(change: Change, event: events.Undone) -> None:
 
 def _reopen(change: Change, id: str, then: int, aimed: list[str]) -> None:
     db = change.db
+    # A repeat ended as it was approved, just after it reinforced its twin.
+    # The twin keeps the quote, which is of the same words.
+    db.run(
+        "DELETE FROM signals WHERE seq = (SELECT MAX(s.seq) FROM proposals p"
+        " JOIN memories m ON m.id = p.id JOIN memories twin ON twin.fingerprint = m.fingerprint"
+        " JOIN signals s ON s.memory = twin.id AND s.given_by = p.decider AND s.at < p.decided_at"
+        " WHERE p.id = ? AND p.shared_at = p.ended_at AND twin.id <> m.id)",
+        id,
+    )
     db.run(
         "UPDATE proposals SET state = 'held', decider = NULL, decided_at = NULL, policy = NULL,"
         " self_signed = 0, reason = NULL, verdict = NULL, shared_at = NULL, ended_at = NULL"
