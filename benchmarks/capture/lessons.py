@@ -5,7 +5,8 @@
 
 Before a session is ingested, its commands are tried against the triggers of the lessons that wait
 in the inbox. A lesson is real if most of the failures that it cites are labelled. A repeat is a
-labelled failure whose topic had failed in two earlier sessions. A lesson is given once a session.
+labelled failure whose topic had failed in two earlier sessions. It is matched only by a lesson
+that cites that topic. A lesson is given once a session.
 """
 
 import argparse
@@ -67,15 +68,23 @@ def labels_of(project: str) -> dict[str, str]:
 
 
 def try_triggers(
-    run: Run, triggers: list[Trigger], given: set[Trigger], *, is_repeat: bool, is_success: bool
+    run: Run,
+    triggers: dict[Trigger, set[str | None]],
+    given: set[Trigger],
+    *,
+    repeated: str,
+    is_success: bool,
 ) -> list[str]:
-    """What one command adds to the score. `given` has those that matched earlier in its session."""
+    """What one command adds to the score. `given` has those that matched earlier in its session.
+
+    `triggers` has the topics that each one's lesson cites, and `repeated` the one that it repeats.
+    """
     hit = {t for t in triggers if command_matches(t.commands, run.command, run.folder, run.top)}
     new = hit - given
     given |= hit
     counts = {
-        "repeats": is_repeat,
-        "warned": is_repeat and hit,
+        "repeats": repeated,
+        "warned": any(repeated in triggers[trigger] for trigger in hit),
         "successes": is_success,
         "bothered": is_success and new,
         "turned back": is_success and any(trigger.sure for trigger in new),
@@ -86,6 +95,8 @@ def try_triggers(
 def replay(folder: Path, home: Path, show: bool) -> Counter[str]:
     labels, score = labels_of(folder.name), Counter[str]()
     sessions = {path: runs for path in folder.glob("*.jsonl") if (runs := runs_of(path))}
+    labelled = [run for each in sessions.values() for run in each if run.record in labels]
+    topics = {run.at: labels[run.record] for run in labelled}
     failed_in: dict[str, set[Path]] = defaultdict(set)
     seen: set[str] = set()  # a resumed session repeats records
     lessons: list[Proposal] = []
@@ -93,18 +104,18 @@ def replay(folder: Path, home: Path, show: bool) -> Counter[str]:
         assert isinstance(memory.connection, Caller)
         workarea = memory.create_workarea("project").path
         for path in sorted(sessions, key=lambda each: (sessions[each][0].at, each)):
-            triggers = [
-                each.memory.trigger for each in lessons if each.memory and each.memory.trigger
-            ]
+            triggers = {
+                each.memory.trigger: set(cited_by(each, topics))
+                for each in lessons
+                if each.memory and each.memory.trigger
+            }
             given: set[Trigger] = set()
             for run in (each for each in sessions[path] if each.record not in seen):
                 seen.add(run.record)
                 topic = labels.get(run.record, "")
-                is_repeat = bool(topic) and len(failed_in[topic] - {path}) >= 2
+                repeated = topic if len(failed_in[topic] - {path}) >= 2 else ""
                 is_success = not (topic or run.failed)
-                added = try_triggers(
-                    run, triggers, given, is_repeat=is_repeat, is_success=is_success
-                )
+                added = try_triggers(run, triggers, given, repeated=repeated, is_success=is_success)
                 score.update(added)
                 failed_in[topic].add(path)
                 if show and added == ["repeats"]:
@@ -112,15 +123,18 @@ def replay(folder: Path, home: Path, show: bool) -> Counter[str]:
             sync_sessions(memory, [path], workarea=workarea)
             learn_lessons(memory.connection, [workarea])
             lessons = list(memory.inbox(limit=1000))
-    runs = [run for each in sessions.values() for run in each if run.record in labels]
-    return score + judged(lessons, {run.at: labels[run.record] for run in runs}, show)
+    return score + judged(lessons, topics, show)
+
+
+def cited_by(lesson: Proposal, topics: dict[str, str]) -> list[str | None]:
+    return [topics.get(each.said_at.isoformat()[:19]) for each in lesson.evidence]
 
 
 def judged(lessons: list[Proposal], topics: dict[str, str], show: bool) -> Counter[str]:
     """`topics` are by the time of the call that failed."""
     real, found = 0, set()
     for lesson in lessons:
-        cited = [topics.get(each.said_at.isoformat()[:19]) for each in lesson.evidence]
+        cited = cited_by(lesson, topics)
         labelled = Counter(filter(None, cited))
         if is_real := 2 * labelled.total() > len(cited):
             real += 1

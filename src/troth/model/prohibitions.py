@@ -34,7 +34,7 @@ def is_prohibition(text: str) -> bool:
 
 def is_permission(text: str) -> bool:
     """As in "Pushing to main is fine now", and not in "It is fine only with a review"."""
-    allows = r"(?i)\b(?:fine|ok|okay|allowed|permitted|feel free|go ahead|(?:you|we|agents) (?:may|can) \w+)\b"
+    allows = r"(?i)\b(?:fine|ok|okay|allowed|permitted|feel free|(?:you|we|agents) (?:may|can))\b"
     limits = r"(?i)\b(?:not|no|nobody|only|if|when|unless|after|except|but)\b|n['’]t"
     return bool(re.search(allows, text[:1000])) and not re.search(f"{limits}|{_NEVER}", text[:1000])
 

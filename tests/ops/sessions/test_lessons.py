@@ -18,7 +18,7 @@ def work(memory):
     """Runs a session. A step is a command that works, one with its error, or an edit."""
     shop, minutes = memory.create_workarea("shop").path, count()
 
-    def session(steps, name=None):
+    def session(steps, name=None, cwd="/shop"):
         turns = []
         for call, step in enumerate(steps):
             at = datetime(2026, 3, 1, tzinfo=UTC) + timedelta(minutes=next(minutes))
@@ -30,7 +30,7 @@ def work(memory):
                     Turn("tool", f"Exit code 1\n{error}", at=at, kind="failure", call=call)
                 )
         name = name or f"s{next(minutes)}"
-        origin = Origin(host="claude-code", path=f"/logs/{name}.jsonl", cwd="/shop")
+        origin = Origin(host="claude-code", path=f"/logs/{name}.jsonl", cwd=cwd)
         memory.add_session(name, turns, origin=origin, workarea=shop)
         memory.extract_sessions()
         return list(memory.inbox())
@@ -55,6 +55,21 @@ def test_a_command_whose_error_is_erased_has_still_failed(memory, work):
     with memory.connection.reading() as request:
         assert request.db.column("SELECT outcome FROM work") == ["failed"]
     memory.verify()
+
+
+@pytest.mark.parametrize("checkouts", [("/one", "/two"), ("/shop", "/shop")])
+def test_a_step_that_new_checkouts_lack_warns_of_all_that_its_program_runs(work, checkouts):
+    for cwd in checkouts:
+        lessons = work(
+            [("pnpm run lint", "sh: eslint: command not found"), "pnpm install"], cwd=cwd
+        )
+    [lesson], is_new = lessons, len(set(checkouts)) > 1
+    assert lesson.text.startswith("In a new clone or worktree, run `pnpm install`") == is_new
+    patterns = lesson.memory.trigger.commands
+    for command in ("pnpm test", "npx tsc --noEmit"):
+        assert command_matches(patterns, command) == is_new
+    assert command_matches(patterns, "pnpm run lint")
+    assert not command_matches(patterns, "pnpm install")
 
 
 def test_failures_that_meet_by_a_join_become_a_lesson(memory):

@@ -12,6 +12,8 @@ from troth.model.triggers import matches
 
 _WORTH_A_WARNING = 0.25  # of the sessions in which a pattern matches, the share that failed so
 _SURE = 0.9
+# What else runs the programs that a package manager installs.
+_LAUNCHERS = {"npm": ("npx",), "pnpm": ("npx",), "yarn": ("npx",), "bun": ("npx", "bunx")}
 _SILENCED = ("2>/dev/null", "||")
 _FEATURES = 20  # tried for narrowing one pattern
 
@@ -73,8 +75,8 @@ def choose(group: list[Diagnosis], history: list[Attempt]) -> list[Tried]:
                 _try(f"{seed} {feature}", list(wide.failed), wide.worked)
                 for feature in _shared_features(group, seed)
             ]
-    chosen: list[Tried] = []
-    left = set(failures)
+    chosen = _toolchain(group, history, worked)
+    left = set(failures).difference(*(each.failed for each in chosen))
     tried = [each for each in tried if each.rate_by_session >= _WORTH_A_WARNING]
     # What is missing for one command is missing for its like, so there the wider pattern wins.
     weight = 0 if mistake in ("step", "variable") else 1
@@ -89,6 +91,28 @@ def choose(group: list[Diagnosis], history: list[Attempt]) -> list[Tried]:
         general = _try(WRONG_FOLDER, failures, worked)  # the same mistake's commonest form
         chosen += [] if general.worked else [general]
     return chosen
+
+
+def is_of_new_checkouts(group: list[Diagnosis]) -> bool:
+    """Whether a step was found missing in several clones or worktrees."""
+    return group[0].mistake == "step" and len({each.attempt.session.top for each in group}) > 1
+
+
+def _toolchain(
+    group: list[Diagnosis], history: list[Attempt], worked: list[Attempt]
+) -> list[Tried]:
+    """In a new checkout, anything that the step's own program runs may be the first to fail."""
+    if not is_of_new_checkouts(group):
+        return []
+    program, *words = group[0].subject.split()
+    failures = [each.attempt for each in group]
+    firsts = {each.session.top: each.session.no for each in reversed(history)}
+    early = [each for each in worked if firsts[each.session.top] == each.session.no]
+    wide = _try(f"{program} !{words[-1]}", failures, early) if words else None
+    if not (wide and wide.failed and wide.rate_by_session >= _WORTH_A_WARNING):
+        return []
+    patterns = [wide.pattern, *_LAUNCHERS.get(program, ())]
+    return [_try(pattern, failures, worked) for pattern in patterns]
 
 
 def _try(pattern: str, failures: list[Attempt], worked: list[Attempt]) -> Tried:

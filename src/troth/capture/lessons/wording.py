@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 
 from troth.capture.lessons.attempts import Attempt, name
 from troth.capture.lessons.diagnosis import Diagnosis, flags
-from troth.capture.lessons.patterns import Tried
+from troth.capture.lessons.patterns import Tried, is_of_new_checkouts
 from troth.model.shell import Command, within
 from troth.model.triggers import matches
 
@@ -45,6 +45,9 @@ def sentence(group: list[Diagnosis], patterns: list[Tried]) -> str:
     else:
         what = f"`{Counter(name(command) for _, command in blamed).most_common(1)[0][0]}`"
     always = bool(patterns) and patterns[0].is_sure
+    if is_of_new_checkouts(group):
+        fails = f"`{name(example.suspects[-1].command)}` and its like can fail with {error}"
+        return f"In a new clone or worktree, run `{first.subject}` first. Until then, {fails}."
     if first.mistake == "step":
         return f"Run `{first.subject}` first. Until then, {what} can fail with {error}."
     if example.attempt.error.cause == "quoting":
