@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from systems import needs_links
 
 import troth
 from troth.client import Plumbing
@@ -355,6 +356,7 @@ def test_it_shows_what_it_would_write_and_asks(ana):
     assert not (ana.top / ".troth").exists()
 
 
+@needs_links
 def test_a_link_is_neither_read_nor_written_through(ana, tmp_path):
     (private := tmp_path / "private.md").write_text("A private note")
     ana.file("note.md").symlink_to(private)
