@@ -92,7 +92,8 @@ def test_a_folder_made_in_a_project_is_that_projects(projects, root, tmp_path):
 def test_a_project_with_no_memory_yet_gets_a_folder_of_its_own(projects, open_troth, tmp_path):
     git(tmp_path, "init", "c")
     made = open_troth(cwd=tmp_path / "c").render()
-    assert made.root.endswith("projects/owner.c/memory") and tools_in(made.root) == {"British"}
+    assert made.root.replace("\\", "/").endswith("projects/owner.c/memory")
+    assert tools_in(made.root) == {"British"}
 
 
 @pytest.mark.parametrize("cwd", [None, "."])

@@ -23,6 +23,7 @@ def python(script, *arguments):
     return subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
 
 
+@not_on_windows("has no fork")
 def test_killed_writers_lose_no_acknowledged_write_and_leave_no_partial_one(home):
     ran = subprocess.run([sys.executable, CRASHES, "--kills", "12"], capture_output=True)
     counted = json.loads(ran.stdout)

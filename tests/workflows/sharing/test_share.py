@@ -2,11 +2,11 @@
 
 import json
 import os
-import shlex
 import subprocess
 from pathlib import Path
 
 import pytest
+from promises import git, repository
 from systems import needs_links
 
 import troth
@@ -88,11 +88,8 @@ class Person:
 
 @pytest.fixture
 def origin(tmp_path):
-    seed, bare = tmp_path / "seed", tmp_path / "shop.git"
-    script = f"""git init -q -b main {shlex.quote(str(seed))} && cd {shlex.quote(str(seed))} &&
-        git -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m Begin &&
-        git clone -q --bare . {shlex.quote(str(bare))}"""
-    subprocess.run(script, shell=True, check=True)
+    bare = tmp_path / "shop.git"
+    git(repository(tmp_path / "seed"), "clone", "-q", "--bare", ".", bare)
     return bare
 
 

@@ -22,7 +22,10 @@ class Cursor(Reader):
             if folder.name == "agent-transcripts":
                 self.name = string(path.stem)
                 self.delegated = path.parent.name == "subagents"
-                places = list(_folders_with_slug(Path(path.anchor), _slug(folder.parent.name)))
+                top, slug = path.anchor, _slug(folder.parent.name)
+                if path.drive and slug[1:2] == "-":  # on Windows, as in `d-code-shop`
+                    top, slug = f"{slug[0].upper()}:/", slug[2:]
+                places = list(_folders_with_slug(Path(top), slug))
                 self.cwd = string(str(places[0])) if len(places) == 1 else None
 
     def time(self, entry: Record) -> object:
