@@ -57,7 +57,8 @@ def _connection(link: Link) -> Finding:
     except TrothError as error:
         return failed(link.host, error)
     except OSError as error:
-        message = f"{error.filename} cannot be used: {error.strerror}."
+        # Windows does not say which program it could not start.
+        message = f"{error.filename or link.program[0]} cannot be used: {error.strerror}."
         return Finding(link.host, "error", message, again)
     return Finding(link.host, "ok", f"{HOSTS[link.host].title} reaches the memory as {link.key}.")
 

@@ -1,4 +1,5 @@
 import os
+import shlex
 import shutil
 
 import apsw
@@ -70,7 +71,7 @@ def test_the_doctor_notices_a_folder_that_is_behind(memory, home, tmp_path, cli)
     memory.remember("Use pnpm")
     fix = faults(doctor.doctor(home))["folder"].fix
     assert "pnpm" not in troth.read_memory_summary(root)
-    assert cli(*fix.split("`")[1].split()[1:], "--yes").status == 0
+    assert cli(*shlex.split(fix.split("`")[1])[1:], "--yes").status == 0
     assert "folder" not in faults(doctor.doctor(home))
 
 
