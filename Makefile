@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo reference test test-extension test-postgres test-windows
+.PHONY: demo reference test test-extension test-hosts test-postgres test-windows
 
 demo: .venv/.installed
 	@$(BIN)/python examples/demo.py
@@ -18,6 +18,11 @@ reference: .venv/.installed
 test-extension: .venv/.developing
 	npm install --prefix tests/hosts/extension --ignore-scripts --no-package-lock --omit=optional --no-audit --no-fund
 	$(BIN)/pytest -q tests/hosts/test_extension.py
+
+# The embedding model is fetched first, since the tests run with no network.
+test-hosts: .venv/.developing .agents/.installed
+	$(BIN)/python -c 'from troth.search import embedder; embedder.load()'
+	TROTH_TEST_HOSTS=1 unshare --map-root-user --net $(BIN)/pytest -q -n 2 tests/live -k '$(ONLY)'
 
 test-postgres: .venv/.developing
 	TROTH_TEST_POSTGRES=1 $(BIN)/pytest -q -n auto
@@ -37,3 +42,14 @@ $(BIN)/python:
 .venv/.developing: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
 	@touch $@ .venv/.installed
+
+.agents/node/bin/node:
+	micromamba create -q -y -p $(CURDIR)/.agents/node -c conda-forge nodejs=26
+
+# Of the packages' own install scripts, only the two that put a program in place are run.
+.agents/.installed: export PATH := $(CURDIR)/.agents/node/bin:$(PATH)
+.agents/.installed: tests/live/package.json | .agents/node/bin/node
+	cp tests/live/package.json .agents/
+	cd .agents && npm install --ignore-scripts --no-package-lock --no-audit --no-fund
+	cd .agents && npm rebuild @anthropic-ai/claude-code opencode-ai
+	@touch $@

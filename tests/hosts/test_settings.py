@@ -11,7 +11,12 @@ from troth.hosts.settings import Settings
 
 SERVER = {"command": "/opt/my tools/troth", "args": ["mcp"]}
 HOOK = {"hooks": [{"command": "'/opt/my tools/troth' hook codex"}]}
-JSON = Settings(Path("a.json"), {("mcpServers", "troth"): SERVER}, {("hooks", "Stop"): HOOK})
+JSON = Settings(
+    Path("a.json"),
+    {("mcpServers", "troth"): SERVER},
+    {("hooks", "Stop"): HOOK},
+    listed={("permissions", "allow"): ["mcp__troth__why", "mcp__troth__past"]},
+)
 TOML = Settings(Path("a.toml"), {("mcp_servers", "troth"): SERVER}, empty="")
 
 awkward = st.text("a/*\"'\\,:{}[]é \n", max_size=6)
@@ -42,6 +47,7 @@ def documents(draw):
 
     optional = {
         "other": values,
+        "permissions": st.fixed_dictionaries({}, optional={"allow": st.lists(values, max_size=2)}),
         "mcpServers": st.dictionaries(awkward, values, max_size=2),
         "hooks": st.fixed_dictionaries({}, optional={"Stop": st.lists(values, max_size=2)}),
     }

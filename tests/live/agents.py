@@ -1,7 +1,6 @@
 """The real agents: how each is pointed at the scripted model, started, and told to use a tool."""
 
 import json
-import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -12,9 +11,9 @@ GO_ON = "Go on."
 
 
 def _fill_the_context(user, prompt):
-    user.model.reported_tokens = 198_000
+    user.model.is_full = True
+    user.model.scripts["Continue if you have next steps"] = ["Done."]  # as OpenCode then asks
     user.ask(prompt)
-    user.model.reported_tokens = 100
 
 
 def _type_compact(user, prompt):
@@ -41,14 +40,15 @@ class Agent(NamedTuple):
     resume: list[str]
     shell: Callable[[str], Call]
     read: Callable[[str], Call]
+    write: Callable[[str], Call]
     memory_tool: Callable[[str, dict], list[Call]]
     delegate: Callable[[str], list] | None = None
     compact: Callable = _fill_the_context  # has a session on a prompt, which is then compacted
+    dead_tools: tuple = ()  # that it offers even as the extracting model, and that do nothing
     report: tuple = ("Done.",)  # how a subagent ends
 
 
 _CODEX = """\
-model = "scripted"
 model_provider = "scripted"
 check_for_update_on_startup = false
 model_auto_compact_token_limit = 150000
@@ -68,9 +68,14 @@ env_key = "SCRIPTED_KEY"
 """
 
 
-def _wait_for_subagent(request):
-    targets = re.findall(r'"agent_id": ?"([^"]+)"', request.text)
-    return Call("wait_agent", {"targets": targets, "timeout_ms": 200_000}, "multi_agent_v1")
+def _in_code(name, given):
+    """Codex's default model calls tools from JavaScript."""
+    patience = '// @exec: {"yield_time_ms": 200000}'
+    return Call("exec", f"{patience}\ntext(await tools.{name}({json.dumps(given)}))")
+
+
+def _exec_command(line):
+    return _in_code("exec_command", {"cmd": line, "yield_time_ms": 30_000})
 
 
 AGENTS = {
@@ -84,11 +89,16 @@ AGENTS = {
             # As its editor extension starts it. A prompt given to plain `-p` may be a program's.
             "CLAUDE_CODE_ENTRYPOINT": "claude-vscode",
         },
-        {".claude/settings.json": {"permissions": {"defaultMode": "default", "allow": ["Bash"]}}},
+        {
+            ".claude/settings.json": {
+                "permissions": {"defaultMode": "default", "allow": ["Bash", "Write"]}
+            }
+        },
         start=["-p"],
         resume=["--continue", "-p"],
         shell=lambda line: Call("Bash", {"command": line}),
         read=lambda path: Call("Read", {"file_path": path}),
+        write=lambda path: Call("Write", {"file_path": path, "content": "new"}),
         memory_tool=lambda name, given: [
             Call("ToolSearch", {"query": f"select:mcp__troth__{name}"}),
             Call(f"mcp__troth__{name}", given),
@@ -104,13 +114,21 @@ AGENTS = {
         {".codex/config.toml": _CODEX},
         start=["exec"],
         resume=["exec", "resume", "--last"],
-        shell=lambda line: Call("exec_command", {"cmd": line, "yield_time_ms": 30_000}),
-        read=lambda path: Call("exec_command", {"cmd": f"cat {path}"}),
-        memory_tool=lambda name, given: [Call(name, given, "mcp__troth")],
+        shell=_exec_command,
+        read=lambda path: _exec_command(f"cat {path}"),
+        write=lambda path: _in_code(
+            "apply_patch", f"*** Begin Patch\n*** Add File: {path}\n+new\n*** End Patch"
+        ),
+        memory_tool=lambda name, given: [_in_code(f"mcp__troth__{name}", given)],
         delegate=lambda task: [
-            Call("spawn_agent", {"message": task}, "multi_agent_v1"),
-            _wait_for_subagent,
+            Call(
+                "spawn_agent",
+                {"task_name": "look", "message": task, "fork_turns": "none"},
+                "collaboration",
+            ),
+            Call("wait_agent", {"timeout_ms": 200_000}, "collaboration"),
         ],
+        dead_tools=("exec", "wait", "send_message_to_user_async"),
     ),
     "gemini": Agent(
         "gemini",
@@ -126,13 +144,14 @@ AGENTS = {
                 "model": {"name": "gemini-2.5-pro"},
                 "privacy": {"usageStatisticsEnabled": False},
                 "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
-                "tools": {"allowed": ["run_shell_command"]},
+                "tools": {"allowed": ["run_shell_command", "write_file"]},
             }
         },
         start=["-p"],
         resume=["--resume", "latest", "-p"],
         shell=lambda line: Call("run_shell_command", {"command": line}),
         read=lambda path: Call("read_file", {"file_path": path}),
+        write=lambda path: Call("write_file", {"file_path": path, "content": "new"}),
         memory_tool=lambda name, given: [Call(f"mcp_troth_{name}", given)],
         delegate=lambda task: [Call("invoke_agent", {"agent_name": "generalist", "prompt": task})],
         compact=_lower_the_threshold,
@@ -161,6 +180,7 @@ AGENTS = {
         resume=["run", "--continue"],
         shell=lambda line: Call("bash", {"command": line, "description": "Run"}),
         read=lambda path: Call("read", {"filePath": path}),
+        write=lambda path: Call("write", {"filePath": path, "content": "new"}),
         memory_tool=lambda name, given: [Call(f"troth_{name}", given)],
         delegate=lambda task: [
             Call("task", {"description": "Look", "prompt": task, "subagent_type": "general"})
@@ -198,6 +218,7 @@ AGENTS = {
         resume=["agent", "--local", "--agent", "main", "--message"],
         shell=lambda line: Call("exec", {"command": line}),
         read=lambda path: Call("read", {"path": path}),
+        write=lambda path: Call("write", {"path": path, "content": "new"}),
         memory_tool=lambda name, given: [Call(f"troth__{name}", given)],
     ),
     "pi": Agent(
@@ -224,6 +245,7 @@ AGENTS = {
         resume=["--continue", "-p"],
         shell=lambda line: Call("bash", {"command": line}),
         read=lambda path: Call("read", {"path": path}),
+        write=lambda path: Call("write", {"path": path, "content": "new"}),
         memory_tool=lambda name, given: [Call(name, given)],
     ),
 }

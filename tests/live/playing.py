@@ -13,7 +13,7 @@ SUMMARY = "<state_snapshot>Here is where the work stands.</state_snapshot>"  # G
 
 class Call(NamedTuple):
     name: str
-    arguments: dict
+    arguments: dict | str  # a text is for a tool that takes code
     namespace: str | None = None  # Codex's, for a group of tools
 
 
@@ -30,18 +30,18 @@ class Request(NamedTuple):
     @property
     def text(self):
         """All that the model reads, apart from the tools' definitions."""
-        return "\n".join(_strings({**self.body, "tools": None}))
+        return "\n".join(_strings({**self.body, "tools": None}, skipping=("parameters",)))
 
 
 class Model(ThreadingHTTPServer):
-    """`scripts` has the steps that answer each prompt. A step is a text, a call, or a function
-    from the request to one of those. Subagents run beside their parents, so each has its own.
-    `asides` answer the other requests."""
+    """`scripts` has the texts and calls that answer each prompt, since a subagent runs beside its
+    parent. `asides` answer the other requests."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.requests, self.scripts, self.asides, self.reported_tokens = [], {}, [], 100
+        self.requests, self.scripts, self.asides = [], {}, []
+        self.is_full = False  # whether its next answer to a prompt says that the context is
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def close(self):
@@ -50,12 +50,24 @@ class Model(ThreadingHTTPServer):
 
     def answer(self, body):
         messages = body.get("messages") or body.get("input") or body.get("contents") or []
-        said = "\n".join(_strings([it for it in messages if it.get("role") == "user"], _RESULTS))
+        said = "\n".join(
+            _strings(
+                [
+                    it
+                    for it in messages
+                    if it.get("role") == "user" or it.get("type") == "agent_message"
+                ],
+                _RESULTS,
+            )
+        )
         waiting = [prompt for prompt, steps in self.scripts.items() if steps and prompt in said]
-        prompt = max(waiting, key=said.rfind) if waiting and body.get("tools") else None
-        self.requests.append(request := Request(body, prompt))
+        prompt = max(waiting, key=said.rfind) if waiting and Request(body, None).tools else None
+        self.requests.append(Request(body, prompt))
         step = (self.scripts[prompt] if prompt else self.asides or [SUMMARY]).pop(0)
-        return step(request) if callable(step) else step
+        tokens = 100
+        if prompt and self.is_full:
+            tokens, self.is_full = 198_000, False
+        return step, tokens
 
 
 _RESULTS = ("tool_use_id", "functionResponse")
@@ -99,7 +111,10 @@ def _anthropic(step, id, tokens):
 
 
 def _responses(step, id, tokens):
-    if isinstance(step, Call):
+    if isinstance(step, Call) and isinstance(step.arguments, str):
+        item = {"type": "custom_tool_call", "call_id": f"call_{id}", "name": step.name}
+        item["input"] = step.arguments
+    elif isinstance(step, Call):
         item = {"type": "function_call", "call_id": f"call_{id}", **step._asdict()}
         item["arguments"] = json.dumps(step.arguments)
     else:
@@ -153,8 +168,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_error(404)
             return
         body = json.loads(raw)
-        step = self.server.answer(body)
-        events = protocol(step, os.urandom(6).hex(), self.server.reported_tokens)
+        step, tokens = self.server.answer(body)
+        events = protocol(step, os.urandom(6).hex(), tokens)
         if path.endswith(":generateContent"):
             kind, text = "application/json", json.dumps(events[0])
         else:

@@ -1,6 +1,5 @@
 """One person's machine, with one real agent on it. Every agent is started here."""
 
-import fcntl
 import json
 import os
 import signal
@@ -22,7 +21,7 @@ _PATH = (_PROGRAMS, INSTALLED / "node/bin", "/usr/bin", "/bin")
 # Agents read these whatever HOME is.
 _SYSTEM_SETTINGS = ("/etc/claude-code", "/etc/codex", "/etc/gemini-cli", "/etc/opencode")
 _SIOCSIFFLAGS, _IFF_UP = 0x8914, 1
-_PATIENCE = 240  # seconds, far more than a run takes on a busy machine
+_PATIENCE = 90  # seconds, far more than a run takes on a busy machine
 
 
 def check_isolation():
@@ -34,6 +33,8 @@ def check_isolation():
 
 def start_loopback():
     """It is down in a new network namespace."""
+    import fcntl  # not on Windows, where these tests are only collected
+
     check_isolation()
     with socket.socket() as any_socket:
         fcntl.ioctl(any_socket, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
@@ -67,8 +68,11 @@ class User:
     def troth(self, *arguments, **settings):
         return json.loads(self.run(TROTH, *arguments, "--json", "--yes", **settings))
 
-    def connect(self):
-        self.troth("connect", self.host)
+    def connect(self, program=None):
+        """With `program`, the agent's hooks and MCP server run that in place of `troth`."""
+        for change in self.troth("connect", self.host)["changed"]:
+            path = Path(change["path"])
+            path.write_text(path.read_text().replace(str(TROTH), str(program or TROTH)))
         if self.host == "codex":
             self.trust_hooks()
 

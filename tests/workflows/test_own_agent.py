@@ -136,7 +136,7 @@ def test_none_turns_a_saved_agent_off_for_one_run(cli, calls, transcript, monkey
         ),
         (
             "codex",
-            ["shell_tool=false", "hooks=false", "mcp_servers.mail.enabled=false", "--ephemeral"],
+            ["disable=shell_tool", "disable=hooks", "servers.mail.enabled=false", "--ephemeral"],
         ),
         ("gemini", ['decision = "deny"', '"hooksConfig": {"enabled": false}', "mcp-server-names"]),
         ("opencode", ['{"*": "deny"}', "--pure", ":memory:"]),

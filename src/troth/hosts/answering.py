@@ -160,7 +160,7 @@ class Answering:
 
             arguments = self.home, self.host, self.workarea or "", self.event.cwd, self._capturing
             with suppress(OSError):
-                background.start("troth.hosts.catching_up", *arguments)
+                background.start("troth.hosts.catching_up", *arguments, self.event.session)
                 return True
         return False
 
@@ -278,7 +278,8 @@ class Answering:
         self.shown.prune()
         drop_sheets(self.home, older_than=time.time() - KEPT_FOR)
         self._capturing = transcript
-        capture(Client(self.connection, self.home), transcript, seconds=_CAPTURE_SHARE)
+        client = Client(self.connection, self.home)
+        capture(client, transcript, self.event.session, seconds=_CAPTURE_SHARE)
 
     def _renew_sheet(self) -> None:
         connection = self.connection
@@ -315,12 +316,12 @@ class Answering:
         return self.connection.call(operation, *args, **kwargs)
 
 
-def capture(client: Client, transcript: str, *, seconds: float | None) -> None:
+def capture(client: Client, transcript: str, session: str, *, seconds: float | None) -> None:
     from troth.ops.sessions.extraction import extract_sessions
     from troth.workflows.syncing import sync_sessions
 
     try:
-        sync_sessions(client, transcript, seconds=seconds)
+        sync_sessions(client, transcript, seconds=seconds, only=session)
     except Invalid as error:
         if error.code != "transcript.no_turns":  # a session that has only just begun
             raise

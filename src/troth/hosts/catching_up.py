@@ -13,7 +13,7 @@ from troth.runtime.connecting import connect
 from troth.runtime.operation import Client
 
 
-def main(home: str, host: str, workarea: str, cwd: str, transcript: str) -> None:
+def main(home: str, host: str, workarea: str, cwd: str, transcript: str, session: str) -> None:
     """One runs at a time. If another is running, the session's next hook tries again."""
     alone = FileLock(os.path.join(home, "capture.lock"), blocking=False, mode=0o600)
     try:
@@ -22,7 +22,7 @@ def main(home: str, host: str, workarea: str, cwd: str, transcript: str) -> None
             alone,
             closing(connect(home, agent=host, workarea=workarea or None, cwd=cwd)) as connection,
         ):
-            capture(Client(connection, home), transcript, seconds=None)
+            capture(Client(connection, home), transcript, session, seconds=None)
     except TrothError as error:
         log_failure(home, host, error)
 

@@ -48,11 +48,13 @@ def sync_sessions(
     reread: bool = False,
     seconds: float | None = None,
     workarea: str | None = None,
+    only: str = "",
 ) -> Synced:
     """Store what is new in transcripts: those given, or else every host's on this machine.
 
     `reread` ignores how far each file was read before. Nothing is stored twice either way.
     After `seconds`, reading stops at the first point from which a later call can go on.
+    Of a database that holds many sessions, `only` names the one to read.
     A server gets only the projects bound to a shared workarea, unless a person gives the paths.
     """
     began = time.monotonic()
@@ -87,7 +89,8 @@ def sync_sessions(
     for done, (file, name) in enumerate(names.items()):
         mark = msgspec.json.decode(marks.get(name, "{}"), type=Bookmark)
         try:
-            for body in _sync_file(connection, file, mark, total, workarea, bound, bool(roots)):
+            bodies = _sync_file(connection, file, mark, total, workarea, bound, bool(roots), only)
+            for body in bodies:
                 reached[name] = body
                 if seconds is not None and time.monotonic() - began > seconds:
                     keep()
@@ -131,11 +134,12 @@ def _sync_file(
     workarea: str | None,
     bound: frozenset[str] | None,
     named: bool,
+    only: str,
 ) -> Iterator[str]:
     """Store a file's new turns, and yield a bookmark whenever one is safe to keep."""
     counts: dict[str, int] = {}
     grown, withheld, erased = set(), set(), False
-    for batch in transcripts.read(file, mark.resume):
+    for batch in transcripts.read(file, mark.resume, only):
         name = storable(batch.session.name)
         start = counts.get(name, mark.turns.get(name, 0) if batch.resumed else 0)
         origin = _origin(batch, file, named=named)

@@ -48,19 +48,25 @@ def _claude() -> Launch:
 
 
 def _codex() -> Launch:
-    """It has no one switch for tools. `--ignore-user-config` would lose the person's provider."""
+    """It has no one switch for tools. `--ignore-user-config` would lose the person's provider.
+
+    Its newer models are always offered `exec`, which runs no code once its host is off.
+    """
     features = (
         *("shell_tool", "unified_exec", "view_image", "image_generation", "browser_use"),
         *("computer_use", "multi_agent", "apps", "plugins", "hooks", "memories", "goals"),
+        *("multi_agent_v2", "sleep_tool", "tool_suggest", "code_mode_host"),
     )
     settings = [
-        *(f"features.{name}=false" for name in features),
         *(f"mcp_servers.{name}.enabled=false" for name in _codex_servers()),
         *("web_search=disabled", "approval_policy=never", "notify=[]", "project_doc_max_bytes=0"),
+        *("agents.enabled=false", "skills.include_instructions=false"),
+        "tools.experimental_request_user_input.enabled=false",
     ]
     return Launch(
         [
             *("codex", "exec", "--skip-git-repo-check", "--ephemeral", "--sandbox", "read-only"),
+            *(f"--disable={name}" for name in features),
             *(part for setting in settings for part in ("--config", setting)),
             "-",
         ]
@@ -105,8 +111,13 @@ def _opencode() -> Launch:
     settings = {"agent": {"troth-reader": agent}, "share": "disabled"}
     return Launch(
         ["opencode", "run", "--pure", "--agent", "troth-reader", "--title", "troth"],
-        {"OPENCODE_DB": ":memory:", "OPENCODE_PERMISSION": json.dumps({"*": "deny"})},
-        {"opencode.json": json.dumps(settings)},
+        {
+            "OPENCODE_DB": ":memory:",
+            "OPENCODE_PERMISSION": json.dumps({"*": "deny"}),
+            "OPENCODE_CONFIG_CONTENT": json.dumps(settings),
+            # Or it takes settings from the folders above, where other users can write.
+            "OPENCODE_DISABLE_PROJECT_CONFIG": "1",
+        },
     )
 
 

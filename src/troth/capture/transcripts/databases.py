@@ -21,15 +21,17 @@ _SESSIONS: dict[str, Callable[[apsw.Connection], Iterable[Stored]]] = {
 }
 
 
-def read(path: Path, known: list[str], bookmark: Callable[[list[str]], str]) -> Iterator[Batch]:
-    """Each session whose version is not in `known`, from its start."""
+def read(
+    path: Path, known: list[str], bookmark: Callable[[list[str]], str], only: str = ""
+) -> Iterator[Batch]:
+    """Each session whose version is not in `known`, from its start; or `only` one's family."""
     try:
         with closing(apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READONLY)) as db:
             db.set_busy_timeout(2000)
             sessions = [
                 find(db) for table, find in _SESSIONS.items() if db.table_exists(None, table)
             ]
-            yield from _changed(path, sessions[0] if sessions else (), set(known), bookmark)
+            yield from _changed(path, sessions[0] if sessions else (), set(known), bookmark, only)
     except (apsw.Error, UnicodeDecodeError) as error:
         raise Invalid(
             "transcript.database",
@@ -40,7 +42,11 @@ def read(path: Path, known: list[str], bookmark: Callable[[list[str]], str]) -> 
 
 
 def _changed(
-    path: Path, sessions: Iterable[Stored], known: set[str], bookmark: Callable[[list[str]], str]
+    path: Path,
+    sessions: Iterable[Stored],
+    known: set[str],
+    bookmark: Callable[[list[str]], str],
+    only: str,
 ) -> Iterator[Batch]:
     versions = []
     last: Batch | None = None  # held back, because only the final batch can carry the bookmark
@@ -48,6 +54,9 @@ def _changed(
     for session in sessions:
         versions.append(digest(session.reader.name, session.version))
         if versions[-1] in known:
+            continue
+        if only and only not in (session.reader.name, session.reader.started_by):
+            versions.pop()
             continue
         for batch in _batches(Collector(path, session.reader), session.records):
             if last:

@@ -47,8 +47,11 @@ class Bookmark(msgspec.Struct, omit_defaults=True):
         return msgspec.json.encode(self).decode()
 
 
-def read(path: Path, resume: str | None = None) -> Iterator[Batch]:
-    """Yield the file's turns in bounded batches; with `resume`, only those that follow it."""
+def read(path: Path, resume: str | None = None, only: str = "") -> Iterator[Batch]:
+    """Yield the file's turns in bounded batches; with `resume`, only those that follow it.
+
+    Of a database, `only` picks one session, with its subagents.
+    """
     try:
         mark = msgspec.json.decode(resume or "{}", type=Bookmark)
     except msgspec.DecodeError:
@@ -65,7 +68,7 @@ def read(path: Path, resume: str | None = None) -> Iterator[Batch]:
         if stamp != mark.stamp:
             if status.st_size == mark.offset:  # changed, yet no longer: edited in place
                 mark = Bookmark()
-            yield from _read_changed(Path(path), mark, stamp)
+            yield from _read_changed(Path(path), mark, stamp, only)
     except FileNotFoundError:
         raise Invalid("transcript.missing", f"{path} does not exist.", "Check the path.") from None
     except OSError as error:
@@ -83,7 +86,7 @@ def _stamp(path: Path, status: os.stat_result) -> str:
     return digest([(file.st_ino, file.st_size, file.st_mtime_ns) for file in files if file.st_size])
 
 
-def _read_changed(path: Path, mark: Bookmark, stamp: str) -> Iterator[Batch]:
+def _read_changed(path: Path, mark: Bookmark, stamp: str, only: str) -> Iterator[Batch]:
     with BufferedReader(FileIO(path), 1 << 16) as file:
         head = file.read(16)
         if head.startswith(_WIDE_TEXT):
@@ -102,8 +105,9 @@ def _read_changed(path: Path, mark: Bookmark, stamp: str) -> Iterator[Batch]:
     if head == _SQLITE:
         from troth.capture.transcripts import databases
 
+        whole = "" if only else stamp  # a stamp says that nothing is left to read
         yield from databases.read(
-            path, mark.sessions, lambda done: Bookmark(stamp, sessions=done).text()
+            path, mark.sessions, lambda done: Bookmark(whole, sessions=done).text(), only
         )
 
 

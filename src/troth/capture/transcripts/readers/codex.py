@@ -24,6 +24,8 @@ class Codex(Reader):
     first_ordinal: int = 0
     asking: str | None = None  # the id of the latest call that put a question to the person
     has_prompt_events: bool = False
+    script: str | None = None  # the id of the latest call of `exec`, whose code calls other tools
+    script_ran_tools: bool = False
     unpaired: list[str] = []  # noqa: RUF012
 
     def time(self, entry: Record) -> object:
@@ -87,6 +89,25 @@ class Codex(Reader):
                 "item": {"type": "AgentMessage", "content": content},
             }:
                 yield from self._once("assistant", texts_of(content), "event", "item")
+            case {"type": "item_completed", "item": {"id": str(id)} as item} if id.startswith(
+                "exec-"
+            ):
+                yield from self._from_script(id, item)
+
+    def _from_script(self, id: str, item: Record) -> Iterator[Turn]:
+        """A tool that a script called leaves only an event."""
+        match item:
+            case {"type": "CommandExecution", "command": [*_, str(command)]}:
+                yield from self.call("exec_command", {"cmd": command}, id)
+            case {"type": "FileChange", "changes": dict(changes)}:
+                patch = "\n".join(f"*** Update File: {path}" for path in changes)
+                yield from self.call("apply_patch", patch, id)
+            case _:
+                return
+        self.script_ran_tools = True
+        status, output = item.get("status"), item.get("aggregated_output") or item.get("stderr")
+        kind = "declined" if status == "declined" else outcome(failed=status == "failed")
+        yield from self.result(output or string(status), id, kind=kind)
 
     def _item(self, item: Record) -> Iterator[Turn]:
         call_id = item.get("call_id")
@@ -105,10 +126,16 @@ class Codex(Reader):
             case {"type": "function_call" | "custom_tool_call", "name": str(name)}:
                 if name == "request_user_input":
                     self.asking = string(call_id)
+                elif name == "exec":
+                    self.script, self.script_ran_tools = string(call_id), False
                 name = " ".join(filter(None, [string(item.get("namespace")), name]))
                 yield from self.call(name, item.get("arguments", item.get("input")), call_id)
             case {"type": "local_shell_call" | "web_search_call" as kind}:
                 yield from self.call(kind.removesuffix("_call"), item.get("action"), call_id)
+            case {"type": "custom_tool_call_output"} if (
+                call_id == self.script and self.script_ran_tools
+            ):
+                pass  # it repeats their results, which may be Troth's own
             case {"type": "function_call_output" | "custom_tool_call_output", "output": output}:
                 wrapped = tools.parsed(output)
                 inner = dig(wrapped, "output") if dig(wrapped, "metadata") is not None else None
