@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from troth import Troth
+from troth import Troth, User
 from troth.cli.catalogue import SECTIONS
 from troth.cli.main import troth
 from troth.cli.run import COMMON
@@ -71,6 +71,14 @@ def page() -> Iterator[str]:
         elif inspect.isfunction(member) and member.__module__.startswith(
             ("troth.ops", "troth.workflows")
         ):
+            yield call_row(name, member, "*Local.* ")
+    yield "\n### One user\n"
+    yield "These are the methods of `memory.for_user(id)`: see [Applications](applications.md).\n"
+    yield "| Method | |\n|---|---|"
+    for name in (name for name in list(vars(User)) if not name.startswith("__")):
+        if isinstance(member := getattr(User, name), Operation):
+            yield call_row(name, member.function, f"`/api/{member.name}`. ")
+        else:
             yield call_row(name, member, "*Local.* ")
     yield "\n### Plumbing\n"
     yield "Workflows such as `ingest` call these steps. Each is `POST /api/NAME` on a server, and a"

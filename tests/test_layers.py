@@ -15,8 +15,8 @@ LAYERS = [
     {"core"},
     {"ops"},
     {"workflows"},
-    {"client", "__init__"},
-    {"cli", "mcp", "web", "hosts", "__main__"},
+    {"client", "user", "asynchronous", "__init__"},
+    {"cli", "mcp", "web", "hosts", "frameworks", "__main__"},
 ]
 
 

@@ -11,6 +11,7 @@ from troth.runtime.home import StrPath, has_folders, home_path
 from troth.runtime.operation import Client, Connection, Operation
 from troth.runtime.pacing import Paced
 from troth.runtime.unfinished import is_unfinished
+from troth.user import User
 
 if TYPE_CHECKING:
     import troth.ops.access.keys
@@ -97,6 +98,10 @@ class Troth(Client):
         for folder in self.update_folders():
             for warning in folder.warnings():
                 logging.getLogger("troth").warning("%s", warning)
+
+    def for_user(self, id: str, *, workarea: str | None = None) -> User:
+        """One user of an application, by any string. `workarea` is the application's."""
+        return User(self, id, workarea)
 
     def close(self) -> None:
         self._following.finish()
@@ -282,7 +287,17 @@ class Plumbing(Client):
 @cache
 def operations() -> dict[str, Operation[..., Any]]:
     """Every declared operation, by name."""
-    members = (getattr(owner, name) for owner in (Troth, Plumbing) for name in list(vars(owner)))
+    return _declared(Troth, Plumbing, User)
+
+
+@cache
+def user_operations() -> dict[str, Operation[..., Any]]:
+    """Those that can be called for one user, and so with a key that is limited to one."""
+    return _declared(User)
+
+
+def _declared(*owners: type) -> dict[str, Operation[..., Any]]:
+    members = (getattr(owner, name) for owner in owners for name in list(vars(owner)))
     return {member.name: member for member in members if isinstance(member, Operation)}
 
 

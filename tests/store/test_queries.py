@@ -18,6 +18,8 @@ MAY_HAVE_SQL = ("store/", "search/", "capture/transcripts/")
 UNFILTERED = {"unfiltered", "storing", "erasure", "moving", "decisions"}
 # These say only whether any row exists.
 SHOW_NO_ROW = {"any_held", "emptied", "was_imported"}
+# These say only in which users' workareas to look. The visibility rule is applied to those next.
+SHOW_NO_ROW |= {"with_held", "user_workareas"}
 
 SQL = re.compile(
     r"\b(SELECT\b.*\bFROM|INSERT INTO|DELETE FROM|UPDATE \w+ SET|ORDER BY|PRAGMA)\b"

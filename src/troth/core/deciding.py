@@ -14,7 +14,7 @@ from troth.model.review import (
     check_may_decide,
     policy_approves,
 )
-from troth.model.workarea import LADDER, UNIVERSE, Node, check_may_climb, lineage, within
+from troth.model.workarea import LADDER, UNIVERSE, Node, check_may_climb, is_user, lineage, within
 from troth.runtime.request import Request
 from troth.runtime.writing import Writing
 from troth.store.queries import memories, proposals, unfiltered
@@ -180,6 +180,22 @@ def sign(writing: Writing, id: str) -> bool:
     return own and signs_alone(writing, record.workarea) and decide(writing, record, approving=True)
 
 
+def sign_for_user(writing: Writing, id: str) -> bool:
+    """The same for what a person's own key notes about a user, whom alone it then reaches."""
+    [record], person = unfiltered.records(writing.db, [id]), writing.application
+    if person is None:
+        return False
+    party = Party(person.name, person.person, person.human)
+    try:
+        check_may_decide(
+            person, case_of(writing, record, person)._replace(proposer=party), approving=True
+        )
+    except TrothError:
+        return False
+    _record(writing, record, events.Decided(id, "approved", self_signed=True), None, person)
+    return True
+
+
 def withdraw(writing: Writing, record: Record, reason: str | None = None) -> None:
     words = writing.seal(reason)
     writing.append(events.Decided(record.id, "withdrawn", reason=words, act=writing.act))
@@ -232,7 +248,10 @@ def approve_by_policy(writing: Writing, ids: Sequence[str]) -> list[str]:
         if record.state != "held":
             continue
         node = policy_in(writing, record.workarea)
-        if not (node and node.policy and node.policy != "off" and record.memory):
+        no = record.memory
+        if record.action == "retire" and is_user(record.workarea):
+            no = _targets(writing, record)[0].memory
+        if not (node and node.policy and node.policy != "off" and no):
             continue
         setter = writing.directory.keys[str(node.policy_by)]
         case = case_of(writing, record, setter)
@@ -242,9 +261,9 @@ def approve_by_policy(writing: Writing, ids: Sequence[str]) -> list[str]:
         except TrothError:
             continue
         view = writing.review_view(setter, record.workarea)
-        if not memories.workareas(view, [record.memory]):
+        if not memories.workareas(view, [no]):
             continue  # outside the workarea that was named, where its disputes cannot be seen
-        [memory] = lookup.memories(view, [record.memory])
+        [memory] = lookup.memories(view, [no])
         if policy_approves(
             node.policy,
             case,

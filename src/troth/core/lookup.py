@@ -12,13 +12,15 @@ from troth.model.errors import NotFound
 from troth.model.memory import Evidence, Memory, Signal, Trigger, confidence
 from troth.model.workarea import UNIVERSE
 from troth.runtime.request import Request
-from troth.store.queries import challenges, details, proposals, unfiltered
+from troth.store.queries import challenges, details, proposals, unfiltered, users
 from troth.store.queries.proposals import Record, Visible
 from troth.store.view import View
 
 
 def visible(request: Request, ids: Sequence[str], as_of: int | None = None) -> dict[str, Visible]:
     """Those of the memories and proposals that the caller may read by id."""
+    if not request.key.user:
+        request.meet_users(users.user_workareas(request.db, list(ids)))
     return proposals.by_id(request.lookup_view(as_of), request.key, request.reviewable, ids)
 
 

@@ -248,7 +248,8 @@ def _cleaned(writing: Writing, trigger: Trigger | None) -> Trigger | None:
 def fingerprint_of(writing: Writing, text: str, claim: Claim | None) -> int:
     """`text` is redacted already."""
     said = (claim.about, claim.spelled) if claim else (same_words(text),)
-    return writing.journal.fingerprint(*said)
+    # Each user has their own, or finding a repeat would read everyone who ever said the same.
+    return writing.journal.fingerprint(*said, *([writing.here] if writing.key.user else []))
 
 
 def authorise(writing: Writing, by: Key, action: Action, path: str) -> None:

@@ -31,6 +31,14 @@ def only_key(name: str) -> str:
     return f"key:{name}"
 
 
+class Served(NamedTuple):
+    """All that an application's user can reach."""
+
+    workarea: str  # their own, directly below the application's
+    shown: frozenset[str]  # the application's, whose approved memories they read
+    by: str  # the person who runs the application
+
+
 class Key(NamedTuple):
     name: str
     person: str
@@ -40,6 +48,7 @@ class Key(NamedTuple):
     follows: str | None = None  # a host's key has its person's key's access, and ends with it
     revoked: bool = False
     grants: frozenset[tuple[Effect, str]] = frozenset()
+    user: Served | None = None
 
     @property
     def human(self) -> bool:
@@ -58,6 +67,8 @@ class Key(NamedTuple):
 
     def reaches(self, path: str) -> bool:
         """Whether the key may work in a workarea, as far as its role goes."""
+        if self.user:
+            return path == self.user.workarea
         return not self.denied(path) and (
             within(path, root_of(self.person))
             or ("grant_node", path) in self.grants
@@ -65,6 +76,8 @@ class Key(NamedTuple):
         )
 
     def reads(self, path: str) -> bool:
+        if self.user:
+            return path == self.user.workarea or path in self.user.shown
         return not self.denied(path) if path == UNIVERSE else self.reaches(path)
 
     def delegate(self, label: str) -> "Key":
@@ -75,6 +88,12 @@ class Key(NamedTuple):
             held_by="agent",
             follows=self.name,
         )
+
+    def serving(self, path: str, shown: Iterable[str]) -> "Key":
+        """The key of the user whose workarea is `path`. They are a person who never reviews."""
+        name, user = path.rpartition(".")[2], Served(path, frozenset(shown), self.person)
+        role: Role = "reader" if self.role == "reader" else "writer"
+        return Key(name, name, role, "agent", self.profile, user=user)
 
     def service(self, label: Literal["extractor", "import", "upkeep"]) -> "Key":
         """Troth itself, proposing for this key's person. It is one author for all their keys."""
@@ -97,13 +116,16 @@ def scope(
     key: Key, at: str, purpose: Purpose, tree: Iterable[str], in_progress: Collection[str]
 ) -> Scope:
     """What a key sees from the workarea `at`."""
-    candidates = set(lineage(at))
+    candidates, audiences = set(lineage(at)), {EVERYONE, only_person(key.person)}
+    if key.user:
+        candidates |= key.user.shown
+        audiences.add(only_person(key.user.by))
+        in_progress = ()  # a user never sees what the application still holds
     if purpose == "search":
         closed = {node for node in in_progress if not within(at, node)}
         candidates.update(p for p in tree if within(p, at) and closed.isdisjoint(lineage(p)))
     workareas = frozenset(filter(key.reads, candidates))
     entered = [node for node in in_progress if within(at, node)]
-    audiences = {EVERYONE, only_person(key.person)}
     if purpose != "injection":
         audiences.add(only_key(key.name))
     return Scope(

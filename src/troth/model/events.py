@@ -112,6 +112,11 @@ class KeyRevoked(Tagged, tag="key.revoked"):
     name: str
 
 
+class UserKeySet(Tagged, tag="user.key_set"):
+    workarea: str
+    secret_hash: str | None  # of a key that is limited to that user; None ends all of theirs
+
+
 class GrantSet(Tagged, tag="key.grant_set"):
     name: str
     workarea: str
@@ -296,6 +301,7 @@ Event = (
     HomeCreated
     | KeyIssued
     | KeyRevoked
+    | UserKeySet
     | GrantSet
     | WorkareaCreated
     | ModeSet

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from troth.model.access import Key
 from troth.model.errors import Conflict, Refused
-from troth.model.workarea import UNIVERSE, Node, Policy
+from troth.model.workarea import UNIVERSE, Node, Policy, is_user
 
 Action = Literal[
     "add",
@@ -148,6 +148,10 @@ def policy_approves(
     disputed: bool,
     user_evidence: bool,
 ) -> bool:
+    if is_user(case.node.path):
+        # The reverse of a project: who a user is reaches only them, and what they ask for waits.
+        plain = case.action in REPLACING_ACTIONS or (case.action == "add" and not disputed)
+        return policy != "off" and layer == "L1" and plain
     eligible = (
         case.action == "add"
         and case.node.path != UNIVERSE

@@ -8,10 +8,11 @@ from typing import Literal, NamedTuple
 from troth.model.errors import Conflict, Invalid
 
 UNIVERSE = "universe"
+USER = "@"  # begins the name of an application's user, and of their workarea. No other name has it.
 
 Status = Literal["development", "committed", "validated"]
 Mode = Literal["standard", "in_progress"]
-Policy = Literal["off", "high-only", "all-eligible"]
+Policy = Literal["off", "high-only", "all-eligible", "user-facts"]
 
 LADDER: tuple[Status, ...] = ("development", "committed", "validated")
 BRIEF_MAX_TOKENS = 400
@@ -29,6 +30,14 @@ class Node(NamedTuple):
 
 def root_of(person: str) -> str:
     return f"{UNIVERSE}.{person}"
+
+
+def is_user(name_or_path: str) -> bool:
+    return USER in name_or_path
+
+
+def parent_of(path: str) -> str:
+    return path.rpartition(".")[0]
 
 
 def within(path: str, ancestor: str) -> bool:

@@ -13,7 +13,10 @@ from troth.runtime.home import Home
 from troth.runtime.operation import Operation, P, R
 from troth.runtime.place import Place
 from troth.runtime.request import Request
+from troth.runtime.users import KEY_PREFIX
+from troth.store.database import Database
 from troth.store.directory import Directory
+from troth.store.queries import users
 
 if TYPE_CHECKING:
     from troth.runtime.writing import Writing
@@ -26,6 +29,7 @@ class Standpoint(NamedTuple):
     place: Place | None = None
     agent: str | None = None  # act as this host's agent
     shell: str | None = None  # the same, where the model makes the calls: its shell, or its tools
+    user: str | None = None  # act for this user of an application: `users.spelled` gives the id
 
 
 def host_shell() -> str | None:
@@ -51,6 +55,9 @@ class Caller:
         self.progress: Callable[[int, int], None] = lambda done, total: None
         self.before_call: Callable[[Operation[..., Any], bytes], None] = lambda *_: None
         self._secret_hash = None if secret is None else hash_secret(secret)
+        self._has_users_key = (secret or "").strip().startswith(KEY_PREFIX)
+        # Only the operations that were written for a user's handle set this.
+        self.serves_users = False
 
     def call(self, operation: Operation[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
         return self.call_json(operation, operation.arguments.encode(args, kwargs))
@@ -74,9 +81,18 @@ class Caller:
         with self.home.writing() as journal:
             yield Writing(self, journal, workarea)
 
-    def identify(self, directory: Directory) -> tuple[Key, Key]:
-        """The key presented, and the one that acts. Both are looked up on every request."""
-        if self._secret_hash:
+    def limited(self, db: Database) -> users.UserKey | None:
+        """The key, if it is one that is limited to one user."""
+        return users.key(db, self._secret_hash or "") if self._has_users_key else None
+
+    def identify(self, directory: Directory, limited: users.UserKey | None) -> tuple[Key, Key]:
+        """The key presented, and the one that acts. Both are looked up on every request.
+
+        A key that is limited to one user stands for its issuer's, and ends with it.
+        """
+        if limited:
+            presented = directory.keys.get(limited.follows)
+        elif self._secret_hash:
             presented = directory.by_secret.get(self._secret_hash)
         else:
             presented = directory.keys[OWNER] if self.local else None
@@ -87,7 +103,7 @@ class Caller:
                 "Set TROTH_KEY to a key that an admin made with `troth keys issue`.",
             )
         host = self.standpoint.agent or self.standpoint.shell
-        if not (host and presented.human):
+        if limited or not (host and presented.human):
             return presented, presented
         host = slug(host) or "agent"  # as it is enrolled, so that no spelling escapes a denial
         # Under a service's name, an agent would read and withdraw that service's proposals.

@@ -79,7 +79,10 @@ class Remote:
         if place := self.standpoint.place:  # only a write records the branch
             branch = None if operation.effect == "reads" else _redacted(place.branch)
             stated["place"] = [*place[:-1], branch]
+        user = stated.pop("user")
         headers = self._headers | {"Troth-Standpoint": json.dumps(stated)}
+        if user is not None:
+            headers["Troth-User"] = user
         if operation.effect != "reads":
             headers["Idempotency-Key"] = os.urandom(16).hex()
         answer = self._await(operation.name, operation.stepwise, body, headers)

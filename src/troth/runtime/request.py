@@ -1,14 +1,15 @@
 """One call inside one transaction: its key, its workarea, and what it may see from there."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from troth.model.access import Key, Purpose, Scope
 from troth.model.errors import Invalid, NotFound
 from troth.model.project import Bounds, Known
-from troth.model.workarea import UNIVERSE, fold_name, root_of, within
+from troth.model.workarea import UNIVERSE, fold_name, is_user, lineage, root_of, within
+from troth.runtime import users
 from troth.runtime.place import Place, is_gone
 from troth.store.database import Database
 from troth.store.queries import projects
@@ -28,13 +29,49 @@ class Request:
         self.db = db
         self.now = time.time_ns() // 1000
         self.directory = self.home.directory(db)
-        self.presented, self.key = caller.identify(self.directory)
+        limited = caller.limited(db)
+        self.presented, self.key = caller.identify(self.directory, limited)
         self.named = caller.standpoint.workarea if workarea is None else workarea
         self.place = caller.standpoint.place
+        self.application: Key | None = None  # the key that acts for a user, unless it is their own
+        self._users: set[str] = set()
+        if limited or caller.standpoint.user is not None:
+            self._serve(limited and limited.workarea)
+
+    def _serve(self, limited_to: str | None) -> None:
+        """From here on the request is one user's, and knows of nothing but what they may read."""
+        users.check_operation(self.caller.serves_users)
+        user, salt = self.caller.standpoint.user, self.directory.salt
+        if limited_to:
+            path, shown = limited_to, users.check_limit(limited_to, user, salt)
+        else:
+            # Users stay with the root, so that they are found from any working directory.
+            top = self.root if self.named is None else self.here
+            path, shown = users.workarea_of(top, user or "", salt), {top, self.here}
+            self.application = self.key
+        users.check_reach(self.key, path)
+        self.presented = self.key = self.key.serving(path, filter(self.key.reads, shown))
+        self.named = self.here = path
+        self.place = self._bounds = None
+        self._users = {path}
+        self.refresh()
+
+    def meet_users(self, paths: Iterable[str]) -> None:
+        """Take in the workareas of some users, to read or review what is named there by id."""
+        if not self.key.user and (new := set(filter(is_user, paths)) - self._users):
+            self._users |= new
+            self.refresh()
+
+    def refresh(self) -> None:
+        self.directory = self.home.directory(self.db)
+        if self._users:
+            user = self.key.user
+            only = {*user.shown, *lineage(user.workarea)} if user else None
+            self.directory = self.directory.with_users(self.db, self._users, only)
 
     @property
     def root(self) -> str:
-        return root_of(self.key.person)
+        return self.key.user.workarea if self.key.user else root_of(self.key.person)
 
     @cached_property
     def here(self) -> str:

@@ -37,7 +37,7 @@ class Writing(Request):
 
     def append(self, event: events.Event, by: Key | None = None) -> None:
         self.journal.append((by or self.key).name, event)
-        self.directory = self.home.directory(self.db)
+        self.refresh()
 
     def seal(self, text: str | None) -> events.Digest | None:
         """Redact optional words, and keep them beside the journal."""

@@ -6,6 +6,7 @@ Writing to it is light. numpy and the model are imported by the first search tha
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from troth.search import models, tables
@@ -22,12 +23,18 @@ _NO_FILTERS = Filters()
 class Index:
     """Safe to share between threads."""
 
-    def __init__(self, backend: Backend, model: str | None = None) -> None:
-        """`model` is a hub name or a folder."""
+    def __init__(self, backend: Backend, model: str | None = None, *, keeps: bool = True) -> None:
+        """`model` is a hub name or a folder. `keeps` is whether rows stay loaded after a search."""
+        self._keeps = keeps
         self._backend = backend
         self._model = model or models.DEFAULT_MODEL
         self._starting = threading.Lock()
         self._searcher: Searcher | None = None
+
+    @cached_property
+    def for_users(self) -> "Index":
+        """The same index, for an application's users. Its memory does not grow with them."""
+        return Index(self._backend, self._model, keeps=False)
 
     def create(self, db: Database) -> None:
         tables.create(db)
@@ -105,7 +112,9 @@ class Index:
     def _started(self) -> "Searcher":
         with self._starting:
             if self._searcher is None:
+                from troth.search.passing import PassingSearcher
                 from troth.search.searcher import Searcher
 
-                self._searcher = Searcher(self._backend, self._model)
+                kind = Searcher if self._keeps else PassingSearcher
+                self._searcher = kind(self._backend, self._model)
             return self._searcher

@@ -1,34 +1,42 @@
-"""Keys, workareas and shelves as of one moment: small, read whole, and cached until they change."""
+"""Keys, workareas and shelves as of one moment: small, read whole, and cached until they change.
+
+An application's users are not among them. `with_users` adds the few that one request concerns.
+"""
 
 from collections import defaultdict
+from collections.abc import Collection
+from functools import cached_property
 
 from troth.model import access
 from troth.model.access import Effect, Key, Purpose, Scope
 from troth.model.review import may_review
-from troth.model.workarea import Node, within
+from troth.model.workarea import Node, is_user, parent_of, within
 from troth.store.database import Database
+
+
+class Nodes(dict[str, Node]):
+    def __missing__(self, path: str) -> Node:
+        """A user's workarea has no settings of its own, and so needs no making."""
+        if not is_user(path):
+            raise KeyError(path)
+        return Node(path, path.rpartition(".")[2], self[parent_of(path)].status)
 
 
 class Directory:
     def __init__(self, db: Database, stamp: str) -> None:
         self.stamp = stamp
-        self.nodes = {
-            row[0]: Node(*row)
+        self.nodes = Nodes(
+            (row[0], Node(*row))
             for row in db.rows(
                 "SELECT path, person, status, mode, policy, policy_by, brief_max_tokens"
                 " FROM workareas"
             )
-        }
-        self.shelves = {
-            no: (workarea, audience)
-            for no, workarea, audience in db.rows("SELECT no, workarea, audience FROM shelves")
-        }
+        )
+        self.shelves = _shelves(db, "workarea NOT LIKE '%@%'")
+        self.salt: str = db.value("SELECT hash FROM journal WHERE seq = 1")  # of users' names
         self._modes = db.rows("SELECT workarea, since, until FROM modes")
         self._in_progress = frozenset(p for p, n in self.nodes.items() if n.mode == "in_progress")
-        self._scopes: dict[object, tuple[Scope, frozenset[int]]] = {}
-        self._readers: dict[str, set[str]] = {}
-        self._reviewed: dict[Key, frozenset[str]] = {}
-        self._tails: dict[str, list[str]] = {}
+        self._forget_answers()
 
         grants: dict[str, set[tuple[Effect, str]]] = defaultdict(set)
         for name, workarea, effect in db.rows("SELECT key_name, workarea, effect FROM grants"):
@@ -46,6 +54,33 @@ class Directory:
             self.keys[name] = key
             if secret_hash:
                 self.by_secret[secret_hash] = key
+
+    def _forget_answers(self) -> None:
+        self._scopes: dict[object, tuple[Scope, frozenset[int]]] = {}
+        self._readers: dict[str, set[str]] = {}
+        self._reviewed: dict[Key, frozenset[str]] = {}
+        self._tails: dict[str, list[str]] = {}
+
+    def with_users(
+        self, db: Database, users: Collection[str], only: Collection[str] | None = None
+    ) -> "Directory":
+        """A copy that has these users' workareas. Of the others it has all, or `only` some."""
+        paths = self.nodes if only is None else filter(self.nodes.__contains__, only)
+        copy = object.__new__(Directory)
+        vars(copy).update(vars(self))
+        copy.nodes = Nodes((path, self.nodes[path]) for path in (*paths, *users))
+        copy.shelves = _shelves(db, "workarea IN (?*)", [*users])
+        for path in copy.nodes:
+            copy.shelves.update(self._shelves_in.get(path, ()))
+        copy._forget_answers()
+        return copy
+
+    @cached_property
+    def _shelves_in(self) -> dict[str, dict[int, tuple[str, str]]]:
+        found = defaultdict[str, dict[int, tuple[str, str]]](dict)
+        for no, shelf in self.shelves.items():
+            found[shelf[0]][no] = shelf
+        return found
 
     def named(self, tail: str) -> list[str]:
         """The paths that end in `tail`."""
@@ -95,3 +130,8 @@ class Directory:
             shelves = frozenset(no for no, shelf in self.shelves.items() if scope.admits(*shelf))
             self._scopes[question] = scope, shelves
         return self._scopes[question]
+
+
+def _shelves(db: Database, where: str, *parameters: object) -> dict[int, tuple[str, str]]:
+    rows = db.rows(f"SELECT no, workarea, audience FROM shelves WHERE {where}", *parameters)
+    return {no: (workarea, audience) for no, workarea, audience in rows}

@@ -23,6 +23,8 @@ CREATE TABLE head (
 # record time; `memories` repeats the present standing, with a null shelf for none. `changed` is
 # the entry that last touched a row, which is how the search index follows these tables.
 #
+# The workarea of an application's user has an `@` in its path, and no row in `workareas`.
+#
 # `work` is the work record: a row for each file that a call read or edited, or command that it ran.
 #
 # `reopened` has how a proposal stood until a decision was undone, for reading the past.
@@ -32,6 +34,9 @@ DERIVED = """
 CREATE TABLE keys (
     name TEXT PRIMARY KEY, person TEXT NOT NULL, role TEXT NOT NULL, held_by TEXT NOT NULL,
     profile TEXT, follows TEXT, revoked_at BIGINT, secret_hash TEXT, issued_at BIGINT NOT NULL);
+CREATE TABLE user_keys (
+    secret_hash TEXT PRIMARY KEY, workarea TEXT NOT NULL, follows TEXT NOT NULL);
+CREATE INDEX user_keys_by_user ON user_keys (workarea);
 CREATE TABLE grants (
     key_name TEXT NOT NULL, workarea TEXT NOT NULL, effect TEXT NOT NULL,
     PRIMARY KEY (key_name, workarea, effect));
@@ -54,6 +59,7 @@ CREATE INDEX checkouts_by_path ON checkouts (person, path);
 CREATE INDEX checkouts_by_workarea ON checkouts (workarea);
 CREATE TABLE shelves (
     no {key}, workarea TEXT NOT NULL, audience TEXT NOT NULL, UNIQUE (workarea, audience));
+CREATE INDEX shelves_in_directory ON shelves (no, workarea, audience) WHERE workarea NOT LIKE '%@%';
 CREATE TABLE sessions (
     no {key}, person TEXT NOT NULL, workarea TEXT NOT NULL, name TEXT NOT NULL,
     host TEXT, path TEXT, cwd TEXT, branch TEXT, turns BIGINT NOT NULL, extracted BIGINT NOT NULL,
@@ -85,6 +91,8 @@ CREATE TABLE memories (
     fingerprint BIGINT NOT NULL, content TEXT, changed BIGINT NOT NULL);
 CREATE INDEX memories_by_shelf ON memories (shelf, no, layer, holds_from, holds_until);
 CREATE INDEX memories_by_claim ON memories (about, token) WHERE about IS NOT NULL;
+CREATE INDEX memories_by_shelf_and_claim ON memories (shelf, about, token) WHERE about IS NOT NULL;
+CREATE INDEX memories_of_users ON memories (workarea) WHERE workarea LIKE '%@%';
 CREATE INDEX memories_by_token ON memories (token) WHERE token IS NOT NULL;
 CREATE INDEX memories_by_fingerprint ON memories (fingerprint);
 CREATE INDEX memories_with_triggers ON memories (no) WHERE triggers IS NOT NULL;

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from troth.model.access import Scope, only_key, only_person
 from troth.model.claim import Claim, opposed
-from troth.model.workarea import UNIVERSE, related
+from troth.model.workarea import UNIVERSE, is_user, related
 from troth.store.database import Database, Row
 
 ALWAYS = -(2**62)
@@ -103,7 +103,9 @@ class View:
 
     def select(self, columns: str, where: str, *parameters: object, rest: str = "") -> list[Row]:
         """Columns of the visible rows of `memories m` that also satisfy `where`."""
-        visible, bound = self.visible(by_shelf=where == "TRUE")
+        # Every user may have claims about a subject of one name.
+        of_user = is_user(self.person) and where.startswith("m.about")
+        visible, bound = self.visible(by_shelf=where == "TRUE" or of_user)
         sql = f"SELECT {columns} FROM memories m WHERE {where} AND {visible} {rest}"
         return self.db.rows(sql, *parameters, *bound)
 
@@ -130,8 +132,11 @@ class View:
             f" AND {proposal}.workarea IN (?*) AND {proposal}.decided_at <= ?"
             f" AND COALESCE({proposal}.ended_at, ?) > ?"
             f" AND ({proposal}.shared_at <= ? OR ({proposal}.self_signed = 1"
-            f" AND {proposal}.person = ?))",
-            [list(self.scope.workareas), self.until, NEVER, self.until, self.until, self.person],
+            f" AND ? || {proposal}.person IN (?*)))",
+            [
+                *(list(self.scope.workareas), self.until, NEVER, self.until, self.until),
+                *(only_person(""), list(self.scope.audiences)),
+            ],
         )
 
     def brief(self) -> list[int]:

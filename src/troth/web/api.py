@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from troth.client import operations
+from troth.client import operations, user_operations
 from troth.model.errors import NotFound
 from troth.web.calls import Stated, answer, caller_of, check_query, in_thread, json_response
 
@@ -38,6 +38,7 @@ async def call(request: Request) -> Response:
             "This server has no such operation.",
             "See /openapi.json, or bring the client and the server to one version.",
         )
+    caller.serves_users = operation.name in user_operations()
     request.scope["measured_as"] = f"/api/{operation.name}"
     body = await answer(
         request,
@@ -45,7 +46,7 @@ async def call(request: Request) -> Response:
         lambda caller, body: caller.call_json(operation, body),
         writes=operation.effect != "reads",
         stepwise=operation.stepwise,
-        erases=operation.name == "erase_stored",
+        erases=operation.name in ("erase_stored", "user_forget"),
         brief=operation.name in _BRIEF,
     )
     return json_response(body)
@@ -63,17 +64,19 @@ def openapi() -> bytes:
 
     standpoint = content(stated, name="Troth-Standpoint", **{"in": "header"})
     idempotency = {"name": "Idempotency-Key", "in": "header", "schema": {"type": "string"}}
+    user = idempotency | {"name": "Troth-User", "description": "A user's id, percent-encoded."}
     paths = {}
     for op, arguments, result in zip(
         operations().values(), schemas[::2], schemas[1::2], strict=True
     ):
         summary, _, description = inspect.cleandoc(op.__doc__ or "").partition("\n\n")
+        headers = [standpoint] if op.effect == "reads" else [standpoint, idempotency]
         post = {
             "operationId": op.name,
             "tags": [op.effect],
             "summary": summary,
             "description": description,
-            "parameters": [standpoint] if op.effect == "reads" else [standpoint, idempotency],
+            "parameters": [*headers, user] if op.name in user_operations() else headers,
             "requestBody": content(arguments),
             "responses": {
                 "200": content(result, description="Done."),

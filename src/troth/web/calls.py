@@ -15,6 +15,7 @@ from troth.model.access import SERVICES
 from troth.model.errors import Invalid, Unauthenticated
 from troth.model.workarea import parse_name
 from troth.ops.access.idempotency import once
+from troth.runtime import users
 from troth.runtime.caller import Caller, Standpoint
 from troth.runtime.place import Place
 from troth.store.sqlite import SqliteBackend
@@ -52,6 +53,7 @@ def caller_of(request: Request, *, workarea: str | None = None, agent: str | Non
         stated.place,
         _host(stated.agent) or agent,
         _host(stated.shell),
+        _user(request.headers.getlist("troth-user")),
     )
     return Caller(request.app.state.home, secret, standpoint, local=False)
 
@@ -85,6 +87,12 @@ def _stated(header: str) -> Stated:
             'Send JSON, such as {"workarea": "shop", "agent": "codex"}.',
         ) from error
     return stated
+
+
+def _user(headers: list[str]) -> str | None:
+    if len(headers) > 1:
+        raise Invalid("request.invalid", "Troth-User has several values.", "Give it once.")
+    return users.spelled(users.read(headers[0])) if headers else None
 
 
 def _host(name: str | None) -> str | None:

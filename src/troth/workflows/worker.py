@@ -30,7 +30,7 @@ class Worker:
         self.characters = 4 * settings.llm_input_tokens
         self.leases: set[int] = set()
         self.model = Model(
-            _transport(settings), Spent(settings.llm_budget_calls, settings.llm_budget_tokens)
+            transport(settings), Spent(settings.llm_budget_calls, settings.llm_budget_tokens)
         )
 
     def lease(self, no: int) -> bool:
@@ -169,7 +169,7 @@ def working(connection: Connection, settings: Settings) -> Iterator[Worker]:
                 worker.release(no, Spent())
 
 
-def _transport(settings: Settings) -> Transport:
+def transport(settings: Settings) -> Transport:
     timeout = settings.llm_timeout_seconds
     if settings.llm_command:
         from troth.capture.llm.command import Command, parse_line

@@ -68,6 +68,7 @@ def fill(home):
             writing.append(events.CallsMarked(1, [events.CallMark(4, "result", 1)]))
             writing.append(events.CheckoutSeen(shop, "owner", 1, "1:2", "/src/shop/.git", ""))
         owner.move(owner.remember("Prices are in cents").id, shop)
+        owner.for_user("customer", workarea=shop).issue_key()
 
 
 if __name__ == "__main__":

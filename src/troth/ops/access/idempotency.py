@@ -10,6 +10,7 @@ import msgspec
 from troth.model.errors import Conflict, TrothError
 from troth.ops.access.keys import HostKey, IssuedKey
 from troth.ops.access.logins import LoginLink
+from troth.ops.users.access import UserKey
 from troth.runtime.caller import Caller
 from troth.runtime.home import Home
 from troth.runtime.writing import Writing
@@ -57,7 +58,7 @@ def once(
             with ExitStack() as transaction:
                 result = work(caller if stepwise else _Lingering(caller, transaction))
                 answer = msgspec.json.encode(result)
-                secret = isinstance(result, IssuedKey | HostKey | LoginLink)
+                secret = isinstance(result, IssuedKey | HostKey | LoginLink | UserKey)
                 body = "" if secret or erases else answer.decode()
                 given = answers.Answer(digest, body, request.now)
                 with caller.home.backend.writing() as db:

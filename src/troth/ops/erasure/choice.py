@@ -26,7 +26,7 @@ class Target(NamedTuple):
 
 
 def require_person(request: Request) -> None:
-    if not request.key.human:
+    if not (request.key.human or request.key.user):
         raise Refused(
             "erase.human_required",
             "Only a person erases, and this is an agent's key.",

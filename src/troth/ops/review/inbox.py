@@ -63,6 +63,7 @@ def inbox(
 
 def present(request: Request, records: Sequence[Visible]) -> list[Proposal]:
     """Visible proposals, each with its evidence and the memories that it touches or disputes."""
+    request.meet_users(record.workarea for record in records)
     groups = defaultdict(list)
     for record in records:
         groups[request.directory.enclosure(record.workarea)].append(record)

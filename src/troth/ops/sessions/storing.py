@@ -66,14 +66,18 @@ def add_session(
 
     `start` is how many of the session's turns come before these, for one sent in parts.
     """
-    if not 0 < len(session.strip().encode()) <= 1000:
-        raise Invalid(
-            "session.name_invalid", "A session's name takes 1 to 1,000 bytes.", "Give another."
-        )
-    session, cleaned = caller.home.redact(session), clean(caller, turns)
+    session, cleaned = session_name(caller, session), clean(caller, turns)
     with caller.writing(workarea) as writing:
         found, episodes = store_turns(writing, session, cleaned, start, origin)
         return Added(session, found.workarea if found else writing.here, len(episodes), bool(found))
+
+
+def session_name(caller: Caller, name: str) -> str:
+    if not 0 < len(name.strip().encode()) <= 1000:
+        raise Invalid(
+            "session.name_invalid", "A session's name takes 1 to 1,000 bytes.", "Give another."
+        )
+    return caller.home.redact(name)
 
 
 def clean(caller: Caller, turns: Sequence[Turn]) -> list[Turn]:
@@ -258,7 +262,7 @@ def _replayed(
 
 def _sources(writing: Writing, origin: Origin | None) -> dict[Role, Source]:
     """Words count as a person's only through their own key, or from a host's own folder."""
-    vouched = writing.key.human
+    vouched = writing.key.human or bool(writing.key.user)
     if origin and not vouched:
         from troth.capture.transcripts import in_host_folder
 

@@ -34,6 +34,14 @@ def _key_revoked(change: Change, event: events.KeyRevoked) -> None:
 
 
 @handles
+def _user_key_set(change: Change, event: events.UserKeySet) -> None:
+    if event.secret_hash:
+        change.insert("user_keys", **structs.asdict(event), follows=change.actor)
+    else:
+        change.db.run("DELETE FROM user_keys WHERE workarea = ?", event.workarea)
+
+
+@handles
 def _grant_set(change: Change, event: events.GrantSet) -> None:
     where = (event.name, event.workarea)
     if event.effect is None:

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from troth.model.workarea import is_user
 from troth.store.chain import Entry
 from troth.store.database import Database
 from troth.store.view import NEVER
@@ -48,7 +49,7 @@ class Change:
         if no is None:
             no = 1 + int(self.db.value("SELECT MAX(no) FROM shelves") or 0)
             self.insert("shelves", no=no, workarea=workarea, audience=audience)
-            self.directory_changed = True
+            self.directory_changed |= not is_user(workarea)
         return no
 
     def stand(self, no: int, state: str, shelf: int | None, holds_until: int = NEVER) -> None:

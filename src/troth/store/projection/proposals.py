@@ -6,7 +6,7 @@ from troth.model import events
 from troth.model.access import EVERYONE, only_key, only_person
 from troth.model.claim import Claim, opposed
 from troth.model.review import REPLACING_ACTIONS
-from troth.model.workarea import related
+from troth.model.workarea import is_user, lineage, related
 from troth.store.projection.access import update_workarea
 from troth.store.projection.change import Change, handles
 from troth.store.view import ALWAYS, NEVER
@@ -47,10 +47,14 @@ def _hold(change: Change, event: events.Proposed, memory: events.NewMemory) -> N
     for other in memory.suspects:
         _dispute(change, memory.no, other, "suspected")
     if claim:
+        placed, shelves = "+shelf IS NOT NULL", []
+        if is_user(event.workarea):  # every user may make this very claim
+            near = "SELECT no FROM shelves WHERE workarea IN (?*)"
+            placed, shelves = "shelf IN (?*)", [change.db.column(near, lineage(event.workarea))]
         for other, workarea, value, negated in change.db.rows(
             "SELECT no, workarea, value, negated FROM memories WHERE about = ? AND token = ?"
-            " AND +shelf IS NOT NULL AND holds_from < ? AND ? < holds_until",
-            *(claim.about, claim.token, holds_until, holds_from),
+            f" AND {placed} AND holds_from < ? AND ? < holds_until",
+            *(claim.about, claim.token, *shelves, holds_until, holds_from),
         ):
             rival = Claim(claim.about, claim.token, value, bool(negated))
             if related(workarea, event.workarea) and opposed(claim, rival):

@@ -1,0 +1,1 @@
+"""What an application does for one of its users."""

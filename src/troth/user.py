@@ -1,0 +1,58 @@
+"""One user of an application. Each method is an operation that HTTP reaches too."""
+
+from copy import copy
+from typing import TYPE_CHECKING
+
+from troth.runtime.caller import Caller
+from troth.runtime.deferred import Deferred
+from troth.runtime.operation import Client
+from troth.runtime.users import spelled
+
+if TYPE_CHECKING:
+    import troth.ops.memories.beliefs
+    import troth.ops.users.access
+    import troth.ops.users.keeping
+    import troth.ops.users.recalling
+    import troth.workflows.chats
+else:
+    troth = Deferred("troth")
+
+
+class User(Client):
+    """Reaches this user's memories and the application's approved ones, and no other user's.
+
+    It holds nothing open, so make one for each request.
+    """
+
+    def __init__(self, memory: Client, id: str, workarea: str | None = None) -> None:
+        connection = copy(memory.connection)
+        stated = connection.standpoint
+        named = stated.workarea if workarea is None else workarea
+        connection.standpoint = stated._replace(user=spelled(id), workarea=named)
+        if isinstance(connection, Caller):
+            connection.serves_users = True
+        super().__init__(connection, memory.home)
+        self.id = id
+
+    add = troth.workflows.chats.add
+    remember = troth.ops.users.keeping.user_remember
+    retire = troth.ops.users.keeping.user_retire
+
+    context = troth.ops.users.recalling.user_context
+    search = troth.ops.users.recalling.user_search
+    memories = troth.ops.users.recalling.user_memories
+    messages = troth.ops.users.recalling.user_messages
+    why = troth.ops.users.recalling.user_why
+    export = troth.ops.users.recalling.user_export
+
+    believes = troth.ops.memories.beliefs.believes
+    recall = troth.ops.memories.beliefs.recall
+    conflicts = troth.ops.memories.beliefs.conflicts
+
+    forget = troth.ops.users.access.user_forget
+    issue_key = troth.ops.users.access.user_issue_key
+    revoke_keys = troth.ops.users.access.user_revoke_keys
+
+    # The steps of `add`.
+    _store = troth.ops.users.keeping.user_add
+    _keep = troth.ops.users.keeping.user_keep
