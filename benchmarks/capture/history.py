@@ -12,6 +12,7 @@ REPORTING = ("chkit", "agent-swarm")
 KINDS = ("stated", "implied", "habit")
 
 _LABELS = Path(__file__).with_name("labels")
+_NOT_TYPED = ("isMeta", "isSidechain", "isCompactSummary")
 _SESSIONS_OF_A_HABIT = 4
 
 
@@ -46,6 +47,7 @@ class Record(NamedTuple):
     session: str
     at: str  # to the second, in UTC
     text: str
+    is_prompt: bool  # and not a tool's result, or what the host added
 
 
 class History:
@@ -61,9 +63,10 @@ class History:
         for path in sorted(self.folder.glob("*.jsonl")):
             for record in map(json.loads, path.read_bytes().splitlines()):
                 if record.get("type") == "user":
-                    text = _text(record["message"]["content"])
+                    text = _text(content := record["message"]["content"])
                     at = record.get("timestamp", "")[:19]
-                    found.setdefault(record["uuid"], Record(path.stem, at, text))
+                    added = any(map(record.get, _NOT_TYPED)) or "tool_use_id" in str(content)
+                    found.setdefault(record["uuid"], Record(path.stem, at, text, not added))
         return found
 
     @cached_property
@@ -90,7 +93,7 @@ class History:
     @cached_property
     def points(self) -> list[Point]:
         points = []
-        for labels in self._topics():
+        for labels in self.topics():
             keepers = {label.labeller for label in labels if label.keep}
             sessions = {self.records[label.span.record].session for label in labels}
             if len(keepers) == 2:
@@ -100,7 +103,7 @@ class History:
                 points.append(Point("habit", labels))
         return points
 
-    def _topics(self) -> list[list[Label]]:
+    def topics(self) -> list[list[Label]]:
         """Each topic is joined to the other labeller's topic that it overlaps most often."""
         shared: dict[int, Counter[int]] = defaultdict(Counter)
         for label in self.labels:

@@ -6,8 +6,9 @@ The prompt hook runs this, so it loads no model and no numpy: meaning comes from
 import re
 from array import array
 from collections import defaultdict
+from collections.abc import Sequence
 from heapq import nlargest
-from math import log
+from math import log, sqrt
 from typing import Any
 
 import simsimd
@@ -16,7 +17,7 @@ from troth.search import lexicon, models, tables
 from troth.search.lexicon import Lexicon
 from troth.search.text import SENTENCE_END, terms, words
 from troth.search.vocabulary import COMMON, names_for
-from troth.store.database import Database
+from troth.store.database import Database, Row
 
 _EDGE = 1500  # characters read from each end of a prompt: what lies between is pasted
 _SENTENCES = 3  # from each end
@@ -24,12 +25,12 @@ _WORDS = 60  # of a sentence
 _FEW = 60  # memories whose meaning is weighed, for each sentence
 
 # The log-odds that a memory is wanted, from a logistic fit to related and unrelated prompts.
-_SHARED_WORD, _TOPIC, _MEANING = 3.8, 4.3, 7.3
-_PROMPT_LENGTH, _MEMORY_COUNT, _BASE = -1.1, -0.2, -2.3
+_SHARED_WORDS, _TOPIC, _MEANING, _COVERED = 2.5, 3.8, 6.4, 2.7
+_PROMPT_LENGTH, _MEMORY_COUNT, _BASE = -0.6, -0.2, -2.1
 _COMMON_WEIGHT = 0.2
 _USUAL_RARITY = 0.97
 _CHANCE_COSINE, _CHANCE_BETWEEN_SUMS = 0.15, 0.3
-_NEAR_THE_BEST = 5.0
+_NEAR_THE_BEST = 3.0
 
 _cosine_distance: Any = simsimd.cosine  # its stubs know only numpy's arrays
 
@@ -51,24 +52,29 @@ def relevant(
     few = db.column(f"SELECT no {on_shelves}", list(shelves)) if total <= _FEW else []
     known = _lexicon(db)
     topics = [names_for(sentence.keys()) for sentence in sentences]
-    having = _having(db, shelves, set().union(*sentences, *topics))
+    said = set[int]().union(*sentences)
+    having = _having(db, shelves, said.union(*topics))
     count = total + 20  # among a handful of memories, no word is known to be common
     length = max(sum(sum(sentence.values()) for sentence in sentences), 1)
     bar = -(_BASE + _PROMPT_LENGTH * log(length) + _MEMORY_COUNT * log(count))
     found: dict[int, float] = {}
     for sentence, names in zip(sentences, topics, strict=True):
-        odds: dict[int, float] = defaultdict(float, dict.fromkeys(few, 0.0))
+        shared: dict[int, float] = defaultdict(float, dict.fromkeys(few, 0.0))
         for term, weight in sentence.items():
             if holders := having[term]:
                 rarity = known.rarity(term) if known else _USUAL_RARITY
-                share = _SHARED_WORD * weight * rarity * log(count / len(holders)) / log(count)
+                share = weight * rarity * log(count / len(holders)) / log(count)
                 for no in holders:
-                    odds[no] += share
+                    shared[no] += share
+        odds = defaultdict(float, {no: _SHARED_WORDS * sqrt(each) for no, each in shared.items()})
         for no in {no for name in names for no in having[name]}:
             odds[no] += _TOPIC
         candidates = _best_holding(db, odds, valid_at)
-        meanings = _meanings(db, known, sentence, list(candidates)) if known else {}
-        for no, by_words in candidates.items():
+        sql = "SELECT no, terms, vectors FROM search_memories WHERE no IN (?*)"
+        rows = db.rows(sql, list(candidates)) if candidates else []
+        meanings = _meanings(known, sentence, rows) if known else {}
+        for no, held, _ in rows:
+            by_words = candidates[no] + _COVERED * _share_said(array("I", held), said)
             found[no] = max(by_words + meanings.get(no, 0), found.get(no, 0))
     best = nlargest(limit, ((each, no) for no, each in found.items() if each > bar))
     return [no for each, no in best if each >= best[0][0] - _NEAR_THE_BEST]
@@ -88,6 +94,15 @@ def _sentences(prompt: str) -> list[Sentence]:
     ]
     found = [each for each in found if 1 in each.values()] or list(filter(None, found))
     return found[:_SENTENCES] + found[_SENTENCES:][-_SENTENCES:]
+
+
+def _share_said(held: Sequence[int], said: set[int]) -> float:
+    """How much of a memory's words the prompt has."""
+
+    def weight(some: set[int]) -> float:
+        return len(some) - (1 - _COMMON_WEIGHT) * len(some & COMMON)
+
+    return weight(said.intersection(held)) / max(weight(set(held)), 1)
 
 
 def _having(db: Database, shelves: frozenset[int], wanted: set[int]) -> dict[int, list[int]]:
@@ -123,10 +138,10 @@ def _lexicon(db: Database) -> Lexicon | None:
     return lexicon.find(fingerprint) if fingerprint else None
 
 
-def _meanings(db: Database, known: Lexicon, sentence: Sentence, nos: list[int]) -> dict[int, float]:
+def _meanings(known: Lexicon, sentence: Sentence, rows: list[Row]) -> dict[int, float]:
     """What each memory's nearness to the sum of the sentence's words adds to its odds."""
     meaning = known.meaning(sentence)
-    if not (meaning and nos):
+    if not (meaning and rows):
         return {}
     largest = max(map(abs, meaning)) or 1
     rounded = array("b", [round(127 * part / largest) for part in meaning])
@@ -134,9 +149,7 @@ def _meanings(db: Database, known: Lexicon, sentence: Sentence, nos: list[int]) 
     covered = sum(weight for term, weight in sentence.items() if term in known)
     weight = _MEANING * covered / sum(sentence.values())
     odds = {}
-    for no, held, vectors in db.rows(
-        "SELECT no, terms, vectors FROM search_memories WHERE no IN (?*)", nos
-    ):
+    for no, held, vectors in rows:
         if vectors:
             first = array("b", vectors[: known.width])
             odds[no] = 1 - _cosine_distance(rounded, first) - _CHANCE_COSINE

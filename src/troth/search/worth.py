@@ -25,7 +25,7 @@ def _of_statement(memory: Candidate) -> tuple[int, ...]:
 
     A memory for some files comes last, since it is given when one of them is used.
     """
-    trigger = json.loads(memory.trigger or "{}")
+    trigger = json.loads(memory.trigger) if memory.trigger else {}
     is_rule = "enforce" in trigger
     forbids = is_rule or is_prohibition(memory.text)
     return (

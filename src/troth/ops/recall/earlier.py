@@ -3,8 +3,9 @@ what Troth identified, and an excerpt of what this person typed. docs/moments.md
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 from zlib import crc32
 
@@ -96,10 +97,12 @@ class Earlier:
         from troth.capture.rules.prose import typed_opening
 
         prompts = recalling.typed(self.view, session, most=_PROMPTS * (4 if about else 1))
-        openings = [said for prompt in prompts if (said := typed_opening(prompt))]
+        openings: Iterable[list[str]] = filter(None, map(typed_opening, prompts))
         if about:
-            openings.sort(key=lambda said: -len(telling_terms(" ".join(said)).intersection(about)))
-        for said in openings[:_PROMPTS]:
+            openings = sorted(
+                openings, key=lambda said: -len(telling_terms(" ".join(said)).intersection(about))
+            )
+        for said in islice(openings, _PROMPTS):
             text = " ".join(each for each in said if not self._is_unapproved(each))
             if len(text.split()) >= 3 or len(text) >= 12:
                 cut = text[: _EXCERPT + 1].rpartition(" ")[0] or text[:_EXCERPT]
