@@ -9,6 +9,7 @@ from systems import ON_WINDOWS, delete, needs_links
 from workflows.on_disk import git, snapshot, transcript
 
 import troth
+from troth import Turn
 from troth.workflows.folders import purge_folders
 
 
@@ -125,6 +126,25 @@ def test_a_users_repository_is_never_touched(memory, tmp_path, monkeypatch, user
         assert memory.consolidate(tmp_path / place).changed
     purge_folders(memory)
     assert snapshot(repo / ".git") == before and not (repo / "src" / ".git").exists()
+
+
+@pytest.mark.parametrize("rendered_before", [False, True])
+def test_a_folder_in_a_repository_can_be_committed_without_what_is_unreviewed(
+    memory, tmp_path, rendered_before
+):
+    (repo := tmp_path / "repo").mkdir()
+    memory.remember("Logs go to Loki")
+    memory.add_session("s", [Turn("user", "We always use pnpm here.")])
+    memory.extract_sessions()
+    if rendered_before:
+        memory.render(repo / "memory")
+    git(repo, "init")
+    memory.render(repo / "memory")
+    git(repo, "add", ".")
+    assert (repo / "memory" / "raw_memories.md").exists()
+    names = {".gitignore", "MEMORY.md", "memory_summary.md"}
+    assert set(git(repo / "memory", "ls-files").split()) == names
+    assert not (repo / "memory" / ".git").exists()
 
 
 def test_a_baseline_that_the_user_commits_to_becomes_theirs(memory, root):

@@ -13,6 +13,11 @@ from troth.render.folder_files import STATE, Folder
 
 _SEAL = "troth-baseline"
 _CONFIG = b"[core]\nrepositoryformatversion = 0\nbare = false\n"
+_UNREVIEWED = b"""# These quote your sessions, and nobody has reviewed them.
+/raw_memories.md
+/rollout_summaries/
+/phase2_workspace_diff.md
+"""
 _OPTIONS = (f"core.hooksPath={os.devnull}", "diff.autoRefreshIndex=false")
 _COMMIT = b"""commit refs/heads/main
 committer Troth <troth@localhost> 0 +0000
@@ -30,7 +35,9 @@ class Baseline:
         # A `.git` among someone's other files would capture the git commands that they run there.
         top, self.aside = self.root / ".git", self.root / STATE / "git"
         free = _untouched(top) if os.path.lexists(top) else folder.manifest.alone
-        self.directory = top if free else self.aside
+        # Inside a repository, it would keep the folder out of that repository's commits.
+        self.nested = _in_repository(self.root)
+        self.directory = top if free and not self.nested else self.aside
 
     @property
     def exists(self) -> bool:
@@ -49,6 +56,11 @@ class Baseline:
         new, old = self.root / STATE / "git.new", self.root / STATE / "git.old"
         for left in (new, old):
             _delete(left)
+        if self.nested:
+            if not os.path.lexists(ignored := self.root / ".gitignore"):
+                ignored.write_bytes(_UNREVIEWED)
+            if _untouched(self.root / ".git"):  # from before the folder was in a repository
+                _delete(self.root / ".git")
         if self.program:
             stream = [_COMMIT]
             for name, data in sorted(files.items()):
@@ -89,6 +101,13 @@ class Baseline:
                 "Check the free space, and that git is version 2.28 or later.",
             )
         return ran.stdout
+
+
+def _in_repository(root: Path) -> bool:
+    """A repository of the whole home directory is for its settings, and is no project."""
+    home = Path(os.path.expanduser("~")).resolve()
+    above = (path for path in root.resolve().parents if not home.is_relative_to(path))
+    return any((path / ".git").exists() for path in above)
 
 
 def _state(directory: Path) -> str:

@@ -16,6 +16,7 @@ from troth.runtime.caller import Caller
 from troth.runtime.connecting import connect
 from troth.runtime.home import Home, StrPath, home_path, read_config
 from troth.runtime.operation import Client
+from troth.runtime.storage import foreign_storage
 from troth.runtime.unfinished import is_unfinished
 from troth.store.queries import head
 from troth.store.sqlite import FILE_NAME, disk_is_full, full_disk, log_kept
@@ -35,7 +36,7 @@ def failed(check: str, error: TrothError) -> Finding:
 def doctor(home: StrPath | None = None, key: str | None = None) -> list[Finding]:
     """Examine a home or a server. A store that cannot be opened is a finding, not a failure."""
     with log_kept(os.path.join(home_path(home), FILE_NAME)):
-        return [*_modes(home_path(home)), *_opened(home, key)]
+        return [*_modes(home_path(home)), *_location(home_path(home)), *_opened(home, key)]
 
 
 def _opened(home: StrPath | None, key: str | None) -> Iterator[Finding]:
@@ -155,6 +156,17 @@ def _folders(client: Client) -> Iterator[Finding]:
         except OSError as error:
             message = f"{root} cannot be read: {error.strerror}."
             yield Finding("folder", "warning", message, "Check its permissions.")
+
+
+def _location(home: str) -> Iterator[Finding]:
+    """SQLite's locks and log do not survive being copied file by file, or shared by machines."""
+    if where := foreign_storage(home):
+        yield Finding(
+            "location",
+            "warning",
+            f"The home is in {where}, which can damage its store and copies its signing key.",
+            "Move it to this machine's own disk, and use `troth sync FOLDER` between machines.",
+        )
 
 
 def _modes(home: str) -> Iterator[Finding]:

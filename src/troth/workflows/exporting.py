@@ -21,6 +21,7 @@ from troth.ops.portability.export_file import (
     Header,
     Line,
     SeenMemory,
+    SeenTurn,
 )
 from troth.ops.portability.exporting import Exported, export_part, memories_after
 from troth.runtime.arguments import When
@@ -42,18 +43,21 @@ def export(
     """Write JSON Lines that only the user can read.
 
     The owner, where the store is, gets all of it. Anyone else gets the memories, turns and
-    scratchpads that they see; so does the owner with `mine`, or with a workarea named.
+    scratchpads that they see, and so does the owner with `mine`. With a workarea named and
+    without `mine`, it has only the memories seen there, so that it can be handed to someone.
     """
     path = Path(os.path.abspath(os.path.expanduser(file)))
-    narrowed = mine or workarea or client.connection.standpoint.workarea
-    caller = None if narrowed else backup.holder(client)
+    named = bool(workarea or client.connection.standpoint.workarea)
+    caller = None if mine or named else backup.holder(client)
     counts: Counter[type] = Counter()
     with _replacing(path, "export", export_file.is_export) as out:
-        for line in _whole(caller) if caller else _seen(client, workarea):
+        for line in _whole(caller) if caller else _seen(client, workarea, mine or not named):
             out.write(msgspec.json.encode(line) + b"\n")
             counts[type(line)] += 1
         out.write(msgspec.json.encode(End(counts.total())) + b"\n")
-    return Exported(str(path), bool(caller), counts[export_file.Entry], counts[SeenMemory])
+    return Exported(
+        str(path), bool(caller), counts[export_file.Entry], counts[SeenMemory], counts[SeenTurn]
+    )
 
 
 @contextmanager
@@ -107,12 +111,12 @@ def _whole(caller: Caller) -> Iterator[Line]:
             yield from lines
 
 
-def _seen(client: Client, workarea: str | None) -> Iterator[Line]:
+def _seen(client: Client, workarea: str | None, private: bool) -> Iterator[Line]:
     call = client.connection.call
     yield Header(schema.VERSION, call(keys.whoami).person)
     place: tuple[int, int] | None = (0, 0)
     while place:
-        part = call(export_part, *place, workarea=workarea)
+        part = call(export_part, *place, private=private, workarea=workarea)
         yield from part.lines
         place = part.next
 

@@ -202,12 +202,15 @@ def _restore(caller: Caller, staged: Database, header: Header) -> int | None:
 
 
 def _memories(path: Path, person: str) -> Iterator[Offer]:
+    seen = (line.memory for line in export_file.read(path) if isinstance(line, SeenMemory))
+    said_again = {(each.workarea, each.text) for each in seen if each.state == "approved"}
     for line in export_file.read(path):
+        if not isinstance(line, SeenMemory):
+            continue
+        memory = line.memory
+        retired = memory.state == "retired" and (memory.workarea, memory.text) not in said_again
         # A retired one with an end was superseded from then, and holds for the time before.
-        if isinstance(line, SeenMemory) and (
-            line.memory.state in ("approved", "held") or line.memory.valid_until
-        ):
-            memory = line.memory
+        if memory.state in ("approved", "held") or memory.valid_until or retired:
             top = root_of(person) if within(memory.workarea, root_of(person)) else UNIVERSE
             yield Offer(
                 text=memory.text,
@@ -222,6 +225,7 @@ def _memories(path: Path, person: str) -> Iterator[Offer]:
                 valid_from=micros(memory.valid_from),
                 valid_until=micros(memory.valid_until),
                 id=memory.id,
+                retired=retired,
                 aliases=line.aliases,
                 below=memory.workarea.split(".")[top.count(".") + 1 :],
             )

@@ -153,3 +153,22 @@ def test_a_memory_superseded_from_a_later_date_is_imported_with_its_end(
     other.approve([proposal.id for proposal in other.inbox()])
     for day, claim in ((None, "price=10"), ("2100-01-01", "price=12")):
         assert [m.claim for m in other.recall("tea", valid_at=day)] == [claim]
+
+
+def test_a_workareas_export_has_no_turn_and_carries_a_retirement(memory, open_other, tmp_path):
+    shop, file, other = memory.create_workarea("shop").path, tmp_path / "shop.jsonl", open_other()
+    turns = [Turn("user", "Use pnpm here"), Turn("user", "A private remark")]
+    memory.add_session("a-private-name", turns, workarea=shop)
+    memory.edit_scratchpad("add", "A private item", workarea=shop)
+    id = memory.remember("Install with pnpm", quoting=[("a-private-name", 0)], workarea=shop).id
+    memory.export(file, workarea=shop)
+    assert "private" not in file.read_text() and "Use pnpm here" in file.read_text()
+    assert memory.export(tmp_path / "mine.jsonl", mine=True, workarea=shop).turns == 2
+    other.import_(file)
+    other.approve([each.id for each in other.inbox()])
+
+    memory.retire(id)
+    memory.export(file, workarea=shop)
+    assert (other.import_(file).proposed, other.import_(file).proposed) == (1, 0)
+    assert [each.text for each in other.inbox()] == ["Retire: Install with pnpm"]
+    assert open_other("third").import_(file).proposed == 0

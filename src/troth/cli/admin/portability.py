@@ -26,7 +26,8 @@ def _show_exported(exported: Exported) -> None:
         say("It holds every person's sessions and memories. Keep it as you would a backup.", "dim")
     else:
         memories = count(exported.memories, "memory")
-        say(f"Exported what you see, {memories} and your sessions, to {exported.path}")
+        turns = f" and {count(exported.turns, 'turn')} of your sessions" if exported.turns else ""
+        say(f"Exported what you see, {memories}{turns}, to {exported.path}")
 
 
 @command("import")

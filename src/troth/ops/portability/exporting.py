@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from troth.core import lookup
 from troth.model.dates import from_micros
+from troth.model.memory import Evidence
 from troth.model.workarea import UNIVERSE
 from troth.ops.portability.export_file import (
     Bookmark,
@@ -27,6 +28,7 @@ class Exported(Struct):
     whole: bool  # with the journal, and so with everyone's content and all history
     entries: int
     memories: int
+    turns: int = 0
 
 
 class Part(Struct):
@@ -36,11 +38,26 @@ class Part(Struct):
 
 @operation("reads")
 def export_part(
-    caller: Caller, memory: Offset = 0, turn: Offset = 0, *, workarea: str | None = None
+    caller: Caller,
+    memory: Offset = 0,
+    turn: Offset = 0,
+    *,
+    private: bool = True,
+    workarea: str | None = None,
 ) -> Part:
-    """Part of what the caller sees. Call it again with `next`, until there is none."""
+    """Part of what the caller sees. Call it again with `next`, until there is none.
+
+    Without `private`, it has no turn or scratchpad, and does not say where a quote was said.
+    """
     if memories := memories_after(caller, memory, workarea):
+        for line in () if private else memories[1]:
+            line.evidence = [
+                Evidence(quote=e.quote, source=e.source, given_by=e.given_by, said_at=e.said_at)
+                for e in line.evidence
+            ]
         return Part([*memories[1]], (memories[0], turn))
+    if not private:
+        return Part([], None)
     with caller.reading(workarea) as request:
         view = request.lookup_view()
         if turns := episodes.after(view, turn, _PAGE):

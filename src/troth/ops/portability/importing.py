@@ -5,7 +5,7 @@ from msgspec import Struct
 from troth.capture.phrases import gist
 from troth.capture.rule_files import scope_of
 from troth.core import lookup
-from troth.core.proposing import Draft, ErasedBefore, Quote, fingerprint_of, hold, survey
+from troth.core.proposing import Draft, ErasedBefore, Quote, fingerprint_of, hold, propose, survey
 from troth.model import events
 from troth.model.errors import Conflict, Invalid
 from troth.model.memory import Kind, Layer, Trigger
@@ -47,6 +47,7 @@ class Offer(Struct, kw_only=True):
     below: list[str] | None = None  # its workarea, by the names under the person's root
     aliases: list[str] = []  # of the project that used that workarea
     place: Place | None = None  # or its project
+    retired: bool = False  # there, so a copy that was imported earlier should end too
 
 
 @operation("governs", stepwise=True)
@@ -76,6 +77,8 @@ def propose_imported(
 
 def _propose(caller: Caller, offer: Offer, siblings: set[str], workarea: str | None) -> bool:
     with caller.writing(workarea) as writing:
+        if offer.retired and (ended := _propose_ending(writing, offer)) is not None:
+            return ended
         if offer.id and lookup.visible(writing, [offer.id]):
             return False
         importer, now = writing.key.service("import"), writing.now
@@ -108,6 +111,29 @@ def _propose(caller: Caller, offer: Offer, siblings: set[str], workarea: str | N
                 if other not in siblings and scope_of(other) == scope_of(text)
             ]
         return hold(writing, draft, path, likeness, by=importer).duplicate_of is None
+
+
+def _propose_ending(writing: Writing, offer: Offer) -> bool | None:
+    """Whether that was new. None if there is no copy, and it still holds for an earlier time."""
+    importer, home = writing.key.service("import"), writing.home
+    claim = read_claim(home, offer.about, offer.claim) if offer.about else None
+    said = fingerprint_of(writing, home.redact(offer.text.strip()), claim)
+    alike = unfiltered.ids(writing.db, unfiltered.with_fingerprint(writing.db, said))
+    copies = [
+        record
+        for record in lookup.visible(writing, alike).values()
+        if record.state == "approved"
+        and (record.id == offer.id or record.proposer == importer.name)
+        and record.workarea == _destination(writing, offer)
+    ]
+    for copy in copies:
+        ends = lookup.memories(writing.lookup_view(), [copy])[0].valid_until
+        asked = "" in unfiltered.earlier_edits(writing.db, copy.id, importer.name)
+        if not (asked or (ends and offer.valid_until)):
+            note = "It was retired in the home that it was imported from."
+            propose(writing, "retire", copy.workarea, [copy.id], by=importer, note=note)
+            return True
+    return None if offer.valid_until and not copies else False
 
 
 def _destination(writing: Writing, offer: Offer) -> str:

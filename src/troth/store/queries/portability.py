@@ -46,15 +46,18 @@ def replace_journal(db: Database, staged: Database) -> None:
 
 
 def memories_after(view: View, no: int, awaiting: list[str], limit: int) -> dict[int, str]:
-    """Ids by number: of those in view, and of the person's own held ones in `awaiting`."""
+    """Ids by number: of those in view, of those that were until they were retired, and of the
+    person's own held ones in `awaiting`."""
     seen, bound = view.visible()
     return dict(
         view.db.rows(
             "SELECT m.no, m.id FROM memories m CROSS JOIN proposals p"
             " WHERE p.id = m.id AND m.no > ?"
-            f" AND ({seen} OR (p.state = 'held' AND p.person = ? AND m.workarea IN (?*)))"
+            f" AND ({seen} OR (p.state = 'held' AND p.person = ? AND m.workarea IN (?*))"
+            " OR (p.state = 'retired' AND (p.shared_at IS NOT NULL OR p.self_signed = 1) AND EXISTS"
+            " (SELECT 1 FROM standings s WHERE s.memory = m.no AND +s.shelf IN (?*))))"
             " ORDER BY m.no LIMIT ?",
-            *(no, *bound, view.person, awaiting, limit),
+            *(no, *bound, view.person, awaiting, list(view.shelves), limit),
         )
     )
 
