@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.recall.systems import offline, scratch_user, troth_command
 
-_FIRST_RUNS, _LATER_RUNS = 3, 9
+_FIRST_RUNS, _LATER_RUNS = 3, 5
 _QUERY = "why did the tests fail after the merge"
 _KEYWORD_ONLY = "import troth; troth.open().sync_sessions()"
 
@@ -25,7 +25,12 @@ def timed(command: list[str], environment: dict[str, str]) -> tuple[float, float
     """Seconds by the clock, and of processor time."""
     before, began = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
     subprocess.run(
-        command, env=environment, cwd=environment["HOME"], capture_output=True, check=True
+        command,
+        env=environment,
+        cwd=environment["HOME"],
+        input=b"",
+        capture_output=True,
+        check=True,
     )
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return time.perf_counter() - began, sum(after[:2]) - sum(before[:2])

@@ -257,3 +257,10 @@ def test_writing_and_the_prompt_hook_import_nothing_heavy(store):
     """
     output = subprocess.check_output([sys.executable, "-c", script, store.backend.path], text=True)
     assert output.strip() == "[2]"
+
+
+def test_with_nothing_to_embed_the_model_is_not_loaded(store, monkeypatch):
+    store.remember(*FACTS)
+    assert store.index.embed_pending() == len(FACTS)
+    monkeypatch.setattr(embedder, "load", lambda name: pytest.fail("It loaded the model."))
+    assert store.index.embed_pending() == 0

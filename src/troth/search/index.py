@@ -52,15 +52,20 @@ class Index:
 
     def embed_pending(self, progress: Callable[[int, int], None] | None = None) -> int:
         """Embed what has no vector, or one from another model. Returns how many texts that was."""
+        from troth.search import lexicon
+
         is_damaged = bool(models.damaged(self._model))
         if is_damaged:
             models.discard_damaged(self._model)  # loading it then downloads it again
         with self._backend.reading() as db:
             status = self.status(db)
             has_memories = db.value(f"SELECT 1 FROM {MEMORIES.name} LIMIT 1")
-        if not (status.pending or status.needs_reindex or has_memories or is_damaged):
+        # The prompt hook weighs memories by the lexicon, and cannot make it.
+        files = models.find(self._model)
+        lacks_lexicon = has_memories and not (files and lexicon.find(files.fingerprint()))
+        if not (status.pending or status.needs_reindex or lacks_lexicon or is_damaged):
             return 0
-        from troth.search import embedder, lexicon, pending
+        from troth.search import embedder, pending
 
         model = embedder.load(self._model)
         lexicon.ensure(model)
