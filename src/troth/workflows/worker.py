@@ -3,6 +3,7 @@
 import os
 import queue
 import socket
+import sys
 import threading
 import time
 from collections import deque
@@ -192,10 +193,17 @@ def _machine() -> str:
 def _is_dead(holder: str) -> bool:
     """A killed worker of this machine need not be waited for."""
     machine, _, pid = holder.rpartition(":")[0].partition(":")
-    if os.name != "posix" or machine != _machine() or not (pid.isdecimal() and len(pid) < 10):
+    if machine != _machine() or not (pid.isdecimal() and len(pid) < 10):
         return False
     try:
+        if sys.platform == "win32":  # where `os.kill` would end it
+            import _winapi
+
+            process = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, int(pid))
+            has_ended = _winapi.WaitForSingleObject(process, 0) == _winapi.WAIT_OBJECT_0
+            _winapi.CloseHandle(process)
+            return has_ended
         os.kill(int(pid), 0)
     except OSError as error:
-        return isinstance(error, ProcessLookupError)
+        return not isinstance(error, PermissionError)  # that one is another user's
     return False
