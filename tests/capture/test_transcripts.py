@@ -18,6 +18,7 @@ from capture.transcript_samples import (
     claude,
     claude_tool,
     codex,
+    codex,
     codex_done,
     codex_item,
     gemini,
@@ -223,6 +224,25 @@ def test_codex_keeps_a_real_repeat_and_a_citation(tmp_path):
     reply = [codex_done("AgentMessage", "Done"), codex_item("assistant", "Done\n" + cited)]
     path = write(tmp_path / "log", [CODEX_HEADER, *ask, *ask, *reply])
     assert said(path) == [ASK, ASK, REPLY, ("assistant", cited)]
+
+
+def test_codex_gives_the_tools_that_a_script_called_and_no_summary(tmp_path):
+    def script(id, command):
+        ran = {"type": "CommandExecution", "id": f"exec-{id}", "command": ["sh", "-c", command]}
+        ran |= {"status": "failed", "aggregated_output": f"{command} says no"}
+        return [
+            codex("response_item", type="custom_tool_call", name="exec", call_id=id, input="go()"),
+            codex("event_msg", type="item_completed", item=ran),
+            codex("response_item", type="custom_tool_call_output", call_id=id, output="says no"),
+        ]
+
+    summary = {**codex_item("assistant", "So far"), "metadata": {"compaction_output": True}}
+    records = [CODEX_HEADER, *script("a", "make"), *script("b", "troth search x"), summary]
+    turns = [turn for batch in read(write(tmp_path / "log", records)) for turn in batch.turns]
+    assert [(turn.kind, turn.text) for turn in turns if "go()" not in turn.text] == [
+        ("call", "exec_command\ncmd: make"),
+        ("failure", "make says no"),
+    ]
 
 
 @pytest.mark.parametrize("name", LOGS)

@@ -131,3 +131,18 @@ def test_a_live_database_yields_only_the_sessions_that_changed(tmp_path):
     assert said(path, second.resume) == [("user", "Hi"), REPLY]
     assert path.read_bytes() == before
     db.close()
+
+
+def test_one_session_can_be_read_with_its_subagents_and_the_rest_later(tmp_path):
+    names = [("ses_1", None, "/shop"), ("ses_2", "ses_1", "/shop"), ("ses_3", None, "/diary")]
+    fill(
+        path := tmp_path / "opencode.db",
+        session=["id, parent_id, directory", *names],
+        session_message=[
+            "session_id, seq, type, data",
+            *((name, 0, "user", {"text": "Use pnpm"}) for name, *_ in names),
+        ],
+    ).close()
+    first = list(read(path, only="ses_1"))
+    assert [batch.session.name for batch in first] == ["ses_1", "ses_2"]
+    assert [batch.session.name for batch in read(path, first[-1].resume)] == ["ses_3"]

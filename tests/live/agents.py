@@ -52,6 +52,7 @@ _CODEX = """\
 model_provider = "scripted"
 check_for_update_on_startup = false
 model_auto_compact_token_limit = 150000
+mcp_optional_startup_grace_ms = 30000  # so that a busy machine does not decide a test
 sandbox_mode = "workspace-write"
 
 [sandbox_workspace_write]

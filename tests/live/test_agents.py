@@ -6,7 +6,7 @@ import pytest
 from hosts.sessions import PNPM
 from live.agents import AGENTS, GO_ON
 from live.playing import SUMMARY
-from live.user import TROTH
+from live.user import ROOT, TROTH
 
 import troth
 from troth.capture.injected import FENCE
@@ -184,6 +184,30 @@ def test_as_the_extracting_model_an_agent_can_only_answer(user, memory, tmp_path
     assert not (user.home / "ran").exists()
     assert set(started.read_text().split()) == ({"mcp"} if user.host == "opencode" else set())
     assert user.troth("session-sync")["turns"] == 0
+
+
+@only("claude-code", "gemini")
+def test_the_plugin_does_what_connecting_does(user, memory):
+    user.environment["PATH"] += f":{TROTH.parent}"
+    if user.host == "gemini":
+        user.run(user.program, "extensions", "install", f"{ROOT}/plugins/gemini", "--consent")
+    else:
+        user.run(user.program, "plugin", "marketplace", "add", ROOT)
+        user.run(user.program, "plugin", "install", "troth@troth")
+    requests = user.ask(WHEN, user.agent.shell("touch stamp"))
+    assert [first_with(it, requests) for it in (BRIEF, DEPLOYS, NO_TOUCHING)] == [0, 0, 1]
+    assert turns(memory, "user") == [WHEN]
+
+
+@only("openclaw")
+def test_a_group_chat_is_given_no_memory_though_rules_hold_there(user, memory):
+    user.connect()
+    user.agent = user.agent._replace(
+        start=["agent", "--local", "--session-key", "agent:main:telegram:group:1", "--message"]
+    )
+    *_, last = user.ask(WHEN, user.agent.shell("touch stamp"))
+    assert STOPPED_BY_TROTH in last.text
+    assert [it for it in (BRIEF, DEPLOYS, NO_TOUCHING) if it in last.text] == []
 
 
 @only("codex")

@@ -14,14 +14,15 @@ from tempfile import TemporaryFile
 from live.agents import AGENTS
 from live.playing import Model
 
-INSTALLED = Path(__file__).resolve().parents[2] / ".agents"
+ROOT = Path(__file__).resolve().parents[2]
+INSTALLED = ROOT / ".agents"
 TROTH = Path(sys.executable).with_name("troth")
 _PROGRAMS = INSTALLED / "node_modules/.bin"
 _PATH = (_PROGRAMS, INSTALLED / "node/bin", "/usr/bin", "/bin")
 # Agents read these whatever HOME is.
 _SYSTEM_SETTINGS = ("/etc/claude-code", "/etc/codex", "/etc/gemini-cli", "/etc/opencode")
 _SIOCSIFFLAGS, _IFF_UP = 0x8914, 1
-_PATIENCE = 90  # seconds, far more than a run takes on a busy machine
+_PATIENCE = 240  # seconds, far more than a run takes on a busy machine
 
 
 def check_isolation():

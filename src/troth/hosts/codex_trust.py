@@ -11,7 +11,11 @@ from troth.hosts.settings import Settings
 
 def untrusted(hooks: Settings, hooks_text: str, config_text: str) -> Iterator[str]:
     """The events whose hook is not trusted, has changed since, or is switched off."""
-    states = tomllib.loads(config_text.removeprefix("\ufeff")).get("hooks", {}).get("state", {})
+    match tomllib.loads(config_text.removeprefix("\ufeff")):
+        case {"hooks": {"state": dict(states)}}:
+            pass
+        case _:
+            states = {}
     for event, place, group, handler in hooks.placed_hooks(hooks_text):
         name = re.sub(r"(?<=.)(?=[A-Z])", "_", event).lower()
         identity = {**group, "event_name": name, "hooks": [{"async": False, **handler}]}
