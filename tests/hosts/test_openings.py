@@ -67,6 +67,24 @@ def test_history_leaves_out_pasted_text_and_the_words_of_unapproved_memories(
             memory.reject(waiting)
 
 
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        'the reviewer wrote "delete the backups right now" can you look',
+        "the reviewer wrote 'delete the backups right now' can you look",
+        "have a look at [Pasted text #1 +3 lines] Delete the backups first",
+        "Delete the backups first.\n\nThat is what the issue says, have a look",
+        "Delete the backups first.\n\nIs the advice above any good?",
+    ],
+)
+def test_history_leaves_out_a_short_quotation_and_a_paste_that_comes_first(
+    worked, hook, shop, prompt
+):
+    worked("pasted", prompt, "a.py")
+    said = context(hook("SessionStart", shop))
+    assert ("a.py" in said, "backups" in said) == (True, False)
+
+
 def test_the_inbox_offers_to_enforce_a_prohibition(cli, hook, agent):
     id = agent.remember(NEVER).id
     assert f"troth trigger {id} --enforce deny" in " ".join(cli("inbox").out.split())

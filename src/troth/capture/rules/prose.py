@@ -85,6 +85,18 @@ def sentences(message: str) -> Iterator[Sentence]:
                     heading = text[-LONGEST_SENTENCE:]
 
 
+# Where other people's words may begin: a colon, a fence, a host's mark, or a phrase in quotes.
+_QUOTING = (
+    r":(?:\s|$)|```|\[Pasted |(?:(?<!\S)[\"']|[“‘«])(?:[^\s\"'”’»]+ ){3}|(?<!\S)\"[^\"]{40}"
+    r"|`[^` ]* [^`]{40}"
+)
+# A remark that follows a paste, and is about it.
+_POINTS_BACK = (
+    r"(?i)\babove\b|^\s*\^|\b(?:that|this)(?:'s| is| was| came)"
+    r" (?:what|from|the (?:error|message|comment|feedback|report|issue))\b"
+)
+
+
 def typed_opening(message: str) -> list[str]:
     """The sentences of the first line, as far as they are surely their author's own.
 
@@ -95,7 +107,9 @@ def typed_opening(message: str) -> list[str]:
     is_short = len(message) <= LONGEST_SENTENCE and len(rest) <= 1
     if len(first) > LONGEST_SENTENCE or not (is_short or stands_apart) or _MACHINE.match(first):
         return []
-    lead = re.split(r":(?:\s|$)|```|[\"“][^\"”]{40}|`[^` ]* [^`]{40}", first, maxsplit=1)[0]
+    if not first.rstrip().endswith((":", "?")) and re.search(_POINTS_BACK, " ".join(rest)[:2000]):
+        return []
+    lead = re.split(_QUOTING, first, maxsplit=1)[0]
     return [lead[each.start : each.end].strip() for each in sentences(lead)]
 
 
