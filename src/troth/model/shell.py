@@ -245,6 +245,9 @@ class _Reader:
             self.exported |= frozenset(text.partition("=")[0] for text in texts)
         elif program in ("source", "."):
             self.exported |= {"*"}
+        elif program == "find":
+            starts = (at for at, text in enumerate(texts, 1) if text in ("-exec", "-execdir"))
+            return words[next(starts, len(words)) :]
         elif program == "eval":
             self._script(" ".join(texts), variables)
         elif program in ("powershell", "pwsh", "cmd"):

@@ -141,7 +141,7 @@ def _has_in_order(wanted: list[str], command: Command) -> bool:
             continue
         spellings = [text, text.removeprefix("./").rstrip("/")]
         if command.program == "git" and found:
-            spellings.append(text.rpartition(":")[2].lstrip("+"))  # as in HEAD:main
+            spellings.append(text.rpartition(":")[2].lstrip("+").removeprefix("refs/heads/"))
         if any(fits(wanted[found], each) for each in spellings):
             found += 1
         elif not found and wanted[0].isalpha() and command.program not in _FILE_TOOLS:
