@@ -194,6 +194,7 @@ def test_a_small_difference_in_meaning_is_never_swallowed(a, b):
         ("The API lives at https://api.acme.io", "https://api.acme.io", "https://gw.acme.io"),
         ("The config is in config/app.yaml", "config/app.yaml", "settings/app.yaml"),
         ("The build server is called hermes", "hermes", "apollo"),
+        ("Alice owns the billing service", "Alice owns", "Bob now owns"),
         ("Always squash commits", "Always", "Never"),
         ("Commit the lock file", "Commit", "Do not commit"),
         ("The API is public", "is", "is not"),

@@ -18,6 +18,7 @@ _ANNOUNCES = lazy(
     r"|(?:switch|mov|migrat|chang|replac|dropp|upgrad|renam|stopp|bump)ed)\b"
 )
 _RETRACTS = lazy(r"(?i)\b(?:changed my mind|scratch that)\b")
+_STANDING = lazy(r"(?i)\b(?:from now on|going forward)\b")
 _DESCRIBES = lazy(
     r"(?i)(?:we|our|my|i (?:use|prefer|live|work)|always|never)\b"
     r"|(?:[\w`./'-]+ ){1,5}(?:(?:is|are) (?:on|at|in|called|\d|(?-i:[A-Z]))|uses?|runs? on"
@@ -47,7 +48,8 @@ def assertions(message: str) -> Iterator[Assertion]:
         text = wording.core(quote)
         said = point(text)
         announces = bool(_ANNOUNCES.search(said) or _RETRACTS.search(quote))
-        if not (announces or _DESCRIBES.match(said)) or _ASKS.match(said):
+        is_one_off = _ASKS.match(said) and not _STANDING.search(quote)
+        if not (announces or _DESCRIBES.match(said)) or is_one_off:
             continue
         doubts = (wording.is_question, wording.is_passing, wording.is_unsure, wording.dangles)
         if 2 <= said.count(" ") < _MOST_WORDS and not any(doubt(said) for doubt in doubts):

@@ -27,6 +27,7 @@ def say(memory, text, at=None):
         ("That fails. The API moved to port 9000. Fix the client and rerun it.", OLD[0]),
         ("We switched from Jest to Vitest because it starts so much sooner.", OLD[1]),
         ("We deploy on Thursdays", OLD[2]),
+        ("make the API listen on port 9000 from now on", OLD[0]),
         ("The API is on port 9000 now so you can stop the tunnel", OLD[0]),
         ("I changed my mind, use Vitest for tests", OLD[1]),
     ],

@@ -113,6 +113,18 @@ def test_agreement_cites_both_turns_and_no_policy_approves_the_agents_words(memo
     ]
 
 
+@pytest.mark.parametrize(
+    "finding",
+    [
+        "The flake comes from the shared folder: tests must use tmp_path.",
+        "It fails because the cache is shared between workers.",
+    ],
+)
+def test_a_request_to_remember_keeps_the_finding_however_it_is_put(memory, finding):
+    [kept] = say(memory, [Turn("assistant", finding), "that's it. remember this for next time"])
+    assert kept.text == finding
+
+
 def test_a_reply_that_was_read_in_an_earlier_call_is_still_agreed_to(memory):
     turns = [Turn("user", "go on"), Turn("assistant", "Shall I squash the commits before merging?")]
     memory.add_session("long", turns)

@@ -4,8 +4,11 @@ import re
 from functools import lru_cache
 
 from troth.capture.compare.senses import Term, terms_in
+from troth.model.patterns import lazy
 
 _VALUES = ("number", "duration", "size", "share", "clock")
+_OF_A_CHANGE = lazy(r"(?i)^make (?=the )|\b(?:from now on|going forward|now)\b")
+_IN_CHARGE = ("owns", "leads", "manages", "maintains")  # one name answers "who?"
 _CHOICES = ("product", "choice")
 
 
@@ -19,7 +22,7 @@ def is_plain_swap(one: str, other: str) -> bool:
     [(x, y)] = swapped
     # Another first word is another subject: `Redis runs in Docker` leaves room for Postgres.
     if x is a[0] and x.kind not in _VALUES:
-        return False
+        return a[1].word in _IN_CHARGE and "the" in (term.word for term in a[2:3])
     # One can forbid, support or speak several at once.
     admits_several = x.kind == "tongue" or any(t.word_class in ("denial", "many") for t in a)
     is_rival = x.kind == y.kind and x.word_class in _CHOICES and not admits_several
@@ -28,7 +31,7 @@ def is_plain_swap(one: str, other: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _terms(text: str) -> list[Term]:
-    return [term for term in terms_in(text) if term.kind != "mark"]
+    return [term for term in terms_in(_OF_A_CHANGE.sub("", text)) if term.kind != "mark"]
 
 
 def _is_another_figure(x: Term, y: Term) -> bool:

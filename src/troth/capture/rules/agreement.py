@@ -61,7 +61,8 @@ def only_assents(text: str) -> bool:
 def agreed_to(reply: str, *, standing: bool) -> Agreed | None:
     """The agent's last offer or deed for a standing rule, and otherwise its main finding."""
     reply = reply[-_END_OF_REPLY:].partition("\n")[2] if len(reply) > _END_OF_REPLY else reply
-    said = [reply[each.start : each.end] for each in prose.sentences(reply)]
+    # In a person's message a colon may announce a paste. In a reply it leads to the explanation.
+    said = [reply[each.start : each.end] for each in prose.sentences(reply.replace(": ", ", "))]
     plain = {quote: wording.core(re.sub(r"\*\*|__", "", quote)) for quote in said}
     for quote, text in reversed(plain.items()) if standing else ():
         if (offer := _OFFER.search(text)) and not wording.dangles(offer[1]):
@@ -74,5 +75,7 @@ def agreed_to(reply: str, *, standing: bool) -> Agreed | None:
         for quote, text in plain.items()
         if text.count(" ") > 2 and not (wording.is_question(text) or wording.dangles(text))
     }
+    # The person asked to keep it, so a finding that begins with "It" is better than none.
+    findings = findings or {quote: 0 for quote, text in plain.items() if _FINDING.search(text)}
     best = max(findings, key=findings.__getitem__, default=None)
     return Agreed(wording.tidy(plain[best]), best, standing) if best else None
