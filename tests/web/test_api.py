@@ -28,11 +28,12 @@ def test_loopback_is_no_identity(http, authorization):
         assert code(http.post(path, json={"nonsense": 1})) == (401, "auth.invalid"), path
 
 
-def test_a_revoked_key_fails_on_its_next_request(http, memory):
+@pytest.mark.parametrize("body", [{}, {"wrong": "argument"}])
+def test_a_revoked_key_fails_on_its_next_request(http, memory, body):
     http.headers["Authorization"] = f"Bearer {memory.issue_key('bot').key}"
     assert http.post("/api/whoami").json()["name"] == "bot"
     memory.revoke_key("bot")
-    assert http.post("/api/whoami").status_code == 401
+    assert http.post("/api/whoami", json=body).status_code == 401
 
 
 @pytest.mark.parametrize("origin", ["https://evil.example", "null", "http://127.0.0.1:1"])

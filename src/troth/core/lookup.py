@@ -19,6 +19,8 @@ from troth.store.view import View
 
 def visible(request: Request, ids: Sequence[str], as_of: int | None = None) -> dict[str, Visible]:
     """Those of the memories and proposals that the caller may read by id."""
+    if not ids:
+        return {}
     if not request.key.user:
         request.meet_users(users.user_workareas(request.db, list(ids)))
     return proposals.by_id(request.lookup_view(as_of), request.key, request.reviewable, ids)

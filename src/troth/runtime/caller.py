@@ -58,6 +58,7 @@ class Caller:
         self._has_users_key = (secret or "").strip().startswith(KEY_PREFIX)
         # Only the operations that were written for a user's handle set this.
         self.serves_users = False
+        self.is_identified = False  # whether a transaction has found its key valid
 
     def call(self, operation: Operation[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
         return self.call_json(operation, operation.arguments.encode(args, kwargs))
@@ -81,6 +82,12 @@ class Caller:
         with self.home.writing() as journal:
             yield Writing(self, journal, workarea)
 
+    def was_valid(self) -> bool:
+        """Whether its key was valid when this process last looked. It reads nothing."""
+        directory = self.home.last_directory
+        key = directory and directory.by_secret.get(self._secret_hash or "")
+        return bool(key and not key.revoked)
+
     def limited(self, db: Database) -> users.UserKey | None:
         """The key, if it is one that is limited to one user."""
         return users.key(db, self._secret_hash or "") if self._has_users_key else None
@@ -102,6 +109,7 @@ class Caller:
                 "The key is missing, unknown or revoked.",
                 "Set TROTH_KEY to a key that an admin made with `troth keys issue`.",
             )
+        self.is_identified = True
         host = self.standpoint.agent or self.standpoint.shell
         if limited or not (host and presented.human):
             return presented, presented

@@ -55,7 +55,7 @@ class Home:
             raise Invalid("home.invalid", f"The path {shown} is not UTF-8.", "Name another home.")
         # Removes the copies that only a server knows of, and says why any is left.
         self.after_erasing: Callable[[], list[str]] = list
-        self._directory: Directory | None = None
+        self.last_directory: Directory | None = None
         self._active = threading.local()
         self._groups: WriteGroups | None = None
         self.backend = self._connect(create, patience)
@@ -122,9 +122,9 @@ class Home:
     def directory(self, db: Database) -> Directory:
         journal: Journal | None = getattr(self._active, "journal", None)
         stamp = journal.directory_stamp if journal else head.read(db).directory_stamp
-        directory = self._directory
+        directory = self.last_directory
         if directory is None or directory.stamp != stamp:
-            directory = self._directory = Directory(db, stamp)
+            directory = self.last_directory = Directory(db, stamp)
         return directory
 
     @contextmanager

@@ -44,7 +44,9 @@ class Journal:
     def seal(self, text: str | msgspec.Struct) -> Digest:
         """Keep words beside the journal, and return the digest that stands for them in it."""
         body = text if isinstance(text, str) else msgspec.json.encode(text).decode()
-        return self.seal_all([body])[0]
+        [name] = self.seal_all([body])
+        self._projection.at_hand[name] = body
+        return name
 
     def seal_all(self, bodies: list[str]) -> list[Digest]:
         salted = [(os.urandom(12).hex(), body) for body in bodies]

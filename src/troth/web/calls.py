@@ -143,8 +143,14 @@ async def answer(
             return once(
                 caller, name, asked, lambda one: work(one, body), stepwise=stepwise, erases=erases
             )
-        authenticate(caller)
-        return msgspec.json.encode(work(caller, body))
+        # A read checks the key in its own transaction, so a known key needs no second one.
+        if writes or not caller.was_valid():
+            authenticate(caller)
+        try:
+            return msgspec.json.encode(work(caller, body))
+        finally:
+            if not caller.is_identified:
+                authenticate(caller)
 
     # SQLite's readers wait for no writer and no network.
     if brief and len(body) < 1024 and isinstance(caller.home.backend, SqliteBackend):

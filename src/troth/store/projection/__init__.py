@@ -30,9 +30,12 @@ class Projection:
         self._db = db
         self._texts = texts or db
         self._left = left or {}
+        # Texts that were stored for the next entry, which need not be read back.
+        self.at_hand: dict[Digest, str] = {}
 
     def apply(self, entry: Entry, event: Event) -> bool:
         """Update the tables, and say whether the directory changed."""
-        change = Change(self._db, self._texts, self._left, entry)
+        change = Change(self._db, self._texts, self._left, self.at_hand, entry)
         HANDLERS[type(event)](change, event)
+        self.at_hand.clear()
         return change.directory_changed

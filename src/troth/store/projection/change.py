@@ -15,13 +15,22 @@ W = TypeVar("W", bound=msgspec.Struct)
 
 
 class Change:
-    def __init__(self, db: Database, texts: Database, left: dict[str, str], entry: Entry) -> None:
+    def __init__(
+        self,
+        db: Database,
+        texts: Database,
+        left: dict[str, str],
+        at_hand: dict[str, str],
+        entry: Entry,
+    ) -> None:
         self.db = db
-        self._texts, self._left = texts, left
+        self._texts, self._left, self._at_hand = texts, left, at_hand
         self.seq, self.at, self.actor = entry.seq, entry.at, entry.actor
         self.directory_changed = False
 
     def text(self, digest: str | None) -> str | None:
+        if digest in self._at_hand:
+            return self._at_hand[digest]
         body: str | None = digest and self._texts.value(
             "SELECT body FROM texts WHERE digest = ?", self._left.get(digest, digest)
         )

@@ -78,8 +78,6 @@ def by_id(
     view: View, key: Key, reviewed: Callable[[], Collection[str]], ids: Sequence[str]
 ) -> dict[str, Visible]:
     """Those that are or were in view, or that the key is asked to review."""
-    if not ids:
-        return {}
     sql = (
         f"SELECT {_COLUMNS} FROM {view.proposals} p"
         " WHERE p.id IN (?*) AND p.proposed_at <= ? AND p.state <> 'erased'"
