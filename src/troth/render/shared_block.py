@@ -23,7 +23,9 @@ _READ_AGENTS_MD = ("codex", "cursor", "omp", "pi", "opencode", "amp", "windsurf"
 
 def line(text: str, paths: Iterable[str] = ()) -> str:
     scope = ", ".join(f"`{path}`" for path in paths)
-    return without_fences(one_line(f"{text}{_SCOPE}{scope}" if scope else text))
+    said = without_fences(one_line(f"{text}{_SCOPE}{scope}" if scope else text))
+    # A host reads `@path` as an order to include that file, and a comment would hide what follows.
+    return re.sub(r"(?<![\w`])@|<(?=!--)", r"\\\g<0>", said)
 
 
 def _span(text: str) -> tuple[int, int] | None:
@@ -57,7 +59,8 @@ def read_by(host: str, top: str) -> list[str]:
     text = _read(os.path.join(top, name)) if name else ""
     if "@" in text and re.search(r"(?m)(?:^|\s)@(?:\./)?AGENTS\.md\b", text):
         text = text if has_block(text) else _read(os.path.join(top, "AGENTS.md"))
-    return [each.partition(_SCOPE)[0] for each in lines_in(text)]
+    said = (each.partition(_SCOPE)[0] for each in lines_in(text))
+    return [each.replace("\\@", "@").replace("\\<!--", "<!--") for each in said]
 
 
 def _read(path: str) -> str:

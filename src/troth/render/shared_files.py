@@ -125,7 +125,7 @@ def parse(data: bytes) -> Shared:
             raise _malformed("Its fields have no closing `---` line.", "Add one before the text.")
         end = lines.index("---", 1)
         fields, lines = _fields(lines[1:end]), lines[end + 1 :]
-    statement = "\n".join(lines).strip()
+    statement = "\n".join(lines).replace("\xa0", " ").strip()
     if not statement:
         raise _malformed("It has no text.", "Write the statement, or delete the file.")
     if not is_visible("\n".join([statement, *(v for values in fields.values() for v in values)])):
@@ -137,10 +137,10 @@ def _fields(lines: list[str]) -> dict[str, list[str]]:
     """The part of YAML that people write by hand: a value, `[a, b]`, or a line for each item."""
     fields: dict[str, list[str]] = {}
     name = ""
-    for line in (line.replace("\xa0", " ").strip() for line in lines):
+    for line in map(str.strip, lines):
         if not line or line.startswith("#"):
             continue
-        if line.startswith(("- ", "-\t")) and name in _LISTS:
+        if line[0] == "-" and line[1:2].isspace() and name in _LISTS:
             fields[name].append(_unquoted(line[2:].strip()))
             continue
         found = _FIELD.fullmatch(line)
@@ -160,7 +160,7 @@ def _unquoted(value: str) -> str:
     if value.startswith("'") and value.endswith("'"):
         return value[1:-1].replace("''", "'")
     if not value.startswith('"'):
-        return value.partition(" #")[0].rstrip()
+        return value.replace("\xa0", " ").partition(" #")[0].rstrip()
     try:
         return str(json.JSONDecoder().raw_decode(value)[0]).encode().decode()
     except ValueError:

@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+from pathlib import Path
 from typing import NamedTuple
 
 from troth.capture.programs import find_program
@@ -67,16 +68,20 @@ class Repository:
         message = f"git cannot read {FOLDER} on the default branch of {self.top}."
         return Unavailable("share.git_failed", message, "Check that branch out, and pull it.")
 
+    def _alias(self, url: str) -> str:
+        return storable(remote_alias(url, self.directory.removesuffix(".git").rstrip(os.sep)))
+
     def _prefix(self, remote: str) -> str | None:
         """Where a remote's branches are. It is known by its address, so a fork is another."""
         if not remote:
             return None if self.remote else "refs/heads/"
-        base = self.directory.removesuffix(".git").rstrip(os.sep)
         urls = self._says("config", "--local", "--get-regexp", r"^remote\..*\.url$")
+        # Of several addresses, git fetches from the first.
+        first = dict(line.partition(" ")[::2] for line in reversed(urls.splitlines()))
         names = [
             key.removeprefix("remote.").removesuffix(".url")
-            for key, _, url in (line.partition(" ") for line in urls.splitlines())
-            if storable(remote_alias(url, base)) == remote
+            for key, url in first.items()
+            if self._alias(url) == remote
         ]
         return f"refs/remotes/{'origin' if 'origin' in names else names[0]}/" if names else None
 
@@ -102,7 +107,7 @@ class Repository:
         at, _, origin = found.partition(" ")
         return Tip(commit, int(at or 0), origin) if found else None
 
-    def came_from_remote(self, ref: str, tip: Tip) -> bool:
+    def came_from_remote(self, trust: Trust, ref: str, tip: Tip) -> bool:
         """Whether git put this commit there on the remote's word, as far as its own log tells."""
         if ref.startswith("refs/heads/"):
             return True
@@ -111,9 +116,25 @@ class Repository:
         entries = self._says("log", "-g", "-20", "--format=%H %gs", ref, "--").splitlines()
         for commit, _, how in (entry.partition(" ") for entry in entries):
             if commit != tip.commit or not how.startswith("remote: renamed"):
-                return commit == tip.commit and bool(_FROM_THE_REMOTE.fullmatch(how))
+                name = ref.removeprefix("refs/remotes/").removesuffix(f"/{trust.branch}")
+                heard = commit == tip.commit and _FROM_THE_REMOTE.fullmatch(how)
+                return bool(heard) and self._was_that_remote(name, commit, how)
         # A clone packs its branches, and logs nothing of them.
         return bool(entries) or not os.path.exists(os.path.join(self.directory, ref))
+
+    def _was_that_remote(self, name: str, commit: str, how: str) -> bool:
+        """A remote may be set to push to a fork, or have had a fork's address for one fetch."""
+        own = self._alias(self._says("remote", "get-url", "--", name)).removesuffix(".git")
+
+        def has_own(urls: list[str]) -> bool:
+            return own in (self._alias(url).removesuffix(".git") for url in urls)
+
+        last = Path(self.top, self._says("rev-parse", "--git-path", "FETCH_HEAD"))
+        fetched = last.read_text("utf-8", "replace") if last.is_file() else ""
+        sources = re.findall(rf"(?m)^{commit}\t.*\tbranch '.*' of (.*)$", fetched)
+        if how == "update by push" and not has_own(sources):
+            return has_own(self._says("remote", "get-url", "--push", "--", name).splitlines())
+        return has_own(sources) or not sources
 
     def descends(self, commit: str, earlier: str) -> bool:
         return self._git("merge-base", "--is-ancestor", earlier, commit) is not None

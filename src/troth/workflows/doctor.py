@@ -170,7 +170,7 @@ def _location(home: str) -> Iterator[Finding]:
 
 
 def _modes(home: str) -> Iterator[Finding]:
-    names = ("troth.db", "troth.db-wal", "signing.key", "config.toml")
+    names = ("troth.db", "troth.db-wal", "signing.key", "pairing.json", "config.toml")
     if os.name == "posix" and os.path.isdir(home):
         yield from _exposed([os.path.join(home, name) for name in names]) or [
             Finding("permissions", "ok", "Only you can read the store and its key.")

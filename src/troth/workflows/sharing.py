@@ -191,12 +191,12 @@ def purge_shared(client: Client) -> dict[str, list[str]]:
     for top, workarea in following.checkouts(client.home):
         if not os.path.isdir(os.path.join(top, FOLDER)):
             continue
-        tree = _Tree(top)
         try:
+            tree = _Tree(top)
             plan = client.connection.call(
                 plan_sharing, tree.files, only_erased=True, workarea=workarea
             )
-        except NotFound:  # another person's, or another store's
+        except (Invalid, NotFound):  # it is a link now, or another person's or another store's
             continue
         tree.apply(plan)
         if [*tree.write_blocks(tree.blocks(None), set()), *plan.remove]:

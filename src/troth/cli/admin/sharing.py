@@ -1,6 +1,7 @@
 """Sharing memory through a repository, and between one person's machines."""
 
 import sys
+import textwrap
 
 import click
 from msgspec import structs
@@ -13,6 +14,8 @@ from troth.ops.sharing.merging import Synced
 from troth.render import shared_block, shared_files
 from troth.runtime.repository import Repository
 from troth.workflows.sharing import Checked, Sharing, check_shared
+
+_SHOWN = 30  # memories that stay out of the repository
 
 
 @command()
@@ -41,7 +44,8 @@ def share(
     for ids, shared in ((omit, False), (include, True)):
         if ids:
             Plumbing(run.memory).choose_shared(ids, shared=shared)
-    run.show(run.memory.share(block=block, preview=lambda plan: _ask(run, plan)), _show_sharing)
+    sharing = run.memory.share(block=block, preview=lambda plan: _ask(run, plan, block))
+    run.show(sharing, _show_sharing)
 
 
 def _trust(run: Run, trusted: bool) -> None:
@@ -61,22 +65,31 @@ def _trust(run: Run, trusted: bool) -> None:
     run.show(result, _show_arrivals)
 
 
-def _ask(run: Run, plan: Plan) -> None:
-    for name, shared in () if run.json else plan.write.items():
+def _ask(run: Run, plan: Plan, block: str | None) -> None:
+    if not run.json:
+        _show_plan(run, plan)
+    changes = count(len(plan.write) + len(plan.remove), "file")
+    listed = f", list the memories in {block}" if block else ""
+    run.confirm(f"Change {changes}{listed}, and take in what others have shared?")
+
+
+def _show_plan(run: Run, plan: Plan) -> None:
+    for name, shared in plan.write.items():
         say(f"{'retire' if shared.retired else 'write'} {shared_files.FOLDER}/{name}", "bold")
         fields, _, text = shared_files.written(shared).removeprefix("---\n").partition("\n---\n\n")
         say(text.strip(), first="  ")
         if "\n" in fields and not shared.retired:
             say(fields, "dim", first="  ")
-    for name in () if run.json else plan.remove:
+    for name in plan.remove:
         say(f"remove {shared_files.FOLDER}/{name}, which you erased", "bold")
-    changes = count(len(plan.write) + len(plan.remove), "file")
-    run.confirm(f"Change {changes}, and take in what others have shared?")
+    for id, reason in [*plan.withheld.items()][-_SHOWN:]:
+        text = textwrap.shorten(run.memory.read(id).text, 70, placeholder="…")
+        say(f"keep out {id} “{text}” {reason}", "dim")
+    if (more := len(plan.withheld) - _SHOWN) > 0:
+        say(f"{more:,} more stay out. --json lists them.", "dim")
 
 
 def _show_sharing(sharing: Sharing) -> None:
-    for id, reason in sharing.withheld.items():
-        say(f"Not shared: {id}. {reason}", "dim")
     _show_arrivals(sharing)
     if changed := len(sharing.written) + len(sharing.removed):
         say(f"Changed {count(changed, 'file')}. Commit them when you are ready.", "green")

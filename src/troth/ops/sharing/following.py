@@ -83,11 +83,12 @@ def follow_branch(
     watched = ["config", *([ref, "packed-refs", "reftable/tables.list"] if ref else [])]
     state = following.stamp(repository.directory, watched)
     tip = repository.tip(ref) if ref else None
-    if ref and tip and repository.came_from_remote(ref, tip):
+    if trust and ref and tip and repository.came_from_remote(trust, ref, tip):
         with caller.writing(workarea) as writing:
             arrivals = _follow(writing, repository, tip, trusted=bool(found))
     elif found and tip:
         arrivals.problems.append(f"{ref} was not moved by its remote. Run `git fetch`.")
+        return arrivals  # and look again next time, since a fetch may leave the branch where it is
     elif found and not ref:
         arrivals.problems.append(
             "This repository's remote is not the one that you trusted, so nothing is approved from"

@@ -10,14 +10,15 @@ from troth.core import lookup
 from troth.core.proposing import Draft, ErasedBefore, words_of
 from troth.core.receiving import Ledger, meaning, versions_of
 from troth.model.card import Card, Shared
-from troth.model.errors import Invalid
+from troth.model.errors import Invalid, Refused
 from troth.model.project import value_of
+from troth.model.workarea import UNIVERSE
 from troth.ops.sharing.arriving import GONE, Arrivals, Arriving, Files
 from troth.render import shared_files
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.writing import Writing
-from troth.store.queries import blocks, portability
+from troth.store.queries import blocks, portability, unfiltered
 
 _OMITTED = "unshared"
 _OF_A_MACHINE = re.compile(
@@ -33,7 +34,6 @@ class Plan(Struct, kw_only=True):
     remove: list[str] = []  # files whose words were erased
     withheld: dict[str, str] = {}  # approved memories that stay out, by id, with the reason
     approved: list[str] = []  # the files, new ones too, whose memory is approved here
-    unread: int = 0  # files in the working tree that have something new
 
 
 def exposure(card: Card, top: str | None = None) -> str | None:
@@ -69,7 +69,7 @@ def choose_shared(
     """Keep memories out of the repository, or let in ones that seem personal."""
     with caller.writing(workarea) as writing:
         if shared and not writing.key.human:
-            raise Invalid("share.human_required", "Only a person lets these in.", "Ask a person.")
+            raise Refused("share.human_required", "Only a person lets these in.", "Ask a person.")
         for id in ids:
             record, _ = lookup.require_memory(writing, id)
             writing.keep(_OMITTED, record.id, "false" if shared else "true")
@@ -85,7 +85,7 @@ def plan_sharing(
 ) -> Plan:
     """How the shared files of a working tree differ from a workarea. It changes nothing."""
     with caller.writing(workarea) as writing:  # for the key of the fingerprints
-        if writing.here in (writing.root, "universe"):
+        if writing.here in (writing.root, UNIVERSE):
             raise Invalid(
                 "share.not_a_project",
                 f"{writing.here} is not one project's workarea, so it is not shared.",
@@ -103,6 +103,10 @@ class _Planning(Files):
         super().__init__(writing, writing.here)
         self.plan = Plan(workarea=self.path)
         self._may_be_erased = blocks.has_any(writing.db, self.path)
+        linked = {id for link in self.ledger.rows.values() for id in link.versions.values()}
+        for moved in unfiltered.records(writing.db, [*linked - self.kept.keys()]):
+            if moved.state == "erased":
+                self.states[moved.id] = "erased"
         self.plan.remove = [name for name, each in files.items() if self._erased(name, each.card)]
         self.files = {name: files[name] for name in files.keys() - self.plan.remove}
         self.live = shared_files.in_force(self.files)
@@ -126,8 +130,6 @@ class _Planning(Files):
     def retire(self) -> None:
         for name, card in self.live.items():
             link, version = self.link(name), self.version(card, live=True)
-            if version not in link.versions:
-                self.plan.unread += 1
             id = link.versions.get(version) or self.twins.get(meaning(card), "")
             state = self.states.get(self.present(id))
             # A working tree that is behind the default branch has files that others have changed.

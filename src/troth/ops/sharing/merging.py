@@ -58,7 +58,7 @@ class Merging(Mirror):
     def __init__(self, writing: Writing, theirs: Snapshot, result: Synced) -> None:
         check_decides(writing.key, approving=True)
         super().__init__(writing)
-        self.theirs, self.result, self.reason = theirs, result, f"on {theirs.machine}"
+        self.theirs, self.result, self.reason = theirs, result, f"synced from {theirs.machine}"
         self._receivers: dict[str, Receiver] = {}
         # Where a place's memories are here already says more than its name or its remote.
         self._places = {
