@@ -20,7 +20,7 @@ def ids(ran):
 
 
 def test_the_main_job(cli):
-    assert cli("ingest", EXAMPLES, "--json").json["extracted"]["proposed"] == 3
+    assert cli("ingest", EXAMPLES, "--json").json["extracted"]["proposed"] == 4
     inbox = cli("inbox", "--json")
     assert all(item["evidence"][0]["quote"] for item in inbox.json["results"])
     assert cli("review", "approve", "--ids", ",".join(ids(inbox)), "--yes").status == 0
@@ -99,7 +99,7 @@ def test_reindexing_embeds_only_what_waits_and_says_so(cli, memory):
     memory.add_session("chat", [Turn("user", "The staging database is reset every Monday")])
     assert "Embedded 1 text." in cli("session-reindex", EXAMPLES, "-y").out
     again = cli("session-reindex", EXAMPLES, "-y", "--json").json
-    assert (again["files"], again["turns"], again["embedded"]) == (2, 0, 0)
+    assert (again["files"], again["turns"], again["embedded"]) == (4, 0, 0)
 
 
 def test_an_empty_search_names_where_it_looked_and_how_to_look_everywhere(

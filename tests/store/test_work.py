@@ -59,7 +59,7 @@ def test_nobody_else_reads_it(memory, member, shop):
 
 @pytest.mark.parametrize(
     ("target", "left"),
-    [("s1", []), ("s1:5", RUNS[1:]), ("s1:8", [("deploy --zebra", "ok", None), *RUNS[1:]])],
+    [("s1", []), ("s1:5", RUNS[1:]), ("s1:8", [("deploy --zebra", "failed", None), *RUNS[1:]])],
 )
 def test_what_is_erased_leaves_the_record(memory, shop, target, left):
     memory.add_session("s1", TURNS, origin=ORIGIN, workarea=shop)

@@ -58,10 +58,14 @@ class Run:
 
     @cached_property
     def memory(self) -> "troth.Troth":
-        memory = troth.open(self.home, workarea=self.workarea)
+        return self._context.with_resource(self.open())
+
+    def open(self, agent: str | None = None) -> "troth.Troth":
+        """Another client, which asks as `memory` does. The caller closes it."""
+        memory = troth.open(self.home, workarea=self.workarea, agent=agent)
         memory.after_deciding = self.update_folders
         memory.connection.before_call = self._before
-        return self._context.with_resource(memory)
+        return memory
 
     def _before(self, operation: Operation[..., Any], arguments: bytes) -> None:
         """Ask first if the operation's declaration calls for it. No command has to remember to."""

@@ -93,8 +93,9 @@ def test_an_old_statement_keeps_its_own_date_and_cannot_replace_a_newer_one(memo
     for port, day in ((6543, "2025-05-01"), (5432, "2024-05-01")):
         said = f"The staging database runs on port {port}."
         memory.ingest(transcript(tmp_path / f"{port}.jsonl", said, session=day, day=day))
+    [older] = [proposal for proposal in memory.inbox() if "5432" in proposal.text]
     with refused("memory.said_earlier"):
-        memory.approve(memory.inbox()[2].id, conflicts="supersede")
+        memory.approve(older.id, conflicts="supersede")
 
 
 def test_injected_text_and_its_echo_are_no_evidence(memory, tmp_path):

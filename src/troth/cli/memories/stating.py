@@ -6,7 +6,6 @@ from typing import Any
 
 import click
 
-import troth
 from troth.cli import options
 from troth.cli.output import count, say, short, show_memory, show_rest, trigger_words
 from troth.cli.run import Run, choice, command, one_id
@@ -198,7 +197,7 @@ def link(run: Run, **given: Any) -> None:
 def brief(run: Run) -> None:
     """Print exactly what a new session here starts with."""
     # As a hook asks: for an agent, to which any folder is a project.
-    with troth.open(run.home, workarea=run.workarea, cwd=".", agent="agent") as agent:
+    with run.open(agent="agent") as agent:
         opening = agent.opening_context().context
         marked = agent.brief()
     none = "A session here would start with nothing. Try `troth remember` or `troth ingest`."

@@ -5,7 +5,6 @@ from itertools import groupby
 import click
 from msgspec import structs
 
-import troth
 from troth.cli.admin.moving import described
 from troth.cli.output import count, say, warn
 from troth.cli.run import Run, command
@@ -90,7 +89,7 @@ def session_reindex(run: Run, paths: tuple[str, ...], model: str | None) -> None
     embed = "what waits" if model is None else f"everything with the model {model}"
     run.confirm(f"Read {whose} transcripts again, store what is new, and embed {embed}?")
     if model is not None:
-        with troth.open(run.home) as before:
+        with run.open() as before:
             choose_model(before, model)
     _sync(run, paths, reread=True)
 
