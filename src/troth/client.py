@@ -248,6 +248,9 @@ class Plumbing(Client):
         self.after_deciding = memory.after_deciding
 
     keep_source = troth.ops.memories.stating.keep_source
+    declarations = troth.ops.memories.beliefs.declarations
+    retiring = troth.ops.memories.changes.retiring
+    turns_of = troth.ops.sessions.notes.turns_of
     bookmarks = troth.ops.sessions.storing.bookmarks
     set_bookmarks = troth.ops.sessions.storing.set_bookmarks
     old_sessions = troth.ops.sessions.old_calls.old_sessions

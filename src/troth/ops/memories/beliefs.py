@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 from troth.core import lookup
 from troth.model.claim import BeliefState, Claim, belief, parse_claim, parse_subject
 from troth.model.errors import Invalid
-from troth.model.memory import Memory, Page
+from troth.model.memory import Memory, Page, Results, State
 from troth.model.review import Action
 from troth.ops.memories.changes import Proposed, propose_once, signed
 from troth.ops.memories.stating import read_claim
@@ -38,6 +38,13 @@ class Recalled(Memory, kw_only=True):
 class Dispute(Struct):
     cause: Literal["claim", "suspected", "flagged"]
     sides: list[Memory]  # the earlier first
+
+
+class Declared(Struct):
+    id: str
+    action: str  # `oppose` for two claims, `alias` for two subjects
+    names: tuple[str, str]
+    state: State
 
 
 @operation("reads")
@@ -172,6 +179,18 @@ def merge_subjects(
     with caller.writing(workarea) as writing:
         first, second = (read_claim(caller.home, name, "known").about for name in (about, other))
         return _declare(writing, "alias", first, second)
+
+
+@operation("reads")
+def declarations(
+    caller: Caller, *, as_of: When | None = None, workarea: str | None = None
+) -> Results[Declared]:
+    """The opposed claims and merged subjects that count for the caller, oldest first."""
+    with caller.reading(workarea) as request:
+        found = request.view("belief", as_of=micros(as_of)).declarations
+        return Results(
+            [Declared(d.id, d.action, d.names, "held" if d.held else "approved") for d in found]
+        )
 
 
 def _declare(writing: Writing, action: Action, first: str, second: str) -> Proposed:

@@ -49,6 +49,23 @@ def retire(
         return signed(writing, made)
 
 
+@operation("reads")
+def retiring(caller: Caller, ids: list[str], *, workarea: str | None = None) -> list[str]:
+    """Those of some memories that the caller has asked to retire, and that wait for review."""
+    with caller.reading(workarea) as request:
+        view, name = request.lookup_view(), request.key.name
+        return [
+            record.id
+            for record in lookup.visible(request, ids).values()
+            if any(
+                asked.state == "held"
+                for asked in proposals.same_change(
+                    view, name, "retire", record.workarea, [record.id]
+                )
+            )
+        ]
+
+
 @operation("writes")
 def link(
     caller: Caller,

@@ -175,10 +175,13 @@ def _draft(request: Request, text: str, claim: Claim | None, details: Details) -
 
 
 @operation("writes")
-def keep_source(caller: Caller, name: str, text: str, *, workarea: str | None = None) -> None:
+def keep_source(
+    caller: Caller, name: str, text: str, *, speaker: str | None = None, workarea: str | None = None
+) -> None:
     """Keep a text as a session of one turn, for `remember` to quote. A name takes one text."""
     with caller.writing(workarea) as writing:
-        added = storing.add_session(caller, name, [Turn("tool", text)], workarea=workarea).added
+        turn = Turn("tool", text, speaker)
+        added = storing.add_session(caller, name, [turn], workarea=workarea).added
         if added and unfiltered.position_of_newest_turn(writing.db) > 0:
             raise Conflict(
                 "source.exists", f"{name[:80]!r} names another text.", "Give this one a new id."

@@ -193,6 +193,7 @@ def observe(
     speaker: str | None = None,
     at: When | None = None,
     label: str | None = None,
+    tags: list[str] | None = None,
     workarea: str | None = None,
 ) -> Results[Learned]:
     """Keep a message as an episode, and propose the claims and statements that it supports."""
@@ -230,6 +231,7 @@ def observe(
     learned = []
     for draft in drafts:
         draft.label, draft.certainty = label, min(draft.certainty, 0.9 if key.human else 0.7)
+        draft.tags = [*draft.tags, *(tags or ())]
         held = _capture(caller, draft, session.workarea, key)
         if held and held.state in ("held", "approved"):
             learned.append(_learned(caller, held, _quote(draft)))

@@ -35,6 +35,7 @@ class Episode(Struct):
     role: Role
     text: str
     at: datetime
+    speaker: str | None = None
 
     def line(self, text: str | None = None) -> Line:
         """As a model is shown it, whole or as the excerpt given."""
@@ -132,5 +133,18 @@ def episode(caller: Caller, id: str, *, workarea: str | None = None) -> Episode:
     raise NotFound("episode.not_found", f"There is no {id[:40]!r} here.", "Check the id.")
 
 
+@operation("reads")
+def turns_of(
+    caller: Caller, prefixes: list[str], *, workarea: str | None = None
+) -> Results[Episode]:
+    """The turns of the person's sessions whose names begin with one of these, oldest first."""
+    with caller.reading(workarea) as request:
+        view = request.view("search")
+        found = {turn for prefix in prefixes for turn in episodes.of_sessions_named(view, prefix)}
+        return Results([as_episode(turn) for turn in sorted(found)])
+
+
 def as_episode(turn: episodes.StoredTurn) -> Episode:
-    return Episode(f"e_{turn.no}", turn.session, turn.role, turn.text, from_micros(turn.at))
+    return Episode(
+        f"e_{turn.no}", turn.session, turn.role, turn.text, from_micros(turn.at), turn.speaker
+    )

@@ -117,5 +117,10 @@ def of_own_session(view: View, name: str) -> list[StoredTurn]:
     return _turns(view, "s.person = ? AND s.name = ?", view.person, name, rest="ORDER BY e.no")
 
 
+def of_sessions_named(view: View, prefix: str) -> list[StoredTurn]:
+    where = f"s.person = ? AND SUBSTR(s.name, 1, {len(prefix)}) = ?"
+    return _turns(view, where, view.person, prefix)
+
+
 def after(view: View, no: int, limit: int) -> list[StoredTurn]:
     return _turns(view, "e.no > ?", no, rest=f"ORDER BY e.no LIMIT {limit}")

@@ -48,6 +48,7 @@ class Replacement(Struct):
 class Target(Struct):
     id: str
     as_of: Moment = None
+    viewer: str | None = None
 
 
 class Question(Struct):
@@ -57,7 +58,24 @@ class Question(Struct):
     valid_at: Moment = None
 
 
+class Moments(Struct):
+    as_of: Moment = None
+
+
+class Changes(Struct):
+    since: str | int | float
+    viewer: str | None = None
+
+
+class Neighbourhood(Struct):
+    entity: str
+    depth: Limit = 1
+    as_of: Moment = None
+    viewer: str | None = None
+
+
 class Listing(Struct):
+    viewer: str | None = None
     as_of: Moment = None
     valid_at: Moment = None
     limit: Limit | None = None

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from troth.model.claim import JOINT, normalise, parse_subject
 from troth.model.dates import from_micros, parse_time, to_micros
-from troth.model.errors import Invalid
 from troth.model.memory import Evidence, Memory
 from troth.ops.memories.beliefs import Dispute
 from troth.ops.memories.why import Explanation, Premise
 from troth.ops.sessions.extraction import Learned
+from troth.web.omem.scopes import scope_of
 
 Json = dict[str, object]
 Moment = str | int | float | None
@@ -37,15 +37,6 @@ def moment(given: Moment) -> str | None:
     return None if given is None or given in ("", "now") else parse_time(given).isoformat()
 
 
-def check_scope(scope: object) -> None:
-    if scope not in (None, "org"):
-        raise Invalid(
-            "scope.unsupported",
-            "Who reads a memory follows from its workarea, not from a scope.",
-            "Leave the scope out, and pass a private workarea as the project.",
-        )
-
-
 def subjects_of(memory: Memory) -> list[str]:
     names = memory.about.split(JOINT) if memory.about else []
     if not memory.tags:
@@ -63,7 +54,7 @@ def author_of(memory: Memory) -> str | None:
     return memory.label or memory.author
 
 
-def _grounds(memory: Memory, evidence: Sequence[Evidence]) -> list[Evidence]:
+def grounds_of(memory: Memory, evidence: Sequence[Evidence]) -> list[Evidence]:
     """A bare statement is its own quote, which grounds nothing."""
     return [e for e in evidence if e.premise or e.episode or e.quote != memory.text]
 
@@ -72,16 +63,20 @@ def _note(grounds: Sequence[Evidence]) -> str | None:
     return next((e.quote for e in grounds if not (e.premise or e.episode)), None)
 
 
+def proposition(memory: Memory) -> str:
+    return memory.claim or memory.text
+
+
 def _statement(memory: Memory) -> Json:
     return {
         "subjects": subjects_of(memory),
-        "proposition": memory.claim or memory.text,
+        "proposition": proposition(memory),
         "review": memory.state,
     }
 
 
 def assertion(memory: Memory, evidence: Sequence[Evidence], end: int | None = None) -> Json:
-    grounds, at = _grounds(memory, evidence), to_micros(memory.recorded_at)
+    grounds, at = grounds_of(memory, evidence), to_micros(memory.recorded_at)
     return {
         "id": memory.id,
         **_statement(memory),
@@ -103,7 +98,7 @@ def assertion(memory: Memory, evidence: Sequence[Evidence], end: int | None = No
 
 def row(memory: Memory, evidence: Sequence[Evidence]) -> Json:
     """For a memory that has not ended."""
-    grounds = _grounds(memory, evidence)
+    grounds = grounds_of(memory, evidence)
     return {
         "assertion": memory.id,
         **_statement(memory),
@@ -116,7 +111,9 @@ def row(memory: Memory, evidence: Sequence[Evidence]) -> Json:
     }
 
 
-def item(memory: Memory, evidence: Sequence[Evidence], why_included: str) -> Json:
+def item(
+    memory: Memory, evidence: Sequence[Evidence], why_included: str, rivals: list[Memory]
+) -> Json:
     shown = row(memory, evidence)
     return shown | {
         "id": memory.id,
@@ -128,9 +125,12 @@ def item(memory: Memory, evidence: Sequence[Evidence], why_included: str) -> Jso
         "learned_by": author_of(memory),
         "learned_at": memory.recorded_at.timestamp(),
         "event_time": None,
-        "scope": "org",
+        "scope": scope_of(memory),
         "why_included": why_included,
-        "conflicts": [{"assertion": id} for id in memory.conflicts],
+        "conflicts": [
+            {"assertion": m.id, "proposition": proposition(m), "agent": author_of(m)}
+            for m in rivals
+        ],
         "inspect": f"/v1/assertions/{memory.id}/why",
     }
 
@@ -158,14 +158,14 @@ def learned(found: Learned) -> Json:
         "state": found.belief,
         "evidence": found.quote,
         "superseded": [],
-        "scope": "org",
+        "scope": scope_of(found),
         "duplicate": found.duplicate_of is not None,
     }
 
 
 def why(told: Explanation, others: dict[str, list[Evidence]], as_of: int) -> Json:
     """`others` is the evidence of its other versions and of its opponents."""
-    memory, grounds = told.memory, _grounds(told.memory, told.evidence)
+    memory, grounds = told.memory, grounds_of(told.memory, told.evidence)
     itself = assertion(memory, told.evidence, to_micros(told.ending.at) if told.ending else None)
 
     def each(memories: list[Memory]) -> list[Json]:
@@ -198,7 +198,7 @@ def _provenance(told: Explanation) -> Json:
     edges = []
     parts: list[Explanation | Premise] = [told, *told.premises]
     for part in parts:
-        for number, cited in enumerate(_grounds(part.memory, part.evidence)):
+        for number, cited in enumerate(grounds_of(part.memory, part.evidence)):
             id = cited.premise or cited.episode or f"{part.memory.id}#{number}"
             if cited.session and cited.session.startswith(EVENT):
                 id = cited.session.removeprefix(EVENT)
