@@ -88,8 +88,11 @@ def test_omems_routes_never_fail(http, invent, caplog):
     ]
     schemas, definitions = msgspec.json.schema_components(shapes)
     done = 0
-    for route in routes.ROUTES[1:]:
-        shape = get_type_hints(getattr(routes, route.name))["asked"]
+    handlers = vars(routes.reads) | vars(routes.writes) | vars(routes.overview)
+    served = [route for route in routes.ROUTES if route.name in handlers]
+    assert len(served) == 22
+    for route in served:
+        shape = get_type_hints(handlers[route.name])["asked"]
         for _ in range(2 * ROUNDS):
             body = invent(schemas[shapes.index(shape)], definitions)
             id = str(body.get("id") if isinstance(body, dict) else "")
@@ -97,4 +100,4 @@ def test_omems_routes_never_fail(http, invent, caplog):
             response = http.request(min(route.methods), path, json=body)
             assert response.status_code < 500, (path, body, caplog.text)
             done += response.is_success
-    assert done > len(routes.ROUTES) * ROUNDS / 2
+    assert done > len(served) * ROUNDS / 2
