@@ -19,6 +19,7 @@ import troth
 from troth.client import Plumbing
 from troth.core.receiving import Receiver
 from troth.model.card import Card
+from troth.workflows.sharing import check_shared
 
 OWN = 100  # memories that the receiving home has, with which the arrivals are compared
 STARTS = 40
@@ -81,6 +82,8 @@ def main(top: Path, count: int) -> None:
             assert len(ana.share().written) == count
         with timed("share: nothing new"):
             assert not ana.share().written
+        with timed(f"share --check: {count:,}"):
+            assert check_shared(top / "ana").files == count
         with timed(f"sync: write {count:,}"):
             code = ana.sync(top / "folder").code
     for step in (("add", "-A"), ("commit", "-m", "Share"), ("push", "origin", "HEAD:main")):

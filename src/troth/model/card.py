@@ -1,9 +1,15 @@
 """A memory as it travels: in a repository's files, or to another of one person's machines."""
 
-from msgspec import Struct
+from datetime import datetime
+from typing import Annotated
+
+from msgspec import Meta, Struct
 
 from troth.model.claim import Claim
+from troth.model.dates import to_micros
 from troth.model.memory import Kind, Layer, Trigger
+
+_Micros = Annotated[int, Meta(ge=to_micros(datetime.min), le=to_micros(datetime.max))]
 
 
 class Card(Struct, kw_only=True, omit_defaults=True):
@@ -13,13 +19,13 @@ class Card(Struct, kw_only=True, omit_defaults=True):
     kind: Kind = "convention"
     claim: Claim | None = None
     trigger: Trigger | None = None
-    valid_from: int | None = None
-    valid_until: int | None = None
+    valid_from: _Micros | None = None
+    valid_until: _Micros | None = None
     replaces: list[str] = []  # by the names or ids that they travel under
     layer: Layer = "L2"
     tags: list[str] = []
-    certainty: float = 0.7
-    said_at: int | None = None
+    certainty: Annotated[float, Meta(ge=0, le=1)] = 0.7
+    said_at: _Micros | None = None
     quotes: list[str] = []
 
     @property

@@ -86,6 +86,6 @@ def save_layout(db: Database, file: File, at: int, lines: list[str]) -> None:
     ids = " ".join(lines)
     earlier = db.rows(f"SELECT at, ids FROM layouts WHERE {_OF_FILE} ORDER BY at DESC", *file)
     if ids != earlier[0][1] if earlier else any(lines):
-        db.run("INSERT INTO layouts VALUES (?, ?, ?, ?, ?)", *file, at, ids)
+        db.run("INSERT INTO layouts VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", *file, at, ids)
         for old, _ in earlier[_VERSIONS - 1 :]:
             db.run(f"DELETE FROM layouts WHERE {_OF_FILE} AND at = ?", *file, old)
