@@ -90,7 +90,7 @@ def test_omems_routes_never_fail(http, invent, caplog):
     done = 0
     handlers = vars(routes.reads) | vars(routes.writes) | vars(routes.overview)
     served = [route for route in routes.ROUTES if route.name in handlers]
-    assert len(served) == 22
+    assert len(served) == 24
     for route in served:
         shape = get_type_hints(handlers[route.name])["asked"]
         for _ in range(2 * ROUNDS):
