@@ -7,13 +7,13 @@ demo: .venv/.installed
 	@$(BIN)/python examples/demo.py
 
 test: .venv/.developing
-	$(BIN)/ruff check src tests benchmarks training examples plugins docs/*.py *.py
-	$(BIN)/ruff format --check src tests benchmarks training examples plugins docs/*.py *.py
+	$(BIN)/ruff check src tests benchmarks training examples plugins docs/tools *.py
+	$(BIN)/ruff format --check src tests benchmarks training examples plugins docs/tools *.py
 	$(BIN)/mypy
 	$(BIN)/pytest -q -n auto
 
 reference: .venv/.installed
-	$(BIN)/python docs/reference.py
+	$(BIN)/python docs/tools/reference.py
 
 test-extension: .venv/.developing
 	npm install --prefix tests/hosts/extension --ignore-scripts --no-package-lock --omit=optional --no-audit --no-fund

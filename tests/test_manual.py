@@ -3,6 +3,7 @@
 import re
 import runpy
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +15,7 @@ from troth.cli.main import troth
 
 PROJECT = Path(__file__).resolve().parents[1]
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
+MEMORY_ID = "m_[0-9a-f]{12}"
 
 
 def blocks(language):
@@ -31,15 +33,44 @@ def test_a_python_example_runs(home, code):
     exec(code, {})
 
 
-@pytest.mark.parametrize("transcript", blocks("console"))
-def test_a_terminal_example_prints_what_it_shows(cli, transcript):
-    latest = None
+def sessions():
+    """Each terminal example starts in a new home, but the tutorial's steps follow one another."""
+    found = blocks("console")
+    steps = [each for each in found if each.id.startswith("tutorial-")]
+    tutorial = pytest.param("".join(each.values[0] for each in steps), id="tutorial")
+    return [tutorial, *(each for each in found if each not in steps)]
+
+
+@pytest.mark.parametrize("transcript", sessions())
+def test_a_terminal_example_prints_what_it_shows(cli, transcript, user_home):
+    shutil.copytree(PROJECT / "examples", user_home / "examples")
+    real = {}  # for each id that the page shows, the one of this run. `ID` is the latest memory.
+
+    def with_real_ids(text):
+        return re.sub(rf"{MEMORY_ID}|\bID\b", lambda id: real.get(id[0], id[0]), text)
+
+    def run(line):
+        match shlex.split(line, comments=True):
+            case [*words, "<<<", event]:  # a hook needs a process of its own
+                hook = [sys.executable, "-m", "troth", *words]
+                return subprocess.check_output(hook, input=event, encoding="utf-8")
+            case words:
+                ran = cli(*words)
+                assert ran.status == 0, ran.err
+                return ran.out
+
     for step in transcript.split("$ troth ")[1:]:
         line, *shown = step.splitlines()
-        ran = cli(*(latest if word == "ID" else word for word in shlex.split(line, comments=True)))
-        assert ran.status == 0, ran.err
-        assert all(expected in ran.out for expected in shown), ran.out
-        latest = [*re.findall(r"^Remembered as (\w+)", ran.out), latest][0]
+        printed = rest = run(with_real_ids(line))
+        for expected in shown:
+            pattern = re.sub(r"(?<=on\\ )\d{4}\\-\d\d\\-\d\d$", ".{10}", re.escape(expected))
+            found = re.search(re.sub(MEMORY_ID, f"({MEMORY_ID})", pattern), rest)
+            assert found, f"{expected!r} is not in:\n{printed}"
+            for id, actual in zip(re.findall(MEMORY_ID, expected), found.groups(), strict=True):
+                assert real.setdefault(id, actual) == actual, printed
+            rest = rest[found.end() :]
+        if remembered := re.search(r"^Remembered as (\w+)", printed):
+            real["ID"] = remembered[1]
 
 
 @pytest.mark.parametrize("script", blocks("sh"))
@@ -61,8 +92,13 @@ def test_links_lead_to_a_file_and_a_heading(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
+def test_the_readme_lists_every_page():
+    table = PAGES[0].read_text("utf-8").partition("## Manual")[2]
+    assert [page.name for page in PAGES[1:] if f"](docs/{page.name})" not in table] == []
+
+
 def test_the_reference_is_current():
-    script = runpy.run_path(str(PROJECT / "docs" / "reference.py"))
+    script = runpy.run_path(str(PROJECT / "docs" / "tools" / "reference.py"))
     written = "\n".join(script["page"]()) + "\n"
     assert script["PAGE"].read_text("utf-8") == written, "Run `make reference`."
 

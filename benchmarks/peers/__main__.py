@@ -59,8 +59,8 @@ def publish(results, folder, to_docs):
     if len({s["troth"]["installation"] for s in results.values() if "troth" in s}) > 1:
         print("Troth's source changed between these stages.", file=sys.stderr)
     if to_docs:
-        (REPOSITORY / "docs" / "benchmarks.svg").write_text(drawn, "utf-8")
-        picture = "![Troth beside its peers, with figures from the table](benchmarks.svg)"
+        (REPOSITORY / "docs" / "images" / "benchmarks.svg").write_text(drawn, "utf-8")
+        picture = "![Troth beside its peers, with figures from the table](images/benchmarks.svg)"
         report.publish(REPOSITORY / "docs" / "benchmarks.md", "peers", f"{picture}\n\n{text}")
 
 

@@ -16,7 +16,7 @@ from troth.mcp.tools import TOOLS
 from troth.runtime.arguments import parameters_of
 from troth.runtime.operation import Operation
 
-PAGE = Path(__file__).with_suffix(".md")
+PAGE = Path(__file__).parents[1] / "reference.md"
 
 
 def cell(text: str | None) -> str:
@@ -43,6 +43,7 @@ def command_rows(command: click.Command, path: str) -> Iterator[str]:
 def call_row(name: str, function: object, note: str = "") -> str:
     plain = [parameter.replace(annotation=parameter.empty) for parameter in parameters_of(function)]
     signature = re.sub(r"=None\b", "=", str(inspect.Signature(plain)))
+    signature = re.sub(r"<function .*? at 0x\w+>", "...", signature)  # an address differs each run
     return f"| `{cell(name + signature)}` | {note}{cell(inspect.getdoc(function))} |"
 
 
