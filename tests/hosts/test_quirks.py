@@ -52,3 +52,10 @@ def test_codex_runs_a_hook_only_as_it_was_trusted():
     assert [*untrusted(ours, hooks.replace("/opt", "/usr"), trust)] == ["PreToolUse"]
     for config in ("", trust + "enabled = false", trust.replace(":1:0", ":0:0"), "hooks = 1"):
         assert [*untrusted(ours, hooks, config)] == ["PreToolUse"]
+
+
+def test_a_brief_that_comes_late_still_says_how_many_it_left_out(send, open_troth, shop):
+    (memory := open_troth(cwd=shop)).remember("Deploys go out on Tuesdays.")
+    memory.set_brief_limit(45)
+    send("gemini", "SessionStart")
+    assert "1 more left out" in send("gemini", "BeforeAgent", prompt="Hello")

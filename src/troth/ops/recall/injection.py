@@ -54,7 +54,7 @@ def opening_context(
         told, room = _fitting(pointers, min(budget // 3, max_chars // 8))
         entries, total = _worthiest(request, view, budget - room, limit)
         context = fit(entries, total, budget - room, max_chars - 4 * room)
-        if shown:
+        if not set(shown).isdisjoint(context.ids):
             fitting = [sides for sides in entries if sides[0].id in context.ids]
             context = _unseen(fitting, shown, max_chars - 4 * room)
         context = with_history(context, [each.line for each in told], [_OPENED])

@@ -68,7 +68,8 @@ class Pi(Reader):
                     self.stopped = "interruption"
             case "toolResult":
                 call_id, name = message.get("toolCallId"), message.get("toolName")
-                kind = outcome(failed=message.get("isError"))
+                # To OpenClaw, a command that ran and failed is no error.
+                kind = outcome(failed=message.get("isError") or dig(message, "details", "exitCode"))
                 yield from self.result(content, call_id, name, kind=kind)
             case "bashExecution" | "pythonExecution":
                 yield from self.call(
