@@ -152,7 +152,7 @@ def test_disconnecting_leaves_nothing_of_troth(user, memory):
     user.troth("disconnect")
     assert {name: (user.home / name).read_bytes() for name in before} == before
     [request] = user.ask(WHEN)
-    assert [it for it in (BRIEF, DEPLOYS, "memory_search") if it in json.dumps(request.body)] == []
+    assert [it for it in (BRIEF, DEPLOYS, "memory_write") if it in json.dumps(request.body)] == []
     assert turns(memory, "user") == []
 
 
