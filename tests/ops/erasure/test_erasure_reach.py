@@ -142,9 +142,9 @@ def test_other_transcripts_are_not_read_again_after_an_erasure(memory, claude, m
     memory.erase(memory.remember(FRIDAYS).id)
     from_the_start = []
 
-    def watched(path, resume=None):
+    def watched(path, resume=None, only=""):
         from_the_start.extend([] if resume else [path.name])
-        return read(path, resume)
+        return read(path, resume, only)
 
     monkeypatch.setattr("troth.capture.transcripts.read", watched)
     memory.sync_sessions()

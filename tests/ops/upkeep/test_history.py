@@ -29,7 +29,7 @@ def test_one_memorys_timeline_runs_from_its_proposal_to_its_end(memory, agent):
         ("owner", "approved"),
         ("owner", "reinforced"),
         ("owner", "retire"),
-        ("owner", "approved, self-signed"),
+        ("owner", "approved, retire, self-signed"),
     ]
 
 
