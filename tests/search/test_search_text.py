@@ -1,3 +1,4 @@
+from collections import Counter
 from datetime import date
 
 import pytest
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 from troth.search.dates import DAY, named_spans
 from troth.search.pending import passages
 from troth.search.query import snippet
-from troth.search.text import count_terms
+from troth.search.text import count_terms, terms, words
 
 TEXTS = [
     "部署前先备份redis数据",
@@ -123,3 +124,9 @@ def test_a_date_in_a_question_is_a_span_of_days(query, first_day, days):
 @pytest.mark.parametrize("query", ["it may fail", "port 2023", "on 31 February 2023", "0000-00-00"])
 def test_what_only_looks_like_a_date_is_none(query):
     assert named_spans(query) == []
+
+
+@given(st.text(st.characters(max_codepoint=127) | st.sampled_from("→’é\u0338\u00a0部署\ud800")))
+def test_cutting_a_text_into_runs_changes_none_of_its_terms(text):
+    whole = Counter(term for word in words(text) for term in terms(word))
+    assert list(count_terms(text).items()) == list(whole.items())

@@ -96,6 +96,15 @@ def test_a_damaged_model_is_reported_and_reindexing_repairs_it(memory, home, wei
     assert finding(home, "model").level == "ok" and memory.search_sessions("pet name")
 
 
+def test_ingest_reads_the_model_for_damage_only_when_it_embeds(memory, home, weights):
+    with open(weights, "r+b") as file:
+        file.seek(5_000_000)
+        file.write(b"\0" * 64)
+    assert memory.ingest().embedded == 0 and finding(home, "model").level == "error"
+    memory.add_session("s", [Turn("user", "The dog is called Biscuit")])
+    assert memory.ingest().embedded and finding(home, "model").level == "ok"
+
+
 def test_a_damaged_optimised_copy_is_made_again(weights):
     files = models.find(models.DEFAULT_MODEL)
     sound = embedder.Embedder(files).embed(["a dog"])

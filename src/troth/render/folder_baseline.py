@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 from collections.abc import Collection
 from pathlib import Path
 
@@ -82,6 +81,8 @@ class Baseline:
     def _git(self, directory: Path, *arguments: str, stdin: bytes = b"") -> bytes:
         environment = {name: os.environ[name] for name in ("SYSTEMROOT",) if name in os.environ}
         environment |= {"GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.devnull}
+        import subprocess
+
         ran = subprocess.run(
             [
                 *(str(self.program), f"--git-dir={directory}", f"--work-tree={self.root}"),

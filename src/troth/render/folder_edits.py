@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator
 
 from msgspec import Struct
 
-from troth.capture import rule_files
 from troth.capture.rules.wording import under
 from troth.render.folder import EVERYWHERE, HANDBOOK, PROJECT, SUMMARY, mark
 
@@ -42,6 +41,8 @@ def edits(name: str, text: str, known: Collection[str], ids: Collection[str]) ->
 
 def noted(text: str, known: Collection[str]) -> list[Edit]:
     """A note's new or changed rules, read as an imported file's are."""
+    from troth.capture import rule_files
+
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     new = [line_mark(line) not in known for line in lines]
     return [

@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 from collections.abc import Collection, Iterator
 from functools import cached_property
 
@@ -27,6 +26,8 @@ class Unreadable(Exception):
 
 
 def _git(folder: str, *arguments: str) -> str:
+    import subprocess
+
     clean = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     settings = ("core.fsmonitor=false", "core.quotePath=false", "log.showSignature=false")
     if not (program := find_program("git")):

@@ -50,20 +50,25 @@ class Index:
             tables.create(db)
             tables.follow(db)
 
-    def embed_pending(self, progress: Callable[[int, int], None] | None = None) -> int:
-        """Embed what has no vector, or one from another model. Returns how many texts that was."""
+    def embed_pending(
+        self, progress: Callable[[int, int], None] | None = None, *, check_model: bool = True
+    ) -> int:
+        """Embed what has no vector, or one from another model. Returns how many texts that was.
+
+        Without `check_model`, the model's files are read for damage only if they are to be used.
+        """
         from troth.search import lexicon
 
-        is_damaged = bool(models.damaged(self._model))
-        if is_damaged:
-            models.discard_damaged(self._model)  # loading it then downloads it again
         with self._backend.reading() as db:
             status = self.status(db)
             has_memories = db.value(f"SELECT 1 FROM {MEMORIES.name} LIMIT 1")
         # The prompt hook weighs memories by the lexicon, and cannot make it.
         files = models.find(self._model)
         lacks_lexicon = has_memories and not (files and lexicon.find(files.fingerprint()))
-        if not (status.pending or status.needs_reindex or lacks_lexicon or is_damaged):
+        has_work = bool(status.pending or status.needs_reindex or lacks_lexicon)
+        if models.damaged(self._model, read_all=has_work or check_model):
+            models.discard_damaged(self._model)  # loading it then downloads it again
+        elif not has_work:
             return 0
         from troth.search import embedder, pending
 

@@ -31,6 +31,11 @@ _PLAIN_LETTERS = {
     **str.maketrans("øØłŁđĐı", "oOlLdDi"),
 }
 _PIECE = 1 << 18
+_KEPT_RUNS = 1 << 16
+# Marks that `WORD` never takes. Cut at these, and at the arrow after a line's number, code falls
+# into runs that were mostly seen before.
+_MARKS = b'!"$%&()*,:;<=>?@[]^`{|}~'
+_BETWEEN_WORDS = bytes.maketrans(_MARKS, b" " * len(_MARKS))
 _FULLY_ANALYSED = 1 << 20  # characters
 _SEPARATORS = {code: " " for code in range(128) if not chr(code).isalnum() and chr(code) != "_"}
 
@@ -82,18 +87,25 @@ def count_terms(text: str) -> Counter[int]:
         if start >= _FULLY_ANALYSED and piece.isascii():
             counts.update(_quick_terms(piece))
         else:
-            runs = [_known(run) if len(run) < 100 else _run_terms(run) for run in piece.split()]
-            counts.update(chain.from_iterable(runs))
+            plain = piece.replace("→", " ").encode(errors="surrogatepass").translate(_BETWEEN_WORDS)
+            counts.update(chain.from_iterable(map(_terms_of_run, plain.split())))
         start = end
     return counts
 
 
-def _run_terms(run: str) -> tuple[int, ...]:
-    """Of what stands between two spaces."""
-    return tuple(chain.from_iterable(map(terms, words(run))))
+class _Runs(dict[bytes, tuple[int, ...]]):
+    """The terms of what stands between two spaces, remembered more cheaply than by `lru_cache`."""
+
+    def __missing__(self, run: bytes) -> tuple[int, ...]:
+        found = tuple(chain.from_iterable(map(terms, words(run.decode(errors="surrogatepass")))))
+        if len(self) >= _KEPT_RUNS:
+            self.clear()
+        if len(run) < 100:
+            self[run] = found
+        return found
 
 
-_known = lru_cache(maxsize=1 << 16)(_run_terms)
+_terms_of_run = _Runs().__getitem__
 
 
 def _quick_terms(text: str) -> list[int]:

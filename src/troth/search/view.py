@@ -147,7 +147,8 @@ class View(Rows):
     def speakers(self) -> frozenset[int]:
         if not self.conversation:
             return frozenset()
-        return frozenset(np.unique_values(self["speaker"][self["speaker"] > 0]).tolist())
+        # Not `np.unique`, which imports all of `numpy.ma`.
+        return frozenset(self["speaker"][self["speaker"] > 0].tolist())
 
     def occurrences(self, terms: Sequence[int]) -> Occurrences:
         return Occurrences(*self._postings.find(terms)).moved(self._place)

@@ -5,9 +5,6 @@ import os
 from functools import lru_cache
 from typing import NamedTuple
 
-from cryptography.exceptions import InvalidSignature
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
-
 from troth.model.errors import Unavailable
 
 GENESIS = "0" * 64
@@ -36,6 +33,9 @@ def head_message(seq: int, entry_hash: str) -> bytes:
 
 
 def signed_by(public_key: str, message: bytes, signature: str) -> bool:
+    from cryptography.exceptions import InvalidSignature
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
     try:
         key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(public_key))
         key.verify(bytes.fromhex(signature), message)
@@ -48,6 +48,8 @@ class Signer:
     """The home's Ed25519 key, which stays outside the database."""
 
     def __init__(self, path: str, *, create: bool) -> None:
+        from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
         # Each write checks the head that the one before it signed.
         self.sign_message = lru_cache(maxsize=1)(self._sign_message)
         try:

@@ -86,11 +86,11 @@ def fetch_model(client: Client) -> str | None:
     return None
 
 
-def index_if_possible(client: Client) -> tuple[int, str | None]:
+def index_if_possible(client: Client, *, check_model: bool = False) -> tuple[int, str | None]:
     """How many texts were embedded, and a notice if the model is out of reach or ill suited."""
     connection = client.connection
     try:
-        indexed = connection.call(search.index)
+        indexed = connection.call(search.index, check_model=check_model)
     except Unavailable as error:
         if not error.code.startswith("model."):
             raise

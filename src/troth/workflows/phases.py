@@ -5,16 +5,16 @@ from collections import deque
 from collections.abc import Iterable
 from math import ceil
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import field, structs
 
 from troth.capture.llm.answers import CONSOLIDATING, EXTRACTING, Advice
-from troth.capture.llm.model import ANSWER_TOKENS, Spent, estimate
 from troth.model.errors import Unavailable
 from troth.model.workarea import UNIVERSE
 from troth.ops.access import keys
 from troth.ops.review import inbox
-from troth.ops.sessions import extraction, jobs
+from troth.ops.sessions import extraction
 from troth.ops.sessions.extraction import Extracted, Failure
 from troth.ops.upkeep.consolidation import Bundled, consolidation_inputs, propose_consolidation
 from troth.render.folder_baseline import Baseline
@@ -25,7 +25,9 @@ from troth.workflows import folders
 from troth.workflows.folders import Rendered
 from troth.workflows.settings import Settings, read_settings
 from troth.workflows.syncing import Synced, sync_sessions
-from troth.workflows.worker import NOT_FAILURES, by_project, take_batch, working
+
+if TYPE_CHECKING:
+    from troth.ops.sessions.jobs import Job
 
 _ANSWER_TOKENS_A_SESSION = 50
 
@@ -74,6 +76,9 @@ def extract(
         if files := [Path(os.path.abspath(os.path.expanduser(path))) for path in paths]:
             names = [*map(storable, find(files)), *result.synced.names]
     if chosen.has_model or dry_run:
+        from troth.ops.sessions import jobs
+        from troth.workflows.worker import working
+
         waiting = call(jobs.pending_jobs, sessions=names, workarea=workarea)
         if dry_run:
             return _estimate(result, waiting, chosen)
@@ -91,7 +96,11 @@ def extract(
     return result
 
 
-def _estimate(result: Extraction, waiting: list[jobs.Job], settings: Settings) -> Extraction:
+def _estimate(result: Extraction, waiting: list["Job"], settings: Settings) -> Extraction:
+    from troth.capture.llm.model import ANSWER_TOKENS, estimate
+    from troth.ops.sessions import jobs
+    from troth.workflows.worker import by_project, take_batch
+
     result.waiting = len(waiting)
     characters = 4 * settings.llm_input_tokens
     room = characters * jobs.SESSIONS_SHARE
@@ -173,6 +182,10 @@ def tidy(
 def _tidy_by_model(
     connection: Connection, settings: Settings, result: Consolidated, workarea: str | None
 ) -> None:
+    from troth.capture.llm.model import Spent
+    from troth.ops.sessions import jobs
+    from troth.workflows.worker import NOT_FAILURES, working
+
     call, top = connection.call, settings.max_phase2_inputs
     reached, advice = dict[str, int](), list[Advice]()
     effort = settings.consolidation_reasoning_effort

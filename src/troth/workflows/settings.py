@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -94,6 +93,8 @@ def read_settings(home: str, given: Mapping[str, object] | None = None) -> Setti
 
 def save_setting(home: str, name: str, value: str) -> None:
     """Keep the person's answer in `config.toml`, and leave the rest of that file as it is."""
+    from tempfile import NamedTemporaryFile
+
     import tomlkit
 
     path = Path(home, "config.toml").resolve()

@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from troth.capture import transcripts
 from troth.capture.transcripts import Batch, Problem
+from troth.capture.transcripts.folders import HostFolders
 from troth.model.errors import Conflict, Invalid, Refused
 from troth.ops.access import moving, workareas
 from troth.ops.sessions import old_calls, storing
@@ -64,8 +65,8 @@ def sync_sessions(
     for root in roots:
         if not root.exists():
             raise Invalid("transcript.missing", f"{root} does not exist.", "Check the path.")
-    folders = [f for found in transcripts.host_folders().values() for f in found if f.exists()]
-    files = list(transcripts.find(roots or folders))
+    hosts = HostFolders()
+    files = list(transcripts.find(roots or hosts.present, hosts))
     into = workarea or connection.standpoint.workarea or ""
     names = {file: storable(f"{into}:{file}") for file in files}
     bound = None
@@ -89,7 +90,9 @@ def sync_sessions(
     for done, (file, name) in enumerate(names.items()):
         mark = msgspec.json.decode(marks.get(name, "{}"), type=Bookmark)
         try:
-            bodies = _sync_file(connection, file, mark, total, workarea, bound, bool(roots), only)
+            bodies = _sync_file(
+                connection, file, mark, total, workarea, bound, bool(roots), only, hosts
+            )
             for body in bodies:
                 reached[name] = body
                 if seconds is not None and time.monotonic() - began > seconds:
@@ -135,6 +138,7 @@ def _sync_file(
     bound: frozenset[str] | None,
     named: bool,
     only: str,
+    hosts: HostFolders,
 ) -> Iterator[str]:
     """Store a file's new turns, and yield a bookmark whenever one is safe to keep."""
     counts: dict[str, int] = {}
@@ -142,7 +146,7 @@ def _sync_file(
     for batch in transcripts.read(file, mark.resume, only):
         name = storable(batch.session.name)
         start = counts.get(name, mark.turns.get(name, 0) if batch.resumed else 0)
-        origin = _origin(batch, file, named=named)
+        origin = _origin(batch, file, hosts, named=named)
         place = origin.place or connection.standpoint.place
         aliases = (*place.aliases, *place.inside) if place else ()
         if bound is not None and bound.isdisjoint(aliases):
@@ -173,7 +177,7 @@ def _sync_file(
             yield msgspec.json.encode(Bookmark(batch.resume, {name: counts[name]})).decode()
 
 
-def _origin(batch: Batch, file: Path, *, named: bool) -> storing.Origin:
+def _origin(batch: Batch, file: Path, hosts: HostFolders, *, named: bool) -> storing.Origin:
     info = batch.session
     place = None if named else storing.UNPLACED
     cwd = None if info.cwd in (".", "./") else info.cwd  # that is no project's name
@@ -188,5 +192,5 @@ def _origin(batch: Batch, file: Path, *, named: bool) -> storing.Origin:
         place=place,
         parents=info.parents,
         started_by=info.started_by,
-        in_host_folder=transcripts.in_host_folder(file),
+        in_host_folder=hosts.host_of(file) is not None,
     )

@@ -21,37 +21,41 @@ def host_folders() -> dict[str, list[Path]]:
     return {name: locate(host, *host.transcripts) for name, host in HOSTS.items()}
 
 
+class HostFolders:
+    """Where those folders are now. Finding them takes longer than reading a short transcript."""
+
+    def __init__(self) -> None:
+        found = [(p, host) for host, places in host_folders().items() for p in places]
+        self.present = [place for place, _ in found if place.exists()]
+        self._real = [(os.path.realpath(place) + os.sep, host) for place, host in found]
+
+    def host_of(self, path: Path) -> str | None:
+        """The host in whose folder the file really is, once links are followed."""
+        real = os.path.realpath(path) + os.sep
+        return next((host for place, host in self._real if real.startswith(place)), None)
+
+
 def host_of(path: Path) -> str | None:
-    """The host in whose folder the file really is, once links are followed."""
-    real = os.path.realpath(path) + os.sep
-    for host, places in host_folders().items():
-        if any(real.startswith(os.path.realpath(place) + os.sep) for place in places):
-            return host
-    return None
+    return HostFolders().host_of(path)
 
 
 def in_host_folder(path: Path) -> bool:
     return host_of(path) is not None
 
 
-def find(paths: Iterable[Path]) -> Iterator[Path]:
+def find(paths: Iterable[Path], hosts: HostFolders | None = None) -> Iterator[Path]:
     """Files as given, and the candidate transcripts under each folder, in order of name."""
     for path in paths:
         if os.path.isdir(path):
-            yield from _walk(Path(path))
+            yield from _walk(Path(path), hosts := hosts or HostFolders())
         else:
             yield Path(path)
 
 
-def _walk(root: Path) -> Iterator[Path]:
-    hosts = [
-        (os.path.realpath(place) + os.sep, host)
-        for host, places in host_folders().items()
-        for place in places
-    ]
+def _walk(root: Path, hosts: HostFolders) -> Iterator[Path]:
     for top, folders, names in os.walk(root):
-        folder, real = Path(top), os.path.realpath(top) + os.sep
-        host = next((host for place, host in hosts if real.startswith(place)), None)
+        folder, real = Path(top), os.path.realpath(top)
+        host = hosts.host_of(folder)
         if {"session", "message", "part"} <= set(folders):  # OpenCode's session files lead to these
             folders[:] = ["session"]
         folders[:] = sorted(set(folders) - _SIDE_FOLDERS)

@@ -97,7 +97,7 @@ def session_reindex(run: Run, paths: tuple[str, ...], model: str | None) -> None
 def _sync(run: Run, paths: tuple[str, ...], *, reread: bool) -> None:
     with run.progress("Indexing"):
         synced = run.memory.sync_sessions(paths, reread=reread)
-        embedded, notice = index_if_possible(run.memory)
+        embedded, notice = index_if_possible(run.memory, check_model=reread)
 
     def render(_: object) -> None:
         show_synced(synced)

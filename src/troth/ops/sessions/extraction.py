@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct, structs
 
-from troth.capture.claims import claims_in
 from troth.core import deciding, lookup
 from troth.core.proposing import Draft, ErasedBefore, Quote, Remembered, hold, survey
 from troth.model import events
@@ -16,8 +15,6 @@ from troth.model.episode import Turn
 from troth.model.errors import Invalid
 from troth.model.memory import Memory, Results, Source
 from troth.model.workarea import within
-from troth.ops.memories.beliefs import belief_in
-from troth.ops.memories.stating import read_claim
 from troth.ops.sessions import storing
 from troth.ops.sessions.challenges import challenges_in
 from troth.ops.sessions.citations import count_citations
@@ -197,6 +194,9 @@ def observe(
     workarea: str | None = None,
 ) -> Results[Learned]:
     """Keep a message as an episode, and propose the claims and statements that it supports."""
+    from troth.capture.claims import claims_in
+    from troth.ops.memories.stating import read_claim
+
     if not text.strip():
         raise Invalid("memory.empty", "There is no text to read.", "Give the message as --text.")
     with caller.writing(workarea) as writing:
@@ -243,6 +243,8 @@ def _quote(draft: Draft) -> str:
 
 
 def _learned(caller: Caller, held: Remembered, quote: str) -> Learned:
+    from troth.ops.memories.beliefs import belief_in
+
     with caller.reading(held.workarea) as request:
         view = request.view("belief")
         [memory] = lookup.memories(view, [lookup.require_memory(request, held.id)[0]])
