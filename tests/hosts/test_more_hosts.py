@@ -77,6 +77,7 @@ def test_goose_is_stopped_by_the_exit_status(connected, user_home, shop):
 def test_devin_hears_once_though_it_runs_claude_codes_hooks(
     connected, user_home, shop, monkeypatch
 ):
+    monkeypatch.setenv("APPDATA", str(user_home / ".config"))  # its folder on every system
     connected("devin", "claude-code")
     monkeypatch.chdir(user_home)
     monkeypatch.setenv("DEVIN_PROJECT_DIR", str(shop))
