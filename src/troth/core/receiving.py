@@ -1,11 +1,11 @@
 """How a card becomes a memory. Sharing and syncing both write through a `Receiver`."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Generic, TypeVar
 
 import msgspec
 
-from troth.capture.compare import compare, same_words
+from troth.capture.compare import compare, same_words, sieve
 from troth.core import deciding
 from troth.core.proposing import Draft, Quote, propose, propose_memory, words_of
 from troth.model import events
@@ -22,6 +22,7 @@ from troth.store.view import ALWAYS, NEVER
 
 T = TypeVar("T")
 
+_FEW = 1000  # memories, up to which sieving a card is quicker than finding its neighbours
 _trigger = msgspec.json.Decoder(Trigger).decode
 _tags = msgspec.json.Decoder(list[str]).decode
 
@@ -89,12 +90,20 @@ class Receiver:
         """`copies` says that its decisions are the person's own, from another machine."""
         self.writing, self.path, self._copies = writing, path, copies
         self.importer = writing.key.service("import")
+        self._sieve: Callable[[str], bool] | None = None
 
     def suspects(self, card: Card, among: Collection[int]) -> list[int]:
-        """Those of some memories, kept before this write, that a card seems to contradict."""
+        """Those of some memories, kept before this write, that a card seems to contradict.
+
+        `among` is the same in every call.
+        """
         if card.claim or not among:
             return []
         writing = self.writing
+        if len(among) <= _FEW:
+            self._sieve = self._sieve or sieve(unfiltered.texts(writing.db, [*among]).values())
+            if not self._sieve(card.text):
+                return []
         shelves = writing.view("belief", at=self.path).shelves
         near = [
             no for no in writing.home.index.neighbours(card.text, shelves=shelves) if no in among

@@ -1,6 +1,7 @@
 """Whether a new text repeats, contradicts or simply sits beside the ones already kept."""
 
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import Literal
 
@@ -8,7 +9,7 @@ from troth.capture.compare.repeats import repeat_key, repeats
 from troth.capture.compare.wording import rough_words, same_words
 from troth.model.patterns import lazy
 
-__all__ = ["Verdict", "compare", "conflict_odds", "point", "repeat_key", "same_words"]
+__all__ = ["Verdict", "compare", "conflict_odds", "point", "repeat_key", "same_words", "sieve"]
 
 Verdict = Literal["duplicate", "conflict", "compatible"]
 
@@ -59,6 +60,24 @@ def point(text: str) -> str:
     """What a text lays down, without its outer headings, its opening word and its reason."""
     said = _REASON.sub("", _OPENER.sub("", _HEADINGS.sub("", text)))
     return _AFTER_NEWS.sub(r"\1", said) or text
+
+
+def sieve(others: Iterable[str]) -> Callable[[str], bool]:
+    """A quick test for many new texts. One that fails it can conflict with none of the others."""
+    words = [rough_words(point(other)) for other in others]
+    having, fewest = defaultdict(list), min(map(len, words), default=0)
+    for place, each in enumerate(words):
+        for word in each:
+            having[word].append(place)
+
+    def passes(new: str) -> bool:
+        own = rough_words(point(new))
+        shared = Counter(place for word in own for place in having.get(word, ()))
+        # What `_is_close` asks, from the sizes alone.
+        sizes = (len(words[place]) - 3 * count for place, count in shared.items())
+        return len(own) + min(fewest, min(sizes, default=fewest)) <= _SPARE_WORDS
+
+    return passes
 
 
 def _may_conflict(one: str, other: str) -> bool:
