@@ -1,14 +1,11 @@
-"""Bulk approval, and what many workareas and keys cost a search.
-
-python benchmarks/access.py
-"""
+"""Bulk approval, and what many workareas and keys cost a search."""
 
 import random
 import statistics
-import tempfile
 import time
 
 import troth
+from benchmarks.harness import Options
 
 HELD = 10_000
 MEMORIES = 2_000
@@ -69,7 +66,6 @@ def search_ratio(scratch: str) -> None:
     print(f"  {many:.2f} ms with {list(homes)[1]}: {many / one:.2f} times as long")
 
 
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        bulk_approval(f"{folder}/bulk")
-        search_ratio(folder)
+def main(options: Options) -> None:
+    bulk_approval(f"{options.scratch}/bulk")
+    search_ratio(str(options.scratch))

@@ -1,21 +1,18 @@
 """Kill writers at random points, and count the writes that were lost or left in part.
 
-    python benchmarks/crashes.py [--kills 200] [--seed 0]
-
-Four processes write to one temporary home, or to an empty database in TROTH_DATABASE_URL.
+Four processes write to one temporary home, or with `--keep-env TROTH_DATABASE_URL` to an empty
+database.
 """
 
-import argparse
-import json
 import os
 import random
 import signal
-import tempfile
 import time
 from collections import Counter
 from itertools import count
 
 import troth
+from benchmarks.harness import Options, print_table
 
 WRITERS = 4
 TURNS = 20
@@ -79,14 +76,11 @@ def run(home: str, kills: int, seed: int) -> dict[str, object]:
         }
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--kills", type=int, default=200)
-    parser.add_argument("--seed", type=int, default=0)
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        print(
-            json.dumps(
-                run(os.path.join(folder, "home"), max(arguments.kills, WRITERS), arguments.seed)
-            )
-        )
+def arguments(add) -> None:
+    add("--kills", type=int, default=200)
+    add("--seed", type=int, default=0)
+
+
+def main(options: Options) -> None:
+    counted = run(str(options.scratch / "home"), max(options.kills, WRITERS), options.seed)
+    print_table(["What", "Count"], counted.items())

@@ -1,6 +1,5 @@
-"""Each job through each interface, on two sizes of home: python -m benchmarks.interfaces DATA"""
+"""Each job through each interface, on two sizes of home."""
 
-import argparse
 import asyncio
 import json
 import os
@@ -8,7 +7,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import AsyncExitStack
-from datetime import UTC, datetime
+from functools import partial
 from inspect import isawaitable
 from itertools import count, islice
 from pathlib import Path
@@ -20,8 +19,9 @@ from unittest.mock import patch
 from mcp import Client, StdioServerParameters
 
 import troth
-from benchmarks.peers import datasets, report
-from benchmarks.peers.systems import CACHE, REPOSITORY, Runner, install
+from benchmarks.harness import print_table
+from benchmarks.peers import datasets
+from benchmarks.peers.systems import Runner, install
 from benchmarks.serving import in_bulk, serving
 from troth.hosts.state import failures
 
@@ -181,41 +181,27 @@ async def timed(call, texts):
     return 1000 * median(times[1:])
 
 
-def tables(small, large):
-    def cell(a, b):
-        return " / ".join(f"{x:,.{1 if x < 10 else 0}f}" for x in (a, b)) if a else ""
-
-    jobs = [[job, *map(cell, small[0][job], large[0][job])] for job in small[0]]
-    commands = [[name, cell(small[1][name], large[1][name])] for name in small[1]]
-    heads = ["Milliseconds", *INTERFACES], ["Command", "Seconds"]
-    return "\n\n".join(
-        report.markdown([head, ["---"] * len(head), *rows])
-        for head, rows in zip(heads, (jobs, commands), strict=True)
-    )
+def arguments(add):
+    add("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
 
 
-def main():
-    parser = argparse.ArgumentParser("python -m benchmarks.interfaces", description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder with the data sets")
-    parser.add_argument("--cache", type=Path, default=CACHE, help="keeps the loaded homes")
-    options = parser.parse_args()
-    cache = options.cache.resolve()
-    install("troth", cache)
+def main(options):
+    install("troth", options.cache)
     results = []
-    for name, size in SIZES.items():
-        if not (done := cache / "interfaces" / name / "done").exists():
-            shutil.rmtree(done.parent, ignore_errors=True)
-            fill(done.parent, options.data, *size)
-            done.touch()
+    for name in options.sizes:
+        memories, turns = SIZES[name]
+        filling = partial(fill, data=options.data, memories=memories, turns=turns)
+        loaded = options.cached(f"interfaces-{name}", filling)
         texts = (q.text for each in datasets.locomo(options.data)[5:] for q in each.questions)
-        results.append(asyncio.run(measure(done.parent, Runner("troth", cache), texts)))
-    text = (
-        f"{tables(*results)}\n\nMeasured on {datetime.now(UTC).date()}, ending at a load average "
-        f"of {os.getloadavg()[0]:.1f}.\nHardware: {report.hardware()}."
-    )
-    print(text)
-    report.publish(REPOSITORY / "docs" / "benchmarks.md", "interfaces", text)
+        results.append(asyncio.run(measure(loaded, Runner("troth", options.cache), texts)))
 
+    def cell(*sizes):
+        return " / ".join(f"{x:,.{1 if x < 10 else 0}f}" for x in sizes if x)
 
-if __name__ == "__main__":
-    main()
+    jobs, commands = zip(*results, strict=True)
+    homes = " / ".join("{:,} memories and {:,} turns".format(*SIZES[n]) for n in options.sizes)
+    print(f"With {homes}:\n")
+    rows = ([job, *map(cell, *(each[job] for each in jobs))] for job in jobs[0])
+    print_table(["Milliseconds", *INTERFACES], rows)
+    rows = ([name, cell(*(each[name] for each in commands))] for name in commands[0])
+    print_table(["Command", "Seconds"], rows)

@@ -4,22 +4,21 @@ Afterwards every acknowledged write is looked for, and must be there once. With 
 (an empty database) or --postgres (a private one), two servers share the store.
 """
 
-import argparse
 import os
 import random
 import shutil
 import sys
-import tempfile
 import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from statistics import quantiles
 
-from serving import Server, in_bulk, print_table, serving
-
 import troth
+from benchmarks.harness import Failed, Options, print_table
+from benchmarks.serving import Server, in_bulk, serving
 from troth.runtime.caller import Standpoint
 from troth.runtime.home import Home
 from troth.runtime.remote import Remote
@@ -111,33 +110,29 @@ class Run:
                     self.errors.append(error.code)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--size", type=int, default=100_000, help="memories")
-    parser.add_argument("--clients", type=int, default=32)
-    parser.add_argument("--seconds", type=float, default=30)
-    parser.add_argument("--mode", choices=["semantic", "keyword"], default="semantic")
-    parser.add_argument("--database-url")
-    parser.add_argument("--postgres", action="store_true")
-    parser.add_argument(
+def arguments(add) -> None:
+    add("--size", type=int, default=100_000, help="memories")
+    add("--clients", type=int, default=32)
+    add("--seconds", type=float, default=30)
+    add("--mode", choices=["semantic", "keyword"], default="semantic")
+    add("--database-url")
+    add("--postgres", action="store_true")
+    add(
         "--faults",
         action="store_true",
         help="kill a server a third of the way in, and crash a private database at two thirds",
     )
-    parser.add_argument("--keep", type=Path, help="a home that keeps the data for the next run")
-    options = parser.parse_args()
-    for name in [name for name in os.environ if name.startswith("TROTH_")]:
-        del os.environ[name]
+
+
+def main(options: Options) -> None:
 
     with ExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        scratch = options.scratch
         home, url, database = scratch / "home", options.database_url, None
-        fill(options.keep or home, options.size, options.mode == "semantic")
-        if options.keep:
-            shutil.copytree(options.keep, home)
+        filling = partial(fill, size=options.size, embed=options.mode == "semantic")
+        shutil.copytree(options.cached(f"load-{options.mode}-{options.size}", filling), home)
         if options.postgres:
-            sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
-            from postgres_server import PostgresServer
+            from tests.postgres_server import PostgresServer
 
             database = stack.enter_context(PostgresServer())
             url = database.new_database()
@@ -190,10 +185,7 @@ def report(run: Run, home: Path, seconds: float) -> None:
         rate = f"{len(times) / seconds:.0f}"
         table.append([kind, f"{len(times):,}", rate, f"{cuts[49]:.0f}", f"{cuts[98]:.0f}"])
     print_table(["Request", "Count", "A second", "p50, ms", "p99, ms"], table)
-    print(f"\n{len(run.acknowledged):,} writes acknowledged, {lost} lost, {doubled} doubled.")
+    print(f"{len(run.acknowledged):,} writes acknowledged, {lost} lost, {doubled} doubled.")
     print(f"Errors: {dict(Counter(run.errors)) or 'none'}.")
-    sys.exit(bool(lost or doubled or run.errors))
-
-
-if __name__ == "__main__":
-    main()
+    if lost or doubled or run.errors:
+        raise Failed("The run had errors, or lost or doubled a write.")

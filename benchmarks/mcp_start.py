@@ -4,8 +4,9 @@ import json
 import statistics
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
+
+from benchmarks.harness import Options
 
 HOST = {"name": "benchmark", "version": "1"}
 HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": HOST}
@@ -33,7 +34,7 @@ def seconds(arguments: list[str], home: str) -> float:
         return sum(int(each.read_text().split()[0]) for each in threads) / 1e9
 
 
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as home:
-        for name, arguments in SERVERS.items():
-            print(f"{name}: {statistics.median(seconds(arguments, home) for _ in range(7)):.3f} s")
+def main(options: Options) -> None:
+    for name, line in SERVERS.items():
+        taken = statistics.median(seconds(line, str(options.scratch)) for _ in range(7))
+        print(f"- {name}: {taken:.3f} s")

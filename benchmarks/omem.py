@@ -4,7 +4,6 @@ Ten assertions a subject, 2% of them in conflict, and a page of 50 conflicts. Th
 turns, so a busy machine slows them alike. Each request opens a connection, as OMEM's SDK does.
 """
 
-import argparse
 import http.client
 import json
 import os
@@ -12,7 +11,6 @@ import random
 import re
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -20,9 +18,9 @@ from statistics import median, quantiles
 from time import perf_counter
 from typing import Any, NamedTuple
 
-from serving import free_port, in_bulk, print_table, serving
-
 import troth
+from benchmarks.harness import Options, print_table
+from benchmarks.serving import free_port, in_bulk, serving
 
 PAGE = 50
 
@@ -81,7 +79,7 @@ def conflicts(side: Side, number: int) -> None:
 
 @contextmanager
 def omem_side(folder: Path, size: int) -> Iterator[Side]:
-    folder.mkdir(exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     port, kept = free_port(), folder / "side.json"
     settings = {
         "HOME": str(folder),
@@ -114,19 +112,21 @@ def _fill_omem(side: Side, size: int) -> Side:
     return side
 
 
+def fill_troth(home: Path, size: int) -> None:
+    with troth.open(home) as owner:
+        key, project = owner.issue_key("bench").key, owner.create_workarea("bench").path
+    with troth.open(home, key, workarea=project) as agent:
+        ids = []
+        write = lambda a: ids.append(agent.remember(about=a[0], claim=a[1], label="bench").id)  # noqa: E731
+        in_bulk(agent, map(assertion, range(size)), write)
+    (home / "side.json").write_text(json.dumps([key, project, ids]))
+
+
 @contextmanager
-def troth_side(home: Path, size: int) -> Iterator[Side]:
-    kept = home / "side.json"
-    if not kept.exists():
-        with troth.open(home) as owner:
-            key, project = owner.issue_key("bench").key, owner.create_workarea("bench").path
-        with troth.open(home, key, workarea=project) as agent:
-            ids = []
-            write = lambda a: ids.append(agent.remember(about=a[0], claim=a[1], label="bench").id)  # noqa: E731
-            in_bulk(agent, map(assertion, range(size)), write)
-        kept.write_text(json.dumps([key, project, ids]))
+def troth_side(options: Options, size: int) -> Iterator[Side]:
+    home = options.cached(f"omem-troth-{size}", lambda folder: fill_troth(folder, size))
     with serving(home) as server:
-        yield Side(server.port, *json.loads(kept.read_text()))
+        yield Side(server.port, *json.loads((home / "side.json").read_text()))
 
 
 def measure(sides: list[Side], samples: int) -> Iterator[list[str]]:
@@ -139,39 +139,26 @@ def measure(sides: list[Side], samples: int) -> Iterator[list[str]]:
                 operation(side, number)
                 taken.append(1000 * (perf_counter() - began))
         warm = [taken[3:] for taken in times]
-        theirs, ours, larger = map(median, warm)
+        theirs, *ours = map(median, warm)
         cells = [f"{median(t):.2f} / {quantiles(t, n=20)[-1]:.2f}" for t in warm]
-        faster, slower = f"{theirs / ours:.1f}x", f"{larger / ours:.2f}x"
-        yield [f"`{operation.__name__}`", *cells[:2], faster, cells[2], slower]
+        yield [f"`{operation.__name__}`", *cells, f"{theirs / ours[0]:.1f}x"]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--size", type=int, default=10_000, help="assertions, on both sides")
-    parser.add_argument("--large", type=int, default=100_000, help="assertions, for Troth alone")
-    parser.add_argument("--samples", type=int, default=100)
-    parser.add_argument("--keep", type=Path, help="a folder that keeps the data for the next run")
-    options = parser.parse_args()
+def arguments(add) -> None:
+    add("--size", type=int, default=10_000, help="assertions, on both sides")
+    add("--large", type=int, help="also Troth alone with this many, such as 100000")
+    add("--samples", type=int, default=100)
+
+
+def main(options: Options) -> None:
     with ExitStack() as stack:
-        folder = (
-            options.keep or Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        ).resolve()
-        folder.mkdir(exist_ok=True)
-        for name in [name for name in os.environ if name.startswith("TROTH_")]:
-            del os.environ[name]
         # Nothing here uses vectors, and making them in the background would slow both sides.
-        os.environ["TROTH_MODEL"] = str(folder / "no-model")
-        (folder / "no-model").mkdir(exist_ok=True)
-        size, large = options.size, options.large
+        os.environ["TROTH_MODEL"] = str(options.scratch)
+        size, sizes = options.size, [*filter(None, [options.size, options.large])]
         sides = [
-            stack.enter_context(omem_side(folder / f"omem-{size}", size)),
-            stack.enter_context(troth_side(folder / f"troth-{size}", size)),
-            stack.enter_context(troth_side(folder / f"troth-large-{large}", large)),
+            stack.enter_context(omem_side(options.cache / f"omem-{size}", size)),
+            *(stack.enter_context(troth_side(options, each)) for each in sizes),
         ]
         rows = list(measure(sides, options.samples))
-    columns = [f"OMEM, {size:,}", f"Troth, {size:,}", "Faster", f"Troth, {large:,}", "Slower"]
+    columns = [f"OMEM, {size:,}", *(f"Troth, {each:,}" for each in sizes), "Faster"]
     print_table(["p50 / p95, ms", *columns], rows)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,18 +1,15 @@
-"""How phase 1 scales with concurrency: python benchmarks/pipeline.py [PROJECTS] [LATENCY]
+"""How phase 1 scales with concurrency.
 
 The endpoint is a script with a fixed latency in seconds, so this says nothing of any model. Each
 project has one session, since a project's sessions share their calls.
 """
 
-import sys
 import tempfile
-from pathlib import Path
 from time import perf_counter
 
 import troth
-
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from scripted_model import ScriptedModel
+from benchmarks.harness import Options
+from tests.scripted_model import ScriptedModel
 
 
 def run(sessions: int, latency: float, concurrency: int) -> tuple[float, int, int]:
@@ -35,14 +32,16 @@ def run(sessions: int, latency: float, concurrency: int) -> tuple[float, int, in
         return seconds, first.calls, len(model.requests) - first.calls
 
 
-def main(sessions: int = 32, latency: float = 1.0) -> None:
+def arguments(add) -> None:
+    add("--sessions", type=int, default=32)
+    add("--latency", type=float, default=1.0, help="seconds")
+
+
+def main(options: Options) -> None:
+    sessions, latency = options.sessions, options.latency
     run(1, 0, 1)  # so that neither run pays for imports
     times = {}
     for concurrency in (1, 8):
         times[concurrency], calls, again = run(sessions, latency, concurrency)
         print(f"concurrency {concurrency}: {times[concurrency]:.2f} s, {calls} calls, then {again}")
     print(f"{times[1] / times[8]:.1f} times faster")
-
-
-if __name__ == "__main__":
-    main(*(kind(value) for kind, value in zip((int, float), sys.argv[1:], strict=False)))

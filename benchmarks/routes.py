@@ -1,12 +1,9 @@
 """Time each upkeep route at several sizes, by operation and through the command line.
 
-    python benchmarks/routes.py [--sizes 100 10000 100000] [--keep DIR] [--embed]
-
 Times are CPU milliseconds of one run. The exit status is 1 if a route grew more than twice as
 fast as its data between the two largest sizes.
 """
 
-import argparse
 import json
 import os
 import random
@@ -19,6 +16,7 @@ import time
 from pathlib import Path
 
 import troth
+from benchmarks.harness import Failed, Options
 from troth.mcp import tools
 from troth.workflows.doctor import doctor
 
@@ -143,17 +141,15 @@ def measure(folder, size, embed):
     return found
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[100, 10_000, 100_000])
-    parser.add_argument("--keep", type=Path, help="keep the loaded homes here, and reuse them")
-    parser.add_argument("--embed", action="store_true", help="with the model, not by keyword")
-    options = parser.parse_args()
+def arguments(add) -> None:
+    add("--sizes", type=int, nargs="+", default=[100, 10_000, 100_000])
+    add("--embed", action="store_true", help="with the model, not by keyword")
+
+
+def main(options: Options) -> None:
     sizes = sorted(options.sizes)
-    for name in [name for name in os.environ if name.startswith(("TROTH_", "LLM_", "OPENAI_"))]:
-        del os.environ[name]
     with tempfile.TemporaryDirectory() as scratch:
-        root = (options.keep or Path(scratch)).resolve()
+        root = options.cached(f"routes{'-embedded' if options.embed else ''}", lambda folder: None)
         os.environ.setdefault("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
         os.environ["HOME"] = scratch
         if not options.embed:
@@ -171,9 +167,5 @@ def main():
         small, large = sizes[-2:][0], sizes[-1]
         if times[large][0][name] > 2 * large / small * times[small][0][name]:
             too_steep.append(name)
-    print("\nGrew faster than the data:", ", ".join(too_steep) or "none")
-    return bool(too_steep)
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    if too_steep:
+        raise Failed(f"These grew faster than the data: {', '.join(too_steep)}.")

@@ -1,10 +1,7 @@
-"""How Troth grows with its data: python -m benchmarks.scale DATA_FOLDER"""
+"""How Troth grows with its data."""
 
-import argparse
-import os
 import shutil
 import sys
-from datetime import UTC, datetime
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -13,8 +10,9 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
+from benchmarks.harness import Options, print_table
 from benchmarks.peers import datasets, report
-from benchmarks.peers.systems import CACHE, REPOSITORY, Failed, Runner, install, megabytes
+from benchmarks.peers.systems import Runner, install, megabytes
 from troth.search.models import DEFAULT_MODEL, fetch
 
 SIZES = [10_000, 100_000, 1_000_000]
@@ -61,40 +59,21 @@ def measure(runner, haystack):
         }
 
 
-def main():
-    parser = argparse.ArgumentParser("python -m benchmarks.scale", description=__doc__)
-    add = parser.add_argument
-    add("data", type=Path, help="the folder with the data sets")
-    add("--cache", type=Path, default=CACHE, help="keeps Troth's environment")
-    add("--sizes", type=int, nargs="+", default=SIZES, help="other sizes leave docs/ alone")
+def arguments(add) -> None:
+    add("--sizes", type=int, nargs="+", default=SIZES)
     add("--real-model", action="store_true", help="embed with the default model")
-    options = parser.parse_args()
-    cache = options.cache.resolve()
-    version, runner = install("troth", cache), Runner("troth", cache)
+
+
+def main(options: Options) -> None:
+    cache = options.cache
+    install("troth", cache)
+    runner = Runner("troth", cache)
     if not options.real_model:
         runner.variables["TROTH_MODEL"] = write_stand_in(cache / "stand-in")
     columns = []
     for size in options.sizes:
         columns.append(measure(runner, datasets.filler(options.data, size)))
         print(f"{size:,}: {columns[-1]}", file=sys.stderr)
-    lines = [["Items in one workarea", *(f"{size:,}" for size in options.sizes)]]
-    lines += [
-        ["---"] * len(lines[0]),
-        *([name, *(c[name] for c in columns)] for name in columns[0]),
-    ]
-    text = (
-        f"{report.markdown(lines)}\n\n"
-        f"Measured on {datetime.now(UTC).date()} with Troth {version}, ending at a load average of "
-        f"{os.getloadavg()[0]:.1f}.\nHardware: {report.hardware()}.\n"
-        + (f"The embedding model is {DEFAULT_MODEL}." if options.real_model else STAND_IN)
-    )
-    print(text)
-    if options.sizes == SIZES:
-        report.publish(REPOSITORY / "docs" / "benchmarks.md", "scale", text)
-
-
-if __name__ == "__main__":
-    try:
-        main()
-    except Failed as error:
-        sys.exit(str(error))
+    headers = ["Items in one workarea", *(f"{size:,}" for size in options.sizes)]
+    print_table(headers, ([name, *(each[name] for each in columns)] for name in columns[0]))
+    print(f"The embedding model is {DEFAULT_MODEL}." if options.real_model else STAND_IN)

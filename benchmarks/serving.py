@@ -54,8 +54,3 @@ def serving(home: Path) -> Iterator[Server]:
         yield server
     finally:
         server.kill()
-
-
-def print_table(headers: list[str], rows: Iterable[Iterable[object]]) -> None:
-    for cells in (headers, ["---", *["---:"] * (len(headers) - 1)], *rows):
-        print("| " + " | ".join(map(str, cells)) + " |")

@@ -1,7 +1,4 @@
-"""Sharing and syncing 10,000 memories, and what following a branch adds to a session's start.
-
-python benchmarks/sharing.py [MEMORIES]
-"""
+"""Sharing and syncing 10,000 memories, and what following a branch adds to a session's start."""
 
 import os
 import random
@@ -9,13 +6,13 @@ import shutil
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import troth
+from benchmarks.harness import Options
 from troth.client import Plumbing
 from troth.core.receiving import Receiver
 from troth.model.card import Card
@@ -73,7 +70,12 @@ def session_starts(home: Path, clone: Path) -> None:
     print(f"A session's start: {plain:.1f} ms of CPU, and {following:.1f} ms with a trusted branch")
 
 
-def main(top: Path, count: int) -> None:
+def arguments(add) -> None:
+    add("--size", type=int, default=10_000, help="memories")
+
+
+def main(options: Options) -> None:
+    top, count = options.scratch, options.size
     git(top, "init", "--bare", "-b", "main", "shop.git")
     git(top, "clone", "shop.git", "ana")
     with troth.open(top / "ana-home", cwd=top / "ana") as ana:
@@ -104,8 +106,3 @@ def main(top: Path, count: int) -> None:
             with timed("sync: nothing new"):
                 assert not laptop.sync(folder).added
     session_starts(top / "ben-0", top / "ben")
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch), int(sys.argv[1]) if sys.argv[1:] else 10_000)

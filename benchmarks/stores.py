@@ -1,11 +1,6 @@
-"""LoCoMo's test half on SQLite and on a private PostgreSQL: recall@10 and search time.
-
-python -m benchmarks.stores DATA_FOLDER
-"""
+"""LoCoMo's test half on SQLite and on a private PostgreSQL: recall@10 and search time."""
 
 import os
-import sys
-from pathlib import Path
 from statistics import mean, median
 from tempfile import TemporaryDirectory
 from time import perf_counter
@@ -33,10 +28,8 @@ def measure(label, haystacks):
     print(f"| {label} | {mean(shares):.3f} | {1000 * median(times):.1f} |")
 
 
-if __name__ == "__main__":
-    for name in [name for name in os.environ if name.startswith("TROTH_")]:
-        del os.environ[name]
-    test_half = datasets.locomo(Path(sys.argv[1]))[5:]
+def main(options):
+    test_half = datasets.locomo(options.data)[5:]
     print("| Store | Recall@10 | Search p50, ms |\n|---|--:|--:|")
     measure("SQLite", test_half)
     with PostgresServer() as server:

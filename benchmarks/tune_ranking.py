@@ -1,15 +1,14 @@
-"""Fit the ranking's weights: python -m benchmarks.tune_ranking DATA_FOLDER HOME [MODE...]
+"""Fit the ranking's weights.
 
 It reads the tuning splits only: LoCoMo's first five conversations, LongMemEval's odd lines and
 every other devmembench question. Three sets made from those stand for what they lack: chats sent
 in short bursts, look-ups of one rare word, and brief statements asked about in other words.
-HOME keeps the embedded turns for the next run. Copy the printed weights to search/ranking.py.
+Copy the printed weights to search/ranking.py.
 """
 
 import json
 import random
 import re
-import sys
 import tomllib
 from collections import Counter
 from datetime import datetime
@@ -169,9 +168,13 @@ def tuning_sets(folder):
     }
 
 
-def main(folder, home, *modes):
-    haystacks = tuning_sets(Path(folder))
-    with troth.open(home) as memory:
+def arguments(add):
+    add("modes", nargs="*")
+
+
+def main(options):
+    haystacks, modes = tuning_sets(options.data), options.modes
+    with troth.open(options.cached("tune-ranking", lambda folder: None)) as memory:
         for mode in modes or TURN_WEIGHTS:
             now = TURN_WEIGHTS[mode]
             sets = {name: candidates(memory, each, mode) for name, each in haystacks.items()}
@@ -179,7 +182,3 @@ def main(folder, home, *modes):
             fitted = fit(sets, len(now))
             report(f"{mode} fitted", sets, fitted)
             print(dict(zip(now, fitted.round(2).tolist(), strict=True)))
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import troth
-from benchmarks.capture.history import TUNING
+from benchmarks.harness import TUNING
 from benchmarks.replay.sessions import sessions_of
 from troth.capture.whose import request
 from troth.ops.recall.earlier import Earlier

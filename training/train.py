@@ -4,7 +4,7 @@
     python -m training.train HISTORIES
     python -m training.train HISTORIES --without entire-cli    # to measure on that project
 
-HISTORIES is as for `benchmarks.capture`. Only its tuning projects are read.
+HISTORIES is as for `python -m benchmarks`. Only its tuning projects are read.
 """
 
 import argparse
@@ -16,7 +16,7 @@ from msgspec import msgpack
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.capture.history import TUNING
+from benchmarks.harness import TUNING
 from training import sentences
 from training.sentences import Example
 from troth.capture.rules import classifier

@@ -7,8 +7,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-TUNING = ("entire-cli", "context-evaluator", "skill-forge", "cc-backend")
-REPORTING = ("chkit", "agent-swarm")
 KINDS = ("stated", "implied", "habit")
 
 _LABELS = Path(__file__).with_name("labels")

@@ -1,15 +1,11 @@
 """Goes through real projects' sessions in order, and scores the lessons learned from failures.
 
-    python -m benchmarks.capture.lessons HISTORIES                # the two reporting projects
-    python -m benchmarks.capture.lessons HISTORIES entire-cli --show
-
 Before a session is ingested, its commands are tried against the triggers of the lessons that wait
 in the inbox. A lesson is real if most of the failures that it cites are labelled. A repeat is a
 labelled failure whose topic had failed in two earlier sessions. It is matched only by a lesson
 that cites that topic. A lesson is given once a session.
 """
 
-import argparse
 import csv
 import json
 from collections import Counter, defaultdict
@@ -18,7 +14,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import troth
-from benchmarks.capture.history import REPORTING, TUNING
+from benchmarks.harness import Options
 from troth.model.memory import Proposal, Trigger
 from troth.model.shell import within
 from troth.model.triggers import command_matches
@@ -152,24 +148,17 @@ def row(name: str, score: Counter[str]) -> str:
     return f"| {name} | {' | '.join(cells)} |"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Measure lessons on real projects' histories.")
-    parser.add_argument("histories", type=Path)
-    parser.add_argument("projects", nargs="*", help=f"of {', '.join(TUNING + REPORTING)}")
-    parser.add_argument("--show", action="store_true", help="list the lessons and the misses")
-    options = parser.parse_args()
+def arguments(add) -> None:
+    add("--show", action="store_true", help="list the lessons and the misses")
 
+
+def main(options: Options) -> None:
     rows, total = [], Counter[str]()
-    for name in options.projects or REPORTING:
-        if name not in TUNING + REPORTING or not (options.histories / name).is_dir():
-            parser.error(f"{options.histories / name} is not the folder of a labelled project.")
+    for folder in options.project_folders():
+        name = folder.name
         with TemporaryDirectory() as home:
-            score = replay((options.histories / name).resolve(), Path(home), options.show)
+            score = replay(folder, Path(home), options.show)
         rows.append(row(name, score))
         total.update(score)
     heading = f"| Project | {' | '.join(_COLUMNS)} |\n{'|---' * (len(_COLUMNS) + 1)}|"
     print(heading, *rows, row("Together", total), sep="\n")
-
-
-if __name__ == "__main__":
-    main()

@@ -1,22 +1,17 @@
 """A check that plain statements are still proposed, on single model-written messages.
 
-    python -m benchmarks.capture.messages DATA_FOLDER    # reads DATA_FOLDER/capture.jsonl
-
 A message counts as found only when its proposals hold every one of its `must_keep` words.
 """
 
-import argparse
 import json
 from datetime import UTC, datetime
-from pathlib import Path
 
+from benchmarks.harness import Options
 from troth.capture.rules.remarks import Message, remarks
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Measure extraction on labelled messages.")
-    parser.add_argument("data", type=Path, help="a folder that holds capture.jsonl")
-    lines = (parser.parse_args().data / "capture.jsonl").read_bytes().splitlines()
+def main(options: Options) -> None:
+    lines = (options.data / "capture.jsonl").read_bytes().splitlines()
     durable = proposed = right = whole = 0
     for case in map(json.loads, lines):
         found = remarks(Message(case["text"], datetime(2025, 6, 11, tzinfo=UTC)))
@@ -27,7 +22,3 @@ def main() -> None:
             whole += case["durable"] and all(x.lower() in text for x in case.get("must_keep", ()))
     print(f"precision {right / max(proposed, 1):.2f} ({right}/{proposed})")
     print(f"recall {whole / durable:.2f} ({whole}/{durable})")
-
-
-if __name__ == "__main__":
-    main()

@@ -8,7 +8,7 @@ _PANELS = {
     "search_ms.semantic": "Warm search",
     "large_ms": "Warm search of 100,000 items",
     "turns_per_s": "Ingesting 1,000 turns",
-    "add_ms": "One durable add",
+    "add_embedded_ms": "One durable add, embedded",
     "cold_ms": "Cold process to first result",
     "memory_mb": "Memory while searching",
     "installed_mb": "Installed size",

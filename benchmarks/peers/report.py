@@ -1,12 +1,8 @@
 """The table: each figure beside the best peer's and the target."""
 
-import os
-import platform
-import re
-from pathlib import Path
 from typing import NamedTuple
 
-from .systems import CORES, SETUPS, TITLES
+from .systems import SETUPS, TITLES
 
 PEERS = [driver for driver in TITLES if driver != "troth"]
 
@@ -33,16 +29,13 @@ ROWS = [
     Row("The same, with a cross-encoder (`deep`)", "search_ms.deep", "ms", "search_ms.reranked"),
     Row("Warm search of 100,000 items, p50", "large_ms", "ms", times=10),
     Row("Bulk ingest until searchable, turns", "turns_per_s", "/s", times=3),
-    Row("One durable add, p50", "add_ms", "ms", times=3),
-    Row("The same, until it is embedded", "add_embedded_ms", "ms"),
+    Row("One durable add, embedded, p50", "add_embedded_ms", "ms", times=3),
     Row("Cold process to first result", "cold_ms", "ms", times=3),
     Row("Session-start hook, against that cold start", "start_hook_ms", "ms", "cold_ms", times=20),
     Row("Prompt hook, against that cold start", "prompt_hook_ms", "ms", "cold_ms", times=20),
     Row("Memory while searching", "memory_mb", "MB", times=2),
     Row("The same, with 100,000 items", "large_memory_mb", "MB"),
     Row("Installed size", "installed_mb", "MB", times=2),
-    Row("Prompt hook silent on unrelated prompts", "silent", "%", least=0.95),
-    Row("Prompt hook's hits on related prompts", "hits", "%"),
 ]
 
 
@@ -128,19 +121,3 @@ def conditions(results):
         f"Hardware: {'; '.join(every('hardware'))}.\nThe load average after each stage, which "
         f"includes the stage's own, was {loads[0]:.1f} to {loads[-1]:.1f}."
     )
-
-
-def hardware():
-    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
-    return (
-        f"{model[1] if model else platform.machine()}, {CORES} cores, {memory:.0f} GiB, "
-        f"{platform.system()}, Python {platform.python_version()}"
-    )
-
-
-def publish(page, name, text):
-    """Replace what stands between a page's two markers of that name."""
-    opening, closing = f"<!-- {name} -->", f"<!-- end {name} -->"
-    before, rest = page.read_text("utf-8").split(opening)
-    page.write_text(f"{before}{opening}\n{text}\n{closing}{rest.split(closing)[1]}", "utf-8")

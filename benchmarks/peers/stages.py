@@ -129,18 +129,8 @@ def hooks(plan, runner):
         }
 
 
-def injection(plan, runner):
-    statements, related = datasets.coding(plan.data)
-    everyday = datasets.longmemeval(plan.data)[1::2] + datasets.locomo(plan.data)[5:]
-    unrelated = [question.text for each in everyday for question in each.questions]
-    given = {"related": related, "unrelated": unrelated[: plan.size(None, 50)]}
-    with TemporaryDirectory() as home:
-        return runner.run(home, "injection", statements=statements, **given)
-
-
 STAGES = {
-    stage.__name__: stage
-    for stage in (size, locomo, start, add, deep, longmemeval, large, hooks, injection)
+    stage.__name__: stage for stage in (size, locomo, start, add, deep, longmemeval, large, hooks)
 }
 
 
@@ -149,7 +139,7 @@ def applies(stage, plan, runner):
     if runner.name == "troth":
         return True
     slow = stage == "longmemeval" or (stage, runner.setup.driver) == ("large", "hindsight")
-    lacks = stage in ("hooks", "injection") or (stage == "deep" and not runner.setup.deep)
+    lacks = stage == "hooks" or (stage == "deep" and not runner.setup.deep)
     return not lacks and (plan.full or not slow)
 
 

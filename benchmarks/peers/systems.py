@@ -13,9 +13,7 @@ from statistics import median
 from time import perf_counter
 from typing import NamedTuple
 
-REPOSITORY = Path(__file__).parents[2]
-CACHE = Path.home() / ".cache" / "troth-benchmarks"
-CORES = len(os.sched_getaffinity(0))
+from benchmarks.harness import CORES, REPOSITORY, Failed
 
 
 class Setup(NamedTuple):
@@ -49,10 +47,6 @@ SETUPS = {
         "hindsight", ("fused",), None, (*_BANK, "HINDSIGHT_API_ENABLE_GRAPH_RETRIEVAL=false")
     ),
 }
-
-
-class Failed(Exception):
-    """A system did not do what was being measured."""
 
 
 class Runner:

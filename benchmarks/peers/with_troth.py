@@ -38,24 +38,6 @@ class System:
         return [f"{hit.session}:{hit.index}" for hit in found.results]
 
 
-def injection(system, statements, related, unrelated):
-    """The shares of related prompts that bring up a memory of their session, and of silences."""
-    memory = system.memory
-    area = memory.create_workarea("shop").path
-    ids = {
-        session: {memory.remember(text, workarea=area).id for text in texts}
-        for session, texts in statements.items()
-    }
-    memory.index()
-
-    def shown(prompt):
-        return set(memory.prompt_context(prompt, workarea=area).ids)
-
-    hits = [any(shown(prompt) & ids[session] for session in gold) for prompt, gold in related]
-    silences = [not shown(prompt) for prompt in unrelated]
-    return {"hits": sum(hits) / len(hits), "silent": sum(silences) / len(silences)}
-
-
 def fill_project(system, project, texts, size):
     """Remember texts until the project has `size` approved memories. Repeats add none."""
     approved = set()

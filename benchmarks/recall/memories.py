@@ -1,17 +1,17 @@
-"""Search of approved memories: python -m benchmarks.recall.memories HISTORIES [PROJECT...]
+"""Search of approved memories.
 
 A project's memories are the spans that ../capture/labels marks as worth keeping, one a topic, in
 the person's own words. memory_questions.tsv asks for some of them in other words, and is
 model-written. The questions about other projects' sessions stand for what no memory answers.
 """
 
-import sys
 from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import troth
-from benchmarks.capture.history import REPORTING, TUNING, History
+from benchmarks.capture.history import History
+from benchmarks.harness import REPORTING, TUNING, Options, print_table
 from benchmarks.recall.questions import questions
 from benchmarks.recall.systems import Bm25
 
@@ -44,15 +44,13 @@ def measure(folder: Path, unrelated: list[str], home: str) -> Counter[str]:
     return counts
 
 
-def main(histories: Path, projects: list[str]) -> None:
+def main(options: Options) -> None:
+    histories = options.histories
+    projects = [each.name for each in options.project_folders(TUNING + REPORTING)]
     asked = {name: [each.text for each in questions(histories / name)] for name in projects}
     total = Counter[str]()
     for name in projects:
         unrelated = [query for other in projects if other != name for query in asked[other]]
         with TemporaryDirectory() as home:
             total.update(measure(histories / name, unrelated, home))
-    print(*(f"{name}: {count}" for name, count in total.items()), sep="\n")
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2:] or [*TUNING, *REPORTING])
+    print_table(["What", "Count"], total.items())

@@ -1,6 +1,6 @@
-"""Time Troth and deja-vu on the same sessions: python -m benchmarks.recall.speed FOLDER BINARY
+"""Time Troth and deja-vu on the same sessions.
 
-FOLDER holds Claude Code sessions as they were published, uncut. Each command is a whole process,
+It takes Claude Code sessions as they were published, uncut. Each command is a whole process,
 run by a new user with no network. The figures are medians. Download Troth's model first.
 """
 
@@ -12,8 +12,8 @@ import time
 from collections import defaultdict
 from pathlib import Path
 from statistics import median
-from tempfile import TemporaryDirectory
 
+from benchmarks.harness import Options
 from benchmarks.recall.systems import offline, scratch_user, troth_command
 
 _FIRST_RUNS, _LATER_RUNS = 3, 5
@@ -40,7 +40,13 @@ def megabytes(folder: Path) -> float:
     return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6
 
 
-def main(sessions: Path, binary: Path, home: Path) -> None:
+def arguments(add) -> None:
+    add("sessions", type=Path, help="a folder of them")
+    add("--deja-vu", type=Path, required=True, metavar="PATH", help="its binary")
+
+
+def main(options: Options) -> None:
+    sessions, binary, home = options.sessions, options.deja_vu.resolve(), options.scratch
     environment = scratch_user(sessions, home)
     stores = {"Troth": home / ".troth", "deja-vu": home / ".cache" / "deja"}
     ingest = {"Troth": troth_command("ingest", "--json"), "deja-vu": offline(binary, "index")}
@@ -68,8 +74,3 @@ def main(sessions: Path, binary: Path, home: Path) -> None:
         medians = (map(median, zip(*times[work, name], strict=True)) for name in stores)
         print(f"| {work} |", " | ".join("{:.2f} ({:.2f})".format(*m) for m in medians), "|")
     print("| Disk, MB |", " | ".join(f"{megabytes(store):.1f}" for store in stores.values()), "|")
-
-
-if __name__ == "__main__":
-    with TemporaryDirectory() as scratch:
-        main(Path(sys.argv[1]), Path(sys.argv[2]).resolve(), Path(scratch))

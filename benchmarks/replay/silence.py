@@ -1,7 +1,4 @@
-"""What a tool hook with nothing to say costs, beside starting Python.
-
-python -m benchmarks.replay.silence
-"""
+"""What a tool hook with nothing to say costs, beside starting Python."""
 
 import json
 import os
@@ -13,6 +10,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 import troth
+from benchmarks.harness import Options, print_table
 
 _ROUNDS, _RULES = 40, 100
 
@@ -25,7 +23,7 @@ def cpu_milliseconds(command: list[str], sent: str, environment: dict[str, str])
     return 1000 * (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
 
 
-def main() -> None:
+def main(options: Options) -> None:
     hook = [str(Path(sys.executable).with_name("troth")), "hook", "claude-code"]
     with TemporaryDirectory() as scratch:
         environment = {"HOME": f"{scratch}/user", "PATH": os.environ["PATH"]}
@@ -49,9 +47,4 @@ def main() -> None:
         for _ in range(_ROUNDS):
             for name, (command, sent) in cases.items():
                 times[name].append(cpu_milliseconds(command, sent, environment))
-    for name, each in times.items():
-        print(f"{name}: {median(each):.1f} ms of CPU")
-
-
-if __name__ == "__main__":
-    main()
+    print_table(["Process", "CPU, ms"], ([n, f"{median(t):.1f}"] for n, t in times.items()))

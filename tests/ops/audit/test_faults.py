@@ -1,4 +1,3 @@
-import json
 import os
 import shutil
 import stat
@@ -15,7 +14,7 @@ import troth
 from troth import Turn
 from troth.client import Plumbing
 
-CRASHES = Path(__file__).parents[3] / "benchmarks" / "crashes.py"
+PROJECT = Path(__file__).parents[3]
 
 
 def python(script, *arguments):
@@ -25,10 +24,11 @@ def python(script, *arguments):
 
 @not_on_windows("has no fork")
 def test_killed_writers_lose_no_acknowledged_write_and_leave_no_partial_one(home):
-    ran = subprocess.run([sys.executable, CRASHES, "--kills", "12"], capture_output=True)
-    counted = json.loads(ran.stdout)
-    assert counted["acknowledged"] >= 12 and counted["verified"]
-    assert counted["lost"] == counted["partial"] == counted["writers_failed"] == 0
+    line = "-m benchmarks crashes --kills 12 --keep-env TROTH_DATABASE_URL TROTH_MODEL"
+    table = subprocess.check_output([sys.executable, *line.split()], cwd=PROJECT, text=True)
+    counted = dict(row.strip("| ").split(" | ") for row in table.strip().splitlines())
+    assert int(counted["acknowledged"]) >= 12 and counted["verified"] == "True"
+    assert counted["lost"] == counted["partial"] == counted["writers_failed"] == "0"
 
 
 def test_four_processes_that_make_a_home_together_keep_every_write(home, open_troth):

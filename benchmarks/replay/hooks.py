@@ -1,13 +1,8 @@
 """Goes through real projects' sessions in order, sending each event to a system's hooks.
 
-    python -m benchmarks.replay HISTORIES                        # the two reporting projects
-    python -m benchmarks.replay HISTORIES --deja-vu PATH         # deja-vu's binary instead
-    python -m benchmarks.replay HISTORIES cc-backend --show      # with all that was said
-
 docs/benchmarks.md defines the figures.
 """
 
-import argparse
 import os
 import re
 from collections import Counter, defaultdict
@@ -15,8 +10,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from benchmarks.capture.history import REPORTING, TUNING
 from benchmarks.capture.lessons import labels_of
+from benchmarks.harness import Options
 from benchmarks.replay.sessions import EDITS, Session, Step, git, sessions_of
 from benchmarks.replay.systems import DejaVu, Troth
 from troth.model.cues import clue, flattened
@@ -144,27 +139,19 @@ def row(name: str, score: Counter[str]) -> str:
     return f"| {' | '.join([name, *shares, *means])} |"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Replay real projects' histories through hooks.")
-    parser.add_argument("histories", type=Path)
-    parser.add_argument("projects", nargs="*", help=f"of {', '.join(TUNING + REPORTING)}")
-    parser.add_argument("--deja-vu", type=Path, metavar="PATH", help="measure this binary instead")
-    parser.add_argument("--show", action="store_true", help="print all that the hooks say")
-    options = parser.parse_args()
-    for name in [name for name in os.environ if name.startswith(("CLAUDE", "TROTH_", "LLM_"))]:
-        del os.environ[name]
+def arguments(add) -> None:
+    add("--deja-vu", type=Path, metavar="PATH", help="measure this binary instead")
+    add("--show", action="store_true", help="print all that the hooks say")
+
+
+def main(options: Options) -> None:
 
     print(f"| Project | {' | '.join([*_SHARES, *_MEANS])} |\n{'|---' * 7}|")
     total = Counter[str]()
-    for name in options.projects or REPORTING:
-        if name not in TUNING + REPORTING or not (options.histories / name).is_dir():
-            parser.error(f"{options.histories / name} is not the folder of a labelled project.")
+    for folder in options.project_folders():
+        name = folder.name
         binary = options.deja_vu and options.deja_vu.resolve()
-        score = replay((options.histories / name).resolve(), binary, options.show)
+        score = replay(folder, binary, options.show)
         print(row(name, score), flush=True)
         total.update(score)
     print(row("Together", total))
-
-
-if __name__ == "__main__":
-    main()

@@ -1,16 +1,11 @@
 """Runs `troth ingest` on real projects' histories, and scores each inbox.
 
-    python -m benchmarks.capture HISTORIES                   # the two reporting projects
-    python -m benchmarks.capture HISTORIES cc-backend --show
-    python -m benchmarks.capture HISTORIES --answers FOLDER  # a model's, as replay.py describes
-
-HISTORIES holds a folder of Claude Code sessions for each project in labels/README.md. Settings in
-the environment, such as a language model's, reach `ingest`. A proposal is good if either labeller
+`--histories` holds a folder of Claude Code sessions for each project in labels/README.md.
+A language model's settings reach `ingest` by `--keep-env`. A proposal is good if either labeller
 marked one of its quotes, and a point is found if any proposal quotes it. Lessons from failed
 commands quote no person and are not scored.
 """
 
-import argparse
 import json
 import os
 import shlex
@@ -21,8 +16,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from benchmarks.capture.history import REPORTING, TUNING, History, Span
+from benchmarks.capture.history import History, Span
 from benchmarks.capture.scoring import HEADING, row, score
+from benchmarks.harness import Options
 from troth.workflows.settings import AGENT_INPUT_TOKENS
 
 
@@ -80,22 +76,20 @@ def show(history: History, inbox: list[dict[str, Any]]) -> None:
             print(f"missed {point.kind}: {history.records[record].text[start:end]!r}")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Measure capture on real projects' histories.")
-    parser.add_argument("histories", type=Path)
-    parser.add_argument("projects", nargs="*", help=f"of {', '.join(TUNING + REPORTING)}")
-    parser.add_argument("--show", action="store_true", help="list the proposals and the misses")
-    parser.add_argument("--homes", type=Path, help="keep each project's home in this folder")
-    parser.add_argument("--answers", type=Path, help="replay a model's answers from this folder")
-    options = parser.parse_args()
+def arguments(add) -> None:
+    add("--show", action="store_true", help="list the proposals and the misses")
+    add("--homes", type=Path, help="keep each project's home in this folder")
+    add("--answers", type=Path, help="replay a model's answers from this folder")
+
+
+def main(options: Options) -> None:
     if options.answers:
         os.environ.update(replaying(options.answers))
 
     rows, total = [], Counter[str]()
-    for name in options.projects or REPORTING:
-        if name not in TUNING + REPORTING or not (options.histories / name).is_dir():
-            parser.error(f"{options.histories / name} is not the folder of a labelled project.")
-        history = History((options.histories / name).resolve())
+    for folder in options.project_folders():
+        name = folder.name
+        history = History(folder)
         with TemporaryDirectory() as scratch:
             homes = (options.homes or Path(scratch)).resolve()
             homes.mkdir(exist_ok=True)
@@ -106,7 +100,3 @@ def main() -> None:
         rows.append(row(name, result))
         total.update(result)
     print(HEADING, *rows, row("Together", total), sep="\n")
-
-
-if __name__ == "__main__":
-    main()

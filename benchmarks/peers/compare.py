@@ -1,29 +1,24 @@
-"""Measure Troth beside its peers, and write the table and the chart in docs/."""
+"""Measure Troth beside its peers. `--write` also draws the chart in docs/."""
 
-import argparse
 import json
 import os
 import sys
 from datetime import UTC, datetime
-from pathlib import Path
 from subprocess import CalledProcessError
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
+from benchmarks.harness import REPOSITORY, Failed, hardware
+
 from . import chart, report, stages
-from .systems import CACHE, REPOSITORY, SETUPS, TITLES, Failed, Runner, install
+from .systems import SETUPS, TITLES, Runner, install
 
 
-def parse():
-    parser = argparse.ArgumentParser("python -m benchmarks.peers", description=__doc__)
-    add = parser.add_argument
-    add("data", type=Path, help="the folder with the data sets")
-    add("--cache", type=Path, default=CACHE, help="keeps environments, stores and results")
+def arguments(add):
     add("--only", nargs="*", choices=stages.STAGES, help="these stages; with none, only report")
     add("--systems", nargs="+", choices=TITLES, default=list(TITLES))
     add("--full", action="store_true", help="add all ten conversations, and the peers' slow stages")
-    add("--quick", action="store_true", help="tiny sizes, to try the harness; leaves docs/ alone")
-    return parser.parse_args()
+    add("--quick", action="store_true", help="tiny sizes, to try the harness")
 
 
 def prepare(systems, cache):
@@ -46,29 +41,26 @@ def measure(stage, plan, runner, version):
         "version": version,
         "installation": (runner.environment / "stamp").read_text(),
         "date": datetime.now(UTC).date().isoformat(),
-        "hardware": report.hardware(),
+        "hardware": hardware(),
         "load": os.getloadavg()[0],
     }
 
 
 def publish(results, folder, to_docs):
     text = f"{report.table(results)}\n\n{report.conditions(results)}"
-    print(text)
+    print(f"![Troth beside its peers, with figures from the table](benchmarks.svg)\n\n{text}")
     drawn = chart.draw(results)
     (folder / "benchmarks.svg").write_text(drawn, "utf-8")
     if len({s["troth"]["installation"] for s in results.values() if "troth" in s}) > 1:
         print("Troth's source changed between these stages.", file=sys.stderr)
     if to_docs:
-        (REPOSITORY / "docs" / "images" / "benchmarks.svg").write_text(drawn, "utf-8")
-        picture = "![Troth beside its peers, with figures from the table](images/benchmarks.svg)"
-        report.publish(REPOSITORY / "docs" / "benchmarks.md", "peers", f"{picture}\n\n{text}")
+        (REPOSITORY / "docs" / "benchmarks.svg").write_text(drawn, "utf-8")
 
 
-def main():
-    options = parse()
-    cache = options.cache.resolve()
+def main(options):
+    cache = options.cache
     folder = cache / ("quick" if options.quick else "run")
-    plan = stages.Plan(options.data.resolve(), folder / "stores", options.quick, options.full)
+    plan = stages.Plan(options.data, folder / "stores", options.quick, options.full)
     plan.stores.mkdir(parents=True, exist_ok=True)
     kept = folder / "results.json"
     results = json.loads(kept.read_text()) if kept.exists() else {}
@@ -87,12 +79,6 @@ def main():
                 print(failures[-1], file=sys.stderr)
             kept.write_text(json.dumps(results, indent=1))
     if any(results.values()):
-        publish(results, folder, to_docs=not (options.quick or failures))
-    return "\n".join(failures) or 0
-
-
-if __name__ == "__main__":
-    try:
-        sys.exit(main())
-    except Failed as error:
-        sys.exit(str(error))
+        publish(results, folder, to_docs=options.write and not failures)
+    if failures:
+        raise Failed("\n".join(failures))

@@ -1,0 +1,1 @@
+"""Troth's benchmarks. `python -m benchmarks --help` lists them."""

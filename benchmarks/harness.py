@@ -1,0 +1,79 @@
+"""What every benchmark shares: its options, its cache and its tables."""
+
+import argparse
+import os
+import platform
+import re
+import shutil
+import sys
+from collections.abc import Callable, Iterable
+from hashlib import sha256
+from pathlib import Path
+
+REPOSITORY = Path(__file__).parents[1]
+PAGE = REPOSITORY / "docs" / "benchmarks.md"
+CACHE = Path.home() / ".cache" / "troth-benchmarks"
+CORES = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+TUNING = ("entire-cli", "context-evaluator", "skill-forge", "cc-backend")
+REPORTING = ("chkit", "agent-swarm")
+
+
+class Failed(Exception):
+    """Ends a benchmark with a message, and leaves the page as it is."""
+
+
+class Options(argparse.Namespace):
+    cache: Path
+    scratch: Path  # removed at the end
+
+    @property
+    def data(self) -> Path:
+        return _folder(self.given_data, "--data")
+
+    @property
+    def histories(self) -> Path:
+        return _folder(self.given_histories, "--histories")
+
+    def project_folders(self, usual: Iterable[str] = REPORTING) -> list[Path]:
+        folders = [self.histories / name for name in self.projects or usual]
+        for folder in folders:
+            if folder.name not in TUNING + REPORTING or not folder.is_dir():
+                raise Failed(
+                    f"{folder} is not the folder of one of {', '.join(TUNING + REPORTING)}."
+                )
+        return folders
+
+    def cached(self, name: str, fill: Callable[[Path], object]) -> Path:
+        """A folder that `fill` made, now or in an earlier run with the same tables."""
+        from troth.store import schema
+
+        index = (REPOSITORY / "src/troth/search/tables.py").read_text("utf-8")
+        mark = sha256(f"{schema.JOURNAL}{schema.DERIVED}{schema.WORKING}{index}".encode())
+        folder = self.cache / name
+        if not (done := folder / f"filled-{mark.hexdigest()[:12]}").exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir(parents=True)
+            fill(folder)
+            done.touch()
+        return folder
+
+
+def _folder(given: Path | None, option: str) -> Path:
+    if not (given and given.is_dir()):
+        raise Failed(f"Give {option} a folder. docs/benchmarks.md says what it holds.")
+    return given.resolve()
+
+
+def print_table(headers: list[str], rows: Iterable[Iterable[object]]) -> None:
+    for cells in (headers, ["---", *["--:"] * (len(headers) - 1)], *rows):
+        print("| " + " | ".join(map(str, cells)) + " |")
+    print()
+
+
+def hardware() -> str:
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
+    return (
+        f"{model[1] if model else platform.machine()}, {CORES} cores, {memory:.0f} GiB, "
+        f"{platform.system()}, Python {platform.python_version()}"
+    )
