@@ -1,7 +1,8 @@
 """The files, scripts and branches that a memory's text relies on.
 
 These are only candidates: `Node.js` and `make sure` are among them. A repository's history
-decides which were ever real.
+decides which were ever real. Hooks have no history to ask, so they use the stricter
+`model.paths.named_in`.
 """
 
 import re

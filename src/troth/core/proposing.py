@@ -270,7 +270,7 @@ def _validate(draft: Draft) -> None:
     if begins >= (NEVER if draft.valid_until is None else draft.valid_until):
         raise Invalid(
             "memory.empty_interval",
-            "It would stop holding before it began.",
+            "Its validity would end before it began.",
             "Make --valid-until later than --valid-from.",
         )
 

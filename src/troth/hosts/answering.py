@@ -136,7 +136,7 @@ class Answering:
         return str(locate(self.spoken, place.replace("{session}", session))[0])
 
     def without_the_store(self, error: TrothError) -> Reply:
-        """A rule holds as it was last read, and the person hears once that it may be old."""
+        """Enforce the rules as last read, and tell the person once that they may be old."""
         if self.moment == "start":
             return telling(self.spoken, self.event.name, "", trouble.of_failure(error))
         if self.moment != "before":
@@ -150,7 +150,7 @@ class Answering:
         if _WARNED in had or (error.code == "store.missing" and not known):
             return Reply()
         self.shown.add([_WARNED])
-        effect = "Only the rules that it last read hold." if known else "No rule is enforced."
+        effect = "Only the rules that it last read apply." if known else "No rule is enforced."
         return telling(self.spoken, self.event.name, "", f"{cause} {effect}")
 
     def finish_in_background(self) -> bool:

@@ -63,8 +63,9 @@ def delete(text: str, path: Path) -> str:
         before = before[:comma] + before[comma + 1 :]
     if len(before) == parent.opens + 1 and after.lstrip().startswith(("}", "]")):
         return before + after.lstrip()
-    if "//" in before.rpartition("\n")[2] and not after.lstrip(" \t").startswith("\n"):
-        before += "\n" * ("\n" in text[len(before) : node.start])  # or a comment would swallow it
+    after_comment = "//" in before.rpartition("\n")[2] and "\n" in text[len(before) : node.start]
+    if after_comment and not after.lstrip(" \t").startswith("\n"):
+        before += "\n"  # or what follows would become part of the comment
     return before + after
 
 

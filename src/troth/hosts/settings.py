@@ -92,7 +92,7 @@ class Settings(Struct):
     def add(self, text: str) -> str:
         plain = _plain(self.remove(text, keep=self._ways()))
         if not self._is_toml and not jsonc.has_value(plain):
-            plain += "\n" * bool(plain.strip()) + self.empty
+            plain += ("\n" if plain.strip() else "") + self.empty
         others, kept = self._read(plain), self.containers(plain)
         for keys, value in self.members.items():
             plain = self._put(plain, keys, value)
@@ -138,7 +138,7 @@ class Settings(Struct):
         plain = _plain(text)
         data = tomllib.loads(plain) if self._is_toml else jsonc.loads(plain)
         if not isinstance(data, dict):
-            raise ValueError("it does not hold an object")
+            raise ValueError("it does not contain an object")
         return data
 
     def _put(self, text: str, keys: Keys, value: object) -> str:
@@ -155,7 +155,7 @@ class Settings(Struct):
 
         # At the end if it can be, since tomlkit may put it between a table and its comment.
         nested = reduce(lambda inner, key: {key: inner}, reversed(keys[1:]), value)
-        appended = text + "\n" * bool(text) + tomlkit.dumps({str(keys[0]): nested})
+        appended = text + ("\n" if text else "") + tomlkit.dumps({str(keys[0]): nested})
         with suppress(ValueError):
             self._read(appended)
             return appended
@@ -181,7 +181,7 @@ def _plain(text: str) -> str:
 
 def _like(original: str, plain: str) -> str:
     text = plain.replace("\n", "\r\n") if _is_crlf(original) else plain
-    return _BOM * original.startswith(_BOM) + text
+    return _BOM + text if original.startswith(_BOM) else text
 
 
 def _is_crlf(text: str) -> bool:

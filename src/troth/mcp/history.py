@@ -73,8 +73,8 @@ def sessions(found: Page["SessionSummary"], max_tokens: int) -> str:
 def stretch(read: "Stretch", max_tokens: int) -> str:
     """Turns in order until the budget is spent, and then where to go on."""
     summary = read.summary
-    helpers = f" | Subagents: {some(summary.subagents)}" if summary.subagents else ""
-    parts = [one_line(f"Session {summary.short} | {_summary(summary)}{helpers}")]
+    subagents = f" | Subagents: {some(summary.subagents)}" if summary.subagents else ""
+    parts = [one_line(f"Session {summary.short} | {_summary(summary)}{subagents}")]
     go_on = "(There is more: call again with start={}.)"
     room = max_tokens - tokens(fence(f"{parts[0]}\n{go_on.format(summary.turns)}", RAW))
     following = read.next
@@ -90,7 +90,7 @@ def stretch(read: "Stretch", max_tokens: int) -> str:
             break
         parts.append(text)
     if len(parts) == 1 and read:
-        return "That budget holds no turn. Raise max_tokens."
+        return "No turn fits in that budget. Raise max_tokens."
     if following is not None:
         parts.append(go_on.format(following))
     elif not read:

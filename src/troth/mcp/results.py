@@ -25,7 +25,7 @@ def listing(
 
 
 def line(memory: Memory) -> Line:
-    ended = f"({memory.state}) " * (memory.state not in ("held", "approved"))
+    ended = "" if memory.state in ("held", "approved") else f"({memory.state}) "
     claim = f" ({memory.about} {memory.claim})" if memory.claim else ""
     text, labels = f"{ended}{memory.text}{claim}", memory.labels
     return Line(memory.id, text, "unreviewed" in labels, outdated="outdated" in labels)
@@ -42,7 +42,7 @@ def with_opponents(memory: "Troth", found: Iterable[Memory]) -> list[list[Line]]
 
 def checklist(items: Iterable["Item"], max_tokens: int) -> str:
     lines = [
-        [Line(str(item.number), f"{'(done) ' * item.done}{item.text}", False)]
+        [Line(str(item.number), f"(done) {item.text}" if item.done else item.text, False)]
         for item in sorted(items, key=lambda item: item.done)
     ]
     return listing(lines, max_tokens, RAW) if lines else "The scratchpad is empty."

@@ -348,7 +348,7 @@ def why(memory: Troth, id: str, max_tokens: Budget = MAX_TOKENS) -> str:
     review = f"approved by {found.approver}" if found.approver else "not approved"
     facts = [f"{found.belief}; by {found.author or 'nobody shown'}; {review}.", *found.warnings]
     entries = [[line(found.memory), *map(line, found.opponents)]]
-    entries.append([Line("standing", " ".join(facts), False)])
+    entries.append([Line("status", " ".join(facts), False)])
     for number, item in enumerate((item for item in found.evidence if item.quote), 1):
         said = f"{item.source}, {item.said_at:%Y-%m-%d}: “{item.quote}”"
         entries.append([Line(f"quote {number}", said, False)])
@@ -362,7 +362,7 @@ def why(memory: Troth, id: str, max_tokens: Budget = MAX_TOKENS) -> str:
 
 @tool("reads")
 def conflicts(memory: Troth, max_tokens: Budget = MAX_TOKENS) -> str:
-    """The memories in dispute, with both sides. Ask the user which holds."""
+    """The memories in dispute, with both sides. Ask the user which is true."""
     sides = [side for dispute in memory.conflicts() for side in dispute.sides]
     return listing(with_opponents(memory, sides), max_tokens)
 

@@ -120,7 +120,7 @@ def scope(
     if key.user:
         candidates |= key.user.shown
         audiences.add(only_person(key.user.by))
-        in_progress = ()  # a user never sees what the application still holds
+        in_progress = ()  # a user never sees the application's unreviewed memories
     if purpose == "search":
         closed = {node for node in in_progress if not within(at, node)}
         candidates.update(p for p in tree if within(p, at) and closed.isdisjoint(lineage(p)))

@@ -13,7 +13,7 @@ _Micros = Annotated[int, Meta(ge=to_micros(datetime.min), le=to_micros(datetime.
 
 
 class Card(Struct, kw_only=True, omit_defaults=True):
-    """What a repository holds of a memory ends with `replaces`. The rest stays with its person."""
+    """A portable memory. A repository gets the fields up to `replaces`, and no others."""
 
     text: str
     kind: Kind = "convention"

@@ -79,7 +79,7 @@ def parse_claim(about: str, claim: str) -> Claim:
 
 
 def opposed(a: Claim, b: Claim, declared: Oppositions = ()) -> bool:
-    """Whether two claims about one subject cannot both hold."""
+    """Whether two claims about one subject cannot both be true."""
     if a.positive == b.positive:
         return a.negated != b.negated
     if a.negated or b.negated:
@@ -89,11 +89,11 @@ def opposed(a: Claim, b: Claim, declared: Oppositions = ()) -> bool:
     return frozenset((a.positive, b.positive)) in declared
 
 
-def belief(asked: Claim, standing: Iterable[Claim], declared: Oppositions = ()) -> BeliefState:
+def belief(asked: Claim, visible: Iterable[Claim], declared: Oppositions = ()) -> BeliefState:
     """The state of a claim, given the claims about its subject that the reader sees."""
     positive = Claim(asked.about, asked.token, asked.value)
     affirmed = denied = False
-    for claim in standing:
+    for claim in visible:
         affirmed |= claim.spelled == positive.spelled
         denied |= opposed(positive, claim, declared)
     if affirmed == denied:

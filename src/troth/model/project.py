@@ -120,9 +120,9 @@ class Known:
         ]
         if found and found[0].alias in remotes:
             return found[0].workarea
-        held = value_of(aliases, "lost:") and self._holder(inside, at)
-        if held and self._agrees(held, remotes):
-            return held
+        former = value_of(aliases, "lost:") and self._holder(inside, at)
+        if former and self._agrees(former, remotes):
+            return former
         return found[0].workarea if found else None
 
     def earlier(self, checkout: Checkout) -> Seen | None:

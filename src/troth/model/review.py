@@ -89,7 +89,7 @@ def may_review(key: Key, path: str, in_progress: bool) -> bool:
 
 
 def check_decides(decider: Key, *, approving: bool) -> None:
-    """The part of the rule that holds whatever the proposal is."""
+    """The part of the rule that applies whatever the proposal is."""
     if decider.profile and approving:
         raise _curator_limit()
     if not (decider.human or decider.profile):

@@ -42,7 +42,7 @@ def without_fences(text: str) -> str:
 
 def entry(sides: list[Line]) -> str:
     """One memory, or all the sides of a dispute."""
-    lines = [f"[{s.id}] {'(unreviewed) ' * s.unreviewed}{one_line(s.text)}" for s in sides]
+    lines = [f"[{s.id}] {'(unreviewed) ' if s.unreviewed else ''}{one_line(s.text)}" for s in sides]
     lines = [f"{t} {_OUTDATED}" if s.outdated else t for s, t in zip(sides, lines, strict=True)]
     if len(lines) == 1 and sides[0].challenged:
         return f"- {lines[0]} {_CHALLENGED}"
@@ -85,5 +85,7 @@ def fit(
             lines.append(text)
             ids.update({side.id: size // len(sides) for side in sides})
     omitted = max(total - len(ids), 0)
-    body = ("".join(lines) + left_out.format(omitted) * bool(omitted)).rstrip("\n")
+    if omitted:
+        lines.append(left_out.format(omitted))
+    body = "".join(lines).rstrip("\n")
     return Context(fence(body, preamble) if body and room >= 0 else "", list(ids), omitted, ids)

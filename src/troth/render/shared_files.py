@@ -187,7 +187,7 @@ def _shared(text: str, fields: dict[str, list[str]]) -> Shared:
         raise _malformed("`about` and `claim` go together.", "Give both, or neither.")
     begins, ends = moment("valid-from"), moment("valid-until")
     if begins is not None and ends is not None and begins >= ends:
-        raise _malformed("It would stop holding before it began.", "Correct its dates.")
+        raise _malformed("Its validity would end before it began.", "Correct its dates.")
     card = Card(
         text=text,
         kind=cast(Kind, one("kind", _KINDS) or "convention"),

@@ -65,7 +65,7 @@ class Remote:
         if not (secret and secret.isascii() and secret.isprintable()):
             raise Unauthenticated(
                 "auth.invalid",
-                "TROTH_URL is set, and TROTH_KEY holds no key.",
+                "TROTH_URL is set, and TROTH_KEY has no key.",
                 "Set TROTH_KEY to a key that an admin made with `troth keys issue`.",
             )
         self._headers = {"Authorization": f"Bearer {secret}", "Content-Type": "application/json"}

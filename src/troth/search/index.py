@@ -98,7 +98,7 @@ class Index:
         limit: int = 10,
         explain: bool = False,
     ) -> Ranked:
-        """Searches what is on `shelves` and holds at `valid_at`, or else exactly `only`."""
+        """Searches what is on `shelves` and valid at `valid_at`, or else exactly `only`."""
         scope = Scope(MEMORIES, shelves, valid_at, only)
         return self._started().search(query, scope, filters, mode, limit, explain)
 

@@ -56,7 +56,7 @@ def snippet(text: str, query: str, width: int = 240) -> str:
         first = _thickest(text, _beginnings(query[:1000]), width * 3 // 4)
         lead = max(min(first - width // 6, len(text) - width + 1), 0)
         start = lead and (text.find(" ", lead, first) + 1 or lead)
-        text = "…" * bool(start) + text[start : start + width + 1]
+        text = ("…" if start else "") + text[start : start + width + 1]
         if len(text) > width:
             text = text[: max(width - 1, 0)] + "…"
     return " ".join(text.split())

@@ -69,7 +69,7 @@ def relevant(
         odds = defaultdict(float, {no: _SHARED_WORDS * sqrt(each) for no, each in shared.items()})
         for no in {no for name in names for no in having[name]}:
             odds[no] += _TOPIC
-        candidates = _best_holding(db, odds, valid_at)
+        candidates = _best_valid(db, odds, valid_at)
         sql = "SELECT no, terms, vectors FROM search_memories WHERE no IN (?*)"
         rows = db.rows(sql, list(candidates)) if candidates else []
         meanings = _meanings(known, sentence, rows) if known else {}
@@ -116,19 +116,19 @@ def _having(db: Database, shelves: frozenset[int], wanted: set[int]) -> dict[int
     return nos
 
 
-def _best_holding(db: Database, odds: dict[int, float], valid_at: int) -> dict[int, float]:
-    """The odds, by number, of the likeliest memories that hold now."""
+def _best_valid(db: Database, odds: dict[int, float], valid_at: int) -> dict[int, float]:
+    """The odds, by number, of the likeliest memories that are valid now."""
     likeliest = sorted(sorted(odds), key=odds.__getitem__, reverse=True)
-    holding: set[int] = set()
+    valid: set[int] = set()
     for start in range(0, len(likeliest), _FEW):
         page = likeliest[start : start + _FEW]
         for head in db.column("SELECT head FROM search_memories WHERE no IN (?*)", page):
             no, since, until, *_ = tables.MEMORIES.head.unpack(head)
             if since <= valid_at < until:
-                holding.add(no)
-        if len(holding) >= _FEW:
+                valid.add(no)
+        if len(valid) >= _FEW:
             break
-    return {no: odds[no] for no in [no for no in likeliest if no in holding][:_FEW]}
+    return {no: odds[no] for no in [no for no in likeliest if no in valid][:_FEW]}
 
 
 def _lexicon(db: Database) -> Lexicon | None:

@@ -84,9 +84,10 @@ def create(db: Database) -> None:
         db.run(f"CREATE INDEX {name}_by_shelf ON {name} (shelf, no)")
         db.run(f"CREATE INDEX {name}_by_stamp ON {name} (stamp, shelf)")
         db.run(f"CREATE INDEX {name}_pending ON {name} (shelf, no) WHERE vectors IS NULL")
+    layout = "WITHOUT ROWID" if db.dialect == "sqlite" else ""
     db.run(
         f"CREATE TABLE {HOLDERS} (term BIGINT NOT NULL, shelf BIGINT NOT NULL, no BIGINT NOT NULL, "
-        f"PRIMARY KEY (term, shelf, no)) {'WITHOUT ROWID' * (db.dialect == 'sqlite')}"
+        f"PRIMARY KEY (term, shelf, no)) {layout}"
     )
     db.run(
         "CREATE TABLE search_state (epoch TEXT NOT NULL, stamp BIGINT NOT NULL, "
@@ -194,11 +195,11 @@ def _episodes(db: Database, nos: list[int]) -> Iterator[_Entry]:
         recent, expected = [*recent, set(counts)][-_RECENT_TURNS:], (session, position + 1)
         name = name_term(speaker) if speaker and speaker != role and role != "tool" else 0
         flags = (
-            ASKS * (role != "tool" and any(mark in text[-200:] for mark in "?？"))
-            | TELLS_TIME * (not time_terms.isdisjoint(counts.keys()))
+            (ASKS if role != "tool" and any(mark in text[-200:] for mark in "?？") else 0)
+            | (0 if time_terms.isdisjoint(counts.keys()) else TELLS_TIME)
             # Two people's chat is often stored as user and assistant, with their names.
-            | BY_ASSISTANT * (role == "assistant" and not name)
-            | BY_TOOL * (role == "tool")
+            | (BY_ASSISTANT if role == "assistant" and not name else 0)
+            | (BY_TOOL if role == "tool" else 0)
         )
         head = EPISODES.head.pack(
             no, session, at, position, counts.total(), facet(host), facet(role), name, fresh, flags

@@ -200,7 +200,7 @@ class Views:
         if self._version != corpus.version or self._bytes > _CACHED_BYTES:
             self._version, self._kept, self._bytes = corpus.version, {}, 0
         visible = on_shelves(corpus["shelf"], shelves)
-        since, until = -(1 << 63), (1 << 63) - 1  # the same memories hold all through this time
+        since, until = -(1 << 63), (1 << 63) - 1  # the same memories are valid all this time
         if valid_at is not None:
             for name, must_have_passed in (("holds_from", True), ("holds_until", False)):
                 passed = corpus[name] <= valid_at

@@ -40,7 +40,7 @@ class Endpoint:
             json_response=True,
             stateless_http=True,
             max_request_body_size=MAX_BODY,
-            # The guard has checked Host and Origin, by the rule that holds for every route.
+            # The guard has checked Host and Origin, by the rule that applies to every route.
             transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
         )
         manager = server.session_manager

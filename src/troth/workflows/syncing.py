@@ -154,7 +154,8 @@ def _sync_file(
             withheld.add(name)
             continue
         total.problems += [Problem(storable(file), p.line, p.message) for p in batch.problems]
-        total.names += [name] * (name not in counts)
+        if name not in counts:
+            total.names.append(name)
         if batch.turns:
             added = connection.call(
                 storing.add_session,

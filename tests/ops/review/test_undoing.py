@@ -243,7 +243,7 @@ def test_a_memory_superseded_from_a_later_date_holds_until_then(memory, cli):
     old = memory.remember(OLD).id
     memory.remember(NEW, supersedes=old, valid_from="2099-01-01")
     assert (memory.read(old).state, memory.read(old).valid_until.year) == ("approved", 2099)
-    assert "Holds until 2099-01-01" in cli("why", old).out
+    assert "Valid until 2099-01-01" in cli("why", old).out
 
 
 def test_an_edit_marks_the_quotes_of_the_earlier_wording(memory):

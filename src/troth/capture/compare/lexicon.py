@@ -28,7 +28,7 @@ fixed|resolved|solved/unresolved|still_open|still_broken
 functional/object_oriented|oop lossy/lossless alone/roommate|flatmate|housemate simple/complex
 """
 
-# Parts of one system. What holds for one says nothing of another.
+# Parts of one system. What is true of one says nothing of another.
 SCOPES = (
     "production|prod staging development|dev local|locally sandbox preview qa",
     "frontend|front_end backend|back_end mobile desktop web cli",
@@ -50,7 +50,7 @@ ASPECTS = (
     " employer|work_at|work_for|work_in|employed",
     "inbound|incoming outbound|outgoing",
 )
-# What holds for someone's brother says nothing of that someone.
+# What is true of someone's brother says nothing of that someone.
 RELATIONS = """
 wife husband spouse partner brother sister mother|mom|mum father|dad son daughter friend
 colleague|coworker neighbour|neighbor

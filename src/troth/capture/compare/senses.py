@@ -172,8 +172,8 @@ def _unknown_kind(written: str, first: bool) -> str:
 def _figure(figure: str, unit: str) -> tuple[str, str, int]:
     if (clock := _CLOCK.fullmatch(figure)) and (clock[2] or unit in ("am", "pm")):
         half = unit in ("am", "pm")
-        hour = int(clock[1]) % 12 + 12 * (unit == "pm") if half else int(clock[1])
-        return f"{hour}:{clock[2] or '00'}", "clock", 1 + half
+        hour = int(clock[1]) % 12 + (12 if unit == "pm" else 0) if half else int(clock[1])
+        return f"{hour}:{clock[2] or '00'}", "clock", 2 if half else 1
     if unit in lexicon.MULTIPLES and _NUMBER.fullmatch(figure):
         return str(round(float(figure) * lexicon.MULTIPLES[unit])), "number", 2
     if unit in UNITS and _NUMBER.fullmatch(figure):

@@ -64,7 +64,7 @@ class Model:
         self.transport, self.budget = transport, budget
         self.spent = Spent()
         self.ended: Unavailable | None = None  # why no more calls are made
-        self.not_before = 0.0  # what the endpoint asked for holds for every thread
+        self.not_before = 0.0  # what the endpoint asked for applies to every thread
         self._lock = threading.Lock()
         self._closed = threading.Event()
         self._answered, self._failures = False, 0

@@ -11,7 +11,7 @@ _BARE = r"""(?:[^\s"'`\\]|\\(?![nrt"'\s]))++"""
 _SETTING = rf"""["']?({_BARE})(?=["'`\r\n]|$| -)"""
 _LOGIN = rf"\s{{1,20}}login\s{{1,20}}\S{{1,200}}\s{{1,20}}password\s{{1,20}}({_BARE})"
 _NO_EXAMPLE = r"(?!user(?:name)?:pass(?:word)?\b)"
-# A word that no sentence would hold for its meaning: letters, then a digit or a symbol inside it.
+# A word that is not ordinary language: letters, then a digit or a symbol inside it.
 _ODD = (
     r"""(?![^\s"'`]{0,40}(?:\.[a-z]{2,4}\b|[/_(]))(?=[^\s"'`]{0,40}[a-z])"""
     r"""(?=[^\s"'`]{0,40}(?:\d|[!@#$%^&*]\w))[^\s"'`]{5,60}(?<![.,;:)])"""

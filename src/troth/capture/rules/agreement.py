@@ -41,11 +41,11 @@ _LONGEST_ASSENT = 600
 class Agreed(NamedTuple):
     text: str
     quote: str  # the agent's words
-    standing: bool  # a rule for the agent, and not something that it found out
+    as_rule: bool  # a rule for the agent, and not something that it found out
 
 
 def closing_request(message: str) -> tuple[int, bool] | None:
-    """Where a message's last words ask to keep something, and whether as a standing rule."""
+    """Where a message's last words ask to keep something, and whether as a lasting rule."""
     if len(message) > _LONGEST_ASSENT or not any(prose.sentences(message)):
         return None
     found = _STANDING.search(message) or _NOTED.search(message)
@@ -58,16 +58,16 @@ def only_assents(text: str) -> bool:
     return _ASSENT.match(text.strip()) is not None
 
 
-def agreed_to(reply: str, *, standing: bool) -> Agreed | None:
-    """The agent's last offer or deed for a standing rule, and otherwise its main finding."""
+def agreed_to(reply: str, *, as_rule: bool) -> Agreed | None:
+    """The agent's last offer or deed for a lasting rule, and otherwise its main finding."""
     reply = reply[-_END_OF_REPLY:].partition("\n")[2] if len(reply) > _END_OF_REPLY else reply
     # In a person's message a colon may announce a paste. In a reply it leads to the explanation.
     said = [reply[each.start : each.end] for each in prose.sentences(reply.replace(": ", ", "))]
     plain = {quote: wording.core(re.sub(r"\*\*|__", "", quote)) for quote in said}
-    for quote, text in reversed(plain.items()) if standing else ():
+    for quote, text in reversed(plain.items()) if as_rule else ():
         if (offer := _OFFER.search(text)) and not wording.dangles(offer[1]):
             return Agreed(f"Always {offer[1]}", quote, True)
-    for quote, text in reversed(plain.items()) if standing else ():
+    for quote, text in reversed(plain.items()) if as_rule else ():
         if _DONE.match(text) and not wording.dangles(text):
             return Agreed(f"Always do as an agent did here: “{text}”", quote, True)
     findings = {
@@ -78,4 +78,4 @@ def agreed_to(reply: str, *, standing: bool) -> Agreed | None:
     # The person asked to keep it, so a finding that begins with "It" is better than none.
     findings = findings or {quote: 0 for quote, text in plain.items() if _FINDING.search(text)}
     best = max(findings, key=findings.__getitem__, default=None)
-    return Agreed(wording.tidy(plain[best]), best, standing) if best else None
+    return Agreed(wording.tidy(plain[best]), best, as_rule) if best else None

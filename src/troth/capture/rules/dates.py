@@ -3,9 +3,10 @@
 import re
 from datetime import UTC, datetime, timedelta
 
+from troth.capture.compare.lexicon import NUMBERS
 from troth.model.patterns import lazy
 
-_COUNTS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+_COUNTS = NUMBERS.split()
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _OFFSETS = {
     "the day before yesterday": -2,
@@ -40,7 +41,7 @@ _EVENT = lazy(
 
 
 def resolve(text: str, said: datetime) -> tuple[str, datetime | None]:
-    """The text with its relative dates spelled out, and when it says that it began to hold."""
+    """The text with its relative dates spelled out, and the date from which it says it is true."""
     today = said.replace(hour=0, minute=0, second=0, microsecond=0)
     is_event = _EVENT.search(text) is not None
     beginnings = []

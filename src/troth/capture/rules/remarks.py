@@ -182,10 +182,10 @@ def _agreed(message: Message) -> Iterator[Remark]:
     """A closing "remember that" is about the words before it, or else about the agent's."""
     if not (closing := agreement.closing_request(message.text)):
         return
-    before, standing = message.text[: closing[0]], closing[1]
+    before, as_rule = message.text[: closing[0]], closing[1]
     if agreement.only_assents(before):
-        if agreed := agreement.agreed_to(message.reply, standing=standing):
-            kind: Kind = "convention" if agreed.standing else "fact"
+        if agreed := agreement.agreed_to(message.reply, as_rule=as_rule):
+            kind: Kind = "convention" if agreed.as_rule else "fact"
             text, quote = agreed.text, message.text.strip()
             yield Remark(text, quote, text, "agreed", _ASKED_FOR, kind, agent_quote=agreed.quote)
         return

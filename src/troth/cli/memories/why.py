@@ -49,7 +49,7 @@ def _chain(chain: Explanation) -> Branch:
         by = f" by {ending.by}" if ending.by else ""
         ended = f"Retired on {day(ending.at)}"
         if memory.state == "approved" and memory.valid_until:
-            ended = f"Holds until {day(memory.valid_until)}, and is then replaced"
+            ended = f"Valid until {day(memory.valid_until)}, and is then replaced"
         branches.append(Branch(f"{ended}{by}{_because(ending.reason)}"))
     sections = {
         "Rests on": _premises(memory.id, chain.premises),

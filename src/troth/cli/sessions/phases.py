@@ -27,7 +27,7 @@ def finish(run: Run, result: T, render: Callable[[T], None], failed: list[Failur
 
 def _show_cost(calls: int, tokens: int, dropped: int) -> None:
     if calls:
-        unsupported = f" Dropped {dropped:,} that did not hold up." if dropped else ""
+        unsupported = f" Dropped {dropped:,} that the sessions did not support." if dropped else ""
         say(f"The model took {count(calls, 'call')} and {count(tokens, 'token')}.{unsupported}")
 
 

@@ -8,7 +8,7 @@ function sessionOf({ sessionId, sessionKey = "", workspaceDir }) {
   return { session_id: sessionId, agent_id, cwd: folders.get(sessionId) };
 }
 
-/** Other people read the answers there, so no memory is added. Rules still hold. */
+/** Other people read the answers there, so no memory is added. Rules are still enforced. */
 const isShared = ({ sessionKey = "" }) => /:(group|channel):/.test(sessionKey);
 
 function transcriptOf({ agentId = "main" }) {

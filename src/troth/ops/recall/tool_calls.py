@@ -49,7 +49,7 @@ class Advice(NamedTuple):
 
 @operation("reads")
 def triggers(caller: Caller, *, workarea: str | None = None) -> Triggers:
-    """The triggers of the memories that hold here, or will."""
+    """The triggers of the memories that are valid here, or will be."""
     with caller.reading(workarea) as request:
         view = request.view("injection", during=(request.now, None))
         errors = recalling.errors(view, request.here)

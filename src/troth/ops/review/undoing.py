@@ -56,7 +56,7 @@ def _last(writing: Writing) -> list[Taken]:
     """What a policy or a sync brought is nobody's last decision. It can be undone by its id."""
     own = (
         each
-        for each in decisions.standing(writing.db)
+        for each in decisions.in_effect(writing.db)
         if _is_own(writing, each)
         and not (getattr(each.event, "policy", None) or getattr(each.event, "copied", False))
     )
@@ -84,7 +84,7 @@ def _named(writing: Writing, ids: list[str]) -> list[Taken]:
     wanted = {id.strip().lower() for id in ids}
     found: list[Taken] = []
     replaced: dict[str, int] = {}
-    for each in decisions.standing(writing.db):
+    for each in decisions.in_effect(writing.db):
         id = each.event.id
         if not wanted and each.seq < min(replaced.values(), default=each.seq + 1):
             break

@@ -149,13 +149,13 @@ def _known(
         near = (request.home.index.neighbours(text, shelves=view.shelves, limit=3) for text in said)
         nos = [*dict.fromkeys(filter(None, chain(*zip_longest(*near), nos)))]
     lines = memories.lines(view, nos)
-    standing = [
+    current = [
         (id, "proposed" if held else "approved", text)
         for id, text, held in (lines[no] for no in nos if no in lines)
     ]
     refused = reading.rejected(view, path, extractor.name)
     rejections = [(id, "rejected", text) for id, text in refused.items()]
-    for id, state, text in filter(None, chain(*zip_longest(standing, rejections))):
+    for id, state, text in filter(None, chain(*zip_longest(current, rejections))):
         text = text[:_KNOWN_CHARACTERS]
         if room >= len(text) + LINE_COST:
             room -= len(text) + LINE_COST

@@ -23,7 +23,7 @@ from troth.store.view import ALWAYS
 APPROVED = 1
 REJECTED = 2
 ENDED = 4
-GONE = 8  # it does not hold for the time before its successor either
+GONE = 8  # it is not valid for the time before its successor either
 ERASED = 16
 BLOCKED = 32  # it was erased for its words, and not with its session or workarea
 

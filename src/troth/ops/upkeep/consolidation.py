@@ -121,7 +121,7 @@ def propose_consolidation(
     top: Offset = 0,
     workarea: str | None = None,
 ) -> Bundled:
-    """Propose what the rules find in these workareas, and what holds up of a model's `advice`."""
+    """Propose what the rules find in these workareas, and the sound part of a model's `advice`."""
     with caller.reading(workarea) as request:
         scan = _scan(request, top)
         scan.memories = [

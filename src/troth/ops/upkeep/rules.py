@@ -23,7 +23,7 @@ DECAY_FLOOR = 0.3  # disuse says little, so it takes confidence no lower than ab
 _NEAR = 30  # how many of a memory's closest are tried as counterexamples
 _QUOTED = 3  # an L1 memory opens every session, so it stays short
 _FEW = 20  # memories: a workarea with fewer reads well enough without topics
-_HEADINGS = 50  # a topic holds at least one memory in so many: fewer share a word by chance
+_HEADINGS = 50  # a topic needs 1 in 50 of the memories: fewer can share a word by chance
 
 Preset = Literal["maintenance", "meta", "procedures", "consolidation", "grouping"]
 

@@ -196,7 +196,7 @@ def _replace(change: Change, id: str, targets: list[str]) -> None:
 
 
 def end(change: Change, id: str, successor_from: int | None) -> None:
-    """Retire something. A memory still holds for the time before its successor began."""
+    """Retire something. A memory stays valid for the time before its successor began."""
     ended = change.db.row(
         "UPDATE proposals SET state = 'retired', ended_at = ?"
         " WHERE id = ? AND state IN ('held', 'approved') RETURNING memory",

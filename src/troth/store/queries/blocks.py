@@ -1,7 +1,7 @@
 """The fingerprints that keep erased words out.
 
-Each holds in its workarea, below it, and above it, since what is said above reaches it. It does
-not hold in another project.
+Each applies in its workarea, below it, and above it, since what is said above reaches it. It does
+not apply in another project.
 """
 
 from collections.abc import Collection

@@ -23,7 +23,7 @@ class Taken(NamedTuple):
         return self.event.act or self.seq
 
 
-def standing(db: Database) -> Iterator[Taken]:
+def in_effect(db: Database) -> Iterator[Taken]:
     """Each proposal's latest decision that has not been taken back, newest first."""
     undone: dict[str, int] = {}
     passed, seq = set(), 2**62

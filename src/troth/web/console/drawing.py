@@ -61,7 +61,8 @@ def graph(why: "Explanation") -> Graph:
     for side, boxes in sides.items():
         for row, box in enumerate(boxes):
             box.x, box.y = centre.x + side * step, centre.y + (2 * row - len(boxes) + 1) * _ROW // 2
-            start, end = centre.x + BOX_WIDTH * (side > 0), box.x + BOX_WIDTH * (side < 0)
+            start = centre.x + BOX_WIDTH if side > 0 else centre.x
+            end = box.x + BOX_WIDTH if side < 0 else box.x
             bend, y = (start + end) // 2, box.y + BOX_HEIGHT // 2
             box.line = f"M{start} {height // 2}C{bend} {height // 2} {bend} {y} {end} {y}"
     return Graph([*sides[-1], centre, *sides[1]], height)
