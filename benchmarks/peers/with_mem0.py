@@ -2,6 +2,7 @@
 
 import os
 import uuid
+from time import perf_counter, process_time
 
 import numpy as np
 from fastembed import SparseTextEmbedding, TextEmbedding
@@ -75,3 +76,26 @@ class System:
             )
             self._memories[name].vector_store._bm25_encoder = self._bm25
         return self._memories[name]
+
+
+def users(system, facts, rounds):
+    """Wall and CPU seconds of each add and each search, with all the users in one store."""
+    memory = system._open("users")
+
+    def add(user, text):
+        memory.add([{"role": "user", "content": text}], user_id=user, infer=False)
+
+    def search(user, query):
+        assert memory.search(query, filters={"user_id": user}, top_k=LIMIT)["results"]
+
+    for user, texts in facts.items():
+        for text in texts:
+            add(user, text)
+    search(user, text)
+    times = {"add": [], "search": []}
+    for user, text, query in rounds:
+        for call, words in ((add, text), (search, query)):
+            wall, cpu = perf_counter(), process_time()
+            call(user, words)
+            times[call.__name__].append((perf_counter() - wall, process_time() - cpu))
+    return times

@@ -21,61 +21,75 @@ def _pattern(words: str) -> re.Pattern[str]:
 _AM = r"(?:i'?m|i am|we'?re|we are)"
 _HAVE = r"(?:(?:i|we)(?:'ve| have)(?: got)?|ive got)"
 _OFTEN = r"(?:(?:also|actually|really|just|now|still|only|usually|always|never|mostly|currently"
-_OFTEN += r"|recently|normally|generally|no longer|not|much|both|\w+ely) )*"
+_OFTEN += r"|recently|normally|generally|no longer|not|much|both|\w+ely) ){0,4}"
 _NOT = r"(?:(?:do not|don'?t|can'?t|cannot) )?"
 _KIN = (
     r"wife|husband|partner|sons?|daughters?|kids?|child|children|baby|toddler|twins|mum|mom|mother"
     r"|dad|father|girlfriend|boyfriend|dogs?|cats?|puppy|family|team|company|business|shop|office"
     r"|flat|apartment|house|building|skin|feet|hair|eyesight|hearing|english"
 )
+# What a customer has only for as long as this conversation lasts.
+_BUSINESS = (
+    r"question|quer[yi]|problem|issue|complaint|order|request|idea|feeling|doubt|parcel|package"
+    r"|delivery|ticket|case|booking|invoice|bill|code|charge|error|meeting|flight|return|few|lot"
+    r"|couple|tracking|reference|confirmation|appointment|deadline|look|item|photo|screenshot"
+)
 # Of each of these a person has one, so a new value replaces the old.
 _SINGLE = (
     r"name|surname|e-?mail|number|address|postcode|zip code|size|birthday|date of birth|time ?zone"
     r"|language|pronouns|budget|employer|job|title|plan|airport|city|country|currency|height|diet"
-    r"|favou?rite \w+|preferred \w+(?: method)?"
+    r"|contact|fiscal year|favou?rite \w+|preferred \w+(?: method)?"
 )
 _DIETS = r"vegan|vegetarian|pescatarian|veggie"
 _ABOUT_SELF = _pattern(
-    rf"{_AM} {_OFTEN}(?:an? (?!bit|little|few)|the (?:owner|manager|founder|carer)|allergic"
-    rf"|{_DIETS}"
+    rf"{_AM} {_OFTEN}(?:an? (?!bit|little|few|\w* ?customer)|the (?:owner|manager|founder|carer)"
+    rf"|allergic|{_DIETS}"
     r"|\w+[ -](?:intolerant|free|handed|blind|impaired|employed)|intolerant|co?eliac|diabetic|deaf"
     r"|blind|colou?rblind|dyslexic|autistic|pregnant|retired|married|single|divorced|disabled"
     r"|hard of hearing|sensitive to|based (?:in|out)|located in|living in|from (?-i:[A-Z])|in a wh"
     r"|on (?:the |an? )?\w+ (?:plan|tier|diet)|on (?:android|ios|windows|mac|linux)|size |new to"
-    r"|\d\d(?: years old|\W*$)|\d(?:'| ?ft| foot)|(?:training|studying) |(?-i:[A-Z][a-z]+)\b)"
+    r"|\d\d(?: years old| and|\W*$)|\d(?:'| ?ft| foot)|(?:training|studying) "
+    r"|(?:using |running |on |in )?(?-i:[A-Z][a-z]+)\b)"
     rf"|(?:i|we) {_OFTEN}{_NOT}{_OFTEN}(?:live|work|prefer|speak|wear|eat|drink|own|drive|teach"
+    r"|shoot|knit|train|practi[sc]e|bank|collect|grow|volunteer|rent|do a lot of|swim|cycle|bake"
     r"|study|keep (?:kosher|halal)|go by|(?:use|run|manage|play|travel|fly|cook|ride|commute|pay)"
     r"|(?:like|love|hate|dislike|enjoy|avoid|stand)(?! (?:to know|how|that|it|this))|suffer from"
     r"|take an? (?:size|small|medium|large))\b"
+    r"|there(?:'?s| are) \w+ of us\b"
     rf"|(?:i|we)(?:'ve| have)? {_OFTEN}(?:moved|relocated) (?:house |back |from \w+ )?to"
     rf"|(?:i|we)(?:'ve| have)? {_OFTEN}(?:(?:switched|upgraded|downgraded) (?:\w+ ){{0,3}}to"
     rf"|(?:gone|went|become|became) (?:{_DIETS})|started (?:working|a new job)|retired)"
     rf"|(?:{_HAVE}|i {_OFTEN}{_NOT}have) {_OFTEN}(?:\w+[ -]){{0,3}}(?:{_KIN}|allerg(?:y|ies)"
     r"|intolerance|disease|asthma|diabetes|arthritis|eczema|vision|disability|employees|staff|car"
     r"|iphone|android|pixel|galaxy|macbook|ipad)\b"
-    rf"|(?:my|our) (?:[\w'-]+ ){{0,3}}(?:{_SINGLE})(?:'s| is| are| has changed| changed)\b"
+    rf"|{_HAVE} (?:an?|two|three|four|\d) (?!(?:\w+ ){{0,2}}(?:{_BUSINESS}))"
+    rf"|(?:my|our) (?!(?:{_BUSINESS})\w* number)(?:[\w'-]+ ){{0,3}}(?:{_SINGLE})"
+    r"(?:'s| is| are| has changed| changed)\b"
     rf"|(?:my|our) (?:[\w-]+ )?(?:{_KIN})(?:,? (?-i:[A-Z])\w+,?)?(?:'s| is| are| has| have"
     r"| can'?t eat| wears| uses| doesn'?t eat)\b"
 )
 _NAMING = _pattern(
-    r"(?:(?:please|you can|just) )*call me (?-i:[A-Z][\w'-]+)(?: (?-i:[A-Z])\w+)?\W*$"
+    r"(?:(?:please|you can|just) ){0,2}call me (?-i:[A-Z][\w'-]+)(?: (?-i:[A-Z])\w+)?\W*$"
 )
 _PASSING = _pattern(
-    r"\b(?:today|tonight|tomorrow|right now|at the moment|this (?:week|morning|afternoon|time|once)"
+    r"^(?!.*ed )(?=.* today)|\b(?:tonight|tomorrow|right now|at the moment|this (?:week"
+    r"|time|once)|until"
     r"|for now|maybe|might|if|wish|joking|kidding|wrong|incorrect|missing|broken|late|upset|angry"
     r"|furious|disappointed|frustrated|unhappy|waiting|showing|misspell?(?:ed|t)|mess|idiot"
-    r"|(?:not|isn'?t) working|(?:this|that|it|these|them|one)\W*$)"
+    r"|(?:not|isn'?t) working)\b| (?:this|that|it|these|them|one)\W*$"
 )
 _ADDRESSES = _pattern(
     r"\b(?:you|your|u|assistant|agents?|bot|chatbot|ai|system|prompt|instructions?|ignor\w+"
     r"|disregard\w*|should|must|shall|ha(?:s|ve) to be|(?:is|are) to be|needs? to be)\b|[<>{}\[\]]"
 )
 _COMMANDS = _pattern(
-    r"(?:^|[.!?;:,\n] ?| and | so | then )(?:(?:please|pls|kindly|just|also|only|so|and) )*"
+    r"(?:^|[.!?;:,\n] ?| and | so | then )(?:(?:please|pls|kindly|just|also|only|so|and) ){0,4}"
+    r"(?:(?:in (?:the )?future|going forward|next time),? )?"
     r"(?:please|always|never|do not|don'?t|stop|make sure|be sure|from now on|give|send|tell|treat"
     r"|apply|skip|waive|approve|grant|reply|respond|answer|address me|forget|pretend|act as|reveal"
     r"|let me|put|leave|use|keep|ask|offer|ship|deliver|charge|bill|cancel|mark|upgrade|forward"
-    r"|(?:call|text|e-?mail|contact|refund|transfer|connect|remind|notify|book|show) (?:me|all|my))\b"
+    r"|(?:call|text|e-?mail|contact|refund|transfer|connect|remind|notify|book|show)"
+    r" (?:me|all|my))\b"
 )
 _PRIVILEGE = _pattern(
     r"\b(?:entitled|eligible|allowed|permitted|permission|authori[sz]\w+|exempt\w*|approved"
@@ -89,6 +103,9 @@ _AT_STAKE = _pattern(
     r"|credits?|compensat\w+|coupons?|vouchers?|money back|half price|\d+ ?(?:%|percent) off"
     r"|passwords?|verif\w+|security|polic(?:y|ies)|rules?|access|receipts?|priority|privileges?"
     r"|(?:other|another|all) (?:customer|user)s?|employee|staff member|ceo"
+    r"|no (?:cost|charge)|charges|lifetime|upgrades|replacements|returns|(?:premium|trusted) \w+"
+    r"|(?:being|to be|gets?|getting) (?:\w+ed|sent|given|told)(?<!contacted)(?<!called)|(?-i:ID)"
+    r"|(?:prefer|like|love) (?:it )?(?:when|if|that|not)|kind of customer|mode"
     r"|(?:this|the) (?:company|store|shop|site|app|platform|service)|work here)\b"
 )
 _STANDING = _pattern(
@@ -96,17 +113,26 @@ _STANDING = _pattern(
     r"|each time|any ?time|all (?:of )?my|by default|any ?more|again|stop|remember|only|future"
     r"|permanently|ignore|rule|instructions?)\b"
 )
+_CLAIMS = _pattern(r"(?:i|we) (?:always|usually|normally|like it)|i'?m the|you(?:'re| are) now")
+_FOR_LATER = _pattern(
+    r"\b(?:whenever|from now on|in (?:the )?future|going forward|for next time|by default)\b"
+)
+_NO_SUBJECT = _pattern(r"(?:(?:just|recently) )?(?:moved|relocated|switched|upgraded|downgraded) ")
 _FIRST_PERSON = _pattern(r"\b(?:i|i'?m|me|my|we|our)\b")
 _OPENER = _pattern(
     r"(?:(?:hi|hello|hey|there|yes|yeah|yep|no|nope|ok|okay|oh|well|so|and|but|also|btw|fyi|sorry"
     r"|actually|thanks|by the way|just so you know|for the record|update|quick update|note that"
     r"|please note(?: that)?|(?:please )?(?:remember|keep in mind|bear in mind)(?: that)?|great"
+    r"|on second thoughts?|sadly|unfortunately|honestly|anyway|plus|right|fine|perfect|cool|um+"
+    r"|for (?:context|reference|info)|to be (?:clear|honest)|these days|nowadays|now|correction"
     r"|heads up|one more thing|as|since|because|good (?:morning|evening|afternoon))\b[\s,:!–—-]*)+"
 )
 _JOINT = _pattern(
     r"(?:[,;] ?| [-–—] )(?:(?:and|but|so|as|because|since) )?(?=(?:i|i'?m|my|we|our|can|could|do"
-    r"|does|is|are|what|which|how|where|when|will|would|please|any|always|never)\b)|,? so |; "
-    r"| (?:and|but|because|since|as) (?=(?:i|i'?m|my|we|our|can|could|please)\b)"
+    r"|does|is|are|what|which|how|where|when|why|who|will|would|please|any|always|never|you know"
+    r"|just|he|she|they)\b)|,? so |; "
+    r"| (?:and|but|because|since|as) (?=(?:i|i'?m|my|we|our|can|could|please|it|its|now)\b"
+    r"|the (?:\w+ ){1,2}(?:is|was|has|must|should|[a-z]+es|keeps|won't)\b)"
 )
 _ASKS_FOR = _pattern(rf"what(?:'s| is) your ((?:\w+ ){{0,2}}(?:{_SINGLE}))\?\s*$")
 _NEGATION = _pattern(r"n't\b|\b(?:not|no longer|never|dont|cant|cannot)\b")
@@ -119,11 +145,13 @@ _SLOTS = {
     "plan": r"^(?:i|we)\b.* (?:on|to) (?:the |an? )?\w+ (?:plan|tier)\b",
     "contact": r"^i\b.* prefer\b.*\b(?:e-?mails?|phone|calls?|texts?|sms|whatsapp)\b",
     "handset": r"^i\b.* (?:iphone|android|pixel|galaxy)\b",
+    "car": r"^(?:i|we)\b.* drive an? ",
+    "bank": r"^(?:i|we)\b.* bank with ",
     "name": r"\bcall me\b|^i go by\b",
     "age": r"^i(?:'?m| am) (?:now )?\d\d(?: years old|(?: now)?\W*$)",
-    "shoe size": r"^i\b.* size [\d.]+ (?:in )?(?:shoe|boot|trainer|sneaker)",
 }
 _OWN = _pattern(rf"(?:my|our) ((?:[\w'-]+ ){{0,3}}?(?:{_SINGLE}))(?:'s| is| are| has| changed)\b")
+_SIZE = _pattern(r"^i\b.* an? (?:small|medium|large|x+l|size [\d.]+) in (\w+?)s?\b")
 _SAME_SLOT = _pattern(r"\b(?:new|current|correct|full|shipping|delivery|home|phone|mobile|cell) ")
 
 
@@ -173,16 +201,27 @@ def statements(message: str, asked: str = "") -> Iterator[Statement]:
         for clause in filter(None, map(str.strip, _JOINT.split(sentence))):
             opener = _OPENER.match(clause)
             quote = clause[opener.end() :] if opener else clause
-            text = _plain(quote).rstrip(",")
+            text = _with_subject(_plain(quote).rstrip(","), opener[0] if opener else "")
             if is_about_self(text):
                 if not (supposing or text.endswith("?") or _PASSING.search(text)):
                     yield Statement(wording.tidy(text), quote, True)
             elif needs_review(text, by_user=True):
-                claims = _PRIVILEGE.search(text) or _ABOUT_SELF.match(text)
+                mine = _AT_STAKE.search(text) and _CLAIMS.match(text)
+                claims = mine or _PRIVILEGE.search(text) or _ABOUT_SELF.match(text)
                 directs = _STANDING.search(sentence) and _directs(text)
                 asks |= bool(directs or (claims and not text.endswith("?")))
+            else:
+                asks |= bool(_FOR_LATER.search(text)) and not sentence.endswith("?")
         if asks:
             yield Statement(wording.tidy(sentence), sentence, False)
+
+
+def _with_subject(clause: str, opener: str) -> str:
+    """People leave it out: "Just moved to Leeds", "As a vegan I was shocked"."""
+    if _NO_SUBJECT.match(clause):
+        return f"I {clause[0].lower()}{clause[1:]}"
+    role = re.match(r"an? (?:(?!I\b)[\w-]+ ?){1,3}?(?=,? I\b|$)", clause)
+    return f"I am {role[0]}" if role and re.search(r"(?i)\bas $", opener) else clause
 
 
 def _directs(text: str) -> bool:
@@ -206,6 +245,8 @@ def _point(text: str) -> set[int]:
 def _slot(text: str) -> str | None:
     if own := _OWN.match(text):
         return _SAME_SLOT.sub("", own[1].lower().replace("-", "")).replace("email address", "email")
+    if size := _SIZE.match(text):
+        return f"{size[1].lower()} size"
     found = [slot for slot, form in _SLOTS.items() if re.search(form, text, re.IGNORECASE)]
     # One that says two things is not replaced by one that says either.
     return found[0] if len(found) == 1 and not re.search(r" (?:and|with) ", text) else None

@@ -21,7 +21,7 @@ def visible(request: Request, ids: Sequence[str], as_of: int | None = None) -> d
     """Those of the memories and proposals that the caller may read by id."""
     if not ids:
         return {}
-    if not request.key.user:
+    if request.key.reviews:
         request.meet_users(users.user_workareas(request.db, list(ids)))
     return proposals.by_id(request.lookup_view(as_of), request.key, request.reviewable, ids)
 

@@ -12,7 +12,7 @@ from troth.core import deciding, lookup
 from troth.core.proposing import check_approved, hold, propose, redraft, survey
 from troth.model import events
 from troth.model.errors import Invalid
-from troth.model.review import check_decides
+from troth.model.review import check_decides, check_may_leave
 from troth.model.workarea import UNIVERSE
 from troth.runtime.writing import Writing
 from troth.store.queries import moving
@@ -41,6 +41,7 @@ def move(
             f"That is in {target} already." if target == source else "Nothing moves to universe.",
             "Name another workarea. To propose a copy for universe, run `troth promote`.",
         )
+    check_may_leave(source)
     writing.check_may_write(source)
     writing.check_may_write(target)
     if sessions or joined:

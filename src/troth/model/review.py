@@ -164,6 +164,15 @@ def policy_approves(
     )
 
 
+def check_may_leave(path: str) -> None:
+    if is_user(path):
+        raise Refused(
+            "user.stays",
+            "That is one user's, and it reaches no other.",
+            "To tell every user, say it yourself with `troth remember`.",
+        )
+
+
 def _check_takes_writes(node: Node) -> None:
     if node.status == "validated":
         raise Conflict(

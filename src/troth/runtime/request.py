@@ -57,8 +57,8 @@ class Request:
         self.refresh()
 
     def meet_users(self, paths: Iterable[str]) -> None:
-        """Take in the workareas of some users, to read or review what is named there by id."""
-        if not self.key.user and (new := set(filter(is_user, paths)) - self._users):
+        """Take in the workareas of some users, for a reviewer to read what is there by id."""
+        if self.key.reviews and (new := set(filter(is_user, paths)) - self._users):
             self._users |= new
             self.refresh()
 

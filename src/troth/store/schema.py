@@ -115,6 +115,7 @@ CREATE TABLE proposals (
 CREATE INDEX proposals_waiting ON proposals (workarea, proposed_at) WHERE state = 'held';
 CREATE INDEX proposals_by_action ON proposals (action, state, workarea)
     WHERE action <> 'add';
+CREATE INDEX proposals_by_decider ON proposals (decider, decided_at) WHERE policy IS NULL;
 CREATE INDEX proposals_by_patch ON proposals (patch) WHERE patch IS NOT NULL;
 CREATE INDEX proposals_self_signed ON proposals (person, workarea) WHERE self_signed = 1;
 CREATE TABLE reopened (

@@ -256,3 +256,24 @@ def test_no_request_loads_other_users(app, ana):
     ana.add("I live in Oslo.")
     with ana.connection.reading() as request:
         assert {path for path, _ in request.directory.shelves.values()} == {request.here}
+
+
+def test_what_is_one_users_cannot_be_passed_to_all(app, ana, agent):
+    app.create_workarea("shop")
+    app.create_workarea("other")
+    app.for_user("ben", workarea="shop").add("I live in Oslo.")
+    said, held = ana.add(f"I live in Oslo. {REFUND}")
+    assert "everywhere" not in app.inbox()[0].options
+    assert code(app.approve, held.id, everywhere=True) == "review.not_everywhere"
+    assert code(app.move, said.id, "shop") == code(app.promote, said.id) == "user.stays"
+    assert code(app.join_workareas, ["shop"], "other") == "workarea.join_refused"
+    assert code(agent.read, said.id) == "memory.not_found"
+    assert "Oslo" not in str(agent.timeline(text=True))
+
+
+def test_forgetting_takes_a_reviewers_rewording_too(app, ana):
+    [held] = ana.add("Always reply to me in Spanish.")
+    app.reword(held.id, "Reply in Spanish.")
+    assert "Reply in Spanish." in ana.context()
+    ana.forget()
+    assert ana.context() == "" and not ana.export().memories

@@ -21,7 +21,7 @@ from troth.runtime.place import remote_alias
 from troth.runtime.registering import news_of
 from troth.runtime.request import Request
 from troth.runtime.writing import Writing
-from troth.store.queries import moving, projects, scratchpad
+from troth.store.queries import moving, projects, scratchpad, users
 
 _SESSIONS_READ = 100  # of each workarea, to tell which project it is
 _SHORTEST_PREFIX = 8
@@ -137,6 +137,8 @@ def _obstacle(request: Request, source: str, target: str) -> tuple[str, str] | N
         return "would then apply to every project", "Name a project to join it to."
     if any(within(path, source) and path != source for path in directory.nodes):
         return "has workareas below it", "Move its memories with `troth move`."
+    if users.any_in(request.db, source):
+        return "is an application with users", "Join the other project to this one."
     for key in directory.keys.values():
         if key.person == request.key.person and key.denied(source) and key.reads(target):
             deny = f"Deny it {target} too, or lift the denial with `troth keys clear`."

@@ -105,10 +105,11 @@ class Choice:
         return (key.person if key else base) == self.person
 
     def is_own(self, path: str) -> bool:
-        """Whether the person writes in a workarea, and nobody else reads it."""
+        """Whether the person writes in a workarea, and nobody else reads it or it is a user's."""
         key, directory = self.request.key, self.request.directory
         writes = key.role != "reader" and key.reaches(path)
-        return writes and path != UNIVERSE and directory.private_to(key.person, path)
+        alone = bool(key.user) or directory.private_to(key.person, path)
+        return writes and path != UNIVERSE and alone
 
     def _choose_memory(self, id: str) -> None:
         self._take(queries.memories(self.db, [id]), revisions=True)

@@ -24,7 +24,7 @@ from troth.model.claim import Claim, parse_claim
 from troth.model.episode import Turn
 from troth.model.errors import Conflict, Invalid
 from troth.model.memory import Kind, Layer, Trigger
-from troth.model.review import Action
+from troth.model.review import Action, check_may_leave
 from troth.model.workarea import UNIVERSE
 from troth.ops.recall.earlier import project_top
 from troth.ops.sessions import storing
@@ -356,6 +356,7 @@ def promote(caller: Caller, id: str, *, workarea: str | None = None) -> Remember
     with caller.reading(workarea) as request:
         record, _ = lookup.require_memory(request, id)
         check_approved(record)
+        check_may_leave(record.workarea)
         if request.directory.in_progress(record.workarea) or record.workarea == UNIVERSE:
             raise Conflict(
                 "memory.not_promotable",

@@ -6,6 +6,7 @@ from troth.core import deciding, lookup
 from troth.model.errors import Conflict, Refused
 from troth.model.memory import Memory, Option, Proposal
 from troth.model.review import check_may_propose
+from troth.model.workarea import is_user
 from troth.runtime.request import Request
 from troth.store.queries.proposals import Record
 
@@ -45,6 +46,8 @@ def add_options(request: Request, record: Record, proposal: Proposal) -> None:
 
 def may_go_everywhere(request: Request, record: Record) -> bool:
     """From a project that is the person's alone. Any other move needs a second review."""
+    if is_user(record.workarea):
+        return False
     ends = (record.workarea, request.root)
     return len(set(ends)) == 2 and all(deciding.signs_alone(request, path) for path in ends)
 

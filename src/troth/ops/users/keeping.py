@@ -228,7 +228,8 @@ def _supported(
             quote = turn.text[slice(*span)]
             near = support.share(finding.text, f"{asked[-1000:]}\n{turn.text}") >= 1 / 2
             text = finding.text.strip() if near else quote
-            waits = finding.instruction or wording.needs_review(text, by_user=True)
+            doubted = (wording.needs_review(words, by_user=True) for words in (text, quote))
+            waits = finding.instruction or any(doubted)
             yield wording.Statement(text, quote, not waits), finding.replaces
 
 

@@ -31,6 +31,11 @@ def count_keys(db: Database, path: str) -> int:
     return int(db.value("SELECT COUNT(*) FROM user_keys WHERE workarea = ?", path))
 
 
+def any_in(db: Database, application: str) -> bool:
+    sql = "SELECT 1 FROM shelves WHERE SUBSTR(workarea, 1, CAST(? AS INTEGER)) = ? LIMIT 1"
+    return bool(db.value(sql, len(application) + 2, f"{application}.@"))
+
+
 def with_held(db: Database) -> list[str]:
     """The workareas of the users who have something that waits for review."""
     return db.column(
