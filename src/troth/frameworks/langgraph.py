@@ -6,23 +6,26 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from langgraph.store.base import (
-    BaseStore,
-    GetOp,
-    ListNamespacesOp,
-    MatchCondition,
-    Op,
-    PutOp,
-    Result,
-    SearchItem,
-    SearchOp,
-)
-
 from troth.client import Troth
 from troth.model.errors import Invalid
 from troth.ops.users.metadata import check_filters, passes
 from troth.ops.users.recalling import UserMemory
 from troth.user import User
+
+try:
+    from langgraph.store.base import (
+        BaseStore,
+        GetOp,
+        ListNamespacesOp,
+        MatchCondition,
+        Op,
+        PutOp,
+        Result,
+        SearchItem,
+        SearchOp,
+    )
+except ImportError as error:
+    raise ImportError("Run `pip install '.[langgraph]'` in Troth's folder.") from error
 
 Namespace = tuple[str, ...]
 

@@ -2,10 +2,13 @@
 
 from typing import Any, cast
 
-from agents.run_config import CallModelData, CallModelInputFilter, ModelInputData
-
 from troth.asynchronous import AsyncUser
 from troth.user import User
+
+try:
+    from agents.run_config import CallModelData, CallModelInputFilter, ModelInputData
+except ImportError as error:
+    raise ImportError("Run `pip install '.[openai-agents]'` in Troth's folder.") from error
 
 
 def remembering(user: User | AsyncUser, *, session: str = "chat") -> CallModelInputFilter:

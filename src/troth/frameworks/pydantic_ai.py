@@ -4,11 +4,14 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic_ai import AgentRunResult, RunContext
-from pydantic_ai.capabilities import AbstractCapability
-
 from troth.asynchronous import AsyncUser
 from troth.user import User
+
+try:
+    from pydantic_ai import AgentRunResult, RunContext
+    from pydantic_ai.capabilities import AbstractCapability
+except ImportError as error:
+    raise ImportError("Run `pip install '.[pydantic-ai]'` in Troth's folder.") from error
 
 
 @dataclass

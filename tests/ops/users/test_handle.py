@@ -263,6 +263,7 @@ def test_what_is_one_users_cannot_be_passed_to_all(app, ana, agent):
     app.create_workarea("other")
     app.for_user("ben", workarea="shop").add("I live in Oslo.")
     said, held = ana.add(f"I live in Oslo. {REFUND}")
+    assert [change.risk for patch in app.curate().patches for change in patch.changes] == ["high"]
     assert "everywhere" not in app.inbox()[0].options
     assert code(app.approve, held.id, everywhere=True) == "review.not_everywhere"
     assert code(app.move, said.id, "shop") == code(app.promote, said.id) == "user.stays"

@@ -15,7 +15,7 @@ from troth.model.dates import from_micros
 from troth.model.errors import Conflict, NotFound, TrothError
 from troth.model.memory import Page, Proposal, Results
 from troth.model.review import REPLACING_ACTIONS, check_decides, check_may_decide
-from troth.model.workarea import UNIVERSE
+from troth.model.workarea import UNIVERSE, is_user
 from troth.ops.review.inbox import present
 from troth.runtime.arguments import Limit, Offset
 from troth.runtime.caller import Caller
@@ -288,6 +288,8 @@ def _changes(request: Request, records: list[Visible]) -> list[Change]:
 def _risk(proposal: Proposal) -> tuple[Risk, str]:
     if proposal.conflicts:
         return "high", "conflicts with a memory"
+    if is_user(proposal.workarea):
+        return "high", "an application's user asked for it or claimed it"
     if proposal.workarea == UNIVERSE:
         return "high", "reaches everyone"
     if proposal.action in REPLACING_ACTIONS:
