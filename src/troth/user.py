@@ -10,6 +10,7 @@ from troth.runtime.users import spelled
 
 if TYPE_CHECKING:
     import troth.ops.memories.beliefs
+    import troth.ops.portability.importing
     import troth.ops.users.access
     import troth.ops.users.keeping
     import troth.ops.users.recalling
@@ -53,6 +54,7 @@ class User(Client):
     issue_key = troth.ops.users.access.user_issue_key
     revoke_keys = troth.ops.users.access.user_revoke_keys
 
-    # The steps of `add`.
+    # The steps of `add`, and of an import.
+    _import = troth.ops.portability.importing.user_import
     _store = troth.ops.users.keeping.user_add
     _keep = troth.ops.users.keeping.user_keep

@@ -12,8 +12,8 @@ from troth.store.queries import details, episodes
 
 SOURCE = Path(troth.__file__).parent
 QUERIES = SOURCE / "store" / "queries"
-# The search index has tables of its own, and some hosts keep their transcripts in a database.
-MAY_HAVE_SQL = ("store/", "search/", "capture/transcripts/")
+# The search index has tables of its own, and some other programs keep a database.
+MAY_HAVE_SQL = ("store/", "search/", "capture/transcripts/", "capture/other_systems/")
 # What a write must know, whoever is calling.
 UNFILTERED = {"unfiltered", "storing", "erasure", "moving", "decisions"}
 # These say only whether any row exists.

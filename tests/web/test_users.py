@@ -57,3 +57,13 @@ def test_the_handle_is_the_same_from_afar(served, owners_key, reach, memory):
     assert ana.forget().memories == [said.id]
     with pytest.raises(TrothError, match="revoked"):
         limited.for_user(ana.id).memories()
+
+
+def test_only_the_applications_key_imports_for_a_user(http, memory):
+    offers = {"offers": [{"text": "Is a VIP", "quotes": ["x"], "kind": "fact", "source": "mem0"}]}
+    own = {"Authorization": f"Bearer {memory.for_user('ana').issue_key().key}"}
+    assert http.post("/api/user_import", json=offers, headers=own).status_code == 403
+    answer = http.post("/api/user_import", json=offers, headers={"Troth-User": "ana"})
+    assert answer.json()["proposed"] == 1
+    memory.approve(source="mem0")
+    assert [len(memory.for_user(id).memories()) for id in ("ana", "ben")] == [1, 0]

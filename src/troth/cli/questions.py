@@ -43,6 +43,8 @@ def question(operation: Operation[..., Any], given: dict[str, Any], workarea: st
             "person": given.get("person") or "yourself",
             "holder": "a human" if given.get("held_by") == "human" else "an agent",
         }
+        if source := given.get("source"):
+            phrases["proposals"] = f"what was imported from {source}"
         return one_line(wording.format_map(given | phrases))
     summary = inspect.cleandoc(operation.__doc__ or operation.name).partition("\n\n")[0]
     return one_line(f"{summary} {listed(given)} Go ahead?")

@@ -12,6 +12,7 @@ Kind = Literal["fact", "convention", "preference", "decision", "correction", "pr
 Layer = Literal["L1", "L2"]
 State = Literal["held", "approved", "rejected", "retired", "erased"]
 Source = Literal["user", "agent", "tool", "import"]
+System = Literal["mem0", "claude-mem", "basic-memory"]  # that memories are imported from
 Signal = Literal["reinforced", "repeated", "cited", "corrected", "decay", "reaffirm"]
 Option = Literal["approve", "supersede", "compatible", "everywhere", "reject", "reword", "withdraw"]
 
@@ -26,6 +27,10 @@ _PULL: dict[Signal, float] = {
     "corrected": -0.4,
     "decay": -0.15,
 }
+
+
+def tag_of(system: System) -> str:
+    return f"from:{system}"
 
 
 def confidence(certainty: float, signals: Iterable[Signal]) -> float:

@@ -10,12 +10,12 @@ from msgspec import DecodeError, structs
 from troth.model.access import OWNER
 from troth.model.dates import to_micros
 from troth.model.errors import Invalid
-from troth.model.memory import Trigger
+from troth.model.memory import System, Trigger
 from troth.model.project import checkout_in
 from troth.model.workarea import UNIVERSE, root_of, within
 from troth.ops.portability import export_file
 from troth.ops.portability.export_file import Header, SeenMemory
-from troth.ops.portability.importing import Imported, Offer, propose_imported
+from troth.ops.portability.importing import Imported, Offer, propose_imported, user_import
 from troth.runtime.arguments import micros
 from troth.runtime.caller import Caller
 from troth.runtime.home import StrPath
@@ -25,6 +25,7 @@ from troth.store import bookmarks
 from troth.store.database import Database, Row
 from troth.store.queries import head as stored_head
 from troth.store.queries import portability
+from troth.user import User
 from troth.workflows import backup
 
 _BATCH = 50
@@ -32,23 +33,44 @@ _RULES_BATCH = 1000  # the rules of a file travel together, so that they are kno
 _NEW_HOME = 3  # the entries that a home is made with
 
 
-def import_(client: Client, path: StrPath, *, workarea: str | None = None) -> Imported:
-    """Import an export, a rule file such as CLAUDE.md, or the rule files in a folder.
+def import_(
+    client: Client,
+    path: StrPath,
+    *,
+    user: str | None = None,
+    mine: str | None = None,
+    workarea: str | None = None,
+) -> Imported:
+    """Import an export, rule files such as CLAUDE.md, or mem0's, claude-mem's or basic-memory's.
 
-    A fresh home becomes the one exported. In any other case the memories wait for review.
+    A fresh home becomes the one exported. In any other case the memories wait for review. Each of
+    mem0's users is kept apart, as by `for_user`. `user` is whose the memories that name none are,
+    and `mine` is a user whose memories become the importer's own.
     """
     from troth.capture import rule_files
+    from troth.workflows import moving_in
 
     given, total = Path(os.path.abspath(os.path.expanduser(path))), Imported()
     try:
-        if given.is_dir():
-            for file in rule_files.find(given):
+        foreign = given.is_file() and not export_file.is_export(given)
+        system = moving_in.system_of(given) if foreign else None
+        if system != "mem0" and (user, mine) != (None, None):
+            hint = "Leave out --user and --mine."
+            raise Invalid("import.no_users", f"{given} is not an export of mem0's.", hint)
+        if system:
+            _move_in(client, given, system, workarea, total, user, mine)
+        elif given.is_dir():
+            found = dict.fromkeys(rule_files.find(given)) | dict(moving_in.find(given))
+            for file, system in found.items():
                 try:
-                    _import_rules(client, file, given, workarea, total)
+                    if system:
+                        _move_in(client, file, system, workarea, total)
+                    else:
+                        _import_rules(client, file, given, workarea, total)
                 except Invalid as error:
                     total.problems.append(str(error))
             if not (total.files or total.problems):
-                raise _unknown(given, "has no rule file in it")
+                raise _unknown(given, "has no rule file or note in it")
         elif not given.is_file():
             raise Invalid("import.missing", f"There is no file {given}.", "Check the path.")
         elif export_file.is_export(given):
@@ -71,9 +93,33 @@ def _unknown(path: Path, cause: str) -> Invalid:
     return Invalid(
         "import.unknown_format",
         f"{path} {cause}.",
-        "Give an export, CLAUDE.md, AGENTS.md, MEMORY.md or a Cursor rule file. For a transcript,"
-        " run `troth ingest`.",
+        "Give an export, a rule file such as CLAUDE.md, the JSON of mem0's `get_all()`,"
+        " claude-mem.db or basic-memory's folder. For a transcript, run `troth ingest`.",
     )
+
+
+def _move_in(
+    client: Client,
+    file: Path,
+    system: System,
+    workarea: str | None,
+    total: Imported,
+    user: str | None = None,
+    mine: str | None = None,
+) -> None:
+    from troth.workflows import moving_in
+
+    named = bool(workarea or client.connection.standpoint.workarea)
+    grouped = moving_in.offers(file, system, user=user, mine=mine, one_workarea=named)
+    own = grouped.pop(None, [])
+    _offer(client, own, workarea, total, one_file=system == "basic-memory")
+    for number, (id, offers) in enumerate(grouped.items()):
+        client.connection.progress(number, len(grouped))
+        connection = User(client, str(id), workarea).connection
+        for start in range(0, len(offers), _BATCH):
+            _count(connection.call(user_import, offers[start : start + _BATCH]), total)
+    total.users += len(grouped)
+    total.sources = sorted({*total.sources, system})
 
 
 def _import_rules(
@@ -119,11 +165,15 @@ def _offer(
     waiting = iter(offers)
     while batch := list(islice(waiting, _RULES_BATCH if one_file else _BATCH)):
         done = client.connection.call(propose_imported, batch, one_file=one_file, workarea=workarea)
-        total.proposed += done.proposed
-        total.known += done.known
-        total.erased += done.erased
-        total.problems += [problem for problem in done.problems if problem not in total.problems]
+        _count(done, total)
     total.files += 1
+
+
+def _count(done: Imported, total: Imported) -> None:
+    total.proposed += done.proposed
+    total.known += done.known
+    total.erased += done.erased
+    total.problems += [problem for problem in done.problems if problem not in total.problems]
 
 
 def _import_export(client: Client, path: Path, workarea: str | None, total: Imported) -> None:

@@ -8,7 +8,17 @@ from pathlib import Path
 from troth.capture.rule_files.markdown import Rule, parse, scope_of
 from troth.model.errors import Invalid
 
-__all__ = ["SUFFIXES", "Rule", "find", "home_of", "parse", "read", "scope_of", "with_notes"]
+__all__ = [
+    "OTHERS_FOLDERS",
+    "SUFFIXES",
+    "Rule",
+    "find",
+    "home_of",
+    "parse",
+    "read",
+    "scope_of",
+    "with_notes",
+]
 
 MAX_BYTES = 10_000_000
 SUFFIXES = (".md", ".mdc", ".markdown", ".txt", ".cursorrules", ".windsurfrules", ".clinerules")
@@ -19,7 +29,7 @@ _RULE_FILE = re.compile(
     r"|\.claude/(?:projects/[^/]+/)?memory)/.*\.md)$",
     re.IGNORECASE,
 )
-_OTHERS_FOLDERS = {".git", "node_modules", ".venv", "venv", "site-packages", "vendor", ".tox"}
+OTHERS_FOLDERS = {".git", "node_modules", ".venv", "venv", "site-packages", "vendor", ".tox"}
 _HOSTS_FOLDER = re.compile(
     r"/\.(?:claude|cursor|codex|gemini|github|windsurf|kiro|clinerules)/"
     r"(?:worktrees/[^/]+/(?P<checkout>)|projects/(?P<project>[^/]+)/memory/)?"
@@ -29,7 +39,7 @@ _LINK = re.compile(r"\]\((?:\./)?([^()/\\:]{1,200}\.md)\)")
 
 def find(folder: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(set(folders) - _OTHERS_FOLDERS)
+        folders[:] = sorted(set(folders) - OTHERS_FOLDERS)
         paths = (Path(parent, name) for name in sorted(names))
         named = (path for path in paths if _RULE_FILE.search(path.as_posix()) and path.is_file())
         yield from dict.fromkeys(file for path in named for file in with_notes(path))

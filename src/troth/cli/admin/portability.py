@@ -32,11 +32,16 @@ def _show_exported(exported: Exported) -> None:
 
 @command("import")
 @click.argument("path")
-def import_(run: Run, path: str) -> None:
-    """Import an export, or CLAUDE.md and other rule files."""
+@click.option("--user", metavar="ID", help="Whose mem0's memories are, where they name no user.")
+@click.option("--mine", metavar="ID", help="Take this mem0 user's memories as your own.")
+def import_(run: Run, path: str, user: str | None, mine: str | None) -> None:
+    """Import an export, rule files or another system's memory.
+
+    It reads CLAUDE.md and the like, mem0's export, claude-mem's database and basic-memory's notes.
+    """
     run.confirm(f"Import {path}? A fresh home takes an export whole; the rest waits for review.")
     with run.progress("Importing"):
-        imported = run.memory.import_(path)
+        imported = run.memory.import_(path, user=user, mine=mine)
     run.show(imported, _show_imported)
 
 
@@ -51,5 +56,9 @@ def _show_imported(imported: Imported) -> None:
     rest = "".join(f", {number:,} {why}" for number, why in skipped if number)
     outcome = f"{proposed} proposed{rest}" if imported.proposed or rest else "nothing new"
     say(f"Read {count(imported.files, 'file')}: {outcome}.")
+    if imported.users:
+        say(f"Kept apart for {count(imported.users, 'user')}. Read them with `for_user(id)`.")
     if imported.proposed:
         say("Run `troth inbox` to review them.", "dim")
+        for source in imported.sources:
+            say(f"To take them at once, run `troth review approve --source {source}`.", "dim")

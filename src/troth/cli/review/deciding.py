@@ -12,13 +12,14 @@ from troth.cli.memories.stating import show_brief_mark, show_proposed, show_reme
 from troth.cli.output import count, say, short, show_rest, warn
 from troth.cli.review.inbox import EMPTY, show_proposal, show_taken_back, walk
 from troth.cli.run import Run, choice, command, one_id
-from troth.model.memory import Page, Proposal, Results
+from troth.model.memory import Page, Proposal, Results, System
 from troth.model.workarea import Policy
 from troth.ops.review.inbox import Decision, PolicyInForce
 
 _ids = click.option(
-    "--ids", metavar="ID,ID", required=True, multiple=True, help="- reads them from standard input."
+    "--ids", metavar="ID,ID", multiple=True, help="- reads them from standard input."
 )
+_source = click.option("--source", type=choice(System), help="What was imported from this system.")
 _ID = re.compile(r"[mp]_[0-9a-f]{12}", re.IGNORECASE)
 
 
@@ -56,6 +57,7 @@ def review(run: Run) -> None:
 
 
 @command("list", under=review)
+@_source
 @options.page
 def list_(run: Run, **given: Any) -> None:
     """List what waits, without asking anything."""
@@ -79,6 +81,12 @@ def read_ids(values: tuple[str, ...]) -> list[str]:
     return re.findall(r"[^\s,;\"'\[\]]+", text)
 
 
+def _chosen(ids: tuple[str, ...], source: System | None) -> list[str] | None:
+    if bool(ids) == bool(source):
+        raise click.UsageError("Give either --ids or --source.")
+    return read_ids(ids) if ids else None
+
+
 def _show_decisions(decisions: Results[Decision], verb: str) -> None:
     signed = sum(decision.self_signed for decision in decisions)
     mark = f", {signed:,} self-signed" if signed else ""
@@ -90,6 +98,7 @@ def _show_decisions(decisions: Results[Decision], verb: str) -> None:
 
 @command(under=review)
 @_ids
+@_source
 @options.reason
 @click.option("--edit", metavar="TEXT", help="Approve one memory in these words instead.")
 @click.option(
@@ -100,25 +109,39 @@ def _show_decisions(decisions: Results[Decision], verb: str) -> None:
 )
 @click.option("--everywhere", is_flag=True, help="For all your projects, and not only its own.")
 def approve(
-    run: Run, ids: tuple[str, ...], edit: str | None, reason: str | None, **given: Any
+    run: Run,
+    ids: tuple[str, ...],
+    source: System | None,
+    edit: str | None,
+    reason: str | None,
+    **given: Any,
 ) -> None:
     """Approve proposals: all of them, or none."""
-    chosen = read_ids(ids)
-    if edit is not None and (len(chosen) != 1 or reason):
+    chosen = _chosen(ids, source)
+    if edit is not None and (len(chosen or ()) != 1 or reason):
         raise click.UsageError("--edit takes one id, and no --reason.")
-    if edit is not None:
+    if edit is not None and chosen:
         run.show(run.memory.reword(chosen[0], edit, **given), show_remembered)
     else:
-        approved = run.memory.approve(chosen, reason=reason, **given)
-        run.show(approved, lambda _: _show_decisions(approved, "Approved"))
+        approved = run.memory.approve(chosen, source=source, reason=reason, **given)
+        left = run.memory.inbox(source=source, limit=1).total if source else 0
+
+        def render(_: object) -> None:
+            _show_decisions(approved, "Approved")
+            if left:
+                say(f"Left {count(left, 'instruction')} from users, to be approved by id.")
+                say(f"See `troth review list --source {source}`.", "dim")
+
+        run.show(approved, render)
 
 
 @command(under=review)
 @_ids
+@_source
 @options.reason
-def reject(run: Run, ids: tuple[str, ...], reason: str | None) -> None:
+def reject(run: Run, ids: tuple[str, ...], source: System | None, reason: str | None) -> None:
     """Reject proposals; their text is not proposed again."""
-    rejected = run.memory.reject(read_ids(ids), reason=reason)
+    rejected = run.memory.reject(_chosen(ids, source), source=source, reason=reason)
     run.show(rejected, lambda _: _show_decisions(rejected, "Rejected"))
 
 

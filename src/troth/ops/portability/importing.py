@@ -5,13 +5,23 @@ from msgspec import Struct
 from troth.capture.phrases import gist
 from troth.capture.rule_files import scope_of
 from troth.core import lookup
-from troth.core.proposing import Draft, ErasedBefore, Quote, fingerprint_of, hold, propose, survey
+from troth.core.proposing import (
+    Draft,
+    ErasedBefore,
+    Likeness,
+    Quote,
+    fingerprint_of,
+    hold,
+    propose,
+    survey,
+)
 from troth.model import events
-from troth.model.errors import Conflict, Invalid
-from troth.model.memory import Kind, Layer, Trigger
+from troth.model.errors import Conflict, Invalid, Refused
+from troth.model.memory import Kind, Layer, System, Trigger, tag_of
 from troth.model.project import REMOTES, checkout_in
 from troth.model.workarea import parse_name, slug, within
 from troth.ops.memories.stating import read_claim
+from troth.ops.users.access import served
 from troth.runtime.arguments import Micros
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
@@ -27,6 +37,8 @@ class Imported(Struct):
     known: int = 0  # here already, or turned down before
     erased: int = 0  # and so refused
     problems: list[str] = []
+    sources: list[System] = []  # the other systems that were read
+    users: int = 0  # of an application, each kept apart
 
 
 class Offer(Struct, kw_only=True):
@@ -47,6 +59,7 @@ class Offer(Struct, kw_only=True):
     below: list[str] | None = None  # its workarea, by the names under the person's root
     aliases: list[str] = []  # of the project that used that workarea
     place: Place | None = None  # or its project
+    source: System | None = None
     retired: bool = False  # there, so a copy that was imported earlier should end too
 
 
@@ -75,6 +88,17 @@ def propose_imported(
     return total
 
 
+@operation("governs", stepwise=True)
+def user_import(caller: Caller, offers: list[Offer]) -> Imported:
+    """Hold another system's memories of this user, for this user alone."""
+    with caller.reading() as request:
+        served(request)
+        if request.application is None:
+            hint = "Use the application's key."
+            raise Refused("user.key_limited", "A user's key imports nothing.", hint)
+    return propose_imported(caller, offers)
+
+
 def _propose(caller: Caller, offer: Offer, siblings: set[str], workarea: str | None) -> bool:
     with caller.writing(workarea) as writing:
         if offer.retired and (ended := _propose_ending(writing, offer)) is not None:
@@ -90,7 +114,7 @@ def _propose(caller: Caller, offer: Offer, siblings: set[str], workarea: str | N
             kind=offer.kind,
             layer=offer.layer,
             claim=read_claim(caller.home, offer.about, offer.claim) if offer.about else None,
-            tags=offer.tags,
+            tags=[tag_of(offer.source), *offer.tags] if offer.source else offer.tags,
             trigger=offer.trigger,
             valid_from=offer.valid_from,
             valid_until=offer.valid_until,
@@ -103,7 +127,8 @@ def _propose(caller: Caller, offer: Offer, siblings: set[str], workarea: str | N
         said = fingerprint_of(writing, caller.home.redact(draft.text.strip()), draft.claim)
         if portability.was_imported(writing.db, importer.name, path, said, offer.valid_from or 0):
             return False
-        likeness = survey(writing, draft, path, importer)
+        # What is true of one user neither repeats nor disputes what the application holds.
+        likeness = Likeness() if writing.key.user else survey(writing, draft, path, importer)
         if siblings:  # a subfolder's rule is an exception to a wider one, and no rival either
             likeness.suspects = [
                 no
@@ -142,6 +167,11 @@ def _destination(writing: Writing, offer: Offer) -> str:
         return writing.register(offer.place)
     if writing.named is not None or offer.below is None:
         return writing.destination().path
+    if (
+        offer.source
+        and (named := ".".join([writing.root, *offer.below])) in writing.directory.nodes
+    ):
+        return named  # a name is all that it knows a project by, wherever the import is run
     if path := _project_of(writing, offer.below, offer.aliases):
         return path
     return _below(writing, writing.root, offer.below)

@@ -1,5 +1,6 @@
 """The inbox, and deciding what is in it."""
 
+import json
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Literal
@@ -13,9 +14,9 @@ from troth.core.waiting import inbox_of
 from troth.model import events
 from troth.model.dates import from_micros
 from troth.model.errors import Conflict, Invalid, Refused
-from troth.model.memory import Page, Proposal, Results, State
+from troth.model.memory import Page, Proposal, Results, State, System, tag_of
 from troth.model.review import check_decides
-from troth.model.workarea import UNIVERSE, Policy
+from troth.model.workarea import UNIVERSE, Policy, is_user
 from troth.model.worth import reason_for
 from troth.ops.review import attention
 from troth.ops.review.options import add_options, may_go_everywhere
@@ -46,12 +47,23 @@ class PolicyInForce(Struct):
 
 @operation("reads")
 def inbox(
-    caller: Caller, *, limit: Limit | None = None, offset: Offset = 0, workarea: str | None = None
+    caller: Caller,
+    *,
+    source: System | None = None,
+    limit: Limit | None = None,
+    offset: Offset = 0,
+    workarea: str | None = None,
 ) -> Page[Proposal]:
-    """What waits for the caller's review, and their own held proposals, the most valuable first."""
+    """What waits for the caller's review, and their own held proposals, the most valuable first.
+
+    `source` keeps what was imported from one system.
+    """
     with caller.reading(workarea) as request:
         waiting = inbox_of(request, request.key)
         ids = attention.in_order(waiting)
+        if source:
+            imported = {record.id for record, _ in _imported(request, source)}
+            ids = [id for id in ids if id in imported]
         place = {id: number for number, id in enumerate(ids[offset:][:limit])}
         records = sorted(proposals.waiting(waiting, [*place]), key=lambda each: place[each.id])
         shown, view = present(request, records), request.lookup_view()
@@ -59,6 +71,18 @@ def inbox(
             add_options(request, record, proposal)
             proposal.exchange = attention.exchange(view, proposal.evidence)
         return Page(shown, len(ids))
+
+
+def _imported(request: Request, source: System) -> list[tuple[Visible, bool]]:
+    """What waits from a system, and whether each is a user's instruction to the agent."""
+    waiting = inbox_of(request, request.key)
+    tagged = (w for w in waiting.oldest_first() if tag_of(source) in json.loads(w.tags or "[]"))
+    kinds = {each.id: each.kind for each in tagged}
+    return [
+        (record, is_user(record.workarea) and kinds[record.id] != "fact")
+        for record in proposals.waiting(waiting, [*kinds])
+        if record.proposer == f"{record.person}+import"  # any author could write the tag
+    ]
 
 
 def present(request: Request, records: Sequence[Visible]) -> list[Proposal]:
@@ -149,8 +173,9 @@ def _describe(record: Record, ids: list[str], names: dict[str, str]) -> str:
 @operation("governs", decides=True)
 def approve(
     caller: Caller,
-    ids: str | list[str],
+    ids: str | list[str] | None = None,
     *,
+    source: System | None = None,
     reason: str | None = None,
     conflicts: Conflicts = "keep",
     everywhere: bool | list[str] = False,
@@ -161,16 +186,46 @@ def approve(
     A memory in conflict can `keep` both sides as disputed, `supersede` the other side, or be
     found `compatible` with it. With `everywhere` it moves to the person's root, and so applies in
     all their projects. That may also be a list of the ids that are to move.
+
+    In place of ids, `source` takes all that was imported from a system, but for the instructions
+    of an application's users. Those are approved only by id.
     """
+    ids = _chosen(caller, ids, source, workarea, instructions=False)
     return _decide(caller, ids, True, reason, conflicts, workarea, everywhere=everywhere)
 
 
 @operation("governs", decides=True)
 def reject(
-    caller: Caller, ids: str | list[str], *, reason: str | None = None, workarea: str | None = None
+    caller: Caller,
+    ids: str | list[str] | None = None,
+    *,
+    source: System | None = None,
+    reason: str | None = None,
+    workarea: str | None = None,
 ) -> Results[Decision]:
-    """Reject proposals: all of them, or none. Rejected text is not proposed again."""
+    """Reject proposals: all of them, or none. Rejected text is not proposed again.
+
+    In place of ids, `source` takes all that was imported from a system.
+    """
+    ids = _chosen(caller, ids, source, workarea, instructions=True)
     return _decide(caller, ids, False, reason, "keep", workarea)
+
+
+def _chosen(
+    caller: Caller,
+    ids: str | list[str] | None,
+    source: System | None,
+    workarea: str | None,
+    *,
+    instructions: bool,
+) -> str | list[str]:
+    if ids is not None and source is None:
+        return ids
+    if ids is not None or source is None:
+        raise Invalid("review.which", "Give either ids or a source.", "Pass --ids or --source.")
+    with caller.reading(workarea) as request:
+        found = _imported(request, source)
+    return [record.id for record, instructs in found if instructions or not instructs]
 
 
 def _decide(

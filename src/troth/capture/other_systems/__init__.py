@@ -1,0 +1,45 @@
+"""Readers of what other memory systems keep, one module a system."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from troth.model.errors import Invalid
+from troth.model.memory import Kind
+
+MAX_BYTES = 500_000_000  # of one text file, which is read whole
+
+
+class Item(NamedTuple):
+    """One memory of another system."""
+
+    text: str
+    quote: str  # where it was found, with whatever else was written there
+    kind: Kind = "fact"
+    tags: tuple[str, ...] = ()
+    said_at: datetime | None = None
+    valid_until: datetime | None = None
+    project: str | None = None  # by name
+    user: str | None = None  # of an application. It is empty if the record does not say which.
+    metadata: dict[str, Any] | None = None
+
+
+def text_of(path: Path) -> str:
+    if path.stat().st_size > MAX_BYTES:
+        raise Invalid("import.too_large", f"{path} is over {MAX_BYTES:,} bytes.", "Split it.")
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise Invalid(
+            "import.not_utf8", f"{path} is not UTF-8 text.", "Save it as UTF-8."
+        ) from None
+
+
+def opening(path: Path) -> str:
+    """Enough of a file to tell its format by."""
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return file.read(65536).lstrip()
+
+
+def name_of(path: Path) -> str:
+    return path.name.encode(errors="replace").decode()
