@@ -1,12 +1,10 @@
 """One user of an application. Each method is an operation that HTTP reaches too."""
 
-from copy import copy
 from typing import TYPE_CHECKING
 
-from troth.runtime.caller import Caller
+from troth.runtime.connecting import as_user
 from troth.runtime.deferred import Deferred
 from troth.runtime.operation import Client
-from troth.runtime.users import spelled
 
 if TYPE_CHECKING:
     import troth.ops.memories.beliefs
@@ -26,13 +24,7 @@ class User(Client):
     """
 
     def __init__(self, memory: Client, id: str, workarea: str | None = None) -> None:
-        connection = copy(memory.connection)
-        stated = connection.standpoint
-        named = stated.workarea if workarea is None else workarea
-        connection.standpoint = stated._replace(user=spelled(id), workarea=named)
-        if isinstance(connection, Caller):
-            connection.serves_users = True
-        super().__init__(connection, memory.home)
+        super().__init__(as_user(memory.connection, id, workarea), memory.home)
         self.id = id
 
     add = troth.workflows.chats.add

@@ -264,6 +264,7 @@ class World:
             "no": session,
             "nos": [session],
             "holder": "worker",
+            "prefixes": [""],
             "characters": 10_000,
         }
         with suppress(TrothError):

@@ -7,6 +7,7 @@ from troth.runtime.caller import Caller, Standpoint, host_shell
 from troth.runtime.home import Home, StrPath
 from troth.runtime.operation import Connection
 from troth.runtime.place import locate
+from troth.runtime.users import spelled
 
 
 def connect(
@@ -31,3 +32,16 @@ def connect(
 
         return Remote(url, secret, standpoint, patience)
     return Caller(Home(home, create=create, patience=patience), secret, standpoint)
+
+
+def as_user(connection: Connection, id: str, workarea: str | None) -> Connection:
+    """The same connection, for one user of the application in `workarea`."""
+    from copy import copy  # here, since hooks import this module
+
+    connection = copy(connection)
+    stated = connection.standpoint
+    named = stated.workarea if workarea is None else workarea
+    connection.standpoint = stated._replace(user=spelled(id), workarea=named)
+    if isinstance(connection, Caller):
+        connection.serves_users = True
+    return connection

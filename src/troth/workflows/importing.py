@@ -18,6 +18,7 @@ from troth.ops.portability.export_file import Header, SeenMemory
 from troth.ops.portability.importing import Imported, Offer, propose_imported, user_import
 from troth.runtime.arguments import micros
 from troth.runtime.caller import Caller
+from troth.runtime.connecting import as_user
 from troth.runtime.home import StrPath
 from troth.runtime.operation import Client
 from troth.runtime.place import Place, locate, storable
@@ -25,7 +26,6 @@ from troth.store import bookmarks
 from troth.store.database import Database, Row
 from troth.store.queries import head as stored_head
 from troth.store.queries import portability
-from troth.user import User
 from troth.workflows import backup
 
 _BATCH = 50
@@ -115,7 +115,7 @@ def _move_in(
     _offer(client, own, workarea, total, one_file=system == "basic-memory")
     for number, (id, offers) in enumerate(grouped.items()):
         client.connection.progress(number, len(grouped))
-        connection = User(client, str(id), workarea).connection
+        connection = as_user(client.connection, str(id), workarea)
         for start in range(0, len(offers), _BATCH):
             _count(connection.call(user_import, offers[start : start + _BATCH]), total)
     total.users += len(grouped)
