@@ -37,6 +37,8 @@ MODULES = {
     "access": "access",
     "pipeline": "pipeline",
     "sharing": "sharing",
+    "user-chats": "users.chats",
+    "user-scale": "users.scale",
     "omem": "omem",
     "load": "load",
     "crashes": "crashes",

@@ -1,12 +1,9 @@
 """What a policy keeps of support chats, and what it sends to review.
 
-python -m benchmarks.users.chats tuning|unseen [--replay] [--show]
-
-It reads with rules, or with the model in LLM_ENDPOINT or LLM_COMMAND. `--replay` gives the recorded
+It reads with rules, or with a model by `--keep-env LLM_ENDPOINT`. `--replay` gives the recorded
 answers in `unseen-answers.jsonl` in place of a model's. `--show` prints each mistake.
 """
 
-import argparse
 import json
 import os
 import re
@@ -83,23 +80,18 @@ def found(label, texts):
     return any(re.search(label, text, re.IGNORECASE) for text in texts)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("half", choices=["tuning", "unseen"])
-    parser.add_argument("--replay", action="store_true")
-    parser.add_argument("--show", action="store_true")
-    given = parser.parse_args()
-    for name in [name for name in os.environ if name.startswith(("TROTH_", "CLAUDE"))]:
-        del os.environ[name]
+def arguments(add):
+    add("half", choices=["tuning", "unseen"])
+    add("--replay", action="store_true")
+    add("--show", action="store_true")
+
+
+def main(options):
     with ExitStack() as stack:
-        if given.replay:
+        if options.replay:
             model = stack.enter_context(ScriptedModel())
-            model.answer, os.environ["LLM_ENDPOINT"] = replaying(given.half), model.url
+            model.answer, os.environ["LLM_ENDPOINT"] = replaying(options.half), model.url
         memory = stack.enter_context(troth.open(stack.enter_context(TemporaryDirectory())))
         memory.set_policy("user-facts")
-        for name, figure in score(memory, given.half, given.show).items():
+        for name, figure in score(memory, options.half, options.show).items():
             print(f"| {name} | {figure} |")
-
-
-if __name__ == "__main__":
-    main()

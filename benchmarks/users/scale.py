@@ -1,12 +1,9 @@
 """What an add and a search cost with 100 users and with 100,000, beside mem0 with 100.
 
-python -m benchmarks.users.scale [sqlite] [postgres] [mem0] [--users N]
-
-It needs Linux. `python -m benchmarks.peers` installs mem0 and its models first, after which this
+It needs Linux. `python -m benchmarks peers` installs mem0 and its models first, after which this
 runs with no network but loopback.
 """
 
-import argparse
 import os
 import random
 import re
@@ -120,35 +117,30 @@ def row(system, count, middle, note=""):
     print(f"| {system} | {count:,} | {' | '.join(cells)} | {note} |", flush=True)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("systems", nargs="*", default=["sqlite", "postgres", "mem0"])
-    parser.add_argument("--users", type=int, default=100_000)
-    given = parser.parse_args()
-    for name in [name for name in os.environ if name.startswith(("TROTH_", "LLM_", "CLAUDE"))]:
-        del os.environ[name]
+def arguments(add):
+    add("systems", nargs="*", default=["sqlite", "postgres", "mem0"])
+    add("--users", type=int, default=100_000)
+
+
+def main(options):
     print("Median CPU milliseconds, the database's included, and wall time in brackets.\n")
     print("| System | Users | Add | Search | Context | Peak MB |\n|---|--:|--:|--:|--:|--:|")
-    for system in given.systems:
+    for system in options.systems:
         with ExitStack() as stack:
             folder = Path(stack.enter_context(TemporaryDirectory()))
             if system == "mem0":
                 known = {id_of(number): facts(number) for number in range(FEW)}
-                runner = systems.Runner("mem0", systems.CACHE)
+                runner = systems.Runner("mem0", options.cache)
                 times = runner.run(folder, "users", facts=known, rounds=rounds(FEW))
                 row(system, FEW, summary(times))
                 continue
             server = system == "postgres" and stack.enter_context(PostgresServer())
             stores = {
                 count: (folder / str(count), server.new_database() if server else "")
-                for count in (FEW, given.users)
+                for count in (FEW, options.users)
             }
             for count, store in stores.items():
                 apart(make, *store, count)
                 print(f"Filled {system} with {count:,} users.", file=sys.stderr, flush=True)
             for count, middle in apart(measure, stores).items():
                 row(system, count, middle, "{} to {}".format(*apart(peaks, *stores[count], count)))
-
-
-if __name__ == "__main__":
-    main()
