@@ -83,6 +83,17 @@ def test_a_command_in_a_shell_example_parses(script):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_a_command_that_a_sentence_names_exists_with_its_options(page):
+    for line in re.findall(r"`troth\s+([a-z][^`]*)`", page.read_text("utf-8")):
+        command, words = troth, line.split()
+        while isinstance(command, click.Group) and words and re.fullmatch(r"\w[a-z-]+", words[0]):
+            command = command.get_command(click.Context(command), words.pop(0))
+            assert command, line
+        options = {name for each in command.params for name in each.opts + each.secondary_opts}
+        assert {word for word in words if re.fullmatch("--[a-z-]+", word)} <= options, line
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_links_lead_to_a_file_and_a_heading(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / file if file else page

@@ -87,7 +87,7 @@ def check_open(request: Request, record: Record) -> None:
 
 
 def rewording_notice(request: Request, record: Record) -> str | None:
-    """Word that another person has answered a held memory with a wording of their own."""
+    """A notice that another person has proposed their own wording for this held memory."""
     for later in _new_versions(request, record):
         if later.state == "held" and later.by_human and later.person != request.key.person:
             return f"{_author(later)} reworded {record.id} as {later.id}, which still waits."
@@ -120,7 +120,7 @@ def _record(
 ) -> None:
     """Authors cannot see each other's held memories, so a repeat may show only on approval."""
     plain = verdict.verdict == "approved" and not (verdict.replaces or verdict.compatible)
-    unchecked = record.action == "add" and not verdict.self_signed  # `hold` has looked for its own
+    unchecked = record.action == "add" and not verdict.self_signed  # `hold` checked the self-signed
     if plain and unchecked and (twin := _approved_twin(writing, record)):
         verdict.repeats = twin
         reason = f"It repeats {twin}, and reinforced it. {reason or ''}".strip()
@@ -162,7 +162,7 @@ def _approved_twin(request: Request, record: Record) -> str | None:
 
 
 def signs_alone(request: Request, path: str) -> bool:
-    """Whether the caller's own word is enough in a workarea."""
+    """Whether the caller may approve their own proposals in a workarea."""
     key, directory = request.key, request.directory
     party = Party(key.name, key.person, key.human)
     private = directory.private_to(key.person, path)
@@ -181,7 +181,7 @@ def sign(writing: Writing, id: str) -> bool:
 
 
 def sign_for_user(writing: Writing, id: str) -> bool:
-    """The same for what a person's own key notes about a user, whom alone it then reaches."""
+    """Approve at once a person's own note about a user, since it reaches only that user."""
     [record], person = unfiltered.records(writing.db, [id]), writing.application
     if person is None:
         return False

@@ -67,7 +67,7 @@ class Remembered(Struct):
     workarea: str
     conflicts: list[str]
     duplicate_of: str | None
-    brief_mark: str | None = None  # it replaced a brief's entry, and joins once this is approved
+    brief_mark: str | None = None  # the proposal that would put this new version in the brief
     redacted: bool = False  # something in its text was taken for a secret and replaced
 
 
@@ -162,7 +162,7 @@ def hold(
     redacted = text.count("[redacted:") > draft.text.count("[redacted:")
     if not (draft.claim or suspects):
         return Remembered(id, "held", path, [], None, redacted=redacted)
-    # Anew, since the memory may have brought its shelf with it.
+    # Take a new view, since this memory may be the first on its shelf.
     view = writing.view("belief", at=path, key=by, during=(draft.valid_from, draft.valid_until))
     replaced = {target.memory for target in targets}
     rivals = [no for no in view.opponents([new])[new] if no not in replaced]
@@ -248,7 +248,7 @@ def _cleaned(writing: Writing, trigger: Trigger | None) -> Trigger | None:
 def fingerprint_of(writing: Writing, text: str, claim: Claim | None) -> int:
     """`text` is redacted already."""
     said = (claim.about, claim.spelled) if claim else (same_words(text),)
-    # Each user has their own, or finding a repeat would read everyone who ever said the same.
+    # Fingerprints differ by user, so that finding a repeat need not read other users' rows.
     return writing.journal.fingerprint(*said, *([writing.here] if writing.key.user else []))
 
 
@@ -317,7 +317,7 @@ def _turned_down(
 def _reinforce(
     writing: Writing, id: str, path: str, state: str, said: list[Quote], by: Key
 ) -> None:
-    """Count a repeat once. An agent's repeat may be an echo of what it was shown: no evidence."""
+    """Count a repeat once. An agent's is not evidence, since it may echo what it was shown."""
     if not by.reaches(path) or writing.directory.nodes[path].status == "validated":
         return
     cited = unfiltered.cited_episodes(writing.db, id)

@@ -22,7 +22,7 @@ from troth.store.view import ALWAYS, NEVER
 
 T = TypeVar("T")
 
-_FEW = 1000  # memories, up to which sieving a card is quicker than finding its neighbours
+_FEW = 1000  # memories; up to here, comparing a card with all is quicker than a search
 _trigger = msgspec.json.Decoder(Trigger).decode
 _tags = msgspec.json.Decoder(list[str]).decode
 

@@ -26,14 +26,14 @@ _MOST_NAMED = 5  # memories for one call that only name its file. The rest come 
 
 
 def mark(id: str, moment: str) -> str:
-    """What notes that a session had a memory at one kind of moment."""
+    """The mark that records that a session was given a memory at one kind of moment."""
     return f"{id}@{moment}"
 
 
 def before(
     cues: Sequence[Cue], call: ToolCall, top: str | None, branch: str | None, had: Collection[str]
 ) -> list[Bearing]:
-    """The strongest first. A rule bears every time, and anything else once, until it is `had`."""
+    """Strongest first. An enforced rule matches every time, and others only until `had`."""
     top = top or call.cwd
     run = commands(call.command, within(call.cwd, top), top) if call.command and cues else []
     files = [(within(path, top) or path, call.edits) for path in call.paths]

@@ -240,7 +240,7 @@ class Decided(Tagged, tag="proposal.decided"):
     reason: Digest | None = None
     replaces: list[str] = []  # the reviewer's choice among the memories in conflict with it
     compatible: bool = False  # the reviewer found its suspected conflicts to be none
-    repeats: str | None = None  # an approved memory of the same words, which stands for it
+    repeats: str | None = None  # an approved memory with the same words, used in its place
     act: int | None = None  # the first entry of the call that made it
     copied: bool = False  # the decider made it on another of their machines
 

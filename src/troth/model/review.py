@@ -49,7 +49,7 @@ class Case(NamedTuple):
 
 
 def check_writer(key: Key, path: str) -> None:
-    """Enough for what adds nothing to a workarea, and so may be done in a validated one."""
+    """The check for changes that add nothing, which even a validated workarea allows."""
     if key.role == "reader":
         raise Refused("access.read_only", "This key only reads.", "Use a writer's key.")
     if key.denied(path):
@@ -149,7 +149,7 @@ def policy_approves(
     user_evidence: bool,
 ) -> bool:
     if is_user(case.node.path):
-        # The reverse of a project: who a user is reaches only them, and what they ask for waits.
+        # Unlike in a project, facts about a user are approved and their instructions wait.
         plain = case.action in REPLACING_ACTIONS or (case.action == "add" and not disputed)
         return policy != "off" and layer == "L1" and plain
     eligible = (

@@ -167,7 +167,7 @@ class Request:
         valid_at: int | None = None,
         during: tuple[int | None, int | None] | None = None,
     ) -> View:
-        """What the key sees. `during` takes in whatever held at any point of an interval."""
+        """What the key sees. `during` includes whatever was valid at any point of an interval."""
         if valid_at is None:
             valid_at = self.now if as_of is None else as_of
         valid = valid_at, valid_at + 1

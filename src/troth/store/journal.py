@@ -94,7 +94,7 @@ class Journal:
         return True
 
     def fingerprint(self, *parts: object) -> int:
-        """Recognises words again without holding them."""
+        """A keyed digest, by which words are recognised again without being stored."""
         text = "\0".join(map(str, parts)).encode()
         keyed = hashlib.blake2b(text, key=self._fingerprint_key, digest_size=8)
         return int.from_bytes(keyed.digest(), signed=True)

@@ -62,7 +62,7 @@ class View:
         as_of: int | None,
         valid: tuple[int, int],
     ) -> None:
-        """`as_of` is None for the present. A memory shows if it held at some point of `valid`."""
+        """`as_of` is None for the present. A memory shows if it was true at any time in `valid`."""
         self.db = db
         self.person = person
         self.scope = scope

@@ -47,7 +47,7 @@ def doctor(run: Run) -> None:
 
 @command()
 def diagnostics(run: Run) -> None:
-    """Check the memories: secrets, repeats, lost grounds."""
+    """Check memories for secrets, repeats and lost evidence."""
     _report(run, run.memory.diagnostics().results)
 
 

@@ -10,7 +10,7 @@ from troth.ops.portability.importing import Imported
 
 @command()
 @click.argument("file")
-@click.option("--mine", is_flag=True, help="Only what you see, even if you hold the store.")
+@click.option("--mine", is_flag=True, help="Only what you see, even if the store is yours.")
 def export(run: Run, file: str, mine: bool) -> None:
     """Write memory and its history to a JSONL file."""
     run.before_writing()
@@ -23,7 +23,7 @@ def _show_exported(exported: Exported) -> None:
     if exported.whole:
         entries = count(exported.entries, "journal entry")
         say(f"Exported the whole store, {entries}, to {exported.path}")
-        say("It holds every person's sessions and memories. Keep it as you would a backup.", "dim")
+        say("It has every person's sessions and memories. Keep it as you would a backup.", "dim")
     else:
         memories = count(exported.memories, "memory")
         turns = f" and {count(exported.turns, 'turn')} of your sessions" if exported.turns else ""

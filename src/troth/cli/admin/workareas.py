@@ -70,7 +70,7 @@ def bind(run: Run, path: str) -> None:
 @click.argument("path", metavar="WORKAREA")
 @click.argument("mode", type=choice(Mode))
 def mode(run: Run, path: str, mode: Mode) -> None:
-    """Share held memories inside a workarea, or commit it."""
+    """Turn a workarea's in-progress mode on or off."""
     run.show(run.memory.set_mode(path, mode), _show)
 
 

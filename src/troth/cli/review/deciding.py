@@ -42,7 +42,7 @@ def _list(run: Run, **given: Any) -> None:
 @command()
 @options.page
 def inbox(run: Run, **given: Any) -> None:
-    """Review proposals beside their evidence, a key each."""
+    """Review proposals, with one keystroke each."""
     if run.interactive:
         run.agreed = True  # each key that is pressed is a decision
         walk(run.memory, **given)
@@ -176,5 +176,5 @@ def policy(run: Run) -> None:
 @command("set", under=policy)
 @click.argument("policy", type=choice(Policy))
 def set_(run: Run, policy: Policy) -> None:
-    """Let your own plain statements be approved, or not."""
+    """Choose which of your statements need no review."""
     run.show(run.memory.set_policy(policy), _show_policy)

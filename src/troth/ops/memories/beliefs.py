@@ -57,7 +57,7 @@ def believes(
     valid_at: When | None = None,
     workarea: str | None = None,
 ) -> Belief:
-    """Whether a claim is believed. `as_of` asks what was believed then; `valid_at`, what held."""
+    """Whether a claim is believed. `as_of` asks what was believed then; `valid_at`, what was so."""
     asked, recorded, valid = read_claim(caller.home, about, claim), micros(as_of), micros(valid_at)
     with caller.reading(workarea) as request:
         view = request.view("belief", as_of=recorded, valid_at=valid)

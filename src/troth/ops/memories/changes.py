@@ -82,7 +82,7 @@ def link(
         if ends[0] == ends[1]:
             raise Invalid("link.same_memory", "A link joins two memories.", "Give two ids.")
         check_not_ended(ends)
-        # It lives with the end that fewer readers see: a private one, or else the deeper.
+        # Keep the link beside the memory with fewer readers: a private one, or else the deeper.
         path = max(
             (end.workarea for end in ends),
             key=lambda p: (writing.directory.private_to(writing.key.person, p), p.count(".")),

@@ -108,7 +108,7 @@ def _inherited(request: Request, replaced: Sequence[str]) -> Trigger | None:
 
 
 def _add_trigger(writing: Writing, known: Remembered, new: Trigger, path: str) -> Remembered:
-    """Known words with a new trigger are no mere repeat: the memory gains that trigger."""
+    """When known words come with a new trigger, give the existing memory that trigger."""
     draft = redraft(writing, lookup.require_memory(writing, known.id)[0])
     old = draft.trigger or Trigger()
     paths = [*old.paths, *new.paths]
@@ -119,7 +119,7 @@ def _add_trigger(writing: Writing, known: Remembered, new: Trigger, path: str) -
     if known.workarea != path:
         raise Conflict(
             "trigger.elsewhere",
-            f"That is already known as {known.id}, which holds in all of {known.workarea}.",
+            f"That is already known as {known.id}, which applies in all of {known.workarea}.",
             f"Run `troth trigger {known.id}` to change it there, or use other words for this one.",
         )
     return state(writing, draft, path, Likeness(), [known.id])
@@ -210,7 +210,7 @@ def state(
     *,
     rivals: Sequence[str] = (),
 ) -> Remembered:
-    """Hold the caller's own statement, and approve it where their word is enough.
+    """Hold the caller's own statement, and approve it if they may self-sign there.
 
     It is the next version of `replaced`, and also takes the place of its `rivals`.
     """

@@ -53,7 +53,7 @@ def _is_own(writing: Writing, taken: Taken) -> bool:
 
 
 def _last(writing: Writing) -> list[Taken]:
-    """What a policy or a sync brought is nobody's last decision. It can be undone by its id."""
+    """The caller's last decision. Those of a policy or a sync can be undone only by id."""
     own = (
         each
         for each in decisions.in_effect(writing.db)
@@ -80,7 +80,7 @@ def _decided_here(writing: Writing, taken: Taken) -> Record | None:
 
 
 def _named(writing: Writing, ids: list[str]) -> list[Taken]:
-    """With each comes the withdrawal of the wording that it took the place of."""
+    """Each decision also brings the withdrawal of the wording that it replaced."""
     wanted = {id.strip().lower() for id in ids}
     found: list[Taken] = []
     replaced: dict[str, int] = {}
