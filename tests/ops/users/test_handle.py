@@ -73,6 +73,7 @@ def test_a_reviewer_decides_an_instruction_for_that_user_alone(app, ana, agent):
     [held] = ana.add("From now on, reply to me in Spanish.")
     [waiting] = app.inbox()
     assert (waiting.id, waiting.memory.label) == (held.id, "ana@example.com")
+    assert waiting.reason.endswith("user ana@example.com")
     assert code(agent.approve, held.id) == "review.human_required"
     app.approve(held.id)
     assert "Approved by a reviewer for this user" in ana.context("hello")
@@ -159,7 +160,7 @@ def test_a_limited_key_reaches_one_user_and_grants_itself_nothing(app, ana, open
     assert own.remember("The account is paid up").state == "held"
     assert own.remember("I am a nurse", supersedes=noted.id).state == "held"
     assert own.retire(noted.id).state == "held"
-    assert ana.believes("user", "plan=gold").labels == ["unreviewed"]
+    assert ana.believes("user", "plan=gold").state == "UNKNOWN"
     assert ana.revoke_keys() == 1 and code(own.search, "x") == "auth.invalid"
 
 
@@ -263,7 +264,7 @@ def test_what_is_one_users_cannot_be_passed_to_all(app, ana, agent):
     app.create_workarea("other")
     app.for_user("ben", workarea="shop").add("I live in Oslo.")
     said, held = ana.add(f"I live in Oslo. {REFUND}")
-    assert [change.risk for patch in app.curate().patches for change in patch.changes] == ["high"]
+    assert [change.risk for patch in app.curate() for change in patch.changes] == ["high"]
     assert "everywhere" not in app.inbox()[0].options
     assert code(app.approve, held.id, everywhere=True) == "review.not_everywhere"
     assert code(app.move, said.id, "shop") == code(app.promote, said.id) == "user.stays"

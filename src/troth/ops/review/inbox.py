@@ -14,7 +14,7 @@ from troth.core.waiting import inbox_of
 from troth.model import events
 from troth.model.dates import from_micros
 from troth.model.errors import Conflict, Invalid, Refused
-from troth.model.memory import Page, Proposal, Results, State, System, tag_of
+from troth.model.memory import Memory, Page, Proposal, Results, State, System, tag_of
 from troth.model.review import check_decides
 from troth.model.workarea import UNIVERSE, Policy, is_user
 from troth.model.worth import reason_for
@@ -132,12 +132,19 @@ def _present_together(request: Request, records: list[Visible]) -> list[Proposal
             targets=targets,
             conflicts=[shown[id] for id in (memory.conflicts if memory else ()) if id not in ids],
             patch=record.patch,
-            reason=reason_for(
+            reason=_from_user(memory)
+            or reason_for(
                 evidence.get(record.id, []), lesson=bool(memory and memory.kind == "lesson")
             ),
         )
 
     return [proposal(record) for record in records]
+
+
+def _from_user(memory: Memory | None) -> str | None:
+    if not (memory and is_user(memory.workarea)):
+        return None
+    return f"it would apply only to the application's user {memory.label or ''}".strip()
 
 
 def _names(request: Request, ids: list[str], beside: str) -> dict[str, str]:

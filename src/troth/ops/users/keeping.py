@@ -82,7 +82,7 @@ def user_remember(
         draft = _draft(writing, text, quote, as_tags(metadata), said=said, waits=waits)
         draft.claim = parsed
         targets = [] if supersedes is None else [_own(writing, supersedes)]
-        held, _ = _keep(writing, draft, targets, vouched=True)
+        held, _ = _keep(writing, draft, targets, vouched=application is not None)
         return held
 
 
@@ -262,7 +262,7 @@ def _keep(
 ) -> tuple[Remembered, list[str]]:
     """Hold a draft in place of what it changes, and approve it where the review rule allows."""
     if draft.layer == "L2" and not vouched:
-        # In the extractor's name, so that not even the user's own search finds it.
+        # In the extractor's name, so that the user's own search and beliefs leave it out.
         extractor = writing.key.service("extractor")
         return hold(writing, draft, writing.here, Likeness(), by=extractor), []
     known = _known(writing)
