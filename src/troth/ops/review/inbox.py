@@ -172,7 +172,7 @@ def _describe(record: Record, ids: list[str], names: dict[str, str]) -> str:
         "oppose": f"Declare opposed: {first} and {second}",
         "alias": f"Treat as one subject: {first} and {second}",
         "decay": f"Lower the confidence of: {first}",
-        "reaffirm": f"Confirm that it still holds: {first}",
+        "reaffirm": f"Confirm that it is still true: {first}",
         "topic": f"Group {len(ids)} under “{record.note}”, such as: {first}",
     }[record.action]
 
