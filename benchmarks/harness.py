@@ -7,6 +7,7 @@ import re
 import shutil
 import sys
 from collections.abc import Callable, Iterable
+from contextlib import closing
 from hashlib import sha256
 from pathlib import Path
 
@@ -45,17 +46,25 @@ class Options(argparse.Namespace):
 
     def cached(self, name: str, fill: Callable[[Path], object]) -> Path:
         """A folder that `fill` made, now or in an earlier run with the same tables."""
-        from troth.store import schema
-
-        index = (REPOSITORY / "src/troth/search/tables.py").read_text("utf-8")
-        mark = sha256(f"{schema.JOURNAL}{schema.DERIVED}{schema.WORKING}{index}".encode())
         folder = self.cache / name
-        if not (done := folder / f"filled-{mark.hexdigest()[:12]}").exists():
+        if not (done := folder / f"filled-{layout()}").exists():
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir(parents=True)
             fill(folder)
             done.touch()
         return folder
+
+
+def layout() -> str:
+    """A digest of the tables that a new store has."""
+    from troth.search import tables
+    from troth.store.journal import create_tables
+    from troth.store.sqlite import SqliteBackend
+
+    with closing(SqliteBackend(":memory:")) as backend, backend.writing() as db:
+        create_tables(db)
+        tables.create(db)
+        return sha256(str(db.column("SELECT sql FROM sqlite_schema")).encode()).hexdigest()[:12]
 
 
 def _folder(given: Path | None, option: str) -> Path:

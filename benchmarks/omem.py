@@ -9,6 +9,7 @@ import json
 import os
 import random
 import re
+import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -79,8 +80,10 @@ def conflicts(side: Side, number: int) -> None:
 
 @contextmanager
 def omem_side(folder: Path, size: int) -> Iterator[Side]:
-    folder.mkdir(parents=True, exist_ok=True)
     port, kept = free_port(), folder / "side.json"
+    if not kept.exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
     settings = {
         "HOME": str(folder),
         "OMEM_DATA_DIR": str(folder),

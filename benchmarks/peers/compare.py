@@ -48,13 +48,15 @@ def measure(stage, plan, runner, version):
 
 def publish(results, folder, to_docs):
     text = f"{report.table(results)}\n\n{report.conditions(results)}"
-    print(f"![Troth beside its peers, with figures from the table](benchmarks.svg)\n\n{text}")
+    print(
+        f"![Troth beside its peers, with figures from the table](images/benchmarks.svg)\n\n{text}"
+    )
     drawn = chart.draw(results)
     (folder / "benchmarks.svg").write_text(drawn, "utf-8")
     if len({s["troth"]["installation"] for s in results.values() if "troth" in s}) > 1:
         print("Troth's source changed between these stages.", file=sys.stderr)
     if to_docs:
-        (REPOSITORY / "docs" / "benchmarks.svg").write_text(drawn, "utf-8")
+        (REPOSITORY / "docs/images/benchmarks.svg").write_text(drawn, "utf-8")
 
 
 def main(options):

@@ -26,6 +26,8 @@ class Index:
     def __init__(self, backend: Backend, model: str | None = None, *, keeps: bool = True) -> None:
         """`model` is a hub name or a folder. `keeps` is whether rows stay loaded after a search."""
         self._keeps = keeps
+        # A short process waits a moment for what a search embedded to be saved. A server need not.
+        self.waits_for_saves = True
         self._backend = backend
         self._model = model or models.DEFAULT_MODEL
         self._starting = threading.Lock()
@@ -127,4 +129,5 @@ class Index:
 
                 kind = Searcher if self._keeps else PassingSearcher
                 self._searcher = kind(self._backend, self._model)
+                self._searcher.waits_for_saves = self.waits_for_saves
             return self._searcher

@@ -44,6 +44,7 @@ class Searcher:
         self._embedding = threading.Lock()
         self._beside = ThreadPoolExecutor(cores())
         self._saver = pending.Saver(backend, model)
+        self.waits_for_saves = True
 
     def search(
         self, query: str, scope: Scope, filters: Filters, mode: Mode, limit: int, explain: bool
@@ -114,7 +115,7 @@ class Searcher:
                         "Run `troth session-reindex`."
                     )
                 saver = self._embed(db, corpus, view, rows, embedder) if len(rows) else None
-            if saver:
+            if saver and self.waits_for_saves:
                 saver.join(_SAVE_PATIENCE)
             _, view = self._view(db, state, scope, embedder)
         return view, embedder, notice

@@ -72,6 +72,7 @@ def serve(
     """Answer until SIGTERM or Ctrl-C. `announce` is called once either would stop it cleanly."""
     serve_erasures(home)
     home.group_writes()
+    home.index.waits_for_saves = False
     # Libraries log what they were given, and that may be a memory's text.
     logging.basicConfig(handlers=[logging.NullHandler()], force=True)
     handler = logging.StreamHandler()
