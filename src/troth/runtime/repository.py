@@ -16,6 +16,7 @@ from troth.runtime.place import Place, remote_alias, storable
 # How git logs a remote's branch when it has heard from that remote. A refspec with a colon can
 # put any commit there.
 _FROM_THE_REMOTE = re.compile(r"update by push|clone: .*|(?:fetch|pull)(?: [^\s:]+)*(?:: [^:]*)?")
+_CLONED = "clone: from "
 _OUTSIZE = bytes(MAX_BYTES + 1)
 _ISOLATED = {"GIT_NO_REPLACE_OBJECTS": "1", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 
@@ -113,28 +114,42 @@ class Repository:
             return True
         if self._says("symbolic-ref", "-q", ref):
             return False
+        name = ref.removeprefix("refs/remotes/").removesuffix(f"/{trust.branch}")
         entries = self._says("log", "-g", "-20", "--format=%H %gs", ref, "--").splitlines()
         for commit, _, how in (entry.partition(" ") for entry in entries):
             if commit != tip.commit or not how.startswith("remote: renamed"):
-                name = ref.removeprefix("refs/remotes/").removesuffix(f"/{trust.branch}")
                 heard = commit == tip.commit and _FROM_THE_REMOTE.fullmatch(how)
-                return bool(heard) and self._was_that_remote(name, commit, how)
-        # A clone packs its branches, and logs nothing of them.
-        return bool(entries) or not os.path.exists(os.path.join(self.directory, ref))
+                return bool(heard) and self._was_that_remote(trust, name, commit, how)
+        # A clone packs its branches, and logs only their HEAD.
+        if not entries and os.path.exists(os.path.join(self.directory, ref)):
+            return False
+        log = self._says("log", "-g", "--format=%gs", f"refs/remotes/{name}/HEAD", "--")
+        return self._was_that_remote(trust, name, tip.commit, log.rpartition("\n")[2])
 
-    def _was_that_remote(self, name: str, commit: str, how: str) -> bool:
-        """A remote may be set to push to a fork, or have had a fork's address for one fetch."""
-        own = self._alias(self._says("remote", "get-url", "--", name)).removesuffix(".git")
+    def _was_that_remote(self, trust: Trust, name: str, commit: str, how: str) -> bool:
+        """A remote may be set to push to a fork, or have had a fork's address until lately."""
+        address = self._alias(self._says("remote", "get-url", "--", name))
+        own = {alias.removesuffix(".git") for alias in (address, trust.remote)}
 
         def has_own(urls: list[str]) -> bool:
-            return own in (self._alias(url).removesuffix(".git") for url in urls)
+            return any(self._alias(url).removesuffix(".git") in own for url in urls)
 
         last = Path(self.top, self._says("rev-parse", "--git-path", "FETCH_HEAD"))
         fetched = last.read_text("utf-8", "replace") if last.is_file() else ""
-        sources = re.findall(rf"(?m)^{commit}\t.*\tbranch '.*' of (.*)$", fetched)
-        if how == "update by push" and not has_own(sources):
+        sources = re.findall(rf"(?m)^{commit}\t.*\tbranch '(.*)' of (.*)$", fetched)
+        if has_own([url for branch, url in sources if branch == trust.branch]):
+            return True
+        if how == "update by push":
             return has_own(self._says("remote", "get-url", "--push", "--", name).splitlines())
-        return has_own(sources) or not sources
+        if how.startswith(_CLONED):
+            return has_own([how.removeprefix(_CLONED)])
+        # Another branch may be set to be fetched in this one's place.
+        specs, branch = self._says("config", "--get-all", f"remote.{name}.fetch"), trust.branch
+        swapped = any(
+            into == f"refs/remotes/{name}/{branch}" and source.removeprefix("refs/heads/") != branch
+            for source, _, into in (spec.lstrip("+").partition(":") for spec in specs.split())
+        )
+        return not swapped and (has_own([url for _, url in sources]) or not sources)
 
     def descends(self, commit: str, earlier: str) -> bool:
         return self._git("merge-base", "--is-ancestor", earlier, commit) is not None

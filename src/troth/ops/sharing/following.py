@@ -17,6 +17,7 @@ from troth.runtime import following
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.repository import Repository, Tip
+from troth.runtime.request import Request
 from troth.runtime.writing import Writing
 from troth.store.queries import cursors, portability
 
@@ -42,6 +43,10 @@ def _repository(caller: Caller) -> Repository:
     return Repository(caller.standpoint.place)
 
 
+def _is_its_repository(request: Request, path: str) -> bool:
+    return bool(request.place and request.project(request.place) == path)
+
+
 @operation("governs")
 def trust_branch(
     caller: Caller, trusted: bool = True, *, workarea: str | None = None
@@ -63,6 +68,12 @@ def trust_branch(
                 "Only a person who reviews a workarea says which branch is trusted there.",
                 "Ask such a person to run this in a terminal of their own.",
             )
+        if trust and not (trust.remote or _is_its_repository(writing, path)):
+            raise Invalid(
+                "share.other_workarea",
+                f"This repository has no remote, and {path} is not its workarea.",
+                "Leave out --workarea, or run `troth workareas bind` first.",
+            )
         remote, branch = (trust.remote, trust.branch) if trust else ("", None)
         writing.append(events.BranchTrusted(path, writing.key.person, remote, branch))
         following.forget_followed(caller.home.path)
@@ -78,6 +89,9 @@ def follow_branch(
     repository, home, arrivals = _repository(caller), caller.home.path, Arrivals()
     with caller.reading(workarea) as request:
         found = portability.trust(request.db, request.key.person, request.here)
+        # With no remote to know it by, the trusted repository is the workarea's own.
+        if found and not found[0] and not _is_its_repository(request, request.here):
+            found = None
     trust = Trust(*found[:2]) if found else None if only_trusted else repository.default_branch()
     ref = trust and repository.ref(trust)
     watched = ["config", *([ref, "packed-refs", "reftable/tables.list"] if ref else [])]
