@@ -202,6 +202,9 @@ def purge_shared(client: Client) -> dict[str, list[str]]:
         if [*tree.write_blocks(tree.blocks(None), set()), *plan.remove]:
             copies = f"git's history of {top}, its other branches, and every clone and fork"
             purged[str(tree.folder)] = [copies]
+        for name in tree.faults:
+            unread = f"{tree.folder / name}, which Troth cannot read and so did not check"
+            purged.setdefault(str(tree.folder), []).append(unread)
     return purged
 
 

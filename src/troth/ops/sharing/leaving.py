@@ -24,8 +24,14 @@ _OMITTED = "unshared"
 _OF_A_MACHINE = re.compile(
     r"(?<![\w./-])(?:/(?:home|Users|Volumes|media|mnt|(?:private/)?var/folders)/[^\s/]|/root/"
     r"|~[a-z]\w*/|~/(?!\.)\w)|\b[A-Za-z]:[\\/]{1,2}\w|\\\\wsl|file://"
+    r"|(?:\$HOME|\$\{HOME\}|%USERPROFILE%)[\\/](?!\.)\w"
 )
-_OF_ONESELF = re.compile(r"\bI(?:['’](?:m|d|ve|ll))? [a-z]|\b(?:[Mm]y|me|mine)\b(?![-_./]\w)")
+_OF_ONESELF = re.compile(
+    r"(?:\bI|^i)(?:['’](?:m|d|ve|ll))? [a-z]|\b(?:[Mm]y|me|mine)\b(?![-_./]\w)"
+    # An agent calls its person "the user".
+    r"|(?i:^(?:the )?user(?:['’]s| is| has| was| works| lives| uses| does| can)\b"
+    r"|\buser (?:\w+ly )?(?:prefer|like|dislike|love|hate|want)s\b)"
+)
 
 
 class Plan(Struct, kw_only=True):
