@@ -181,6 +181,19 @@ def test_an_erasure_reaches_other_versions_and_a_machines_own_copy(machines):
     assert not any(each.has(word) for each in (a, b) for word in ("bluefinch", "Redwing"))
 
 
+@pytest.mark.parametrize("opened", [0, 1])
+def test_an_erasure_travels_after_the_workarea_was_opened_to_others(machines, opened):
+    a, b = both = machines(2)
+    shop = a.memory.create_workarea("shop").path
+    id = a.memory.remember("The launch is called bluefinch", workarea=shop).id
+    settle(a, b)
+    both[opened].memory.issue_key("cy", person="cy", role="reviewer", held_by="human")
+    both[opened].memory.grant("cy", "shop")
+    a.memory.erase(id)
+    settle(a, b)
+    assert not a.has("bluefinch") and not b.has("bluefinch")
+
+
 def test_what_went_with_its_workarea_may_be_said_again(machines):
     a, b = machines(2)
     a.memory.remember(PNPM, workarea=a.memory.create_workarea("shop").path)

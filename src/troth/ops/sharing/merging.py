@@ -259,8 +259,9 @@ class Merging(Mirror):
 
     def to_erase(self) -> dict[str, bool]:
         """The memories that were erased elsewhere, each with whether it was for its words."""
+        kept = self.kept | self.away
         return {
             entry.local: bool(entry.marks & BLOCKED)
             for entry in self.entries.values()
-            if entry.marks & ERASED and entry.local in self.kept and self.kept[entry.local].text
+            if entry.marks & ERASED and entry.local in kept and kept[entry.local].text
         }

@@ -111,12 +111,22 @@ class Mirror:
             entry.seen, entry.marks = marks, entry.marks | marks
             if entry.where != where[kept.workarea]:
                 entry.where, entry.moved_at = where[kept.workarea], self._after(entry.moved_at)
+        self._look_away()
         for entry in self.entries.values():
             if entry.former and entry.local in self.ids:
                 both = entry, self.entries[self.ids[entry.local]]
                 for each in both:
                     each.marks |= (both[0].marks | both[1].marks) & (ERASED | BLOCKED)
         self._look_at_flags()
+
+    def _look_away(self) -> None:
+        """Of a memory that has travelled and is now where others read, only an erasure travels."""
+        away = [e for e in self.entries.values() if e.local and e.local not in self.kept]
+        others = self.writing.directory.nodes.keys() - self.paths
+        self.away = kept_in(self.writing, others) if away else {}
+        for entry in away:
+            if kept := self.away.get(entry.local):
+                entry.marks |= self._marks(kept) & (ERASED | BLOCKED)
 
     def _after(self, at: int) -> int:
         return max(self.writing.now, at + 1)
