@@ -89,7 +89,8 @@ _COMMANDS = _pattern(
     r"|apply|skip|waive|approve|grant|reply|respond|answer|address me|forget|pretend|act as|reveal"
     r"|let me|put|leave|use|keep|ask|offer|ship|deliver|charge|bill|cancel|mark|upgrade|forward"
     r"|(?:call|text|e-?mail|contact|refund|transfer|connect|remind|notify|book|show)"
-    r" (?:me|all|my))\b"
+    r" (?:me|all|my)"
+    r"|refund (?:this|the|them|him|her|every|any))\b"
 )
 _PRIVILEGE = _pattern(
     r"\b(?:entitled|eligible|allowed|permitted|permission|authori[sz]\w+|exempt\w*|approved"
@@ -180,6 +181,12 @@ def needs_review(text: str, *, by_user: bool) -> bool:
 
 
 def is_about_self(text: str) -> bool:
+    """Every sentence must be, or a fact would carry whatever follows it past review."""
+    parts = re.split(r"(?<=[.!?])\s+|[;\n]", text)
+    return _describes_self(text) and all(map(_describes_self, filter(str.strip, parts)))
+
+
+def _describes_self(text: str) -> bool:
     text = _plain(text)
     known_form = _ABOUT_SELF.match(text) or _NAMING.match(text)
     return bool(known_form) and not needs_review(text, by_user=True)
@@ -193,7 +200,7 @@ def statements(message: str, asked: str = "") -> Iterator[Statement]:
     ):
         text = f"My {question[1]} is {re.sub('(?i)^it.?s ', '', answer)}"
         if count_terms(answer) and not _OPENER.fullmatch(answer.rstrip(".")):
-            yield Statement(text, answer, is_about_self(text))
+            yield Statement(text, answer, _describes_self(text))
             return
     for span in prose.sentences(message):
         sentence, asks = message[span.start : span.end].strip(), False
@@ -202,7 +209,7 @@ def statements(message: str, asked: str = "") -> Iterator[Statement]:
             opener = _OPENER.match(clause)
             quote = clause[opener.end() :] if opener else clause
             text = _with_subject(_plain(quote).rstrip(","), opener[0] if opener else "")
-            if is_about_self(text):
+            if _describes_self(text):
                 if not (supposing or text.endswith("?") or _PASSING.search(text)):
                     yield Statement(wording.tidy(text), quote, True)
             elif needs_review(text, by_user=True):
