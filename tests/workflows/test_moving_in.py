@@ -70,6 +70,14 @@ def test_each_of_mem0s_users_has_their_own_memories_and_no_others(memory, tmp_pa
     assert (again.proposed, again.known, memory.inbox().total) == (0, 6, 0)
 
 
+def test_a_large_source_is_one_decision_to_undo(memory, tmp_path):
+    memory.import_(saved(tmp_path, [record("Likes tea", user_id=n) for n in range(60)]))
+    assert {each.memory.label for each in memory.inbox()} == {*map(str, range(60))}
+    assert len(memory.approve(source="mem0")) == 60
+    memory.undo()
+    assert memory.inbox().total == 60
+
+
 def test_a_forgotten_user_is_not_imported_again(memory, tmp_path):
     memory.import_(path := saved(tmp_path, RECORDS))
     memory.for_user("cus_abC").forget()
@@ -163,6 +171,12 @@ def test_claude_mems_projects_stay_apart(memory, claude_mem):
     assert texts(memory.learnings(workarea="my-blog")) == ["Drafts need a date."]
 
 
+def test_a_project_that_was_joined_to_another_is_not_imported_again(memory, claude_mem):
+    memory.import_(claude_mem)
+    memory.join_workareas(["shop"], memory.create_workarea("store").path)
+    assert memory.import_(claude_mem).proposed == 0
+
+
 def test_in_one_workarea_each_memory_names_its_project(memory, claude_mem):
     memory.import_(claude_mem, workarea=memory.create_workarea("old").path)
     assert "In the project My Blog: Drafts need a date." in texts(memory.inbox())
@@ -210,7 +224,9 @@ FROM_NOTE = [
 ]
 
 
-@pytest.mark.parametrize("note", [NOTE, "\ufeff\r\n" + NOTE.replace("\n", "  \r\n")])
+@pytest.mark.parametrize(
+    "note", [NOTE, "\ufeff\r\n" + NOTE.replace("\n", "  \r\n"), NOTE.replace("- [", "-\xa0[")]
+)
 def test_a_folder_of_basic_memorys_notes(memory, tmp_path, note):
     folder = saved(tmp_path, note, "notes/coffee.md").parent
     saved(folder, "---\ntitle: A page\npermalink: /page/\n---\nNot a note.\n", "page.md")

@@ -37,7 +37,7 @@ def recognises(path: Path) -> bool:
 
 
 def read(path: Path) -> list[Item]:
-    text = text_of(path)
+    text = text_of(path).replace("\N{NO-BREAK SPACE}", " ")  # it would hide a list
     front = _FRONT.match(text)
     try:
         fields = front and yaml.load(front[1], yaml.BaseLoader)  # which makes only strings

@@ -26,6 +26,7 @@ from troth.runtime.arguments import Micros
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.place import Place
+from troth.runtime.users import read as read_id
 from troth.runtime.writing import Writing
 from troth.store.queries import portability, projects, unfiltered
 
@@ -107,6 +108,7 @@ def _propose(caller: Caller, offer: Offer, siblings: set[str], workarea: str | N
             return False
         importer, now = writing.key.service("import"), writing.now
         said_at = min(now if offer.said_at is None else max(offer.said_at, 0), now)
+        user = caller.standpoint.user
         draft = Draft(
             text=offer.text,
             evidence=[Quote(quote, "import", importer.name, said_at) for quote in offer.quotes],
@@ -115,10 +117,13 @@ def _propose(caller: Caller, offer: Offer, siblings: set[str], workarea: str | N
             layer=offer.layer,
             claim=read_claim(caller.home, offer.about, offer.claim) if offer.about else None,
             tags=[tag_of(offer.source), *offer.tags] if offer.source else offer.tags,
+            label=user and repr(read_id(user))[1:-1][:200],  # tells a reviewer whose it is
             trigger=offer.trigger,
             valid_from=offer.valid_from,
             valid_until=offer.valid_until,
         )
+        if offer.source and offer.below and _came_before(writing, draft, importer.name):
+            return False
         path = _destination(writing, offer)
         text, person = caller.home.redact(draft.text), writing.key.person
         own = [gist(text, caller.home.redact(quote)) for quote in offer.quotes]
@@ -136,6 +141,15 @@ def _propose(caller: Caller, offer: Offer, siblings: set[str], workarea: str | N
                 if other not in siblings and scope_of(other) == scope_of(text)
             ]
         return hold(writing, draft, path, likeness, by=importer).duplicate_of is None
+
+
+def _came_before(writing: Writing, draft: Draft, importer: str) -> bool:
+    """The same words from the same moment, wherever they have since been moved."""
+    said = fingerprint_of(writing, writing.home.redact(draft.text.strip()), None)
+    ids = unfiltered.ids(writing.db, unfiltered.with_fingerprint(writing.db, said))
+    times = unfiltered.said_at(writing.db, ids)
+    records = unfiltered.records(writing.db, ids)
+    return any(r.proposer == importer and times[r.id] == draft.said_at for r in records)
 
 
 def _propose_ending(writing: Writing, offer: Offer) -> bool | None:

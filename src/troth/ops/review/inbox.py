@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from typing import Literal
 
 from msgspec import Struct
@@ -29,6 +30,8 @@ from troth.store.queries import details, memories, proposals, unfiltered
 from troth.store.queries.proposals import Record, Visible
 
 Conflicts = Literal["keep", "supersede", "compatible"]
+
+_PART = 50  # proposals
 
 
 class Decision(Struct):
@@ -197,8 +200,7 @@ def approve(
     In place of ids, `source` takes all that was imported from a system, but for the instructions
     of an application's users. Those are approved only by id.
     """
-    ids = _chosen(caller, ids, source, workarea, instructions=False)
-    return _decide(caller, ids, True, reason, conflicts, workarea, everywhere=everywhere)
+    return _decide_chosen(caller, ids, source, True, reason, conflicts, workarea, everywhere)
 
 
 @operation("governs", decides=True)
@@ -214,25 +216,35 @@ def reject(
 
     In place of ids, `source` takes all that was imported from a system.
     """
-    ids = _chosen(caller, ids, source, workarea, instructions=True)
-    return _decide(caller, ids, False, reason, "keep", workarea)
+    return _decide_chosen(caller, ids, source, False, reason, "keep", workarea)
 
 
-def _chosen(
+def _decide_chosen(
     caller: Caller,
     ids: str | list[str] | None,
     source: System | None,
+    approving: bool,
+    reason: str | None,
+    conflicts: str,
     workarea: str | None,
-    *,
-    instructions: bool,
-) -> str | list[str]:
+    everywhere: bool | list[str] = False,
+) -> Results[Decision]:
+    decide = partial(
+        _decide, caller, approving=approving, reason=reason, conflicts=conflicts, workarea=workarea
+    )
     if ids is not None and source is None:
-        return ids
+        return decide(ids, everywhere=everywhere)
     if ids is not None or source is None:
         raise Invalid("review.which", "Give either ids or a source.", "Pass --ids or --source.")
-    with caller.reading(workarea) as request:
-        found = _imported(request, source)
-    return [record.id for record, instructs in found if instructions or not instructs]
+    with caller.writing(workarea) as whole:
+        check_decides(whole.key, approving=approving)
+        found = _imported(whole, source)
+        ids = [record.id for record, instructs in found if not (approving and instructs)]
+        # In parts of one transaction, since each step costs more for every user that it has met.
+        parts = (ids[start : start + _PART] for start in range(0, len(ids), _PART))
+        return Results(
+            [d for part in parts for d in decide(part, everywhere=everywhere, act=whole.act)]
+        )
 
 
 def _decide(
@@ -244,9 +256,11 @@ def _decide(
     workarea: str | None,
     *,
     everywhere: bool | list[str] = False,
+    act: int | None = None,
 ) -> Results[Decision]:
     decisions = []
     with caller.writing(workarea) as writing:
+        writing.act = act or writing.act
         check_decides(writing.key, approving=approving)
         records = lookup.require(writing, [ids] if isinstance(ids, str) else ids)
         ended: set[str] = set()
