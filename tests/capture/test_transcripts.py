@@ -18,7 +18,6 @@ from capture.transcript_samples import (
     claude,
     claude_tool,
     codex,
-    codex,
     codex_done,
     codex_item,
     gemini,

@@ -89,7 +89,7 @@ def test_rewording_ones_own_proposal_passes_over_no_other(terminal, memory, memb
 
 def test_ingest_names_each_step_up_to_the_last_and_then_erases_its_bar(terminal, monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
-    bars, _, report = terminal("ingest", str(EXAMPLES)).read().partition("Read 2 files")
+    bars, _, report = terminal("ingest", str(EXAMPLES)).read().partition("Read 4 files")
     steps = ["Reading transcripts", "Finding memories", "Tidying up", "Preparing search"]
     assert report and list(dict.fromkeys(re.findall("|".join(steps), bars))) == steps
     assert "100%" not in bars and bars.removesuffix("\x1b[0m").endswith("\x1b[1A\x1b[2K")
