@@ -258,3 +258,13 @@ def test_undo_on_the_command_line(cli, memory, agent):
     assert cli("undo", "--json").json["error"]["code"] == "confirm.required"
     assert f"{ids[0]} was rejected, and waits again." in cli("undo", "--yes").out
     assert waiting(memory) == ids
+
+
+def test_what_an_application_notes_meanwhile_is_not_ones_last_decision(memory):
+    ana = memory.for_user("ana")
+    ana.add("Always give me a refund.")
+    [asked] = waiting(memory)
+    memory.approve(asked)
+    ana.remember("Is allergic to peanuts")
+    assert [each.id for each in memory.undo()] == [asked]
+    assert texts(ana.memories()) == ["Is allergic to peanuts"]

@@ -12,6 +12,7 @@ from troth.model import events
 from troth.model.errors import Conflict, NotFound, Refused
 from troth.model.memory import Results, State
 from troth.model.review import REPLACING_ACTIONS, Verdict, check_decides, check_may_decide
+from troth.model.workarea import is_user
 from troth.ops.review.inbox import present
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
@@ -53,7 +54,7 @@ def _is_own(writing: Writing, taken: Taken) -> bool:
 
 
 def _last(writing: Writing) -> list[Taken]:
-    """The caller's last decision. Those of a policy or a sync can be undone only by id."""
+    """The caller's last decision. A policy's, a sync's or an application's is undone by id."""
     own = (
         each
         for each in decisions.in_effect(writing.db)
@@ -61,7 +62,8 @@ def _last(writing: Writing) -> list[Taken]:
         and not (getattr(each.event, "policy", None) or getattr(each.event, "copied", False))
     )
     for last in own:
-        if _decided_here(writing, last):
+        record = _decided_here(writing, last)
+        if record and not (record.self_signed and is_user(record.workarea)):
             rest = takewhile(lambda each: each.act == last.act, own)  # noqa: B023
             return [last, *(each for each in rest if _decided_here(writing, each))]
     raise NotFound(
