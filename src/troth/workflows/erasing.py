@@ -1,7 +1,9 @@
 """Erasing from the store, then from this machine's memory folders, and finishing after a kill."""
 
 import logging
+from collections.abc import Collection
 from contextlib import closing
+from functools import partial
 
 from troth.model.errors import TrothError
 from troth.ops.erasure.erasing import Receipt, erase_stored, purge_store
@@ -43,7 +45,7 @@ def erase(
             workarea=workarea,
         )
         drop_sheets(client.home)  # a server has cleared only its own home
-        purged = _purge_folders(client, failures)
+        purged = _purge_folders(client, failures, receipt.memories)
     receipt.folders = [*purged]
     receipt.unfinished += failures
     receipt.beyond_reach[:0] = [copy for copies in purged.values() for copy in copies]
@@ -103,9 +105,11 @@ def _finish_folders(client: Client, failures: list[str]) -> None:
         failures += left
 
 
-def _purge_folders(client: Client, failures: list[str]) -> dict[str, list[str]]:
+def _purge_folders(
+    client: Client, failures: list[str], erased: Collection[str] = ()
+) -> dict[str, list[str]]:
     purged: dict[str, list[str]] = {}
-    for purge in (purge_folders, purge_shared, purge_synced):
+    for purge in (purge_folders, partial(purge_shared, erased=erased), purge_synced):
         try:
             purged |= purge(client)
         except (TrothError, OSError) as error:

@@ -3,7 +3,7 @@
 import os
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import combinations
 from pathlib import Path
 
@@ -182,14 +182,15 @@ def _failed(error: OSError) -> Unavailable:
     )
 
 
-def purge_shared(client: Client) -> dict[str, list[str]]:
+def purge_shared(client: Client, erased: Collection[str] = ()) -> dict[str, list[str]]:
     """Take erased words out of the working trees that this home shares with.
 
-    Returns each folder that was changed, with the copies that are beyond reach.
+    Returns each folder that has had them, with the copies that are beyond reach. `erased` has the
+    ids of the memories that have just gone, since their files may be on another branch.
     """
     purged = {}
     for top, workarea in following.checkouts(client.home):
-        if not os.path.isdir(os.path.join(top, FOLDER)):
+        if not os.path.isdir(top):
             continue
         try:
             tree = _Tree(top)
@@ -199,7 +200,8 @@ def purge_shared(client: Client) -> dict[str, list[str]]:
         except (Invalid, NotFound):  # it is a link now, or another person's or another store's
             continue
         tree.apply(plan)
-        if [*tree.write_blocks(tree.blocks(None), set()), *plan.remove]:
+        blocks = tree.blocks(None) if tree.folder.is_dir() else {}
+        if [*tree.write_blocks(blocks, set()), *plan.remove, *set(erased) & set(plan.erased)]:
             copies = f"git's history of {top}, its other branches, and every clone and fork"
             purged[str(tree.folder)] = [copies]
         for name in tree.faults:

@@ -404,6 +404,17 @@ def test_what_is_said_of_the_person_or_of_their_folders_stays_out(ana):
     assert [text for text in (*public, *private) if text in written] == public
 
 
+def test_an_erasure_names_git_when_the_file_is_on_another_branch(ana):
+    ana.git("checkout", "-qb", "other")
+    shared = ana.troth("remember", "The launch is called bluefinch")["id"]
+    ana.troth("share")
+    ana.commit()
+    ana.git("checkout", "-q", "main")
+    unshared = ana.troth("remember", PNPM)["id"]
+    copies = [" ".join(ana.troth("erase", id)["beyond_reach"]) for id in (shared, unshared)]
+    assert ["git's history" in each for each in copies] == [True, False]
+
+
 def test_an_erasure_names_the_files_that_it_could_not_read(ana):
     id = ana.troth("remember", "The launch is called bluefinch")["id"]
     ana.troth("share")

@@ -38,6 +38,7 @@ class Plan(Struct, kw_only=True):
     workarea: str
     write: dict[str, Shared] = {}  # by file name
     remove: list[str] = []  # files whose words were erased
+    erased: list[str] = []  # the ids of erased memories that had a file, on whatever branch
     withheld: dict[str, str] = {}  # approved memories that stay out, by id, with the reason
     approved: list[str] = []  # the files, new ones too, whose memory is approved here
 
@@ -113,6 +114,7 @@ class _Planning(Files):
         for moved in unfiltered.records(writing.db, [*linked - self.kept.keys()]):
             if moved.state == "erased":
                 self.states[moved.id] = "erased"
+        self.plan.erased = sorted(id for id in linked if self.states.get(id) == "erased")
         self.plan.remove = [name for name, each in files.items() if self._erased(name, each.card)]
         self.files = {name: files[name] for name in files.keys() - self.plan.remove}
         self.live = shared_files.in_force(self.files)
