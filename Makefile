@@ -21,7 +21,7 @@ test-extension: .venv/.developing
 
 # The embedding model is fetched first, since the tests run with no network.
 test-hosts: .venv/.developing .agents/.installed
-	$(BIN)/python -c 'from troth.search import embedder; embedder.load()'
+	$(BIN)/python -c 'from troth.search.neural import embedder; embedder.load()'
 	TROTH_TEST_HOSTS=1 unshare --map-root-user --net $(BIN)/pytest -q -n 2 tests/live -k '$(ONLY)'
 
 test-postgres: .venv/.developing

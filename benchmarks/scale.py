@@ -13,7 +13,7 @@ from onnx import TensorProto, helper, numpy_helper
 from benchmarks.harness import Options, print_table
 from benchmarks.peers import datasets, report
 from benchmarks.peers.systems import Runner, install, megabytes
-from troth.search.models import DEFAULT_MODEL, fetch
+from troth.search.neural.models import DEFAULT_MODEL, fetch
 
 SIZES = [10_000, 100_000, 1_000_000]
 STAND_IN = (

@@ -1,4 +1,5 @@
 import ast
+from collections import Counter
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
@@ -99,3 +100,8 @@ def test_git_is_never_started_by_its_bare_name():
         for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Call) and ast.unparse(node.func).startswith("subprocess."):
                 assert not ast.unparse(node.args[0]).startswith("['git'"), file
+
+
+def test_no_folder_has_more_than_25_modules():
+    folders = Counter(file.parent.relative_to(SOURCE) for file, _ in modules())
+    assert {folder: count for folder, count in folders.items() if count > 25} == {}

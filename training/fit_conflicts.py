@@ -110,7 +110,7 @@ def disguised(pair: Pair, chance: random.Random) -> Pair:
 
 def word_vectors() -> tuple[list[str], NDArray[np.int8]]:
     """The embedding model's vector for each whole word that it knows, made small."""
-    from troth.search import embedder, models
+    from troth.search.neural import embedder, models
 
     model, files = embedder.load(), models.fetch(models.DEFAULT_MODEL, download=True)
     pieces = json.loads(Path(files.tokenizer).read_bytes())["model"]["vocab"]

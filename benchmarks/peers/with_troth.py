@@ -78,7 +78,7 @@ def peer_vectors(_system, texts, path):
 
     import numpy as np
 
-    from troth.search.embedder import cores, load
+    from troth.search.neural.embedder import cores, load
 
     parts = [texts[start : start + 500] for start in range(0, len(texts), 500)]
     with ThreadPoolExecutor(cores()) as pool:
@@ -91,7 +91,7 @@ def peer_models(_system, folder):
 
     from huggingface_hub import hf_hub_download
 
-    from troth.search import bert_graph, models
+    from troth.search.neural import bert_graph, models
 
     os.makedirs(embedder := os.path.join(folder, "minilm"), exist_ok=True)
     names = ["onnx/model.onnx", "config.json", "vocab.txt", "special_tokens_map.json"]

@@ -1,7 +1,7 @@
 from hosts.sessions import PNPM, claude_says, context
 
 from troth.render.text import tokens
-from troth.store.queries import deliveries
+from troth.store.working import deliveries
 
 
 def log_of(memory):

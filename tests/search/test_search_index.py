@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from troth.model.errors import Unavailable
-from troth.search import bert_graph, embedder, models, pending, searcher
+from troth.search import pending, searcher
+from troth.search.neural import bert_graph, embedder, models
 from troth.search.query import Filters
 from troth.search.text import count_terms
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from troth.search import models
+from troth.search.neural import models
 from troth.search.text import are_foreign
 
 GERMAN = [

@@ -23,8 +23,8 @@ from troth.runtime.caller import hash_secret
 from troth.runtime.home import Home
 from troth.store import migration, schema
 from troth.store.copying import copy_rows
-from troth.store.queries import answers, cursors
 from troth.store.sqlite import SqliteDatabase
+from troth.store.working import answers, cursors
 
 DEPLOYS = "Deploys go out on Tuesdays"
 KILLED_AT = """import os, signal, troth

@@ -11,7 +11,7 @@ from troth.core import lookup
 from troth.store.queries import details, episodes
 
 SOURCE = Path(troth.__file__).parent
-QUERIES = SOURCE / "store" / "queries"
+QUERIES = [*SOURCE.glob("store/queries/*.py"), *SOURCE.glob("store/working/*.py")]
 # The search index has tables of its own, and some other programs keep a database.
 MAY_HAVE_SQL = ("store/", "search/", "capture/transcripts/", "capture/other_systems/")
 # What a write must know, whoever is calling.
@@ -72,7 +72,7 @@ def test_no_sql_is_written_outside_the_store():
 def test_every_read_of_private_rows_is_limited_to_its_reader():
     found = {
         file.stem: names
-        for file in QUERIES.glob("*.py")
+        for file in QUERIES
         if file.stem not in UNFILTERED and (names := unguarded(file.read_text(encoding="utf-8")))
     }
     assert found == {}

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from troth import TrothError, Turn
-from troth.search import embedder, models
+from troth.search.neural import embedder, models
 from troth.workflows.doctor import doctor
 
 

@@ -16,9 +16,10 @@ from troth.model.memory import Trigger
 from troth.model.review import Action, Case, Party, Verdict, check_may_decide
 from troth.runtime.request import Request
 from troth.runtime.writing import Writing
-from troth.store.queries import cursors, portability, unfiltered
+from troth.store.queries import portability, unfiltered
 from troth.store.queries.portability import Kept
 from troth.store.view import ALWAYS, NEVER
+from troth.store.working import cursors
 
 T = TypeVar("T")
 

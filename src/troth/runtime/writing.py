@@ -15,7 +15,8 @@ from troth.runtime.place import Place
 from troth.runtime.registering import news_of
 from troth.runtime.request import Request
 from troth.store.journal import Journal
-from troth.store.queries import blocks, cursors, moving, numbers
+from troth.store.queries import blocks, moving, numbers
+from troth.store.working import cursors
 
 if TYPE_CHECKING:
     from troth.runtime.caller import Caller

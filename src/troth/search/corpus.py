@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from troth.model.errors import Unavailable
-from troth.search.embedder import Embedder
+from troth.search.neural.embedder import Embedder
 from troth.search.tables import MAX_COUNT, State, Table
 from troth.store.database import Database, Row
 

@@ -9,7 +9,8 @@ from contextlib import nullcontext
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from troth.search import models, tables
+from troth.search import tables
+from troth.search.neural import models
 from troth.search.query import Filters, IndexStatus, Mode, Ranked, Scope
 from troth.search.tables import EPISODES, MEMORIES
 from troth.store.database import Backend, Database
@@ -72,7 +73,8 @@ class Index:
             models.discard_damaged(self._model)  # loading it then downloads it again
         elif not has_work:
             return 0
-        from troth.search import embedder, pending
+        from troth.search import pending
+        from troth.search.neural import embedder
 
         model = embedder.load(self._model)
         lexicon.ensure(model)

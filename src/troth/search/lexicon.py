@@ -13,12 +13,12 @@ from typing import TYPE_CHECKING, Any
 
 import simsimd
 
-from troth.search.models import derived, derived_path
+from troth.search.neural.models import derived, derived_path
 from troth.search.text import STOP_WORDS, stems
 from troth.search.vocabulary import COMMON, topic_words
 
 if TYPE_CHECKING:
-    from troth.search.embedder import Embedder
+    from troth.search.neural.embedder import Embedder
 
 _FOLDER, _FILE = "lexicon-1", "words"
 _MOST_WORDS = 24_000
@@ -100,7 +100,7 @@ def _content(embedder: "Embedder") -> bytes:
 
     import numpy as np
 
-    from troth.search.embedder import cores
+    from troth.search.neural.embedder import cores
 
     vocabulary = embedder.tokenizer.get_vocab()
     pieces = [piece.lstrip("▁Ġ") for piece in sorted(vocabulary, key=vocabulary.__getitem__)]

@@ -3,7 +3,7 @@
 import threading
 
 from troth.search.corpus import Corpus
-from troth.search.embedder import Embedder
+from troth.search.neural.embedder import Embedder
 from troth.search.query import Filters, Mode, Ranked, Scope
 from troth.search.searcher import Searcher
 from troth.search.tables import State, Table

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from troth.model.errors import Unavailable
 from troth.search import tables
-from troth.search.embedder import Embedder, cores, quantise
+from troth.search.neural.embedder import Embedder, cores, quantise
 from troth.search.tables import EPISODES, MEMORIES, TABLES, Table
 from troth.search.text import STOP_WORDS
 from troth.store.database import Backend, Database

@@ -13,8 +13,9 @@ from typing import Any
 
 import simsimd
 
-from troth.search import lexicon, models, tables
+from troth.search import lexicon, tables
 from troth.search.lexicon import Lexicon
+from troth.search.neural import models
 from troth.search.text import SENTENCE_END, terms, words
 from troth.search.vocabulary import COMMON, names_for
 from troth.store.database import Database, Row

@@ -11,8 +11,8 @@ import numpy as np
 from troth.model.errors import Unavailable
 from troth.search import lexicon, pending, ranking, tables
 from troth.search.corpus import Array, Corpus
-from troth.search.embedder import Embedder, cores, load
-from troth.search.models import RERANKER
+from troth.search.neural.embedder import Embedder, cores, load
+from troth.search.neural.models import RERANKER
 from troth.search.query import Filters, Mode, Ranked, Scope, Scored
 from troth.search.shortlist import Wanted
 from troth.search.signals import MOST_TERMS, weigh
@@ -89,7 +89,7 @@ class Searcher:
         return ranking.most_alike(len(asked), term[seen], slots[seen], lengths, nos, limit)
 
     def _read(self, query: str, rows: Rows, candidates: Array) -> dict[str, Array]:
-        from troth.search import reranker
+        from troth.search.neural import reranker
 
         model = self._loaded(reranker.load, RERANKER)
         with self._backend.reading() as db:

@@ -11,7 +11,7 @@ import numpy as np
 from troth.search import coding, lexicon, ranking
 from troth.search.corpus import Array
 from troth.search.dates import named_spans
-from troth.search.embedder import Embedder
+from troth.search.neural.embedder import Embedder
 from troth.search.shortlist import Shortlist, Wanted
 from troth.search.text import count_terms, terms, words
 from troth.search.view import Rows, View

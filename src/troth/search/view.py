@@ -9,8 +9,8 @@ import simsimd
 
 from troth.search.conversation import Conversation, capped
 from troth.search.corpus import PENDING, Array, Columns, Corpus
-from troth.search.embedder import quantise
-from troth.search.models import int8_scale
+from troth.search.neural.embedder import quantise
+from troth.search.neural.models import int8_scale
 from troth.search.query import Filters
 from troth.search.tables import EPISODES, Table, facet
 

@@ -2,12 +2,13 @@
 
 import re
 
-from troth.store import bookmarks, schema
+from troth.store import schema
 from troth.store.audit import NONSENSE, Audit, Broken, pages, scratch
 from troth.store.database import Database
 from troth.store.journal import replay
 from troth.store.queries import head
 from troth.store.sqlite import FAULTS
+from troth.store.working import bookmarks
 
 # The tables of format 1 that its journal cannot remake.
 FORMAT_1 = """

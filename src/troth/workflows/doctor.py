@@ -91,7 +91,7 @@ def _store(home: Home) -> Iterator[Finding]:
     if os.path.dirname(home.signing_key_path) != home.path:
         yield from _exposed([home.signing_key_path])
 
-    from troth.search.models import runtime_problem
+    from troth.search.neural.models import runtime_problem
 
     if problem := runtime_problem():
         yield Finding("model", "warning", f"{problem.message} Search is by keyword.", problem.hint)
@@ -109,7 +109,7 @@ def _store(home: Home) -> Iterator[Finding]:
 
 
 def _models(name: str, *, available: bool) -> Iterator[Finding]:
-    from troth.search import embedder, models
+    from troth.search.neural import embedder, models
 
     if models.damaged(models.RERANKER):
         fix = f"Remove {' and '.join(map(os.path.realpath, models.damaged(models.RERANKER)))}."

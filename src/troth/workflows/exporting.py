@@ -29,9 +29,9 @@ from troth.runtime.backups import check_journal
 from troth.runtime.caller import Caller
 from troth.runtime.home import StrPath
 from troth.runtime.operation import Client
-from troth.store import bookmarks, schema
-from troth.store.queries import cursors, scratchpad
+from troth.store import schema
 from troth.store.queries import head as stored_head
+from troth.store.working import bookmarks, cursors, scratchpad
 from troth.workflows import backup, syncing
 
 _OF_THIS_STORE = f"client:{syncing.TOPIC}"  # how far each transcript was read

@@ -22,10 +22,10 @@ from troth.runtime.connecting import as_user
 from troth.runtime.home import StrPath
 from troth.runtime.operation import Client
 from troth.runtime.place import Place, locate, storable
-from troth.store import bookmarks
 from troth.store.database import Database, Row
 from troth.store.queries import head as stored_head
 from troth.store.queries import portability
+from troth.store.working import bookmarks
 from troth.workflows import backup
 
 _BATCH = 50

@@ -76,7 +76,8 @@ def fetch_model(client: Client) -> str | None:
     """Get ready what hooks need and never download. Says why, if the model is out of reach."""
     if not isinstance(client.connection, Caller):
         return None
-    from troth.search import embedder, lexicon, models
+    from troth.search import lexicon
+    from troth.search.neural import embedder, models
 
     name = client.connection.home.setting("TROTH_MODEL") or models.DEFAULT_MODEL
     try:
@@ -101,7 +102,7 @@ def index_if_possible(client: Client, *, check_model: bool = False) -> tuple[int
 
 def choose_model(client: Client, name: str) -> None:
     """Save a home's embedding model, once it is known to load. It applies from the next `open`."""
-    from troth.search import embedder, models
+    from troth.search.neural import embedder, models
 
     if not isinstance(client.connection, Caller):
         cause, hint = "The server chooses its own model.", "Run this on the server."

@@ -19,7 +19,10 @@ from troth.ops.sharing.snapshot import Mirror, Snapshot
 from troth.runtime.caller import Caller, Standpoint
 from troth.runtime.home import StrPath
 from troth.runtime.operation import Client
-from troth.runtime.sealed_folder import (
+from troth.runtime.unfinished import clean_up
+from troth.workflows import backup
+from troth.workflows.folders import purge_folders
+from troth.workflows.sealed_folder import (
     Foreign,
     Incomplete,
     Pairing,
@@ -27,9 +30,6 @@ from troth.runtime.sealed_folder import (
     machines_in,
     secret_of,
 )
-from troth.runtime.unfinished import clean_up
-from troth.workflows import backup
-from troth.workflows.folders import purge_folders
 from troth.workflows.sharing import purge_shared
 
 T = TypeVar("T")

@@ -11,7 +11,7 @@ import pytest
 
 import troth
 from troth import TrothError, Turn
-from troth.runtime.sealed_folder import Pairing, SealedFolder
+from troth.workflows.sealed_folder import Pairing, SealedFolder
 
 pytestmark = pytest.mark.sqlite_only  # each machine has a store of its own
 

@@ -14,7 +14,7 @@ from troth.ops.users.access import UserKey
 from troth.runtime.caller import Caller
 from troth.runtime.home import Home
 from troth.runtime.writing import Writing
-from troth.store.queries import answers
+from troth.store.working import answers
 
 KEPT_SECONDS = 24 * 3600
 

@@ -10,7 +10,7 @@ from troth.model.errors import Refused, Unauthenticated
 from troth.runtime.caller import Caller, Standpoint, hash_secret
 from troth.runtime.home import Home
 from troth.runtime.operation import operation
-from troth.store.queries import logins
+from troth.store.working import logins
 
 Topic = Literal["login", "login link"]
 

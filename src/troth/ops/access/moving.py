@@ -21,7 +21,8 @@ from troth.runtime.place import remote_alias
 from troth.runtime.registering import news_of
 from troth.runtime.request import Request
 from troth.runtime.writing import Writing
-from troth.store.queries import moving, projects, scratchpad, users
+from troth.store.queries import moving, projects, users
+from troth.store.working import scratchpad
 
 _SESSIONS_READ = 100  # of each workarea, to tell which project it is
 _SHORTEST_PREFIX = 8

@@ -23,8 +23,8 @@ from troth.runtime.home import Home
 from troth.runtime.operation import operation
 from troth.runtime.unfinished import clean_up
 from troth.runtime.writing import Writing
-from troth.store.queries import answers, cursors, deliveries, scratchpad
 from troth.store.queries import erasure as queries
+from troth.store.working import answers, cursors, deliveries, scratchpad
 
 _BEYOND_REACH = (
     "imported files, exports, proofs, and backups kept outside the home",

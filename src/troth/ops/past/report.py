@@ -17,11 +17,12 @@ from troth.ops.past.sessions import Listed
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.request import Request
-from troth.store.queries import deliveries, details, past, upkeep
-from troth.store.queries.deliveries import Delivery
+from troth.store.queries import details, past, upkeep
 from troth.store.queries.past import Cited
 from troth.store.queries.upkeep import Approved
 from troth.store.view import ALWAYS
+from troth.store.working import deliveries
+from troth.store.working.deliveries import Delivery
 
 Days = Annotated[int, Meta(ge=1, le=3660)]
 _DAY = 86_400_000_000

@@ -17,8 +17,8 @@ from troth.ops.sessions.notes import Episode
 from troth.runtime.arguments import Offset
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
-from troth.store import bookmarks
-from troth.store.queries import episodes, memories, portability, projects, scratchpad
+from troth.store.queries import episodes, memories, portability, projects
+from troth.store.working import bookmarks, scratchpad
 
 _PAGE = 200
 

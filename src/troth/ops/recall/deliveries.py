@@ -7,7 +7,7 @@ from troth.model.review import check_writer
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.request import Request
-from troth.store.queries import deliveries
+from troth.store.working import deliveries
 
 GivenAt = Literal["start", "subagent", "prompt", "file", "command", "failure"]
 Effect = Literal["told", "turned_back", "ask", "deny"]

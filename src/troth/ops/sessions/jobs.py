@@ -18,8 +18,9 @@ from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.request import Request
 from troth.runtime.writing import Writing
-from troth.store.queries import extracting, jobs, reading
+from troth.store.queries import extracting, reading
 from troth.store.queries.extracting import Pending
+from troth.store.working import jobs
 
 CONSOLIDATION = 0  # in place of a session's number
 LEASE_SECONDS = 60

@@ -17,8 +17,9 @@ from troth.model.memory import Trigger
 from troth.runtime.caller import Caller
 from troth.runtime.request import Request
 from troth.runtime.writing import Writing
-from troth.store.queries import cursors, unfiltered, work
+from troth.store.queries import unfiltered, work
 from troth.store.queries.proposals import Record
+from troth.store.working import cursors
 
 if TYPE_CHECKING:  # most calls find no new failure, and need not load these
     from troth.capture.lessons import Lesson

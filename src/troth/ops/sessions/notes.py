@@ -18,7 +18,7 @@ from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.request import Request
 from troth.store.queries import episodes
-from troth.store.queries import scratchpad as pads
+from troth.store.working import scratchpad as pads
 
 Edit = Literal["add", "done", "undo", "clear_done"]
 

@@ -13,8 +13,8 @@ from troth.runtime.arguments import Offset, micros
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.writing import Writing
-from troth.store.queries import cursors
 from troth.store.queries import storing as stored
+from troth.store.working import cursors
 
 TOPIC = "old calls"  # of the bookmarks, by session number, that say which are done
 

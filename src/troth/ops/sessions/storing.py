@@ -19,9 +19,10 @@ from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.place import Place
 from troth.runtime.writing import Writing
-from troth.store.queries import blocks, cursors
+from troth.store.queries import blocks
 from troth.store.queries import storing as stored
 from troth.store.queries.storing import Session
+from troth.store.working import cursors
 
 # For transcripts that do not say where they ran. The root would show them to every project.
 UNPLACED = Place("unplaced", ("unplaced:",), is_project=True)

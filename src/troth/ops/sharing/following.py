@@ -19,7 +19,8 @@ from troth.runtime.operation import operation
 from troth.runtime.repository import Repository, Tip
 from troth.runtime.request import Request
 from troth.runtime.writing import Writing
-from troth.store.queries import cursors, portability
+from troth.store.queries import portability
+from troth.store.working import cursors
 
 _TOPIC = "followed"
 

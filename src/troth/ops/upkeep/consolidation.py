@@ -22,8 +22,9 @@ from troth.runtime.arguments import Offset
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.request import Request
-from troth.store.queries import cursors, proposals
+from troth.store.queries import proposals
 from troth.store.queries.upkeep import Approved
+from troth.store.working import cursors
 
 _TOPIC = "consolidated"
 

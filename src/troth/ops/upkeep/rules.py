@@ -13,8 +13,9 @@ from troth.ops.upkeep.clusters import Cluster
 from troth.ops.upkeep.engine import Change, Scan
 from troth.ops.upkeep.ground import gone
 from troth.render.text import one_line
-from troth.store.queries import deliveries, memories, upkeep
+from troth.store.queries import memories, upkeep
 from troth.store.queries.upkeep import Approved
+from troth.store.working import deliveries
 
 DAY = 86_400_000_000
 REVIEW_DAYS = 30

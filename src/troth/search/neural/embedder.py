@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from troth.model.errors import Unavailable
-from troth.search.models import DEFAULT_MODEL, ModelFiles, derived, fetch, int8_scale
+from troth.search.neural.models import DEFAULT_MODEL, ModelFiles, derived, fetch, int8_scale
 
 if TYPE_CHECKING:
     from tokenizers import CompiledTokenizer
@@ -76,7 +76,7 @@ class Embedder(Model):
 def _graph(weights: str) -> str | bytes:
     if not weights.endswith(".safetensors"):
         return weights
-    from troth.search import bert_graph
+    from troth.search.neural import bert_graph
 
     return bert_graph.convert(weights)
 

@@ -7,10 +7,10 @@ from functools import cache
 
 import numpy as np
 
-from troth.search import bert_graph
 from troth.search.corpus import Array
-from troth.search.embedder import Model, cores
-from troth.search.models import RERANKER, ModelFiles, fetch
+from troth.search.neural import bert_graph
+from troth.search.neural.embedder import Model, cores
+from troth.search.neural.models import RERANKER, ModelFiles, fetch
 from troth.search.query import snippet
 from troth.search.tables import MEMORIES, Table
 from troth.store.database import Database

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import msgspec
 
 from troth.store.database import Database
-from troth.store.queries import answers, cursors, logins, scratchpad
+from troth.store.working import answers, cursors, logins, scratchpad
 
 Bookmark = tuple[str, str, str, str]
 

@@ -1,0 +1,1 @@
+"""Queries of working state, which is private, changes in place and is not in the journal."""
