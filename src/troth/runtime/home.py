@@ -27,11 +27,13 @@ StrPath = str | os.PathLike[str]
 
 REGISTER = "folders"  # in the home: an entry for each memory folder rendered from it
 
+_DEFAULT = "~/.troth"
+
 
 def home_path(given: StrPath | None = None) -> str:
     if given == "":
         raise Invalid("home.empty", "The home's path is empty.", "Name a folder, or leave it out.")
-    return os.path.abspath(os.path.expanduser(given or os.environ.get("TROTH_HOME") or "~/.troth"))
+    return os.path.abspath(os.path.expanduser(given or os.environ.get("TROTH_HOME") or _DEFAULT))
 
 
 def has_folders(home: str) -> bool:
@@ -87,6 +89,10 @@ class Home:
 
         text = without_private(text)
         return redact(text) if self._redacts else text
+
+    @cached_property
+    def is_default(self) -> bool:
+        return self.path == home_path(_DEFAULT)
 
     @cached_property
     def index(self) -> "Index":

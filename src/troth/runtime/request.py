@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from troth.model.access import Key, Purpose, Scope
 from troth.model.errors import Invalid, NotFound
 from troth.model.project import Bounds, Known
-from troth.model.workarea import UNIVERSE, fold_name, is_user, lineage, root_of, within
+from troth.model.workarea import UNIVERSE, fold_name, is_user, lineage, parent_of, root_of, within
 from troth.runtime import users
 from troth.runtime.place import Place, is_gone
 from troth.store.database import Database
@@ -50,11 +50,19 @@ class Request:
             path, shown = users.workarea_of(top, user or "", salt), {top, self.here}
             self.application = self.key
         users.check_reach(self.key, path)
+        if parent_of(path) == root_of(self.key.person) and self._is_own_memory():
+            shown = set()
         self.presented = self.key = self.key.serving(path, filter(self.key.reads, shown))
         self.named = self.here = path
         self.place = self._bounds = None
         self._users = {path}
         self.refresh()
+
+    def _is_own_memory(self) -> bool:
+        """Whether the person's root and projects are their own memory, and no application's."""
+        person = self.key.person
+        keys = self.directory.keys.values()
+        return self.home.is_default or any(key.follows and key.person == person for key in keys)
 
     def meet_users(self, paths: Iterable[str]) -> None:
         """Take in the workareas of some users, for a reviewer to read what is there by id."""

@@ -279,3 +279,25 @@ def test_forgetting_takes_a_reviewers_rewording_too(app, ana):
     assert "Reply in Spanish." in ana.context()
     ana.forget()
     assert ana.context() == "" and not ana.export().memories
+
+
+@pytest.mark.parametrize("limited", [False, True])
+def test_users_see_nothing_of_a_root_that_agents_are_connected_to(memory, open_troth, limited):
+    memory.remember("My salary review is in March")
+    ana = memory.for_user("ana")
+    if limited:
+        ana = open_troth(ana.issue_key().key).for_user("ana")
+    ana.remember("I live in Lisbon")
+    assert "March" in ana.context("salary review")
+    memory.enrol_host("codex")
+    assert "March" not in ana.context("salary review")
+    assert "Lisbon" in ana.search("Lisbon", mode="keyword")[0].text
+    shop = memory.create_workarea("shop").path
+    memory.remember("Returns take thirty days", workarea=shop)
+    assert "thirty" in memory.for_user("ana", workarea=shop).context("returns")
+
+
+def test_users_see_nothing_of_the_root_in_the_default_home():
+    with troth.open() as memory:
+        memory.remember("My salary review is in March")
+        assert memory.for_user("ana").search("salary review") == []
