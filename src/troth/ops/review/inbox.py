@@ -232,14 +232,18 @@ def _decide_chosen(
     decide = partial(
         _decide, caller, approving=approving, reason=reason, conflicts=conflicts, workarea=workarea
     )
-    if ids is not None and source is None:
-        return decide(ids, everywhere=everywhere)
-    if ids is not None or source is None:
+    if (ids is None) == (source is None):
         raise Invalid("review.which", "Give either ids or a source.", "Pass --ids or --source.")
+    ids = [ids] if isinstance(ids, str) else ids or []
+    if source is None and len(ids) <= _PART:
+        return decide(ids, everywhere=everywhere)
     with caller.writing(workarea) as whole:
         check_decides(whole.key, approving=approving)
-        found = _imported(whole, source)
-        ids = [record.id for record, instructs in found if not (approving and instructs)]
+        if source is None:
+            ids = [record.id for record in lookup.require(whole, ids)]
+        else:
+            found = _imported(whole, source)
+            ids = [record.id for record, instructs in found if not (approving and instructs)]
         # In parts of one transaction, since each step costs more for every user that it has met.
         parts = (ids[start : start + _PART] for start in range(0, len(ids), _PART))
         return Results(
@@ -249,7 +253,7 @@ def _decide_chosen(
 
 def _decide(
     caller: Caller,
-    ids: str | list[str],
+    ids: list[str],
     approving: bool,
     reason: str | None,
     conflicts: str,
@@ -262,7 +266,7 @@ def _decide(
     with caller.writing(workarea) as writing:
         writing.act = act or writing.act
         check_decides(writing.key, approving=approving)
-        records = lookup.require(writing, [ids] if isinstance(ids, str) else ids)
+        records = lookup.require(writing, ids)
         ended: set[str] = set()
         for record in records:
             if record.id in ended:  # by an earlier decision of this call
