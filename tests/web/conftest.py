@@ -108,3 +108,20 @@ def spawn(home, troth_command):
     for process in started:
         process.kill()
         process.communicate()
+
+
+@pytest.fixture
+def sdk_of(served, memory):
+    import omem  # not at the top, since the tests on Windows load this file without it
+
+    memory.create_workarea("crm")
+
+    def connect(name, **options):
+        return omem.Memory(memory.issue_key(name, **options).key, served.url, "crm", max_retries=0)
+
+    return connect
+
+
+@pytest.fixture
+def sdk(sdk_of):
+    return sdk_of("support")

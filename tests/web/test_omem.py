@@ -12,21 +12,6 @@ from promises import entries
 ALICE = "customer:alice"
 
 
-@pytest.fixture
-def sdk_of(served, memory):
-    memory.create_workarea("crm")
-
-    def connect(name, **options):
-        return omem.Memory(memory.issue_key(name, **options).key, served.url, "crm", max_retries=0)
-
-    return connect
-
-
-@pytest.fixture
-def sdk(sdk_of):
-    return sdk_of("support")
-
-
 def refusal(call, *arguments, **options):
     with pytest.raises(omem.OmemError) as caught:
         call(*arguments, **options)

@@ -14,21 +14,6 @@ ALICE = "customer:alice"
 SAID = "Alice mentioned she prefers email over calls."
 
 
-@pytest.fixture
-def sdk_of(served, memory):
-    memory.create_workarea("crm")
-
-    def connect(name, **options):
-        return omem.Memory(memory.issue_key(name, **options).key, served.url, "crm", max_retries=0)
-
-    return connect
-
-
-@pytest.fixture
-def sdk(sdk_of):
-    return sdk_of("support")
-
-
 def approve_all(memory):
     memory.approve([proposal.id for proposal in memory.inbox()])
 
