@@ -32,12 +32,12 @@ def shop(memory):
     return memory.create_workarea("shop").path
 
 
-def record(client, path, /, **narrowed):
+def record(client, path):
     with client.connection.reading() as request:
         view = request.view("search", at=path)
         sessions = work.sessions(view, [path])
         return (
-            [(each.path, each.edited) for each in work.files(view, sessions, **narrowed)],
+            [each.path for each in work.edits(view, sessions)],
             [(run.command, run.outcome, run.error) for run in work.runs(view, list(sessions))],
         )
 
@@ -46,9 +46,10 @@ def record(client, path, /, **narrowed):
 def test_the_record_is_the_same_however_the_turns_arrive(memory, shop, cut):
     memory.add_session("s1", TURNS[:cut], origin=ORIGIN, workarea=shop)
     memory.add_session("s1", TURNS, origin=ORIGIN, workarea=shop)
-    assert record(memory, shop) == ([("app/tax.py", False), ("docs/tax.py", True)], RUNS)
-    assert record(memory, shop, path="app/tax.py")[0] == [("app/tax.py", False)]
-    assert record(memory, shop, edited=True)[0] == [("docs/tax.py", True)]
+    assert record(memory, shop) == (["docs/tax.py"], RUNS)
+    with memory.connection.reading() as request:
+        read = request.db.column("SELECT subject FROM work WHERE action = 'read' ORDER BY episode")
+    assert read == ["/code/shop/app/tax.py", "/etc/hosts"]
     assert memory.verify().ok
 
 

@@ -66,7 +66,7 @@ def whoami(caller: Caller) -> KeyInfo:
 def keys(caller: Caller) -> Results[KeyInfo]:
     """Every key for an admin; the person's own for anyone else."""
     with caller.reading() as request:
-        return Results([describe(k) for k in request.directory.keys.values() if _knows(request, k)])
+        return Results([describe(k) for k in request.directory.keys.values() if knows(request, k)])
 
 
 @operation("governs")
@@ -122,25 +122,23 @@ def _check_may_issue(issuer: Key, key: Key) -> None:
 def enrol_host(caller: Caller, host: str, *, secret: bool = False) -> HostKey:
     """Give a host an agent key that follows the caller's access.
 
-    It has no secret to leak, unless one is asked for so that the host need not hold the person's.
+    It has no secret unless one is asked for, which saves giving the host the person's own.
     """
     with caller.writing() as writing:
         host = parse_name(host, "host")
         if not writing.key.human or host in SERVICES:
-            raise Refused(
-                "key.human_required",
-                "Only a person connects a host.",
-                "Run this in a terminal of your own.",
-            )
+            raise human_required("connects a host")
         key = writing.key.delegate(host)
         known = writing.directory.keys.get(key.name)
         issued = _new_secret() if secret else None
         if known is None or known.revoked or issued:
-            hashed = issued and hash_secret(issued)
-            writing.append(
-                events.KeyIssued(key.name, key.person, key.role, "agent", hashed, None, key.follows)
-            )
+            _enrol(writing, key, issued)
         return HostKey(**structs.asdict(describe(writing.directory.keys[key.name])), key=issued)
+
+
+def _enrol(writing: Writing, agent: Key, secret: str | None = None) -> None:
+    name, person, hashed = agent.name, agent.person, secret and hash_secret(secret)
+    writing.append(events.KeyIssued(name, person, agent.role, "agent", hashed, None, agent.follows))
 
 
 def _new_secret() -> str:
@@ -191,10 +189,7 @@ def _set(caller: Caller, name: str, workarea: str, effect: Effect | None) -> Key
         if not own_agent:
             _check_administers(issuer)
         elif fold_name(name) not in writing.directory.keys:  # it acts without being connected
-            agent = issuer.delegate(parse_name(host, "host"))
-            writing.append(
-                events.KeyIssued(agent.name, agent.person, agent.role, "agent", follows=owner)
-            )
+            _enrol(writing, issuer.delegate(parse_name(host, "host")))
         key, path = _find(writing, name), writing.resolve(workarea, manage=True)
         # A member lets their agents into their own projects. Anything more is an admin's to give.
         if not within(path, writing.root) or (effect is None and ("deny", path) in key.grants):
@@ -217,13 +212,13 @@ def _within_own_reach(writing: Writing, key: Key, path: str, effect: Effect | No
     return issuer.reaches(f"{path}.*") and not denied_below
 
 
-def _knows(request: Request, key: Key) -> bool:
+def knows(request: Request, key: Key) -> bool:
     return request.key.administers or key.person == request.key.person
 
 
 def _find(request: Request, name: str) -> Key:
     key = request.directory.keys.get(fold_name(name))
-    if key is None or not _knows(request, key):
+    if key is None or not knows(request, key):
         raise NotFound("key.not_found", f"There is no key {name[:80]!r}.", "Run `troth keys list`.")
     return key
 
@@ -235,6 +230,10 @@ def _check_administers(key: Key) -> None:
             "Only a person with an admin's key manages keys and grants.",
             "Ask an admin to run this in a terminal of their own.",
         )
+
+
+def human_required(does: str, hint: str = "Run this in a terminal of your own.") -> Refused:
+    return Refused("key.human_required", f"Only a person {does}.", hint)
 
 
 def _widening() -> Refused:

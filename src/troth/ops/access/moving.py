@@ -1,7 +1,5 @@
 """Moving memories and sessions, joining workareas that are one project, and splitting one."""
 
-from collections import defaultdict
-
 from msgspec import Struct
 
 from troth.capture import kinship
@@ -21,6 +19,7 @@ from troth.runtime.place import remote_alias
 from troth.runtime.registering import news_of
 from troth.runtime.request import Request
 from troth.runtime.writing import Writing
+from troth.store.pairs import grouped
 from troth.store.queries import moving, projects, users
 from troth.store.working import scratchpad
 
@@ -67,12 +66,12 @@ def move(caller: Caller, id: str, to: str, *, workarea: str | None = None) -> Mo
 def _sessions_called(request: Request, name: str) -> list[moving.Session]:
     """One session, by its name or the start of it, with its subagents' sessions."""
     found = [
-        (full, session)
-        for full, session in moving.sessions_starting(request.db, request.key.person, name)
+        session
+        for session in moving.sessions_starting(request.db, request.key.person, name)
         if request.may_enter(session.workarea)
         and (request.named is None or within(session.workarea, request.here))
     ]
-    exact = [pair for pair in found if f"{pair[0]}.".startswith(f"{name}.")]
+    exact = [session for session in found if within(session.name, name)]
     found = exact or (found if len(name) >= _SHORTEST_PREFIX else [])
     if not found:
         raise NotFound(
@@ -80,15 +79,14 @@ def _sessions_called(request: Request, name: str) -> list[moving.Session]:
             f"There is no memory or session {name[:80]!r}.",
             "Find its id with `troth search` or `troth session-search`.",
         )
-    first = min(full for full, _ in found)
-    several = any(not f"{full}.".startswith(f"{first}.") for full, _ in found)
-    if several or len({session.workarea for _, session in found}) > 1:
+    first = min(found, key=lambda session: session.name)
+    if not all(within(s.name, first.name) and s.workarea == first.workarea for s in found):
         raise Invalid(
             "session.ambiguous",
             f"Several sessions are called {name[:80]!r}.",
             "Give more of the name, or pass --workarea.",
         )
-    return [session for _, session in found]
+    return found
 
 
 @operation("governs", decides=True)
@@ -96,13 +94,12 @@ def join_workareas(caller: Caller, workareas: list[str], into: str) -> Moved:
     """Make one project of several: their sessions, memories and folders go to one workarea."""
     with caller.writing() as writing:
         check_decides(writing.key, approving=True)
-        total = Moved(writing.resolve(into))
+        total = Moved(target := writing.resolve(into))
         for source in dict.fromkeys(map(writing.resolve, workareas)):
-            _check_may_join(writing, source, total.workarea)
-            moved = move_between(
-                writing, source, total.workarea, *_contents(writing, source), joined=True
-            )
-            _carry_scratchpad(writing, source, total.workarea)
+            if source != target and (obstacle := _obstacle(writing, source, target)):
+                raise Refused("workarea.join_refused", f"{source} {obstacle[0]}.", obstacle[1])
+            moved = move_between(writing, source, target, *_contents(writing, source), joined=True)
+            _carry_scratchpad(writing, source, target)
             total.sessions += moved.sessions
             total.memories += moved.memories
             total.proposed += moved.proposed
@@ -145,11 +142,6 @@ def _obstacle(request: Request, source: str, target: str) -> tuple[str, str] | N
             deny = f"Deny it {target} too, or lift the denial with `troth keys clear`."
             return f"is denied to {key.name}, which reads {target}", deny
     return None
-
-
-def _check_may_join(request: Request, source: str, target: str) -> None:
-    if source != target and (obstacle := _obstacle(request, source, target)):
-        raise Refused("workarea.join_refused", f"{source} {obstacle[0]}.", obstacle[1])
 
 
 @operation("governs", decides=True)
@@ -228,9 +220,9 @@ def _alike(
     traces: dict[str, kinship.Traces], links: list[kinship.Link], joined: dict[str, str]
 ) -> list[Alike]:
     found = []
+    apart = [x for x in links if joined.get(x.one, x.one) != joined.get(x.other, x.other)]
     for group in kinship.groups(traces, links, asking=True):
         into, *others = dict.fromkeys(joined.get(path, path) for path in group)
-        apart = [x for x in links if joined.get(x.one, x.one) != joined.get(x.other, x.other)]
         reasons = {link.reason for link in apart if link.one in group and link.other in group}
         if others:
             found.append(Alike(others, into, sorted(reasons)))
@@ -239,11 +231,12 @@ def _alike(
 
 def _traces(request: Request) -> dict[str, kinship.Traces]:
     db, person, nodes = request.db, request.key.person, request.directory.nodes
-    aliases = defaultdict(list)
-    for alias, path in projects.aliases(db, person):
-        usable = request.may_enter(path) and nodes[path].status != "validated"
-        if usable and _is_own_project(request, path):
-            aliases[path].append(alias)
+    aliases = grouped(
+        (path, alias)
+        for alias, path in projects.aliases(db, person)
+        if request.may_enter(path) and nodes[path].status != "validated"
+        if _is_own_project(request, path)
+    )
     decided = moving.with_decisions(db, list(aliases))
     traces = {}
     for path, known in aliases.items():

@@ -19,6 +19,7 @@ from troth.model.workarea import (
     related,
     within,
 )
+from troth.ops.access.keys import human_required, knows
 from troth.ops.memories.changes import Proposed, propose_once
 from troth.runtime.arguments import Limit
 from troth.runtime.caller import Caller
@@ -45,6 +46,7 @@ class Workarea(Struct, kw_only=True):
 def _describe(request: Request, path: str) -> Workarea:
     node, readable = request.directory.nodes[path], request.key.reads(path)
     crew = projects.crew(request.db, path) if readable else None
+    keys = (key for key in request.directory.keys.values() if not key.revoked)
     return Workarea(
         path=path,
         person=node.person,
@@ -54,12 +56,7 @@ def _describe(request: Request, path: str) -> Workarea:
         brief_max_tokens=node.brief_max_tokens or BRIEF_MAX_TOKENS,
         readable=readable,
         crew=msgspec.json.decode(crew or "{}"),
-        reached_by=[
-            key.name
-            for key in request.directory.keys.values()
-            if request.key.administers or key.person == request.key.person
-            if not key.revoked and key.reaches(path)
-        ],
+        reached_by=[k.name for k in keys if knows(request, k) and k.reaches(path)],
     )
 
 
@@ -96,9 +93,8 @@ def create_workarea(caller: Caller, name: str, *, parent: str | None = None) -> 
                 "Make it under your own root, or ask an admin.",
             )
         # An admin shapes the tree, but a validated workarea takes no children from anyone.
-        check_may_write(
-            key._replace(grants=frozenset({("grant", above)})) if key.administers else key, node
-        )
+        maker = key._replace(grants=frozenset({("grant", above)})) if key.administers else key
+        check_may_write(maker, node)
         path = f"{above}.{parse_name(name, 'workarea')}"
         if not (key.administers or key.reaches(path)):
             raise Refused(
@@ -144,9 +140,7 @@ def bind(caller: Caller, workarea: str) -> Workarea:
         place = _as_project(writing.place)
         shared = [a for a in place.aliases if a.startswith(REMOTES) and key.administers]
         if not key.human:
-            raise Refused(
-                "key.human_required", "Only a person binds.", "Run this in a terminal of your own."
-            )
+            raise human_required("binds")
         if key.reaches(path) or not shared:
             writing.check_may_write(path)
             for event in news_of(writing.known(place), place.aliases, key.person, path, take=True):
@@ -237,9 +231,8 @@ def set_crew(caller: Caller, workarea: str, details: dict[str, str]) -> Workarea
             for name, value in crew.items()
             if value
         }
-        writing.append(
-            events.CrewSet(path, writing.journal.seal(msgspec.json.encode(kept).decode()))
-        )
+        sealed = writing.journal.seal(msgspec.json.encode(kept).decode())
+        writing.append(events.CrewSet(path, sealed))
         return _describe(writing, path)
 
 

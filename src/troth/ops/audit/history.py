@@ -1,6 +1,6 @@
 """The journal, as far as one reader may see it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import islice
 from typing import Any, Literal, TypedDict, Unpack
@@ -12,6 +12,7 @@ from troth.core import lookup
 from troth.model.dates import from_micros
 from troth.model.memory import Results
 from troth.model.workarea import UNIVERSE, fold_name
+from troth.ops.access.keys import knows
 from troth.ops.review.inbox import present
 from troth.runtime.arguments import Limit, When, micros
 from troth.runtime.caller import Caller
@@ -21,7 +22,7 @@ from troth.store.queries import details, episodes, head, proposals
 from troth.store.queries.proposals import Visible
 from troth.store.view import ALWAYS, NEVER
 
-# The fields of an entry that say what happened. None holds anyone's words.
+# The fields of an entry that say what happened. None has anyone's words.
 _DETAILS = ("kind", "label", "verdict", "signal", "role", "effect", "mode", "policy")
 
 
@@ -81,29 +82,29 @@ def timeline(
         about = []
         if id is not None:
             [asked] = lookup.require(request, [id])
-            aimed = proposals.aiming_at(request.db, asked.id)
-            about = [asked.id, *lookup.visible(request, aimed)]
+            later = proposals.aiming_at(request.db, asked.id)
+            about = [asked.id, *lookup.visible(request, later)]
         until, since = micros(which.get("before")), micros(which.get("after"))
         period = ALWAYS if since is None else since, NEVER if until is None else until
-        matching = (
-            each for each in _seen(request, about, period) if _matches(request, each[0], which)
-        )
-        found = list(islice(matching, limit + 1))
+        seen = _seen(request, about, period)
+        found = list(islice((e for e in seen if _matches(request, e[0], which)), limit + 1))
         page = [entry for entry, _ in found[:limit]]
-        _name_targets(request, found)
-        if text:
-            # A reviewer meets the words of others' unapproved memories in the inbox, or by id.
-            known = {
-                record.id: record
-                for _, record in found
-                if record and (about or record.was_approved or record.proposer == request.key.name)
-            }
-            words = details.texts(request.db, [*known.values()])
-            changes = present(request, [each for each in known.values() if not each.memory])
-            words |= {each.id: each.text for each in changes}
-            for entry, record in found:
-                entry.text = words.get(record.id) if record else None
+        records = {record.id: record for _, record in found if record}
+        aimed = lookup.targets(request, [id for id, each in records.items() if not each.memory])
+        visible = lookup.visible(request, [id for ids in aimed.values() for id in ids])
+        words = _words(request, records.values(), by_id=bool(about)) if text else {}
+        for entry, record in found:
+            if record:
+                entry.targets = [id for id in aimed[record.id] if id in visible]
+                entry.text = words.get(record.id)
         return Timeline(page, page[-1].at if len(found) > limit else None)
+
+
+def _words(request: Request, records: Iterable[Visible], *, by_id: bool) -> dict[str, str]:
+    """A reviewer meets the words of others' unapproved memories in the inbox, or by id."""
+    known = [r for r in records if by_id or r.was_approved or r.proposer == request.key.name]
+    changes = present(request, [each for each in known if not each.memory])
+    return details.texts(request.db, known) | {each.id: each.text for each in changes}
 
 
 def _matches(request: Request, entry: Happening, which: WhichEntries) -> bool:
@@ -113,14 +114,6 @@ def _matches(request: Request, entry: Happening, which: WhichEntries) -> bool:
         if person not in (entry.actor, name, key and key.person):
             return False
     return which.get("action") in (None, entry.doing)
-
-
-def _name_targets(request: Request, found: list[tuple[Happening, Visible | None]]) -> None:
-    changes = [record.id for _, record in found if record and not record.memory]
-    aimed = lookup.targets(request, changes)
-    seen = lookup.visible(request, [id for ids in aimed.values() for id in ids])
-    for entry, record in found:
-        entry.targets = [id for id in aimed.get(record.id, ()) if id in seen] if record else []
 
 
 def _seen(
@@ -154,8 +147,7 @@ def _seen(
                 shown = path in view.scope.workareas and whose in ("", request.key.person)
             elif topic == "key":
                 name, path = body["name"], body.get("workarea")
-                key = request.directory.keys[name]
-                shown = request.key.administers or key.person == request.key.person
+                shown = knows(request, request.directory.keys[name])
             elif topic == "session":
                 path = episodes.workarea_of(view, body.get("session", body.get("no", 0)))
                 shown = path is not None

@@ -1,7 +1,6 @@
 """Whether a store is what its journal says."""
 
 import re
-from collections.abc import Callable
 
 from msgspec import Struct
 
@@ -9,10 +8,10 @@ from troth.model.errors import Invalid, Refused, Unavailable
 from troth.runtime.caller import Caller
 from troth.runtime.home import Home
 from troth.runtime.operation import operation
-from troth.store.database import Database
 from troth.store.queries.head import file_is_sound, read
 from troth.store.queries.numbers import next_no
 
+_ANCHOR = re.compile(r"([0-9]{1,18}):([0-9a-f]{64})")
 _REBUILD = "The journal is sound: run `troth rebuild` to remake the rest from it."
 
 
@@ -37,7 +36,7 @@ class Verified(Struct, kw_only=True):
 def verify(caller: Caller, *, anchor: str | None = None) -> Verified:
     """Check the journal's chain, signature and texts, then every table and the search index.
 
-    `anchor` is that of an earlier call: the journal must still hold all that it held then.
+    `anchor` is that of an earlier call: the journal must still have all that it had then.
     """
     anchored = None if anchor is None else _parse_anchor(anchor)
     if not caller.local:  # locally it tells nothing that the files do not, and needs no table
@@ -46,15 +45,14 @@ def verify(caller: Caller, *, anchor: str | None = None) -> Verified:
                 raise Refused(
                     "access.admin_required", "Only an admin verifies a server.", "Ask an admin."
                 )
-    public_key = caller.home.signer.public_key
+    result = Verified(ok=False, public_key=caller.home.signer.public_key)
     try:
-        with caller.home.backend.reading() as db:
-            return _verify(db, public_key, anchored, caller.progress)
+        _verify(caller, anchored, result)
     except Unavailable as error:
         if error.code != "store.corrupt":
             raise
-        fault = Fault("file", error.message, error.hint)
-        return Verified(ok=False, fault=fault, public_key=public_key)
+        result.fault = Fault("file", error.message, error.hint)
+    return result
 
 
 def is_small(home: Home, most: int) -> bool:
@@ -63,19 +61,14 @@ def is_small(home: Home, most: int) -> bool:
         return read(db).seq + next_no(db, "episodes") <= most
 
 
-def _verify(
-    db: Database,
-    public_key: str,
-    anchored: tuple[int, str] | None,
-    progress: Callable[[int, int], None],
-) -> Verified:
+def _verify(caller: Caller, anchored: tuple[int, str] | None, result: Verified) -> None:
     from troth.search.audit import check_index
     from troth.store.audit import RESTORE, Audit, Broken, scratch
 
-    with scratch() as replayed:
-        audit, hint = Audit(db, replayed, progress), RESTORE
+    with caller.home.backend.reading() as db, scratch() as replayed:
+        audit, hint = Audit(db, replayed, caller.progress), RESTORE
         try:
-            audit.check_journal(public_key)
+            audit.check_journal(result.public_key)
             if anchored:
                 audit.check_anchor(*anchored)
             audit.replay()
@@ -85,22 +78,15 @@ def _verify(
             if not file_is_sound(db, thorough=True):
                 raise Broken("file", "The database file is damaged.")
         except Broken as broken:
-            fault = Fault(broken.part, broken.message, hint, broken.entry)
-            return Verified(ok=False, fault=fault, entries=audit.seq, public_key=public_key)
-    return Verified(
-        ok=True,
-        entries=audit.seq,
-        texts=audit.texts,
-        erasures=audit.erasures,
-        anchor=f"{audit.seq}:{audit.hash}",
-        public_key=public_key,
-    )
+            result.fault = Fault(broken.part, broken.message, hint, broken.entry)
+    result.ok, result.entries = not result.fault, audit.seq
+    if result.ok:
+        result.texts, result.erasures = audit.texts, audit.erasures
+        result.anchor = f"{audit.seq}:{audit.hash}"
 
 
 def _parse_anchor(anchor: str) -> tuple[int, str]:
-    if found := re.fullmatch(
-        r"([0-9]{1,18}):([0-9a-f]{64})", anchor.strip("\ufeff \t\r\n").lower()
-    ):
+    if found := _ANCHOR.fullmatch(anchor.strip("\ufeff \t\r\n").lower()):
         return int(found[1]), found[2]
     raise Invalid(
         "anchor.invalid",

@@ -3,29 +3,25 @@
 Every figure is a count of something that happened. Nothing here estimates a saving.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
+from collections.abc import Iterator
 from datetime import date, datetime
-from functools import cached_property
-from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from troth.core import lookup
 from troth.model.dates import from_micros
 from troth.model.workarea import within
+from troth.ops.audit.activity import DAY, Days, last_days
 from troth.ops.past.sessions import Listed
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.request import Request
-from troth.store.queries import details, past, upkeep
+from troth.store.pairs import grouped
+from troth.store.queries import details, past, upkeep, work
 from troth.store.queries.past import Cited
-from troth.store.queries.upkeep import Approved
 from troth.store.view import ALWAYS
 from troth.store.working import deliveries
-from troth.store.working.deliveries import Delivery
-
-Days = Annotated[int, Meta(ge=1, le=3660)]
-_DAY = 86_400_000_000
 
 
 class Mistakes(Struct):
@@ -76,13 +72,13 @@ class Repeat(Struct, kw_only=True):
 
 class Day(Struct):
     day: date  # in UTC
-    sessions: int = 0  # that began then
-    commands: int = 0
-    failed: int = 0
-    known_mistakes: int = 0  # the failures that a lesson counts
-    repeats: int = 0
-    deliveries: int = 0
-    tokens: int = 0
+    sessions: int  # that began then
+    commands: int
+    failed: int
+    known_mistakes: int  # the failures that a lesson counts
+    repeats: int
+    deliveries: int
+    tokens: int
 
 
 class Report(Struct, kw_only=True):
@@ -103,8 +99,8 @@ class Report(Struct, kw_only=True):
     days: list[Day]
 
 
-class _Facts:
-    """What the report is counted from, at and below one workarea."""
+class _Failures:
+    """The failed commands that lessons quote, at and below one workarea."""
 
     def __init__(self, request: Request, since: int = ALWAYS) -> None:
         self.request, self.since = request, since
@@ -113,6 +109,12 @@ class _Facts:
         self.sessions = {
             no: each for no, each in self.listed.all.items() if within(each.workarea, request.here)
         }
+        self.approved = {memory.id: memory for memory in upkeep.approved(self.view)}
+        lessons = [id for id, memory in self.approved.items() if memory.kind == "lesson"]
+        if request.key.human:  # only a reviewer learns of those that wait
+            seen = lookup.visible(request, past.lesson_ids(request.review_view()))
+            lessons += [id for id, record in seen.items() if record.state == "held"]
+        self.failures = self.cited(lessons, "tool")
 
     def conversation(self, no: int) -> str:
         return self.listed.conversation(self.sessions[no]).name
@@ -121,63 +123,40 @@ class _Facts:
         found = past.cited(self.view, ids, source)
         return [each for each in found if each.session in self.sessions and each.at >= self.since]
 
-    @cached_property
-    def approved(self) -> dict[str, Approved]:
-        return {memory.id: memory for memory in upkeep.approved(self.view)}
+    def mistakes(self) -> Mistakes:
+        # Two versions of a lesson cite the same failures, and are one mistake.
+        citing = grouped(((each.session, each.position), each.memory) for each in self.failures)
+        approved, waiting, known = set(), set(), set()
+        for ids in citing.values():
+            if first := next((id for id in ids if id in self.approved), None):
+                approved.add(first)
+                known.update(ids)
+            else:
+                waiting.add(ids[0])
+        sessions = {self.conversation(session) for session, _ in citing}
+        waiting -= known
+        return Mistakes(len(approved | waiting), len(citing), len(sessions), len(waiting))
 
-    @cached_property
-    def waiting_lessons(self) -> list[str]:
-        """Only a reviewer learns that they exist."""
-        ids = past.lesson_ids(self.request.review_view()) if self.request.key.human else []
-        return [id for id, r in lookup.visible(self.request, ids).items() if r.state == "held"]
 
-    @cached_property
-    def failures(self) -> list[Cited]:
-        lessons = [id for id, memory in self.approved.items() if memory.kind == "lesson"]
-        return self.cited([*lessons, *self.waiting_lessons], "tool")
+class _Facts(_Failures):
+    """All that a report is counted from."""
 
-    @cached_property
-    def given(self) -> list[Delivery]:
-        found = deliveries.given(self.view, self.since)
-        return [each for each in found if within(each.workarea, self.request.here)]
-
-    @cached_property
-    def given_of(self) -> dict[str, list[Delivery]]:
-        grouped = defaultdict(list)
-        for each in self.given:
-            if each.memory:
-                grouped[each.memory].append(each)
-        return grouped
-
-    @cached_property
-    def outcomes(self) -> list[tuple[int, int, str]]:
-        return [
-            row for row in past.outcomes(self.view, list(self.sessions)) if row[1] >= self.since
-        ]
+    def __init__(self, request: Request, since: int, *, text: bool) -> None:
+        super().__init__(request, since)
+        self.texts = {id: memory.text for id, memory in self.approved.items() if text}
+        self.outcomes = work.outcomes(self.view, self.sessions, since)
+        given = deliveries.given(self.view, since)
+        self.given = [each for each in given if within(each.workarea, request.here)]
+        self.given_of = grouped((each.memory, each) for each in self.given)
+        said = self.cited(list(self.approved), "user")
+        self.repeated = [each for each in said if each.at > self.approved[each.memory].approved_at]
 
 
 @operation("reads")
 def mistakes(caller: Caller, *, workarea: str | None = None) -> Mistakes:
     """How many failed commands came from the mistakes that were made in more than one session."""
     with caller.reading(workarea) as request:
-        return _mistakes(_Facts(request))
-
-
-def _mistakes(facts: _Facts) -> Mistakes:
-    # Two versions of a lesson cite the same failures, and are one mistake.
-    first_of: dict[tuple[int, int], str] = {}
-    for each in sorted(facts.failures, key=lambda each: each.memory not in facts.approved):
-        first_of.setdefault((each.session, each.position), each.memory)
-    repeats = {
-        each.memory
-        for each in facts.failures
-        if first_of[each.session, each.position] in facts.approved
-    } - facts.approved.keys()
-    lessons = set(first_of.values()) - repeats
-    sessions = {facts.conversation(session) for session, _ in first_of}
-    return Mistakes(
-        len(lessons), len(first_of), len(sessions), len(lessons - facts.approved.keys())
-    )
+        return _Failures(request).mistakes()
 
 
 @operation("reads")
@@ -190,12 +169,10 @@ def report(
     Memories' words are included only with `text`.
     """
     with caller.reading(workarea) as request:
-        today = request.now // _DAY
-        facts = _Facts(request, ALWAYS if days is None else (today + 1 - days) * _DAY)
-        repeated = _repeated(facts)
-        series = _series(facts, repeated, range(today + 1 - (days or 0), today + 1))
-        uses = _uses(facts, text)
-        spent: Counter[str] = Counter()
+        listed = last_days(request, days or 0)
+        facts = _Facts(request, listed[0] * DAY if days else ALWAYS, text=text)
+        series, uses = _series(facts, listed), [*_uses(facts)]
+        spent = Counter[str]()
         for each in facts.given:
             spent[each.moment] += each.tokens
         answers = {(each.at, each.session): each.effect for each in facts.given}
@@ -204,95 +181,71 @@ def report(
             sessions=sum(day.sessions for day in series),
             commands=sum(day.commands for day in series),
             failed=sum(day.failed for day in series),
-            mistakes=_mistakes(facts),
+            mistakes=facts.mistakes(),
             sessions_given=len({(each.host, each.session) for each in facts.given}),
             deliveries=sum(day.deliveries for day in series),
             tokens=spent.total(),
             tokens_by_moment=dict(spent.most_common()),
             stopped=dict(Counter(effect for effect in answers.values() if effect != "told")),
-            memories=uses,
+            memories=sorted(uses, key=lambda use: -use.deliveries),
             never_given=len(facts.approved) - len(uses),
-            lessons=_lessons(facts, text),
-            repeats=_repeats(facts, repeated, text),
+            lessons=sorted(
+                _lessons(facts), key=lambda e: (-e.after.failures, -e.before.failures, e.id)
+            ),
+            repeats=sorted(_repeats(facts), key=lambda r: (-r.despite_being_given, -r.not_given)),
             days=series,
         )
 
 
-def _uses(facts: _Facts, text: bool) -> list[MemoryUse]:
-    uses = [
-        MemoryUse(
-            id=id,
-            text=facts.approved[id].text if text else None,
-            deliveries=len(given),
-            sessions=len({each.session for each in given}),
-            tokens=sum(each.tokens for each in given),
-            moments=dict(Counter(each.moment for each in given).most_common()),
-            last_at=from_micros(given[-1].at),
-        )
-        for id, given in facts.given_of.items()
-        if id in facts.approved
-    ]
-    return sorted(uses, key=lambda use: -use.deliveries)
+def _uses(facts: _Facts) -> Iterator[MemoryUse]:
+    for id, given in facts.given_of.items():
+        if id in facts.approved:
+            yield MemoryUse(
+                id=id,
+                text=facts.texts.get(id),
+                deliveries=len(given),
+                sessions=len({each.session for each in given}),
+                tokens=sum(each.tokens for each in given),
+                moments=dict(Counter(each.moment for each in given).most_common()),
+                last_at=from_micros(given[-1].at),
+            )
 
 
-def _lessons(facts: _Facts, text: bool) -> list[LessonEffect]:
-    failures = defaultdict(list)
-    for each in facts.failures:
-        if each.memory in facts.approved:
-            failures[each.memory].append(each)
-    effects = []
+def _lessons(facts: _Facts) -> Iterator[LessonEffect]:
+    failures = grouped((f.memory, f) for f in facts.failures if f.memory in facts.approved)
     for id, record in lookup.visible(facts.request, list(failures)).items():
-        memory = facts.approved[id]
         versions = lookup.visible(facts.request, list(details.versions(facts.view, record)))
         since = min(r.decided_at or 0 for r in versions.values() if r.was_approved)
         given = [each for version in versions for each in facts.given_of.get(version, ())]
-        ran = {
+        # The sessions, by whether it was after the approval.
+        failed = grouped((f.at >= since, facts.conversation(f.session)) for f in failures[id])
+        ran = grouped(
             (at >= since, facts.conversation(no))
             for no, at, _ in facts.outcomes
-            if within(facts.sessions[no].workarea, memory.workarea)
-        }
-        failed = [(each.at >= since, facts.conversation(each.session)) for each in failures[id]]
-        before, after = (
-            Tally(*(sum(late == side for late, _ in group) for group in (failed, set(failed), ran)))
-            for side in (False, True)
+            if within(facts.sessions[no].workarea, record.workarea)
         )
-        effects.append(
-            LessonEffect(
-                id=id,
-                text=memory.text if text else None,
-                approved_at=from_micros(since),
-                before=before,
-                after=after,
-                deliveries=len(given),
-                turned_back=sum(each.effect == "turned_back" for each in given),
-            )
+        yield LessonEffect(
+            id=id,
+            text=facts.texts.get(id),
+            approved_at=from_micros(since),
+            before=Tally(len(failed[False]), len(set(failed[False])), len(set(ran[False]))),
+            after=Tally(len(failed[True]), len(set(failed[True])), len(set(ran[True]))),
+            deliveries=len(given),
+            turned_back=sum(each.effect == "turned_back" for each in given),
         )
-    return sorted(effects, key=lambda each: (-each.after.failures, -each.before.failures, each.id))
 
 
-def _repeated(facts: _Facts) -> list[Cited]:
-    said = facts.cited(list(facts.approved), "user")
-    return [each for each in said if each.at > facts.approved[each.memory].approved_at]
-
-
-def _repeats(facts: _Facts, repeated: list[Cited], text: bool) -> list[Repeat]:
-    grouped = defaultdict(list)
-    for each in repeated:
-        grouped[each.memory].append(each)
-    repeats = []
-    for id, turns in grouped.items():
+def _repeats(facts: _Facts) -> Iterator[Repeat]:
+    for id, turns in grouped((each.memory, each) for each in facts.repeated).items():
         despite = sum(_was_given_before(facts, turn) for turn in turns)
-        repeats.append(
-            Repeat(
-                id=id,
-                text=facts.approved[id].text if text else None,
-                despite_being_given=despite,
-                not_given=len(turns) - despite,
-                session=facts.listed.short(facts.sessions[turns[-1].session]),
-                index=turns[-1].position,
-            )
+        yield Repeat(
+            id=id,
+            text=facts.texts.get(id),
+            despite_being_given=despite,
+            not_given=len(turns) - despite,
+            session=facts.listed.short(facts.sessions[turns[-1].session]),
+            index=turns[-1].position,
         )
-    return sorted(repeats, key=lambda each: (-each.despite_being_given, -each.not_given))
 
 
 def _was_given_before(facts: _Facts, turn: Cited) -> bool:
@@ -305,27 +258,22 @@ def _was_given_before(facts: _Facts, turn: Cited) -> bool:
     )
 
 
-def _series(facts: _Facts, repeated: list[Cited], always: range) -> list[Day]:
-    found: dict[int, Day] = {}
-
-    def on(at: int) -> Day:
-        if at // _DAY not in found:
-            found[at // _DAY] = Day(from_micros(at).date())
-        return found[at // _DAY]
-
-    for number in always:
-        on(number * _DAY)
-    for session in facts.sessions.values():
-        if not session.parent and session.started_at >= facts.since:
-            on(session.started_at).sessions += 1
-    for _, at, outcome in facts.outcomes:
-        on(at).commands += 1
-        on(at).failed += outcome == "failed"
-    for at in {(each.session, each.position): each.at for each in facts.failures}.values():
-        on(at).known_mistakes += 1
-    for turn in repeated:
-        on(turn.at).repeats += 1
-    for given in facts.given:
-        on(given.at).deliveries += given.memory is not None
-        on(given.at).tokens += given.tokens
-    return [found[number] for number in sorted(found)]
+def _series(facts: _Facts, listed: range) -> list[Day]:
+    """The days that are `listed`, and any other on which something happened."""
+    began = (each.started_at for each in facts.sessions.values() if not each.parent)
+    times = {
+        "sessions": [at for at in began if at >= facts.since],
+        "commands": [at for _, at, _ in facts.outcomes],
+        "failed": [at for _, at, outcome in facts.outcomes if outcome == "failed"],
+        "known_mistakes": [*{(f.session, f.position): f.at for f in facts.failures}.values()],
+        "repeats": [turn.at for turn in facts.repeated],
+        "deliveries": [each.at for each in facts.given if each.memory],
+    }
+    counts = {name: Counter(at // DAY for at in ats) for name, ats in times.items()}
+    counts["tokens"] = Counter()
+    for each in facts.given:
+        counts["tokens"][each.at // DAY] += each.tokens
+    return [
+        Day(from_micros(day * DAY).date(), **{name: counts[name][day] for name in counts})
+        for day in sorted(set(listed).union(*counts.values()))
+    ]

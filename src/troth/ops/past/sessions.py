@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import pairwise
 from os.path import commonprefix
@@ -17,6 +17,7 @@ from troth.render.past import excerpt
 from troth.runtime.arguments import Limit, Offset
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
+from troth.store.pairs import grouped
 from troth.store.queries import past, work
 from troth.store.queries.past import Said
 from troth.store.queries.work import Session
@@ -66,10 +67,7 @@ class Listed:
         self.view = view
         self.all = work.sessions(view, list(view.scope.workareas))
         self.named = {each.name: each for each in reversed(self.all.values())}
-        self.children: dict[str, list[Session]] = defaultdict(list)
-        for each in reversed(self.all.values()):
-            if each.parent:
-                self.children[each.parent].append(each)
+        self.children = grouped((each.parent, each) for each in reversed(self.all.values()))
         self._shared = _shared_lengths(n for n, s in self.named.items() if not _is_suffixed(s))
 
     def short(self, session: Session) -> str:
@@ -107,38 +105,30 @@ class Listed:
             )
         return found[0]
 
-    def summaries(self, wanted: list[Session]) -> list[SessionSummary]:
+    def summaries(self, wanted: list[Session]) -> Iterator[SessionSummary]:
         view, nos = self.view, [each.no for each in wanted]
-        family = {s.no: [s, *self.children.get(s.name, ())] for s in wanted}
+        family = {each.no: [each, *self.children[each.name]] for each in wanted}
         members = {each.no: each for group in family.values() for each in group}
-        edits: dict[int, Counter[str]] = defaultdict(Counter)
-        for touch in work.files(view, members, edited=True):
-            edits[touch.session][touch.path] += 1
-        typed = by_session(past.talk(view, nos, "user"))
-        lengths, openings = past.lengths(view, nos), past.openings(view, nos)
-        summaries = []
+        paths = grouped((edit.session, edit.path) for edit in work.edits(view, members))
+        typed, openings = past.talk(view, nos, "user"), past.openings(view, nos)
         for each in wanted:
-            edited = sum((edits[member.no] for member in family[each.no]), Counter())
+            edited = Counter(path for member in family[each.no] for path in paths[member.no])
             request = first_telling(typed[each.no])
-            opening = None if request else openings.get(each.no)
-            summaries.append(
-                SessionSummary(
-                    session=each.name,
-                    short=self.short(each),
-                    host=each.host,
-                    branch=each.branch,
-                    workarea=each.workarea,
-                    started_at=from_micros(each.started_at),
-                    last_at=from_micros(each.last_at),
-                    turns=lengths[each.no],
-                    request=excerpt(request.text) if request else None,
-                    opening=excerpt(opening.text) if opening else None,
-                    edited=[path for path, _ in edited.most_common()],
-                    parent=self.short(self.named[each.parent]) if each.parent else None,
-                    subagents=[self.short(child) for child in family[each.no][1:]],
-                )
+            yield SessionSummary(
+                session=each.name,
+                short=self.short(each),
+                host=each.host,
+                branch=each.branch,
+                workarea=each.workarea,
+                started_at=from_micros(each.started_at),
+                last_at=from_micros(each.last_at),
+                turns=each.turns,
+                request=beginning(request),
+                opening=None if request else beginning(openings.get(each.no)),
+                edited=[path for path, _ in edited.most_common()],
+                parent=self.short(self.named[each.parent]) if each.parent else None,
+                subagents=[self.short(child) for child in self.children[each.name]],
             )
-        return summaries
 
 
 def _is_suffixed(session: Session) -> bool:
@@ -163,11 +153,8 @@ def _shared_lengths(names: Iterable[str]) -> dict[str, int]:
     return shared
 
 
-def by_session(turns: Iterable[Said]) -> dict[int, list[Said]]:
-    grouped = defaultdict(list)
-    for turn in turns:
-        grouped[turn.session].append(turn)
-    return grouped
+def beginning(turn: Said | None) -> str | None:
+    return excerpt(turn.text) if turn else None
 
 
 def first_telling(turns: list[Said]) -> Said | None:
@@ -194,7 +181,7 @@ def sessions(
             for each in listed.all.values()
             if not each.parent and host in (None, each.host) and branch in (None, each.branch)
         ]
-        return Page(listed.summaries(found[offset:][:limit]), len(found))
+        return Page([*listed.summaries(found[offset:][:limit])], len(found))
 
 
 @operation("reads")
@@ -222,7 +209,7 @@ def session(
         listed = Listed(request.lookup_view())
         found = listed.find(id, request.here)
         [summary] = listed.summaries([found])
-        last, one_more = summary.turns if end is None else end, limit and limit + 1
+        last, one_more = found.turns if end is None else end, limit and limit + 1
         turns = past.stretch(listed.view, found.no, start, last, tools=tools, limit=one_more)
     shown = [
         SessionTurn(

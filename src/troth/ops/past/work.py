@@ -16,17 +16,19 @@ from troth.model.errors import Invalid
 from troth.model.failures import error_of
 from troth.model.memory import Page
 from troth.model.shell import Command, within
-from troth.ops.past.sessions import Listed, by_session, first_telling
+from troth.ops.past.sessions import Listed, beginning, first_telling
 from troth.render.past import excerpt
 from troth.runtime.arguments import Limit
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
+from troth.store.pairs import grouped
 from troth.store.queries import past, work
-from troth.store.queries.work import Session, Touch
+from troth.store.queries.work import Edit, Run
 
 _LATER = 30  # commands after a failure, among which the one that got past it is sought
 _NEARBY = 8  # turns before an edit, among which the agent may have explained it
 _SHORT = 12  # characters: a signature with fewer fits too many errors
+_FLAG = re.compile(r"--?[A-Za-z][^=]*")  # without its value
 
 
 class Moment(Struct, kw_only=True):
@@ -65,12 +67,13 @@ class PastCommand(Moment, kw_only=True):
     sessions: int
 
 
-def _moment(listed: Listed, session: Session, position: int, at: int) -> dict[str, Any]:
+def _moment(listed: Listed, call: Edit | Run) -> dict[str, Any]:
+    session = listed.all[call.session]
     return {
         "session": session.name,
         "short": listed.short(session),
-        "index": position,
-        "at": from_micros(at),
+        "index": call.position,
+        "at": from_micros(call.at),
         "branch": session.branch,
     }
 
@@ -92,16 +95,14 @@ def past_edits(
     file = _asked(file, "file")
     with caller.reading(workarea) as request:
         listed = Listed(view := request.view("search"))
-        touches = work.files(view, listed.all, edited=True)
-        wanted = _paths_meant(file, {touch.path for touch in touches}, listed)
-        families: dict[int, list[Touch]] = defaultdict(list)
-        for touch in touches:
-            families[listed.conversation(listed.all[touch.session]).no].append(touch)
-        changes = {no: [t for t in group if t.path in wanted] for no, group in families.items()}
+        edits = work.edits(view, listed.all)
+        wanted = _paths_meant(file, {edit.path for edit in edits}, listed)
+        families = grouped((listed.conversation(listed.all[e.session]).no, e) for e in edits)
+        changes = {no: [e for e in group if e.path in wanted] for no, group in families.items()}
         found = sorted((no for no in changes if changes[no]), key=lambda no: -changes[no][-1].at)
         shown = found[:limit]
-        typed = by_session(past.talk(view, shown, "user"))
-        replies = by_session(past.talk(view, [changes[no][0].session for no in shown], "assistant"))
+        typed = past.talk(view, shown, "user")
+        replies = past.talk(view, [changes[no][0].session for no in shown], "assistant")
         openings = past.openings(view, shown)
     results = []
     for no in shown:
@@ -111,19 +112,19 @@ def past_edits(
         else:
             before = [turn for turn in typed[no] if turn.at <= first.at]
         asked = first_telling(before[::-1])
-        near = [t for t in replies[first.session] if 0 < first.position - t.position <= _NEARBY]
         # Where the person typed nothing, the session began with a plan or a task from its host.
-        said = (
-            first_telling([t for t in near[::-1] if t.at > asked.at]) if asked else openings.get(no)
-        )
-        others = Counter(touch.path for touch in families[no] if touch.path not in wanted)
+        said = openings.get(no)
+        if asked:
+            near = (t for t in replies[first.session] if 0 < first.position - t.position <= _NEARBY)
+            said = first_telling([turn for turn in near if turn.at > asked.at][::-1])
+        others = Counter(edit.path for edit in families[no] if edit.path not in wanted)
         results.append(
             PastEdit(
-                **_moment(listed, listed.all[first.session], first.position, first.at),
-                paths=list(dict.fromkeys(touch.path for touch in changes[no])),
+                **_moment(listed, first),
+                paths=list(dict.fromkeys(edit.path for edit in changes[no])),
                 edits=len(changes[no]),
-                request=excerpt(asked.text) if asked else None,
-                explanation=excerpt(said.text) if said else None,
+                request=beginning(asked),
+                explanation=beginning(said),
                 alongside=[path for path, _ in others.most_common()],
             )
         )
@@ -145,10 +146,6 @@ def _paths_meant(file: str, edited: set[str], listed: Listed) -> set[str]:
     return {path for path in edited if f"/{relative}/" in f"/{path}/"}
 
 
-def _history(listed: Listed, among: list[int]) -> list[Attempt]:
-    return attempts_of(listed.all, work.runs(listed.view, among), {})
-
-
 @operation("reads")
 def past_errors(
     caller: Caller, error: str, *, limit: Limit = 5, workarea: str | None = None
@@ -160,31 +157,25 @@ def past_errors(
     error = caller.home.redact(_asked(error, "error"))
     with caller.reading(workarea) as request:
         listed = Listed(view := request.view("search"))
-        failures = work.failures(view, list(listed.all))
-        outputs = work.outputs(view, [run.result or 0 for run in failures])
-        lines = _matching(error, {r.episode: (r, outputs.get(r.result or 0, "")) for r in failures})
-        among = list({run.session for run in failures if run.episode in lines})
-        history = _history(listed, among)
-        edits = work.files(view, {no: listed.all[no] for no in among}, edited=True)
-    met: dict[int, list[Attempt]] = defaultdict(list)
-    for attempt in history:
-        if attempt.run.episode in lines:
-            met[attempt.session.no].append(attempt)
-    edited: dict[int, list[Touch]] = defaultdict(list)
-    for touch in edits:
-        edited[touch.session].append(touch)
+        failures = work.failures(view, listed.all)
+        lines = _matching(error, failures, work.outputs(view, [r.result or 0 for r in failures]))
+        among = {run.session: listed.all[run.session] for run in failures if run.episode in lines}
+        history = attempts_of(listed.all, work.runs(view, among), {})
+        edited = grouped((edit.session, edit) for edit in work.edits(view, among))
+    met = grouped((each.session.no, each) for each in history if each.run.episode in lines)
     results = [_way_past(listed, group, lines, edited[no]) for no, group in met.items()]
     results.sort(key=lambda each: (each.worked is not None, each.at), reverse=True)
     return Page(results[:limit], len(results))
 
 
-def _matching(error: str, failures: dict[int, tuple[work.Run, str]]) -> dict[int, str]:
+def _matching(error: str, failures: list[Run], outputs: dict[int, str]) -> dict[int, str]:
     """By call, the line that is this error: in the same words, or else with other details."""
     given = error_of(error)
     words = " ".join((given.line or error).lower().split())
     alike = given.signature if len(given.signature.strip("* ")) >= _SHORT else None
     exact, similar = {}, {}
-    for call, (run, output) in failures.items():
+    for run in failures:
+        call, output = run.episode, outputs.get(run.result or 0, "")
         if words in " ".join(output.lower().split()):
             lines = (" ".join(line.split()) for line in output.splitlines())
             exact[call] = next((line for line in lines if words in line.lower()), words)
@@ -195,7 +186,7 @@ def _matching(error: str, failures: dict[int, tuple[work.Run, str]]) -> dict[int
 
 
 def _way_past(
-    listed: Listed, failures: list[Attempt], lines: dict[int, str], edits: list[Touch]
+    listed: Listed, failures: list[Attempt], lines: dict[int, str], edits: list[Edit]
 ) -> PastError:
     """The last failure that a success followed, or else the last."""
     ways = ((each, later) for each in reversed(failures) if (later := _next_success(each)))
@@ -205,7 +196,7 @@ def _way_past(
     steps = (s for s in between if s.run.outcome == "ok" and any(map(acts, s.commands)))
     end = later.run.position if later else run.position
     return PastError(
-        **_moment(listed, failure.session, run.position, run.at),
+        **_moment(listed, run),
         command=run.command,
         error=excerpt(lines[run.episode]),
         failures=len(failures),
@@ -253,8 +244,8 @@ def past_commands(
     words = _asked(command, "command").split()
     with caller.reading(workarea) as request:
         listed = Listed(view := request.view("search"))
-        among = {run.session for run in work.runs(view, list(listed.all), max(words, key=len))}
-        history = _history(listed, list(among))
+        among = {run.session for run in work.runs(view, listed.all, max(words, key=len))}
+        history = attempts_of(listed.all, work.runs(view, among), {})
     named: dict[object, list[Attempt]] = defaultdict(list)
     mentioned: dict[object, list[Attempt]] = defaultdict(list)
     for attempt in history:
@@ -277,21 +268,16 @@ def _ways(attempt: Attempt, words: list[str]) -> Iterator[tuple[object, bool]]:
         texts = [command.program, *(word.text for word in command.words if " " not in word.text)]
         if all(any(word in text for text in texts) for word in words):
             called = name(command)
-            way = command.folder, frozenset(command.variables), called, _flags(command)
+            flags = frozenset(flag[0] for w in command.words if (flag := _FLAG.match(w.text)))
+            way = command.folder, frozenset(command.variables), called, flags
             yield way, all(word in called or word.startswith("-") for word in words)
-
-
-def _flags(command: Command) -> frozenset[str]:
-    texts = (word.text for word in command.words)
-    return frozenset(text.partition("=")[0] for text in texts if re.match(r"--?[A-Za-z]", text))
 
 
 def _way(listed: Listed, attempts: list[Attempt]) -> PastCommand:
     worked = [each for each in attempts if each.run.outcome == "ok"]
     example = min(reversed(worked or attempts), key=lambda each: len(each.run.command))
-    last = (worked or attempts)[-1]
     return PastCommand(
-        **_moment(listed, last.session, last.run.position, last.run.at),
+        **_moment(listed, (worked or attempts)[-1].run),
         command=example.run.command,
         folder=example.folder,
         worked=len(worked),

@@ -11,13 +11,14 @@ _LONGEST_TURN = 4000  # characters: enough for a command and the start of its ou
 
 class Session(NamedTuple):
     no: int
+    name: str
     workarea: str
     cwd: str | None
     branch: str | None
     started_at: int
 
 
-_SESSIONS = "SELECT no, workarea, cwd, branch, started_at FROM sessions WHERE erased = 0"
+_SESSIONS = "SELECT no, name, workarea, cwd, branch, started_at FROM sessions WHERE erased = 0"
 
 
 def sessions_in(db: Database, person: str, workareas: Sequence[str]) -> list[Session]:
@@ -26,14 +27,10 @@ def sessions_in(db: Database, person: str, workareas: Sequence[str]) -> list[Ses
     return [Session(*row) for row in db.rows(sql, person, [*workareas])]
 
 
-def sessions_starting(db: Database, person: str, start: str) -> list[tuple[str, Session]]:
-    """Those whose name begins so, with their names. A subagent's begins with its session's."""
-    rows = db.rows(
-        "SELECT name, no, workarea, cwd, branch, started_at FROM sessions"
-        " WHERE erased = 0 AND person = ? AND substr(name, 1, ?) = ? ORDER BY no",
-        *(person, len(start), start),
-    )
-    return [(row[0], Session(*row[1:])) for row in rows]
+def sessions_starting(db: Database, person: str, start: str) -> list[Session]:
+    """Those whose name begins so. A subagent's begins with its session's."""
+    sql = f"{_SESSIONS} AND person = ? AND substr(name, 1, ?) = ? ORDER BY no"
+    return [Session(*row) for row in db.rows(sql, person, len(start), start)]
 
 
 def tool_turns(db: Database, session: int) -> list[tuple[int | None, str]]:
@@ -44,13 +41,10 @@ def tool_turns(db: Database, session: int) -> list[tuple[int | None, str]]:
     )
 
 
-def proposals_in(db: Database, workarea: str, since: int = 0) -> list[str]:
+def proposals_in(db: Database, workarea: str) -> list[str]:
     """Whatever their state. A step of the workarea's own status is not one."""
-    return db.column(
-        "SELECT id FROM proposals WHERE workarea = ? AND action <> 'status' AND proposed_at >= ?"
-        " ORDER BY proposed_at",
-        *(workarea, since),
-    )
+    sql = "SELECT id FROM proposals WHERE workarea = ? AND action <> 'status' ORDER BY proposed_at"
+    return db.column(sql, workarea)
 
 
 def typed_in(db: Database, workarea: str, since: int) -> list[str]:

@@ -1,13 +1,14 @@
-"""A person's own sessions: stretches of them, and counts of what happened there."""
+"""A person's own sessions: stretches of them, and the turns that memories quote."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from troth.model.episode import Role, TurnKind
+from troth.store.pairs import grouped
 from troth.store.queries.details import SAID_BY
 from troth.store.view import View
 
-_OPENING = 2000  # characters, which is more than any list shows of a turn
+_OPENING = "SUBSTR(t.body, 1, 2000)"  # more than any list shows of a turn
 
 
 class Said(NamedTuple):
@@ -43,23 +44,16 @@ def stretch(
     return _said(view, "t.body", where, session, first, last, rest=rest)
 
 
-def talk(view: View, among: Sequence[int], role: Role) -> list[Said]:
-    """How each turn of the person, or of the agent, begins in some sessions."""
-    where = "e.session IN (?*) AND e.role = ?"
-    return _said(view, f"SUBSTR(t.body, 1, {_OPENING})", where, list(among), role)
+def talk(view: View, among: Sequence[int], role: Role) -> dict[int, list[Said]]:
+    """By session, how each turn of the person, or of the agent, begins."""
+    found = _said(view, _OPENING, "e.session IN (?*) AND e.role = ?", list(among), role)
+    return grouped((said.session, said) for said in found)
 
 
 def openings(view: View, among: Sequence[int]) -> dict[int, Said]:
     """How each session begins, whoever spoke."""
-    where = "e.session IN (?*) AND e.position = 0"
-    found = _said(view, f"SUBSTR(t.body, 1, {_OPENING})", where, list(among))
+    found = _said(view, _OPENING, "e.session IN (?*) AND e.position = 0", list(among))
     return {said.session: said for said in found}
-
-
-def lengths(view: View, among: Sequence[int]) -> dict[int, int]:
-    """How many turns each session has."""
-    sql = "SELECT no, turns FROM sessions WHERE no IN (?*) AND person = ? AND workarea IN (?*)"
-    return dict(view.db.rows(sql, list(among), view.person, list(view.scope.workareas)))
 
 
 class Cited(NamedTuple):
@@ -86,13 +80,3 @@ def cited(view: View, ids: Sequence[str], source: str) -> list[Cited]:
 
 def lesson_ids(view: View) -> list[str]:
     return [id for (id,) in view.select("m.id", "m.kind = 'lesson'", rest="ORDER BY m.no")]
-
-
-def outcomes(view: View, among: Sequence[int]) -> list[tuple[int, int, str]]:
-    """The session, time and outcome of each command that ran."""
-    own, bound = view.own_turns()
-    return view.db.rows(
-        "SELECT w.session, e.at, w.outcome FROM work w JOIN episodes e ON e.no = w.episode"
-        f" WHERE w.session IN (?*) AND w.action = 'run' AND w.outcome <> 'stopped' AND {own}",
-        *(list(among), *bound),
-    )

@@ -1,18 +1,22 @@
 """The work record of a person's own sessions, in the workareas of a view.
 
-A call holds a path as its host gave it. Here it becomes relative to the project's top, so that
+A call has a path as its host gave it. Here it becomes relative to the project's top, so that
 clones and worktrees agree, and a file outside the project is left out.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple
 
 from troth.model.failures import EDGE
 from troth.model.shell import within
 from troth.model.subagents import possible_parents
+from troth.store.database import Row
+from troth.store.pairs import grouped
 from troth.store.view import View
 
 Outcome = Literal["ok", "failed", "stopped"]  # "stopped" is refused, cancelled or interrupted
+
+_EDITED = "w.action = 'edit' AND w.outcome = 'ok'"
 
 
 class Session(NamedTuple):
@@ -23,15 +27,15 @@ class Session(NamedTuple):
     branch: str | None
     started_at: int
     last_at: int
+    turns: int
     top: str | None  # the checkout that it ran in, or else the folder where it began
     folder: str | None  # where it began, from `top`
-    parent: str | None = None  # the name of the session that a subagent worked for
+    parent: str | None  # the name of the session that a subagent worked for
 
 
-class Touch(NamedTuple):
+class Edit(NamedTuple):
     session: int
     path: str
-    edited: bool
     position: int  # of the call, in its session
     at: int
 
@@ -51,15 +55,12 @@ class Run(NamedTuple):
 def sessions(view: View, workareas: Sequence[str]) -> dict[int, Session]:
     """By number, the latest first."""
     rows = view.db.rows(
-        "SELECT no, name, workarea, host, branch, started_at, last_at, path, started_by, cwd"
+        "SELECT no, name, workarea, host, branch, started_at, last_at, turns, path, started_by, cwd"
         " FROM sessions WHERE person = ? AND workarea IN (?*) AND erased = 0"
         " ORDER BY last_at DESC, no DESC",
         *(view.person, list(view.scope.workareas.intersection(workareas))),
     )
-    tops = view.db.column(
-        "SELECT path FROM checkouts WHERE person = ? AND workarea IN (?*)",
-        *(view.person, list(workareas)),
-    )
+    tops = checkouts(view, workareas)
     places = {}
     for cwd in {row[-1] for row in rows}:
         around = [top for top in tops if cwd and within(cwd, top) is not None]
@@ -72,63 +73,63 @@ def sessions(view: View, workareas: Sequence[str]) -> dict[int, Session]:
     return found
 
 
-def files(
-    view: View, among: dict[int, Session], *, path: str | None = None, edited: bool = False
-) -> list[Touch]:
-    """The reads and edits that succeeded, in order. `path` and `edited` narrow them."""
-    own, bound = view.own_turns()
-    name = (path or "").rpartition("/")[2]
-    rows = view.db.rows(
-        "SELECT w.session, w.subject, w.action, e.position, e.at FROM work w"
-        " JOIN episodes e ON e.no = w.episode WHERE w.session IN (?*) AND w.action IN (?*)"
-        f" AND w.outcome = 'ok' AND SUBSTR(w.subject, LENGTH(w.subject) + 1 - {len(name)}) = ?"
-        f" AND {own} ORDER BY e.at, w.episode, w.part",
-        *(list(among), ["edit"] if edited else ["edit", "read"], name, *bound),
-    )
-    touches = []
-    for session, given, action, position, at in rows:
-        relative = within(given, among[session].top, among[session].folder)
-        if relative and path in (None, relative):
-            touches.append(Touch(session, relative, action == "edit", position, at))
-    return touches
+def checkouts(view: View, workareas: Sequence[str]) -> list[str]:
+    """The folders where the person has had these projects."""
+    sql = "SELECT DISTINCT path FROM checkouts WHERE person = ? AND workarea IN (?*) ORDER BY 1"
+    return view.db.column(sql, view.person, list(workareas))
 
 
-def _runs(view: View, among: Sequence[int], where: str, *parameters: object) -> list[Run]:
+def _calls(
+    view: View, among: Collection[int], columns: str, where: str, *parameters: object
+) -> list[Row]:
+    """Columns of `work w` and of each call's `episodes e`, in order, for some sessions."""
     own, bound = view.own_turns()
-    rows = view.db.rows(
-        "SELECT w.episode, w.session, e.position, e.at, w.subject, w.outcome, w.result, w.error,"
-        " w.cause FROM work w JOIN episodes e ON e.no = w.episode WHERE w.session IN (?*)"
-        f" AND w.action = 'run' AND {where} AND {own} ORDER BY e.at, w.episode",
+    return view.db.rows(
+        f"SELECT {columns} FROM work w JOIN episodes e ON e.no = w.episode"
+        f" WHERE w.session IN (?*) AND {where} AND {own} ORDER BY e.at, w.episode, w.part",
         *(list(among), *parameters, *bound),
     )
+
+
+def edits(view: View, among: dict[int, Session]) -> list[Edit]:
+    """The edits that succeeded, in order."""
+    rows = _calls(view, among, "w.session, w.subject, e.position, e.at", _EDITED)
+    return [
+        Edit(session, path, position, at)
+        for session, given, position, at in rows
+        if (path := within(given, among[session].top, among[session].folder))
+    ]
+
+
+def edit_positions(view: View, among: Collection[int]) -> dict[int, list[int]]:
+    """For each session, where in it a file was edited, in order."""
+    return grouped(sorted(_calls(view, among, "w.session, e.position", _EDITED)))
+
+
+def outcomes(view: View, among: Collection[int], since: int) -> list[tuple[int, int, Outcome]]:
+    """The session, time and outcome of each command that ran."""
+    where = "w.action = 'run' AND w.outcome <> 'stopped' AND e.at >= ?"
+    return _calls(view, among, "w.session, e.at, w.outcome", where, since)
+
+
+def _runs(view: View, among: Collection[int], where: str, *parameters: object) -> list[Run]:
+    columns = "e.no, w.session, e.position, e.at, w.subject, w.outcome, w.result, w.error, w.cause"
+    rows = _calls(view, among, columns, f"w.action = 'run' AND {where}", *parameters)
     return list(map(Run._make, rows))
 
 
-def runs(view: View, among: Sequence[int], containing: str = "") -> list[Run]:
+def runs(view: View, among: Collection[int], containing: str = "") -> list[Run]:
     """The commands of some sessions, in order. `containing` is plain text, in its own case."""
     if not containing:
         return _runs(view, among, "TRUE")
     return _runs(view, among, "REPLACE(w.subject, ?, '') <> w.subject", containing)
 
 
-def failures(view: View, among: Sequence[int], errors: Sequence[str] | None = None) -> list[Run]:
+def failures(view: View, among: Collection[int], errors: Sequence[str] | None = None) -> list[Run]:
     """The commands that failed, in order: all of them, or those with one of these signatures."""
     if errors is None:
         return _runs(view, among, "w.error IS NOT NULL")
     return _runs(view, among, "w.error IS NOT NULL AND w.error IN (?*)", list(errors))
-
-
-def edit_positions(view: View, among: Sequence[int]) -> dict[int, list[int]]:
-    """For each session, where in it a file was edited, in order."""
-    own, bound = view.own_turns()
-    positions: dict[int, list[int]] = {}
-    for session, position in view.db.rows(
-        "SELECT w.session, e.position FROM work w JOIN episodes e ON e.no = w.episode"
-        f" WHERE w.session IN (?*) AND w.action = 'edit' AND w.outcome = 'ok' AND {own} ORDER BY 2",
-        *(list(among), *bound),
-    ):
-        positions.setdefault(session, []).append(position)
-    return positions
 
 
 def outputs(view: View, results: list[int]) -> dict[int, str]:
