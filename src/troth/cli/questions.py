@@ -3,7 +3,7 @@
 import inspect
 from typing import Any
 
-from troth.cli.output import count
+from troth.cli.output import count, short
 from troth.render.text import one_line
 from troth.runtime.operation import Operation
 
@@ -12,7 +12,7 @@ WORDINGS = {
     "approve": "Approve {proposals}?",
     "reject": "Reject {proposals}?",
     "reword": "Approve {id} in the new words?",
-    "undo": "Take back your decision?",
+    "undo": "Take back {decision}?",
     "set_policy": "Set the policy to {policy} for {where}?",
     "curate": "Let your policy approve its share of the inbox, and group the rest?",
     "apply_patch": "Apply all of {id}?",
@@ -28,6 +28,9 @@ WORDINGS = {
     "deny": "Keep the key {name} out of {workarea}?",
     "clear_grant": "Remove the grant or denial that {name} has on {workarea}?",
     "bind": "Send this repository's sessions and memories to {workarea} from now on?",
+    "move": "Move {id} to {to}?",
+    "join_workareas": "Join {workareas} into {into}?",
+    "split_project": "Give this repository its own workarea, with the sessions that ran in it?",
     "set_mode": "Set {workarea} to {mode}?",
     "set_brief_limit": "Set the brief's budget to {max_tokens} tokens?",
     "ratify_status": "Ratify {transition}? A status never moves back.",
@@ -37,8 +40,12 @@ WORDINGS = {
 def question(operation: Operation[..., Any], given: dict[str, Any], workarea: str | None) -> str:
     """What a call with the `given` arguments is about to do, made from `workarea`."""
     if wording := WORDINGS.get(operation.name):
+        ids = given.get("ids") or ()
         phrases = {
-            "proposals": count(len(given.get("ids") or ()), "proposal"),
+            "proposals": count(len(ids), "proposal"),
+            "decision": f"your decision on {', '.join(ids)}" if ids else "your last decision",
+            "workareas": ", ".join(given.get("workareas", ())),
+            "into": short(given.get("into", "")),
             "where": given.get("workarea") or workarea or "all your projects",
             "person": given.get("person") or "yourself",
             "holder": "a human" if given.get("held_by") == "human" else "an agent",

@@ -5,11 +5,11 @@ from typing import Any
 
 import click
 
-from troth.cli import options
+from troth.cli.declaring import calls, shows
 from troth.cli.output import Branch, count, joined, say, short, tree
-from troth.cli.run import Run, choice, command
+from troth.cli.run import Run, command
 from troth.model.health import Finding
-from troth.ops.audit.history import Doing, Timeline
+from troth.ops.audit.history import Timeline
 from troth.render.graph import Graph, mermaid
 from troth.workflows import doctor as health
 
@@ -72,11 +72,9 @@ def _show_graph(found: Graph) -> None:
     say(f"{memories}, {count(len(found.edges), 'relation')}{omitted}.", "dim")
 
 
-@command()
+@calls("graph --limit --text")
 @click.option("--format", "form", type=click.Choice(["terminal", "mermaid", "json"], False))
 @click.option("--mermaid", "form", flag_value="mermaid", help="The same as --format mermaid.")
-@options.limit
-@options.text
 def graph(run: Run, form: str | None, **given: Any) -> None:
     """Show how memories relate, as a tree or Mermaid."""
     found = run.memory.graph(**given)
@@ -88,7 +86,16 @@ def graph(run: Run, form: str | None, **given: Any) -> None:
         run.show(found, _show_graph)
 
 
-def _show_timeline(page: Timeline) -> None:
+@shows(
+    "timeline --before --after --person NAME --action --limit --text",
+    before="Start from then, and go back.",
+    after="Go back no further than then.",
+    person="Only what this person and their agents did.",
+    action="Only entries of this kind.",
+)
+@click.option("--memory", "--id", "id", metavar="ID", help="Only what happened to this one.")
+def timeline(page: Timeline) -> None:
+    """Show what happened, newest first."""
     date = None
     for entry in page:
         if date != entry.at.date():
@@ -103,16 +110,3 @@ def _show_timeline(page: Timeline) -> None:
         say(f"Earlier: pass --before {page.before:%Y-%m-%dT%H:%M:%S.%fZ}", "dim")
     elif not page:
         say("Nothing happened before then.")
-
-
-@command()
-@click.option("--memory", "--id", "id", metavar="ID", help="Only what happened to this one.")
-@click.option("--before", metavar="DATE", help="Start from then, and go back.")
-@click.option("--after", metavar="DATE", help="Go back no further than then.")
-@click.option("--person", metavar="NAME", help="Only what this person and their agents did.")
-@click.option("--action", type=choice(Doing), help="Only entries of this kind.")
-@click.option("--limit", type=click.IntRange(1), metavar="N", default=30, show_default=True)
-@options.text
-def timeline(run: Run, **given: Any) -> None:
-    """Show what happened, newest first."""
-    run.show(run.memory.timeline(**given), _show_timeline)

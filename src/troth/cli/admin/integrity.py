@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from troth.cli.declaring import calls
 from troth.cli.memories.why import show_chain
 from troth.cli.output import count, day, joined, say, table
 from troth.cli.run import Run, command
@@ -71,8 +72,7 @@ def rebuild(run: Run, new_key: bool, fix_clock: bool) -> None:
     run.show(rebuilt, lambda _: say(f"Rebuilt from {entries}. The backup is {rebuilt.backup}"))
 
 
-@command()
-@click.argument("folder", required=False)
+@calls("backup [FOLDER]")
 def backup(run: Run, folder: str | None) -> None:
     """Copy the store and its signing key to a folder."""
     run.before_writing()
@@ -100,27 +100,25 @@ def erase(run: Run, given: str | None, preview: bool, finish: bool, **target: An
         raise click.UsageError("--finish erases nothing new, and stands alone.")
     if preview:
         run.show(run.memory.preview_erasure(**target), _show_erasure)
-    elif unfinished := _finish(run) if finish else _erase(run, target):
+        return
+    if finish:
+        unfinished = run.memory.finish_erasure()
+        run.show({"unfinished": unfinished}, lambda _: say("Not done." if unfinished else "Done."))
+    else:
+        _ask_to_erase(run, target)
+        run.show(receipt := run.memory.erase(**target), _show_erasure)
+        unfinished = receipt.unfinished
+    if unfinished:
         say(f"{' '.join(unfinished)} Run `troth erase --finish` to try again.", "red", err=True)
         click.get_current_context().exit(1)
 
 
-def _finish(run: Run) -> list[str]:
-    unfinished = run.memory.finish_erasure()
-    run.show({"unfinished": unfinished}, lambda _: say("Not done." if unfinished else "Done."))
-    return unfinished
-
-
-def _erase(run: Run, target: dict[str, Any]) -> list[str]:
-    """Returns why any copy is left."""
+def _ask_to_erase(run: Run, target: dict[str, Any]) -> None:
     if not run.yes:
         planned = run.memory.preview_erasure(**target)
         if not run.json:
             _show_erasure(planned)
         run.confirm(f"Erase {_amount(planned)} for good?")
-    receipt = run.memory.erase(**target)
-    run.show(receipt, _show_erasure)
-    return receipt.unfinished
 
 
 def _amount(erasure: Erasure) -> str:

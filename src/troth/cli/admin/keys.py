@@ -1,31 +1,31 @@
 """Commands that manage keys and grants."""
 
-from typing import Any
+from collections.abc import Iterable
 
-import click
-
+from troth.cli.declaring import direct, shows
 from troth.cli.output import say, short, table
-from troth.cli.run import Run, add_list, choice, command
-from troth.model.access import Holder
-from troth.model.memory import Results
+from troth.cli.run import Run, add_list, command
 from troth.model.workarea import within
 from troth.ops.access.keys import IssuedKey, KeyInfo
 
-ROLES = click.Choice(["reader", "writer", "reviewer", "dreamer", "admin"], case_sensitive=False)
+
+def _reach(key: KeyInfo) -> str:
+    def is_allowed(path: str) -> bool:
+        return not any(within(path, denied) for denied in key.denials)
+
+    granted = [*map(short, filter(is_allowed, (key.root, *key.grants)))]
+    granted += [f"{short(path)} only" for path in filter(is_allowed, key.node_grants)]
+    granted += [f"not {short(path)}" for path in key.denials]
+    return "revoked" if key.revoked else ", ".join(granted)
 
 
-def _show(keys: Results[KeyInfo] | list[KeyInfo]) -> None:
-    def access(key: KeyInfo) -> str:
-        def stands(path: str) -> bool:
-            return not any(within(path, denied) for denied in key.denials)
-
-        granted = [*map(short, filter(stands, (key.root, *key.grants)))]
-        granted += [f"{short(path)} only" for path in filter(stands, key.node_grants)]
-        granted += [f"not {short(path)}" for path in key.denials]
-        return "revoked" if key.revoked else ", ".join(granted)
-
-    rows = ((k.name, k.person, k.profile or k.role, k.held_by, access(k)) for k in keys)
+def _show(keys: Iterable[KeyInfo]) -> None:
+    rows = ((k.name, k.person, k.profile or k.role, k.held_by, _reach(k)) for k in keys)
     table(("key", "person", "role", "held by", "reaches"), rows)
+
+
+def _show_one(key: KeyInfo) -> None:
+    _show([key])
 
 
 @command(group=True)
@@ -37,49 +37,30 @@ def keys(run: Run) -> None:
 add_list(keys, "List the keys that you may see.")
 
 
-@command(under=keys)
-@click.argument("name")
-@click.option("--person", help="Whose key it is. [yours]")
-@click.option("--role", type=ROLES, default="writer")
-@click.option("--held-by", type=choice(Holder), default="agent", help="Only a human's approves.")
-@click.option("--profile", type=click.Choice(["curator"]), help="Narrows it to tidying up.")
-def issue(run: Run, **given: Any) -> None:
+@shows(
+    "keys issue NAME --person --role --held-by --profile",
+    "issue_key",
+    person="Whose key it is. [yours]",
+    held_by="Only a human's approves.",
+    profile="Narrows it to tidying up.",
+)
+def issue(key: IssuedKey) -> None:
     """Make a key, and show its secret once."""
-
-    def render(key: IssuedKey) -> None:
-        say(f"Issued {key.name} to {key.person}. Keep this; it is not shown again:", err=True)
-        say(f"TROTH_KEY={key.key}")
-
-    run.show(run.memory.issue_key(**given), render)
+    say(f"Issued {key.name} to {key.person}. Keep this; it is not shown again:", err=True)
+    say(f"TROTH_KEY={key.key}")
 
 
-@command(under=keys)
-@click.argument("name")
-@click.argument("path", metavar="WORKAREA")
-@click.option("--only", is_flag=True, help="Not the workareas below it.")
-def grant(run: Run, name: str, path: str, only: bool) -> None:
-    """Let a key into a workarea and all below it."""
-    run.show(run.memory.grant(name, path, only=only), lambda key: _show([key]))
+direct(
+    "keys grant NAME WORKAREA --only",
+    _show_one,
+    "Let a key into a workarea and all below it.",
+    only="Not the workareas below it.",
+)
+direct("keys deny NAME WORKAREA", _show_one, "Keep a key out, whatever it is granted.")
+direct("keys clear NAME WORKAREA", _show_one, "Remove a grant or a denial.", "clear_grant")
 
 
-@command(under=keys)
-@click.argument("name")
-@click.argument("path", metavar="WORKAREA")
-def deny(run: Run, name: str, path: str) -> None:
-    """Keep a key out, whatever it is granted."""
-    run.show(run.memory.deny(name, path), lambda key: _show([key]))
-
-
-@command(under=keys)
-@click.argument("name")
-@click.argument("path", metavar="WORKAREA")
-def clear(run: Run, name: str, path: str) -> None:
-    """Remove a grant or a denial."""
-    run.show(run.memory.clear_grant(name, path), lambda key: _show([key]))
-
-
-@command(under=keys)
-@click.argument("name")
-def revoke(run: Run, name: str) -> None:
+@shows("keys revoke NAME", "revoke_key")
+def revoke(key: KeyInfo) -> None:
     """End a key for good."""
-    run.show(run.memory.revoke_key(name), lambda key: say(f"Revoked {key.name}."))
+    say(f"Revoked {key.name}.")

@@ -2,15 +2,14 @@
 
 import click
 
+from troth.cli.declaring import calls
 from troth.cli.output import count, say, show_warnings
-from troth.cli.run import Run, command
+from troth.cli.run import Run
 from troth.ops.portability.exporting import Exported
 from troth.ops.portability.importing import Imported
 
 
-@command()
-@click.argument("file")
-@click.option("--mine", is_flag=True, help="Only what you see, even if the store is yours.")
+@calls("export FILE --mine", mine="Only what you see, even if the store is yours.")
 def export(run: Run, file: str, mine: bool) -> None:
     """Write memory and its history to a JSONL file."""
     run.before_writing()
@@ -30,8 +29,7 @@ def _show_exported(exported: Exported) -> None:
         say(f"Exported what you see, {memories}{turns}, to {exported.path}")
 
 
-@command("import")
-@click.argument("path")
+@calls("import PATH", "import_")
 @click.option("--user", metavar="ID", help="Whose mem0's memories are, where they name no user.")
 @click.option("--mine", metavar="ID", help="Take this mem0 user's memories as your own.")
 def import_(run: Run, path: str, user: str | None, mine: str | None) -> None:

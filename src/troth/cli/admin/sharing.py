@@ -6,6 +6,7 @@ import textwrap
 import click
 from msgspec import structs
 
+from troth.cli.declaring import calls
 from troth.cli.output import count, say, show_warnings
 from troth.cli.run import Run, command
 from troth.client import Plumbing
@@ -112,8 +113,7 @@ def _show_checked(checked: Checked) -> None:
     say(f"Checked {count(checked.files, 'file')}: {found}.")
 
 
-@command()
-@click.argument("folder")
+@calls("sync FOLDER")
 @click.option("--pair", metavar="CODE", help="The first machine's code, once. - reads it as input.")
 @click.option("--code", is_flag=True, help="Show the code that pairs another machine.")
 @click.option("--sessions/--no-sessions", default=None, help="Send sessions too, from now on.")

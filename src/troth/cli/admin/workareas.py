@@ -2,12 +2,16 @@
 
 import click
 
-from troth.cli.admin.moving import join, split
+from troth.cli.admin.moving import described, show_moved
+from troth.cli.declaring import calls, direct, shows
 from troth.cli.output import Branch, joined, say, short, tree
-from troth.cli.run import Run, add_list, choice, command
+from troth.cli.run import Run, add_list, command
+from troth.core.moving import Moved
+from troth.model.errors import Refused
 from troth.model.memory import Results
-from troth.model.workarea import Mode, Status, lineage
+from troth.model.workarea import lineage
 from troth.ops.access.workareas import Workarea
+from troth.ops.memories.changes import Proposed
 
 
 def _marks(area: Workarea) -> str:
@@ -45,8 +49,47 @@ def workareas(run: Run) -> None:
 
 
 add_list(workareas, "Show the tree.")
-workareas.add_command(join)
-workareas.add_command(split)
+
+
+@command(under=workareas)
+@click.argument("paths", metavar="[WORKAREA]...", nargs=-1)
+@click.option("--into", metavar="WORKAREA", help="The one that stays. [this project]")
+def join(run: Run, paths: tuple[str, ...], into: str | None) -> None:
+    """Make one project of several workareas.
+
+    With none named, it joins those that look like one project.
+    """
+    memory = run.memory
+    if paths:
+        run.show(memory.join_workareas(list(paths), into or memory.init_project().path), show_moved)
+        return
+    if into:
+        raise click.UsageError("Name the workareas to join.")
+    moves = []
+    for alike in memory.alike_workareas():
+        run.agreed = run.yes  # each group is a question of its own
+        try:
+            run.confirm(f"{described(alike)} Join them into {short(alike.into)}?")
+        except Refused as refusal:
+            if refusal.code != "confirm.declined":
+                raise
+        else:
+            moves.append(memory.join_workareas(alike.workareas, alike.into))
+    run.show(Results(moves), _show_joined)
+
+
+def _show_joined(moves: Results[Moved]) -> None:
+    for moved in moves:
+        show_moved(moved)
+    if not moves:
+        say("Joined nothing. To choose, run `troth workareas join WORKAREA --into WORKAREA`.")
+
+
+@shows("workareas split --since", "split_project", since="Take all that was said from then on.")
+def split(moved: Moved) -> None:
+    """Give this repository a workarea of its own."""
+    show_moved(moved)
+    say(f"To bring any other memory, run `troth move ID --to {short(moved.workarea)}`.")
 
 
 @command(under=workareas)
@@ -59,30 +102,28 @@ def create(run: Run, names: tuple[str, ...]) -> None:
     run.show(run.memory.create_workarea(name, parent=parent or run.workarea), _show)
 
 
-@command(under=workareas)
-@click.argument("path", metavar="WORKAREA")
-def bind(run: Run, path: str) -> None:
+@shows("workareas bind WORKAREA")
+def bind(area: Workarea) -> None:
     """Send this repository's memory to a shared workarea."""
-    run.show(run.memory.bind(path), lambda a: say(f"This project now works in {short(a.path)}."))
+    say(f"This project now works in {short(area.path)}.")
 
 
-@command(under=workareas)
-@click.argument("path", metavar="WORKAREA")
-@click.argument("mode", type=choice(Mode))
-def mode(run: Run, path: str, mode: Mode) -> None:
-    """Turn a workarea's in-progress mode on or off."""
-    run.show(run.memory.set_mode(path, mode), _show)
+direct(
+    "workareas mode WORKAREA MODE",
+    _show,
+    "Turn a workarea's in-progress mode on or off.",
+    "set_mode",
+)
 
 
-@command(under=workareas)
-@click.argument("path", metavar="WORKAREA")
+@calls("workareas crew WORKAREA", "set_crew")
 @click.argument("details", metavar="NAME=VALUE...", nargs=-1, required=True)
-def crew(run: Run, path: str, details: tuple[str, ...]) -> None:
+def crew(run: Run, area: str, details: tuple[str, ...]) -> None:
     """Record details of a workarea's crew."""
     pairs = [detail.partition("=") for detail in details]
     if not all(name and equals for name, equals, _ in pairs):
         raise click.UsageError("Write each detail as NAME=VALUE.")
-    run.show(run.memory.set_crew(path, {name: value for name, _, value in pairs}), _show)
+    run.show(run.memory.set_crew(area, {name: value for name, _, value in pairs}), _show)
 
 
 @command(under=workareas, group=True)
@@ -91,18 +132,15 @@ def status(run: Run) -> None:
     run.show(run.memory.workareas(), _show_tree)
 
 
-@command(under=status)
-@click.argument("path", metavar="WORKAREA")
-@click.option("--to", type=choice(Status), required=True)
-def propose(run: Run, path: str, to: Status) -> None:
+@shows("workareas status propose WORKAREA --to", "propose_status")
+def propose(step: Proposed, workarea: str) -> None:
     """Propose the next status."""
-    ratify = f"Another identity ratifies it: troth workareas status ratify {path}"
-    run.show(run.memory.propose_status(path, to), lambda step: say(f"{ratify} {step.id}"))
+    say(f"Another identity ratifies it: troth workareas status ratify {workarea} {step.id}")
 
 
-@command(under=status)
-@click.argument("path", metavar="WORKAREA")
-@click.argument("transition")
-def ratify(run: Run, path: str, transition: str) -> None:
-    """Approve a proposed status, for good."""
-    run.show(run.memory.ratify_status(path, transition), _show)
+direct(
+    "workareas status ratify WORKAREA TRANSITION",
+    _show,
+    "Approve a proposed status, for good.",
+    "ratify_status",
+)

@@ -8,7 +8,7 @@ import click
 from msgspec import Struct
 
 from troth.capture.places import folder_of
-from troth.cli.output import count, say
+from troth.cli.output import count, say, show_warnings
 from troth.cli.run import Run, choose, command
 from troth.cli.sessions.ingest import ingest
 from troth.hosts import connecting, wiring
@@ -167,12 +167,9 @@ def _confirm(run: Run, verb: str, links: list[Link], changes: list[Change]) -> N
     for change in () if run.json else changes:
         say(f"{_action(change).capitalize()} {change.file.path}", "bold")
         if not isinstance(change.file, Own):
+            colour, sign = ("green", "+") if change.undo else ("red", "-")
             for entry in change.file.entries():
-                say(
-                    entry,
-                    "green" if change.undo else "red",
-                    first="  + " if change.undo else "  - ",
-                )
+                say(entry, colour, first=f"  {sign} ")
     run.confirm(f"{verb} {_titles(links)}, changing {count(len(changes), 'file')}?")
 
 
@@ -183,8 +180,7 @@ def _show(run: Run, links: list[Link], changes: list[Change], notices: list[str]
         notices,
     )
     run.show(outcome, lambda _: None)
-    for notice in notices:
-        say(notice, "yellow", err=True)
+    show_warnings(notices)
 
 
 @command()

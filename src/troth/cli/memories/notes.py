@@ -2,6 +2,7 @@
 
 import click
 
+from troth.cli.declaring import calls, shows
 from troth.cli.output import count, say
 from troth.cli.run import Run, command
 from troth.model.memory import Results
@@ -44,9 +45,7 @@ def _show_notes(notes: Results[Episode]) -> None:
         say("No notes on that day. Add one with `troth note TEXT`.")
 
 
-@command()
-@click.argument("text", nargs=-1)
-@click.option("--day", metavar="DATE", help="List that day's notes. [today, in UTC]")
+@calls("note [TEXT]... --day", "notes", day="List that day's notes. [today, in UTC]")
 def note(run: Run, text: tuple[str, ...], day: str | None) -> None:
     """Add to today's notes, or list a day's."""
     if text and day:
@@ -58,16 +57,10 @@ def note(run: Run, text: tuple[str, ...], day: str | None) -> None:
         run.show(run.memory.notes(day=day), _show_notes)
 
 
-def _show_handoff(snapshot: Handoff) -> None:
+@shows("handoff --goal --max-tokens", goal="What the next agent is to do.")
+def handoff(snapshot: Handoff) -> None:
+    """Print a snapshot that lets another agent continue."""
     say(snapshot.text)
     if snapshot.inbox:
         waiting = count(snapshot.inbox, "unreviewed proposal")
         say(f"This leaves out {waiting}: see `troth inbox`.", "dim", err=True)
-
-
-@command()
-@click.option("--goal", metavar="TEXT", help="What the next agent is to do.")
-@click.option("--max-tokens", type=click.IntRange(1), metavar="N", default=4000, show_default=True)
-def handoff(run: Run, goal: str | None, max_tokens: int) -> None:
-    """Print a snapshot that lets another agent continue."""
-    run.show(run.memory.handoff(goal, max_tokens=max_tokens), _show_handoff)

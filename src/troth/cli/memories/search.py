@@ -4,23 +4,12 @@ from collections.abc import Callable
 from itertools import count
 from typing import Any
 
-import click
-
-from troth.cli import options
+from troth.cli.declaring import calls
 from troth.cli.output import day, facts, joined, say, short, warn
-from troth.cli.run import Run, choice, command
-from troth.model.episode import Role
-from troth.ops.recall.search import Found, Hit, TurnHit
-from troth.search.query import Mode
+from troth.cli.run import Run
+from troth.ops.recall.search import Found, TurnHit
 
-_searches = options.together(
-    click.argument("query", nargs=-1, required=True),
-    click.option("--mode", type=choice(Mode), default="semantic", help="keyword needs no model."),
-    click.option("--limit", type=click.IntRange(1), metavar="N", default=10),
-    click.option("--after", metavar="DATE", help="Said from then on."),
-    click.option("--before", metavar="DATE", help="Said before then."),
-    click.option("--explain", is_flag=True, help="Show each signal's part of the score."),
-)
+_SEARCH = "QUERY... --mode --limit --after --before --explain"
 
 
 def _show(run: Run, found: Found[Any], where: Callable[[Any], str]) -> None:
@@ -41,20 +30,14 @@ def _show(run: Run, found: Found[Any], where: Callable[[Any], str]) -> None:
     warn(found.notice)
 
 
-@command()
-@_searches
-@options.kinds
-@options.clocks
+@calls(f"search {_SEARCH} --kind --layer --as-of --valid-at")
 def search(run: Run, query: tuple[str, ...], **given: Any) -> None:
     """Find memories, by meaning and by keyword."""
-    found: Found[Hit] = run.memory.search(" ".join(query), **given)
+    found = run.memory.search(" ".join(query), **given)
     run.show(found, lambda found: _show(run, found, facts))
 
 
-@command()
-@_searches
-@click.option("--host", help="Only this host's sessions.")
-@click.option("--role", type=choice(Role), help="Only these turns.")
+@calls(f"session-search {_SEARCH} --host --role", "search_sessions", role="Only these turns.")
 def session_search(run: Run, query: tuple[str, ...], **given: Any) -> None:
     """Find turns of your past sessions."""
 

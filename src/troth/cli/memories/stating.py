@@ -1,18 +1,22 @@
 """Commands that write and list memories."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from troth.cli import options
+from troth.cli.declaring import calls, direct, shows
 from troth.cli.output import count, say, short, show_memory, show_rest, trigger_words
-from troth.cli.run import Run, choice, command, one_id
+from troth.cli.run import Run, command
 from troth.core.proposing import Remembered
-from troth.core.triggering import Enforce
-from troth.model.memory import Kind, Layer, Memory, Page
+from troth.model.memory import Memory, Page
 from troth.ops.memories.changes import Proposed
+
+if TYPE_CHECKING:
+    from troth.ops.access.workareas import Workarea
+
+CLAIM = "likes_tea, not:likes_tea or plan=gold."
+_TRIGGER = "--path GLOB --command PATTERN --enforce"
 
 
 class Brief(Page[Memory]):
@@ -54,7 +58,7 @@ def show_proposed(result: Proposed) -> None:
         say(f"{'Withdrawn' if result.state == 'retired' else 'Done'}: {result.id}.", "green")
 
 
-def show_memories(page: Page[Any], offset: int = 0, none: str = "No memories here.") -> None:
+def show_memories(page: Page[Any], offset: int, none: str) -> None:
     for memory in page:
         show_memory(memory)
     if not page.total:
@@ -67,38 +71,25 @@ def _commas(values: tuple[str, ...]) -> list[str]:
     return [part.strip() for value in values for part in value.strip(", ").split(",")]
 
 
-def _trigger_options(function: Callable[..., None]) -> Callable[..., None]:
-    path = "Give it before such a file is used, as in app/billing/ or *.sql."
-    pattern = 'Give it before such a command runs, as in "git push --force".'
-    enforce = "Have such a call ask you first, or block it."
-    for option in (
-        click.option("--enforce", type=choice(Enforce), help=enforce),
-        click.option("--command", "commands", metavar="PATTERN", multiple=True, help=pattern),
-        click.option("--path", "paths", metavar="GLOB", multiple=True, help=path),
-    ):
-        function = option(function)
-    return function
-
-
 def _show_with_trigger(run: Run, result: Remembered) -> None:
     show_remembered(result)
     found = run.memory.read(result.id).trigger
     say(trigger_words(found) if found else "It has no trigger.", "dim")
 
 
-@command()
-@click.argument("text", required=False)
-@click.option("--about", metavar="SUBJECT", help="The claim's subject, such as customer:alice.")
-@click.option("--claim", help="likes_tea, not:likes_tea or plan=gold.")
-@click.option("--note", metavar="TEXT", help="The evidence for it.")
-@click.option("--because", metavar="ID", multiple=True, help="A memory that it rests on.")
-@click.option("--supersedes", metavar="ID", multiple=True, help="A memory that it replaces.")
-@click.option("--valid-from", metavar="DATE", help="When it became true.")
-@click.option("--valid-until", metavar="DATE", help="When it stops being true.")
-@click.option("--kind", type=choice(Kind), default="fact")
-@click.option("--layer", type=choice(Layer), default="L2", help="L1 for identity facts.")
-@click.option("--tag", "tags", metavar="TAG", multiple=True)
-@_trigger_options
+@calls(
+    "remember [TEXT] --about SUBJECT --claim --note --because ID --supersedes ID"
+    f" --valid-from --valid-until --kind --layer --tag TAG {_TRIGGER}",
+    about="The claim's subject, such as customer:alice.",
+    claim=CLAIM,
+    note="The evidence for it.",
+    because="A memory that it rests on.",
+    supersedes="A memory that it replaces.",
+    valid_from="When it became true.",
+    valid_until="When it stops being true.",
+    kind="What it is. [fact]",
+    layer="L1 for identity facts. [L2]",
+)
 def remember(run: Run, because: tuple[str, ...], supersedes: tuple[str, ...], **given: Any) -> None:
     """Remember a statement, or a claim about a subject."""
     result = run.memory.remember(because=_commas(because), supersedes=_commas(supersedes), **given)
@@ -108,41 +99,24 @@ def remember(run: Run, because: tuple[str, ...], supersedes: tuple[str, ...], **
         run.update_folders()
 
 
-@command()
-@one_id
-@_trigger_options
+@calls(f"trigger ID|--id {_TRIGGER}", "set_trigger")
 @click.option("--clear", is_flag=True, help="Drop its paths and commands, but for those given.")
-def trigger(
-    run: Run,
-    id: str,
-    paths: tuple[str, ...],
-    commands: tuple[str, ...],
-    enforce: Enforce | None,
-    clear: bool,
-) -> None:
+def trigger(run: Run, id: str, clear: bool, **given: Any) -> None:
     """Show or change the files and commands that a memory is for."""
-    if not (paths or commands or enforce or clear):
+    if not (clear or any(given.values())):
         run.show(run.memory.read(id), show_memory)
         return
-    absent = () if clear else None
-    result = run.memory.set_trigger(
-        id, paths=paths or absent, commands=commands or absent, enforce=enforce
-    )
-    run.show(result, partial(_show_with_trigger, run))
+    changed = given if clear else {name: value for name, value in given.items() if value}
+    run.show(run.memory.set_trigger(id, **changed), partial(_show_with_trigger, run))
 
 
-@command()
-@options.kinds
-@options.as_of
-@options.page
-def learnings(run: Run, **given: Any) -> None:
+@shows("learnings --kind --layer --as-of --limit --offset")
+def learnings(page: Page[Memory], offset: int) -> None:
     """List the active memories, newest first."""
-    run.show(run.memory.learnings(**given), lambda page: show_memories(page, given["offset"]))
+    show_memories(page, offset, "No memories here.")
 
 
-@command()
-@click.argument("id")
-@click.argument("text")
+@calls("edit ID TEXT")
 def edit(run: Run, id: str, text: str) -> None:
     """Reword a memory, as a new version."""
     old = run.memory.read(id)
@@ -152,45 +126,27 @@ def edit(run: Run, id: str, text: str) -> None:
         say(f"The new version does not claim {old.claim}. {keep}", "yellow", err=True)
 
 
-@command()
-@options.reason
-@one_id
-def retire(run: Run, id: str, reason: str | None) -> None:
-    """Retract a memory, link or merge; its history stays."""
-    run.show(run.memory.retire(id, reason=reason), show_proposed)
+retire = direct(
+    "retire ID|--id --reason", show_proposed, "Retract a memory, link or merge; its history stays."
+)
+restore = direct("restore ID|--id", show_remembered, "Bring a retired memory back.")
+promote = direct(
+    "promote ID|--id", show_remembered, "Propose a memory for universe, where everyone reads."
+)
+link = direct(
+    "link ID LABEL OTHER --note",
+    show_proposed,
+    "Propose a link between two memories.",
+    note="Why, for the reviewer.",
+)
 
 
-@command()
-@one_id
-def restore(run: Run, id: str) -> None:
-    """Bring a retired memory back."""
-    run.show(run.memory.restore(id), show_remembered)
-
-
-@command()
-@one_id
-def promote(run: Run, id: str) -> None:
-    """Propose a memory for universe, where everyone reads."""
-    run.show(run.memory.promote(id), show_remembered)
-
-
-@command()
-@click.argument("id")
+@calls("feedback ID")
 @click.argument("verdict", type=click.Choice(["right", "wrong"]))
 def feedback(run: Run, id: str, verdict: str) -> None:
     """Say that a memory proved right or wrong."""
     result = run.memory.feedback(id, "reinforced" if verdict == "right" else "corrected")
     run.show(result, lambda m: say(f"The confidence of {m.id} is now {m.confidence:.2f}."))
-
-
-@command()
-@click.argument("id")
-@click.argument("label", type=click.Choice(["supports", "contradicts", "amends", "compatible"]))
-@click.argument("other")
-@click.option("--note", metavar="TEXT", help="Why, for the reviewer.")
-def link(run: Run, **given: Any) -> None:
-    """Propose a link between two memories."""
-    run.show(run.memory.link(**given), show_proposed)
 
 
 @command(group=True)
@@ -205,16 +161,10 @@ def brief(run: Run) -> None:
     run.show(result, lambda _: click.echo(opening.text) if opening.text else say(none))
 
 
-@command(under=brief)
-@one_id
-def mark(run: Run, id: str) -> None:
-    """Propose a memory for the brief."""
-    run.show(run.memory.mark_brief(id), show_proposed)
+direct("brief mark ID|--id", show_proposed, "Propose a memory for the brief.", "mark_brief")
 
 
-@command("max-tokens", under=brief)
-@click.argument("tokens", type=click.IntRange(1))
-def max_tokens(run: Run, tokens: int) -> None:
+@shows("brief max-tokens MAX_TOKENS", "set_brief_limit")
+def budget(area: "Workarea", max_tokens: int) -> None:
     """Set the brief's budget, which starts at 400."""
-    area = run.memory.set_brief_limit(tokens)
-    run.show(area, lambda a: say(f"The brief of {short(a.path)} takes {count(tokens, 'token')}."))
+    say(f"The brief of {short(area.path)} takes {count(max_tokens, 'token')}.")

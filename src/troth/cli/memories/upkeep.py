@@ -5,13 +5,11 @@ from typing import Any
 
 import click
 
-from troth.cli import options
+from troth.cli.declaring import calls, shows
 from troth.cli.output import count, say, short, table
-from troth.cli.run import Run, command
+from troth.cli.run import Run
 from troth.ops.upkeep.presets import Maintenance, Pattern, Patterns, Procedures
 from troth.runtime.request import UNSEEN_PROJECT
-
-_limit = click.option("--limit", type=click.IntRange(1), metavar="N", default=5, show_default=True)
 
 
 def _show_patch(patch: str | None) -> None:
@@ -20,10 +18,9 @@ def _show_patch(patch: str | None) -> None:
         say(f"See it with `troth patches {patch}`.", "dim")
 
 
-@command()
+@calls("maintain --text")
 @click.option("--report", is_flag=True, help="Also list each memory, with the reason.")
 @click.option("--dry-run", is_flag=True, help="Report only: propose nothing, and so ask nothing.")
-@options.text
 def maintain(run: Run, report: bool, dry_run: bool, text: bool) -> None:
     """Propose decay, reaffirming and retiring, as a patch."""
 
@@ -42,10 +39,7 @@ def maintain(run: Run, report: bool, dry_run: bool, text: bool) -> None:
             say("Nothing new to propose.")
         _show_patch(found.patch)
 
-    if dry_run:
-        run.show(run.memory.plan_maintenance(text=text), render)
-    else:
-        run.show(run.memory.maintain(text=text), render)
+    run.show((run.memory.plan_maintenance if dry_run else run.memory.maintain)(text=text), render)
 
 
 def _show_pattern(pattern: Pattern) -> None:
@@ -67,15 +61,13 @@ def _show_patterns(found: Patterns) -> None:
     _show_patch(found.patch)
 
 
-@command()
-@_limit
-@options.text
-def meta(run: Run, **given: Any) -> None:
+@shows("meta --limit --text")
+def meta(found: Patterns) -> None:
     """Propose L1 memories from clusters of L2 ones.
 
     Outside any project, it also finds what several of your projects have in common.
     """
-    run.show(run.memory.meta(**given), _show_patterns)
+    _show_patterns(found)
 
 
 def _show_procedures(found: Procedures) -> None:
@@ -91,10 +83,8 @@ def _show_procedures(found: Procedures) -> None:
         say("Add --text to read them, or --propose to send the drafts for review.", "dim")
 
 
-@command()
+@calls("procedures --limit --text")
 @click.option("--propose", is_flag=True, help="Send the drafts for review, as a patch.")
-@_limit
-@options.text
 def procedures(run: Run, propose: bool, **given: Any) -> None:
     """List procedures, and draft more from related steps."""
     if propose:

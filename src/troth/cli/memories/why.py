@@ -5,20 +5,18 @@ from collections.abc import Iterator
 
 import click
 
-from troth.cli import options
+from troth.cli.declaring import calls
 from troth.cli.memories.beliefs import COLOURS
 from troth.cli.output import Branch, day, facts, joined, source, tree
-from troth.cli.run import Run, command, one_id
+from troth.cli.run import Run
 from troth.model.memory import Evidence, Memory
 from troth.ops.memories.why import Explanation, Premise, Review
 
 DEEPEST = 12  # premises further down are listed flat, so that the tree stays on the screen
 
 
-@command()
-@options.as_of
+@calls("why ID|--id --as-of")
 @click.option("--proof", metavar="FILE", help="Also save it signed, for `troth verify --proof`.")
-@one_id
 def why(run: Run, id: str, as_of: str | None, proof: str | None) -> None:
     """Show a memory's quotes, author and approver."""
     if proof:
@@ -27,10 +25,6 @@ def why(run: Run, id: str, as_of: str | None, proof: str | None) -> None:
 
 
 def show_chain(chain: Explanation) -> None:
-    tree(_chain(chain))
-
-
-def _chain(chain: Explanation) -> Branch:
     memory = chain.memory
     belief, colour = str(chain.belief), COLOURS.get(chain.belief)
     if memory.state == "held" and belief != "UNKNOWN":
@@ -61,7 +55,7 @@ def _chain(chain: Explanation) -> Branch:
         ],
     }
     branches += [Branch(title, children) for title, children in sections.items() if children]
-    return Branch(memory.text, branches, "bold")
+    tree(Branch(memory.text, branches, "bold"))
 
 
 def _quotes(evidence: list[Evidence]) -> Iterator[Branch]:

@@ -7,19 +7,14 @@ from typing import Any
 import click
 import msgspec
 
-from troth.cli import options
+from troth.cli.declaring import calls, direct
 from troth.cli.memories.stating import show_brief_mark, show_proposed, show_remembered
 from troth.cli.output import count, say, short, show_rest, warn
 from troth.cli.review.inbox import EMPTY, show_proposal, show_taken_back, walk
-from troth.cli.run import Run, choice, command, one_id
+from troth.cli.run import Run, command
 from troth.model.memory import Page, Proposal, Results, System
-from troth.model.workarea import Policy
 from troth.ops.review.inbox import Decision, PolicyInForce
 
-_ids = click.option(
-    "--ids", metavar="ID,ID", multiple=True, help="- reads them from standard input."
-)
-_source = click.option("--source", type=choice(System), help="What was imported from this system.")
 _ID = re.compile(r"[mp]_[0-9a-f]{12}", re.IGNORECASE)
 
 
@@ -27,41 +22,37 @@ class _Listed(msgspec.Struct):
     id: str
 
 
-def _list(run: Run, **given: Any) -> None:
-    def render(page: Page[Proposal]) -> None:
-        for proposal in page:
-            show_proposal(proposal)
-            say()
-        show_rest(page, given.get("offset", 0))
-        decide = "Decide with `troth review approve --ids ID,ID`, or `reject`."
-        say(f"{count(page.total, 'proposal')}. {decide}" if page.total else EMPTY)
-
-    run.show(run.memory.inbox(**given), render)
-
-
-@command()
-@options.page
-def inbox(run: Run, **given: Any) -> None:
+@calls("inbox --limit --offset")
+def inbox(run: Run, limit: int | None, offset: int) -> None:
     """Review proposals, with one keystroke each."""
     if run.interactive:
         run.agreed = True  # each key that is pressed is a decision
-        walk(run.memory, **given)
+        walk(run.memory, limit=limit, offset=offset)
     else:
-        _list(run, **given)
+        run.show(run.memory.inbox(limit=limit, offset=offset), lambda page: _list(page, offset))
+
+
+def _list(page: Page[Proposal], offset: int = 0) -> None:
+    for proposal in page:
+        show_proposal(proposal)
+        say()
+    show_rest(page, offset)
+    decide = "Decide with `troth review approve --ids ID,ID`, or `reject`."
+    say(f"{count(page.total, 'proposal')}. {decide}" if page.total else EMPTY)
 
 
 @command(group=True)
 def review(run: Run) -> None:
     """List, approve or reject proposals by id."""
-    _list(run)
+    run.show(run.memory.inbox(), _list)
 
 
-@command("list", under=review)
-@_source
-@options.page
-def list_(run: Run, **given: Any) -> None:
-    """List what waits, without asking anything."""
-    _list(run, **given)
+direct(
+    "review list --source --limit --offset",
+    _list,
+    "List what waits, without asking anything.",
+    "inbox",
+)
 
 
 def read_ids(values: tuple[str, ...]) -> list[str]:
@@ -96,70 +87,47 @@ def _show_decisions(decisions: Results[Decision], verb: str) -> None:
         show_brief_mark(decision.brief_mark)
 
 
-@command(under=review)
-@_ids
-@_source
-@options.reason
-@click.option("--edit", metavar="TEXT", help="Approve one memory in these words instead.")
-@click.option(
-    "--conflicts",
-    type=click.Choice(["keep", "supersede", "compatible"]),
-    default="keep",
-    help="Keep both sides as disputed, replace the other, or find no conflict.",
+@calls(
+    "review approve --ids ID,ID --source --reason --conflicts --everywhere",
+    conflicts="Keep both sides as disputed, replace the other, or find no conflict.",
+    everywhere="For all your projects, and not only its own.",
 )
-@click.option("--everywhere", is_flag=True, help="For all your projects, and not only its own.")
+@click.option("--edit", metavar="TEXT", help="Approve one memory in these words instead.")
 def approve(
-    run: Run,
-    ids: tuple[str, ...],
-    source: System | None,
-    edit: str | None,
-    reason: str | None,
-    **given: Any,
+    run: Run, ids: tuple[str, ...], source: System | None, edit: str | None, **given: Any
 ) -> None:
     """Approve proposals: all of them, or none."""
     chosen = _chosen(ids, source)
-    if edit is not None and (len(chosen or ()) != 1 or reason):
-        raise click.UsageError("--edit takes one id, and no --reason.")
-    if edit is not None and chosen:
+    if edit is not None:
+        if given.pop("reason") or not chosen or len(chosen) > 1:
+            raise click.UsageError("--edit takes one id, and no --reason.")
         run.show(run.memory.reword(chosen[0], edit, **given), show_remembered)
-    else:
-        approved = run.memory.approve(chosen, source=source, reason=reason, **given)
-        left = run.memory.inbox(source=source, limit=1).total if source else 0
-
-        def render(_: object) -> None:
-            _show_decisions(approved, "Approved")
-            if left:
-                say(f"Left {count(left, 'instruction')} from users, to be approved by id.")
-                say(f"See `troth review list --source {source}`.", "dim")
-
-        run.show(approved, render)
+        return
+    approved = run.memory.approve(chosen, source=source, **given)
+    run.show(approved, lambda _: _show_decisions(approved, "Approved"))
+    if source and not run.json and (left := run.memory.inbox(source=source, limit=1).total):
+        say(f"Left {count(left, 'instruction')} from users, to be approved by id.")
+        say(f"See `troth review list --source {source}`.", "dim")
 
 
-@command(under=review)
-@_ids
-@_source
-@options.reason
+@calls("review reject --ids ID,ID --source --reason")
 def reject(run: Run, ids: tuple[str, ...], source: System | None, reason: str | None) -> None:
     """Reject proposals; their text is not proposed again."""
     rejected = run.memory.reject(_chosen(ids, source), source=source, reason=reason)
     run.show(rejected, lambda _: _show_decisions(rejected, "Rejected"))
 
 
-@command(under=review)
-@options.reason
-@one_id
-def withdraw(run: Run, id: str, reason: str | None) -> None:
-    """End a proposal of your own that nobody has decided."""
-    run.show(run.memory.withdraw(id, reason=reason), show_proposed)
+direct(
+    "review withdraw ID|--id --reason",
+    show_proposed,
+    "End a proposal of your own that nobody has decided.",
+)
 
 
-@command()
-@click.argument("ids", metavar="[ID]...", nargs=-1)
-def undo(run: Run, ids: tuple[str, ...]) -> None:
+@calls("undo [ID]...")
+def undo(run: Run, id: tuple[str, ...]) -> None:
     """Take back your last decision, or the one on ID."""
-    which = f"your decision on {', '.join(ids)}" if ids else "your last decision"
-    run.confirm(f"Take back {which}?")
-    run.show(run.memory.undo(read_ids(ids) if ids else None), show_taken_back)
+    run.show(run.memory.undo(read_ids(id) if id else None), show_taken_back)
 
 
 def _show_policy(policy: PolicyInForce) -> None:
@@ -173,8 +141,9 @@ def policy(run: Run) -> None:
     run.show(run.memory.policy(), _show_policy)
 
 
-@command("set", under=policy)
-@click.argument("policy", type=choice(Policy))
-def set_(run: Run, policy: Policy) -> None:
-    """Choose which of your statements need no review."""
-    run.show(run.memory.set_policy(policy), _show_policy)
+direct(
+    "policy set POLICY",
+    _show_policy,
+    "Choose which of your statements need no review.",
+    "set_policy",
+)

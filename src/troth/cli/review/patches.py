@@ -4,10 +4,10 @@ from typing import Any
 
 import click
 
-from troth.cli import options
+from troth.cli.declaring import calls
 from troth.cli.output import count, day, joined, say, short, show_evidence, show_rest, table
 from troth.cli.review.deciding import read_ids
-from troth.cli.run import Run, command, one_id
+from troth.cli.run import Run
 from troth.model.memory import Page
 from troth.ops.review.patches import Change, Curated, Diff, Patch
 
@@ -17,15 +17,13 @@ _RISK_COLOURS = {"low": "dim", "medium": "yellow", "high": "red"}
 def _show_change(change: Change) -> None:
     about = f"{change.id} · {change.action} · {change.risk} risk: {change.risk_reason}"
     say(about, _RISK_COLOURS[change.risk], first="@@ ")
-    if change.action in ("supersede", "merge", "retire") and change.targets:
-        for target in change.targets:
-            say(target.text, "red", first="- ", indent="- ")
-    elif not change.memory:
-        say(change.text, "yellow", first="~ ", indent="~ ")
-    if change.action == "supersede" and change.targets and not change.memory:
-        say(change.text, "yellow", first="~ ", indent="~ ")
+    ended = change.targets if change.action in ("supersede", "merge", "retire") else []
+    for target in ended:
+        say(target.text, "red", first="- ", indent="- ")
     if change.memory:
         say(change.text, "green", first="+ ", indent="+ ")
+    elif change.action == "supersede" or not ended:
+        say(change.text, "yellow", first="~ ", indent="~ ")
     if change.note:
         say(change.note, first="  │ ", indent="  │ ")
     show_evidence(change.evidence)
@@ -48,8 +46,7 @@ def _offer(diff: Diff) -> None:
         say(f"Decide with `troth apply-patch {diff.id}`, or add --reject.\n", "dim")
 
 
-@command()
-@click.option("--ids", metavar="ID,ID", multiple=True, help="Only these. - reads standard input.")
+@calls("curate --ids ID,ID", ids="Only these. - reads standard input.")
 def curate(run: Run, ids: tuple[str, ...]) -> None:
     """Group the inbox into patches, shown as diffs.
 
@@ -70,9 +67,7 @@ def curate(run: Run, ids: tuple[str, ...]) -> None:
     run.show(run.memory.curate(ids=read_ids(ids) if ids else None), render)
 
 
-@command()
-@click.argument("id", required=False)
-@options.page
+@calls("patches [ID] --limit --offset")
 def patches(run: Run, id: str | None, **given: Any) -> None:
     """List the patches, or show one as a diff."""
 
@@ -94,11 +89,9 @@ def patches(run: Run, id: str | None, **given: Any) -> None:
         run.show(run.memory.patches(**given), render)
 
 
-@command()
-@one_id
+@calls("apply-patch ID|--id --reason")
 @click.option("--reject", is_flag=True, help="Reject all of it instead.")
 @click.option("--revert", is_flag=True, help="Propose a new patch that undoes it.")
-@options.reason
 def apply_patch(run: Run, id: str, reject: bool, revert: bool, reason: str | None) -> None:
     """Apply a patch whole, or reject or revert it."""
     if reject and revert:

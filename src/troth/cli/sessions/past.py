@@ -4,7 +4,7 @@ import os
 
 import click
 
-from troth.cli import options
+from troth.cli.declaring import shows
 from troth.cli.output import count, day, joined, say, short, show_rest
 from troth.cli.run import Run, command
 from troth.model.memory import Page
@@ -16,64 +16,47 @@ _OUTPUT = 600  # characters of a tool's call or result
 _COMMAND = 240
 
 
+def _show_field(label: str, text: str | None, colour: str | None = None) -> None:
+    if text:
+        say(text, colour, first=label)
+
+
 def _show_summary(summary: SessionSummary) -> None:
-    say(
-        joined(
-            *(summary.short, day(summary.last_at), summary.host, summary.branch),
-            *(count(summary.turns, "turn"), short(summary.workarea)),
-            summary.parent and f"a subagent of {summary.parent}",
-        ),
-        "bold",
-    )
-    if summary.request or summary.opening:
-        text = excerpt(summary.request or summary.opening or "", 180)
-        say(text, first="  Asked:  " if summary.request else "  Began:  ")
-    if summary.edited:
-        say(some(summary.edited), "dim", first="  Edited: ")
+    which = summary.short, day(summary.last_at), summary.host, summary.branch
+    parent = summary.parent and f"a subagent of {summary.parent}"
+    say(joined(*which, count(summary.turns, "turn"), short(summary.workarea), parent), "bold")
+    began = summary.request or summary.opening or ""
+    _show_field("  Asked:  " if summary.request else "  Began:  ", excerpt(began, 180))
+    _show_field("  Edited: ", some(summary.edited), "dim")
 
 
-@command()
-@click.option("--host", help="Only this host's sessions.")
-@click.option("--branch", help="Only those on this branch.")
-@click.option("--limit", type=click.IntRange(1), metavar="N", default=20)
-@options.offset
-def sessions(run: Run, host: str | None, branch: str | None, limit: int, offset: int) -> None:
+@shows("sessions --host --branch --limit --offset", branch="Only those on this branch.")
+def sessions(found: Page[SessionSummary], offset: int) -> None:
     """List your sessions, the latest first."""
-
-    def render(found: Page[SessionSummary]) -> None:
-        for summary in found:
-            _show_summary(summary)
-        if not found.total:
-            say("There are no sessions here. `troth ingest` reads them.")
-        show_rest(found, offset)
-
-    run.show(run.memory.sessions(host=host, branch=branch, limit=limit, offset=offset), render)
+    for summary in found:
+        _show_summary(summary)
+    if not found.total:
+        say("There are no sessions here. `troth ingest` reads them.")
+    show_rest(found, offset)
 
 
-@command()
-@click.argument("id")
+@shows("session ID")
 @click.option("--from", "start", type=click.IntRange(0), metavar="N", default=0, help="First turn.")
 @click.option("--to", "end", type=click.IntRange(0), metavar="N", help="Last turn.")
-@click.option("--no-tools", is_flag=True, help="Leave out tool calls and their results.")
+@click.option("--no-tools", "tools", flag_value=False, default=True, help="Only what was said.")
 @click.option("--full", is_flag=True, help="Show long calls and results whole.")
-def session(run: Run, id: str, start: int, end: int | None, no_tools: bool, full: bool) -> None:
+def session(stretch: Stretch, full: bool) -> None:
     """Read a session. The first eight characters of its id will do."""
-
-    def render(stretch: Stretch) -> None:
-        _show_summary(stretch.summary)
-        if stretch.summary.subagents:
-            say(", ".join(stretch.summary.subagents), "dim", first="  Subagents: ")
-        for turn in stretch:
-            who = turn.kind if turn.role == "tool" and turn.kind else turn.speaker or turn.role
-            say()
-            say(joined(f"[{turn.index}] {who}", f"{turn.at:%Y-%m-%d %H:%M} UTC"), "dim")
-            colour = "cyan" if turn.role == "user" else "red" if who == "failure" else None
-            is_whole = full or turn.role != "tool"
-            say(turn.text if is_whole else turn_text(turn.text, _OUTPUT), colour, first="  ")
-        if not stretch:
-            say(f"No turn is in that stretch. The last is turn {stretch.summary.turns - 1}.")
-
-    run.show(run.memory.session(id, start=start, end=end, tools=not no_tools), render)
+    _show_summary(stretch.summary)
+    _show_field("  Subagents: ", ", ".join(stretch.summary.subagents), "dim")
+    for turn in stretch:
+        who = turn.kind if turn.role == "tool" and turn.kind else turn.speaker or turn.role
+        say(f"\n[{turn.index}] {who} · {turn.at:%Y-%m-%d %H:%M} UTC", "dim")
+        colour = "cyan" if turn.role == "user" else "red" if who == "failure" else None
+        is_whole = full or turn.role != "tool"
+        say(turn.text if is_whole else turn_text(turn.text, _OUTPUT), colour, first="  ")
+    if not stretch:
+        say(f"No turn is in that stretch. The last is turn {stretch.summary.turns - 1}.")
 
 
 @command()
@@ -102,12 +85,9 @@ def _where(moment: Moment) -> str:
 def _show_edits(found: Page[PastEdit]) -> None:
     for each in found:
         say(joined(_where(each), f"{count(each.edits, 'edit')} to {some(each.paths)}"), "bold")
-        if each.request:
-            say(each.request, "cyan", first="  Asked: ")
-        if each.explanation:
-            say(each.explanation, first="  Agent: ")
-        if each.alongside:
-            say(some(each.alongside), "dim", first="  With:  ")
+        _show_field("  Asked: ", each.request, "cyan")
+        _show_field("  Agent: ", each.explanation)
+        _show_field("  With:  ", some(each.alongside), "dim")
     _show_ending(found, "No session here edited that.")
 
 
@@ -116,8 +96,7 @@ def _show_errors(found: Page[PastError]) -> None:
         say(joined(_where(each), count(each.failures, "failure")), "bold")
         say(excerpt(each.command, _COMMAND), first="  Ran:    ")
         say(each.error, "red", first="  Got:    ")
-        if each.edited:
-            say(some(each.edited), first="  Edited: ")
+        _show_field("  Edited: ", some(each.edited))
         for step in each.steps[-3:]:
             say(excerpt(step, _COMMAND), first="  Then:   ")
         if each.worked is None:

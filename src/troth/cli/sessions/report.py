@@ -2,9 +2,8 @@
 
 import click
 
-from troth.cli import options
+from troth.cli.declaring import shows
 from troth.cli.output import count, day, joined, say, short, table
-from troth.cli.run import Run, command
 from troth.ops.past.report import Mistakes, Report, Tally
 from troth.render.past import excerpt
 from troth.runtime.request import UNSEEN_PROJECT
@@ -18,20 +17,14 @@ def cost_of(found: Mistakes) -> str:
     return f"The {same} cost {failures} in {sessions}."
 
 
-@command()
-@click.option("--days", type=click.IntRange(1, 3660), metavar="N", help="Only the last N days.")
+@shows("report --days --text", days="Only the last N days.")
 @click.option("--limit", type=click.IntRange(1), metavar="N", default=10, help="Rows in a table.")
-@options.text
-def report(run: Run, days: int | None, limit: int, text: bool) -> None:
+def report(found: Report, days: int | None, limit: int, text: bool) -> None:
     """Show what agents were given, and whether it helped."""
-
-    def render(found: Report) -> None:
-        _show_totals(found, days)
-        _show_tables(found, limit)
-        if not text and (found.memories or found.lessons or found.repeats):
-            say("\nAdd --text to see the memories' words.", "dim")
-
-    run.show(run.memory.report(days=days, text=text), render)
+    _show_totals(found, days)
+    _show_tables(found, limit)
+    if not text and (found.memories or found.lessons or found.repeats):
+        say("\nAdd --text to see the memories' words.", "dim")
 
 
 def _show_totals(found: Report, days: int | None) -> None:
