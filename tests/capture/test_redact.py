@@ -385,7 +385,7 @@ def test_clean_text_compiles_no_pattern():
     code = (
         "from troth.capture import redact;"
         "redact.redact('We always use pnpm here');"
-        "print(redact.assignments.compiled.cache_info().currsize)"
+        "print(redact.screen.compiled.cache_info().currsize)"
     )
     assert subprocess.check_output([sys.executable, "-c", code]).strip() == b"0"
 
@@ -398,3 +398,13 @@ def test_a_netrc_on_one_line_is_not_read_again_for_each_entry(entry, monkeypatch
     line = f"{entry} login ana password %s " * 50
     assert redact(line % (("marmalade",) * 50)) == line % (("[redacted:password]",) * 50)
     assert len(passes) == 2
+
+
+def test_a_word_that_was_harmless_before_hides_no_later_secret():
+    assert redact("The donkey has a hotkey") == "The donkey has a hotkey"
+    assert redact("hotkey api_key=Zq81mWx0Lp42Rt") == "hotkey api_key=[redacted:secret]"
+
+
+def test_a_secret_is_found_in_a_text_too_long_to_split_into_words():
+    filler = "nothing to see here\n" * 20_000
+    assert redact(f"{filler}requirepass hunter22") == f"{filler}requirepass [redacted:password]"

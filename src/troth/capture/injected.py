@@ -2,21 +2,24 @@
 
 import re
 
+from troth.model.patterns import lazy
+
 FENCE = "troth-memory"
+_PRIVATE = lazy(r"<(/?)(?i:private)>")
 
 
 def strip_injected(text: str) -> str:
     """The text without any `<troth-memory ...>` or `<private>` element."""
-    return without_private(strip_blocks(text, FENCE) if FENCE in text else text)
+    return without_private(strip_blocks(text, FENCE) if "<" in text and FENCE in text else text)
 
 
 def without_private(text: str, *, to_end: bool = False) -> str:
     """A tag that never closes hides nothing unless `to_end`, as macOS's logs are full of them."""
-    if "<" not in text:
+    if "<" not in text or not _PRIVATE.search(text):
         return text
     opened: list[int] = []
     hidden: list[tuple[int, int]] = []
-    for tag in re.finditer(r"(?i)<(/?)private>", text):
+    for tag in _PRIVATE.finditer(text):
         if text[tag.start() - 1 : tag.start()] == text[tag.end() : tag.end() + 1] == "`":
             continue  # a mention of the tag
         if not tag[1]:
@@ -37,7 +40,8 @@ def strip_blocks(text: str, tags: str) -> str:
 
     One that never closes was cut short if it starts a line, and is a mere mention otherwise.
     """
-    opening = re.compile(rf"<({tags})(?=[\s>]|\Z)")
+    if not (opening := re.compile(rf"<({tags})(?=[\s>]|\Z)")).search(text):
+        return text
     last_closed = {found[1]: found.start() for found in re.finditer(f"</({tags})>", text)}
     kept = []
     keep_from = position = 0

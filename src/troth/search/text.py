@@ -6,9 +6,9 @@ A term is the CRC-32 of a folded, stemmed word. Query text is never parsed as a 
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
-from itertools import chain
+from collections.abc import Iterable
+from functools import lru_cache, reduce
+from operator import iadd
 from zlib import crc32
 
 from troth.search.stemming import new_stemmer
@@ -22,7 +22,7 @@ SENTENCE_END = (
 )
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _CONTRACTION = re.compile(r"(?i)'(?:s|d|m|ll|re|ve)$")
-_LEVELS = [re.compile(separators) for separators in (r"\s", r"[/\\]", r"[/\\.']", r"[\W_]")]
+_NO_LETTER = re.compile(r"[\W_]")
 _DIGIT_THEN_LETTER = re.compile(r"[0-9][A-Za-z]")
 # Scripts written without spaces, or whose vowel signs \w would cut words at.
 _UNSPACED = "([\u0900-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)"
@@ -46,22 +46,8 @@ no nor not of on or other our ours own shall she should so some such than that t
 them themselves then there these they this those through to too until us very was we were what
 when where which while who whom whose why will with would you your yours yourself"""
 STOP_WORDS = frozenset(_STOP_WORDS.split())
-_ENGLISH = STOP_WORDS - {
-    "a",
-    "also",
-    "am",
-    "an",
-    "as",
-    "do",
-    "he",
-    "i",
-    "in",
-    "me",
-    "no",
-    "on",
-    "so",
-}
-_ENGLISH -= {"was", "will"}
+_ALSO_FOREIGN = "a also am an as do he i in me no on so was will"
+_ENGLISH = STOP_WORDS.difference(_ALSO_FOREIGN.split())
 _TELLING_WORDS = 8
 
 # What a suffix stemmer cannot join: questions say "did we buy" of "we bought".
@@ -88,7 +74,7 @@ def count_terms(text: str) -> Counter[int]:
             counts.update(_quick_terms(piece))
         else:
             plain = piece.replace("→", " ").encode(errors="surrogatepass").translate(_BETWEEN_WORDS)
-            counts.update(chain.from_iterable(map(_terms_of_run, plain.split())))
+            counts.update(reduce(iadd, map(_terms_of_run, plain.split()), []))
         start = end
     return counts
 
@@ -97,7 +83,11 @@ class _Runs(dict[bytes, tuple[int, ...]]):
     """The terms of what stands between two spaces, remembered more cheaply than by `lru_cache`."""
 
     def __missing__(self, run: bytes) -> tuple[int, ...]:
-        found = tuple(chain.from_iterable(map(terms, words(run.decode(errors="surrogatepass")))))
+        text = run.decode(errors="surrogatepass")
+        if run.isalnum() and len(run) < 100:
+            found = terms(text)
+        else:
+            found = tuple([term for word in words(text) for term in terms(word)])
         if len(self) >= _KEPT_RUNS:
             self.clear()
         if len(run) < 100:
@@ -115,7 +105,7 @@ def _quick_terms(text: str) -> list[int]:
     """
     found = []
     for word in dict.fromkeys(text.translate(_SEPARATORS).split()):
-        if word[-1].isdigit():  # the stemmer changes no such word
+        if word[-1].isdigit():  # too many to remember, and the stemmer changes no such word
             found.append(crc32(word.replace("_", "").lower().encode()))
         elif word.replace("_", "").isalpha():
             found += terms(word[:128])
@@ -159,34 +149,52 @@ def words(text: str) -> list[str]:
 @lru_cache(maxsize=1 << 15)
 def terms(word: str) -> tuple[int, ...]:
     """The terms of one word: none for a stop word; for an identifier, itself and then its parts."""
-    forms = dict.fromkeys(form.casefold() for form in _forms(word.replace("’", "'")))
-    return tuple(dict.fromkeys(stems([form for form in forms if form and form not in STOP_WORDS])))
+    forms = dict.fromkeys(_forms(word.replace("’", "'")).casefold().split())
+    return tuple(dict.fromkeys([_stem(form) for form in forms if form not in STOP_WORDS]))
 
 
 def stems(plain: list[str]) -> list[int]:
     """The term of each plain, lower-case word."""
-    stemmer = new_stemmer()
-    return [crc32(stemmer.stemWord(_BASE_FORMS.get(word, word)).encode()) for word in plain]
+    return [*map(_stem, plain)]
 
 
-def _forms(word: str) -> Iterator[str]:
-    if word.isalpha() and (word.islower() or word.istitle()):
-        yield word
-        return
-    if word.lower().endswith("n't"):
-        return
-    word = _CONTRACTION.sub("", word)
+@lru_cache(maxsize=1 << 15)
+def _stem(word: str) -> int:
+    if not word[-1:].isdigit():  # the stemmer changes no such word
+        word = new_stemmer().stemWord(_BASE_FORMS.get(word, word))
+    return crc32(word.encode())
+
+
+def _forms(word: str) -> str:
+    """The spellings by which a word is found, with spaces between them."""
+    if word.isdigit() or (word.isalpha() and (word.islower() or word.istitle())):
+        return word
+    if "'" in word:
+        if word.lower().endswith("n't"):
+            return ""
+        word = _CONTRACTION.sub("", word)
+    forms = []
     if word.endswith(("+", "#")):
-        yield word
+        forms.append(word)
         word = word.rstrip("+#")
         if len(word) == 1:  # C++ is not C
-            return
-    # Joined without separators, so that get_user, getUser and get-user are one term.
-    for separators in _LEVELS[:1] if word.isalnum() else _LEVELS:
-        for segment in separators.split(word):
-            yield segment.replace("-", "").replace("_", "").replace("'", "")
+            return forms[0]
+    if word.isalnum():
+        forms.append(word)
+    else:
+        # Joined without separators, so that get_user, getUser and get-user are one term.
+        joined = word.replace("-", "").replace("_", "")
+        folders = joined.replace("/", " ").replace("\\", " ")
+        pieces = folders.replace(".", " ").replace("'", " ")
+        forms += [
+            joined.replace("'", ""),
+            folders.replace("'", ""),
+            pieces,
+            _NO_LETTER.sub(" ", word),
+        ]
     if word.isascii() and not _is_opaque(word):
-        yield from (part for part in _PART.findall(word) if len(part) > 1)
+        forms += [part for part in _PART.findall(word) if len(part) > 1]
+    return " ".join(forms)
 
 
 def _is_opaque(word: str) -> bool:

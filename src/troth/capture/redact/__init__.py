@@ -1,12 +1,13 @@
 """Replace secrets with `[redacted:kind]` before text is stored or sent.
 
-A pattern is compiled only once a literal of it is seen, and cannot fail after an unbounded repeat,
+A pattern is compiled only once its clue is seen, and cannot fail after an unbounded repeat,
 so the time is linear. The work is on UTF-8 bytes, where lower-casing moves nothing.
 """
 
-from troth.capture.redact.assignments import Span, assigned_secrets
-from troth.capture.redact.forms import placed_secrets
-from troth.capture.redact.layouts import behind_margins
+from troth.capture.redact.assignments import ASSIGNED, is_placeholder
+from troth.capture.redact.forms import PLACED
+from troth.capture.redact.layouts import LAID_OUT, behind_margins
+from troth.capture.redact.screen import Clues, Finders, Span, Text, text_of
 from troth.capture.redact.tokens import provider_tokens
 
 _MARK = b"[redacted:"
@@ -23,20 +24,20 @@ def redact(text: str) -> str:
 
 
 def _secrets(data: bytes) -> list[Span]:
-    lower = data.lower()
-    words = lower.decode("latin-1")  # `in` costs a fraction on a str of what it does on bytes
-    found = (
-        *provider_tokens(data),
-        *placed_secrets(data, lower, words),
-        *assigned_secrets(data, lower, words),
-        *behind_margins(data, words, _placed),
-    )
-    return [span for span in found if not _touches_a_mark(data, span[0], span[1])]
+    found = provider_tokens(data)
+    if (likely := _CLUES.likely_in(data)) and (text := text_of(data, likely)).clues:
+        found += _placed(text) + _OTHERS.find(text)
+    return found and [span for span in found if not _touches_a_mark(data, span[0], span[1])]
 
 
-def _placed(data: bytes) -> list[Span]:
-    lower = data.lower()
-    return placed_secrets(data, lower, lower.decode("latin-1"))
+def _placed(text: Text) -> list[Span]:
+    found = _PLACED.find(text)
+    return found and [span for span in found if not is_placeholder(text.data[span[0] : span[1]])]
+
+
+_OTHER_RULES = (*ASSIGNED, (LAID_OUT, lambda text: behind_margins(text, _placed)))
+_CLUES = Clues((*PLACED, *_OTHER_RULES))
+_PLACED, _OTHERS = Finders(PLACED), Finders(_OTHER_RULES)
 
 
 def _touches_a_mark(data: bytes, start: int, end: int) -> bool:

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import partial
 
-Span = tuple[int, int, str]
+from troth.capture.redact.screen import Rule, Span, Text, compiled
 
 QUOTE = r"""\\{0,3}["'`]"""
 _NAME_BYTES = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.-"
@@ -71,33 +71,24 @@ _ORDINARY_WORD = (
 )
 
 
-@cache
-def compiled(pattern: str) -> re.Pattern[bytes]:
-    return re.compile(pattern.encode())
-
-
 def is_placeholder(value: bytes) -> bool:
     return not value or compiled(_PLACEHOLDER).match(value) is not None
 
 
-def assigned_secrets(data: bytes, lower: bytes, words: str) -> Iterator[Span]:
-    """`lower` is `data` in lower case, and `words` is that as a string."""
-    for word, name, kind, is_secret in _NAMES:
-        if word not in words:
+def _assigned(name: str, kind: str, is_secret: "_Judge", text: Text) -> Iterator[Span]:
+    position = 0
+    while named := compiled(name).search(text.lower, position):
+        position = named.end()
+        if not (found := compiled(_ASSIGNED).match(text.lower, position)):
             continue
-        position = 0
-        while named := compiled(name).search(lower, position):
-            position = named.end()
-            if not (found := compiled(_ASSIGNED).match(lower, position)):
-                continue
-            it = _Assignment(data, found)
-            plausible = not found["paired"] or (it.looks_random(6) and not it.fits(_CONSTANT))
-            harmless = is_placeholder(it.value) or it.fits(_DESCRIPTION)
-            if plausible and not harmless and is_secret(it):
-                yield it.start, it.start + len(it.value), kind
-                position = found.end()
-            elif len(it.written) > _LONG_VALUE:
-                position = found.end()  # looking inside it again would take quadratic time
+        it = _Assignment(text.data, found)
+        plausible = not found["paired"] or (it.looks_random(6) and not it.fits(_CONSTANT))
+        harmless = is_placeholder(it.value) or it.fits(_DESCRIPTION)
+        if plausible and not harmless and is_secret(it):
+            yield it.start, it.start + len(it.value), kind
+            position = found.end()
+        elif len(it.written) > _LONG_VALUE:
+            position = found.end()  # looking inside it again would take quadratic time
 
 
 class _Assignment:
@@ -204,8 +195,9 @@ def _is_key(it: _Assignment) -> bool:
     return (it.variable or labelled) and not it.is_named(harmless) and it.looks_random(20)
 
 
-# A word to look for, the end of a name that holds it, the kind, and the judge.
-_NAMES: tuple[tuple[str, str, str, Callable[[_Assignment], bool]], ...] = (
+_Judge = Callable[[_Assignment], bool]
+# A clue, the end of a name that has it, the kind, and the judge.
+_NAMES: tuple[tuple[str, str, str, _Judge], ...] = (
     ("pass", "pass(?:wor[dt]|wd|phrase|code)", "password", _is_password),
     ("pass", "pass(?![a-z])", "password", _is_short_password),
     ("pwd", "pwd", "password", _is_password),
@@ -216,3 +208,6 @@ _NAMES: tuple[tuple[str, str, str, Callable[[_Assignment], bool]], ...] = (
     ("credential", "credentials?", "secret", _is_secret),
     ("key", "key(?![a-z])", "secret", _is_key),
 )
+ASSIGNED: list[Rule] = [
+    ([clue], partial(_assigned, name, kind, judge)) for clue, name, kind, judge in _NAMES
+]

@@ -1,9 +1,11 @@
 """Secrets known by their place: in a URL, a header, a command, a tool's own file or a sentence."""
 
 from collections.abc import Iterator
+from functools import partial
 
-from troth.capture.redact.assignments import QUOTE, Span, compiled, is_placeholder
-from troth.capture.redact.layouts import NAME, apart_from_name
+from troth.capture.redact.assignments import QUOTE
+from troth.capture.redact.layouts import APART, NAME
+from troth.capture.redact.screen import Rule, Span, Text, compiled, matches
 
 _NEWLINE = r"(?:\s|\\{1,2}[nr])"
 _HEADER = rf"(?:{QUOTE})?\]? ?[:=] ?(?:{QUOTE})?"
@@ -29,12 +31,11 @@ _GRAMMAR = (
     r"|every|when|hash|field|\w{2,20}(?<!e)ed|using|\w{2,20}ly)\b"
 )
 _PHRASE = rf"(?!{_GRAMMAR})[a-z]{{2,20}}(?: (?!{_GRAMMAR})[a-z]{{2,20}}){{2,23}}(?=\.?(?:\r?\n|$))"
+_BRACED = r"(?=\w{0,60}[\d;!@#$%^&* ])([^{}\n]{1,200})\}"
 _DEFAULT = r"""["']?[\])]? ?(?:\|\||\?\?|\?:|or) ?["'`]([^\s"'`]{4,200})["'`]"""
 
-# A word to look for, the kind, and a pattern over lower-cased text whose group is the secret.
-Form = tuple[str, str, str]
-
-_WITH_COLON: tuple[Form, ...] = (
+# A clue, the kind, and a pattern over lower-cased text whose group is the secret.
+_FORMS = (
     ("://", "password", rf"""://{_NO_EXAMPLE}[^\s/:@\["'`]{{0,100}}+(?:@[\w.-]{{1,60}})?:"""
      r"""(?!\d{1,5}[/?,])([^\s"'`]{1,200}?)@(?=[\w\[$/][^\s@/"'`]{0,200}+(?!@))"""),
     ("://", "webhook", r"://(?:hooks\.slack\.com/[a-z]{1,12}|discord(?:app)?\.com/api/webhooks)/"
@@ -50,16 +51,13 @@ _WITH_COLON: tuple[Form, ...] = (
     ('"auth"', "credentials", r'"auth": ?"(?=[a-z]{0,15}[\d+/=]|[a-z]{16})([a-z0-9+/]{7,}=*)"'),
     ("authident", "credentials", r"""authident: ["']?[\w.@-]{1,80}:([^\s"']{1,200})"""),
     (".docker", "credentials", r"""\.docker(?:configjson|cfg)"?: ?["']?([a-z0-9+/]{16,}=*)"""),
-)  # fmt: skip
-_WITH_EQUALS: tuple[Form, ...] = (
-    ("sig", "secret", r"sig(?<=[?&-]sig)(?:nature)?=([\w%+/=-]{20,})"),
+    *((clue, "secret", rf"{clue}(?<=[?&-]{clue})([\w%+/=-]{{20,}})")
+      for clue in ("sig=", "signature=")),
     ("key=", "secret", r"key=(?<=[?&]key=)(?=[a-z]{0,40}\d)([a-z0-9]{24,200}+)(?![\w./%-])"),
     ("auth=", "password",
      rf"""auth=(?:["']?[\w.@-]{{1,80}}:(?![/:])|\(["'][^"'\n]{{1,80}}["'], ?["'])({_BARE})"""),
     ("_auth", "credentials", r"""_auth(?<!\w_auth) ?= ?["']?([a-z0-9+/]{8,}=*)(?![\w.(\[])"""),
-    ("={", "password", r";(?:pwd|password)=\{(?=\w{0,60}[\d;!@#$%^&* ])([^{}\n]{1,200})\}"),
-)  # fmt: skip
-_WITH_PASS: tuple[Form, ...] = (
+    *((f";{name}={{", "password", rf";{name}=\{{{_BRACED}") for name in ("pwd", "password")),
     ("login ", "password",  # a .netrc file
      rf"(?:machine(?<!\w machine)\s{{1,20}}\S{{1,200}}|default(?<!\w default)){_LOGIN}"),
     ("login ", "password",  # its later entries on one line, which would each take another pass
@@ -79,21 +77,19 @@ _WITH_PASS: tuple[Form, ...] = (
     (" password", "password",
      rf"""(?<![^\s"'`])({_ODD})["'`]? (?:as|is|for) (?:the|my|our|your) (?:\w{{1,20}} )?"""
      r"password(?=[.,!]|\s{0,9}$|\n| (?:for|to|on|and|if|when)\b)"),
-)  # fmt: skip
-_WITH_OPTION: tuple[Form, ...] = (
     ("sudo ", "password",
      rf"""(?:echo|printf) (?:-[ne] )?["']?({_BARE})(?:\\n)?["']? ?\| ?sudo (?:-\w{{1,4}} ){{0,3}}"""
      r"(?:-[a-z]{0,3}s|--stdin)"),
-    ("<<<", "password", rf"""sudo -[a-z]{{0,3}}s[^\n<]{{0,200}}<<< ?["']?({_BARE})"""),
+    ("sudo -", "password", rf"""sudo -[a-z]{{0,3}}s[^\n<]{{0,200}}<<< ?["']?({_BARE})"""),
     (" -u ", "password", rf""" -u \S{{1,80}} -p ["']?({_ODD})(?![\w/])"""),  # of any program
     (" -u ", "secret", r""" -u ["']?([\w-]{16,200}+):(?![^\s"'])"""),  # a key as the user's name
-)  # fmt: skip
-_WITH_IN: tuple[Form, ...] = (
+    # A default for a variable that is not set
+    *((clue, "secret",
+       rf"""env(?:iron)?(?:\.get|\.fetch)?[.\[(]["']?\w{{0,60}}?{NAME}{_DEFAULT}""")
+      for clue in ("env.", "env[", "env(", "environ")),
     *((word, "password",
        rf"{word} (?:with|as|using) `?[\w.@-]{{1,60}}`?(?: ?/ ?|:)`?({_ODD})")
       for word in ("login", "log in", "sign in", "logged in")),
-)  # fmt: skip
-_ANYWHERE: tuple[Form, ...] = (
     (
         "-----begin",
         "private-key",
@@ -127,20 +123,6 @@ _ANYWHERE: tuple[Form, ...] = (
     ("sqlplus", "password", r"sqlplus (?:-\w )?\w{1,60}/((?:(?!@)[^\s\"'`]){1,200})"),
     (" http-basic.", "password", rf"""config http-basic\.\S{{1,80}} \S{{1,80}} ["']?({_BARE})"""),
 )  # fmt: skip
-_WITH_ENVIRONMENT: tuple[Form, ...] = tuple(  # a default for a variable that is not set
-    (word, "secret", rf"env(?:iron)?(?:\.get|\.fetch)?[.\[(][\"']?\w{{0,60}}?{NAME}{_DEFAULT}")
-    for word in ("||", "??", "?:", " or ")
-)
-# Prose seldom has a group's first literal, and so is spared the search for the group's words.
-_FORMS = (
-    (":", _WITH_COLON),
-    ("=", _WITH_EQUALS),
-    ("pass", _WITH_PASS),
-    (" -", _WITH_OPTION),
-    ("env", _WITH_ENVIRONMENT),
-    ("in ", _WITH_IN),
-    ("", _ANYWHERE),
-)
 
 _GAP = r"(?:[ \t]|\\\r?\n){1,40}+"
 _WORD = r"""(?:'[^'\n]{0,400}+'|"[^"\n]{0,400}+"|[^\s|;&>'"`]){1,400}+"""
@@ -154,7 +136,7 @@ _SECRET = (
 _END = r" ?(?:$|[\r\n|;&>`])"
 _LAST = rf"(?!-){_WORD} (?={_WORD}{_END})"  # the user's name, before the command's last word
 _NO_PORT = r"(?!\d{4,5}\b)"
-# A word to look for, the program, the option that takes the secret, and what comes before the
+# A clue, the program, the option that takes the secret, and what comes before the
 # secret in its own argument. Case counts: mysql's `-P` is a port.
 _COMMANDS = (
     ("curl", "curl", r"(?:-[a-zA-Z]{0,6}[uU] ?|--(?:proxy-)?user[ =])", _OWNER),
@@ -189,55 +171,40 @@ _NO_PROSE = (
     r"(?!(?:is|was|are|has|not|and|for|the|user(?:name)?) |\S{1,81} \w{1,60}(?:ed|ing|ion|s)\b)"
 )
 _REDIS = (
-    r"(?:(?:redis|valkey|:\d{4,5})(?:\[\d\d?\])?> |(?:redis|valkey)-cli (?:\S{1,80} ){0,12}?"
-    r"""|\d\] "|(?i:hello) [23] )(?i:auth2?)"? (?:"?[\w.@-]{1,80}"? )?"""
-    rf"{_OPENING}{_SECRET}{_AUTH_END}",
-    rf"""\bAUTH2? (?:[\w.@-]{{1,80}} )?["']?(?P<secret>(?i:{_ODD}))(?![\w/(])""",
-    rf"(?<![^\n`])AUTH (?:default|{_NO_PROSE}[a-z][\w.@-]{{0,80}}) (?P<secret>[a-z]{{6,60}})"
-    rf"{_AUTH_END}",
-)
+    (["> auth", "-cli ", '] "auth', "hello 2 auth", "hello 3 auth"],
+     r"(?:(?:redis|valkey|:\d{4,5})(?:\[\d\d?\])?> |(?:redis|valkey)-cli (?:\S{1,80} ){0,12}?"
+     r"""|\d\] "|(?i:hello) [23] )(?i:auth2?)"? (?:"?[\w.@-]{1,80}"? )?"""
+     rf"{_OPENING}{_SECRET}{_AUTH_END}"),
+    (["auth ", "auth2 "],
+     rf"""AUTH(?<!\wAUTH)2? (?:[\w.@-]{{1,80}} )?["']?(?P<secret>(?i:{_ODD}))(?![\w/(])"""),
+    (["auth "],
+     rf"AUTH(?<![^\n`]AUTH) (?:default|{_NO_PROSE}[a-z][\w.@-]{{0,80}}) "
+     rf"(?P<secret>[a-z]{{6,60}}){_AUTH_END}"),
+)  # fmt: skip
 _DATA_BLOCK = r'(?m)^( *+)"?(?:string)?data"?: ?\{?\r?\n((?:\1 [^\n]*+\n?)++)'
 _DATA_VALUE = r"""(?m)^ ++"?[\w.-]++"?: ++["']?([^\s"'|>][^\r\n"']*+)"""
 
 
-def placed_secrets(data: bytes, lower: bytes, words: str) -> list[Span]:
-    """`lower` is `data` in lower case, and `words` is that as a string."""
-    spans = [
-        (*found.span(1), kind)
-        for literal, forms in _FORMS
-        if literal in words
-        for word, kind, pattern in forms
-        if word in words
-        for found in compiled(pattern).finditer(lower)
-    ]
-    spans += apart_from_name(data, lower, words)
-    if " -" in words and compiled(" -[-a-z]").search(lower):
-        spans += _in_commands(data, words)
-    if "auth" in words and compiled('auth2?"? ').search(lower):
-        spans += _in_redis(data)
-    if ":" in words:
-        spans += _in_pgpass(lower)
-        if "kind: secret" in words or '"kind": "secret"' in words:
-            spans += _in_kubernetes_secrets(lower)
-    return [span for span in spans if not is_placeholder(data[span[0] : span[1]])]
-
-
-def _in_commands(data: bytes, words: str) -> Iterator[Span]:
-    for word, program, lead, owner in _COMMANDS:
-        if word in words:
-            pattern = rf"{program}(?:{_GAP}{_WORD}){{0,30}}?{_GAP}{lead}{_OPENING}{owner}{_SECRET}"
-            for found in compiled(pattern).finditer(data):
-                yield *found.span("secret"), "password"
-
-
-def _in_redis(data: bytes) -> Iterator[Span]:
-    for pattern in _REDIS:
-        for found in compiled(pattern).finditer(data):
+def _in_command(command: list[str], text: Text) -> Iterator[Span]:
+    program, lead, owner = command
+    if _has(" -[-a-z]", text):
+        pattern = rf"{program}(?:{_GAP}{_WORD}){{0,30}}?{_GAP}{lead}{_OPENING}{owner}{_SECRET}"
+        for found in compiled(pattern).finditer(text.data):
             yield *found.span("secret"), "password"
 
 
-def _in_pgpass(lower: bytes) -> Iterator[Span]:
-    if lower.count(b":") >= 4:
+def _in_redis(pattern: str, text: Text) -> Iterator[Span]:
+    if _has('auth2?"? ', text):
+        for found in compiled(pattern).finditer(text.data):
+            yield *found.span("secret"), "password"
+
+
+def _has(pattern: str, text: Text) -> bool:
+    return compiled(pattern).search(text.lower) is not None
+
+
+def _in_pgpass(text: Text) -> Iterator[Span]:
+    if (lower := text.lower).count(b":") >= 4:
         for found in compiled(_PGPASS).finditer(lower):
             host = lower[max(0, found.start() - 200) : found.start()].split()[-1:]
             # Not `arn:aws:lambda:*:*:function:name`, nor a line of grep's output
@@ -245,9 +212,9 @@ def _in_pgpass(lower: bytes) -> Iterator[Span]:
                 yield *found.span(1), "password"
 
 
-def _in_kubernetes_secrets(lower: bytes) -> Iterator[Span]:
+def _in_kubernetes_secrets(text: Text) -> Iterator[Span]:
     """Every value in a Secret's data is one, whatever its name."""
-    start = 0
+    lower, start = text.lower, 0
     for document in lower.split(b"\n---"):
         end = start + len(document)
         if compiled(r'kind"?: "?secret\b').search(document):
@@ -255,3 +222,13 @@ def _in_kubernetes_secrets(lower: bytes) -> Iterator[Span]:
                 for value in compiled(_DATA_VALUE).finditer(lower, *block.span(2)):
                     yield *value.span(1), "secret"
         start = end + len(b"\n---")
+
+
+PLACED: list[Rule] = [
+    *(([clue], matches(pattern, kind)) for clue, kind, pattern in _FORMS),
+    *APART,
+    *(([clue], partial(_in_command, command)) for clue, *command in _COMMANDS),
+    *((clues, partial(_in_redis, pattern)) for clues, pattern in _REDIS),
+    ([":"], _in_pgpass),
+    (["kind: secret", '"kind": "secret"'], _in_kubernetes_secrets),
+]

@@ -1,10 +1,12 @@
 """Secrets whose name stands apart from them: on another line, or at the head of a column."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import accumulate
 
-from troth.capture.redact.assignments import Span, compiled, is_placeholder
+from troth.capture.redact.assignments import is_placeholder
+from troth.capture.redact.screen import Finder, Rule, Span, Text, compiled, matches, text_of
 
 # The end of a secret's name. A plain `token` may be a parser's, and a plain `key` a table's.
 NAME = (
@@ -14,70 +16,66 @@ NAME = (
 _VALUE = r"""(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|([^\s"'|>{\[]\S{0,199}+))"""
 # What `cat -n`, agents' tools, `grep -n`, compilers and diffs print before each line of a file.
 _MARGIN = (
-    r"(?m)^(?: {0,8}+(?:l?\d{1,7}+(?:\t|\xe2\x86\x92|: |[:-](?!\d)| ?(?:\||\xe2\x94\x82) ?)"
+    r"\n(?: {0,8}+(?:[lL]?\d{1,7}+(?:\t|\xe2\x86\x92|: |[:-](?!\d)| ?(?:\||\xe2\x94\x82) ?)"
     r"|[\w./-]{1,200}?[:-]\d{1,7}[:-])|[+>](?!\+\+))"
 )
 # Only these are known by their layout.
-_LAID_OUT = ("pass", "pwd", "secret", "token", "key", "auth ", "\\\n", "\\\r")
-# A word to look for, and a pattern over lower-cased text whose last group to match is the secret.
+LAID_OUT = ("pass", "pwd", "secret", "token", "key", "auth ", "\\\n", "\\\r")
+_NAMING = ("pass", "secret", "token", "key")
+_NAME_ENDS = ("word", "wd", "phrase", "secret", "key", "token")
 _APART = (
-    ("value",  # an entry of `env`, in YAML or JSON
+    (["value"],  # an entry of `env`, in YAML or JSON
      rf"""name"?: ["']?[\w.-]{{0,60}}?{NAME}["']?,?\s{{1,60}}+"?value"?: {_VALUE}"""),
-    ("- value: ",
+    (["- value: "],
      rf"""- value: {_VALUE}\s{{1,60}}+name: ["']?[\w.-]{{0,60}}?{NAME}["']?(?![\w.-])"""),
-    ('variable "',  # Terraform
+    (['variable "'],  # Terraform
      rf'variable "[\w-]{{0,60}}?{NAME}" \{{[^{{}}]{{0,600}}?\bdefault'
      r' {0,20}= "([^"\n]{1,200})"'),
-    (": |", rf"{NAME}: \|[+-]?\r?\n {{1,40}}+([^\s:]{{6,200}}+)(?=\r?\n|$)"),
-    (": >", rf"{NAME}: >[+-]?\r?\n {{1,40}}+([^\s:]{{6,200}}+)(?=\r?\n|$)"),
-    ("</key>", rf"{NAME}</key>\s{{0,60}}+<string>([^<\n]{{1,200}})<"),
-    ("</name>", rf"{NAME}</name>\s{{0,60}}+<value>([^<\n]{{1,200}})<"),
+    ([": |", ": >"], rf"{NAME}: [|>][+-]?\r?\n {{1,40}}+([^\s:]{{6,200}}+)(?=\r?\n|$)"),
+    (["</key>"], rf"{NAME}</key>\s{{0,60}}+<string>([^<\n]{{1,200}})<"),
+    (["</name>"], rf"{NAME}</name>\s{{0,60}}+<value>([^<\n]{{1,200}})<"),
 )  # fmt: skip
 _NAMED_CELL = rf"""[\s"*`]{{0,40}}+(?:[\w .-]{{0,40}}?{NAME}|token)[\s"*`:]{{0,40}}+$"""
 _JUMBLE = r"(?=\S{0,200}[A-Za-z])(?=\S{0,200}?(?:\d|[!@#$%^&*+]\w))(?!\w{1,20}\(\d)\S{6,200}$"
 _LONGEST_HEADING = 2000
 
 
-def apart_from_name(data: bytes, lower: bytes, words: str) -> Iterator[Span]:
-    """`lower` is `data` in lower case, and `words` is that as a string."""
-    if not ("pass" in words or "secret" in words or "token" in words or "key" in words):
-        return
-    for word, pattern in _APART:
-        if word in words:
-            for found in compiled(pattern).finditer(lower):
-                yield *found.span(found.lastindex or 0), "secret"
-    if "|" in words or ("\n" in words and ("," in words or "\t" in words or ";" in words)):
-        yield from _in_tables(data, lower)
+def _if_named(find: Finder, text: Text) -> Iterable[Span]:
+    return find(text) if text.has_any(_NAMING) else ()
 
 
-def behind_margins(data: bytes, words: str, find: Callable[[bytes], list[Span]]) -> Iterator[Span]:
+def behind_margins(text: Text, find: Callable[[Text], list[Span]]) -> Iterator[Span]:
     """What `find` finds once line numbers are taken away, since they hide a file's layout."""
-    if "\n" not in words or not any(word in words for word in _LAID_OUT):
+    if text.data.find(b"\n") < 0:
         return
-    margins = [found.span() for found in compiled(_MARGIN).finditer(data.lower())]
-    if len(margins) < 2:
+    lines = b"\n" + text.data
+    bare, count = compiled(_MARGIN).subn(b"\n", lines)
+    if count < 2 or not (spans := find(text_of(bare[1:], text.clues))):
         return
+    margins = [(found.start(), found.end() - 1) for found in compiled(_MARGIN).finditer(lines)]
     starts = [0, *(end for _, end in margins)]
-    pieces = [data[a:b] for a, b in zip(starts, [*(s for s, _ in margins), None], strict=True)]
-    places = [0, *accumulate(map(len, pieces))]
+    places = [0, *accumulate(end - start for start, (end, _) in zip(starts, margins, strict=False))]
 
     def original(place: int) -> int:
         piece = bisect_right(places, place) - 1
         return starts[piece] + place - places[piece]
 
-    for start, end, kind in find(b"".join(pieces)):
+    for start, end, kind in spans:
         yield original(start), original(end - 1) + 1, kind
 
 
-def _in_tables(data: bytes, lower: bytes) -> Iterator[Span]:
+def _in_tables(text: Text) -> Iterator[Span]:
     """The cells under a secret's name, and in a table of two columns the one beside it."""
-    position = 0
+    data, lower, position = text.data, text.lower, 0
+    if data.find(b"\n") < 0 and data.find(b"|") < 0:
+        return
     ending = r"""["*`: ]{0,40}+(?:[,;|\t\r\n]|$)"""
-    while named := compiled(r"(?:word|wd|phrase|secret|key|token)" + ending).search(
-        lower, position
-    ):
-        start = lower.rfind(b"\n", position, named.start()) + 1 or position
-        end = _line_end(lower, named.start())
+    patterns = [compiled(word + ending) for word in text.clues.intersection(_NAME_ENDS)]
+    for named in sorted(found.start() for each in patterns for found in each.finditer(lower)):
+        if named < position:
+            continue
+        start = lower.rfind(b"\n", position, named) + 1 or position
+        end = _line_end(lower, named)
         position = end + 1
         heading = lower[start:end]
         mark = next((m for m in (b"|", b"\t", b",", b";") if m in heading.strip()), None)
@@ -111,3 +109,9 @@ def _cells(data: bytes, start: int, end: int, mark: bytes, columns: list[int]) -
 def _line_end(text: bytes, position: int) -> int:
     end = text.find(b"\n", position)
     return len(text) if end < 0 else end
+
+
+APART: list[Rule] = [
+    *((clues, partial(_if_named, matches(pattern, "secret"))) for clues, pattern in _APART),
+    (_NAME_ENDS, partial(_if_named, _in_tables)),
+]

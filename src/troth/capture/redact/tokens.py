@@ -5,9 +5,8 @@ copyright Zachary Rice), with looser lengths.
 """
 
 import re
-from collections.abc import Iterator
 
-from troth.capture.redact.assignments import Span, compiled
+from troth.capture.redact.screen import Screen, Span, compiled
 
 # Kind, prefixes, and what follows one. `#` stands for a letter or digit.
 _PROVIDERS = (
@@ -67,7 +66,8 @@ _PROVIDERS = (
     ("xai-key", "xai-", "#{40,}"),
     ("api-key", "sk- sk_", r"(?:#{1,12}-){0,3}#{20,}[\w-]*"),
 )
-_PREFIXES = [(p, kind, rest) for kind, names, rest in _PROVIDERS for p in names.split()]
+_PREFIXES = {p: (kind, rest) for kind, names, rest in _PROVIDERS for p in names.split()}
+_SCREEN = Screen(_PREFIXES)
 
 # Every provider token holds twenty of these in a row, and little else does.
 _TOKEN_BYTES = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.-+"
@@ -75,19 +75,17 @@ _SHAPE = bytes(120 if byte in _TOKEN_BYTES else 32 for byte in range(256))
 _LONG_RUN = b"x" * 20
 
 
-def provider_tokens(data: bytes) -> Iterator[Span]:
+def provider_tokens(data: bytes) -> list[Span]:
     shape = data.translate(_SHAPE) + b" "
     runs = []
     end = 0
     while (start := shape.find(_LONG_RUN, end)) >= 0:
         end = shape.find(b" ", start)
         runs.append(data[start:end])
-    if not (candidates := b" ".join(runs).decode()):
-        return
-    for prefix, kind, rest in _PREFIXES:
-        if prefix in candidates:
-            head = re.escape(prefix)
-            boundary = rf"(?:(?<!#{head})|(?<=\\[nrt]{head})|(?<=%..{head}))"
-            pattern = (head + boundary + rest).replace("#", "[A-Za-z0-9]")
-            for found in compiled(pattern).finditer(data):
-                yield *found.span(), kind
+    spans: list[Span] = []
+    for prefix in _SCREEN.keys_in(runs) if runs else ():
+        head, (kind, rest) = re.escape(prefix), _PREFIXES[prefix]
+        boundary = rf"(?:(?<!#{head})|(?<=\\[nrt]{head})|(?<=%..{head}))"
+        pattern = (head + boundary + rest).replace("#", "[A-Za-z0-9]")
+        spans += [(*found.span(), kind) for found in compiled(pattern).finditer(data)]
+    return spans

@@ -78,11 +78,15 @@ class Reader(Struct, kw_only=True, omit_defaults=True):
         call: int | None = None,
     ) -> Iterator[Turn]:
         self.recognised = True
+        if not texts:
+            return
         parts: Iterable[str] = map(strip_injected, texts)
         if role == "user":
             parts = map(self.own_words, parts)
         elif role == "tool":
-            parts = (strip_blocks(part, "system-reminder") for part in parts)
+            parts = (
+                strip_blocks(part, "system-reminder") if "<" in part else part for part in parts
+            )
         text = "\n\n".join(filter(None, map(str.strip, parts)))
         if text and role == "user" and not self.prompted:
             self.prompted = True
