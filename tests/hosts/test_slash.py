@@ -106,3 +106,9 @@ def test_what_only_reads_runs_without_a_question(without_dialogs, memory):
 def test_what_changes_the_store_or_writes_a_file_asks(without_dialogs, line, user_home, capsys):
     assert without_dialogs(line) == 1 and "confirm.required" in capsys.readouterr().err
     assert not (user_home / "out").exists()
+
+
+def test_saving_a_proof_asks(without_dialogs, memory, user_home):
+    line = f"why {memory.remember(PNPM).id} --proof out"
+    assert without_dialogs(line) == 1 and not (user_home / "out").exists()
+    assert without_dialogs(f"{line} --yes") == 0 and (user_home / "out").exists()

@@ -378,6 +378,14 @@ def test_nothing_personal_or_of_one_machine_is_written(ana, user_home):
     assert "short answers" in (ana.top / name).read_text()
 
 
+def test_an_inclusion_that_was_not_confirmed_lets_nothing_in(ana):
+    taste = ana.troth("remember", "A taste for short answers", "--kind", "preference")["id"]
+    assert (
+        ana.run("share", "--include", taste, "--json").json["error"]["code"] == "confirm.required"
+    )
+    assert ana.troth("share")["written"] == []
+
+
 def test_what_is_said_of_the_person_or_of_their_folders_stays_out(ana):
     public = [
         "The user table has no index on email",

@@ -42,6 +42,9 @@ def share(
     if trust is not None:
         _trust(run, trust)
         return
+    if include:  # it lasts even if the files' own question is then declined
+        run.confirm(f"Let {', '.join(include)} into the repository, from now on?")
+        run.agreed = run.yes
     for ids, shared in ((omit, False), (include, True)):
         if ids:
             Plumbing(run.memory).choose_shared(ids, shared=shared)
