@@ -4,6 +4,7 @@ import os
 from collections import namedtuple
 
 from troth.model.errors import Invalid
+from troth.model.patterns import EDITING
 from troth.model.spelling import ordinary
 
 # `source` says why a session starts, such as `resume` or `compact`. `agent` is a subagent's id.
@@ -12,7 +13,6 @@ Event = namedtuple(
     "Event", "name session agent cwd prompt transcript source command paths edits output failed"
 )
 
-_EDITS = ("edit", "write", "patch", "replace", "create", "delete", "insert")
 _PATHS = ("file_path", "filePath", "notebook_path", "absolute_path", "target_file", "path")
 _PATCHED = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
 _RESULTS = ("tool_response", "tool_output", "tool_result", "error")
@@ -48,7 +48,7 @@ def read_event(sent: object) -> Event:
         _text(fields, "source"),
         command,
         [*map(ordinary, paths)],
-        is_patch or any(word in tool for word in _EDITS),
+        is_patch or any(word in tool for word in EDITING),
         *_result(fields),
     )
 
