@@ -23,7 +23,7 @@ from troth.runtime.request import UNSEEN_PROJECT
 from troth.workflows.settings import read_settings
 
 _CLEAN = ".clean"  # an empty file beside a folder's entry: nothing erased is in its baseline
-_BRIEFLY = 5.0  # seconds that a decision waits for a folder, which a model's run may hold for long
+_BRIEFLY = 5.0  # seconds that a decision waits for a folder, which a model's run may keep locked
 
 
 class Rendered(Struct, kw_only=True):
@@ -41,7 +41,7 @@ class Rendered(Struct, kw_only=True):
 
 
 class Rendering:
-    """One folder, locked. Unless it was `asked` for, it keeps the view of the key that made it."""
+    """A folder and what it should show: this key's view if `asked` for, or else its maker's."""
 
     def __init__(self, client: Client, folder: Folder, workarea: str | None, asked: bool) -> None:
         self.client, self.folder = client, folder
@@ -108,7 +108,7 @@ def rendering(
     asked: bool = True,
     patience: float = PATIENCE,
 ) -> Iterator[Rendering]:
-    """Bring a folder up to date, its edits kept as proposals, and hold it for the block."""
+    """Bring a folder up to date, its edits kept as proposals, and lock it for the block."""
     workarea = workarea_for(client, given, workarea)
     with opened(root := folder_path(client, given, workarea), patience) as folder:
         job = Rendering(client, folder, workarea, asked)
@@ -157,7 +157,7 @@ def refresh(client: Client) -> list[Rendered]:
 def update_folders(client: Client) -> list[Rendered]:
     """Bring the person's memory folders up to date, as each of their decisions does.
 
-    A folder that cannot be written is reported, and fails nothing: the decision stands.
+    A folder that cannot be written is reported, and fails nothing: the decision is kept.
     """
     updated = list[Rendered]()
     for root in registered(client):
@@ -177,7 +177,7 @@ def update_folders(client: Client) -> list[Rendered]:
 def purge_folders(client: Client) -> dict[str, list[str]]:
     """Leave no erased text in the folders rendered from this home.
 
-    Returns their paths, each with the parts that are the user's and may still hold the text.
+    Returns their paths, each with the parts that are the user's and may still have the text.
     One that this key cannot render loses all that Troth wrote there, until its next rendering.
     """
     purged, failures = dict[str, list[str]](), list[Exception]()
@@ -216,7 +216,7 @@ def _purge(client: Client, folder: Folder) -> dict[str, bytes]:
 
 
 def folder_status(client: Client, memory_root: StrPath | None = None) -> FolderStatus:
-    """What a memory folder holds. It changes nothing."""
+    """What is in a memory folder. It changes nothing."""
     root = folder_path(client, memory_root)
     if (manifest := read_manifest(root)) is None:
         return FolderStatus(root=str(root), workarea=None)
@@ -234,15 +234,11 @@ def is_stale(client: Client, root: Path) -> bool:
     if not (manifest := read_manifest(root)):
         return False
     try:
-        contents = client.connection.call(
-            folder_contents, made_by=manifest.key, workarea=manifest.workarea
-        )
+        job = Rendering(client, Folder(root, manifest), manifest.workarea, asked=False)
     except (Conflict, NotFound):
         return False
-    if contents.owner != manifest.owner:
-        return False
     # The unreviewed files are never injected, and differ from one key to another.
-    changing = Folder(root, manifest).compare(pages(contents)).stale
+    changing = job.folder.compare(pages(job.contents)).stale
     return any(name != RAW and not name.startswith("rollout_summaries/") for name in changing)
 
 
@@ -293,10 +289,9 @@ def _project(client: Client, workarea: str | None = None) -> str | None:
 
 def registered(client: Client) -> list[Path]:
     """The folders rendered from this home that are still there."""
-    roots = []
-    for entry in _register(client).glob("*"):
-        if entry.suffix != _CLEAN:  # which an erasure may remove at any moment
-            roots.append(Path(os.fsdecode(entry.read_bytes())))
+    # An erasure may remove the `_CLEAN` files at any moment, so they are not read.
+    entries = (entry for entry in _register(client).glob("*") if entry.suffix != _CLEAN)
+    roots = (Path(os.fsdecode(entry.read_bytes())) for entry in entries)
     return sorted(root for root in roots if root.is_absolute() and _is_there(root))
 
 

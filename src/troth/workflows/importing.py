@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby, islice
 from pathlib import Path
 
+import apsw
 from msgspec import DecodeError, structs
 
+from troth.capture import rule_files
 from troth.model.access import OWNER
 from troth.model.dates import to_micros
 from troth.model.errors import Invalid
@@ -22,11 +24,12 @@ from troth.runtime.connecting import as_user
 from troth.runtime.home import StrPath
 from troth.runtime.operation import Client
 from troth.runtime.place import Place, locate, storable
+from troth.store.audit import Audit, Broken, scratch
 from troth.store.database import Database, Row
 from troth.store.queries import head as stored_head
 from troth.store.queries import portability
 from troth.store.working import bookmarks
-from troth.workflows import backup
+from troth.workflows import backup, moving_in
 
 _BATCH = 50
 _RULES_BATCH = 1000  # the rules of a file travel together, so that they are known as siblings
@@ -47,46 +50,112 @@ def import_(
     mem0's users is kept apart, as by `for_user`. `user` is whose the memories that name none are,
     and `mine` is a user whose memories become the importer's own.
     """
-    from troth.capture import rule_files
-    from troth.workflows import moving_in
-
-    given, total = Path(os.path.abspath(os.path.expanduser(path))), Imported()
+    job = _Import(client, Path(os.path.abspath(os.path.expanduser(path))), workarea)
     try:
-        foreign = given.is_file() and not export_file.is_export(given)
-        system = moving_in.system_of(given) if foreign else None
+        job.run(user, mine)
+    except OSError as error:
+        raise Invalid(
+            "import.unreadable",
+            f"{error.filename or job.given} cannot be read: {error.strerror}.",
+            "Check its permissions.",
+        ) from error
+    return job.total
+
+
+class _Import:
+    def __init__(self, client: Client, given: Path, workarea: str | None) -> None:
+        self.client, self.given, self.workarea, self.total = client, given, workarea, Imported()
+        self.into_one = bool(workarea or client.connection.standpoint.workarea)
+
+    def run(self, user: str | None, mine: str | None) -> None:
+        given = self.given
+        is_export = given.is_file() and export_file.is_export(given)
+        system = moving_in.system_of(given) if given.is_file() and not is_export else None
         if system != "mem0" and (user, mine) != (None, None):
             hint = "Leave out --user and --mine."
             raise Invalid("import.no_users", f"{given} is not an export of mem0's.", hint)
         if system:
-            _move_in(client, given, system, workarea, total, user, mine)
+            self.other_system(given, system, user, mine)
+        elif is_export:
+            self.export()
         elif given.is_dir():
-            found = dict.fromkeys(rule_files.find(given)) | dict(moving_in.find(given))
-            for file, system in found.items():
-                try:
-                    if system:
-                        _move_in(client, file, system, workarea, total)
-                    else:
-                        _import_rules(client, file, given, workarea, total)
-                except Invalid as error:
-                    total.problems.append(str(error))
-            if not (total.files or total.problems):
-                raise _unknown(given, "has no rule file or note in it")
+            self.folder()
         elif not given.is_file():
             raise Invalid("import.missing", f"There is no file {given}.", "Check the path.")
-        elif export_file.is_export(given):
-            _import_export(client, given, workarea, total)
         elif given.name.lower().endswith(rule_files.SUFFIXES):
             for file in rule_files.with_notes(given):
-                _import_rules(client, file, given, workarea, total)
+                self.rules(file)
         else:
             raise _unknown(given, "is neither a rule file nor a Troth export in UTF-8")
-    except OSError as error:
-        raise Invalid(
-            "import.unreadable",
-            f"{error.filename or given} cannot be read: {error.strerror}.",
-            "Check its permissions.",
-        ) from error
-    return total
+
+    def folder(self) -> None:
+        found = dict.fromkeys(rule_files.find(self.given)) | dict(moving_in.find(self.given))
+        for file, system in found.items():
+            try:
+                if system:
+                    self.other_system(file, system, user=None, mine=None)
+                else:
+                    self.rules(file)
+            except Invalid as error:
+                self.total.problems.append(str(error))
+        if not (self.total.files or self.total.problems):
+            raise _unknown(self.given, "has no rule file or note in it")
+
+    def other_system(self, file: Path, system: System, user: str | None, mine: str | None) -> None:
+        by_user = moving_in.offers(file, system, user=user, mine=mine, one_workarea=self.into_one)
+        self.offer(by_user.pop(None, []), one_file=system == "basic-memory")
+        for number, (id, offers) in enumerate(by_user.items()):
+            self.client.connection.progress(number, len(by_user))
+            connection = as_user(self.client.connection, str(id), self.workarea)
+            for start in range(0, len(offers), _BATCH):
+                self.count(connection.call(user_import, offers[start : start + _BATCH]))
+        self.total.users += len(by_user)
+        self.total.sources = sorted({*self.total.sources, system})
+
+    def rules(self, file: Path) -> None:
+        folder, project = rule_files.home_of(file)
+        place = folder and locate(str(folder), session=bool(project))
+        below = _subfolder(folder, place, self.given) if folder and place and not project else ""
+        # Notes on a project that is not on this disk must not pass for rules of this one.
+        lead = "" if folder else f"In the project {project}: "
+        near = file.is_relative_to(Path.cwd())
+        name = (file.relative_to(Path.cwd()) if near else file).as_posix()
+        offers = [
+            Offer(
+                text=lead + rule.text,
+                quotes=[f"{name.encode(errors='replace').decode()}:{rule.line}: {rule.quote}"],
+                kind="procedure" if rule.steps else "convention",
+                trigger=Trigger(rule.paths) if rule.paths else None,
+                place=place if place and place.is_project else None,
+            )
+            for rule in rule_files.read(file, below)
+        ]
+        self.offer(offers, one_file=True)
+
+    def export(self) -> None:
+        with scratch() as staged:
+            try:
+                header = _stage(self.given, staged)
+                caller = backup.holder(self.client) if header.head and not self.into_one else None
+                if caller and (restored := _restore(caller, staged, header)) is not None:
+                    self.total.files, self.total.restored = 1, restored
+                    return
+            except Broken as broken:
+                cause = broken.message[0].lower() + broken.message[1:]
+                raise export_file.damaged(self.given, cause) from None
+        self.offer(_memories(self.given, header.person), one_file=False)
+
+    def offer(self, offers: Iterable[Offer], *, one_file: bool) -> None:
+        waiting, call = iter(offers), self.client.connection.call
+        while batch := list(islice(waiting, _RULES_BATCH if one_file else _BATCH)):
+            self.count(call(propose_imported, batch, one_file=one_file, workarea=self.workarea))
+        self.total.files += 1
+
+    def count(self, done: Imported) -> None:
+        self.total.proposed += done.proposed
+        self.total.known += done.known
+        self.total.erased += done.erased
+        self.total.problems += [each for each in done.problems if each not in self.total.problems]
 
 
 def _unknown(path: Path, cause: str) -> Invalid:
@@ -98,55 +167,6 @@ def _unknown(path: Path, cause: str) -> Invalid:
     )
 
 
-def _move_in(
-    client: Client,
-    file: Path,
-    system: System,
-    workarea: str | None,
-    total: Imported,
-    user: str | None = None,
-    mine: str | None = None,
-) -> None:
-    from troth.workflows import moving_in
-
-    named = bool(workarea or client.connection.standpoint.workarea)
-    grouped = moving_in.offers(file, system, user=user, mine=mine, one_workarea=named)
-    own = grouped.pop(None, [])
-    _offer(client, own, workarea, total, one_file=system == "basic-memory")
-    for number, (id, offers) in enumerate(grouped.items()):
-        client.connection.progress(number, len(grouped))
-        connection = as_user(client.connection, str(id), workarea)
-        for start in range(0, len(offers), _BATCH):
-            _count(connection.call(user_import, offers[start : start + _BATCH]), total)
-    total.users += len(grouped)
-    total.sources = sorted({*total.sources, system})
-
-
-def _import_rules(
-    client: Client, file: Path, given: Path, workarea: str | None, total: Imported
-) -> None:
-    from troth.capture import rule_files
-
-    folder, project = rule_files.home_of(file)
-    place = folder and locate(str(folder), session=bool(project))
-    subfolder = _subfolder(folder, place, given) if folder and place and not project else ""
-    # Notes on a project that is not on this disk must not pass for rules of this one.
-    lead = "" if folder else f"In the project {project}: "
-    near = file.is_relative_to(Path.cwd())
-    name = (file.relative_to(Path.cwd()) if near else file).as_posix()
-    offers = [
-        Offer(
-            text=lead + rule.text,
-            quotes=[f"{name.encode(errors='replace').decode()}:{rule.line}: {rule.quote}"],
-            kind="procedure" if rule.steps else "convention",
-            trigger=Trigger(rule.paths) if rule.paths else None,
-            place=place if place and place.is_project else None,
-        )
-        for rule in rule_files.read(file, subfolder)
-    ]
-    _offer(client, offers, workarea, total, one_file=True)
-
-
 def _subfolder(folder: Path, place: Place, given: Path) -> str:
     """Where a folder lies in its checkout, or else in the folder that is being imported."""
     checkout = checkout_in(place.aliases)
@@ -154,52 +174,8 @@ def _subfolder(folder: Path, place: Place, given: Path) -> str:
     return storable(folder.relative_to(top).as_posix()) if top in folder.parents else ""
 
 
-def _offer(
-    client: Client,
-    offers: Iterable[Offer],
-    workarea: str | None,
-    total: Imported,
-    *,
-    one_file: bool = False,
-) -> None:
-    waiting = iter(offers)
-    while batch := list(islice(waiting, _RULES_BATCH if one_file else _BATCH)):
-        done = client.connection.call(propose_imported, batch, one_file=one_file, workarea=workarea)
-        _count(done, total)
-    total.files += 1
-
-
-def _count(done: Imported, total: Imported) -> None:
-    total.proposed += done.proposed
-    total.known += done.known
-    total.erased += done.erased
-    total.problems += [problem for problem in done.problems if problem not in total.problems]
-
-
-def _import_export(client: Client, path: Path, workarea: str | None, total: Imported) -> None:
-    from troth.store.audit import Broken, scratch
-
-    with scratch() as staged:
-        try:
-            header = _stage(path, staged)
-            named = workarea or client.connection.standpoint.workarea
-            caller = backup.holder(client) if header.head and not named else None
-            if caller and (restored := _restore(caller, staged, header)) is not None:
-                total.files, total.restored = 1, restored
-                return
-        except Broken as broken:
-            raise export_file.damaged(
-                path, broken.message[0].lower() + broken.message[1:]
-            ) from None
-    _offer(client, _memories(path, header.person), workarea, total)
-
-
 def _stage(path: Path, staged: Database) -> Header:
     """Read the whole file, and check its journal if it has one, before anything is written."""
-    import apsw
-
-    from troth.store.audit import Audit, Broken, scratch
-
     loaders: dict[type, Callable[[Database, Iterable[Row]], None]] = {
         export_file.Entry: portability.add_entries,
         export_file.Text: portability.add_texts,
@@ -225,7 +201,6 @@ def _stage(path: Path, staged: Database) -> Header:
 def _restore(caller: Caller, staged: Database, header: Header) -> int | None:
     """How many entries the home took, or None if it has a history that the export lacks."""
     from troth.search.audit import check_index
-    from troth.store.audit import Audit, Broken, scratch
 
     home, head = caller.home, header.head
     assert head
@@ -235,7 +210,7 @@ def _restore(caller: Caller, staged: Database, header: Header) -> int | None:
         if (own := stored_head.read(db)).seq > _NEW_HOME:
             return None
         portability.replace_journal(db, staged)
-        # The chain goes on under this home's key. The other stays where it was.
+        # From here on this home signs the chain. The exporting home's key is not copied.
         signature = home.signer.sign(head.seq, head.hash)
         stored_head.write(
             db, own._replace(seq=head.seq, at=head.at, hash=head.hash, signature=signature)
@@ -259,7 +234,7 @@ def _memories(path: Path, person: str) -> Iterator[Offer]:
             continue
         memory = line.memory
         retired = memory.state == "retired" and (memory.workarea, memory.text) not in said_again
-        # A retired one with an end was superseded from then, and holds for the time before.
+        # A retired one with an end was superseded from then, and is valid for the time before.
         if memory.state in ("approved", "held") or memory.valid_until or retired:
             top = root_of(person) if within(memory.workarea, root_of(person)) else UNIVERSE
             yield Offer(

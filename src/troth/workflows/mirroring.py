@@ -2,8 +2,7 @@
 
 import os
 import platform
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,7 +10,7 @@ import msgspec
 from filelock import FileLock
 
 from troth.capture.transcripts.compression import zstd
-from troth.model.errors import Conflict, Invalid, Refused, Unavailable
+from troth.model.errors import Conflict, Invalid, Refused
 from troth.ops.erasure.erasing import erase_copies
 from troth.ops.sharing.merging import Merging, Synced
 from troth.ops.sharing.sessions import Listed, Sessions, Transcript
@@ -30,13 +29,13 @@ from troth.workflows.sealed_folder import (
     machines_in,
     secret_of,
 )
-from troth.workflows.sharing import purge_shared
+from troth.workflows.sharing import file_errors, purge_shared
 
 T = TypeVar("T")
 
 
 def _owner(client: Client) -> Caller:
-    """Where the command is run must not decide where a memory goes."""
+    """The owner, in no project: where the command is run must not decide where a memory goes."""
     if not (caller := backup.holder(client)):
         raise Refused(
             "sync.owner_required",
@@ -54,17 +53,8 @@ def pairing_code(client: Client) -> str:
     raise Conflict("sync.unpaired", "This home has not synced yet.", "Run `troth sync FOLDER`.")
 
 
-@contextmanager
-def _alone(home: str, folder: StrPath) -> Iterator[None]:
-    try:
-        with FileLock(os.path.join(home, "sync.lock"), mode=0o600):
-            yield
-    except OSError as error:
-        raise Unavailable(
-            "sync.failed",
-            f"{error.filename or folder} cannot be read or written: {error.strerror}.",
-            "Check that it is there, and its permissions and free space. Then run it again.",
-        ) from error
+def _lock(home: str) -> FileLock:
+    return FileLock(os.path.join(home, "sync.lock"), mode=0o600)
 
 
 def sync(
@@ -77,7 +67,7 @@ def sync(
     """
     caller, path = _owner(client), Path(os.path.abspath(os.path.expanduser(folder)))
     result = Synced(folder=str(path))
-    with _alone(client.home, path):
+    with file_errors("sync.failed", path), _lock(client.home):
         pairing = _paired(client.home, path, pair, result)
         pairing.sessions = pairing.sessions if sessions is None else sessions
         pairing.folders = [*dict.fromkeys([*pairing.folders, str(path)])]
@@ -94,7 +84,7 @@ def sync(
                 # Its own file has news only for a home that was restored from a backup.
                 if machine != sealed.machine:
                     result.machines.append(theirs.machine)
-                _merge(client, caller, sealed, machine, theirs, result)
+                _merge(client, sealed, machine, theirs, result)
         _publish(caller, pairing, [sealed])
         if result.erased:
             _publish(caller, pairing, _folders(pairing))
@@ -141,13 +131,9 @@ def _packed(content: Snapshot | Transcript) -> bytes:
 
 
 def _merge(
-    client: Client,
-    caller: Caller,
-    sealed: SealedFolder,
-    machine: str,
-    theirs: Snapshot,
-    result: Synced,
+    client: Client, sealed: SealedFolder, machine: str, theirs: Snapshot, result: Synced
 ) -> None:
+    caller = _owner(client)
     with caller.writing() as writing:
         merging = Merging(writing, theirs, result)
         merging.run()
@@ -212,7 +198,7 @@ def purge_synced(client: Client) -> dict[str, list[str]]:
     """Write this machine's files anew after an erasure. It returns what `purge_shared` does."""
     if not (backup.holder(client) and (pairing := Pairing.load(client.home))):
         return {}
-    with _alone(client.home, "A synced folder"):
+    with file_errors("sync.failed", "A synced folder"), _lock(client.home):
         _publish(_owner(client), pairing, _folders(pairing))
     copies = "your other machines and their files in {}, until each has synced, and old versions"
     return {folder: [copies.format(folder)] for folder in pairing.folders}

@@ -2,8 +2,9 @@
 
 import os
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from itertools import combinations
 from pathlib import Path
 
@@ -25,6 +26,7 @@ from troth.runtime.home import StrPath
 from troth.runtime.operation import Client
 from troth.runtime.place import locate, storable
 from troth.runtime.repository import Repository
+from troth.store.pairs import grouped
 from troth.store.view import ALWAYS, NEVER
 
 _NEIGHBOURS = 5  # files that each is compared with
@@ -60,18 +62,14 @@ class _Tree:
             if not shared_files.is_memory(entry.name):
                 continue
             if entry.is_file(follow_symlinks=False) and storable(entry.name) == entry.name:
+                size = min(entry.stat().st_size, shared_files.MAX_BYTES + 1)
                 with open(entry, "rb") as file:
-                    data[entry.name] = file.read(
-                        min(entry.stat().st_size, shared_files.MAX_BYTES + 1)
-                    )
+                    data[entry.name] = file.read(size)
             else:
                 links[storable(entry.name)] = "It is not a plain file with a name in UTF-8."
         self.files, faults = shared_files.parse_all(data)
         self.faults = faults | links
-
-    @property
-    def problems(self) -> list[str]:
-        return [f"{FOLDER}/{name}: {fault}" for name, fault in self.faults.items()]
+        self.problems = [f"{FOLDER}/{name}: {fault}" for name, fault in self.faults.items()]
 
     def apply(self, plan: Plan) -> None:
         for name in plan.remove:
@@ -140,7 +138,7 @@ def share(
         hint = f"Name one of {', '.join(shared_block.FILES)}."
         raise Invalid("share.unknown_file", f"Agents do not read {block[:80]!r}.", hint)
     repository, call = Repository(client.connection.standpoint.place), client.connection.call
-    try:
+    with file_errors("share.failed", FOLDER):
         tree = _Tree(repository.top)
         blocks = tree.blocks(block)
         preview(plan := call(plan_sharing, tree.files, workarea=workarea))
@@ -157,8 +155,6 @@ def share(
         if plan.write:
             call(take_shared, {name: tree.files[name] for name in plan.write}, workarea=workarea)
         rewritten = [*tree.write_blocks(blocks, set(plan.approved))]
-    except OSError as error:
-        raise _failed(error) from error
     problems = [*tree.problems, *(problem for each in arrived for problem in each.problems)]
     if tree.files and repository.ignores(f"{FOLDER}/{next(iter(tree.files))}"):
         problems.append(f"git ignores {FOLDER}, so nothing there is shared. Change .gitignore.")
@@ -174,12 +170,16 @@ def share(
     )
 
 
-def _failed(error: OSError) -> Unavailable:
-    return Unavailable(
-        "share.failed",
-        f"{error.filename or FOLDER} cannot be read or written: {error.strerror}.",
-        "Check its permissions and the free space, and run it again.",
-    )
+@contextmanager
+def file_errors(code: str, folder: StrPath) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Unavailable(
+            code,
+            f"{error.filename or folder} cannot be read or written: {error.strerror}.",
+            "Check that it is there, and its permissions and free space. Then run it again.",
+        ) from error
 
 
 def purge_shared(client: Client, erased: Collection[str] = ()) -> dict[str, list[str]]:
@@ -188,15 +188,13 @@ def purge_shared(client: Client, erased: Collection[str] = ()) -> dict[str, list
     Returns each folder that has had them, with the copies that are beyond reach. `erased` has the
     ids of the memories that have just gone, since their files may be on another branch.
     """
-    purged = {}
+    purged, call = {}, client.connection.call
     for top, workarea in following.checkouts(client.home):
         if not os.path.isdir(top):
             continue
         try:
             tree = _Tree(top)
-            plan = client.connection.call(
-                plan_sharing, tree.files, only_erased=True, workarea=workarea
-            )
+            plan = call(plan_sharing, tree.files, only_erased=True, workarea=workarea)
         except (Invalid, NotFound):  # it is a link now, or another person's or another store's
             continue
         tree.apply(plan)
@@ -214,10 +212,8 @@ def check_shared(directory: StrPath = ".") -> Checked:
     """Look for a malformed file, a secret or a contradiction. It needs no home, and no git."""
     place = locate(os.path.abspath(directory))
     top = value_of(place.aliases, "folder:") or os.path.abspath(directory)
-    try:
+    with file_errors("share.failed", FOLDER):
         tree = _Tree(top)
-    except OSError as error:
-        raise _failed(error) from error
     problems = tree.problems
     for name, shared in tree.files.items():
         if reason := exposure(shared.card):
@@ -246,12 +242,8 @@ def _contradictions(cards: dict[str, Card], files: dict[str, Shared]) -> Iterato
 def _alike(cards: dict[str, Card]) -> list[tuple[str, str]]:
     """The pairs that claim something of one token, or share their rarer words."""
     words = {name: rough_words(card.text) for name, card in cards.items() if not card.claim}
-    having, claiming = defaultdict(list), defaultdict(list)
-    for name, card in cards.items():
-        if card.claim:
-            claiming[card.claim.about, card.claim.token].append(name)
-        for word in words.get(name, ()):
-            having[word].append(name)
+    having = grouped((word, name) for name, own in words.items() for word in own)
+    claiming = grouped(((c.claim.about, c.claim.token), n) for n, c in cards.items() if c.claim)
     pairs = {pair for names in claiming.values() for pair in combinations(names, 2)}
     for name, own in words.items():
         rare = (having[word] for word in sorted(own) if len(having[word]) <= _COMMON_WORD)

@@ -1,7 +1,7 @@
 """Patches: named sets of proposals, shown as a diff and decided whole or not at all."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator
 from datetime import datetime
 from typing import Literal, get_args
 
@@ -22,6 +22,7 @@ from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.request import Request
 from troth.runtime.writing import Writing
+from troth.store.pairs import grouped
 from troth.store.queries import memories, proposals, unfiltered
 from troth.store.queries.proposals import Record, Visible
 
@@ -58,18 +59,11 @@ class Curated(Results[Diff]):
     stale: list[str]  # proposals that can only be rejected now
 
 
-def bundle(
-    writing: Writing,
-    path: str,
-    name: str,
-    proposal_ids: Sequence[str],
-    *,
-    reverts: str | None = None,
-) -> str:
+def bundle(writing: Writing, path: str, name: str, ids: list[str], undo: str | None = None) -> str:
     """Make a patch of held proposals, at or below `path`. Its name must quote no memory."""
     id = writing.new_id("patch", "patches")
     sealed = writing.journal.seal(writing.home.redact(name))
-    writing.append(events.PatchMade(id, path, sealed, [*proposal_ids], reverts))
+    writing.append(events.PatchMade(id, path, sealed, ids, undo))
     return id
 
 
@@ -81,46 +75,43 @@ def curate(caller: Caller, *, ids: list[str] | None = None, workarea: str | None
     """
     with caller.writing(workarea) as writing:
         check_decides(writing.key, approving=True)
+        result = Curated([], approved=[], stale=[])
         if ids is None:
-            waiting = proposals.waiting(inbox_of(writing, writing.key))
-            records = [record for record in waiting if record.state == "held"]
-            earlier = _patches(writing, list({r.patch for r in records if r.patch}))
-            taken = {patch.id for patch in earlier if patch.state == "proposed"}
-            approved = deciding.approve_by_policy(writing, [record.id for record in records])
-            taken.update(approved)
-            free = [r for r in records if taken.isdisjoint((r.id, r.patch))]
-            refusals = {record.id: _refusal(writing, record) for record in free}
-            records = [record for record in free if not refusals[record.id]]
-            stale = [id for id, why in refusals.items() if why and why.code == "review.stale"]
+            records = [*_ungrouped(writing, result)]
         else:
-            approved, stale = [], []
             records = sorted(lookup.require(writing, ids), key=lambda r: r.proposed_at)
             for record in records:
-                if refusal := _refusal(writing, record):
-                    raise refusal
-        groups: dict[tuple[str, int], list[str]] = defaultdict(list)
-        for change in _changes(writing, _compatible(writing, records)):
-            groups[change.workarea, -1 if ids else _RISKS.index(change.risk)].append(change.id)
-        made = [
-            bundle(writing, path, "chosen" if ids else f"inbox, {_RISKS[risk]} risk", members)
-            for (path, risk), members in sorted(groups.items())
-        ]
-        return Curated([diff(writing, id) for id in made], approved, stale)
-
-
-def _refusal(request: Request, record: Record) -> TrothError | None:
-    """Why the caller could not approve a proposal now, if they could not."""
-    if record.state != "held":
-        return Conflict(
-            "review.already_decided", f"{record.id} is already {record.state}.", "Leave it out."
+                _check_approvable(writing, record)
+        groups = grouped(
+            ((change.workarea, 0 if ids else _RISKS.index(change.risk)), change.id)
+            for change in _changes(writing, _compatible(writing, records))
         )
-    try:
-        case = deciding.case_of(request, record, request.key)
-        check_may_decide(request.key, case, approving=True)
-        deciding.check_fresh(request, record)
-    except TrothError as refusal:
-        return refusal
-    return None
+        for (path, risk), members in sorted(groups.items()):
+            name = "chosen" if ids else f"inbox, {_RISKS[risk]} risk"
+            result.results.append(diff(writing, bundle(writing, path, name, members)))
+        return result
+
+
+def _ungrouped(writing: Writing, result: Curated) -> Iterator[Visible]:
+    """What is left for the caller to approve once any policy has, and is in no open patch."""
+    held = [r for r in proposals.waiting(inbox_of(writing, writing.key)) if r.state == "held"]
+    earlier = _patches(writing, list({r.patch for r in held if r.patch}))
+    taken = {patch.id for patch in earlier if patch.state == "proposed"}
+    result.approved = deciding.approve_by_policy(writing, [record.id for record in held])
+    taken.update(result.approved)
+    for record in (r for r in held if taken.isdisjoint((r.id, r.patch))):
+        try:
+            _check_approvable(writing, record)
+            yield record
+        except TrothError as refusal:
+            if refusal.code == "review.stale":
+                result.stale.append(record.id)
+
+
+def _check_approvable(request: Request, record: Record) -> None:
+    deciding.check_open(request, record)
+    check_may_decide(request.key, deciding.case_of(request, record, request.key), approving=True)
+    deciding.check_fresh(request, record)
 
 
 def _compatible(request: Request, records: list[Visible]) -> list[Visible]:
@@ -141,7 +132,7 @@ def patches(
 ) -> Page[Patch]:
     """The patches of the workareas that the caller reviews, newest first, without memory text."""
     with caller.reading(workarea) as request:
-        found = _patches(request)
+        found = [*_patches(request)]
         return Page(found[offset:][:limit], len(found))
 
 
@@ -196,7 +187,7 @@ def revert_patch(caller: Caller, id: str, *, workarea: str | None = None) -> Dif
                 "Run `troth timeline` to see what happened since.",
             )
         name = f"revert {found.id}"
-        return diff(writing, bundle(writing, found.workarea, name, undoing, reverts=found.id))
+        return diff(writing, bundle(writing, found.workarea, name, undoing, undo=found.id))
 
 
 def diff(request: Request, id: str) -> Diff:
@@ -216,18 +207,18 @@ def _decide(writing: Writing, id: str, approving: bool, reason: str | None) -> P
 
 
 def _require(request: Request, id: str, *states: PatchState) -> Patch:
-    found = _patches(request, [id.strip().lower()])
+    found = next(_patches(request, [id.strip().lower()]), None)
     if not found:
         raise NotFound(
             "patch.not_found", f"There is no patch {id[:40]!r} here.", "Run `troth patches`."
         )
-    if states and found[0].state not in states:
+    if states and found.state not in states:
         raise Conflict(
             "patch.wrong_state",
-            f"{found[0].id} is {found[0].state}, and this needs one that is {states[0]}.",
+            f"{found.id} is {found.state}, and this needs one that is {states[0]}.",
             "Run `troth patches` to see each one's state.",
         )
-    return found[0]
+    return found
 
 
 def _members(request: Request, id: str) -> list[Record]:
@@ -235,27 +226,24 @@ def _members(request: Request, id: str) -> list[Record]:
     return unfiltered.records(request.db, found.members.split())
 
 
-def _patches(request: Request, ids: list[str] | None = None) -> list[Patch]:
+def _patches(request: Request, ids: list[str] | None = None) -> Iterator[Patch]:
     """Those that the caller reviews every part of."""
-    found, reviewed = [], request.reviewable()
+    reviewed = request.reviewable()
     for row in proposals.patches(request.db, reviewed, ids):
         members = unfiltered.records(request.db, row.members.split())
         if reviewed.issuperset(record.workarea for record in members):
             state, cause = _state(request, row.id, members, row.created_at)
-            found.append(
-                Patch(
-                    id=row.id,
-                    name=row.name,
-                    workarea=row.workarea,
-                    author=row.author,
-                    created_at=from_micros(row.created_at),
-                    reverts=row.reverts,
-                    state=state,
-                    stale_because=cause,
-                    actions=dict(Counter(record.action for record in members)),
-                )
+            yield Patch(
+                id=row.id,
+                name=row.name,
+                workarea=row.workarea,
+                author=row.author,
+                created_at=from_micros(row.created_at),
+                reverts=row.reverts,
+                state=state,
+                stale_because=cause,
+                actions=dict(Counter(record.action for record in members)),
             )
-    return found
 
 
 def _state(
@@ -286,22 +274,18 @@ def _changes(request: Request, records: list[Visible]) -> list[Change]:
 
 
 def _risk(proposal: Proposal) -> tuple[Risk, str]:
-    if proposal.conflicts:
-        return "high", "conflicts with a memory"
-    if is_user(proposal.workarea):
-        return "high", "an application's user asked for it or claimed it"
-    if proposal.workarea == UNIVERSE:
-        return "high", "reaches everyone"
-    if proposal.action in REPLACING_ACTIONS:
-        return "high", "ends something in force"
-    if proposal.action in ("decay", "reaffirm"):
-        return "low", "moves only a confidence"
-    if proposal.memory is None:
-        return "medium", "changes how memories are used"
-    if proposal.memory.layer == "L1":
-        return "high", "an identity fact"
-    if any(item.source == "user" and not item.reworded for item in proposal.evidence):
-        return "low", "in a person's own words"
-    if any(item.reworded for item in proposal.evidence):
-        return "medium", "a model worded it"
-    return "medium", "no person said it"
+    memory, evidence = proposal.memory, proposal.evidence
+    typed = any(item.source == "user" and not item.reworded for item in evidence)
+    cases: list[tuple[object, Risk, str]] = [
+        (proposal.conflicts, "high", "conflicts with a memory"),
+        (is_user(proposal.workarea), "high", "an application's user asked for it or claimed it"),
+        (proposal.workarea == UNIVERSE, "high", "reaches everyone"),
+        (proposal.action in REPLACING_ACTIONS, "high", "ends something in force"),
+        (proposal.action in ("decay", "reaffirm"), "low", "moves only a confidence"),
+        (memory is None, "medium", "changes how memories are used"),
+        (memory and memory.layer == "L1", "high", "an identity fact"),
+        (typed, "low", "in a person's own words"),
+        (any(item.reworded for item in evidence), "medium", "a model worded it"),
+        (True, "medium", "no person said it"),
+    ]
+    return next((risk, reason) for applies, risk, reason in cases if applies)

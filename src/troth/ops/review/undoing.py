@@ -41,10 +41,8 @@ def undo(
         check_decides(writing.key, approving=True)
         named = [ids] if isinstance(ids, str) else ids
         chosen = _last(writing) if named is None else _named(writing, named)
-        steps = {
-            act: decisions.entries_between(writing.db, act, seq)
-            for act, seq in {each.act: each.seq for each in reversed(chosen)}.items()
-        }
+        ends = {each.act: each.seq for each in reversed(chosen)}
+        steps = {act: decisions.entries_between(writing.db, act, end) for act, end in ends.items()}
         return Results([_take_back(writing, each, steps[each.act]) for each in chosen])
 
 
@@ -119,18 +117,17 @@ def _take_back(writing: Writing, taken: Taken, steps: list[events.Event]) -> Tak
     event = taken.event
     [record] = unfiltered.records(writing.db, [event.id])
     second = isinstance(event, events.Seconded)
-    was: Verdict = "rejected"
     if isinstance(event, events.Decided):
         was = event.verdict
-    elif event.shared:
-        was = "approved"
+    else:
+        was = "approved" if event.shared else "rejected"
     if was != "withdrawn":
         case = deciding.case_of(writing, record, writing.key)
         check_may_decide(writing.key, case, approving=False)
     if writing.directory.nodes[record.workarea].status == "validated":
         raise Conflict(
             "workarea.frozen",
-            f"{record.workarea} is validated, so its decisions stand.",
+            f"{record.workarea} is validated, so its decisions are final.",
             "A memory there can still be retired.",
         )
     undone = events.Undone(record.id, second)
@@ -153,7 +150,7 @@ def _take_back(writing: Writing, taken: Taken, steps: list[events.Event]) -> Tak
 
 
 def _returning(writing: Writing, record: Record) -> list[Record]:
-    """What the decision ended. It refuses if a later decision rests on this one."""
+    """What the decision ended, and so comes back. It refuses if a later one depends on it."""
     then = record.decided_at or 0
     if record.action == "status" and record.state == "approved":
         raise Conflict("undo.irreversible", "A status never moves back.", "Make a new workarea.")
@@ -164,19 +161,13 @@ def _returning(writing: Writing, record: Record) -> list[Record]:
     targets = unfiltered.targets_of(writing.db, record.id)
     ended = [each for each in targets if each.ended_at == then and each.state == "retired"]
     moved = targets if record.names_successor and ended else ended
-    for later in unfiltered.aiming_at(writing.db, [each.id for each in (record, *moved)]):
-        if (
-            later.action in REPLACING_ACTIONS
-            and later.was_approved
-            and (later.decided_at or 0) > then
-        ):
-            raise _overtaken(record.id, "changed a memory that was changed again")
+    changes = unfiltered.aiming_at(writing.db, [each.id for each in (record, *moved)])
+    later = (each for each in changes if each.was_approved and (each.decided_at or 0) > then)
+    if any(each.action in REPLACING_ACTIONS for each in later):
+        raise _overtaken(record.id, "changed a memory that was changed again")
     view = writing.view("belief", at=record.workarea, during=(None, None))
-    for each in ended:
-        twins = (
-            memories.with_words_of(view, each.memory) if each.was_approved and each.memory else []
-        )
-        if decisions.recorded_since(writing.db, twins, then):
+    for no in (each.memory for each in ended if each.was_approved and each.memory):
+        if decisions.recorded_since(writing.db, memories.with_words_of(view, no), then):
             raise _overtaken(record.id, "ended a memory that has since been said again")
     return [record, *ended] if record.ended_at else ended
 

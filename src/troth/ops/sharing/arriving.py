@@ -80,12 +80,11 @@ class Arriving(Files):
         self.truster, self.receiver, self.result = truster, Receiver(writing, path), Arrivals()
         self._others = set(memories.numbers(writing.view("belief", at=path), reviewed_only=True))
         self._staying: set[str] = set()  # these have a file still, or a successor that waits
-        self._new: dict[
-            str, tuple[list[str], bool]
-        ] = {}  # targets, and whether a rival is possible
+        # For each new proposal: its targets, and whether a rival is possible.
+        self._new: dict[str, tuple[list[str], bool]] = {}
 
     def from_working_tree(self, files: dict[str, Shared]) -> Arrivals:
-        """A missing file says nothing, since it may be on another branch."""
+        """A missing file retires nothing, since it may be on another branch."""
         live, origin, ending = in_force(files), "the working tree", []
         for name, shared in files.items():
             link = self.ledger.rows.setdefault(self.digest(name), Link())
@@ -97,7 +96,7 @@ class Arriving(Files):
                 ending.append(link)
             elif not (twin := self._twin(link, shared.card)):
                 link.versions[version] = self._hold(name, link, shared.card, origin)
-            else:  # under a name of anyone's choice, it would let that file end the memory later
+            else:  # link only the name that Troth would give, or any file could retire the twin
                 link.versions[version] = twin if name == name_of(shared.card) else ""
         for link in ending:
             self._end(link, origin)
@@ -212,7 +211,8 @@ class Arriving(Files):
             self.states[old] = "retired"
         self.twins[meaning(card)] = id
         self.result.approved += 1
-        self.result.proposed -= int(id in self._new)
+        if id in self._new:
+            self.result.proposed -= 1
 
     def _rivals(self, id: str, reviewer: Key) -> set[str]:
         """The approved memories that dispute a held one."""
@@ -225,13 +225,9 @@ class Arriving(Files):
         for id in self.approved(link):
             if id in self._staying:
                 continue
-            asked = (
-                record.id
-                for record in unfiltered.aiming_at(self.writing.db, [id])
-                if (record.action, record.state) == ("retire", "held")
-                and record.proposer == self.receiver.importer.name
-            )
-            waiting = next(asked, None)
+            asked, by = unfiltered.aiming_at(self.writing.db, [id]), self.receiver.importer.name
+            own = (r for r in asked if (r.action, r.state, r.proposer) == ("retire", "held", by))
+            waiting = next((record.id for record in own), None)
             note = f"Its file was retired or deleted: {origin}."
             change = waiting or self.receiver.propose("retire", id, note=note)
             if self.truster and not self.cards[id].is_enforced:

@@ -1,7 +1,7 @@
 """Trusting a repository's default branch, and reading it.
 
-The operations read git themselves. No caller's word says what is on a branch, so a hook, which
-acts as an agent, can bring the news and cannot make any.
+The operations read git themselves, and never take the caller's word for what is on a branch. So a
+hook, which acts as an agent, can have a pull read and cannot forge one.
 """
 
 import msgspec
@@ -115,11 +115,8 @@ def follow_branch(
 
 
 def _follow(writing: Writing, repository: Repository, tip: Tip, *, trusted: bool) -> Arrivals:
-    path, person, keyed = (
-        writing.destination().path,
-        writing.key.person,
-        writing.journal.fingerprint,
-    )
+    path, person = writing.destination().path, writing.key.person
+    keyed = writing.journal.fingerprint
     found = portability.trust(writing.db, person, path) if trusted else None
     truster = writing.directory.keys[found[2]] if found else None
     truster = None if truster and truster.revoked else truster

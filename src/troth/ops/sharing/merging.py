@@ -33,7 +33,7 @@ from troth.ops.sharing.snapshot import (
 from troth.runtime.writing import Writing
 from troth.store.queries import numbers, unfiltered
 
-_FOUND = 1  # the time of a dispute that a merge found, so that any person's word on it is later
+_FOUND = 1  # the time of a dispute that a merge found, so that a person's decision on it is later
 _CLASH = "You approved this on one machine, and rejected it on another."
 
 
@@ -60,7 +60,7 @@ class Merging(Mirror):
         super().__init__(writing)
         self.theirs, self.result, self.reason = theirs, result, f"synced from {theirs.machine}"
         self._receivers: dict[str, Receiver] = {}
-        # Where a place's memories are here already says more than its name or its remote.
+        # A place is first known by where its memories are here, and only then by name or remote.
         self._places = {
             each.place: self.kept[entry.local].workarea
             for id, each in theirs.memories.items()
@@ -78,8 +78,7 @@ class Merging(Mirror):
         for key, (at, on) in self.theirs.flags.items():
             flag = self.flags.setdefault(key, Flag())
             flag.at, flag.on = max((flag.at, flag.on), (at, on))
-        steps = (self._take_memories, self._take_endings, self._settle, self._take_flags)
-        for step in steps:
+        for step in (self._take_memories, self._take_endings, self._settle, self._take_flags):
             before = self.writing.journal.seq
             step()
             if self.writing.journal.seq != before:
@@ -180,7 +179,8 @@ class Merging(Mirror):
         elif kept.state == "approved":
             for old in (old for old in more if old in self.ids and self.live(self.ids[old])):
                 self._carry_out(path, "supersede", old, kept.id)
-        self.result.changed += int(writing.journal.seq != before)
+        if writing.journal.seq != before:
+            self.result.changed += 1
 
     def _carry_out(self, path: str, action: Action, *ids: str, label: str | None = None) -> None:
         receiver = self._in(path)
@@ -202,7 +202,8 @@ class Merging(Mirror):
             is_due = entry.marks & (ENDED | GONE) & ~entry.seen and not entry.marks & ERASED
             if is_due and kept.state != "rejected":
                 self._end(local, kept.state, kept.workarea)
-                self.result.changed += int(local in self._were_here)
+                if local in self._were_here:
+                    self.result.changed += 1
 
     def _ask_again(self, id: str, local: str) -> None:
         """Every machine that meets the clash makes the same new proposal."""

@@ -75,10 +75,8 @@ class Sessions:
         news = []
         for key, listed in theirs.items():
             entry = self.entries.setdefault(key, _Entry())
-            entry.erased, entry.gone = (
-                entry.erased or listed.erased,
-                sorted({*entry.gone, *listed.gone}),
-            )
+            entry.erased |= listed.erased
+            entry.gone = sorted({*entry.gone, *listed.gone})
             if listed.revision not in (0, entry.revision) and not (entry.own or entry.erased):
                 news.append(key)
         return news
@@ -101,10 +99,9 @@ class Sessions:
             return 0
         stored = portability.turns(writing.review_view(), entry.no)
         have = {turn.position: turn.text for turn in stored}
-        cut = (
-            t for t in transcript.turns if GAP in t.text and have.get(t.position, t.text) != t.text
-        )
-        entry.outdated = sorted({*entry.outdated, *(turn.position for turn in cut)})
+        cut = (t for t in transcript.turns if GAP in t.text and t.position in have)
+        changed = {turn.position for turn in cut if have[turn.position] != turn.text}
+        entry.outdated = sorted(changed.union(entry.outdated))
         first, gone = self.here[entry.no].turns if entry.no in self.here else 0, set(entry.gone)
         fresh = [t for t in transcript.turns if t.position >= first and t.position not in gone]
         return self._add(entry.no, fresh, path)
@@ -113,9 +110,7 @@ class Sessions:
         writing, journal = self.writing, self.writing.journal
         marks = [journal.fingerprint(writing.key.person, t.role, t.at, t.text) for t in turns]
         blocked, erased = blocks.blocked(writing.db, path, marks), writing.erased_in(path)
-        kept = [
-            (turn, mark) for turn, mark in zip(turns, marks, strict=True) if mark not in blocked
-        ]
+        kept = [(t, mark) for t, mark in zip(turns, marks, strict=True) if mark not in blocked]
         if not kept:
             return 0
         named = {turn.speaker for turn, _ in kept if turn.speaker}

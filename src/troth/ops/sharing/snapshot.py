@@ -5,7 +5,6 @@ one is. Where a person takes a decision back, the memory travels on under a new 
 """
 
 import os
-from collections import defaultdict
 from collections.abc import Iterator
 
 from msgspec import Struct
@@ -16,6 +15,7 @@ from troth.model.events import ApprovingPolicy
 from troth.model.workarea import lineage, within
 from troth.ops.sharing.sessions import Listed
 from troth.runtime.writing import Writing
+from troth.store.pairs import grouped
 from troth.store.queries import portability, projects
 from troth.store.queries.portability import Kept
 from troth.store.view import ALWAYS
@@ -60,11 +60,11 @@ class Entry(Struct, array_like=True):
 
 
 class Flag(Struct, array_like=True):
-    """A memory's place in the brief, or a dispute between two. The latest change stands."""
+    """A memory's place in the brief, or a dispute between two. The latest change wins."""
 
     at: int = 0
     on: bool = False
-    seen: bool = False  # how it stood here when it was last looked at
+    seen: bool = False  # whether it was on here when it was last looked at
 
 
 def flag_of(*ids: str) -> str:
@@ -161,9 +161,8 @@ class Mirror:
                 flag.seen = key in on
 
     def snapshot(self, machine: str) -> Snapshot:
-        aliases = defaultdict(list)
-        for alias, path in projects.aliases(self.writing.db, self.writing.key.person):
-            aliases[path].append(alias)
+        known = projects.aliases(self.writing.db, self.writing.key.person)
+        aliases = grouped((path, alias) for alias, path in known)
         root = self.writing.root
         below = ([each for each in lineage(path) if len(each) > len(root)] for path in self.places)
         return Snapshot(

@@ -10,6 +10,7 @@ import msgspec
 from troth.capture.compare import lexicon
 from troth.search.text import stems, terms, words
 from troth.search.vocabulary import COMMON, topic_words
+from troth.store.pairs import grouped
 from troth.store.queries.upkeep import Approved
 
 _LONGEST = 300  # characters of a statement
@@ -78,10 +79,7 @@ def in_order(steps: Iterable[Approved]) -> list[Approved]:
 
 
 def by_workarea(memories: Iterable[Approved]) -> dict[str, list[Approved]]:
-    groups = defaultdict(list)
-    for memory in memories:
-        groups[memory.workarea].append(memory)
-    return groups
+    return grouped((memory.workarea, memory) for memory in memories)
 
 
 def by_topic(memories: Sequence[Approved], least: int) -> Iterator[Cluster]:

@@ -60,9 +60,8 @@ def consolidation_inputs(
         batches, named = list[Batch](), proposals.topics(request.view("search"))
         for path, memories in by_workarea(_scan(request, top).memories).items():
             since = int(marks.get(_mark(path, bool(characters)), 0))
-            new = sorted(
-                (m for m in memories if m.approved_at > since), key=lambda m: m.approved_at
-            )
+            new = [memory for memory in memories if memory.approved_at > since]
+            new.sort(key=lambda memory: memory.approved_at)
             if new and characters and len(memories) > 1:
                 batches += _batches(request, new, memories, named, characters)
             elif new:
@@ -77,8 +76,7 @@ def _mark(path: str, by_model: bool) -> str:
 
 def _scan(request: Request, top: int) -> Scan:
     """The memories that the caller can change. With `top`, only the most cited and the newest."""
-    scan = Scan(request)
-    scan.memories = [memory for memory in scan.memories if memory.workarea in scan.writable]
+    scan = Scan(request, only_writable=True)
     if top:
         cited = Counter(id for id, used in scan.signals.items() for s, _ in used if s == "cited")
         scan.memories = sorted(sorted(scan.memories, key=lambda m: (cited[m.id], m.no))[-top:])
@@ -125,11 +123,8 @@ def propose_consolidation(
     """Propose what the rules find in these workareas, and the sound part of a model's `advice`."""
     with caller.reading(workarea) as request:
         scan = _scan(request, top)
-        scan.memories = [
-            m
-            for m in scan.memories
-            if m.workarea in reached and (m.id, "waiting") not in scan.closed
-        ]
+        unchanged = (m for m in scan.memories if (m.id, "waiting") not in scan.closed)
+        scan.memories = [memory for memory in unchanged if memory.workarea in reached]
         changes = [*rules.run(scan, "consolidation")]
         if advice is None:
             changes += rules.run(scan, "grouping")
@@ -156,7 +151,7 @@ def _advised(scan: Scan, advice: list[Advice]) -> Iterator[Change]:
     known = {memory.id: memory for memory in scan.memories}
 
     def members(ids: list[str]) -> list[Approved]:
-        """None, unless all are known and in one workarea."""
+        """Their memories, or an empty list unless all are known and in one workarea."""
         found = [known[id] for id in dict.fromkeys(ids) if id in known]
         return found if len(found) == len(set(ids)) and len(by_workarea(found)) == 1 else []
 

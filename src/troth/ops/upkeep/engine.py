@@ -60,15 +60,16 @@ class Change(Struct):
 class Scan:
     """The approved memories at and below a workarea, and the changes that each is open to."""
 
-    def __init__(self, request: Request) -> None:
-        self.request = request
-        self.view = request.view("search")
+    def __init__(self, request: Request, *, only_writable: bool = False) -> None:
+        self.request, self.view = request, request.view("search")
+        nodes, key = request.directory.nodes.values(), request.key
+        self.writable = {n.path for n in nodes if n.status != "validated" and key.reaches(n.path)}
+        below = {path for path in self.view.scope.workareas if within(path, request.here)}
+        self._paths = below & self.writable if only_writable else below
 
     @cached_property
     def memories(self) -> list[Approved]:
-        here = self.request.here
-        below = {path for path in self.view.scope.workareas if within(path, here)}
-        return [memory for memory in upkeep.approved(self.view) if memory.workarea in below]
+        return [memory for memory in upkeep.approved(self.view) if memory.workarea in self._paths]
 
     @cached_property
     def signals(self) -> dict[str, list[tuple[Signal, int]]]:
@@ -77,13 +78,7 @@ class Scan:
     @cached_property
     def pinned(self) -> set[int]:
         """In the brief or with a trigger, either of which a repeat or a merge would lose."""
-        triggered = upkeep.trigger_paths(self.view, [memory.no for memory in self.memories])
-        return {*self.view.brief(), *triggered}
-
-    @cached_property
-    def writable(self) -> set[str]:
-        nodes, key = self.request.directory.nodes.values(), self.request.key
-        return {n.path for n in nodes if n.status != "validated" and key.reaches(n.path)}
+        return {*self.view.brief(), *(memory.no for memory in self.memories if memory.triggers)}
 
     @cached_property
     def _private(self) -> set[str]:
@@ -96,7 +91,7 @@ class Scan:
         return upkeep.earlier_changes(request.review_view(), request.key, request.reviewable())
 
     def allows(self, memory: Approved, purpose: str) -> bool:
-        """Nothing is asked twice, and no memory's words are put before a new reader."""
+        """Whether such a change is new, and would show the memory's words to no new reader."""
         marks = ["ended", purpose]
         if purpose not in _DRAWING:
             marks.append("waiting")
@@ -105,9 +100,9 @@ class Scan:
         if purpose == "supersede":
             marks.append("retire")
         discloses = purpose in (*_DRAWING, "merge", "topic") and memory.shared_at is None
-        return memory.workarea in (
-            self._private if discloses else self.writable
-        ) and self.closed.isdisjoint((memory.id, mark) for mark in marks)
+        if memory.workarea not in (self._private if discloses else self.writable):
+            return False
+        return self.closed.isdisjoint((memory.id, mark) for mark in marks)
 
     def open_to(self, purpose: str) -> list[Approved]:
         return [memory for memory in self.memories if self.allows(memory, purpose)]

@@ -89,8 +89,7 @@ def check_ground(caller: Caller, *, workarea: str | None = None) -> Results[str]
     It gives the new proposals' ids.
     """
     with caller.reading(workarea) as request:
-        scan = Scan(request)
-        scan.memories = [memory for memory in scan.memories if memory.workarea in scan.writable]
+        scan = Scan(request, only_writable=True)
         found = list(ground.examined(scan))
         changes = list(scan.admit(ground.retirement(m, lost) for m, lost in found if lost))
         whole = [memory.no for memory, lost in found if not lost]
@@ -106,8 +105,7 @@ def check_ground(caller: Caller, *, workarea: str | None = None) -> Results[str]
 
 def _plan(caller: Caller, text: bool, workarea: str | None) -> tuple[Maintenance, list[Change]]:
     with caller.reading(workarea) as request:
-        scan = Scan(request)
-        scan.memories = [memory for memory in scan.memories if memory.workarea in scan.writable]
+        scan = Scan(request, only_writable=True)
         changes = sorted(rules.run(scan, "maintenance"), key=lambda change: change.members[0].no)
         overdue, ended = [*rules.overdue(scan)], upkeep.tombstones(scan.view, request.key)
     shown = _suggestions(changes, text)
@@ -119,9 +117,7 @@ def meta(
     caller: Caller, *, limit: Limit = 5, text: bool = False, workarea: str | None = None
 ) -> Patterns:
     """Propose L1 memories from clusters of L2, each with its premises and counterexamples."""
-    changes, more = _find(caller, "meta", limit, workarea)
-    made, patch = _propose(caller, "meta", changes, workarea)
-    return Patterns(_patterns(made, text), more, patch)
+    return _propose_patterns(caller, "meta", limit, text, workarea)
 
 
 @operation("reads")
@@ -130,10 +126,10 @@ def procedures(
 ) -> Procedures:
     """The approved procedures, and up to `limit` drafts from steps that share a topic."""
     with caller.reading(workarea) as request:
-        rows = upkeep.procedures(request.view("search"))
-    known = [Procedure(id, path, words if text else None) for id, path, words in rows]
-    changes, more = _find(caller, "procedures", limit, workarea)
-    return Procedures(known, _patterns(changes, text), more)
+        known = [m for m in upkeep.approved(request.view("search")) if m.kind == "procedure"]
+        drafts = [*islice(rules.run(Scan(request), "procedures"), limit + 1)]
+    shown = [Procedure(m.id, m.workarea, m.text if text else None) for m in known]
+    return Procedures(shown, _patterns(drafts[:limit], text), more=len(drafts) > limit)
 
 
 @operation("governs")
@@ -141,9 +137,7 @@ def propose_procedures(
     caller: Caller, *, limit: Limit = 5, text: bool = False, workarea: str | None = None
 ) -> Patterns:
     """Propose the drafts that `procedures` lists, as one patch."""
-    changes, more = _find(caller, "procedures", limit, workarea)
-    made, patch = _propose(caller, "procedures", changes, workarea)
-    return Patterns(_patterns(made, text), more, patch)
+    return _propose_patterns(caller, "procedures", limit, text, workarea)
 
 
 @operation("reads")
@@ -157,13 +151,13 @@ def diagnostics(caller: Caller, *, workarea: str | None = None) -> Results[Findi
     return Results([*found, _finding(_STALE, stale)])
 
 
-def _find(
-    caller: Caller, preset: Preset, limit: int, workarea: str | None
-) -> tuple[list[Change], bool]:
-    """Up to `limit` changes, and whether there are more."""
+def _propose_patterns(
+    caller: Caller, preset: Preset, limit: int, text: bool, workarea: str | None
+) -> Patterns:
     with caller.reading(workarea) as request:
-        found = list(islice(rules.run(Scan(request), preset), limit + 1))
-    return found[:limit], len(found) > limit
+        found = [*islice(rules.run(Scan(request), preset), limit + 1)]
+    made, patch = _propose(caller, preset, found[:limit], workarea)
+    return Patterns(_patterns(made, text), more=len(found) > limit, patch=patch)
 
 
 def _propose(

@@ -1,6 +1,5 @@
 """What upkeep notices in approved memories. No rule writes, or compares all pairs."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
@@ -8,16 +7,17 @@ from troth.capture.compare import compare, repeat_key
 from troth.capture.redact import redact
 from troth.model.memory import Kind, Signal, confidence
 from troth.model.workarea import UNIVERSE
+from troth.ops.audit.activity import DAY
 from troth.ops.upkeep import clusters
 from troth.ops.upkeep.clusters import Cluster
 from troth.ops.upkeep.engine import Change, Scan
 from troth.ops.upkeep.ground import gone
 from troth.render.text import one_line
+from troth.store.pairs import grouped
 from troth.store.queries import memories, upkeep
 from troth.store.queries.upkeep import Approved
 from troth.store.working import deliveries
 
-DAY = 86_400_000_000
 REVIEW_DAYS = 30
 STABLE_REVIEW_DAYS = 180  # once a person has reaffirmed it
 DECAY_FLOOR = 0.3  # disuse says little, so it takes confidence no lower than about this
@@ -49,10 +49,10 @@ def duplicates(scan: Scan) -> Iterator[Change]:
 
 def _repeats(among: Iterable[Approved]) -> Iterator[list[Approved]]:
     """The groups that say one thing of one period, in whichever workareas."""
-    blocks = defaultdict(list)
-    for memory in among:
-        said = memory.fingerprint if memory.about else repeat_key(memory.text)
-        blocks[said, memory.valid_from, memory.valid_until].append(memory)
+    blocks = grouped(
+        ((m.fingerprint if m.about else repeat_key(m.text), m.valid_from, m.valid_until), m)
+        for m in among
+    )
     for first, *others in (block for block in blocks.values() if len(block) > 1):
         verdicts = zip(others, compare(first.text, [m.text for m in others]), strict=True)
         if same := [m for m, verdict in verdicts if m.about or verdict == "duplicate"]:
@@ -60,7 +60,7 @@ def _repeats(among: Iterable[Approved]) -> Iterator[list[Approved]]:
 
 
 def overdue(scan: Scan) -> Iterator[str]:
-    """A decay is itself a review, so it cannot compound. Who someone is does not fade."""
+    """Those due for review. A decay counts as a review, and an L1 memory is never due."""
     for memory in scan.memories:
         reviewed, days = memory.approved_at, REVIEW_DAYS
         for signal, at in scan.signals.get(memory.id, ()):
@@ -138,9 +138,7 @@ def practices(scan: Scan) -> Iterator[Change]:
 
 def _identity(agreed: list[Approved], against: dict[int, str], text: str, into: str) -> Change:
     kind: Kind = "preference" if agreed[0].kind == "preference" else "convention"
-    return Change(
-        "pattern", "add", agreed, None, text, kind, "L1", counterexamples=against, into=into
-    )
+    return Change("pattern", "add", agreed, None, text, kind, "L1", against, into)
 
 
 def procedures(scan: Scan) -> Iterator[Change]:

@@ -1,5 +1,6 @@
 """Decisions as the journal has them, for taking them back. None of it is shown as it is."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
@@ -13,35 +14,33 @@ _BATCH = 200
 
 class Taken(NamedTuple):
     seq: int
-    at: int
     by: str
     event: events.Decided | events.Seconded
 
     @property
     def act(self) -> int:
-        """The first entry of the call that made it. In format 1, each decision stood alone."""
+        """The first entry of the call that made it. In format 1, each decision was its own call."""
         return self.event.act or self.seq
 
 
 def in_effect(db: Database) -> Iterator[Taken]:
     """Each proposal's latest decision that has not been taken back, newest first."""
-    undone: dict[str, int] = {}
-    passed, seq = set(), 2**62
+    undone, passed, seq = Counter[str](), set(), 2**62
     while rows := db.rows(
-        "SELECT seq, at, actor, body FROM journal WHERE seq < ? AND action IN (?*)"
+        "SELECT seq, actor, body FROM journal WHERE seq < ? AND action IN (?*)"
         f" ORDER BY seq DESC LIMIT {_BATCH}",
         *(seq, _ACTIONS),
     ):
-        for seq, at, by, body in rows:
+        for seq, by, body in rows:
             event = decode_event(body)
             if isinstance(event, events.Undone):
-                undone[event.id] = undone.get(event.id, 0) + 1
+                undone[event.id] += 1
             elif isinstance(event, events.Decided | events.Seconded):
-                if undone.get(event.id):
+                if undone[event.id]:
                     undone[event.id] -= 1
                 elif event.id not in passed:
                     passed.add(event.id)
-                    yield Taken(seq, at, by, event)
+                    yield Taken(seq, by, event)
 
 
 def entries_between(db: Database, first: int, last: int) -> list[events.Event]:

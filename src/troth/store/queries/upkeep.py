@@ -1,12 +1,11 @@
 """What upkeep reads: the approved memories in a view, their use, and what was proposed before."""
 
-import json
-from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
 
 from troth.model.access import Key
 from troth.model.memory import Kind, Layer, Signal
+from troth.store.pairs import grouped
 from troth.store.view import View
 
 
@@ -20,7 +19,8 @@ class Approved(NamedTuple):
     layer: Layer
     workarea: str
     about: str | None
-    tags: str
+    tags: str  # JSON
+    triggers: str | None  # JSON
     certainty: float
     fingerprint: int
     said_at: int
@@ -42,23 +42,15 @@ def approved(view: View) -> list[Approved]:
     return sorted(map(Approved._make, rows))
 
 
-def procedures(view: View) -> list[tuple[str, str, str]]:
-    """Each approved one's id, workarea and text."""
-    where = "m.kind = 'procedure' AND m.state = 'approved'"
-    return view.select("m.id, m.workarea, m.text", where, rest="ORDER BY m.no")
-
-
 def signals(view: View) -> dict[str, list[tuple[Signal, int]]]:
     """Each memory's signals with their times, oldest first."""
     visible, bound = view.visible()
-    history = defaultdict(list)
-    for id, signal, at in view.db.rows(
+    rows = view.db.rows(
         "SELECT m.id, g.signal, g.at FROM signals g CROSS JOIN memories m"
         f" WHERE m.id = g.memory AND {visible} ORDER BY g.seq",
         *bound,
-    ):
-        history[id].append((signal, at))
-    return history
+    )
+    return grouped((id, (signal, at)) for id, signal, at in rows)
 
 
 def without_evidence(view: View) -> set[str]:
@@ -112,14 +104,3 @@ def earlier_changes(view: View, key: Key, reviewed: Collection[str]) -> set[tupl
         *(key.person, list(reviewed), key.person, *drawer, *drawer),
     )
     return set(rows)
-
-
-def checkouts(view: View, path: str) -> list[str]:
-    """The folders where the person has had a project."""
-    sql = "SELECT DISTINCT path FROM checkouts WHERE person = ? AND workarea = ? ORDER BY 1"
-    return view.db.column(sql, view.person, path)
-
-
-def trigger_paths(view: View, nos: list[int]) -> dict[int, list[str]]:
-    rows = view.select("m.no, m.triggers", "m.no IN (?*) AND m.triggers IS NOT NULL", nos)
-    return {no: json.loads(trigger).get("paths", []) for no, trigger in rows}
