@@ -7,12 +7,11 @@ clones and worktrees agree, and a file outside the project is left out.
 from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple
 
-from troth.model.failures import EDGE
 from troth.model.shell import within
 from troth.model.subagents import possible_parents
 from troth.store.database import Row
 from troth.store.pairs import grouped
-from troth.store.view import View
+from troth.store.view import ALWAYS, View
 
 Outcome = Literal["ok", "failed", "stopped"]  # "stopped" is refused, cancelled or interrupted
 
@@ -52,13 +51,14 @@ class Run(NamedTuple):
     cause: str | None  # a `Cause` from there
 
 
-def sessions(view: View, workareas: Sequence[str]) -> dict[int, Session]:
-    """By number, the latest first."""
+def sessions(view: View, workareas: Sequence[str], since: int = ALWAYS) -> dict[int, Session]:
+    """Those that were active at or after `since`, by number, the latest first."""
+    own = "FROM sessions WHERE person = ? AND workarea IN (?*) AND erased = 0"
+    whose = view.person, list(view.scope.workareas.intersection(workareas))
     rows = view.db.rows(
         "SELECT no, name, workarea, host, branch, started_at, last_at, turns, path, started_by, cwd"
-        " FROM sessions WHERE person = ? AND workarea IN (?*) AND erased = 0"
-        " ORDER BY last_at DESC, no DESC",
-        *(view.person, list(view.scope.workareas.intersection(workareas))),
+        f" {own} AND last_at >= ? ORDER BY last_at DESC, no DESC",
+        *(*whose, since),
     )
     tops = checkouts(view, workareas)
     places = {}
@@ -66,10 +66,13 @@ def sessions(view: View, workareas: Sequence[str]) -> dict[int, Session]:
         around = [top for top in tops if cwd and within(cwd, top) is not None]
         top = max(around, key=len, default=cwd)
         places[cwd] = top, within(cwd, top) if cwd else ""
-    found, names = {}, {row[1] for row in rows}
-    for no, name, workarea, host, *rest, path, started_by, cwd in rows:
-        parent = min(possible_parents(name, host, path, started_by) & names, default=None)
-        found[no] = Session._make((no, name, workarea, host, *rest, *places[cwd], parent))
+    parents = [possible_parents(row[1], row[3], *row[-3:-1]) for row in rows]
+    named = list(set[str]().union(*parents))
+    names = set(view.db.column(f"SELECT name {own} AND name IN (?*)", *whose, named))
+    found = {}
+    for row, possible in zip(rows, parents, strict=True):
+        parent = min(possible & names) if possible & names else None
+        found[row[0]] = Session._make((*row[:-3], *places[row[-1]], parent))
     return found
 
 
@@ -134,6 +137,8 @@ def failures(view: View, among: Collection[int], errors: Sequence[str] | None = 
 
 def outputs(view: View, results: list[int]) -> dict[int, str]:
     """What some commands printed, without the middle of a long output."""
+    from troth.model.failures import EDGE  # here, since hooks import this module
+
     own, bound = view.own_turns()
     rows = view.db.rows(
         f"SELECT e.no, CASE WHEN LENGTH(t.body) > {2 * EDGE} THEN SUBSTR(t.body, 1, {EDGE}) || ?"
