@@ -7,6 +7,7 @@ import pytest
 from postgres_server import PGBOUNCER, pgbouncer
 
 from troth import TrothError
+from troth.store import pipelining
 from troth.store import postgres as backend
 
 
@@ -54,7 +55,7 @@ def test_statements_are_prepared_on_a_direct_connection(url):
     with closing(backend.PostgresBackend(url)) as store, store.reading() as db:
         for _ in range(8):
             db.value("SELECT 1")
-        assert db.value("SELECT COUNT(*) FROM pg_prepared_statements") == 1
+        assert "SELECT 1" in db.column("SELECT statement FROM pg_prepared_statements")
 
 
 @pytest.mark.parametrize(("default", "used"), [("off", "on"), ("remote_apply", "remote_apply")])
@@ -80,13 +81,15 @@ def test_a_frozen_writer_loses_the_lock_and_its_write(url, open_troth, monkeypat
 def test_a_writer_frozen_inside_a_batch_is_ended_by_one_that_waits(url, monkeypatch):
     monkeypatch.setattr(backend, "STALL_SECONDS", 0.3)
 
-    def rows():
-        yield from [(1,)] * 2000
-        with pytest.raises(TrothError) as refusal, waiting.writing():
-            pass
-        assert refusal.value.code == "store.locked"
-        with waiting.writing():
-            got_through.append(True)
+    class Freezing(tuple):
+        def __len__(self):
+            if not got_through:
+                with pytest.raises(TrothError) as refusal, waiting.writing():
+                    pass
+                assert refusal.value.code == "store.locked"
+                with waiting.writing():
+                    got_through.append(True)
+            return 1
 
     got_through = []
     with (
@@ -95,5 +98,37 @@ def test_a_writer_frozen_inside_a_batch_is_ended_by_one_that_waits(url, monkeypa
         pytest.raises(TrothError),
         frozen.writing() as db,
     ):
-        db.run_many("SELECT ?::int", rows())
+        # The long rows fill the client's buffer, so the server has begun on the batch.
+        db.run_many("SELECT length(?)", [*[("x" * 100_000,)] * 3, Freezing(["x"])])
     assert got_through
+
+
+def test_a_list_matches_exactly_its_values(url):
+    words = ['a"b', "a\\b", "a,b", "{a}", "NULL", "", " a ", "a\nb", "日本"]
+    with closing(backend.PostgresBackend(url)) as store, store.writing() as db:
+        db.run("CREATE TABLE t (word TEXT, no BIGINT)")
+        db.run_many("INSERT INTO t VALUES (?, ?)", [(w, n - 2**62) for n, w in enumerate(words)])
+        for word in words:
+            assert db.column("SELECT word FROM t WHERE word IN (?*)", [word, None]) == [word]
+        assert db.column("SELECT word FROM t WHERE no IN (?*)", [1 - 2**62, 5]) == [words[1]]
+        assert db.column("SELECT word FROM t WHERE no IN (?*)", []) == []
+
+
+def test_a_statement_that_was_skipped_after_an_error_can_be_sent_again(url):
+    with closing(backend.PostgresBackend(url)) as store, store.writing() as db:
+        assert db.value("SELECT 1 + ?", 1) == 2
+        db.run("SAVEPOINT before")
+        db.run("SELECT 1 / 0")
+        with pytest.raises(psycopg.errors.DivisionByZero):
+            db.value("SELECT 1 + ?", 1)
+        assert db.undo_to("before")
+        assert [db.value("SELECT 1 + ?", n) for n in range(3)] == [1, 2, 3]
+
+
+def test_prepared_statements_do_not_pile_up(url, monkeypatch):
+    monkeypatch.setattr(pipelining, "_MOST_PREPARED", 10)
+    with closing(backend.PostgresBackend(url)) as store:
+        for number in range(60):
+            with store.reading() as db:
+                assert [db.value(f"SELECT {number}") for _ in range(3)] == [number] * 3
+                assert db.value("SELECT COUNT(*) FROM pg_prepared_statements") <= 15

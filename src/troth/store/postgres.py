@@ -1,12 +1,8 @@
 """The team backend: one PostgreSQL database, shared by any number of stateless processes."""
 
-import logging
-import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from functools import lru_cache
-from itertools import count, islice
 
 from troth.model.errors import Invalid, TrothError, Unavailable
 from troth.store.database import Database, Row
@@ -14,6 +10,8 @@ from troth.store.database import Database, Row
 try:
     import psycopg
     from psycopg_pool import ConnectionPool
+
+    from troth.store.pipelining import Connection, Statement
 except ImportError as error:
     raise Unavailable(
         "store.missing_extra",
@@ -28,59 +26,46 @@ STALL_SECONDS = 30.0
 # The server's own limit misses a writer that froze in the middle of a batch or of an answer.
 _END_STALLED_WRITER = """
 SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
-WHERE locktype = 'advisory' AND granted AND (classid::bigint << 32 | objid::bigint) = %s
+WHERE locktype = 'advisory' AND granted AND (classid::bigint << 32 | objid::bigint) = ?
 AND datname = current_database() AND usename = session_user AND wait_event_type = 'Client'
-AND state_change < now() - make_interval(secs => %s)
+AND state_change < now() - make_interval(secs => ?)
 """
 # Every setting is local to its transaction, since a pooler passes the connection on to others.
 _NO_JIT = "SET LOCAL jit = off"  # compiling takes longer than any of Troth's queries
-_MOST_UNSENT = 100
-_PARAMETER = re.compile(r"'[^']*'|(NOT )?IN \(\?\*\)|\?")
-
-
-@lru_cache(maxsize=1024)
-def _translate(sql: str) -> bytes:
-    numbers = count(1)
-
-    def numbered(found: re.Match[str]) -> str:
-        if found[0].startswith("'"):
-            return found[0]
-        mark = f"${next(numbers)}"
-        return mark if found[0] == "?" else f"<> ALL({mark})" if found[1] else f"= ANY({mark})"
-
-    return _PARAMETER.sub(numbered, sql).encode()
+_BEGIN_READING = ("BEGIN ISOLATION LEVEL REPEATABLE READ", _NO_JIT)
+_MOST_UNSENT = 200
 
 
 class PostgresDatabase(Database):
-    """Statements that return nothing wait, and travel with the next query in one round trip."""
+    """Statements that return nothing wait, and travel with the next query in one round trip.
+
+    So do those that begin the transaction, which takes a connection only when it first needs one.
+    """
 
     dialect = "postgres"
 
-    def __init__(self, connection: psycopg.Connection[Row]) -> None:
-        self._cursor = psycopg.RawCursor(connection)
-        self._unsent: list[tuple[str, Sequence[object]]] = []
+    def __init__(self, pool: ConnectionPool[Connection], begin: Sequence[str]) -> None:
+        self._pool = pool
+        self._connection: Connection | None = None
+        self._begin: list[Statement] = [(sql, ()) for sql in begin]
+        self._unsent: list[Statement] = []
 
     def rows(self, sql: str, *parameters: object) -> list[Row]:
         self._unsent.append((sql, parameters))
-        self.flush()
-        return self._cursor.fetchall() if self._cursor.rownumber is not None else []
+        return self.send()
 
     def run(self, sql: str, *parameters: object) -> None:
         self.run_many(sql, [parameters])
 
     def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
-        rows = iter(rows)
-        self._unsent += [(sql, row) for row in islice(rows, _MOST_UNSENT)]
-        if len(self._unsent) >= _MOST_UNSENT:
-            self.flush()
-            self._cursor.executemany(_translate(sql), rows)
+        for row in rows:
+            self._unsent.append((sql, row))
+            if len(self._unsent) >= _MOST_UNSENT:
+                self.send()
 
     def flush(self) -> None:
-        statements, self._unsent = self._unsent, []
-        with self._cursor.connection.pipeline() if len(statements) > 1 else nullcontext():
-            for sql, parameters in statements:
-                # Binary, because vectors and postings would otherwise travel as hexadecimal.
-                self._cursor.execute(_translate(sql), parameters, binary=True)
+        if self._unsent:
+            self.send()
 
     def undo_to(self, savepoint: str) -> bool:
         try:
@@ -91,6 +76,40 @@ class PostgresDatabase(Database):
             return False
         return True
 
+    def send(self) -> list[Row]:
+        statements, self._unsent = self._unsent, []
+        if self._connection:
+            return self._connection.exchange(statements)
+        self._connection = self._pool.getconn()
+        try:
+            return self._connection.exchange(self._begin + statements)
+        except psycopg.errors.LockNotAvailable:
+            self._connection.exchange([("ROLLBACK", ())])
+            self._connection.exchange([(_END_STALLED_WRITER, (_WRITER_LOCK, STALL_SECONDS))])
+            raise
+        except psycopg.OperationalError:
+            if not self._connection.broken:
+                raise
+        self.release()
+        self._pool.check()  # the database restarted, so its other connections are gone too
+        self._connection = self._pool.getconn()
+        return self._connection.exchange(self._begin + statements)
+
+    def commit(self) -> None:
+        if self._connection is None:
+            self.flush()  # apart, since a first exchange may be tried twice
+        if self._connection:
+            self.rows("COMMIT")
+
+    def release(self) -> None:
+        """Roll back what was not committed, and give the connection back."""
+        connection, self._connection = self._connection, None
+        if connection:
+            try:
+                connection.tidy()
+            finally:
+                self._pool.putconn(connection)
+
 
 class PostgresBackend:
     def __init__(self, url: str, *, patience: float = 120.0) -> None:
@@ -99,12 +118,13 @@ class PostgresBackend:
         self._write_turn = threading.RLock()  # so that waiting writers hold no connection
         self._begin_writing = (
             # At a stricter level, the snapshot would be from before the wait for the lock.
-            f"BEGIN ISOLATION LEVEL READ COMMITTED; {_NO_JIT};"
-            f" SET LOCAL lock_timeout = {int(patience * 1000) + 1};"
-            f" SET LOCAL idle_in_transaction_session_timeout = {int(STALL_SECONDS * 1000)};"
-            " SELECT set_config('synchronous_commit', 'on', true)"
-            " WHERE current_setting('synchronous_commit') <> 'remote_apply';"
-            f" SELECT pg_advisory_xact_lock({_WRITER_LOCK})"
+            "BEGIN ISOLATION LEVEL READ COMMITTED",
+            _NO_JIT,
+            f"SET LOCAL lock_timeout = {int(patience * 1000) + 1}",
+            f"SET LOCAL idle_in_transaction_session_timeout = {int(STALL_SECONDS * 1000)}",
+            "SELECT set_config('synchronous_commit', 'on', true)"
+            " WHERE current_setting('synchronous_commit') <> 'remote_apply'",
+            f"SELECT 1 FROM pg_advisory_xact_lock({_WRITER_LOCK})",
         )
         wait = min(patience, 10.0)
         options = {"autocommit": True, "connect_timeout": int(wait) + 1, "client_encoding": "utf8"}
@@ -113,24 +133,25 @@ class PostgresBackend:
             psycopg.connect(url, **options).close()  # type: ignore[arg-type]
         except psycopg.Error as error:
             raise _explain(error) from error
-        self._pool: ConnectionPool[psycopg.Connection[Row]] = ConnectionPool(
+        self._pool = ConnectionPool(
             url,
+            connection_class=Connection,
             kwargs=options,
             min_size=1,
             max_size=16,
             timeout=wait,
             reconnect_timeout=4,  # then begin afresh, or the pause outgrows a restart by minutes
             open=True,
-            configure=_configure,
+            configure=Connection.configure,
         )
 
     def reading(self) -> AbstractContextManager[Database]:
-        return self._transaction(f"BEGIN ISOLATION LEVEL REPEATABLE READ; {_NO_JIT}")
+        return self._transaction(_BEGIN_READING)
 
     @contextmanager
     def writing(self) -> Iterator[Database]:
         turn = nullcontext() if self.in_transaction() else self._write_turn
-        with turn, self._transaction(self._begin_writing) as db:
+        with turn, self._transaction(self._begin_writing, at_once=True) as db:
             yield db
 
     @contextmanager
@@ -152,55 +173,30 @@ class PostgresBackend:
                 "SELECT quote_ident(tablename) FROM pg_tables WHERE schemaname = current_schema()"
             )
         # With ANALYZE, because the planner's statistics hold samples of texts.
-        with self._borrow(f"VACUUM ANALYZE {', '.join(tables)}"):
-            pass
+        with self._borrow(()) as db:
+            db.rows(f"VACUUM ANALYZE {', '.join(tables)}")
 
     def close(self) -> None:
         self._pool.close()
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Database]:
+    def _transaction(self, begin: Sequence[str], *, at_once: bool = False) -> Iterator[Database]:
         if outer := getattr(self._active, "db", None):
             yield outer
             return
-        with self._borrow(begin) as connection, self.joining(db := PostgresDatabase(connection)):
+        with self._borrow(begin) as db:
+            if at_once:
+                db.send()
             yield db
-            db.flush()
+            db.commit()
 
     @contextmanager
-    def _borrow(self, first: str) -> Iterator[psycopg.Connection[Row]]:
-        """A connection that has run `first`. It commits at the end, or rolls back on an error."""
-        try:
-            for last_try in (False, True):
-                with self._pool.connection() as connection:
-                    try:
-                        connection.execute(first.encode())
-                    except psycopg.errors.LockNotAvailable:
-                        connection.rollback()
-                        connection.execute(_END_STALLED_WRITER, (_WRITER_LOCK, STALL_SECONDS))
-                        raise
-                    except psycopg.OperationalError:
-                        if last_try or not connection.broken:
-                            raise
-                    else:
-                        yield connection
-                        return
-                self._pool.check()  # the database restarted, so its other connections are gone too
-        except _FAULTS as error:
-            raise _explain(error) from error
-
-
-# psycopg logs a second time each error in a pipeline, and an error may quote a row.
-logging.getLogger("psycopg").addHandler(logging.NullHandler())
-
-
-def _configure(connection: psycopg.Connection[Row]) -> None:
-    """Behind a pooler such as PgBouncer, the next transaction may not find a prepared statement.
-
-    A pooler gives its clients a made-up process id, which is how it is recognised.
-    """
-    if connection.execute("SELECT pg_backend_pid()").fetchone() != (connection.info.backend_pid,):
-        connection.prepare_threshold = None
+    def _borrow(self, begin: Sequence[str]) -> Iterator[PostgresDatabase]:
+        with self.joining(db := PostgresDatabase(self._pool, begin)):
+            try:
+                yield db
+            finally:
+                db.release()
 
 
 _REFUSALS = (psycopg.errors.InsufficientPrivilege, psycopg.errors.ReadOnlySqlTransaction)
