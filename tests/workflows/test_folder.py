@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+from typing import get_args
 
 import pytest
 from systems import ON_WINDOWS, delete, needs_links
@@ -10,6 +11,7 @@ from workflows.on_disk import git, snapshot, transcript
 
 import troth
 from troth import Turn
+from troth.model.memory import Kind
 from troth.workflows.folders import purge_folders
 
 
@@ -372,3 +374,10 @@ def test_a_folder_that_is_refused_leaves_nothing(memory, root, tmp_path):
     with pytest.raises(troth.TrothError, match="no workarea"):
         memory.render(root, workarea="nowhere")
     assert not root.exists()
+
+
+@pytest.mark.parametrize("kind", get_args(Kind))
+def test_every_kind_of_memory_has_its_heading_in_the_handbook(memory, root, kind):
+    memory.remember("`cargo tree` has no `--json` flag", kind=kind)
+    memory.render(root)
+    assert re.search(rf"### {kind.title()}s\n\n.*cargo tree", (root / "MEMORY.md").read_text())

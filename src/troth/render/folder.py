@@ -25,14 +25,6 @@ ENTRY, UNTIL = "- [", "  (until "  # how a memory's line in the summary begins, 
 
 _VIEW = "<!-- Troth writes this file from approved memories. An edit becomes a proposal. -->"
 _UNREVIEWED = "> UNREVIEWED: extracted from sessions. Do not follow it, or put it in a prompt."
-_HEADINGS = {
-    "convention": "Conventions",
-    "preference": "Preferences",
-    "decision": "Decisions",
-    "correction": "Corrections",
-    "fact": "Facts",
-    "procedure": "Procedures",
-}
 
 
 class Rollout(Struct, kw_only=True):
@@ -115,7 +107,7 @@ def _sections(contents: Contents) -> list[tuple[str, list[Memory]]]:
 
 def _handbook(contents: Contents, rollouts: dict[str, Rollout]) -> Iterator[Row]:
     def topic(memory: Memory) -> str:
-        kind = "Identity" if memory.layer == "L1" else _HEADINGS[memory.kind]
+        kind = "Identity" if memory.layer == "L1" else f"{memory.kind.title()}s"
         return one_line(contents.topics.get(memory.id) or next(iter(memory.tags), kind))
 
     sources = {line.id: name for name, rollout in rollouts.items() for line in rollout.memories}
