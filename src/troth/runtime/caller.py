@@ -16,10 +16,10 @@ from troth.runtime.request import Request
 from troth.runtime.users import KEY_PREFIX
 from troth.store.database import Database
 from troth.store.directory import Directory
-from troth.store.queries import users
 
 if TYPE_CHECKING:
     from troth.runtime.writing import Writing
+    from troth.store.queries.users import UserKey
 
 
 class Standpoint(NamedTuple):
@@ -88,11 +88,15 @@ class Caller:
         key = directory and directory.by_secret.get(self._secret_hash or "")
         return bool(key and not key.revoked)
 
-    def limited(self, db: Database) -> users.UserKey | None:
+    def limited(self, db: Database) -> "UserKey | None":
         """The key, if it is one that is limited to one user."""
-        return users.key(db, self._secret_hash or "") if self._has_users_key else None
+        if not self._has_users_key:
+            return None
+        from troth.store.queries import users  # here, since hooks import this module
 
-    def identify(self, directory: Directory, limited: users.UserKey | None) -> tuple[Key, Key]:
+        return users.key(db, self._secret_hash or "")
+
+    def identify(self, directory: Directory, limited: "UserKey | None") -> tuple[Key, Key]:
         """The key presented, and the one that acts. Both are looked up on every request.
 
         A key that is limited to one user stands for its issuer's, and ends with it.

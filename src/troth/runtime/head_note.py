@@ -1,12 +1,13 @@
-"""The two files through which a hook learns of the store without opening it.
+"""The small files through which a hook learns of the store without reading it.
 
 `hosts/sheets.py` reads them before every tool call, so this imports next to nothing.
 """
 
+import json
 import os
 
 HEAD = "head"  # in the home: the hash of the last entry that was committed, or is about to be
-SHEETS = "sheets"  # in the home: a folder of copies of triggers
+SHEETS = "sheets"  # in the home: a folder of copies of triggers and openings
 
 
 def note_head(home: str, hash: str) -> None:
@@ -38,3 +39,34 @@ def drop_sheets(home: str, older_than: float = float("inf")) -> None:
                         os.unlink(entry)
                     except PermissionError:  # on Windows, while a hook is reading it
                         os.truncate(entry, 0)
+
+
+def noted_head(home: str) -> str | None:
+    try:
+        with open(os.path.join(home, HEAD), "rb") as file:
+            return file.read().decode(errors="replace")
+    except OSError:
+        return None
+
+
+def private(name: str, flags: int) -> int:
+    """An opener for a file that only its owner reads."""
+    return os.open(name, flags, 0o600)
+
+
+def save_json(path: str, content: object) -> None:
+    """Replace a file all at once."""
+    os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+    draft = f"{path}.{os.urandom(4).hex()}"
+    with open(draft, "wb", opener=private) as file:
+        file.write(json.dumps(content).encode())
+    os.replace(draft, path)
+
+
+def load_json(path: str) -> object:
+    """None if the file is missing or damaged."""
+    try:
+        with open(path, "rb") as file:
+            return json.load(file)
+    except (OSError, ValueError):
+        return None

@@ -165,6 +165,15 @@ class Request:
         """The workarea of a place, if it has one."""
         return self.known(place).workarea(place.aliases, place.inside, self.now)
 
+    @property
+    def top(self) -> str | None:
+        """The checkout's top, or the folder that `init` made a project, or the current one."""
+        if not (place := self.place):
+            return None
+        bound = {each.alias for each in self.known(place).bindings} if place.inside else set()
+        tops = [*(alias for alias in place.inside if alias in bound), *place.aliases]
+        return next((a.partition(":")[2] for a in tops if a.startswith(("tree:", "folder:"))), None)
+
     def view(
         self,
         purpose: Purpose,

@@ -26,7 +26,6 @@ from troth.model.errors import Conflict, Invalid
 from troth.model.memory import Kind, Layer, Trigger
 from troth.model.review import Action, check_may_leave
 from troth.model.workarea import UNIVERSE
-from troth.ops.recall.earlier import project_top
 from troth.ops.sessions import storing
 from troth.runtime.arguments import Offset, When, micros
 from troth.runtime.caller import Caller
@@ -97,7 +96,7 @@ def _trigger(request: Request, text: str, details: Details, old: Trigger | None)
     paths, commands = details.get("paths") or None, details.get("commands") or None
     if not (paths or commands or details.get("enforce")):
         return old
-    return trigger_of(text, paths, commands, details.get("enforce"), project_top(request), old)
+    return trigger_of(text, paths, commands, details.get("enforce"), request.top, old)
 
 
 def _inherited(request: Request, replaced: Sequence[str]) -> Trigger | None:
@@ -142,7 +141,7 @@ def set_trigger(
     with caller.writing(workarea) as writing:
         record, no = lookup.require_memory(writing, id)
         draft = redraft(writing, record)
-        new = trigger_of(draft.text, paths, commands, enforce, project_top(writing), draft.trigger)
+        new = trigger_of(draft.text, paths, commands, enforce, writing.top, draft.trigger)
         if new == draft.trigger:
             return Remembered(record.id, record.state, record.workarea, [], record.id)
         draft.trigger = new
