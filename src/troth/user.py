@@ -20,7 +20,7 @@ else:
 class User(Client):
     """Reaches this user's memories and the application's approved ones, and no other user's.
 
-    It holds nothing open, so make one for each request.
+    It keeps nothing open, so make one for each request.
     """
 
     def __init__(self, memory: Client, id: str, workarea: str | None = None) -> None:

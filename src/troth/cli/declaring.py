@@ -27,7 +27,7 @@ Function = Callable[..., None]
 _HELP = {
     "about": "Such as customer:alice.",
     "as_of": "As it was recorded then.",
-    "valid_at": "What held then. [--as-of, or now]",
+    "valid_at": "What was true then. [--as-of, or now]",
     "kind": "Only this kind.",
     "layer": "L1 identity facts, or L2 conventions.",
     "limit": "At most this many.",

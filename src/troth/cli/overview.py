@@ -38,8 +38,8 @@ def _show_status(status: Status) -> None:
         rows["Model"] = f"{count(jobs.calls, 'call')} and {count(jobs.tokens, 'token')} so far"
     if (folder := status.folder) and folder.workarea:
         summaries = count(folder.rollout_summaries, "rollout summary")
-        holds = f"{summaries}, {count(folder.skills, 'skill')}, {folder.edited:,} edited"
-        rows["Folder"] = f"{folder.root} shows {short(folder.workarea)}: {holds}"
+        contents = f"{summaries}, {count(folder.skills, 'skill')}, {folder.edited:,} edited"
+        rows["Folder"] = f"{folder.root} shows {short(folder.workarea)}: {contents}"
     elif folder:
         rows["Folder"] = f"{folder.root} is no memory folder yet; `troth init --root` makes one"
     table((), rows.items(), indent="  ")

@@ -1,4 +1,4 @@
-"""Past sessions as a model reads them. It asked for them, so they may hold any words."""
+"""Past sessions as a model reads them. It asked for them, so they may contain any words."""
 
 from typing import TYPE_CHECKING
 
@@ -23,7 +23,7 @@ _NOTE_TOKENS = 18  # of the line that says how many were left out
 
 
 def hits(found: "Found[TurnHit]", query: str, max_tokens: int) -> list[list[Line]]:
-    """The passages that are likeliest to hold the answer, as many as the budget has room for."""
+    """The passages that are likeliest to have the answer, as many as the budget has room for."""
     results = [
         Result(
             without_fences(printable(_shown(each, query))),
@@ -150,6 +150,6 @@ def commands(found: Page["PastCommand"], max_tokens: int) -> str:
         )
         for each in found
     ]
-    # One script may be the latest of two ways, and an id must stand for one entry.
+    # Two ways may have been run last in the same turn, so a number keeps their ids apart.
     numbered = [[e._replace(id=f"{n}. {e.id}")] for n, [e] in enumerate(entries, 1)]
     return listing(numbered, max_tokens, RAW, more=found.total - len(found))

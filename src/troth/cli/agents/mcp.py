@@ -31,11 +31,11 @@ def mcp(run: Run, host: str | None, call: str | None, directory: str | None) -> 
     """Serve an agent's memory tools on standard input."""
     context, agent = click.get_current_context(), parse_name(host or "mcp", "host")
     given = directory if directory and os.path.isdir(directory) else None
-    # An agent that calls a tool from its shell is held to its project, like any command there.
+    # An agent that calls a tool from its shell stays in its project, like any command there.
     acting = None if call and not host and host_shell() else agent
 
     # Opened by the first call, so that a faulty store reaches the model as that call's error.
-    # A server outlives a home that is replaced, and must not go on writing to the old file.
+    # `store` is the file's identity, so that a home that was replaced is opened afresh.
     @lru_cache(maxsize=1)
     def memory(store: int | None, root: str | None = None) -> "troth.Troth":
         adopt_environment(home_path(run.home), agent)

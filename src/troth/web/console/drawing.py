@@ -55,7 +55,8 @@ def graph(why: "Explanation") -> Graph:
     sides = {-1: _fitted(left), 1: _fitted(right)}
     height = max(len(sides[-1]), len(sides[1]), 1) * _ROW
     step = (WIDTH - BOX_WIDTH) // 2 - 1
-    shift = step // 2 * (bool(left) - bool(right))  # centres two columns as well as three
+    # With one side empty, the other two columns are centred.
+    shift = (0 if left else -(step // 2)) + (0 if right else step // 2)
     centre = Box("self", "This memory", memory.text)
     centre.x, centre.y = (WIDTH - BOX_WIDTH) // 2 + shift, (height - BOX_HEIGHT) // 2
     for side, boxes in sides.items():

@@ -115,7 +115,7 @@ def page(show: View, act: View | None = None) -> Callable[[Request], Awaitable[R
         visit, posted = None, request.method == "POST"
         try:
             visit = known = await in_thread(lambda: Visit(request))
-            if posted:  # only now, so that a stranger's body is never held in memory
+            if posted:  # only now, so that a stranger's body is never read
                 known.accept(await request.body())
             return await in_thread(lambda: view(known), writes=posted)
         except Unauthenticated:

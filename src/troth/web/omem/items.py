@@ -8,7 +8,7 @@ from troth.web.omem.shapes import STORED_VALUE
 
 
 def versions(memory: Troth, value: Memory) -> list[Memory]:
-    """An item's standing values. An approved value stands until its successor is reviewed."""
+    """An item's active values. An approved value stays until its successor is reviewed."""
     if value.claim != STORED_VALUE or not value.about:
         return []
     found = memory.recall(value.about)

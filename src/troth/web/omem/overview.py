@@ -124,7 +124,7 @@ def changes(memory: Troth, asked: requests.Changes) -> Json:
     until = clock(None)
     since, now = moment(asked.since if asked.since not in (0, "0") else "1970-01-01"), moment(until)
 
-    def standing(as_of: str | None) -> dict[str, Memory]:
+    def active(as_of: str | None) -> dict[str, Memory]:
         return {m.id: m for m in memory.learnings(as_of=as_of) if scopes.admits(m, asked.viewer)}
 
     def disputed(as_of: str | None) -> dict[str, Json]:
@@ -141,7 +141,7 @@ def changes(memory: Troth, asked: requests.Changes) -> Json:
         declared = Plumbing(memory).declarations(as_of=as_of)
         return {d.id: sorted(d.names) for d in declared if d.action == "alias"}
 
-    closed, appeared = _difference(standing(since), standing(now))
+    closed, appeared = _difference(active(since), active(now))
     resolved, opened = _difference(disputed(since), disputed(now))
     split, joined = _difference(merged(since), merged(now))
     return {

@@ -62,7 +62,7 @@ document.addEventListener("keydown", (event) => {
   const key = event.shiftKey && letter !== "/" ? `Shift+${letter.toUpperCase()}` : letter;
   const step = { j: 1, k: -1 }[key];
   if (step) return focusOn(card ? cards[cards.indexOf(card) + step] : cards.find(isOnScreen));
-  if (event.repeat) return; // a held key must not decide what nobody has read
+  if (event.repeat) return; // a key that stays down must not decide what nobody has read
 
   const control = [...document.querySelectorAll("[aria-keyshortcuts]")].find(
     (each) =>
