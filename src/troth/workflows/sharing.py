@@ -1,6 +1,7 @@
 """Keeping a project's approved memories in its repository. Nothing here commits."""
 
 import os
+import shutil
 import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
@@ -109,6 +110,8 @@ class _Tree:
                 draft = path.with_name(f".{path.name}.{os.getpid()}")
                 with open(draft, "xb") as file:
                     file.write(new.encode(errors="surrogateescape"))
+                if path.exists():
+                    shutil.copymode(path, draft)
                 os.replace(draft, path)
                 yield path.name
 

@@ -10,6 +10,7 @@ from systems import delete
 import troth
 from troth import Turn
 from troth.model import events
+from troth.ops.sessions.storing import Origin
 from troth.runtime.place import locate
 
 FILES = ["src/cart/total.py", "src/cart/tax.py", "docs/prices.md"]
@@ -113,6 +114,15 @@ def test_a_session_moves_with_what_was_learned_from_it(memory, areas):
     assert [proposal.workarea for proposal in memory.inbox()] == [blog]
     assert memory.search_sessions("pnpm", mode="keyword", workarea=shop) == []
     assert len(memory.search_sessions("pnpm", mode="keyword", workarea=blog)) == 1
+
+
+def test_a_session_moves_with_subagents_that_have_names_of_their_own(memory, areas):
+    shop, blog = areas
+    for name, parent in (("first", None), ("second", "first"), ("third", "second"), ("own", None)):
+        origin = Origin(host="codex", path=f"/logs/{name}.jsonl", started_by=parent)
+        memory.add_session(name, [Turn("user", f"Carry on, {name}")], origin=origin, workarea=shop)
+    assert memory.move("first", blog).sessions == 3
+    assert [each.session for each in memory.sessions(workarea=shop)] == ["own"]
 
 
 def test_joining_takes_everything_and_the_repository_follows(cli, memory, open_troth, tmp_path):

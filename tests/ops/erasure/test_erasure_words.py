@@ -15,6 +15,14 @@ def test_erased_words_do_not_come_back_in_a_crews_details(memory, holding):
     assert holding("bluefinch") == []
 
 
+def test_a_crews_details_are_checked_where_they_go(memory, holding):
+    shop, blog = (memory.create_workarea(name).path for name in ("shop", "blog"))
+    memory.erase(memory.remember("bluefinch runs nightly here", workarea=shop).id)
+    elsewhere = Troth(Caller(memory.connection.home, None, Standpoint(workarea=blog)))
+    elsewhere.set_crew(shop, {"job": "bluefinch runs nightly here"})
+    assert holding("bluefinch") == []
+
+
 def test_erased_words_go_from_speakers_branches_claims_and_declarations(memory, holding, dump):
     place = Place("shop", ("folder:/shop",), is_project=True, branch="bluefinch-for-kestrel")
     there = Troth(Caller(memory.connection.home, None, Standpoint(place=place)))

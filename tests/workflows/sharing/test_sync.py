@@ -233,6 +233,21 @@ def test_sessions_travel_only_if_asked_and_are_erased_from_either_side(machines)
     assert not b.has("Redwing") and b.memory.verify().ok
 
 
+def test_a_sessions_erasure_spares_another_of_the_same_name(machines):
+    a, b = machines(2)
+    a.memory.add_session("notes", [Turn("user", "Ask Redwing about it")])
+    blog = b.memory.create_workarea("blog").path
+    b.memory.add_session("notes", [Turn("user", "Fieldfare wrote the post")], workarea=blog)
+    a.sync(sessions=True)
+    assert b.sync().turns == 1
+    a.memory.erase(session="notes")
+    settle(a, b)
+    assert not b.has("Redwing")
+    assert [hit.session for hit in b.memory.search_sessions("Fieldfare", mode="keyword")] == [
+        "notes"
+    ]
+
+
 def test_the_folder_shows_nothing_and_takes_nothing_from_a_stranger(machines, tmp_path):
     a, b = machines(2)
     a.memory.remember(PNPM)

@@ -1,5 +1,7 @@
 """Moving memories and sessions, joining workareas that are one project, and splitting one."""
 
+from contextlib import suppress
+
 from msgspec import Struct
 
 from troth.capture import kinship
@@ -21,10 +23,10 @@ from troth.runtime.request import Request
 from troth.runtime.writing import Writing
 from troth.store.pairs import grouped
 from troth.store.queries import moving, projects, users
+from troth.store.queries.work import Session
 from troth.store.working import scratchpad
 
 _SESSIONS_READ = 100  # of each workarea, to tell which project it is
-_SHORTEST_PREFIX = 8
 
 
 class Alike(Struct):
@@ -63,30 +65,24 @@ def move(caller: Caller, id: str, to: str, *, workarea: str | None = None) -> Mo
         return move_between(writing, source, target, nos, learned)
 
 
-def _sessions_called(request: Request, name: str) -> list[moving.Session]:
+def _sessions_called(request: Request, name: str) -> list[Session]:
     """One session, by its name or the start of it, with its subagents' sessions."""
-    found = [
-        session
-        for session in moving.sessions_starting(request.db, request.key.person, name)
-        if request.may_enter(session.workarea)
-        and (request.named is None or within(session.workarea, request.here))
-    ]
-    exact = [session for session in found if within(session.name, name)]
-    found = exact or (found if len(name) >= _SHORTEST_PREFIX else [])
-    if not found:
-        raise NotFound(
-            "memory.not_found",
-            f"There is no memory or session {name[:80]!r}.",
-            "Find its id with `troth search` or `troth session-search`.",
-        )
-    first = min(found, key=lambda session: session.name)
-    if not all(within(s.name, first.name) and s.workarea == first.workarea for s in found):
-        raise Invalid(
-            "session.ambiguous",
-            f"Several sessions are called {name[:80]!r}.",
-            "Give more of the name, or pass --workarea.",
-        )
-    return found
+    from troth.ops.past.sessions import SHORTEST, Listed  # here, since `ingest` imports this module
+
+    paths = [p for p in request.directory.nodes if request.named is None or within(p, request.here)]
+    listed = Listed(request.review_view(), paths)
+    with suppress(NotFound):
+        family = [listed.find(name)]
+        for parent in family:  # which grows, so that a subagent's own subagents are found
+            children = (each for each in listed.children[parent.name] if each not in family)
+            family += [each for each in children if each.workarea == parent.workarea]
+        if name == family[0].name or len(name) >= SHORTEST:
+            return family
+    raise NotFound(
+        "memory.not_found",
+        f"There is no memory or session {name[:80]!r}.",
+        "Find its id with `troth search` or `troth session-search`.",
+    )
 
 
 @operation("governs", decides=True)

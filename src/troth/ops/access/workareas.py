@@ -223,11 +223,11 @@ def set_crew(caller: Caller, workarea: str, details: dict[str, str]) -> Workarea
     with caller.writing() as writing:
         path = writing.resolve(workarea)
         writing.check_writer(path)
-        redact = writing.home.redact
+        redact, erased = writing.home.redact, writing.erased_in(path)
         crew = _describe(writing, path).crew | {redact(n): value for n, value in details.items()}
         # Redacted as an assignment, so that a value is judged with its name.
         kept = {
-            name: writing.erased.cut(redact(f"{name}={value}").removeprefix(f"{name}="))
+            name: erased.cut(redact(f"{name}={value}").removeprefix(f"{name}="))
             for name, value in crew.items()
             if value
         }

@@ -119,19 +119,29 @@ def purge_store(caller: Caller) -> list[str]:
 def erase_copies(caller: Caller, due: dict[str, bool]) -> list[str]:
     """Erase what the person erased on another machine. Returns why any copy is still left.
 
-    Each id or session's name comes with whether it was erased for its words.
+    Each id comes with whether it was erased for its words.
     """
     with clean_up(caller.home.path, "store") as unfinished:
         with caller.writing() as writing:
             for name, by_words in due.items():
                 with suppress(NotFound):  # it went with one before it
                     target = Target(name, None, None, None, everywhere=False)
-                    _erase(writing, (Choice if by_words else _Alone)(writing, target))
+                    _erase(writing, (_Copy if by_words else _Alone)(writing, target))
         unfinished += _remove_copies(caller.home)
     return unfinished
 
 
-class _Alone(Choice):
+class _Copy(Choice):
+    """A session's id is `s_` and its number, since another session here may have its name."""
+
+    def _sessions_called(self, name: str) -> list[queries.Session]:
+        if not name.startswith("s_"):
+            return []
+        every = queries.sessions(self.db, self.person, self._below(UNIVERSE))
+        return [session for session in every if name == f"s_{session.no}"]
+
+
+class _Alone(_Copy):
     """One memory or turn, without its versions and echoes. Its words may be said again."""
 
     def _choose_memory(self, id: str) -> None:

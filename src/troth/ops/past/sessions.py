@@ -63,9 +63,9 @@ class Stretch(Results[SessionTurn]):
 class Listed:
     """The sessions in a view, the latest first, with their families and short ids."""
 
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: View, workareas: Iterable[str] | None = None) -> None:
         self.view = view
-        self.all = work.sessions(view, list(view.scope.workareas))
+        self.all = work.sessions(view, list(workareas or view.scope.workareas))
         self.named = {each.name: each for each in reversed(self.all.values())}
         self.children = grouped((each.parent, each) for each in reversed(self.all.values()))
         self._shared = _shared_lengths(n for n, s in self.named.items() if not _is_suffixed(s))
@@ -83,7 +83,7 @@ class Listed:
         """The session in which the person spoke: a subagent's parent, or else this one."""
         return self.named[session.parent] if session.parent else session
 
-    def find(self, id: str, here: str) -> Session:
+    def find(self, id: str, here: str | None = None) -> Session:
         id = id.strip()
         found = [each for each in self.all.values() if each.name == id]
         if not found and id:

@@ -131,13 +131,13 @@ class Sessions:
         return len(new)
 
     def to_erase(self) -> dict[str, bool]:
-        """Sessions' names and turns' ids, each with whether it was erased for its words."""
+        """The ids of sessions and turns, each with whether it was erased for its words."""
         found = {}
         for entry in self.entries.values():
             if not (session := self.here.get(entry.no)) or session.erased:
                 continue
             if entry.erased:
-                found[session.name] = True
+                found[f"s_{entry.no}"] = True
             elif due := {*entry.gone, *entry.outdated} - self._gone[entry.no]:
                 for position, no in portability.turn_numbers(self.view, entry.no, due).items():
                     found[f"e_{no}"] = position in entry.gone

@@ -11,26 +11,20 @@ _LONGEST_TURN = 4000  # characters: enough for a command and the start of its ou
 
 class Session(NamedTuple):
     no: int
-    name: str
     workarea: str
     cwd: str | None
     branch: str | None
     started_at: int
 
 
-_SESSIONS = "SELECT no, name, workarea, cwd, branch, started_at FROM sessions WHERE erased = 0"
-
-
 def sessions_in(db: Database, person: str, workareas: Sequence[str]) -> list[Session]:
     """The newest first."""
-    sql = f"{_SESSIONS} AND person = ? AND workarea IN (?*) ORDER BY started_at DESC, no"
-    return [Session(*row) for row in db.rows(sql, person, [*workareas])]
-
-
-def sessions_starting(db: Database, person: str, start: str) -> list[Session]:
-    """Those whose name begins so. A subagent's begins with its session's."""
-    sql = f"{_SESSIONS} AND person = ? AND substr(name, 1, ?) = ? ORDER BY no"
-    return [Session(*row) for row in db.rows(sql, person, len(start), start)]
+    rows = db.rows(
+        "SELECT no, workarea, cwd, branch, started_at FROM sessions"
+        " WHERE erased = 0 AND person = ? AND workarea IN (?*) ORDER BY started_at DESC, no",
+        *(person, [*workareas]),
+    )
+    return [Session(*row) for row in rows]
 
 
 def tool_turns(db: Database, session: int) -> list[tuple[int | None, str]]:
