@@ -2,10 +2,11 @@
 
 import hashlib
 import os
+import sys
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -23,6 +24,10 @@ from troth.runtime.place import locate, storable
 
 TOPIC = "transcript"
 _KEEP_SECONDS = 0.5
+_OF_ONE_FILE = ("transcript.", "workarea.frozen", "access.not_granted")  # the others are still read
+_WORTH_A_PROCESS = 8 << 20  # bytes of transcripts that were never read
+
+_Read = Callable[[Path, str | None, str], Iterator[Batch]]
 
 
 class Synced(Struct):
@@ -78,7 +83,9 @@ def sync_sessions(
     if seconds is None:
         _mark_old_calls(connection, files)
     marks = {} if reread else connection.call(storing.bookmarks, TOPIC, list(names.values()))
+    unread = [file for file, name in names.items() if name not in marks]
     total, reached, kept_at = Synced(len(files)), dict[str, str](), began
+    upload = _Upload(connection, total, workarea, bound, bool(roots), hosts)
 
     def keep() -> float:
         # Seldom, since each is a durable commit, and a lost bookmark costs only a second reading.
@@ -87,32 +94,46 @@ def sync_sessions(
             reached.clear()
         return time.monotonic()
 
-    for done, (file, name) in enumerate(names.items()):
-        mark = msgspec.json.decode(marks.get(name, "{}"), type=Bookmark)
-        try:
-            bodies = _sync_file(
-                connection, file, mark, total, workarea, bound, bool(roots), only, hosts
-            )
-            for body in bodies:
-                reached[name] = body
-                if seconds is not None and time.monotonic() - began > seconds:
-                    keep()
-                    return total
-                if time.monotonic() - kept_at > _KEEP_SECONDS:
-                    kept_at = keep()
-        except (Invalid, Conflict, Refused) as error:
-            fatal = not error.code.startswith(("transcript.", "workarea.frozen", "access.not_gr"))
-            if fatal or roots == [file]:
-                raise
-            if roots or error.code != "transcript.no_turns":  # hosts leave empty sessions about
-                total.problems.append(Problem(storable(file), 0, str(error)))
-        connection.progress(done + 1, len(files))
+    is_alone = seconds is not None or only or not connection.local
+    with _reading([] if is_alone else unread) as read:
+        for done, (file, name) in enumerate(names.items()):
+            mark = msgspec.json.decode(marks.get(name, "{}"), type=Bookmark)
+            try:
+                for body in upload.store(file, read(file, mark.resume, only), mark):
+                    reached[name] = body
+                    if seconds is not None and time.monotonic() - began > seconds:
+                        keep()
+                        return total
+                    if time.monotonic() - kept_at > _KEEP_SECONDS:
+                        kept_at = keep()
+            except (Invalid, Conflict, Refused) as error:
+                if not error.code.startswith(_OF_ONE_FILE) or roots == [file]:
+                    raise
+                # Hosts leave empty sessions about.
+                if roots or error.code != "transcript.no_turns":
+                    total.problems.append(Problem(storable(file), 0, str(error)))
+            connection.progress(done + 1, len(files))
     keep()
     if total.lost and not into and seconds is None:
         settled = connection.call(moving.settle_projects)
         total.workareas = sorted({settled.joined.get(path, path) for path in total.workareas})
         total.alike = settled.alike
     return total
+
+
+@contextmanager
+def _reading(unread: list[Path]) -> Iterator[_Read]:
+    """A way to read files, which uses a second core if there is one and much to read."""
+    size = sum(os.path.getsize(file) for file in unread if os.path.isfile(file))
+    is_python = sys.executable and not getattr(sys, "frozen", False)
+    with ExitStack() as stack:
+        read: _Read = transcripts.read
+        if size >= _WORTH_A_PROCESS and os.cpu_count() != 1 and is_python:
+            from troth.capture.transcripts.ahead import Ahead
+
+            with suppress(OSError):  # no process can be started
+                read = stack.enter_context(closing(Ahead(unread))).read
+        yield read
 
 
 def _mark_old_calls(connection: Connection, files: list[Path]) -> None:
@@ -129,53 +150,52 @@ def _mark_old_calls(connection: Connection, files: list[Path]) -> None:
                 connection.call(storing.set_bookmarks, old_calls.TOPIC, done)
 
 
-def _sync_file(
-    connection: Connection,
-    file: Path,
-    mark: Bookmark,
-    total: Synced,
-    workarea: str | None,
-    bound: frozenset[str] | None,
-    named: bool,
-    only: str,
-    hosts: HostFolders,
-) -> Iterator[str]:
-    """Store a file's new turns, and yield a bookmark whenever one is safe to keep."""
-    counts: dict[str, int] = {}
-    grown, withheld, erased = set(), set(), False
-    for batch in transcripts.read(file, mark.resume, only):
-        name = storable(batch.session.name)
-        start = counts.get(name, mark.turns.get(name, 0) if batch.resumed else 0)
-        origin = _origin(batch, file, hosts, named=named)
-        place = origin.place or connection.standpoint.place
-        aliases = (*place.aliases, *place.inside) if place else ()
-        if bound is not None and bound.isdisjoint(aliases):
-            total.unbound += name not in withheld
-            withheld.add(name)
-            continue
-        total.problems += [Problem(storable(file), p.line, p.message) for p in batch.problems]
-        if name not in counts:
-            total.names.append(name)
-        if batch.turns:
-            added = connection.call(
-                storing.add_session,
-                name,
-                batch.turns,
-                start=start,
-                origin=origin,
-                workarea=workarea,
-            )
-            total.turns += added.added
-            erased = not added.stored
-            if added.added and name not in grown:
-                grown.add(name)
-                total.sessions += 1
-                total.lost += any(alias.startswith("lost:") for alias in aliases)
-                total.workareas = sorted({*total.workareas, added.workarea})
-        counts[name] = start + len(batch.turns)
-        # Binding the project later must upload it whole, and a bookmark would name an erased one.
-        if batch.resume and not (withheld or erased):
-            yield msgspec.json.encode(Bookmark(batch.resume, {name: counts[name]})).decode()
+class _Upload(Struct):
+    connection: Connection
+    total: Synced
+    workarea: str | None
+    bound: frozenset[str] | None  # the only projects that may be stored, where that is limited
+    named: bool  # whether a person gave the paths
+    hosts: HostFolders
+
+    def store(self, file: Path, batches: Iterable[Batch], mark: Bookmark) -> Iterator[str]:
+        """Store a file's new turns, and yield a bookmark whenever one is safe to keep."""
+        total, counts = self.total, dict[str, int]()
+        grown, withheld, erased = set(), set(), False
+        for batch in batches:
+            name = storable(batch.session.name)
+            start = counts.get(name, mark.turns.get(name, 0) if batch.resumed else 0)
+            origin = _origin(batch, file, self.hosts, named=self.named)
+            place = origin.place or self.connection.standpoint.place
+            aliases = (*place.aliases, *place.inside) if place else ()
+            if self.bound is not None and self.bound.isdisjoint(aliases):
+                total.unbound += name not in withheld
+                withheld.add(name)
+                continue
+            total.problems += [Problem(storable(file), p.line, p.message) for p in batch.problems]
+            if name not in counts:
+                total.names.append(name)
+            if batch.turns:
+                added = self.connection.call(
+                    storing.add_session,
+                    name,
+                    batch.turns,
+                    start=start,
+                    origin=origin,
+                    workarea=self.workarea,
+                )
+                total.turns += added.added
+                erased = not added.stored
+                if added.added and name not in grown:
+                    grown.add(name)
+                    total.sessions += 1
+                    total.lost += any(alias.startswith("lost:") for alias in aliases)
+                    total.workareas = sorted({*total.workareas, added.workarea})
+            counts[name] = start + len(batch.turns)
+            # Binding the project later must upload it whole, and a bookmark would name an erased
+            # session.
+            if batch.resume and not (withheld or erased):
+                yield msgspec.json.encode(Bookmark(batch.resume, {name: counts[name]})).decode()
 
 
 def _origin(batch: Batch, file: Path, hosts: HostFolders, *, named: bool) -> storing.Origin:

@@ -13,9 +13,14 @@ from troth.capture.redact.tokens import provider_tokens
 _MARK = b"[redacted:"
 _LONGEST_MARK = 40
 
+# What a second process has just made of some texts: see `transcripts/ahead.py`.
+done_ahead: dict[str, str] = {}
+
 
 def redact(text: str) -> str:
     """The text with each secret replaced. Redacting the result changes nothing."""
+    if done_ahead and (done := done_ahead.get(text)):
+        return done
     data = original = text.encode("utf-8", "surrogatepass")
     # A replacement can change how its neighbours read, so look again until nothing is left.
     while spans := _secrets(data):
