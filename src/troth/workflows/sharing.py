@@ -121,7 +121,7 @@ def _line(card: Card) -> str:
 
 
 def _is_dated(card: Card) -> bool:
-    """Nothing would take its line out of a block when its time is up."""
+    """A block leaves these out, since nothing updates it when a validity begins or ends."""
     return card.valid_until is not None or (card.valid_from or 0) > time.time_ns() // 1000
 
 

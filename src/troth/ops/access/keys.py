@@ -112,7 +112,7 @@ def _check_may_issue(issuer: Key, key: Key) -> None:
     own = key.person == issuer.person
     plain_agent = not key.human and key.role in ("reader", "writer") and not key.profile
     if not (own and plain_agent and issuer.human):
-        _check_administers(issuer)
+        check_administers(issuer)
     within_role = {"reader", issuer.role, "reader" if issuer.role == "reader" else "writer"}
     if own and issuer.role != "owner" and key.role not in within_role:
         raise _widening()
@@ -151,7 +151,7 @@ def revoke_key(caller: Caller, name: str) -> KeyInfo:
     with caller.writing() as writing:
         key = _find(writing, name)
         if not (writing.key.human and key.person == writing.key.person and not key.human):
-            _check_administers(writing.key)
+            check_administers(writing.key)
         if key.name == OWNER:
             raise Refused(
                 "key.owner", "The owner's local identity cannot be revoked.", "Revoke another key."
@@ -187,13 +187,13 @@ def _set(caller: Caller, name: str, workarea: str, effect: Effect | None) -> Key
         issuer, (owner, _, host) = writing.key, fold_name(name).partition("+")
         own_agent = issuer.human and owner == issuer.name and host not in ("", *SERVICES)
         if not own_agent:
-            _check_administers(issuer)
+            check_administers(issuer)
         elif fold_name(name) not in writing.directory.keys:  # it acts without being connected
             _enrol(writing, issuer.delegate(parse_name(host, "host")))
         key, path = _find(writing, name), writing.resolve(workarea, manage=True)
         # A member lets their agents into their own projects. Anything more is an admin's to give.
         if not within(path, writing.root) or (effect is None and ("deny", path) in key.grants):
-            _check_administers(issuer)
+            check_administers(issuer)
         if key.person == writing.key.person and not _within_own_reach(writing, key, path, effect):
             raise _widening()
         writing.append(events.GrantSet(key.name, path, effect))
@@ -223,11 +223,11 @@ def _find(request: Request, name: str) -> Key:
     return key
 
 
-def _check_administers(key: Key) -> None:
+def check_administers(key: Key, does: str = "manages keys and grants") -> None:
     if not key.administers:
         raise Refused(
             "access.admin_required",
-            "Only a person with an admin's key manages keys and grants.",
+            f"Only a person with an admin's key {does}.",
             "Ask an admin to run this in a terminal of their own.",
         )
 

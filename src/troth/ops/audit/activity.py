@@ -1,19 +1,15 @@
 """How much happened on each recent day, among what the reader may see."""
 
 from datetime import date
-from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from troth.core.waiting import inbox_of
 from troth.model.dates import from_micros
+from troth.ops.past.report import DAY, Days
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
-from troth.runtime.request import Request
 from troth.store.queries import episodes, memories
-
-DAY = 86_400_000_000
-Days = Annotated[int, Meta(ge=1, le=3660)]
 
 
 class Day(Struct):
@@ -23,22 +19,18 @@ class Day(Struct):
     turns: int  # of the person's own sessions
 
 
-def last_days(request: Request, days: int) -> range:
-    """Their numbers since 1970, today's last."""
-    return range(request.now // DAY + 1 - days, request.now // DAY + 1)
-
-
 @operation("reads")
 def activity(caller: Caller, *, days: Days = 30, workarea: str | None = None) -> list[Day]:
     """Counts for each of the last days, oldest first, of what a search or the inbox covers."""
     with caller.reading(workarea) as request:
-        view, listed = request.view("search"), last_days(request, days)
+        view, today = request.view("search"), request.now // DAY
+        first = today - days + 1
         series = (
-            memories.approved_per_period(view, DAY, listed[0] * DAY),
+            memories.approved_per_period(view, DAY, first * DAY),
             inbox_of(request, request.key).per_period(DAY),
-            episodes.per_period(view, DAY, listed[0] * DAY),
+            episodes.per_period(view, DAY, first * DAY),
         )
         return [
             Day(from_micros(day * DAY).date(), *(counts.get(day, 0) for counts in series))
-            for day in listed
+            for day in range(first, today + 1)
         ]

@@ -4,7 +4,8 @@ import re
 
 from msgspec import Struct
 
-from troth.model.errors import Invalid, Refused, Unavailable
+from troth.model.errors import Invalid, Unavailable
+from troth.ops.access.keys import check_administers
 from troth.runtime.caller import Caller
 from troth.runtime.home import Home
 from troth.runtime.operation import operation
@@ -39,12 +40,9 @@ def verify(caller: Caller, *, anchor: str | None = None) -> Verified:
     `anchor` is that of an earlier call: the journal must still have all that it had then.
     """
     anchored = None if anchor is None else _parse_anchor(anchor)
-    if not caller.local:  # locally it tells nothing that the files do not, and needs no table
+    if not caller.local:  # a local caller can read the files anyway, and the keys may be damaged
         with caller.reading() as request:
-            if not request.key.administers:
-                raise Refused(
-                    "access.admin_required", "Only an admin verifies a server.", "Ask an admin."
-                )
+            check_administers(request.key, "verifies a server")
     result = Verified(ok=False, public_key=caller.home.signer.public_key)
     try:
         _verify(caller, anchored, result)

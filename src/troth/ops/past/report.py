@@ -6,13 +6,13 @@ Every figure is a count of something that happened. Nothing here estimates a sav
 from collections import Counter
 from collections.abc import Iterator
 from datetime import date, datetime
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from troth.core import lookup
 from troth.model.dates import from_micros
 from troth.model.workarea import within
-from troth.ops.audit.activity import DAY, Days, last_days
 from troth.ops.past.sessions import Listed
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
@@ -22,6 +22,9 @@ from troth.store.queries import details, past, upkeep, work
 from troth.store.queries.past import Cited
 from troth.store.view import ALWAYS
 from troth.store.working import deliveries
+
+Days = Annotated[int, Meta(ge=1, le=3660)]
+DAY = 86_400_000_000
 
 
 class Mistakes(Struct):
@@ -169,7 +172,8 @@ def report(
     Memories' words are included only with `text`.
     """
     with caller.reading(workarea) as request:
-        listed = last_days(request, days or 0)
+        today = request.now // DAY
+        listed = range(today + 1 - (days or 0), today + 1)
         facts = _Facts(request, listed[0] * DAY if days else ALWAYS, text=text)
         series, uses = _series(facts, listed), [*_uses(facts)]
         spent = Counter[str]()

@@ -169,7 +169,7 @@ def past_errors(
 
 
 def _matching(error: str, failures: list[Run], outputs: dict[int, str]) -> dict[int, str]:
-    """By call, the line that is this error: in the same words, or else with other details."""
+    """For each call that met this error, its line: in the same words, or with other details."""
     given = error_of(error)
     words = " ".join((given.line or error).lower().split())
     alike = given.signature if len(given.signature.strip("* ")) >= _SHORT else None
@@ -181,7 +181,7 @@ def _matching(error: str, failures: list[Run], outputs: dict[int, str]) -> dict[
             exact[call] = next((line for line in lines if words in line.lower()), words)
         elif alike and alike in (run.error or ""):
             similar[call] = error_of(output).line
-    # One missing file has little to do with another.
+    # For a missing path, errors that name other paths count only if none names this one.
     return exact if exact and given.cause == "path" else similar | exact
 
 
@@ -226,7 +226,7 @@ def _next_success(failure: Attempt) -> Attempt | None:
 
 
 def _same_job(failed: Command, later: Command) -> bool:
-    """A subcommand names a job. `grep` or `rm` alone does not, so it must be given the same."""
+    """The same subcommand, or a plain program such as `rm` with the same first argument."""
     if name(failed) != name(later):
         return False
     given, again = ([w.text for w in c.words if w.text[:1] != "-"] for c in (failed, later))
@@ -261,7 +261,7 @@ def past_commands(
 
 
 def _ways(attempt: Attempt, words: list[str]) -> Iterator[tuple[object, bool]]:
-    """What tells each fitting command from another way to run it, and if the words name it."""
+    """For each command with these words: how it was run, and whether they are in its name."""
     for command in attempt.commands:
         if command.program in LOOKERS and (command.program != words[0] or words == ["test"]):
             continue

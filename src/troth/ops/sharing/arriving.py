@@ -62,7 +62,7 @@ class Files:
         return self.digest(msgspec.json.encode(card), live)
 
     def present(self, id: str) -> str:
-        """A memory, or the one of the same meaning that has taken over from it."""
+        """The memory itself or, if it is retired, an approved one with the same meaning."""
         if self.states.get(id) != "retired":
             return id
         twin = self.twins.get(meaning(self.cards[id]), id)
@@ -106,7 +106,7 @@ class Arriving(Files):
     def from_branch(
         self, files: dict[str, Shared], unread: Collection[str], origins: dict[str, str], tip: str
     ) -> Arrivals:
-        """`origins` has the commit that last changed each file. `tip` stands in for the rest."""
+        """`origins` has the commit that last changed each file. `tip` is used where it has none."""
         live = in_force(files)
         there = {self.digest(name) for name in (*files, *unread)}
         deleted = {self.digest(name): origins[name] for name in origins.keys() - files.keys()}
@@ -151,7 +151,7 @@ class Arriving(Files):
         link.branch, link.trusted = version, bool(self.truster)
 
     def _twin(self, link: Link, card: Card) -> str | None:
-        """An approved or rejected memory that says the same. Any edit of a file is a new one."""
+        """An approved or rejected memory that says the same, unless the file was reworded."""
         twin = self.twins.get(meaning(card))
         if not twin or self.states[twin] == "retired":
             return None

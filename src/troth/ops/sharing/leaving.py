@@ -182,7 +182,7 @@ class _Planning(Files):
 
 
 def _public(card: Card) -> Card:
-    """Whether a command has nearly always failed is a fact about one person's machine."""
+    """Only the shared fields. A trigger loses `sure`, which is a fact about one machine."""
     return Card(
         text=card.text,
         kind=card.kind,

@@ -222,7 +222,7 @@ class Merging(Mirror):
         """What was said on two machines is kept once, and two edits of one memory are disputed."""
         first: dict[object, str] = {}
         heirs = defaultdict(list)
-        # Only a lower id ends a twin, so no two machines can end each other's.
+        # Every machine keeps the twin with the lowest id, so they cannot end both.
         for id in sorted(self.ids.values()):
             if not (kept := self.live(id)) or self.entries[id].marks & ERASED:
                 continue

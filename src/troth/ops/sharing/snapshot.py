@@ -23,7 +23,7 @@ from troth.store.view import ALWAYS
 APPROVED = 1
 REJECTED = 2
 ENDED = 4
-GONE = 8  # it is not valid for the time before its successor either
+GONE = 8  # it ended outright, and is not kept for the time before a successor
 ERASED = 16
 BLOCKED = 32  # it was erased for its words, and not with its session or workarea
 
@@ -120,7 +120,7 @@ class Mirror:
         self._look_at_flags()
 
     def _look_away(self) -> None:
-        """Of a memory that has travelled and is now where others read, only an erasure travels."""
+        """Once a synced memory has moved to where others read, only its erasure is synced."""
         away = [e for e in self.entries.values() if e.local and e.local not in self.kept]
         others = self.writing.directory.nodes.keys() - self.paths
         self.away = kept_in(self.writing, others) if away else {}

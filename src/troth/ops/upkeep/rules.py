@@ -7,7 +7,6 @@ from troth.capture.compare import compare, repeat_key
 from troth.capture.redact import redact
 from troth.model.memory import Kind, Signal, confidence
 from troth.model.workarea import UNIVERSE
-from troth.ops.audit.activity import DAY
 from troth.ops.upkeep import clusters
 from troth.ops.upkeep.clusters import Cluster
 from troth.ops.upkeep.engine import Change, Scan
@@ -18,6 +17,7 @@ from troth.store.queries import memories, upkeep
 from troth.store.queries.upkeep import Approved
 from troth.store.working import deliveries
 
+DAY = 86_400_000_000
 REVIEW_DAYS = 30
 STABLE_REVIEW_DAYS = 180  # once a person has reaffirmed it
 DECAY_FLOOR = 0.3  # disuse says little, so it takes confidence no lower than about this
@@ -48,7 +48,7 @@ def duplicates(scan: Scan) -> Iterator[Change]:
 
 
 def _repeats(among: Iterable[Approved]) -> Iterator[list[Approved]]:
-    """The groups that say one thing of one period, in whichever workareas."""
+    """The groups that say the same thing for the same period, in any workareas."""
     blocks = grouped(
         ((m.fingerprint if m.about else repeat_key(m.text), m.valid_from, m.valid_until), m)
         for m in among
@@ -95,7 +95,7 @@ def _since(signals: list[Signal], *last: Signal) -> list[Signal]:
 
 
 def supersessions(scan: Scan) -> Iterator[Change]:
-    """Of two that seem to conflict, the later replaces the earlier. A series goes in its order."""
+    """Of two that seem to conflict, the later replaces the earlier. Oldest changes first."""
     known = {memory.no: memory for memory in scan.memories}
     pairs = [
         sorted((known[one], known[other]), key=lambda memory: memory.said_at)
@@ -127,7 +127,7 @@ def across_projects(scan: Scan) -> Iterator[Change]:
 
 
 def practices(scan: Scan) -> Iterator[Change]:
-    """It only quotes its premises, since nothing here can check a generalisation."""
+    """An L1 memory for each topic. It only quotes, since nothing can check a generalisation."""
     for cluster in clusters.by_topic([*filter(clusters.is_statement, scan.open_to("L1"))], 2):
         if 2 * sum(map(clusters.is_practice, cluster.members)) > len(cluster.members):
             agreed, against = _examine(scan, cluster)

@@ -80,7 +80,7 @@ def tombstones(view: View, key: Key) -> int:
 
 
 def earlier_changes(view: View, key: Key, reviewed: Collection[str]) -> set[tuple[str, str]]:
-    """Each memory's id with a purpose that it is closed to, or with `waiting` if a change waits.
+    """Pairs of a memory's id and a purpose not to propose again, or `waiting` if a change waits.
 
     A purpose is an action that was rejected, `topic` once it was offered one, and `L1` or
     `procedure` once such a memory has drawn on it.
