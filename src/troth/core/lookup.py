@@ -81,9 +81,15 @@ def memories(view: View, wanted: Sequence[int | Visible]) -> list[Memory]:
     nos = [each if isinstance(each, int) else each.memory or 0 for each in wanted]
     if not nos:
         return []
-    opponents = view.opponents(nos)
-    rows = {row.no: row for row in details.stored(view, [*wanted, *opponents])}
-    signals = details.signals(view.db, [rows[no] for no in nos], view.until)
+    rows = {row.no: row for row in details.stored(view, wanted)}
+    mentioned = [no for no, row in rows.items() if row.mentioned]
+    doubtful = nos if view.declarations else mentioned
+    opponents = view.opponents(doubtful) if doubtful else {}
+    if others := [no for no in opponents if no not in rows]:
+        rows |= {row.no: row for row in details.stored(view, others)}
+    signals = (
+        details.signals(view.db, [rows[no] for no in mentioned], view.until) if mentioned else {}
+    )
     shown = [
         _memory(
             rows[no],
@@ -93,7 +99,7 @@ def memories(view: View, wanted: Sequence[int | Visible]) -> list[Memory]:
         )
         for no in nos
     ]
-    for no in challenges.outdated(view, nos):
+    for no in challenges.outdated(view, mentioned) if mentioned else ():
         shown[nos.index(no)].labels.append(challenges.OUTDATED)
     return shown
 

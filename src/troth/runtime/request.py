@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 # Stands for a project that has no workarea yet: it sees its ancestors, and no other project.
 UNSEEN_PROJECT = "(new)"
+_MOST_PLACES = 256  # whose records a process keeps
 
 
 class Request:
@@ -149,7 +150,12 @@ class Request:
 
     def known(self, place: Place) -> Known:
         """The records that bear on a place, of the workareas that the key can use."""
-        bindings, seen = projects.bearing_on(self.db, self.key.person, place.aliases, place.inside)
+        places, asked = self.directory.places, (self.key.person, place.aliases, place.inside)
+        if (records := places.get(asked)) is None:
+            if len(places) >= _MOST_PLACES:
+                places.clear()
+            records = places[asked] = projects.bearing_on(self.db, *asked)
+        bindings, seen = records
 
         def is_own(path: str) -> bool:
             return within(path, self.root)
@@ -196,7 +202,7 @@ class Request:
         if purpose == "search" and not key.human and self._bounds:
             scope = scope._replace(workareas=frozenset(filter(self.may_enter, scope.workareas)))
             shelves = frozenset(no for no in shelves if scope.admits(*self.directory.shelves[no]))
-        return View(self.db, key.person, scope, shelves, as_of, valid)
+        return self._informed(View(self.db, key.person, scope, shelves, as_of, valid))
 
     def lookup_view(self, as_of: int | None = None) -> View:
         """What can be read by id. A named workarea confines anyone, and a project its agents."""
@@ -226,4 +232,9 @@ class Request:
             if (path in reviewed or scope.admits(path, audience))
             and (at is None or enclosure(path) in (None, enclosure(at)))
         )
-        return View(self.db, key.person, scope, shelves, None, (ALWAYS, NEVER))
+        return self._informed(View(self.db, key.person, scope, shelves, None, (ALWAYS, NEVER)))
+
+    def _informed(self, view: View) -> View:
+        if not self.directory.has_declarations:
+            view.declarations = []
+        return view

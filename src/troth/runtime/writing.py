@@ -24,8 +24,9 @@ if TYPE_CHECKING:
 
 class Writing(Request):
     def __init__(self, caller: "Caller", journal: Journal, workarea: str | None) -> None:
-        super().__init__(caller, journal.db, workarea)
         self.journal = journal
+        self._caught_up = journal.directory_stamp, journal.shelves_made
+        super().__init__(caller, journal.db, workarea)
         self.act = journal.seq + 1  # what one call decides is undone together
         self._erased: dict[str, Phrases] = {}
 
@@ -38,7 +39,16 @@ class Writing(Request):
 
     def append(self, event: events.Event, by: Key | None = None) -> None:
         self.journal.append((by or self.key).name, event)
-        self.refresh()
+        self._catch_up()
+
+    def known(self, place: Place) -> Known:
+        self._catch_up()  # an operation called from this one may have recorded the place
+        return super().known(place)
+
+    def _catch_up(self) -> None:
+        if (now := (self.journal.directory_stamp, self.journal.shelves_made)) != self._caught_up:
+            self._caught_up = now
+            self.refresh()
 
     def seal(self, text: str | None) -> events.Digest | None:
         """Redact optional words, and keep them beside the journal."""
@@ -64,12 +74,15 @@ class Writing(Request):
             return [Mark(*row) for row in blocks.phrases(db, person, path, openings)]
 
         if path not in self._erased:
-            marks = opening_with if blocks.has_phrases(db, person, path) else None
+            some = self.directory.has_erasures and blocks.has_phrases(db, person, path)
+            marks = opening_with if some else None
             self._erased[path] = Phrases(partial(self.journal.fingerprint, person), marks)
         return self._erased[path]
 
     def is_blocked(self, path: str, person: str, *parts: object) -> bool:
         """Whether an erasure left the fingerprint of these parts, for a person in a workarea."""
+        if not self.directory.has_erasures:
+            return False
         return bool(blocks.blocked(self.db, path, [self.journal.fingerprint(person, *parts)]))
 
     def new_id(self, prefix: str, table: numbers.Identified = "proposals") -> str:

@@ -9,6 +9,7 @@ from functools import cached_property
 
 from troth.model import access
 from troth.model.access import Effect, Key, Purpose, Scope
+from troth.model.project import Binding, Seen
 from troth.model.review import may_review
 from troth.model.workarea import Node, is_user, parent_of, within
 from troth.store.database import Database
@@ -33,9 +34,14 @@ class Directory:
             )
         )
         self.shelves = _shelves(db, "workarea NOT LIKE '%@%'")
-        self.salt: str = db.value("SELECT hash FROM journal WHERE seq = 1")  # of users' names
+        # The salt is of users' names. The flags spare queries that could find nothing.
+        [(self.salt, self.has_erasures, self.has_declarations)] = db.rows(
+            "SELECT hash, EXISTS (SELECT 1 FROM blocked), EXISTS (SELECT 1 FROM proposals"
+            " WHERE action <> 'add' AND action IN ('alias', 'oppose')) FROM journal WHERE seq = 1"
+        )
         self._modes = db.rows("SELECT workarea, since, until FROM modes")
         self._in_progress = frozenset(p for p, n in self.nodes.items() if n.mode == "in_progress")
+        self.places: dict[object, tuple[list[Binding], list[Seen]]] = {}  # see `Request.known`
         self._forget_answers()
 
         grants: dict[str, set[tuple[Effect, str]]] = defaultdict(set)

@@ -15,7 +15,7 @@ from troth.model.events import ClockCorrected, Digest, Erased, Event, HomeCreate
 from troth.store import schema
 from troth.store.chain import GENESIS, Entry, Signer, digest
 from troth.store.database import Database, Row
-from troth.store.projection import Projection
+from troth.store.projection import Change
 from troth.store.queries import head
 
 decode_event = msgspec.json.Decoder(Event).decode
@@ -29,7 +29,7 @@ class Journal:
     def __init__(self, db: Database, signer: Signer) -> None:
         self.db = db
         self._signer = signer
-        self._projection = Projection(db)
+        self._change = Change(db)
         self.seq, self.at, self._hash, signature, self.directory_stamp = head.read(db)
         self._signed = self.seq
         self._savepoints = count()
@@ -45,7 +45,7 @@ class Journal:
         """Keep words beside the journal, and return the digest that stands for them in it."""
         body = text if isinstance(text, str) else msgspec.json.encode(text).decode()
         [name] = self.seal_all([body])
-        self._projection.at_hand[name] = body
+        self._change.at_hand[name] = body
         return name
 
     def seal_all(self, bodies: list[str]) -> list[Digest]:
@@ -64,7 +64,7 @@ class Journal:
         self._hash = entry.hashed(self._hash)
         entry = entry._replace(hash=self._hash)
         self.db.run("INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?)", *entry)
-        if self._projection.apply(entry, event):
+        if self._change.apply(entry, event):
             self.directory_stamp = self._hash
 
     def savepoint(self) -> Callable[[], bool]:
@@ -75,9 +75,14 @@ class Journal:
 
         def undo() -> bool:
             self.seq, self.at, self._hash, self._signed, self.directory_stamp = before
+            self._change = Change(self.db)
             return self.db.undo_to(name)
 
         return undo
+
+    @property
+    def shelves_made(self) -> int:
+        return self._change.shelves_made
 
     @property
     def hash(self) -> str:
@@ -134,10 +139,10 @@ def replay(
     for body in source.column("SELECT body FROM journal WHERE action = 'erased' ORDER BY seq DESC"):
         cut = msgspec.json.decode(body, type=Erased).texts
         left |= {old: left.get(new, new) for old, new in cut.items() if new}
-    projection = Projection(target, source, left)
+    change = Change(target, source, left)
     corrections = source.rows("SELECT seq, at FROM journal WHERE action = 'home.clock_corrected'")
     for entry in entries(source):
-        projection.apply(*_dated_right(entry, decode_event(entry.body), corrections))
+        change.apply(*_dated_right(entry, decode_event(entry.body), corrections))
         applied(entry.seq)
 
 

@@ -1,10 +1,12 @@
-"""One entry being applied, and the steps that several kinds of entry share."""
+"""Applying an entry to the tables, and the steps that several kinds of entry share."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar
 
 import msgspec
 
+from troth.model.events import CheckoutSeen, Digest, Erased, Event, Moved, ProjectBound
 from troth.model.workarea import is_user
 from troth.store.chain import Entry
 from troth.store.database import Database
@@ -15,22 +17,30 @@ W = TypeVar("W", bound=msgspec.Struct)
 
 
 class Change:
+    """The entries of one transaction, each in turn. A handler finds its own entry's fields here."""
+
     def __init__(
-        self,
-        db: Database,
-        texts: Database,
-        left: dict[str, str],
-        at_hand: dict[str, str],
-        entry: Entry,
+        self, db: Database, texts: Database | None = None, left: dict[Digest, Digest] | None = None
     ) -> None:
+        """`left` names what later erasures left of a text."""
         self.db = db
-        self._texts, self._left, self._at_hand = texts, left, at_hand
+        self._texts, self._left = texts or db, left or {}
+        # Texts that were stored for the next entry, which need not be read back.
+        self.at_hand: dict[Digest, str] = {}
+        self._shelves: dict[tuple[str, str], int] = {}
+        self.shelves_made = 0
+
+    def apply(self, entry: Entry, event: Event) -> bool:
+        """Update the tables, and say whether the directory changed."""
         self.seq, self.at, self.actor = entry.seq, entry.at, entry.actor
-        self.directory_changed = False
+        self.directory_changed = isinstance(event, Erased | ProjectBound | CheckoutSeen | Moved)
+        HANDLERS[type(event)](self, event)
+        self.at_hand.clear()
+        return self.directory_changed
 
     def text(self, digest: str | None) -> str | None:
-        if digest in self._at_hand:
-            return self._at_hand[digest]
+        if digest in self.at_hand:
+            return self.at_hand[digest]
         body: str | None = digest and self._texts.value(
             "SELECT body FROM texts WHERE digest = ?", self._left.get(digest, digest)
         )
@@ -46,19 +56,18 @@ class Change:
         return msgspec.json.decode(self.text(digest) or "{}", type=shape)
 
     def insert(self, table: str, **columns: object) -> None:
-        marks = ", ".join("?" * len(columns))
-        self.db.run(
-            f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks})", *columns.values()
-        )
+        self.db.run(_insertion(table, *columns), *columns.values())
 
     def shelf(self, workarea: str, audience: str) -> int:
-        no: int | None = self.db.value(
-            "SELECT no FROM shelves WHERE workarea = ? AND audience = ?", workarea, audience
-        )
-        if no is None:
+        if no := self._shelves.get((workarea, audience)):
+            return no
+        sql = "SELECT no FROM shelves WHERE workarea = ? AND audience = ?"
+        if (no := self.db.value(sql, workarea, audience)) is None:
             no = 1 + int(self.db.value("SELECT MAX(no) FROM shelves") or 0)
             self.insert("shelves", no=no, workarea=workarea, audience=audience)
             self.directory_changed |= not is_user(workarea)
+            self.shelves_made += 1
+        self._shelves[workarea, audience] = no
         return no
 
     def stand(self, no: int, state: str, shelf: int | None, holds_until: int = NEVER) -> None:
@@ -76,6 +85,11 @@ class Change:
             self.db.run(
                 "INSERT INTO standings VALUES (?, ?, ?, ?, ?, ?)", no, shelf, self.at, NEVER, *holds
             )
+
+
+@cache
+def _insertion(table: str, *columns: str) -> str:
+    return f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
 
 
 HANDLERS: dict[type, Callable[[Change, Any], None]] = {}

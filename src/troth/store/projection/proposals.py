@@ -34,6 +34,7 @@ def _proposed(change: Change, event: events.Proposed) -> None:
         self_signed=0,
         content=event.words,
     )
+    change.directory_changed |= event.kind in ("alias", "oppose")
     _aim(change, event.id, event.targets)
     if event.memory:
         _hold(change, event, event.memory)

@@ -60,6 +60,7 @@ class Stored(NamedTuple):
     ended_at: int | None
     self_signed: int
     policy: str | None
+    mentioned: int  # whether any dispute, signal or proposal names it, even one out of view
 
     @property
     def claim(self) -> Claim | None:
@@ -82,7 +83,13 @@ class Quoted(NamedTuple):
 
 
 _OF_PROPOSAL = ("state", "decided_at", "ended_at", "self_signed", "policy")
-_COLUMNS = ", ".join(f"{'p' if name in _OF_PROPOSAL else 'm'}.{name}" for name in Stored._fields)
+_COLUMNS = (
+    "".join(f"{'p' if name in _OF_PROPOSAL else 'm'}.{name}, " for name in Stored._fields[:-1])
+    + "COALESCE((SELECT 1 FROM disputes WHERE memory = m.no LIMIT 1),"
+    " (SELECT 1 FROM disputes WHERE other = m.no LIMIT 1),"
+    " (SELECT 1 FROM signals WHERE memory = m.id LIMIT 1),"
+    " (SELECT 1 FROM targets WHERE target = m.id LIMIT 1), 0)"
+)
 
 
 def stored(view: View, wanted: Sequence[int | Visible]) -> list[Stored]:

@@ -15,7 +15,7 @@ class Head(NamedTuple):
     at: int
     hash: str
     signature: str
-    directory_stamp: str  # changes with the keys, workareas and shelves that processes cache
+    directory_stamp: str  # changes with anything that a `Directory` caches
 
     def is_ahead_of(self, now: int) -> bool:
         """Whether new entries would be dated over an hour late, to keep them after this one."""

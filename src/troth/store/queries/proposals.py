@@ -78,17 +78,13 @@ def by_id(
     view: View, key: Key, reviewed: Callable[[], Collection[str]], ids: Sequence[str]
 ) -> dict[str, Visible]:
     """Those that are or were in view, or that the key is asked to review."""
-    sql = (
-        f"SELECT {_COLUMNS} FROM {view.proposals} p"
-        " WHERE p.id IN (?*) AND p.proposed_at <= ? AND p.state <> 'erased'"
+    rows = view.db.rows(
+        f"SELECT {_COLUMNS}, (SELECT memory FROM standings WHERE memory = p.memory"
+        f" AND +shelf IN (?*) AND since <= ? LIMIT 1) FROM {view.proposals} p"
+        " WHERE p.id IN (?*) AND p.proposed_at <= ? AND p.state <> 'erased'",
+        *(list(view.shelves), view.until, list(ids), view.until),
     )
-    found = [Record(*row) for row in view.db.rows(sql, list(ids), view.until)]
-    stood_in_view = set(
-        view.db.column(
-            "SELECT memory FROM standings WHERE memory IN (?*) AND +shelf IN (?*) AND since <= ?",
-            *([record.memory for record in found if record.memory], list(view.shelves), view.until),
-        )
-    )
+    found, stood_in_view = [Record._make(row[:-1]) for row in rows], {row[-1] for row in rows}
 
     def in_view(record: Record) -> bool:
         if record.memory:
