@@ -11,19 +11,16 @@ from functools import lru_cache, reduce
 from operator import iadd
 from zlib import crc32
 
+from troth.model.patterns import SENTENCE_END as SENTENCE_END
+from troth.model.patterns import lazy
 from troth.search.stemming import new_stemmer
 
 # A word with whatever joins it to the next: src/gen-api.ts, don't, C++.
-WORD = re.compile(r"\w{1,128}(?:[-./\\'’]\w{1,128}){0,16}(?:\+\+|#)?")
-# The mark that ends a sentence within a line. Every reader of sentences builds on this.
-SENTENCE_END = (
-    r"[.!?](?<!\b[DM]r.)(?<!\bMs.)(?<!\bMrs.)(?<!\bSt.)(?<!\bvs.)(?<!\be\.g.)(?<!\bi\.e.)"
-    r"[\"”')]?(?=\s)|[。！？]"
-)
-_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
-_CONTRACTION = re.compile(r"(?i)'(?:s|d|m|ll|re|ve)$")
-_NO_LETTER = re.compile(r"[\W_]")
-_DIGIT_THEN_LETTER = re.compile(r"[0-9][A-Za-z]")
+WORD = lazy(r"\w{1,128}(?:[-./\\'’]\w{1,128}){0,16}(?:\+\+|#)?")
+_PART = lazy(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+_CONTRACTION = lazy(r"(?i)'(?:s|d|m|ll|re|ve)$")
+_NO_LETTER = lazy(r"[\W_]")
+_DIGIT_THEN_LETTER = lazy(r"[0-9][A-Za-z]")
 # Scripts written without spaces, or whose vowel signs \w would cut words at.
 _UNSPACED = "([\u0900-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)"
 _PLAIN_LETTERS = {

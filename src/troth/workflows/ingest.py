@@ -5,9 +5,11 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+from troth.capture.mentions import mentions
 from troth.model.errors import Invalid, Unavailable
 from troth.model.workarea import UNIVERSE
 from troth.ops.access.keys import whoami
+from troth.ops.memories.reading import learnings
 from troth.ops.past import report
 from troth.ops.recall import search
 from troth.ops.review import inbox as review
@@ -17,7 +19,7 @@ from troth.runtime.caller import Caller
 from troth.runtime.home import StrPath
 from troth.runtime.operation import Client
 from troth.workflows import phases
-from troth.workflows.settings import save_setting
+from troth.workflows.settings import read_settings, save_setting
 from troth.workflows.syncing import Synced
 
 _NOT_ENGLISH = (
@@ -25,6 +27,7 @@ _NOT_ENGLISH = (
     "session-reindex --model multilingual`, which downloads 480 MB. `--model english` ends this "
     "notice."
 )
+_MOST_CHECKED = 1000  # memories
 
 
 class Ingested(Struct, kw_only=True):
@@ -69,6 +72,24 @@ def ingest(
         outdated=len(outdated),
         inbox=inbox,
         notice=notice,
+    )
+
+
+def depends_only_on_files(client: Client, result: Ingested) -> bool:
+    """Whether the transcripts and the home's own files decide all that `ingest` does here."""
+    connection = client.connection
+    if not (isinstance(connection, Caller) and connection.home.notes_its_head):
+        return False
+    if result.notice or result.synced.problems or result.consolidated.folders:
+        return False
+    if read_settings(client.home).has_model or connection.call(whoami).held_by != "human":
+        return False
+    # Whether what a memory names is gone is a question for git.
+    everywhere = connection.standpoint.workarea or UNIVERSE
+    approved = connection.call(learnings, limit=_MOST_CHECKED, workarea=everywhere)
+    return approved.total <= _MOST_CHECKED and not any(
+        (memory.trigger and memory.trigger.paths) or mentions(memory.text)
+        for memory in approved.results
     )
 
 

@@ -13,8 +13,8 @@ import msgspec
 from msgspec import Struct
 
 from troth.capture import transcripts
+from troth.capture.host_folders import HostFolders
 from troth.capture.transcripts import Batch, Problem
-from troth.capture.transcripts.folders import HostFolders
 from troth.model.errors import Conflict, Invalid, Refused
 from troth.ops.access import moving, workareas
 from troth.ops.sessions import old_calls, storing

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from troth.model.patterns import lazy
-from troth.search.text import SENTENCE_END
+from troth.model.patterns import SENTENCE_END, lazy
 
 # More prose than this is a pasted document. Code and logs do not count towards it.
 _MOST_PROSE = 8000

@@ -1,25 +1,28 @@
-"""Commands that read transcripts."""
+"""Commands that read transcripts. They import late, so that having nothing to do is quick."""
 
 from itertools import groupby
+from typing import TYPE_CHECKING, Any
 
 import click
-from msgspec import structs
+import msgspec
 
-from troth.cli.admin.moving import described
 from troth.cli.output import count, say, warn
-from troth.cli.run import Run, command
-from troth.cli.sessions import offer
+from troth.cli.run import Run, command, dialogs
 from troth.cli.sessions.phases import finish, show_consolidated, show_extracted, show_waiting
-from troth.cli.sessions.report import cost_of
-from troth.workflows.ingest import Ingested, choose_model, index_if_possible
+from troth.workflows.idle import IdleNote
 from troth.workflows.settings import ABOUT_AGENT
-from troth.workflows.syncing import Synced
+
+if TYPE_CHECKING:
+    from troth.workflows.ingest import Ingested
+    from troth.workflows.syncing import Synced
 
 _paths = click.argument("paths", metavar="[PATH]...", nargs=-1)
 SHOWN_LINES = 12  # of one problem in one file; --json has them all
 
 
-def show_synced(synced: Synced) -> None:
+def show_synced(synced: "Synced") -> None:
+    from troth.cli.admin.moving import described
+
     for (path, message), found in groupby(synced.problems, lambda p: (p.path, p.message)):
         lines = [str(problem.line) for problem in found if problem.line]
         more = f" and {len(lines) - SHOWN_LINES:,} more" if len(lines) > SHOWN_LINES else ""
@@ -28,20 +31,30 @@ def show_synced(synced: Synced) -> None:
     if synced.unbound:
         left = count(synced.unbound, "session")
         say(f"Kept {left} off the server. To share a project, see `troth workareas bind`.")
-    read = f"Read {count(synced.files, 'file')}"
     if not synced.files:
         say("Found no transcripts. Name a file or folder, or see `troth connect`.")
     elif synced.turns:
         sessions = count(synced.sessions, "session")
         areas = count(len(synced.workareas), "workarea")
-        say(f"{read}: {count(synced.turns, 'new turn')} in {sessions} and {areas}.")
+        say(f"{_read(synced.files)}: {count(synced.turns, 'new turn')} in {sessions} and {areas}.")
     else:
-        say(f"{read}: nothing new.")
+        say(f"{_read(synced.files)}: nothing new.")
     for alike in synced.alike:
         say(f"{described(alike)} To join them, run `troth workareas join`.")
 
 
-def _show_ingested(result: Ingested) -> None:
+def _read(files: int) -> str:
+    return f"Read {count(files, 'file')}"
+
+
+def _show_idle(result: dict[str, Any]) -> None:
+    say(f"{_read(result['synced']['files'])}: nothing new.")
+    show_waiting(result["inbox"])
+
+
+def _show_ingested(result: "Ingested") -> None:
+    from troth.cli.sessions.report import cost_of
+
     show_synced(result.synced)
     show_extracted(result.extracted)
     show_consolidated(result.consolidated)
@@ -59,6 +72,12 @@ def _show_ingested(result: Ingested) -> None:
 @click.option("--llm-agent", metavar="NAME", help=ABOUT_AGENT)
 def ingest(run: Run, paths: tuple[str, ...], llm_agent: str | None) -> None:
     """Learn from transcripts; with no path, every host's."""
+    note = IdleNote(run.home, paths, (run.workarea, llm_agent, run.interactive and not run.yes))
+    if not dialogs() and (idle := note.result()):
+        run.show(idle, _show_idle)
+        return
+    from troth.cli.sessions import offer
+
     agents, cost = [] if llm_agent or run.json else offer.on_offer(run), None
     if agents and offer.may_ask(run):
         with run.progress("Reading"):
@@ -71,6 +90,19 @@ def ingest(run: Run, paths: tuple[str, ...], llm_agent: str | None) -> None:
     finish(run, result, _show_ingested, [*result.extracted.failed, *result.consolidated.failed])
     if agents and result.extracted.sessions and not cost:
         offer.mention(agents)
+    if not (cost or llm_agent or dialogs()):
+        _leave_note(run, paths, note, result)
+
+
+def _leave_note(run: Run, paths: tuple[str, ...], note: IdleNote, result: "Ingested") -> None:
+    from troth.workflows.ingest import depends_only_on_files
+
+    if result.synced.files and depends_only_on_files(run.memory, result) and note.has_same_inputs():
+        run.memory.connection.close()
+        if note.store_has_changed():  # then only another run can show that nothing is left
+            result = run.memory.ingest(paths)
+        if not (result.notice or result.synced.problems):
+            note.save(msgspec.to_builtins(result))
 
 
 @command()
@@ -85,6 +117,8 @@ def session_sync(run: Run, paths: tuple[str, ...]) -> None:
 @click.option("--model", metavar="NAME", help="multilingual, english, a hub name or a folder.")
 def session_reindex(run: Run, paths: tuple[str, ...], model: str | None) -> None:
     """Read transcripts from the start, and embed what waits."""
+    from troth.workflows.ingest import choose_model
+
     whose = "these" if paths else "every host's"
     embed = "what waits" if model is None else f"everything with the model {model}"
     run.confirm(f"Read {whose} transcripts again, store what is new, and embed {embed}?")
@@ -95,6 +129,8 @@ def session_reindex(run: Run, paths: tuple[str, ...], model: str | None) -> None
 
 
 def _sync(run: Run, paths: tuple[str, ...], *, reread: bool) -> None:
+    from troth.workflows.ingest import index_if_possible
+
     with run.progress("Indexing"):
         synced = run.memory.sync_sessions(paths, reread=reread)
         embedded, notice = index_if_possible(run.memory, check_model=reread)
@@ -104,5 +140,5 @@ def _sync(run: Run, paths: tuple[str, ...], *, reread: bool) -> None:
         if embedded:
             say(f"Embedded {count(embedded, 'text')}.")
 
-    run.show(structs.asdict(synced) | {"embedded": embedded, "notice": notice}, render)
+    run.show(msgspec.structs.asdict(synced) | {"embedded": embedded, "notice": notice}, render)
     warn(notice)

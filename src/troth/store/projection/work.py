@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 from troth.model import calls
 from troth.model.failures import Error, error_of, hidden_error
+from troth.model.patterns import EDITING
 from troth.store.projection.change import Change
 
 _LOOK_BACK = 200  # turns, for the call of a result that arrives in a later entry
 _PAGE = 2000
-_EDITS = ("edit", "write", "patch", "replace", "create", "delete", "insert")
 _READS = ("read", "view", "open")
 _NEVER_RAN = ("Sibling tool call errored", "Cancelled: parallel", "[Request interrupted")
 
@@ -77,7 +77,7 @@ def _subjects(call: calls.Call) -> tuple[str, tuple[str, ...]]:
     tool = call.tool.lower()
     if call.command:
         return "run", (call.command,)
-    if any(word in tool for word in _EDITS) or len(call.paths) > 1:
+    if any(word in tool for word in EDITING) or len(call.paths) > 1:
         return "edit", call.paths
     return "read", call.paths if any(word in tool for word in _READS) else ()
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from troth.capture.host_folders import host_folders
 from troth.capture.injected import strip_blocks
-from troth.capture.transcripts.folders import host_folders
 from troth.capture.transcripts.reader import Reader, Stored, outcome, texts_of
 from troth.capture.transcripts.records import Record, cell, dig, records_in, string
 from troth.model.episode import Turn

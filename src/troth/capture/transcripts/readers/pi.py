@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from troth.capture import whose
+from troth.capture.host_folders import host_of
 from troth.capture.injected import strip_blocks
-from troth.capture.transcripts.folders import host_of
 from troth.capture.transcripts.reader import Reader, outcome, texts_of
 from troth.capture.transcripts.records import Record, dig, string
 from troth.model.episode import Turn
