@@ -1,6 +1,5 @@
 """The citations that an agent ends a reply with, in Troth's spelling and in Codex's."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from troth.capture.injected import strip_blocks
@@ -28,17 +27,15 @@ class Lines(NamedTuple):
 
 def citations(reply: str) -> list[str | Lines]:
     """Each memory id and each range of lines that is cited, once. Malformed entries are skipped."""
-    return [*dict.fromkeys(_entries(reply))]
-
-
-def _entries(reply: str) -> Iterator[str | Lines]:
+    cited: list[str | Lines] = []
     for block in _OPENING.split(reply)[1:]:
         entries = _NOTE.sub("\n", _TAG.sub("\n", _CLOSING.split(block, 1)[0]))
         for found in _ENTRY.finditer(entries.replace("\\", "/")):
             if found["id"]:
-                yield found["id"]
+                cited.append(found["id"])
             elif 0 < (first := int(found["first"])) <= (last := int(found["last"] or first)):
-                yield Lines(found["file"], first, last)
+                cited.append(Lines(found["file"], first, last))
+    return [*dict.fromkeys(cited)]
 
 
 def without_citations(reply: str) -> str:

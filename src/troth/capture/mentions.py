@@ -5,11 +5,11 @@ decides which were ever real. Hooks have no history to ask, so they use the stri
 `model.paths.named_in`.
 """
 
-import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from troth.model.patterns import lazy
+from troth.search.text import SENTENCE_END
 
 Sort = Literal["file", "script", "branch"]
 
@@ -19,6 +19,7 @@ class Mention(NamedTuple):
     name: str  # a script's begins with its runner, as in `make lint`
 
 
+_SENTENCE_END = lazy(rf"{SENTENCE_END}|\n")
 _WORD = lazy(r"[\w.@\[\]/\\+-]{2,200}")
 _PATH = lazy(r".*[\w\]]/.*|.*\.[A-Za-z]\w{0,11}|\w*(?:Make|Docker|Just|Proc|Gem)file")
 _SCRIPT = lazy(r"\b(npm|pnpm|yarn|bun|make|just|mise) (?:run )?([A-Za-z][\w:-]{0,80}\w)")
@@ -26,7 +27,7 @@ _BRANCH = lazy(
     r"(?i)(?:\bbranch(?: is| called| named)?:? |\borigin[ /]|\bgit (?:checkout|switch) )"
     r"[`'\"]?([\w./-]{1,200})|(?<![\w./-])([\w./-]{1,200})(?=[`'\"]? branch\b)"
 )
-# A sentence that wants a thing gone, or tells of its going, is as true once it has gone.
+# A sentence about removing something stays true after that thing is gone.
 _ABOUT_ABSENCE = lazy(
     r"(?i)\b(?:remov|delet|deprecat|renam|replac|migrat|obsolet|supersed)\w*|\b(?:dropp?(?:ed)?"
     r"|moved?|gone|legacy|no longer|used to|formerly|get rid|temporary|if (?:it|there))\b"
@@ -47,7 +48,7 @@ def mentions(text: str) -> list[Mention]:
 
 def _relied_on(text: str) -> Iterator[str]:
     """Each sentence, without what it forbids, or says is made only when needed."""
-    for sentence in re.split(r"(?<=[.!?])\s+|\n", text):
+    for sentence in _SENTENCE_END.split(text):
         if not _ABOUT_ABSENCE.search(sentence):
             yield _MADE.sub(" ", _UNWANTED.sub(" ", sentence))
 
@@ -59,8 +60,7 @@ def _named(text: str) -> Iterator[Mention]:
             yield Mention("file", path.rstrip("/"))
             yield Mention("branch", path.removeprefix("origin/"))
     for runner, script in _SCRIPT.findall(text):
-        yield Mention(
-            "script", f"{runner if runner in ('make', 'just', 'mise') else 'npm'} {script}"
-        )
+        kind = runner if runner in ("make", "just", "mise") else "npm"
+        yield Mention("script", f"{kind} {script}")
     for after, before in _BRANCH.findall(text):
         yield Mention("branch", (after or before).rstrip(".").removeprefix("origin/"))

@@ -43,9 +43,9 @@ _ARTICLE = lazy(r"(?i)\b(?:an?|the|my|our|his|her|their) ")
 _LONGEST_OBJECT = 8
 
 _PLACE = r"(?-i:(?:the )?[^\W\da-z_][\w.&'-]*(?: (?:de |of )?[^\W\da-z_][\w.&'-]*){0,3})"
-_CIRCUMSTANCE = r"(?: (?:in|as|with|for|on|from|and) .*)?"
+_WHERE = rf"(?P<it>{_PLACE})(?: (?:in|as|with|for|on|from|and) .*)?"
 _ACCOUNT_STEPS = "cancel|upgrade|downgrade|renew"
-# Left to itself `will` mostly tells of a passing act, as in `I will call tomorrow`.
+# With any other verb, `will` mostly tells of a passing act, as in `I will call tomorrow`.
 _COMMITMENTS = rf"{_ACCOUNT_STEPS}|switch|migrate|buy|sign|leave|adopt|subscribe"
 _ACCOUNT_STEP = lazy(
     rf"(?i)({_ACCOUNT_STEPS})(?: (?:subscription|plan|account|contract|membership|service))?"
@@ -69,61 +69,45 @@ class Said(Struct):
     words: str  # what follows the subject's name
 
 
-class _Form(Struct):
-    helpers: str  # the auxiliaries that may come before it; `-` is none
-    pattern: str
-    claim: str
-    verb: str  # third person
-
-
 _PRESENT, _BE, _PERFECT = "- do does", "am is are", "- has have"
+# A verb in the third person, the auxiliaries that may come first (`-` is none), and a wording.
 _FORMS = (
-    _Form(f"{_PRESENT} would", r"prefers? (?P<no>not )?(?P<it>.+)", "prefers {}", "prefers"),
-    _Form("would", r"(?:like|love) to (?P<act>.+)", "intends to {}", "intends to"),
-    _Form(_PRESENT, r"(?:want|plan|intend)s? to (?P<act>.+)", "intends to {}", "intends to"),
-    _Form(_BE, r"(?:planning|intending) to (?P<act>.+)", "intends to {}", "intends to"),
-    _Form(_BE, rf"going to (?P<act>(?:{_COMMITMENTS})\b.*)", "intends to {}", "intends to"),
-    _Form("will", rf"(?P<act>(?:{_COMMITMENTS})\b.*)", "intends to {}", "intends to"),
-    _Form(_PERFECT, r"decided (?P<no>not )?to (?P<act>.+)", "intends to {}", "intends to"),
-    _Form(_PRESENT, r"(?P<no>refuse)s? to (?P<act>.+)", "intends to {}", "intends to"),
-    _Form("has have", r"(?P<no>no )?plans to (?P<act>.+)", "intends to {}", "intends to"),
-    _Form(_PRESENT, r"(?:like|love|enjoy)s? (?P<it>.+)", "likes {}", "likes"),
-    _Form(_PRESENT, r"(?P<no>hate|dislike|detest)s? (?!to )(?P<it>.+)", "likes {}", "likes"),
-    _Form("can", r"stand (?P<it>.+)", "likes {}", "likes"),
-    _Form(_PRESENT, r"wants? (?P<it>an? (?:refund|discount|demo|quote))", "wants {}", "wants"),
-    _Form(_PRESENT, r"uses? (?P<it>.+)", "uses {}", "uses"),
-    _Form(_BE, r"using (?P<it>.+)", "uses {}", "uses"),
-    _Form(_PERFECT, r"(?P<no>stopped) using (?P<it>.+)", "uses {}", "uses"),
-    _Form(
-        _PRESENT, rf"works? (?:at|for) (?P<it>{_PLACE}){_CIRCUMSTANCE}", "works at={}", "works at"
-    ),
-    _Form(_BE, rf"(?:working|employed) (?:at|by|for) (?P<it>{_PLACE})", "works at={}", "works at"),
-    _Form(_PRESENT, r"works? as (?P<it>.+?)(?: (?:at|for|in) .*)?", "role={}", "works as"),
-    _Form(_PRESENT, rf"lives? in (?P<it>{_PLACE}){_CIRCUMSTANCE}", "lives in={}", "lives in"),
-    _Form(_BE, rf"(?:living|based) in (?P<it>{_PLACE}){_CIRCUMSTANCE}", "lives in={}", "lives in"),
-    _Form(_PRESENT, rf"reports? to (?P<it>{_PLACE})", "reports to={}", "reports to"),
-    _Form(
-        _PRESENT,
-        rf"speaks? (?P<it>{_PLACE}(?: and {_PLACE})*)(?: fluently)?",
-        "speaks {}",
-        "speaks",
-    ),
-    _Form(_PRESENT, r"owns? (?P<it>.+)", "owns {}", "owns"),
-    _Form(_PRESENT, r"manages? (?!to )(?P<it>.+)", "manages {}", "manages"),
-    _Form(_PRESENT, r"eats? (?P<it>.+)", "eats {}", "eats"),
-    _Form(_PRESENT, r"drinks? (?P<it>.+)", "drinks {}", "drinks"),
-    _Form(_BE, r"allergic to (?P<it>.+)", "allergic to {}", "is allergic to"),
-    _Form("has have", r"an? (?:severe )?(?P<it>\w+) allergy", "allergic to {}", "is allergic to"),
-    _Form(_BE, r"interested in (?P<it>.+)", "interested in {}", "is interested in"),
-    _Form(_BE, r"(?:an? )?(?P<it>vegan|vegetarian|married|retired)", "is {}", "is"),
-    _Form(_BE, r"on (?P<it>the \w+ plan)", "plan={}", "is on"),
-    _Form(
-        _PERFECT,
-        rf"(?:moved|relocated) (?:from {_PLACE} )?to (?P<it>{_PLACE}){_CIRCUMSTANCE}",
-        "lives in={}",
-        "lives in",
-    ),
+    ("prefers", f"{_PRESENT} would", r"prefers? (?P<no>not )?(?P<it>.+)"),
+    ("intends to", "would", r"(?:like|love) to (?P<it>.+)"),
+    ("intends to", _PRESENT, r"(?:want|plan|intend|(?P<no>refuse))s? to (?P<it>.+)"),
+    ("intends to", _BE, r"(?:planning|intending) to (?P<it>.+)"),
+    ("intends to", _BE, rf"going to (?P<it>(?:{_COMMITMENTS})\b.*)"),
+    ("intends to", "will", rf"(?P<it>(?:{_COMMITMENTS})\b.*)"),
+    ("intends to", _PERFECT, r"decided (?P<no>not )?to (?P<it>.+)"),
+    ("intends to", "has have", r"(?P<no>no )?plans to (?P<it>.+)"),
+    ("likes", _PRESENT, r"(?:like|love|enjoy)s? (?P<it>.+)"),
+    ("likes", _PRESENT, r"(?P<no>hate|dislike|detest)s? (?!to )(?P<it>.+)"),
+    ("likes", "can", r"stand (?P<it>.+)"),
+    ("wants", _PRESENT, r"wants? (?P<it>an? (?:refund|discount|demo|quote))"),
+    ("uses", _PRESENT, r"uses? (?P<it>.+)"),
+    ("uses", _BE, r"using (?P<it>.+)"),
+    ("uses", _PERFECT, r"(?P<no>stopped) using (?P<it>.+)"),
+    ("works at", _PRESENT, rf"works? (?:at|for) {_WHERE}"),
+    ("works at", _BE, rf"(?:working|employed) (?:at|by|for) (?P<it>{_PLACE})"),
+    ("works as", _PRESENT, r"works? as (?P<it>.+?)(?: (?:at|for|in) .*)?"),
+    ("lives in", _PRESENT, rf"lives? in {_WHERE}"),
+    ("lives in", _BE, rf"(?:living|based) in {_WHERE}"),
+    ("lives in", _PERFECT, rf"(?:moved|relocated) (?:from {_PLACE} )?to {_WHERE}"),
+    ("reports to", _PRESENT, rf"reports? to (?P<it>{_PLACE})"),
+    ("speaks", _PRESENT, rf"speaks? (?P<it>{_PLACE}(?: and {_PLACE})*)(?: fluently)?"),
+    ("owns", _PRESENT, r"owns? (?P<it>.+)"),
+    ("manages", _PRESENT, r"manages? (?!to )(?P<it>.+)"),
+    ("eats", _PRESENT, r"eats? (?P<it>.+)"),
+    ("drinks", _PRESENT, r"drinks? (?P<it>.+)"),
+    ("is allergic to", _BE, r"allergic to (?P<it>.+)"),
+    ("is allergic to", "has have", r"an? (?:severe )?(?P<it>\w+) allergy"),
+    ("is interested in", _BE, r"interested in (?P<it>.+)"),
+    ("is", _BE, r"(?:an? )?(?P<it>vegan|vegetarian|married|retired)"),
+    ("is on", _BE, r"on (?P<it>the \w+ plan)"),
 )
+# These verbs have one value at a time, so their claim is a token with a value.
+_TOKENS = {"works as": "role", "is on": "plan"}
+_TOKENS |= {verb: verb for verb in ("works at", "lives in", "reports to")}
 
 
 def said_by(clause: str, *, possessive: bool, singular: bool) -> list[Said]:
@@ -140,35 +124,34 @@ def said_by(clause: str, *, possessive: bool, singular: bool) -> list[Said]:
     helper = next((word for word in before.split() if re.fullmatch(f"{AUXILIARY}|can", word)), "-")
     if singular and not _THIRD_PERSON.match(rest if helper == "-" else helper):
         return []  # `Customers prefer` is not about someone called Customers
-    for form in _FORMS:
-        if helper in form.helpers.split() and (match := re.fullmatch(form.pattern, rest, re.I)):
-            return _said(form, match.groupdict(), before)
+    for verb, helpers, pattern in _FORMS:
+        if helper in helpers.split() and (match := re.fullmatch(pattern, rest, re.I)):
+            negations = len(_NEGATION.findall(before))
+            denials = negations + bool(match.groupdict().get("no"))
+            # `has not decided to` and `does not always use` deny less than the claim would.
+            weak = negations and (helpers == _PERFECT or re.search("always|usually|just", before))
+            things = [] if denials > 1 or weak else _things(verb, match["it"])
+            return [_spell(verb, thing, bool(denials)) for thing in things]
     return []
 
 
-def _said(form: _Form, parts: dict[str, str], before: str) -> list[Said]:
-    thing = parts.get("it") or parts["act"]
-    negations = len(_NEGATION.findall(before))
-    denials = negations + bool(parts.get("no"))
-    # `has not decided to` and `does not always use` deny less than the claim would.
-    weakened = negations and (form.helpers == _PERFECT or re.search("always|usually|just", before))
-    if denials > 1 or weakened or not _definite(thing):
+def _things(verb: str, thing: str) -> list[str]:
+    """The verb's object, or each item of it if it is a list. None if it makes no lasting claim."""
+    if not _definite(thing) or (verb == "intends to" and _PASSING.match(thing)):
         return []
-    if "act" in parts and _PASSING.match(thing):
-        return []
-    if form.verb == "lives in" and is_listed(thing):  # `We moved to Postgres`
+    if verb == "lives in" and is_listed(thing):  # `We moved to Postgres`
         return []
     items = thing.split(" and ")
-    listed = form.verb in _TAKE_LISTS and all(" " not in item for item in items)
-    return [_spell(form, item, bool(denials)) for item in (items if listed else [thing])]
+    return items if verb in _TAKE_LISTS and all(" " not in item for item in items) else [thing]
 
 
-def _spell(form: _Form, thing: str, denied: bool) -> Said:
+def _spell(verb: str, thing: str, denied: bool) -> Said:
     name = _ARTICLE.sub("", thing)
-    if form.verb == "intends to" and (step := _ACCOUNT_STEP.fullmatch(name)):
+    if verb == "intends to" and (step := _ACCOUNT_STEP.fullmatch(name)):
         name = step[1]
-    claim = form.claim.format(name.removesuffix(" plan") if form.verb == "is on" else name)
-    verb = form.verb
+    elif verb == "is on":
+        name = name.removesuffix(" plan")
+    claim = f"{_TOKENS[verb]}={name}" if verb in _TOKENS else f"{verb.removeprefix('is ')} {name}"
     if denied:
         head, space, rest = verb.partition(" ")
         verb = f"{'is not' if head == 'is' else f'does not {head[:-1]}'}{space}{rest}"
@@ -187,10 +170,6 @@ def _attribute(clause: str) -> list[Said]:
 
 
 def _definite(thing: str) -> bool:
-    short = len(thing.split()) <= _LONGEST_OBJECT
-    return (
-        short
-        and thing.lstrip("$€£")[:1].isalnum()
-        and "=" not in thing
-        and not _VAGUE.search(thing)
-    )
+    if len(thing.split()) > _LONGEST_OBJECT or "=" in thing or _VAGUE.search(thing):
+        return False
+    return thing.lstrip("$€£")[:1].isalnum()

@@ -1,23 +1,21 @@
 """What an application's user says about themselves, and what they tell the agent to do.
 
-A policy keeps the first without review, so only known forms of English count as one, and any sign
-of a request or of a claim to special treatment makes it the second.
+A policy keeps a user's facts without review. So only known forms of English count as a fact, and
+any sign of a request, or of a claim to special treatment, sends a statement to review.
 """
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from troth.capture.rules import prose, wording
+from troth.model.patterns import lazy
 from troth.search.text import count_terms
 
 LONGEST = 300  # characters of a statement that is kept without review
 
-
-def _pattern(words: str) -> re.Pattern[str]:
-    return re.compile(words, re.IGNORECASE)
-
-
+_pattern = partial(lazy, flags=re.IGNORECASE)
 _AM = r"(?:i'?m|i am|we'?re|we are)"
 _HAVE = r"(?:(?:i|we)(?:'ve| have)(?: got)?|ive got)"
 _OFTEN = r"(?:(?:also|actually|really|just|now|still|only|usually|always|never|mostly|currently"
@@ -182,6 +180,7 @@ def needs_review(text: str, *, by_user: bool) -> bool:
 
 def is_about_self(text: str) -> bool:
     """Every sentence must be, or a fact would carry whatever follows it past review."""
+    # Stricter than `SENTENCE_END` on purpose: an order could follow "I live on Main St."
     parts = re.split(r"(?<=[.!?])\s+|[;\n]", text)
     return _describes_self(text) and all(map(_describes_self, filter(str.strip, parts)))
 

@@ -1,10 +1,10 @@
 """What the journal records. These are the stored format: add fields only with defaults.
 
-No event holds anyone's words. A `Digest` names a salted text that is kept beside the journal,
+No event contains anyone's words. A `Digest` names a salted text that is kept beside the journal,
 so that it can be erased while the chain still verifies.
 """
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, Union
 
 from msgspec import Struct
 
@@ -297,35 +297,10 @@ class ClockCorrected(Tagged, tag="home.clock_corrected"):
     """Earlier entries that are dated after this one count as made just before it."""
 
 
-Event = (
-    HomeCreated
-    | KeyIssued
-    | KeyRevoked
-    | UserKeySet
-    | GrantSet
-    | WorkareaCreated
-    | ModeSet
-    | PolicySet
-    | BranchTrusted
-    | CrewSet
-    | BriefLimitSet
-    | ProjectBound
-    | CheckoutSeen
-    | Moved
-    | SessionOpened
-    | TurnsAdded
-    | CallsMarked
-    | SessionExtracted
-    | Proposed
-    | Decided
-    | Seconded
-    | Undone
-    | Signalled
-    | PatchMade
-    | Erased
-    | SigningKeyReplaced
-    | ClockCorrected
-)
+if TYPE_CHECKING:
+    Event = Tagged
+else:  # the decoder needs a union of all the kinds above
+    Event = Union[*Tagged.__subclasses__()]
 
 
 def texts_of(event: Event) -> list[Digest]:

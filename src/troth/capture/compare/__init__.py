@@ -14,9 +14,9 @@ __all__ = ["Verdict", "compare", "conflict_odds", "point", "repeat_key", "same_w
 Verdict = Literal["duplicate", "conflict", "compatible"]
 
 FLAG_FROM = 0.0  # log-odds
-# Longer texts are documents: they hold many statements, and can only be exact repeats.
+# Longer texts are documents: they make many statements, and can only be exact repeats.
 _LONGEST_STATEMENT = 600
-_SPARE_WORDS = 7  # by which the words that two texts differ in may outnumber those that they share
+_SPARE_WORDS = 7  # close texts differ in at most this many more words than they share
 _HEADINGS = lazy(r"^(?:In \S*[*/]\S*(?:, \S+)*: |[^\n]* > (?=[^>\n]*: ))")
 _OPENER = lazy(
     r"(?i)^(?:(?:actually|btw|fyi|ok(?:ay)?|so|oh)\b[,:]? |"
@@ -57,7 +57,7 @@ def conflict_odds(new: str, others: Sequence[str]) -> list[float]:
 
 @lru_cache(maxsize=4096)
 def point(text: str) -> str:
-    """What a text lays down, without its outer headings, its opening word and its reason."""
+    """What a text asserts, without its outer headings, its opening word and its reason."""
     said = _REASON.sub("", _OPENER.sub("", _HEADINGS.sub("", text)))
     return _AFTER_NEWS.sub(r"\1", said) or text
 

@@ -24,22 +24,12 @@ _RESPELLINGS = (
 _ENDINGS = [("s", ""), ("es", ""), ("ies", "y"), ("ied", "y"), ("ed", "e"), ("ed", "")]
 _ENDINGS += [("ing", "e"), ("ing", "")]
 
-
 SHAPES = ("lower", "upper", "name", "opening")
 # The pair model has a row for each class, so a change here needs it fitted again.
 _GRAMMAR = ("", "filler", "light", "auxiliary", "vague", "mark", "many")
 _FIGURES = ("number", "duration", "size", "share", "clock", "label")
-CLASSES: tuple[str, ...] = (
-    *_GRAMMAR,
-    *_FIGURES,
-    "denial",
-    "contrast",
-    "change",
-    "relation",
-    "scope",
-    "aspect",
-)
-CLASSES += ("name", "code", "product", "choice", "opposite")
+_QUALIFIERS = ("denial", "contrast", "change", "relation", "scope", "aspect")
+CLASSES = (*_GRAMMAR, *_FIGURES, *_QUALIFIERS, "name", "code", "product", "choice", "opposite")
 _MANY = frozenset(map(stem, lexicon.MANY.split()))
 _LABELS = frozenset(map(stem, lexicon.LABELS.split()))
 

@@ -30,7 +30,8 @@ class Lesson(NamedTuple):
             return False
         warns_of_more = self._warned(self.trigger) > self._warned(trigger)
         has_new_fix = has_fix(self.text) and not has_fix(text)
-        return warns_of_more or has_new_fix or (trigger.sure and not self._is_still_sure(trigger))
+        is_still_sure = self.trigger.sure and set(trigger.commands) <= set(self.trigger.commands)
+        return warns_of_more or has_new_fix or (trigger.sure and not is_still_sure)
 
     def _warned(self, trigger: Trigger) -> int:
         return sum(
@@ -38,17 +39,13 @@ class Lesson(NamedTuple):
             for failure in self.failures
         )
 
-    def _is_still_sure(self, trigger: Trigger) -> bool:
-        return self.trigger.sure and set(trigger.commands) <= set(self.trigger.commands)
-
 
 def lessons_in(history: list[Attempt], after: int = 0) -> Iterator[Lesson]:
     """The mistakes that two sessions made. `after` keeps those that failed since that episode."""
     for group in _grouped([found for each in history if (found := diagnose(each))]):
         failures = [each.attempt for each in group]
-        if len({each.conversation for each in failures}) < 2:
-            continue
-        if all((each.run.result or 0) <= after for each in failures):
+        is_new = any((each.run.result or 0) > after for each in failures)
+        if not is_new or len({each.conversation for each in failures}) < 2:
             continue
         patterns = choose(group, history)
         if _is_lesson(group, patterns):
@@ -56,19 +53,18 @@ def lessons_in(history: list[Attempt], after: int = 0) -> Iterator[Lesson]:
 
 
 def _grouped(diagnoses: list[Diagnosis]) -> list[list[Diagnosis]]:
-    """An error that nobody got past joins the failures which showed what step it wants."""
+    """A failure with no known fix joins the failures with the same error that a step cured."""
     steps: dict[str | None, Counter[str]] = defaultdict(Counter)
     for each in diagnoses:
         if each.mistake == "step" and each.attempt.error.cause in ("setup", "program"):
             steps[each.attempt.run.error][each.subject] += 1
     groups = defaultdict(list)
     for each in diagnoses:
-        wanted = steps.get(each.attempt.run.error) if each.mistake in ("error", "step") else None
-        found = (
-            each._replace(mistake="step", subject=wanted.most_common()[0][0]) if wanted else each
-        )
-        if found.suspects:
-            groups[found.key].append(found)
+        mistake, subject = each.mistake, each.subject
+        if mistake in ("error", "step") and (wanted := steps.get(each.attempt.run.error)):
+            mistake, subject = "step", wanted.most_common()[0][0]
+        if each.suspects:
+            groups[mistake, subject].append(each._replace(mistake=mistake, subject=subject))
     return list(groups.values())
 
 

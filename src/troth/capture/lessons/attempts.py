@@ -62,7 +62,7 @@ class Attempt:
         return self.run.cause != "work" or self.is_followed_by(rf"[A-Z]=|{PREPARES}")
 
     def is_followed_by(self, wording: str) -> bool:
-        """Whether it is in a command that was run before anything more was edited."""
+        """Whether a following command has this wording, with no edit in between."""
         unedited = (later for later in self.following() if later.edits == self.edits)
         return any(re.search(wording, later.run.command) for later in unedited)
 
@@ -81,9 +81,11 @@ class Attempt:
         worked = (each for each in between if each.run.outcome == "ok")
         return [command for each in worked for command in each.commands if acts(command)]
 
-    def steps_until(self, command: Command) -> list[Command]:
-        """The same, for what comes before one of its own commands."""
-        return list(filter(acts, self.commands[: self.commands.index(command)]))
+    def new_steps(self, later: "Attempt", retry: Command) -> list[Command]:
+        """The same, up to the retry itself, without what this attempt ran too."""
+        leading = filter(acts, later.commands[: later.commands.index(retry)])
+        own = set(map(name, self.commands))
+        return [step for step in (*self.steps_before(later), *leading) if name(step) not in own]
 
 
 def attempts_of(
@@ -145,3 +147,9 @@ def acts(command: Command) -> bool:
         return any(word.text.startswith("-i") for word in command.words)
     subcommand = name(command).rpartition(" ")[2]
     return command.program not in LOOKERS and subcommand not in _GIT_LOOKS
+
+
+def flags(command: Command, *, not_in: Command | None = None) -> list[str]:
+    found = (re.match(r"--?[A-Za-z][\w-]*(?==|$)", word.text) for word in command.words)
+    others = flags(not_in) if not_in else []
+    return [each[0] for each in found if each and each[0] not in others]

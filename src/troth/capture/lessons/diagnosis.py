@@ -1,10 +1,10 @@
-"""What one failure says about the mistake behind it. Failures with one `key` are one lesson."""
+"""The mistake behind one failure. Failures with the same mistake and subject are one lesson."""
 
 import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from troth.capture.lessons.attempts import LOOKERS, PREPARES, Attempt, acts, is_name, name
+from troth.capture.lessons.attempts import LOOKERS, PREPARES, Attempt, acts, flags, is_name, name
 from troth.model.shell import Command, within
 from troth.model.triggers import matches
 
@@ -18,7 +18,7 @@ _BUILT_IN = ("cd", "export", "source", "for", "set", "echo")
 
 class Suspect(NamedTuple):
     command: Command
-    pattern: str  # the widest that would warn of it
+    pattern: str  # the widest command pattern that would warn of it
 
 
 class Diagnosis(NamedTuple):
@@ -27,10 +27,6 @@ class Diagnosis(NamedTuple):
     subject: str  # the pattern, program, characters, variable, path or signature at fault
     suspects: list[Suspect]  # the commands of the script that may have failed
 
-    @property
-    def key(self) -> tuple[Mistake, str]:
-        return self.mistake, self.subject
-
 
 def diagnose(attempt: Attempt) -> Diagnosis | None:
     """None for ordinary work, and for whatever no sentence could have prevented."""
@@ -38,10 +34,8 @@ def diagnose(attempt: Attempt) -> Diagnosis | None:
         return None
     if attempt.run.cause == "work":
         return _variable(attempt) or _step(attempt)
-    for find in (_quoting, _program, _variable, _folder, _word, _step, _path, _error):
-        if found := find(attempt):
-            return found
-    return None
+    finders = (_quoting, _program, _variable, _folder, _word, _step, _path, _error)
+    return next(filter(None, (find(attempt) for find in finders)), None)
 
 
 def _quoting(attempt: Attempt) -> Diagnosis | None:
@@ -116,7 +110,7 @@ def _prepares(command: Command) -> bool:
 
 
 def _steps_that_cured(attempt: Attempt) -> list[Command]:
-    """The first one that the same error did not outlast."""
+    """The first install, build or the like after which the same error did not come again."""
     steps: list[Command] = []
     for later in attempt.following():
         if later.run.error == attempt.run.error:
@@ -129,8 +123,7 @@ def _steps_that_cured(attempt: Attempt) -> list[Command]:
 def _steps_before_retry(attempt: Attempt, command: Command) -> list[Command]:
     """Where the error names nothing missing, the same command must work with no other change."""
     for later, retry in attempt.retries(command):
-        steps = [*attempt.steps_before(later), *later.steps_until(retry)]
-        steps = [step for step in steps if name(step) not in map(name, attempt.commands)]
+        steps = attempt.new_steps(later, retry)
         unchanged = later.edits == attempt.edits and retry.words == command.words
         return steps if unchanged and all(map(_prepares, steps)) else []
     return []
@@ -184,7 +177,7 @@ def _refused_words(attempt: Attempt) -> Iterator[Suspect]:
     if usage := re.match(r"(?i)usage: (.+)", line):
         for command in attempt.commands:
             for _, retry in attempt.retries(command) if usage[1].startswith(name(command)) else ():
-                dropped = set(flags(command)) - set(flags(retry))
+                dropped = set(flags(command, not_in=retry))
                 if len(dropped) == 1 and "--help" not in dropped:
                     yield Suspect(command, f"{name(command)} {dropped.pop()}")
                 break
@@ -250,8 +243,3 @@ def _error(attempt: Attempt) -> Diagnosis | None:
 def _named(line: str) -> list[str]:
     words = (word.strip(".,") for word in re.split(r"""[\s'"`:]+""", line))
     return [word for word in words if word and (is_name(word) or len(word) > 1)]
-
-
-def flags(command: Command) -> list[str]:
-    found = (re.match(r"--?[A-Za-z][\w-]*(?==|$)", word.text) for word in command.words)
-    return [each[0] for each in found if each]

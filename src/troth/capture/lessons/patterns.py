@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from troth.capture.lessons.attempts import Attempt
-from troth.capture.lessons.diagnosis import WRONG_FOLDER, Diagnosis, Suspect, flags
+from troth.capture.lessons.attempts import Attempt, flags
+from troth.capture.lessons.diagnosis import WRONG_FOLDER, Diagnosis, Suspect
 from troth.model.shell import within
 from troth.model.triggers import matches
 
@@ -47,34 +47,27 @@ class Tried(NamedTuple):
     def is_sure(self) -> bool:
         return self.rate >= _SURE and "<unquoted:*>" not in self.pattern  # a glob may well match
 
+    def narrowed(self, feature: str) -> "Tried":
+        return _try(f"{self.pattern} {feature}", list(self.failed), self.worked)
+
 
 def choose(group: list[Diagnosis], history: list[Attempt]) -> list[Tried]:
     """A few patterns that cover the failures, or none where no command foretells the error."""
     mistake, failures = group[0].mistake, [each.attempt for each in group]
-    # The program's own word that a flag is unknown counts from then on, as after an upgrade.
+    # A flag or program may have gone in an upgrade, so successes before the first failure are moot.
     since = failures[0].run.at if mistake in ("word", "program") else 0
     # Such a command may have failed unseen, so it is no success.
     hiding = {"word": _SILENCED, "program": _SILENCED, "folder": ("|", *_SILENCED)}.get(mistake, ())
-    worked = [
-        each
-        for each in history
-        if each.run.outcome == "ok"
-        and each.run.at >= since
-        and not any(mark in each.run.command for mark in hiding)
-    ]
+    worked = [each for each in history if each.run.outcome == "ok" and each.run.at >= since]
+    worked = [each for each in worked if not any(mark in each.run.command for mark in hiding)]
     tried = []
     seeds = [suspect.pattern for each in group for suspect in each.suspects]
     for seed in dict.fromkeys(seeds):
-        wide = _try(seed, failures, worked)
-        if mistake == "error":  # at a tie the first wins, and a flag says more than its program
-            shared = (each for each in _shared_features(group, seed) if each.startswith("-"))
-            tried += [_try(f"{seed} {flag}", list(wide.failed), wide.worked) for flag in shared]
-        tried.append(wide)
-        if not (wide.is_sure or seed.startswith("*")):
-            tried += [
-                _try(f"{seed} {feature}", list(wide.failed), wide.worked)
-                for feature in _shared_features(group, seed)
-            ]
+        wide, features = _try(seed, failures, worked), _shared_features(group, seed)
+        # At a tie the first wins, and for an unknown error a flag says more than its program.
+        first = [each for each in features if mistake == "error" and each.startswith("-")]
+        last = [] if wide.is_sure or seed.startswith("*") else features
+        tried += [*map(wide.narrowed, first), wide, *map(wide.narrowed, last)]
     chosen = _toolchain(group, history, worked)
     left = set(failures).difference(*(each.failed for each in chosen))
     tried = [each for each in tried if each.rate_by_session >= _WORTH_A_WARNING]
@@ -118,8 +111,7 @@ def _toolchain(
 def _try(pattern: str, failures: list[Attempt], worked: list[Attempt]) -> Tried:
     def matching(attempts: list[Attempt]) -> Iterator[Attempt]:
         for each in attempts:
-            may_match = _may_match(pattern, each)
-            if may_match and any(matches(pattern, command) for command in each.commands):
+            if _may_match(pattern, each) and any(matches(pattern, one) for one in each.commands):
                 yield each
 
     return Tried(pattern, frozenset(matching(failures)), list(matching(worked)))
@@ -152,7 +144,7 @@ def _shared_features(group: list[Diagnosis], seed: str) -> list[str]:
 def _features(attempt: Attempt, suspect: Suspect) -> Iterator[str]:
     command = suspect.command
     for _, retry in attempt.retries(command):
-        yield from (f"!{flag}" for flag in flags(retry) if flag not in flags(command))
+        yield from (f"!{flag}" for flag in flags(retry, not_in=command))
         if retry.folder != command.folder and command.folder is not None:
             yield f"<in:{command.folder or '.'}>"
         break

@@ -5,8 +5,8 @@ import shlex
 from collections import Counter
 from difflib import SequenceMatcher
 
-from troth.capture.lessons.attempts import Attempt, name
-from troth.capture.lessons.diagnosis import Diagnosis, flags
+from troth.capture.lessons.attempts import Attempt, flags, name
+from troth.capture.lessons.diagnosis import Diagnosis
 from troth.capture.lessons.patterns import Tried, is_of_new_checkouts
 from troth.model.shell import Command, within
 from troth.model.triggers import matches
@@ -38,10 +38,8 @@ def sentence(group: list[Diagnosis], patterns: list[Tried]) -> str:
         )
     blamed = [(each.attempt, _blamed(each, patterns)) for each in group]
     if patterns:
-        shown = (each for each in patterns if example.attempt in each.failed)
-        what = _described(
-            next(shown, patterns[0]).pattern if first.mistake == "word" else patterns[0].pattern
-        )
+        own = [each for each in patterns if example.attempt in each.failed]
+        what = _described((own if own and first.mistake == "word" else patterns)[0].pattern)
     else:
         what = f"`{Counter(name(command) for _, command in blamed).most_common(1)[0][0]}`"
     always = bool(patterns) and patterns[0].is_sure
@@ -78,15 +76,11 @@ def _typical(group: list[Diagnosis]) -> Diagnosis:
 def _error(attempt: Attempt) -> str:
     line = attempt.error.line.removeprefix("error: ").removeprefix("Error: ")
     line = re.sub(r"^\(eval\):(?:(cd):)?\d+: ", lambda found: "cd: " if found[1] else "", line)
-    line = _without_top(line, attempt)
+    if (top := attempt.session.top) and len(top) > 1:
+        line = line.replace(f"{top}/", "")
     line = re.sub(r"[^\s'\"]{50,}", lambda long: long[0][:30] + "…", line)
     line = re.sub(r"^(?:/\S+/)?(?:ba|z)?sh: (?:eval: |-c: )?(?:line )?(?:\d+: )?", "", line)
     return (line if len(line) <= _ERROR else line[:_ERROR].rpartition(" ")[0] + " …").rstrip(".:")
-
-
-def _without_top(text: str, attempt: Attempt) -> str:
-    top = attempt.session.top
-    return text.replace(f"{top}/", "") if top and len(top) > 1 else text
 
 
 def _blamed(diagnosis: Diagnosis, patterns: list[Tried]) -> Command:
@@ -148,22 +142,21 @@ def _changed(
         if retry.folder != failed.folder and retry.folder is not None:
             where = f"`{retry.folder}`" if retry.folder else "the top folder"
             return where, f"It worked in {where}."
-        steps = [*attempt.steps_before(later), *later.steps_until(retry)]
-        if steps := [step for step in steps if name(step) not in map(name, attempt.commands)]:
+        if steps := attempt.new_steps(later, retry):
             return f"after {steps[-1].program}", f"It worked after `{_shown(steps[-1], later)}`."
         return None
     word = first.subject.rpartition(" ")[2]
     repeated = f"* *{word}*" if first.mistake == "path" else f"* {word}"
     if first.mistake == "program" or (first.mistake != "error" and matches(repeated, retry)):
-        if added := [flag for flag in flags(retry) if flag not in flags(failed)]:
+        if added := flags(retry, not_in=failed):
             return added[0], f"It worked with `{added[0]}`."
         return None
     if first.mistake == "path":
         return "path", f"It worked without `{first.subject}`."
-    dropped = [flag for flag in flags(failed) if flag not in flags(retry)]
-    if first.mistake == "word" and dropped and set(flags(retry)) <= set(flags(failed)):
+    dropped = flags(failed, not_in=retry)
+    if first.mistake == "word" and dropped and not flags(retry, not_in=failed):
         return "dropped", f"It worked without `{word if word in dropped else dropped[0]}`."
-    if first.mistake == "error" and flags(failed) and not set(flags(failed)) & set(flags(retry)):
+    if first.mistake == "error" and dropped and dropped == flags(failed):
         return None
     before, after = (" ".join(w.text for w in each.words)[:200] for each in (failed, retry))
     if SequenceMatcher(None, before, after, autojunk=False).ratio() < _ALIKE:
@@ -186,9 +179,7 @@ def _replaces(command: Command, failed: Command, patterns: list[Tried]) -> bool:
         {text for text in (each.program, *(word.text for word in each.words)) if text[:1] != "-"}
         for each in (failed, command)
     )
-    if len(old) == 1:
-        return False
-    return 2 * len(old & new) >= max(len(old), len(new))
+    return len(old) != 1 and 2 * len(old & new) >= max(len(old), len(new))
 
 
 def _shown(command: Command, attempt: Attempt) -> str:

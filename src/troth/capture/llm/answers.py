@@ -96,9 +96,12 @@ Do not repeat what is known already.
 </troth-extraction>"""
 
 
-class UserFinding(Struct):
+class Reference(Struct):
     turn: int = -1
     quote: str = ""
+
+
+class UserFinding(Reference):
     text: str = ""
     instruction: bool = False
     replaces: list[str] = []
@@ -108,14 +111,7 @@ class UserReading(Struct):
     memories: list[UserFinding]
 
 
-class Reference(Struct):
-    turn: int = -1
-    quote: str = ""
-
-
-class Finding(Struct):
-    turn: int = -1
-    quote: str = ""
+class Finding(Reference):
     text: str = ""
     also: list[Reference] = []
     kind: str = "fact"
@@ -194,7 +190,7 @@ def _given(fields: dict[str, object]) -> dict[str, object]:
 def parse(reply: str, shape: type[A]) -> A:
     """The answer, from among any thinking, code fence or chatter around it.
 
-    Many chat templates write `<think>` themselves, so the reply holds only the closing tag. JSON
+    Many chat templates write `<think>` themselves, so the reply has only the closing tag. JSON
     that ends before such a tag is a draft. A tag inside the answer is only a quoted word.
     """
     origins = [tag.end() for tag in _THINKING_ENDS.finditer(reply)]

@@ -1,13 +1,13 @@
 """The little of a session that is worth a model's time.
 
-What people type is about a hundredth of a transcript and holds nearly all that lasts. So the filter
+What people type is about a hundredth of a transcript and has nearly all that lasts. So the filter
 keeps all of it but pasted output, and is strict only with the agent's words. Tool results are
 never shown.
 """
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from heapq import nlargest
 from typing import NamedTuple
@@ -141,9 +141,8 @@ def cut(text: str, room: int) -> int:
     """Where a text that is too long is best parted."""
     if len(text) <= room:
         return len(text)
-    return next(
-        filter(None, (text.rfind(s, room // 2, room) + 1 for s in ("\n", ". ", *"。 "))), room
-    )
+    ends = (text.rfind(mark, room // 2, room) + 1 for mark in ("\n", ". ", "。", " "))
+    return next(filter(None, ends), room)
 
 
 def _head(text: str, room: int) -> str:
@@ -168,17 +167,17 @@ def resembling(new: Sequence[str], earlier: Sequence[Heard]) -> list[Heard]:
     seen_in = Counter(term for bag in bags for term in bag)
     weight = {term: math.log(1 + len(bags) / count) ** 2 for term, count in seen_in.items()}
     lengths = [math.sqrt(sum(map(weight.__getitem__, bag))) for bag in bags]
-    holding: dict[int, list[int]] = {}
+    having = defaultdict(list)
     for place, bag in enumerate(bags[: len(earlier)]):
         for term in bag:
-            holding.setdefault(term, []).append(place)
-    best: dict[int, float] = {}
-    for bag, length in zip(bags[len(earlier) :], lengths[len(earlier) :], strict=True):
-        cosines: dict[int, float] = {}
-        for term in bag:
-            for place in holding.get(term, ()):
-                cosines[place] = cosines.get(place, 0) + weight[term] / length / lengths[place]
+            having[term].append(place)
+    best = defaultdict[int, float](float)
+    for new_place in range(len(earlier), len(bags)):
+        cosines = defaultdict[int, float](float)
+        for term in bags[new_place]:
+            for place in having[term]:
+                cosines[place] += weight[term] / lengths[new_place] / lengths[place]
         for place in nlargest(4, sorted(cosines), key=cosines.__getitem__):
             if cosines[place] >= _ALIKE:
-                best[place] = max(best.get(place, 0), cosines[place])
+                best[place] = max(best[place], cosines[place])
     return [earlier[place] for place in sorted(best, key=lambda place: (-best[place], place))]

@@ -82,7 +82,7 @@ class Model:
                 if error.code in _RETRIED and attempt < ATTEMPTS:
                     self._closed.wait(FIRST_PAUSE * 2 ** (attempt - 1) * random.uniform(0.5, 1))
                     continue
-                # What no other session would fare better with is not tried on each of them.
+                # Some errors would be the same for every session, so they end the run.
                 one_off = error.code == "llm.command_failed" and self._answered
                 if error.code != "llm.overflow":
                     self._failures += 1

@@ -2,20 +2,21 @@
 
 import re
 from datetime import datetime
-from itertools import pairwise
-from typing import NamedTuple, cast, get_args
+from itertools import islice, pairwise
+from typing import NamedTuple
 
 from troth.capture.compare import compare, lexicon
 from troth.capture.compare.wording import fold_word, stem, words
 from troth.capture.llm.answers import Finding
 from troth.capture.rules import dates, prose, wording
-from troth.model.memory import Kind, Layer
+from troth.model.dates import local_time
+from troth.store.queries.reading import Heard
 
 LONGEST = 2000  # characters of a quote, and of a statement
 
 # What a model adds to turn speech into a statement.
-_FRAMING = """user prefer want like use project team decide always never not no should must is are
-was be has have do does the a an we i you our my their it that this to of in on for and or with"""
+_FRAMING = "user prefer want like use project team decide never not no should must i my is are was"
+_FRAMING += " be has have do does"
 _EMPTY = frozenset(map(stem, [*_FRAMING.split(), *re.findall(r"\w+", lexicon.FILLER)]))
 _NAME = re.compile(r"(?<![\w./-])(?:--\w[\w-]+|[\w-]{2,}(?:(?:://|[._/])[\w-]{2,})+)")
 _STRAIGHT = str.maketrans("’‘“”", "''\"\"")
@@ -25,9 +26,6 @@ class Supported(NamedTuple):
     text: str
     quote: str
     own_words: bool  # whether `text` is the speaker's sentence, and not the model's
-    kind: Kind
-    layer: Layer
-    certainty: float
     valid_from: datetime | None = None
 
 
@@ -35,18 +33,13 @@ def find_quote(quote: str, text: str) -> tuple[int, int] | None:
     """Where the quote stands, whatever its spacing and the curl of its quotation marks."""
     wanted = " ".join(quote.translate(_STRAIGHT).split())
     plain = text.translate(_STRAIGHT)
-    at = " ".join(plain.split()).find(wanted) if 0 < len(wanted) <= LONGEST else -1
-    if at < 0:
+    squeezed = " ".join(plain.split())
+    if not 0 < len(wanted) <= LONGEST or (at := squeezed.find(wanted)) < 0:
         return None
-    start = squeezed = 0
-    for word in re.finditer(r"\S+", plain):
-        shift, end = word.start() - squeezed, squeezed + len(word[0])
-        if squeezed <= at < end:
-            start = at + shift
-        if at + len(wanted) <= end:
-            return start, at + len(wanted) + shift
-        squeezed = end + 1
-    return None
+    # Spacing aside, the two texts have the same characters in the same order.
+    start, end = (place - squeezed.count(" ", 0, place) for place in (at, at + len(wanted)))
+    quoted = list(islice(re.finditer(r"\S", plain), start, end))
+    return quoted[0].start(), quoted[-1].end()
 
 
 def share(text: str, source: str) -> float:
@@ -62,32 +55,22 @@ def _content(text: str) -> set[str]:
     return {stem(word) for word in found} - _EMPTY
 
 
-def check(
-    finding: Finding,
-    span: tuple[int, int],
-    turn: str,
-    context: str,
-    said: datetime,
-    *,
-    by_user: bool,
-) -> Supported | None:
+def check(finding: Finding, turn: Heard, span: tuple[int, int], context: str) -> Supported | None:
     """What may be proposed for a finding whose quote stands at `span` of a turn.
 
     A policy trusts a person's words. So where the model says no more than their sentence does, that
     sentence is the memory. Other wording has to come from the turn or from its `context`.
     """
-    quote = turn[slice(*span)]
+    quote, by_user = turn.text[slice(*span)], turn.role == "user"
     text = finding.text.strip() or quote
-    kind = cast(Kind, finding.kind.lower() if finding.kind.lower() in get_args(Kind) else "fact")
-    layer: Layer = "L1" if finding.identity else "L2"
-    own = _own_words(turn, span, said, kind, layer) if by_user else None
+    own = _own_words(turn.text, span, local_time(turn.at, turn.utc_offset)) if by_user else None
     if own and text == quote:
         return own
-    if own and finding.also:  # one request of a habit says only what to do that once
-        own = own._replace(own_words=False, certainty=0.6)
+    if own and finding.also:  # a habit, which no single request states as a rule
+        own = own._replace(own_words=False)
     elif own and min(share(text, own.quote), share(own.text, text)) >= 0.9:
         return own
-    nearby = f"{context}\n{turn[max(span[0] - 500, 0) : span[1] + 500]}"
+    nearby = f"{context}\n{turn.text[max(span[0] - 500, 0) : span[1] + 500]}"
     if (
         len(text) <= LONGEST
         and share(text, nearby) > (1 / 2 if by_user else 2 / 3)
@@ -95,7 +78,7 @@ def check(
         and all(name.casefold() in nearby.casefold() for name in _names(text))
         and not (own and own.own_words and compare(text, [own.text]) == ["conflict"])
     ):
-        return Supported(text, quote, False, kind, layer, 0.6)
+        return Supported(text, quote, False)
     return own if own and share(text, own.quote) >= 1 / 4 else None
 
 
@@ -104,9 +87,7 @@ def _names(text: str) -> list[str]:
     return [name.strip("./-") for name in _NAME.findall(text)]
 
 
-def _own_words(
-    turn: str, span: tuple[int, int], said: datetime, kind: Kind, layer: Layer
-) -> Supported | None:
+def _own_words(turn: str, span: tuple[int, int], said: datetime) -> Supported | None:
     """The whole sentences that a quote touches, since a part can say the opposite."""
     start, end = span
     sentences = list(prose.sentences(turn))  # pasted and quoted text is not among them
@@ -129,4 +110,4 @@ def _own_words(
     ):
         return None
     text, valid_from = dates.resolve(wording.tidy(text), said)
-    return Supported(text, quote, True, kind, layer, 0.75, valid_from)
+    return Supported(text, quote, True, valid_from)

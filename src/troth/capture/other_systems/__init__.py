@@ -4,7 +4,6 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from troth.model.errors import Invalid
 from troth.model.memory import Kind
 
 MAX_BYTES = 500_000_000  # of one text file, which is read whole
@@ -22,17 +21,6 @@ class Item(NamedTuple):
     project: str | None = None  # by name
     user: str | None = None  # of an application. It is empty if the record does not say which.
     metadata: dict[str, Any] | None = None
-
-
-def text_of(path: Path) -> str:
-    if path.stat().st_size > MAX_BYTES:
-        raise Invalid("import.too_large", f"{path} is over {MAX_BYTES:,} bytes.", "Split it.")
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise Invalid(
-            "import.not_utf8", f"{path} is not UTF-8 text.", "Save it as UTF-8."
-        ) from None
 
 
 def opening(path: Path) -> str:

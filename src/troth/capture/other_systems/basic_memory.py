@@ -7,7 +7,8 @@ from pathlib import Path
 import yaml
 from markdown_it import MarkdownIt
 
-from troth.capture.other_systems import Item, name_of, opening, text_of
+from troth.capture.other_systems import MAX_BYTES, Item, name_of, opening
+from troth.capture.rule_files import text_of
 from troth.model.errors import Invalid
 from troth.model.memory import Kind
 
@@ -37,7 +38,7 @@ def recognises(path: Path) -> bool:
 
 
 def read(path: Path) -> list[Item]:
-    text = text_of(path).replace("\N{NO-BREAK SPACE}", " ")  # it would hide a list
+    text = text_of(path, MAX_BYTES).replace("\N{NO-BREAK SPACE}", " ")  # it would hide a list
     front = _FRONT.match(text)
     try:
         fields = front and yaml.load(front[1], yaml.BaseLoader)  # which makes only strings
@@ -49,7 +50,7 @@ def read(path: Path) -> list[Item]:
     if fields.get("type") == "schema":  # it describes other notes
         return []
     title, tags = fields.get("title"), fields.get("tags") or []
-    title = title.strip() if isinstance(title, str) and title.strip() else name_of(path)[:-3]
+    title = title.strip() if isinstance(title, str) and title.strip() else Path(name_of(path)).stem
     tags = tags.split(",") if isinstance(tags, str) else tags
     tags = [tag.strip(" #") for tag in tags if isinstance(tag, str)]
     body = "\n" * front[0].count("\n") + text[front.end() :]
@@ -61,11 +62,8 @@ def read(path: Path) -> list[Item]:
 
 def _blocks(body: str) -> Iterator[tuple[int, str, str]]:
     """Each with its line and heading. A lead-in stays with the list or the code that follows."""
-    tokens, heading, lines = (
-        MarkdownIt("commonmark").disable("inline").parse(body),
-        "",
-        body.split("\n"),
-    )
+    tokens = MarkdownIt("commonmark").disable("inline").parse(body)
+    heading, lines = "", body.split("\n")
     leads: list[tuple[int, str]] = []  # with how deep each lies
     for at, token in enumerate(tokens):
         if not (token.map and token.content.strip()) or token.type == "html_block":

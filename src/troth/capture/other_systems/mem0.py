@@ -10,7 +10,8 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from troth.capture.other_systems import Item, name_of, opening, text_of
+from troth.capture.other_systems import MAX_BYTES, Item, name_of, opening
+from troth.capture.rule_files import text_of
 from troth.model.dates import parse_time
 from troth.model.errors import Invalid
 
@@ -45,7 +46,7 @@ def recognises(path: Path) -> bool:
 
 def read(path: Path) -> list[Item]:
     """All of it is checked first, so a damaged file imports nothing."""
-    text = text_of(path)
+    text = text_of(path, MAX_BYTES)
     if not text.lstrip().startswith(("{", "[")):
         return [*_blocks(text, name_of(path))]
     items: list[Item] = []

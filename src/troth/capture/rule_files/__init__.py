@@ -3,22 +3,13 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from troth.capture.rule_files.markdown import Rule, parse, scope_of
 from troth.model.errors import Invalid
 
-__all__ = [
-    "OTHERS_FOLDERS",
-    "SUFFIXES",
-    "Rule",
-    "find",
-    "home_of",
-    "parse",
-    "read",
-    "scope_of",
-    "with_notes",
-]
+__all__ = ["Rule", "parse", "scope_of"]
 
 MAX_BYTES = 10_000_000
 SUFFIXES = (".md", ".mdc", ".markdown", ".txt", ".cursorrules", ".windsurfrules", ".clinerules")
@@ -81,15 +72,14 @@ def _folder_called(name: str, folder: Path) -> Path | None:
 
 def read(path: Path, subfolder: str = "") -> list[Rule]:
     """`subfolder` is the part of its project that the file governs."""
-    if path.stat().st_size > MAX_BYTES:
-        raise Invalid(
-            "import.too_large", f"{path} is over {MAX_BYTES:,} bytes.", "Split it, or ingest it."
-        )
-    not_text = Invalid("import.not_utf8", f"{path} is not UTF-8 text.", "Save it as UTF-8.")
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise not_text from None
-    if "\0" in text:
-        raise not_text
-    return parse(text, subfolder)
+    return parse(text_of(path, MAX_BYTES), subfolder)
+
+
+def text_of(path: Path, most_bytes: int) -> str:
+    """A file that is to be imported."""
+    if path.stat().st_size > most_bytes:
+        raise Invalid("import.too_large", f"{path} is over {most_bytes:,} bytes.", "Split it.")
+    with suppress(UnicodeDecodeError):
+        if "\0" not in (text := path.read_text(encoding="utf-8-sig")):
+            return text
+    raise Invalid("import.not_utf8", f"{path} is not UTF-8 text.", "Save it as UTF-8.")

@@ -5,12 +5,13 @@ from itertools import chain, zip_longest
 from typing import Annotated
 from zlib import crc32
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, json
 
 from troth.capture.llm import excerpts
 from troth.capture.llm.answers import json_lines
 from troth.capture.llm.excerpts import LINE_COST, Exchange, Line
 from troth.model.dates import local_time
+from troth.model.events import RecapWords
 from troth.ops.sessions import jobs
 from troth.ops.sessions.jobs import SESSIONS_SHARE, Cursor, Name, No
 from troth.runtime.caller import Caller
@@ -20,7 +21,7 @@ from troth.store.queries import extracting, memories, reading
 from troth.store.queries.extracting import Pending
 
 _KNOWN_CHARACTERS = 400  # of each memory
-_REQUEST_CHARACTERS = 300  # a longer message is no request that is made out of habit
+_REQUEST_CHARACTERS = 300  # a longer message is unlikely to be a habitual request
 _LOOK_BACK = 2000  # requests
 
 
@@ -132,7 +133,8 @@ def _fitting(
 def _heading(request: Request, session: Pending, number: int, first: Line, size: int) -> object:
     day = local_time(first.turn.at, first.turn.utc_offset).date()
     heading: dict[str, object] = {"session": number, "date": day}
-    if summary := jobs.summary(request, session):
+    recap = extracting.recap(request.db, session)  # of the part that a model has already read
+    if summary := recap and json.decode(recap, type=RecapWords).summary:
         heading["summary"] = request.home.redact(summary)[: size // 8]
     return heading
 

@@ -1,24 +1,22 @@
 """A model's work on each session, leased in the store so that any number of workers share it.
 
-A row holds no words: only how far the model has read, who has the job, and what it cost.
+A row has no words: only how far the model has read, who has the job, and what it cost.
 """
 
 from collections.abc import Iterator
 from typing import Annotated, NamedTuple
 
-import msgspec
 from msgspec import Meta, Struct
 
 from troth.capture.llm.excerpts import LINE_COST, Exchange, exchanges
 from troth.capture.llm.model import Spent
-from troth.model import events
 from troth.model.errors import Conflict
 from troth.ops.sessions.extraction import pending_sessions
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.request import Request
 from troth.runtime.writing import Writing
-from troth.store.queries import extracting, reading
+from troth.store.queries import reading
 from troth.store.queries.extracting import Pending
 from troth.store.working import jobs
 
@@ -90,12 +88,6 @@ def unread(request: Request, session: Pending, start: int) -> Iterator[Exchange]
     return exchanges(reading.conversation(view, session.no, first, session.turns), start)
 
 
-def summary(request: Request, session: Pending) -> str:
-    """What a model made of the part that it has read."""
-    recap = extracting.recap(request.db, session)
-    return msgspec.json.decode(recap or "{}", type=events.RecapWords).summary
-
-
 @operation("writes")
 def lease_job(caller: Caller, no: No, holder: Name, *, instead_of: str | None = None) -> Lease:
     """Take a job that nobody has, or whose holder has gone silent or is `instead_of`."""
@@ -162,24 +154,20 @@ def lost() -> Conflict:
 
 def job_counts(request: Request, *, by_model: bool) -> Jobs:
     """`by_model` says that a model is configured, so that what only rules have read still waits."""
-    waiting = {pending.no for pending in pending_sessions(request)}
-    unfinished = {
-        CONSOLIDATION,
-        *(pending.no for pending in pending_sessions(request, by_model=True)),
-    }
-    waiting |= unfinished - {CONSOLIDATION} if by_model else set()
-    counts = Jobs()
-    for job in jobs.of_person(request.db, request.key.person):
-        no, error = job.session, job.error
-        counts.calls += job.calls
-        counts.tokens += job.tokens
-        if job.holder and job.leased_until > request.now:
-            counts.running += 1
-            waiting.discard(no)
-        elif error and no in unfinished and (by_model or no in waiting):
-            counts.failed += 1
-            counts.retry = "troth extract" if no else counts.retry or "troth consolidate"
-            counts.errors = sorted({*counts.errors, error})
-            waiting.discard(no)
-    counts.waiting = len(waiting)
-    return counts
+    unread = {session.no for session in pending_sessions(request)}
+    unfinished = {session.no for session in pending_sessions(request, by_model=True)}
+    rows = jobs.of_person(request.db, request.key.person)
+    running = {job.session for job in rows if job.holder and job.leased_until > request.now}
+    waiting = (unread | unfinished if by_model else unread) - running
+    to_retry = ({CONSOLIDATION, *unfinished} if by_model else unread & unfinished) - running
+    failed = {job.session: job.error for job in rows if job.error and job.session in to_retry}
+    retry = "troth consolidate" if failed.keys() == {CONSOLIDATION} else "troth extract"
+    return Jobs(
+        waiting=len(waiting - failed.keys()),
+        running=len(running),
+        failed=len(failed),
+        calls=sum(job.calls for job in rows),
+        tokens=sum(job.tokens for job in rows),
+        errors=sorted(set(failed.values())),
+        retry=retry if failed else None,
+    )
