@@ -1,19 +1,21 @@
 """How the two phases' results are shown, by their own commands and by `ingest`."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from troth.cli.output import count, say, short, show_warnings
 from troth.cli.run import Run
 from troth.model.errors import Unavailable
-from troth.ops.sessions.extraction import Extracted, Failure
-from troth.workflows.folders import Rendered
-from troth.workflows.phases import Consolidated
+
+if TYPE_CHECKING:  # `ingest` with nothing new must not load these
+    from troth.ops.sessions.extraction import Extracted, Failure
+    from troth.workflows.folders import Rendered
+    from troth.workflows.phases import Consolidated
 
 T = TypeVar("T")
 
 
-def finish(run: Run, result: T, render: Callable[[T], None], failed: list[Failure]) -> None:
+def finish(run: Run, result: T, render: Callable[[T], None], failed: list["Failure"]) -> None:
     """Show what was done, and end in failure if any job did."""
     if not (failed and run.json):
         run.show(result, render)
@@ -36,7 +38,7 @@ def show_waiting(inbox: int) -> None:
         say(f"{inbox:,} waiting for review: run `troth inbox`.", "green")
 
 
-def show_extracted(extracted: Extracted) -> None:
+def show_extracted(extracted: "Extracted") -> None:
     if extracted.sessions or extracted.proposed:
         repeats = extracted.reinforced and f", and found {count(extracted.reinforced, 'repeat')}"
         say(f"Proposed {count(extracted.proposed, 'memory')}{repeats or ''}.")
@@ -50,7 +52,7 @@ def show_extracted(extracted: Extracted) -> None:
         say(f"{count(extracted.waiting, 'session')} still to read. {why}", "yellow")
 
 
-def show_consolidated(result: Consolidated) -> None:
+def show_consolidated(result: "Consolidated") -> None:
     for folder in result.folders:
         show_folder(folder)
     _show_cost(result.calls, result.tokens, result.dropped)
@@ -61,7 +63,7 @@ def show_consolidated(result: Consolidated) -> None:
         say(f"Proposed {changes} as one patch: run `troth apply-patch {result.patch}`.", "green")
 
 
-def show_folder(folder: Rendered) -> None:
+def show_folder(folder: "Rendered") -> None:
     show_warnings(folder.warnings())
     if not folder.workarea:
         return
