@@ -22,25 +22,31 @@ def host_folders() -> dict[str, list[Path]]:
 
 
 class HostFolders:
-    """Where those folders are now. Finding them takes longer than reading a short transcript."""
+    """Where those folders are now. Finding them all would be slow for a hook."""
 
     def __init__(self) -> None:
-        found = [(p, host) for host, places in host_folders().items() for p in places]
-        self.present = [place for place, _ in found if place.exists()]
-        self._real = [(os.path.realpath(place) + os.sep, host) for place, host in found]
+        self._real: dict[str, tuple[str, ...]] = {}
 
     def host_of(self, path: Path) -> str | None:
         """The host in whose folder the file really is, once links are followed."""
         real = os.path.realpath(path) + os.sep
-        return next((host for place, host in self._real if real.startswith(place)), None)
-
-
-def host_of(path: Path) -> str | None:
-    return HostFolders().host_of(path)
+        for name, host in HOSTS.items():
+            if name not in self._real:
+                places = locate(host, *host.transcripts)
+                self._real[name] = tuple(os.path.realpath(place) + os.sep for place in places)
+            if real.startswith(self._real[name]):
+                return name
+        return None
 
 
 def in_host_folder(path: Path) -> bool:
-    return host_of(path) is not None
+    return HostFolders().host_of(path) is not None
+
+
+def roots_of(given: Iterable[str | os.PathLike[str]]) -> list[Path]:
+    """Where to look for transcripts: the paths given, or else every host's that exists."""
+    named = [Path(os.path.abspath(os.path.expanduser(path))) for path in given]
+    return named or [path for paths in host_folders().values() for path in paths if path.exists()]
 
 
 def find(paths: Iterable[Path], hosts: HostFolders | None = None) -> Iterator[Path]:

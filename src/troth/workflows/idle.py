@@ -7,11 +7,10 @@ import os
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 from zlib import crc32
 
-from troth.capture.host_folders import HostFolders, find
+from troth.capture.host_folders import find, roots_of
 from troth.runtime.head_note import SHEETS, load_json, noted_head, save_json
 from troth.runtime.home import REGISTER, home_path, read_config, setting
 from troth.search.neural import models
@@ -48,13 +47,12 @@ class IdleNote:
             save_json(self._file, [self._inputs, self._store, time.time(), result])
 
     def _inputs_now(self) -> int:
-        hosts = HostFolders()
-        roots = [Path(os.path.abspath(os.path.expanduser(path))) for path in self._paths]
-        files = [*map(str, find(roots or hosts.present, hosts))]
+        roots = roots_of(self._paths)
+        files = [*map(str, find(roots))]
         databases = [file for file in files if not file.endswith((".jsonl", ".json"))]
         logs = [f"{os.path.realpath(file)}-wal" for file in databases]
         settings = [os.path.join(self._home, name) for name in ("config.toml", REGISTER)]
-        paths = [*files, *logs, *settings, *map(str, roots), __file__]
+        paths = [*files, *logs, *settings, *map(str, self._paths), __file__]
         return _digest(paths, self._options)
 
     def _store_now(self) -> int:

@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Struct
 
 from troth.capture import transcripts
-from troth.capture.host_folders import HostFolders
+from troth.capture.host_folders import HostFolders, roots_of
 from troth.capture.transcripts import Batch, Problem
 from troth.model.errors import Conflict, Invalid, Refused
 from troth.ops.access import moving, workareas
@@ -66,26 +66,26 @@ def sync_sessions(
     began = time.monotonic()
     connection = client.connection
     given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-    roots = [Path(os.path.abspath(os.path.expanduser(path))) for path in given]
+    roots = roots_of(given)
     for root in roots:
         if not root.exists():
             raise Invalid("transcript.missing", f"{root} does not exist.", "Check the path.")
     hosts = HostFolders()
-    files = list(transcripts.find(roots or hosts.present, hosts))
+    files = list(transcripts.find(roots, hosts))
     into = workarea or connection.standpoint.workarea or ""
     names = {file: storable(f"{into}:{file}") for file in files}
     bound = None
     if not connection.local:
         # A path names its project, and the server learns only of those that are uploaded.
         names = {f: hashlib.sha256(os.fsencode(name)).hexdigest() for f, name in names.items()}
-        if connection.standpoint.agent or not roots:
+        if connection.standpoint.agent or not given:
             bound = frozenset(connection.call(workareas.bound_projects))
     if seconds is None:
         _mark_old_calls(connection, files)
     marks = {} if reread else connection.call(storing.bookmarks, TOPIC, list(names.values()))
     unread = [file for file, name in names.items() if name not in marks]
     total, reached, kept_at = Synced(len(files)), dict[str, str](), began
-    upload = _Upload(connection, total, workarea, bound, bool(roots), hosts)
+    upload = _Upload(connection, total, workarea, bound, bool(given), hosts)
 
     def keep() -> float:
         # Seldom, since each is a durable commit, and a lost bookmark costs only a second reading.
@@ -107,10 +107,10 @@ def sync_sessions(
                     if time.monotonic() - kept_at > _KEEP_SECONDS:
                         kept_at = keep()
             except (Invalid, Conflict, Refused) as error:
-                if not error.code.startswith(_OF_ONE_FILE) or roots == [file]:
+                if not error.code.startswith(_OF_ONE_FILE) or (given and roots == [file]):
                     raise
                 # Hosts leave empty sessions about.
-                if roots or error.code != "transcript.no_turns":
+                if given or error.code != "transcript.no_turns":
                     total.problems.append(Problem(storable(file), 0, str(error)))
             connection.progress(done + 1, len(files))
     keep()

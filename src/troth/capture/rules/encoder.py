@@ -45,9 +45,14 @@ class Encoder:
         words = self._weights["vocabulary"].tobytes().decode().split("\n")
         self._vocabulary = {piece: number for number, piece in enumerate(words)}
         self._layers = sum(name.endswith(".attend") for name in stored)
-        for name in stored:
-            if f"{name}.bias" in stored and f"{name}.scale" in stored:
-                self._weights[name] = self._rows(name, slice(None))
+        dense = [name for name in stored if f"{name}.bias" in stored and f"{name}.scale" in stored]
+        # One block, because the system hands out a large one several times faster than its parts.
+        room = np.empty(sum(stored[name].size for name in dense), np.float32)
+        for name in dense:
+            rows, room = np.split(room, [stored[name].size])
+            rows = self._weights[name] = rows.reshape(stored[name].shape)
+            rows[:] = stored[name]
+            rows *= stored[f"{name}.scale"]
 
     def read(self, text: str) -> tuple[list[float], Floats]:
         """A score for each label, and a unit vector of the text's meaning."""

@@ -83,6 +83,8 @@ class Earlier(Generic[T]):
         found = []
         for heard in self._sharing_words(remark.gist):
             if heard.remarks is None:
+                if not _has_its_subject(remark, count_terms(heard.message.text)):
+                    continue  # which spares the encoder
                 heard.remarks = remarks(heard.message)
             same = [
                 (likeness(remark.gist, other.gist), other)
@@ -108,9 +110,9 @@ class Earlier(Generic[T]):
 def _same_point(new: Remark, old: Remark) -> bool:
     """Taking a new rule for an old one would lose it, so rules must agree in all but wording."""
     mine, theirs = _subject(new.gist), _subject(old.gist)
-    if not set(mine) & set(theirs) or _forbids(new) != _forbids(old):
+    if not _has_its_subject(new, theirs) or _forbids(new) != _forbids(old):
         return False
-    if _states(new) and (old.form == "habit" or not set(mine) <= set(theirs)):
+    if _states(new) and old.form == "habit":
         return False
     if _states(old) and (mine != theirs if _states(new) else _swaps(mine, theirs)):
         return False
@@ -120,6 +122,13 @@ def _same_point(new: Remark, old: Remark) -> bool:
         return True
     same_figures = re.findall(r"\d+", new.gist) == re.findall(r"\d+", old.gist)
     return same_figures and (new.form == "implied" or compare(new.gist, [old.gist]) != ["conflict"])
+
+
+def _has_its_subject(remark: Remark, terms_of_other: Iterable[int]) -> bool:
+    """All of a rule's words, or one of a weaker remark's."""
+    mine = set(_subject(remark.gist))
+    shared = mine.intersection(terms_of_other)
+    return bool(shared) and (shared == mine or not _states(remark))
 
 
 def _states(remark: Remark) -> bool:

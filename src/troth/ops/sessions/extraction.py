@@ -30,6 +30,7 @@ from troth.store.queries.extracting import Pending, Said
 
 _STRETCH = 100  # turns read at a time
 _MESSAGES = 4  # of the person's, judged between two looks at the clock
+_MOST_UNMARKED = 50  # sessions
 
 
 class Failure(Struct):
@@ -79,21 +80,33 @@ def extract_sessions(
     began = time.monotonic()
     with caller.reading(workarea) as request:
         waiting = pending_sessions(request, [session] if isinstance(session, str) else session)
-    total, listener = Extracted(len(waiting)), Listener(caller)
+    total = Extracted(len(waiting))
     total.proposed, total.reinforced = learn_lessons(caller, (each.workarea for each in waiting))
+    unmarked: list[tuple[Pending, int]] = []  # sessions that gave nothing share one commit
+
+    def mark() -> None:
+        if unmarked:
+            with caller.writing() as writing:
+                total.cited += sum(mark_read(writing, *each) for each in unmarked)
+            unmarked.clear()
+
+    listener = Listener(caller, before_looking_back=mark)
     for done, pending in enumerate(waiting):
+        before = total.proposed, total.reinforced
         for said, reached in _user_turns(caller, pending):
             drafts = listener.drafts(pending, said)
             propose_extracted(caller, pending.workarea, drafts, total)
             for challenge in challenges_in(caller, pending, said):
                 hold_extracted(caller, pending.workarea, challenge, total)
-            late = seconds is not None and time.monotonic() - began > seconds
-            if late or reached == pending.turns:
-                with caller.writing() as writing:
-                    total.cited += mark_read(writing, pending, reached)
-            if late:
+            if seconds is not None and time.monotonic() - began > seconds:
+                unmarked.append((pending, reached))
+                mark()
                 return total
+        unmarked.append((pending, pending.turns))
+        if before != (total.proposed, total.reinforced) or len(unmarked) >= _MOST_UNMARKED:
+            mark()
         caller.progress(done + 1, len(waiting))
+    mark()
     return total
 
 

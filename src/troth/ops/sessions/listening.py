@@ -1,7 +1,7 @@
 """Drafts from a person's turns with no language model, heard beside what they said before."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from msgspec import structs
@@ -24,8 +24,9 @@ _VERDICTS = 300  # the latest, from which the person's taste is learned
 class Listener:
     """It stores nothing between calls, so sessions may come together or one by one."""
 
-    def __init__(self, caller: Caller) -> None:
-        self._caller = caller
+    def __init__(self, caller: Caller, *, before_looking_back: Callable[[], None]) -> None:
+        """It looks back at the turns that are marked as read, once for each workarea."""
+        self._caller, self._before_looking_back = caller, before_looking_back
         self._earlier: dict[str, Earlier[Said]] = {}
 
     def drafts(self, session: Pending, turns: Sequence[Said]) -> Iterator[Draft]:
@@ -94,6 +95,7 @@ class Listener:
         from troth.capture.rules.recurring import LONGEST_MESSAGE, LOOK_BACK, Earlier
 
         if path not in self._earlier:
+            self._before_looking_back()
             with self._caller.reading() as request:
                 turns = extracting.already_read(
                     request.db, request.key.person, path, most=LOOK_BACK, longest=LONGEST_MESSAGE

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from troth.capture import whose
-from troth.capture.host_folders import host_of
+from troth.capture.host_folders import HostFolders
 from troth.capture.injected import strip_blocks
 from troth.capture.transcripts.reader import Reader, outcome, texts_of
 from troth.capture.transcripts.records import Record, dig, string
@@ -22,7 +22,7 @@ class Pi(Reader):
     in_group: bool = False
 
     def locate(self, path: Path) -> None:
-        if (host := host_of(path)) and HOSTS[host].reader == "pi":
+        if (host := HostFolders().host_of(path)) and HOSTS[host].reader == "pi":
             self.host = host
 
     def time(self, entry: Record) -> object:
