@@ -16,6 +16,10 @@ CREATE TABLE head (
     signature TEXT NOT NULL, directory_stamp TEXT NOT NULL)
 """
 
+_FORBIDDING = ("%never%", "%not %", "%n_t %", "%dont %", "no %", "avoid %", "%forbid%", "%prohib%")
+# Of a memory's text: true of every prohibition, and of some others.
+MAY_FORBID = " OR ".join(f"LOWER(text) LIKE '{words}'" for words in _FORBIDDING)
+
 # Derived from the journal alone, so `verify` can replay it and compare.
 #
 # A shelf is one audience in one workarea. Whatever is searchable stands on one shelf, and a
@@ -66,6 +70,7 @@ CREATE TABLE sessions (
     started_at BIGINT NOT NULL, last_at BIGINT NOT NULL, details TEXT, summary TEXT,
     started_by TEXT, erased BIGINT NOT NULL);
 CREATE INDEX sessions_by_name ON sessions (person, name);
+CREATE INDEX sessions_by_time ON sessions (person, workarea, last_at);
 CREATE TABLE episodes (
     no {key}, shelf BIGINT, session BIGINT NOT NULL, position BIGINT NOT NULL,
     role TEXT NOT NULL, source TEXT NOT NULL, speaker TEXT, at BIGINT NOT NULL,
@@ -97,6 +102,10 @@ CREATE INDEX memories_by_token ON memories (token) WHERE token IS NOT NULL;
 CREATE INDEX memories_by_fingerprint ON memories (fingerprint);
 CREATE INDEX memories_with_triggers ON memories (no) WHERE triggers IS NOT NULL;
 CREATE INDEX memories_by_change ON memories (changed);
+CREATE INDEX memories_of_identity ON memories (layer, shelf, no, holds_from, holds_until)
+    WHERE layer = 'L1';
+CREATE INDEX memories_not_approved ON memories (workarea) WHERE state <> 'approved';
+CREATE INDEX memories_that_may_forbid ON memories (no) WHERE {may_forbid};
 CREATE TABLE standings (
     memory BIGINT NOT NULL, shelf BIGINT NOT NULL, since BIGINT NOT NULL, until BIGINT NOT NULL,
     holds_from BIGINT NOT NULL, holds_until BIGINT NOT NULL, PRIMARY KEY (memory, since));
@@ -106,6 +115,7 @@ CREATE TABLE evidence (
     said_at BIGINT NOT NULL, content TEXT, PRIMARY KEY (memory, seq, position));
 CREATE INDEX evidence_by_episode ON evidence (episode) WHERE episode IS NOT NULL;
 CREATE INDEX evidence_by_premise ON evidence (premise) WHERE premise IS NOT NULL;
+CREATE INDEX evidence_repeated ON evidence (memory) WHERE position > 0 AND episode IS NOT NULL;
 CREATE TABLE proposals (
     id TEXT PRIMARY KEY, action TEXT NOT NULL, workarea TEXT NOT NULL, state TEXT NOT NULL,
     proposer TEXT NOT NULL, person TEXT NOT NULL, by_human BIGINT NOT NULL, memory BIGINT,
@@ -116,6 +126,8 @@ CREATE INDEX proposals_waiting ON proposals (workarea, proposed_at) WHERE state 
 CREATE INDEX proposals_by_action ON proposals (action, state, workarea)
     WHERE action <> 'add';
 CREATE INDEX proposals_by_decider ON proposals (decider, decided_at) WHERE policy IS NULL;
+CREATE INDEX proposals_reviewed ON proposals (decider, decided_at)
+    WHERE policy IS NULL AND proposer <> decider;
 CREATE INDEX proposals_by_patch ON proposals (patch) WHERE patch IS NOT NULL;
 CREATE INDEX proposals_self_signed ON proposals (person, workarea) WHERE self_signed = 1;
 CREATE TABLE reopened (
@@ -182,7 +194,7 @@ JOURNAL_TABLES, DERIVED_TABLES, WORKING_TABLES = map(tables_of, (JOURNAL, DERIVE
 
 def create(db: Database, script: str) -> None:
     key = "INTEGER PRIMARY KEY" if db.dialect == "sqlite" else "BIGINT PRIMARY KEY"
-    for statement in script.format(key=key).split(";"):
+    for statement in script.format(key=key, may_forbid=MAY_FORBID).split(";"):
         db.run(statement)
 
 

@@ -2,8 +2,8 @@
 
 import json
 import os
-import threading
 import time
+from _thread import RLock, _local  # importing `threading` would slow every hook
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from functools import lru_cache
@@ -63,9 +63,9 @@ class SqliteBackend:
         self.path = path
         self._patience = patience
         self._idle: list[SqliteDatabase] = []
-        self._active = threading.local()
+        self._active = _local()
         # Threads queue here, because SQLite's own wait is a sleep and a retry.
-        self._write_turn = threading.RLock()
+        self._write_turn = RLock()
 
     def reading(self) -> AbstractContextManager[Database]:
         return self._transaction("BEGIN")
