@@ -17,7 +17,7 @@ from troth.search.stemming import new_stemmer
 
 # A word with whatever joins it to the next: src/gen-api.ts, don't, C++.
 WORD = lazy(r"\w{1,128}(?:[-./\\'’]\w{1,128}){0,16}(?:\+\+|#)?")
-_PART = lazy(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+PART = lazy(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _CONTRACTION = lazy(r"(?i)'(?:s|d|m|ll|re|ve)$")
 _NO_LETTER = lazy(r"[\W_]")
 _DIGIT_THEN_LETTER = lazy(r"[0-9][A-Za-z]")
@@ -190,7 +190,7 @@ def _forms(word: str) -> str:
             _NO_LETTER.sub(" ", word),
         ]
     if word.isascii() and not _is_opaque(word):
-        forms += [part for part in _PART.findall(word) if len(part) > 1]
+        forms += [part for part in PART.findall(word) if len(part) > 1]
     return " ".join(forms)
 
 

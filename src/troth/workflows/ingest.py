@@ -94,17 +94,16 @@ def depends_only_on_files(client: Client, result: Ingested) -> bool:
 
 
 def fetch_model(client: Client) -> str | None:
-    """Get ready what hooks need and never download. Says why, if the model is out of reach."""
+    """Download the model, which a hook never does. Says why, if it is out of reach."""
     if not isinstance(client.connection, Caller):
         return None
-    from troth.search import lexicon
     from troth.search.neural import embedder, models
 
     name = client.connection.home.setting("TROTH_MODEL") or models.DEFAULT_MODEL
     try:
-        lexicon.ensure(embedder.load(name))
+        embedder.load(name)
     except Unavailable as error:
-        return f"{error} Until then, search goes by keyword."
+        return f"{error} Until then, memories are found by keyword."
     return None
 
 
@@ -116,7 +115,7 @@ def index_if_possible(client: Client, *, check_model: bool = False) -> tuple[int
     except Unavailable as error:
         if not error.code.startswith("model."):
             raise
-        return 0, f"{error} Until then, search goes by keyword."
+        return 0, f"{error} Until then, memories are found by keyword."
     is_default = isinstance(connection, Caller) and not connection.home.setting("TROTH_MODEL")
     return indexed.embedded, _NOT_ENGLISH if indexed.foreign and is_default else None
 
