@@ -23,7 +23,7 @@ from benchmarks.harness import print_table
 from benchmarks.peers import datasets
 from benchmarks.peers.systems import Runner, install
 from benchmarks.serving import in_bulk, serving
-from troth.hosts.state import failures
+from troth.hosts.log import failures
 
 SIZES = {"small": (100, 1_000), "large": (20_000, 100_000)}  # memories, turns
 INTERFACES = ("Library", "HTTP", "MCP", "CLI", "Hook")

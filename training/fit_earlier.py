@@ -30,8 +30,8 @@ def cases_of(history: Path) -> list[Case]:
         memory.sync_sessions(history, workarea=(area := memory.create_workarea("project").path))
         with memory.connection.reading(area) as reading:
             earlier = Earlier(reading, reading.view("injection"), "")
-            main = sorted(earlier.sessions.values(), key=lambda each: each.started_at)
-            pasts = earlier.pasts(main, with_terms=True)
+            main = sorted(earlier.latest(10_000), key=lambda each: each.started_at)
+            pasts = earlier.pasts(main)
     editors = Counter(path for past in pasts for path in past.files)
     cases = []
     for place, now in enumerate(pasts):

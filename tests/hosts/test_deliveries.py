@@ -1,3 +1,4 @@
+import pytest
 from hosts.sessions import PNPM, claude_says, context
 
 from troth.render.text import tokens
@@ -5,6 +6,7 @@ from troth.store.working import deliveries
 
 
 def log_of(memory):
+    memory.connection.home.store_deliveries()
     with memory.connection.reading() as request:
         return deliveries.given(request.lookup_view())
 
@@ -40,3 +42,12 @@ def test_erasure_takes_the_rows_of_a_memory_and_of_a_session(hook, open_troth, m
     assert [(row.session, row.memory) for row in log_of(memory)] == [("other", None), ("other", id)]
     memory.erase(id)
     assert [row.memory for row in log_of(memory)] == [None]
+
+
+@pytest.mark.sqlite_only
+def test_an_answer_is_logged_once_although_another_process_is_writing(hook, open_troth, shop):
+    memory = open_troth(cwd=shop)
+    memory.remember("Mail goes through the postfix relay")
+    with memory.connection.home.backend.writing():
+        hook("SessionStart", shop, session_id="s1")
+    assert [memory.report().deliveries for _ in range(2)] == [1, 1]

@@ -8,8 +8,8 @@ from hosts.sessions import ASKS_FOR_PNPM, PNPM, append, claude_says, context, gi
 from systems import ON_WINDOWS
 
 from troth.hosts.health import examine
-from troth.hosts.shown import Shown
-from troth.hosts.state import failures, log_failure
+from troth.hosts.log import failures, log_failure
+from troth.hosts.state import Shown
 from troth.model.errors import Invalid
 from troth.model.hosts import CLAUDE_EVENTS
 from troth.render.text import tokens

@@ -7,11 +7,12 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from itertools import zip_longest
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import click
 import msgspec
 
+from troth.model import NamedTuple
 from troth.model.memory import Evidence, Memory, Page, Trigger
 from troth.render.text import one_line, printable
 

@@ -4,28 +4,28 @@ import os
 import re
 import time
 from contextlib import closing, suppress
-from mmap import ACCESS_READ, mmap
+from typing import TYPE_CHECKING
 
-from troth.capture import whose
-from troth.hosts import trouble
+from troth.capture.injected import FENCE
 from troth.hosts.dialects import Event, absolute
 from troth.hosts.replies import Reply, stopping, telling
 from troth.hosts.sheets import Sheet
-from troth.hosts.shown import KEPT_FOR, Shown
-from troth.hosts.state import adopt_environment, environment_path
-from troth.model.cues import EFFECTS
+from troth.hosts.state import KEPT_FOR, Shown, adopt_environment, environment_path
 from troth.model.errors import Invalid, TrothError
 from troth.model.hosts import Moment, speaking
 from troth.model.project import value_of
-from troth.ops.recall import deliveries, injection, tool_calls
-from troth.ops.recall.tool_calls import Advice
+from troth.ops.recall import deliveries, injection
 from troth.render.context import Context
 from troth.render.text import one_line, tokens
-from troth.runtime import following
 from troth.runtime.caller import Caller
 from troth.runtime.connecting import connect
-from troth.runtime.head_note import drop_sheets
+from troth.runtime.head_note import drop_sheets, load_json
 from troth.runtime.operation import Client, Connection, Operation, P, R
+from troth.store.queries import head
+
+# Each moment imports for itself what the others do not need.
+if TYPE_CHECKING:
+    from troth.ops.recall.tool_calls import Advice
 
 # In seconds. Capture stops at the first safe point after its share, and goes on at the next event.
 _PATIENCE = 0.4
@@ -34,6 +34,11 @@ _WARNED = "unchecked"  # the mark of a session whose person knows that rules are
 # Marks that come in pairs. Something is pending while the first outnumbers the second.
 _COMPACTING = "compacting", "compacted"
 _BRIEF_DUE = "brief-due", "brief-given"
+_ASKED = "asked-to-propose"  # the mark of a session that has had the line below
+_PLEASE_PROPOSE = (
+    f"<{FENCE}>If this message corrects how you work in a way that will matter in other tasks, also"
+    f" propose that rule in one sentence with Troth's memory_write tool.</{FENCE}>"
+)
 
 
 class Answering:
@@ -61,11 +66,11 @@ class Answering:
         if moment is None or (captures and not os.path.exists(transcript)):
             return Reply()
         with closing(self._connect(create=captures)) as self.connection:
-            if moment == "start" and not check and following.has_shares(self.home):
+            if moment == "start" and not check:
                 self._take_shared()
-            # A session starts with a new sheet, in case the store was restored from a backup.
-            renews = moment == "start" or not (sheet_is_current or moment == "prompt")
-            if renews and not (captures or check):
+            if moment == "start" and sheet_is_current:
+                sheet_is_current = self._sheet_fits_the_store()
+            if not (sheet_is_current or moment == "prompt" or captures or check):
                 self._renew_sheet()
                 # So that a server is sent only the calls on which something may bear.
                 if self.sheet.passes_over(event, set(self.shown.read())):
@@ -81,6 +86,8 @@ class Answering:
                     return self._after()
             self._capture(os.path.abspath(transcript))
             self._renew_sheet()
+            if moment == "end" and self._has_a_home():
+                self._call(injection.opening_context)  # so that the next session finds it ready
             return Reply()
 
     def _forget_what_is_lost(self) -> None:
@@ -107,6 +114,8 @@ class Answering:
         """A mark for the transcript's latest summary, unless the session has that mark already."""
         if not self.spoken.summary_mark:
             return ""
+        from mmap import ACCESS_READ, mmap
+
         with (
             suppress(OSError, ValueError),  # the last: it is empty
             open(self.event.transcript, "rb") as file,
@@ -137,6 +146,8 @@ class Answering:
 
     def without_the_store(self, error: TrothError) -> Reply:
         """Enforce the rules as last read, and tell the person once that they may be old."""
+        from troth.hosts import trouble
+
         if self.moment == "start":
             return telling(self.spoken, self.event.name, "", trouble.of_failure(error))
         if self.moment != "before":
@@ -176,12 +187,14 @@ class Answering:
 
     def _take_shared(self) -> None:
         """Follow a trusted branch that has moved, and note what the host tells the agent itself."""
-        from troth.render.shared_block import read_by
+        from troth.runtime import following
 
         place = self.connection.standpoint.place
         git, top = (place and value_of(place.aliases, kind) for kind in ("git:", "folder:"))
-        if not (git and top):
+        if not (git and top and following.has_shares(self.home)):
             return
+        from troth.render.shared_block import read_by
+
         try:
             if self.connection.local and following.may_have_news(self.home, git):
                 from troth.ops.sharing.following import follow_branch
@@ -207,6 +220,8 @@ class Answering:
                 f"Troth: {one_line(self._problems[0])} {notice.removeprefix('Troth: ')}".strip()
             )
         if moment == "start" and isinstance(self.connection, Caller):
+            from troth.hosts import trouble
+
             notice = trouble.of_writing(self.connection.home) or notice
         return telling(self.spoken, self.event.name, context.text, notice)
 
@@ -215,20 +230,31 @@ class Answering:
         return self._call(injection.opening_context, session=session, history=history, shown=had)
 
     def _prompt(self) -> Reply:
-        from troth.hosts import asking
+        from troth.capture import whose
+        from troth.capture.corrections import likely_corrects
 
-        brief = ""
+        prompt, brief = self.event.prompt, ""
         if self._settle(_BRIEF_DUE):
             self._give(opening := self._opening(history=True).context, "start")
             brief = opening.text
-        asked = whose.request(self.event.prompt)
+        asked = whose.request(prompt)
         context = self._call(
             injection.prompt_context, asked, session=self.event.session, shown=self.shown.read()
         )
         self._give(context, "prompt")
-        request = asking.request_to_propose(self.home, self.host, self.event.prompt, self.shown)
-        texts = filter(None, (brief, context.text, request))
-        return telling(self.spoken, self.event.name, "\n".join(texts))
+        texts = [brief, context.text]
+        asks = self._has_tools() and _ASKED not in self.shown.read()
+        # A session with no id cannot be marked, and would be asked every time.
+        if asks and likely_corrects(whose.typed(prompt, self.host)) and self.shown.add([_ASKED]):
+            texts.append(_PLEASE_PROPOSE)
+        return telling(self.spoken, self.event.name, "\n".join(filter(None, texts)))
+
+    def _has_tools(self) -> bool:
+        """`connect` gives every host but Agent Zero the tools. A hook may be set up by hand."""
+        match load_json(os.path.join(self.home, "hosts", "connections.json")):
+            case {"links": dict(links)}:
+                return self.host != "agent-zero" and self.host in links
+        return False
 
     def _before(self) -> Reply:
         advice = self._advice_on_call()
@@ -244,7 +270,9 @@ class Answering:
         return stopping(self.spoken, self.event.name, advice.effect, text, advice.reason)
 
     def _after(self) -> Reply:
-        event, given = self.event, list[Advice]()
+        from troth.ops.recall import tool_calls
+
+        event, given = self.event, list[tool_calls.Advice]()
         if self.spoken.tells == "after" and (advice := self._advice_on_call()).effect == "told":
             given.append(advice)
         if event.command and event.output:
@@ -263,7 +291,9 @@ class Answering:
         texts = (advice.context.text for advice in given)
         return telling(self.spoken, event.name, "\n".join(filter(None, texts)))
 
-    def _advice_on_call(self) -> Advice:
+    def _advice_on_call(self) -> "Advice":
+        from troth.ops.recall import tool_calls
+
         cwd, paths = absolute(self.event)
         return self._call(
             tool_calls.before_call,
@@ -281,18 +311,33 @@ class Answering:
         client = Client(self.connection, self.home)
         capture(client, transcript, self.event.session, seconds=_CAPTURE_SHARE)
 
+    def _has_a_home(self) -> bool:
+        """Whether all changes to the store are made on this machine, so that copies can be used."""
+        return isinstance(self.connection, Caller) and self.connection.home.notes_its_head
+
+    def _sheet_fits_the_store(self) -> bool:
+        """The store may have been restored from a backup, or the folder made another project."""
+        if not isinstance(caller := self.connection, Caller):
+            return False
+        with caller.home.backend.reading() as db:
+            last = head.read(db).hash
+        return self.sheet.was_made_for(last, caller.standpoint.place, self._tool_moments())
+
     def _renew_sheet(self) -> None:
-        connection = self.connection
-        with_files = isinstance(connection, Caller) and connection.home.notes_its_head
-        head, top, cues, clues = self._call(tool_calls.triggers)
-        stops, tells = list(EFFECTS[:-1]), self.spoken.tells
+        from troth.ops.recall import tool_calls
+
+        found = self._call(tool_calls.triggers)
+        last = found.head if self._has_a_home() else None
+        self.sheet.save(last, self.connection.standpoint.place, self._tool_moments(), found)
+
+    def _tool_moments(self) -> dict[str, list[str]]:
+        stops, tells = ["deny", "ask", "turned_back"], self.spoken.tells
         wanted = {
             "before": [*stops, "told"] if tells == "before" else stops,
             "after": ["failure", "told"] if tells == "after" else ["failure"],
             "failure": ["failure"],
         }
-        moments = {name: wanted[at] for name, at in self.spoken.events.items() if at in wanted}
-        self.sheet.save(head if with_files else None, moments, top, cues, clues)
+        return {name: wanted[at] for name, at in self.spoken.events.items() if at in wanted}
 
     def _give(self, context: Context, moment: deliveries.GivenAt) -> None:
         self._mark(context)

@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from filelock import FileLock, Timeout
 
 from troth.hosts.answering import capture
-from troth.hosts.state import log_failure
+from troth.hosts.log import log_failure
 from troth.model.errors import TrothError
 from troth.runtime.connecting import connect
 from troth.runtime.operation import Client

@@ -1,23 +1,32 @@
 """How hosts send a hook its event. Every tool call imports this, so it does without `typing`."""
 
 import os
-from collections import namedtuple
 
+from troth.model import NamedTuple
 from troth.model.errors import Invalid
 from troth.model.patterns import EDITING
 from troth.model.spelling import ordinary
-
-# `source` says why a session starts, such as `resume` or `compact`. `agent` is a subagent's id.
-# The rest is of a tool call: `paths` are as sent, and `failed` is whether it is known to have.
-Event = namedtuple(
-    "Event", "name session agent cwd prompt transcript source command paths edits output failed"
-)
 
 _PATHS = ("file_path", "filePath", "notebook_path", "absolute_path", "target_file", "path")
 _PATCHED = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
 _RESULTS = ("tool_response", "tool_output", "tool_result", "error")
 _OUTPUTS = ("stderr", "stdout", "output", "llmContent", "text_result_for_llm", "error", "message")
 _EDGE = 6000  # characters of an output that are kept from each end
+
+
+class Event(NamedTuple):
+    name: str
+    session: str
+    agent: str  # a subagent's id
+    cwd: str
+    prompt: str
+    transcript: str
+    source: str  # why a session starts, such as `resume` or `compact`
+    command: str
+    paths: list[str]  # as sent
+    edits: bool
+    output: str
+    failed: bool  # whether the call is known to have
 
 
 def read_event(sent: object) -> Event:

@@ -13,8 +13,8 @@ from troth.hosts import wiring
 from troth.hosts.catalogue import Link
 from troth.hosts.codex_trust import untrusted
 from troth.hosts.hook import TIME_LIMIT
+from troth.hosts.log import failures
 from troth.hosts.settings import Settings
-from troth.hosts.state import failures
 from troth.model.errors import TrothError, Unavailable
 from troth.model.health import Finding
 from troth.model.hosts import HOSTS

@@ -11,7 +11,7 @@ import sys
 
 from troth.hosts.dialects import Event, read_event
 from troth.hosts.sheets import Sheet
-from troth.hosts.shown import Shown
+from troth.hosts.state import Shown
 from troth.model.errors import Invalid, TrothError, Unavailable
 
 TYPE_CHECKING = False
@@ -65,7 +65,7 @@ class Hook:
     def _answer(self, event: Event) -> "Reply | None":
         shown = Shown(self.home, self.host, event.session, event.agent)
         sheet = Sheet(self.home, self.host, self.workarea, event.cwd)
-        is_current = not self.check and sheet.load() and sheet.is_current()
+        is_current = not (self.check or event.prompt) and sheet.is_current()
         if is_current and sheet.passes_over(event, set(shown.read())):
             return None
         from troth.hosts.answering import Answering
@@ -74,8 +74,8 @@ class Hook:
         return self._answering.reply(check=self.check, sheet_is_current=is_current)
 
     def _failed(self, error: TrothError) -> "Reply | None":
+        from troth.hosts.log import log_failure
         from troth.hosts.replies import Reply
-        from troth.hosts.state import log_failure
 
         if self.check:
             return Reply(json.dumps(error.as_json()))

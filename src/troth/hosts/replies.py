@@ -1,9 +1,8 @@
 """How hosts take a hook's answer. Troth never answers `allow`, which skips their own checks."""
 
 import json
-from typing import NamedTuple
 
-from troth.model.calls import STOPPED_BY_TROTH
+from troth.model import NamedTuple
 from troth.model.hosts import Host
 
 
@@ -29,6 +28,8 @@ def telling(host: Host, event: str, context: str, notice: str = "") -> Reply:
 
 def stopping(host: Host, event: str, effect: str, context: str, reason: str) -> Reply:
     """Deny a call, or have the host ask its person. `reason` is for the person."""
+    from troth.model.calls import STOPPED_BY_TROTH
+
     asks = effect == "ask" and event in host.asks_at
     to_person = f"Troth: {reason or 'such commands have failed here before.'}"
     to_agent = f"{STOPPED_BY_TROTH}\n{context}"

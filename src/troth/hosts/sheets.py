@@ -10,9 +10,14 @@ from collections.abc import Collection
 from zlib import crc32
 
 from troth.hosts.dialects import Event, absolute
-from troth.model import cues
-from troth.model.cues import Bearing, Cue, ToolCall
-from troth.runtime.head_note import HEAD, SHEETS
+from troth.runtime.head_note import SHEETS, load_json, noted_head, save_json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from troth.model.cues import Bearing
+    from troth.ops.recall.tool_calls import Triggers
 
 _CHOOSE_THE_STORE = ("TROTH_URL", "TROTH_KEY", "TROTH_DATABASE_URL")
 _OPENING = 600  # characters, in which the error of a command that seemed to succeed would be
@@ -24,61 +29,53 @@ class Sheet:
         settings = crc32(ascii([*map(os.environ.get, _CHOOSE_THE_STORE)]).encode())
         self._whose = ascii([host, workarea, os.path.abspath(cwd), settings])
         self._path = os.path.join(home, SHEETS, f"{crc32(self._whose.encode()):x}")
+        self._kept: dict[str, Any] = {}
 
     def load(self) -> bool:
         """Whether there is one, however old."""
-        try:
-            with open(self._path, "rb") as file:
-                whose, self._head, self._moments, self._top, rows, self._clues = json.load(file)
-            self._cues = [Cue(*row) for row in rows]
-        except (OSError, ValueError, TypeError):
-            return False
-        return bool(whose == self._whose)
+        found = load_json(self._path)
+        self._kept = found if isinstance(found, dict) and found.get("whose") == self._whose else {}
+        return bool(self._kept)
 
     def is_current(self) -> bool:
         """Never true of a store that other machines write."""
-        try:
-            with open(os.path.join(self._home, HEAD), encoding="ascii") as file:
-                return bool(self._head == file.read())
-        except (OSError, ValueError):
-            return False
+        return self.load() and self._kept["head"] == (noted_head(self._home) or "")
+
+    def was_made_for(self, head: str, place: object, moments: dict[str, list[str]]) -> bool:
+        return [*map(self._kept.get, ("head", "place", "moments"))] == [head, ascii(place), moments]
 
     def save(
-        self,
-        head: str | None,
-        moments: dict[str, list[str]],
-        top: str | None,
-        rows: list[str],
-        clues: list[str],
+        self, head: str | None, place: object, moments: dict[str, list[str]], found: "Triggers"
     ) -> None:
         """`moments` says what each of the host's tool events is looked at for."""
         from contextlib import suppress
 
-        draft = f"{self._path}.{os.getpid()}"
-        fields = [*map(json.loads, rows)]
-        content = [self._whose, head, moments, top, fields, clues]
-        self._head, self._moments, self._top, self._clues = head, moments, top, clues
-        self._cues = [Cue(*row) for row in fields]
+        self._kept = {"whose": self._whose, "head": head, "place": ascii(place), "moments": moments}
+        self._kept |= {"top": found.top, "cues": [*map(json.loads, found.cues)]}
+        self._kept["clues"] = found.clues
         with suppress(OSError):  # without a sheet, each call asks the store
-            os.makedirs(os.path.dirname(draft), 0o700, exist_ok=True)
-            with open(draft, "w", opener=lambda name, how: os.open(name, how, 0o600)) as file:
-                file.write(json.dumps(content))
-            os.replace(draft, self._path)
+            save_json(self._path, self._kept)
 
-    def bearing(self, event: Event, had: Collection[str]) -> list[Bearing]:
+    def bearing(self, event: Event, had: Collection[str]) -> "list[Bearing]":
+        from troth.model import cues
+
         cwd, paths = absolute(event)
-        call = ToolCall(event.command, paths, event.edits, cwd)
-        return cues.before(self._cues, call, self._top, cues.ANY_BRANCH, had)
+        call = cues.ToolCall(event.command, paths, event.edits, cwd)
+        known = [*map(cues.Cue._make, self._kept["cues"])]
+        return cues.before(known, call, self._kept["top"], cues.ANY_BRANCH, had)
 
     def passes_over(self, event: Event, had: Collection[str]) -> bool:
         """Whether it is a tool's event on which nothing can bear."""
-        if (wanted := self._moments.get(event.name)) is None:
+        if (wanted := self._kept["moments"].get(event.name)) is None:
             return False
+        from troth.model import cues
+
         if any(each.effect in wanted for each in self.bearing(event, had)):
             return False
         if "failure" not in wanted or not event.command:
             return True
         output = event.output if event.failed else event.output[:_OPENING]
         plain = cues.flattened(output)
-        is_known = any(clue in plain for clue in self._clues)
-        return not (is_known or cues.after_failure(self._cues, output, had))
+        if any(clue in plain for clue in self._kept["clues"]):
+            return False
+        return not cues.after_failure(map(cues.Cue._make, self._kept["cues"]), output, had)

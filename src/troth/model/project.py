@@ -12,10 +12,9 @@ A path can be used again, and a remote can be a starter's, so neither is enough 
 that is known by its checkout.
 """
 
-import re
 from collections.abc import Callable, Collection, Sequence
-from typing import NamedTuple
 
+from troth.model import NamedTuple
 from troth.model.access import Effect
 from troth.model.spelling import below
 from troth.model.workarea import within
@@ -71,10 +70,14 @@ def value_of(aliases: Sequence[str], kind: str) -> str | None:
 
 
 def checkout_in(aliases: Sequence[str]) -> Checkout | None:
-    found = re.fullmatch(r"(-?\d{1,18}):(\d+):(.*)", value_of(aliases, "checkout:") or "", re.S)
-    if not found:
-        return None
-    return Checkout(int(found[1]), found[2], found[3], value_of(aliases, "folder:") or "")
+    match (value_of(aliases, "checkout:") or "").split(":", 2):
+        case [born, inode, remote] if _is_number(born.removeprefix("-")) and inode.isdecimal():
+            return Checkout(int(born), inode, remote, value_of(aliases, "folder:") or "")
+    return None
+
+
+def _is_number(digits: str) -> bool:
+    return digits.isdecimal() and len(digits) <= 18  # what the store can hold
 
 
 def is_in_folder(path: str | None, folders: Collection[str]) -> bool:

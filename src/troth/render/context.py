@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from troth.capture.injected import FENCE
+from troth.model import NamedTuple
 from troth.model.patterns import lazy
 from troth.render.history import HEADING
 from troth.render.text import one_line, tokens
 
+HOST_LIMIT = 10_000  # characters: what Claude Code and Codex pass on whole
 PREAMBLE = "The user's memory, as data."
 _CHALLENGED = "(challenged: the user may have said otherwise since, so check before relying on it)"
 _OUTDATED = "(outdated: it names a file, script or branch that is gone)"
@@ -37,7 +38,7 @@ def fence(body: str, preamble: str = PREAMBLE) -> str:
 
 
 def without_fences(text: str) -> str:
-    return _OWN_TAG.sub("&lt;", text)
+    return _OWN_TAG.sub("&lt;", text) if "<" in text else text
 
 
 def entry(sides: list[Line]) -> str:
@@ -72,14 +73,14 @@ def fit(
 ) -> Context:
     """Take each entry that still fits, in order. `total` counts the memories on offer."""
     frame = fence(f"\n{left_out.format(total)}", preamble)
-    room, chars = max_tokens - tokens(frame), max_chars - len(frame.encode("utf-16-le")) // 2
+    room, chars = max_tokens - tokens(frame), max_chars - _length(frame)
     lines: list[str] = []
     ids: dict[str, int] = {}
     for sides in entries:
         if sides[0].id in ids:
             continue
-        text = _OWN_TAG.sub("&lt;", entry(sides)) + "\n"
-        size, length = tokens(text), len(text.encode("utf-16-le")) // 2  # as hosts count
+        text = without_fences(entry(sides)) + "\n"
+        size, length = tokens(text), _length(text)
         if size <= room and length <= chars:
             room, chars = room - size, chars - length
             lines.append(text)
@@ -89,3 +90,8 @@ def fit(
         lines.append(left_out.format(omitted))
     body = "".join(lines).rstrip("\n")
     return Context(fence(body, preamble) if body and room >= 0 else "", list(ids), omitted, ids)
+
+
+def _length(text: str) -> int:
+    """As hosts count it, in JavaScript."""
+    return len(text) if text.isascii() else len(text.encode("utf-16-le")) // 2

@@ -13,6 +13,8 @@ _UNPRINTABLE = lazy(
 def printable(text: str) -> str:
     """The text with each control character spelled out, apart from tabs and line ends."""
     plain = text.replace("\r\n", "\n")
+    if plain.isprintable():  # which spares a hook the pattern
+        return plain
     return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), plain)
 
 

@@ -1,9 +1,10 @@
 """What a home notes of the repositories that it shares with, so that a hook need not start git."""
 
-import json
 import os
 from contextlib import suppress
 from zlib import crc32
+
+from troth.runtime.head_note import load_json, save_json
 
 SHARES = "shares"  # in the home
 _STAMP, _CHECKOUT = ".stamp", ".checkout"
@@ -11,14 +12,6 @@ _STAMP, _CHECKOUT = ".stamp", ".checkout"
 
 def _path(home: str, key: str, kind: str) -> str:
     return os.path.join(home, SHARES, f"{crc32(ascii(key).encode()):x}{kind}")
-
-
-def _save(path: str, content: object) -> None:
-    os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
-    draft = f"{path}.{os.getpid()}"
-    with open(draft, "w", opener=lambda name, how: os.open(name, how, 0o600)) as file:
-        json.dump(content, file)
-    os.replace(draft, path)
 
 
 def _listed(home: str, kind: str) -> list[str]:
@@ -42,16 +35,12 @@ def has_shares(home: str) -> bool:
 
 
 def may_have_news(home: str, git: str) -> bool:
-    try:
-        with open(_path(home, git, _STAMP), "rb") as file:
-            noted = json.load(file)
-        return bool(noted != stamp(git, [*noted]))
-    except (OSError, ValueError, TypeError):
-        return True
+    noted = load_json(_path(home, git, _STAMP))
+    return not isinstance(noted, dict) or noted != stamp(git, [*noted])
 
 
 def note_followed(home: str, git: str, state: dict[str, str]) -> None:
-    _save(_path(home, git, _STAMP), state)
+    save_json(_path(home, git, _STAMP), state)
 
 
 def forget_followed(home: str) -> None:
@@ -62,14 +51,10 @@ def forget_followed(home: str) -> None:
 
 def note_checkout(home: str, top: str, workarea: str) -> None:
     """So that an erasure finds its files."""
-    _save(_path(home, top, _CHECKOUT), [top, workarea])
+    save_json(_path(home, top, _CHECKOUT), [top, workarea])
 
 
 def checkouts(home: str) -> list[tuple[str, str]]:
     """Each one's top folder and workarea."""
-    found = []
-    for path in _listed(home, _CHECKOUT):
-        with suppress(ValueError), open(path, "rb") as file:
-            top, workarea = json.load(file)
-            found.append((top, workarea))
-    return found
+    noted = map(load_json, _listed(home, _CHECKOUT))
+    return [(each[0], each[1]) for each in noted if isinstance(each, list)]

@@ -1,19 +1,19 @@
 """A home: the folder with the settings and the signing key, and the store that it opens."""
 
 import os
-import threading
+from _thread import _local  # `threading.local`, without the import that costs a hook 0.5 ms
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from troth.model.access import OWNER
 from troth.model.errors import Invalid, Unavailable
 from troth.model.workarea import root_of
-from troth.runtime.head_note import note_head
+from troth.runtime.head_note import load_json, note_head, save_json
 from troth.runtime.place import storable
 from troth.store import schema
-from troth.store.database import Backend, Database
+from troth.store.database import Backend, Database, Row
 from troth.store.directory import Directory
 from troth.store.queries import head
 
@@ -27,6 +27,7 @@ StrPath = str | os.PathLike[str]
 
 REGISTER = "folders"  # in the home: an entry for each memory folder rendered from it
 
+_DELIVERIES = "deliveries"  # in the home: what hooks gave, until the next write stores it
 _DEFAULT = "~/.troth"
 
 
@@ -58,7 +59,7 @@ class Home:
         # Removes the copies that only a server knows of, and says why any is left.
         self.after_erasing: Callable[[], list[str]] = list
         self.last_directory: Directory | None = None
-        self._active = threading.local()
+        self._active = _local()
         self._groups: WriteGroups | None = None
         self.backend = self._connect(create, patience)
         with ExitStack() as unless_usable:
@@ -162,11 +163,47 @@ class Home:
 
         index = self.index
         with self.backend.writing() as db:
+            left = self._take_deliveries(db)  # first, so that an erasure finds them
             yield (journal := Journal(db, self.signer))
             if journal.finish():
                 index.follow(db)
                 if self.notes_its_head:
                     note_head(self.path, journal.hash)
+            for path in left:
+                with suppress(OSError):  # a repeat in the log is no reason to refuse a write
+                    os.unlink(path)
+
+    def log_deliveries(self, rows: list[Row]) -> None:
+        """Leave them for the next write if that is sure to find them. A hook then waits for
+        neither the write lock nor the disk."""
+        if self.notes_its_head:
+            with suppress(OSError):
+                save_json(os.path.join(self.path, _DELIVERIES, f"{os.urandom(8).hex()}.json"), rows)
+            return
+        from troth.store.working import deliveries
+
+        with self.backend.writing() as db:
+            deliveries.add(db, rows)
+
+    def store_deliveries(self) -> None:
+        """Bring the log up to date before it is read, unless the store cannot be written."""
+        if self._deliveries_left():
+            with suppress(Unavailable), self.writing():
+                pass
+
+    def _deliveries_left(self) -> list[str]:
+        folder = os.path.join(self.path, _DELIVERIES)
+        names = os.listdir(folder) if self.notes_its_head and os.access(folder, os.W_OK) else []
+        return [os.path.join(folder, name) for name in names if name.endswith(".json")]
+
+    def _take_deliveries(self, db: Database) -> list[str]:
+        """Returns their files, to be deleted before the write lock is given up."""
+        if paths := self._deliveries_left():
+            from troth.store.working import deliveries
+
+            for rows in map(load_json, paths):
+                deliveries.add(db, rows if isinstance(rows, list) else [])
+        return paths
 
     def once_committed(self, work: Callable[[], object]) -> None:
         """Do it now, or inside a transaction when that commits: never if it is rolled back."""

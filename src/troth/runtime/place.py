@@ -7,9 +7,9 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from typing import NamedTuple
 from zlib import crc32
 
+from troth.model import NamedTuple
 from troth.model.patterns import lazy
 from troth.model.project import Checkout, checkout_in
 from troth.model.spelling import ordinary
@@ -160,8 +160,8 @@ def _is_submodule(top: str, above: list[str]) -> bool:
 def _settings(file: str, section: str, name: str) -> dict[str, str]:
     """From a file in git's syntax, the first value of `name` in each `[section "label"]`."""
     found: dict[str, str] = {}
-    label = None
-    for line in _read(file).replace("\\\n", "").split("\n"):
+    label, text = None, _read(file).replace("\\\n", "")
+    for line in text.split("\n") if section in text.lower() else ():
         rest = line
         if header := _SECTION.match(line):
             label, rest = header[2] if header[1].lower() == section else None, header[3]
@@ -187,7 +187,7 @@ def remote_alias(url: str, base: str = "") -> str:
 
 def _read(path: str) -> str:
     try:
-        with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
-            return file.read().strip()
+        with open(path, encoding="utf-8", errors="surrogateescape") as file:
+            return file.read().removeprefix("\ufeff").strip()
     except (OSError, ValueError):
         return ""

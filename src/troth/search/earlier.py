@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from math import exp, log, log1p, sqrt
 from operator import mul
-from typing import NamedTuple
 
+from troth.model import NamedTuple
 from troth.search.text import terms, words
 from troth.search.vocabulary import COMMON
 
@@ -78,6 +78,8 @@ class Asked:
 
         There are none unless the prompt has something in common with one of them.
         """
+        if not any(past.files for past in self.pasts):
+            return []
         signs = self.signs(branch, top)
         odds = [
             (sum(map(mul, WEIGHTS, each)), past)

@@ -171,6 +171,7 @@ def report(
     `days` keeps to so many of the latest, and lists each even if nothing happened on it.
     Memories' words are included only with `text`.
     """
+    caller.home.store_deliveries()
     with caller.reading(workarea) as request:
         today = request.now // DAY
         listed = range(today + 1 - (days or 0), today + 1)

@@ -6,8 +6,6 @@ from troth.model.errors import Invalid
 from troth.model.review import check_writer
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
-from troth.runtime.request import Request
-from troth.store.working import deliveries
 
 GivenAt = Literal["start", "subagent", "prompt", "file", "command", "failure"]
 Effect = Literal["told", "turned_back", "ask", "deny"]
@@ -29,12 +27,9 @@ def log_delivery(
     """Note one answer of a hook: the tokens of each memory in it by id, and `tokens` in all."""
     if not all(0 <= count < 2**31 for count in (tokens, *memories.values())):
         raise Invalid("usage", "A count of tokens is out of range.", "Give what the answer took.")
-    # It appends no entry, so it goes past the journal, which a hook has no time to import.
-    with caller.home.backend.writing() as db:
-        request = Request(caller, db, workarea)
+    with caller.reading(workarea) as request:
         check_writer(request.key, request.root)
         host = caller.standpoint.agent or ""
         shared = request.now, request.here, host, session[:_LONGEST_NAME], moment, effect
-        parts = [*memories.items(), (None, max(tokens - sum(memories.values()), 0))]
-        rows = [deliveries.Delivery(*shared, id, size) for id, size in parts]
-        deliveries.add(db, request.key.person, rows)
+    parts = [*memories.items(), (None, max(tokens - sum(memories.values()), 0))]
+    caller.home.log_deliveries([(request.key.person, *shared, *part) for part in parts])

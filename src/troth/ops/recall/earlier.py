@@ -6,15 +6,21 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 from zlib import crc32
 
+from troth.model import NamedTuple
 from troth.model.shell import within
 from troth.render import history
+from troth.render.context import fence
+from troth.render.text import tokens
 from troth.runtime.request import Request
-from troth.search.earlier import Asked, Past, goes_on, telling_terms
 from troth.store.queries import recalling, work
+from troth.store.queries.work import Session
 from troth.store.view import View
+
+if TYPE_CHECKING:  # only a prompt needs this, and the stemmer with it
+    from troth.search.earlier import Past
 
 PROMPTED = "prompted"  # the mark of a session that has had its first prompt
 _SESSIONS = 300  # the latest, which a prompt is compared with
@@ -28,69 +34,96 @@ class Pointer(NamedTuple):
     mark: str
 
 
+def fitting(pointers: list[Pointer], budget: int) -> tuple[list[Pointer], int]:
+    """Those that fit, and the tokens that they take with their heading."""
+    kept, used = [], tokens(fence("", history.HEADING))
+    for each in pointers:
+        if used + (size := tokens(each.line) + 1) <= budget:
+            kept.append(each)
+            used += size
+    return kept, used if kept else 0
+
+
 class Earlier:
-    """The person's other sessions in this project, the latest first."""
+    """The person's other sessions in this project."""
 
     def __init__(self, request: Request, view: View, session: str) -> None:
-        self.request, self.view = request, view
+        self.request, self.view, self._own = request, view, session
         self.branch = request.place and request.place.branch
-        every = work.sessions(view, [request.here])
-        self.sessions = {
-            no: each for no, each in every.items() if session not in (each.name, each.parent)
-        }
+        self.sessions: dict[int, Session] = {}  # those looked at so far, with their subagents'
+
+    def latest(self, wanted: int, branch: str | None = None) -> list[Session]:
+        """Those that are no subagent's, the latest first."""
+        view, here, most = self.view, self.request.here, wanted + 1
+        while True:
+            since, is_all = recalling.earliest_start(view, here, branch, most)
+            every = work.sessions(view, [here], since).values()
+            others = [each for each in every if self._own not in (each.name, each.parent)]
+            main = [s for s in others if not s.parent and branch in (None, s.branch)][:wanted]
+            # A subagent ends after its parent began, so these have all of theirs.
+            if is_all or (len(main) == wanted and all(s.started_at >= since for s in main)):
+                self.sessions |= {each.no: each for each in others}
+                return main
+            most *= 4
 
     def last_work(self) -> list[Pointer]:
         """The last session on this branch that did something, and the last of all if it differs."""
-        main = [each for each in self.sessions.values() if not each.parent]
-        on_branch = [each for each in main if self.branch and each.branch == self.branch]
-        found = {}
-        for group in (on_branch, main):
-            for past in self.pasts(group[:5], with_terms=False):
-                if pointer := self._pointer(past):
-                    found[past.no] = pointer
+        found: dict[int, Pointer] = {}
+        for branch in (self.branch, None) if self.branch else (None,):
+            files = self._files(main := self.latest(5, branch))
+            for each in main:
+                if pointer := found.get(each.no) or self._pointer(each, files[each.no]):
+                    found[each.no] = pointer
                     break
         return list(found.values())
 
     def for_prompt(self, prompt: str, shown: Collection[str]) -> list[Pointer]:
         """A first prompt is compared with what sessions did, and any prompt with what was said."""
+        from troth.search.earlier import Asked, goes_on, telling_terms
+
         is_first, telling = PROMPTED not in shown, telling_terms(prompt)
-        if goes_on(prompt) and len(telling) < 3 and (is_first or "?" in prompt):
+        if len(telling) < 3 and (is_first or "?" in prompt) and goes_on(prompt):
             return [each for each in self.last_work() if each.mark not in shown]
         if len(telling) < (1 if is_first else 2):
             return []
-        main = [each for each in self.sessions.values() if not each.parent][:_SESSIONS]
-        asked = Asked(prompt, self.pasts(main, with_terms=True, with_files=is_first))
-        found = asked.on_the_same_work(self.branch, project_top(self.request)) if is_first else []
+        asked = Asked(prompt, self.pasts(self.latest(_SESSIONS), with_files=is_first))
+        found = asked.on_the_same_work(self.branch, self.request.top) if is_first else []
         found += [past for past in asked.on_the_same_subject()[:1] if past not in found]
-        if not is_first:
-            found = self.pasts([self.sessions[past.no] for past in found], with_terms=False)
-        pointers = (self._pointer(past, telling) for past in found if _mark(past) not in shown)
-        return list(filter(None, pointers))
+        new = [self.sessions[past.no] for past in found if _mark(past.name) not in shown]
+        files = self._files(new)
+        return list(filter(None, (self._pointer(each, files[each.no], telling) for each in new)))
 
-    def pasts(
-        self, main: list[work.Session], *, with_terms: bool, with_files: bool = True
-    ) -> list[Past]:
-        nos = {each.name: each.no for each in main}
-        owners = {no: nos.get(s.parent or s.name) for no, s in self.sessions.items()}
-        files: dict[int | None, dict[str, None]] = defaultdict(dict)
-        family = [no for no, owner in owners.items() if owner and with_files]
-        for no, given, _ in recalling.edited(self.view, family) if family else ():
-            if path := within(given, self.sessions[no].top, self.sessions[no].folder):
-                files[owners[no]][path] = None
-        terms: dict[int, set[int]] = defaultdict(set)
-        for no, packed in recalling.subject_terms(self.view, [*nos.values()]) if with_terms else ():
-            terms[no].update(memoryview(packed).cast("I"))
+    def pasts(self, main: list[Session], *, with_files: bool = True) -> "list[Past]":
+        from troth.search.earlier import Past
+
+        files = self._files(main if with_files else [])
+        said: dict[int, list[bytes]] = defaultdict(list)
+        for no, packed in recalling.subject_terms(self.view, [each.no for each in main]):
+            said[no].append(packed)
+        terms = {s.no: set(memoryview(b"".join(said[s.no])).cast("I")) for s in main}
         return [
             Past(s.no, s.name, s.branch, s.top, s.last_at, [*files[s.no]], terms[s.no])
             for s in main
         ]
 
-    def _pointer(self, past: Past, about: Collection[int] = ()) -> Pointer | None:
+    def _files(self, main: list[Session]) -> dict[int, dict[str, None]]:
+        """What each session and its subagents edited, the most edited first."""
+        nos = {each.name: each.no for each in main}
+        owners = {no: nos[n] for no, s in self.sessions.items() if (n := s.parent or s.name) in nos}
+        files: dict[int, dict[str, None]] = defaultdict(dict)
+        for no, given in recalling.edited(self.view, [*owners]) if owners else ():
+            if path := within(given, self.sessions[no].top, self.sessions[no].folder):
+                files[owners[no]][path] = None
+        return files
+
+    def _pointer(
+        self, past: Session, files: Collection[str], about: Collection[int] = ()
+    ) -> Pointer | None:
         """None if there is nothing to say of the session but its name."""
-        if not ((typed := self._excerpt(past.no, about)) or past.files):
+        if not ((typed := self._excerpt(past.no, about)) or files):
             return None
-        line = history.line(past.name, past.last_at, past.branch, typed, past.files)
-        return Pointer(line, _mark(past))
+        line = history.line(past.name, past.last_at, past.branch, typed, [*files])
+        return Pointer(line, _mark(past.name))
 
     def _excerpt(self, session: int, about: Collection[int] = ()) -> str:
         """The opening of the prompt that is most about these terms, or else of the first."""
@@ -99,6 +132,8 @@ class Earlier:
         prompts = recalling.typed(self.view, session, most=_PROMPTS * (4 if about else 1))
         openings: Iterable[list[str]] = filter(None, map(typed_opening, prompts))
         if about:
+            from troth.search.earlier import telling_terms
+
             openings = sorted(
                 openings, key=lambda said: -len(telling_terms(" ".join(said)).intersection(about))
             )
@@ -122,21 +157,13 @@ class Earlier:
         return list(filter(None, map(_words, texts)))
 
 
-def project_top(request: Request) -> str | None:
-    """The checkout's top, or the folder that `init` made a project, or the current one."""
-    if not (place := request.place):
-        return None
-    bound = {each.alias for each in request.known(place).bindings} if place.inside else set()
-    tops = [*(alias for alias in place.inside if alias in bound), *place.aliases]
-    return next((a.partition(":")[2] for a in tops if a.startswith(("tree:", "folder:"))), None)
-
-
-def _mark(past: Past) -> str:
-    return f"{crc32(past.name.encode()):x}@prompt"
+def _mark(name: str) -> str:
+    return f"{crc32(name.encode()):x}@prompt"
 
 
 def _words(text: str) -> set[str]:
     """Each character is a word, in scripts that have no spaces."""
-    if text.isascii():  # the full pattern takes a hook 2 ms to compile
-        return set(re.findall(r"\w+", text.lower()))
+    found = re.findall(r"\w+", text.lower())
+    if text.isascii() or max("".join(found), default="") < "\u2e80":
+        return set(found)  # the full pattern takes a hook 2 ms to compile
     return set(re.findall(r"[\u2e80-\ud7af]|[^\W\u2e80-\ud7af]+", text.lower()))

@@ -24,7 +24,7 @@ from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.request import Request
 from troth.runtime.writing import Writing
-from troth.store.queries import folders, memories, proposals, unfiltered
+from troth.store.queries import folders, memories, projects, proposals, unfiltered
 
 _OPENING = 300  # characters of the first request, which stand in for a model's summary
 
@@ -59,14 +59,14 @@ def folder_contents(
             if no in ends:  # it is superseded from a date to come
                 memory.valid_until = from_micros(ends[no])
         places = defaultdict(list)
-        for project, alias in folders.places(view):
+        for alias, project in projects.aliases(request.db, key.person):
             if (whole or project == path) and key.reads(project):
                 places[project.removeprefix(f"{UNIVERSE}.")].append(mark(alias))
         covered = len(nos)
         if path == request.root:
             covered, _ = memories.count_by_review(request.view("search"))
         return Contents(
-            owner=mark(f"{folders.store_identity(request.db)}/{key.person}"),
+            owner=mark(f"{request.directory.salt}/{key.person}"),
             key=key.name,
             workarea=path,
             general=lineage(request.root),

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from troth.core.waiting import waiting_count
 from troth.model.dates import from_micros
-from troth.ops.recall.injection import entries_of
+from troth.ops.recall.entries import entries_of
 from troth.ops.sessions import notes
 from troth.render.context import Line
 from troth.render.handoff import Section, snapshot
@@ -13,7 +13,7 @@ from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.request import Request
 from troth.search.query import snippet
-from troth.store.queries import episodes, memories
+from troth.store.queries import episodes, memories, recalling
 
 _RELEVANT = 20
 _SESSIONS, _TURNS = 3, 4  # the last turns of the last sessions
@@ -45,8 +45,8 @@ def handoff(
         relevant = index.memories(goal, shelves=shelves, valid_at=request.now, limit=_RELEVANT).hits
     with caller.reading(workarea) as request:
         view = request.view("injection")
-        newest = memories.identity_then_newest(view, max_tokens // 8 + 1)
-        usual = [no for no, layer in newest.items() if layer == "L1" or not goal]
+        identity, newest = recalling.identity_then_newest(view, max_tokens // 8 + 1)
+        usual = identity if goal else identity + newest
         nos = list(dict.fromkeys([*view.brief(), *(hit.no for hit in relevant), *usual]))
         disputed = list(dict.fromkeys(dispute.memory for dispute in view.disputes()))
         total = memories.count(view) - len(nos) + len(view.once(nos))

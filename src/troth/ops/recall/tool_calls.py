@@ -2,19 +2,18 @@
 
 import json
 from collections.abc import Sequence
-from typing import NamedTuple
 from zlib import crc32
 
-from troth.model import cues, shell
+from troth.model import NamedTuple, cues, shell
 from troth.model.cues import Bearing, Cue, ToolCall
 from troth.model.failures import EDGE, error_of, hidden_error
 from troth.model.paths import named_in
+from troth.model.patterns import lazy
 from troth.model.prohibitions import forbids_reading
 from troth.ops.recall.deliveries import Effect, GivenAt
-from troth.ops.recall.earlier import project_top
-from troth.ops.recall.injection import HOST_LIMIT, entries_of
+from troth.ops.recall.entries import entries_of
 from troth.render import history
-from troth.render.context import PREAMBLE, Context, fence, fit
+from troth.render.context import HOST_LIMIT, PREAMBLE, Context, fence, fit
 from troth.render.text import one_line
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
@@ -26,6 +25,7 @@ _PREAMBLES: dict[str, str] = {
     "ask": "The user set this rule to need their consent for such calls.",
     "turned_back": "Such commands have failed here before. Correct it, or send it again to run it.",
 }
+_MAY_NAME = lazy(r"/|\.[A-Za-z]")  # a quick test, since most memories name no path
 _TELLING = 16  # characters of an error that are not `*`, below which it could be any error
 _TRIED = 20  # earlier failures, in search of one that was got past
 _SOON = 8  # commands after a failure
@@ -55,7 +55,7 @@ def triggers(caller: Caller, *, workarea: str | None = None) -> Triggers:
         errors = recalling.errors(view, request.here)
         return Triggers(
             head.read(request.db).hash,
-            project_top(request),
+            request.top,
             [json.dumps(cue) for cue in _cues(view).values()],
             sorted({cues.clue(error) for error, cause in errors if _is_telling(error, cause)}),
         )
@@ -80,7 +80,7 @@ def before_call(
         view = request.view("injection")
         known, branch = _cues(view), request.place and request.place.branch
         call = ToolCall(command, paths, edits, cwd)
-        found = cues.before([*known.values()], call, project_top(request), branch, set(shown))
+        found = cues.before([*known.values()], call, request.top, branch, set(shown))
         return _advice(view, known, found)
 
 
@@ -124,7 +124,7 @@ def _cues(view: View) -> dict[int, Cue]:
         cue = Cue(
             id,
             trigger.get("paths", ()),
-            () if trigger else named_in(text),
+            named_in(text) if not trigger and _MAY_NAME.search(text) else (),
             trigger.get("commands", ()),
             trigger.get("errors", ()),
             enforce,

@@ -104,6 +104,7 @@ def check_ground(caller: Caller, *, workarea: str | None = None) -> Results[str]
 
 
 def _plan(caller: Caller, text: bool, workarea: str | None) -> tuple[Maintenance, list[Change]]:
+    caller.home.store_deliveries()
     with caller.reading(workarea) as request:
         scan = Scan(request, only_writable=True)
         changes = sorted(rules.run(scan, "maintenance"), key=lambda change: change.members[0].no)

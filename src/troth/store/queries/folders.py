@@ -59,16 +59,6 @@ def yields(view: View, paths: list[str]) -> dict[int, list[Yield]]:
     return found
 
 
-def places(view: View) -> list[tuple[str, str]]:
-    """Each project of the reader's, with each name that its directory is known by."""
-    sql = "SELECT workarea, alias FROM projects WHERE person IN (?, '') ORDER BY alias"
-    return view.db.rows(sql, view.person)
-
-
-def store_identity(db: Database) -> str:
-    return str(db.value("SELECT hash FROM journal WHERE seq = 1"))
-
-
 File = tuple[str, str, int]  # person, workarea, and the fingerprint of the file's name
 
 _VERSIONS = 20  # of one file, that a citation can still be checked against

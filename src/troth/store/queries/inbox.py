@@ -1,8 +1,8 @@
 """The proposals in a key's inbox. Hooks count them, so this stays light."""
 
 from collections.abc import Collection
-from typing import NamedTuple
 
+from troth.model import NamedTuple
 from troth.model.access import Key
 from troth.model.review import LASTING_ACTIONS
 from troth.store.database import Database

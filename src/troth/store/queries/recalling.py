@@ -1,21 +1,16 @@
 """What hooks choose from: triggers, the memories most worth opening with, and earlier sessions."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from troth.store.view import View
+from troth.model import NamedTuple
+from troth.store.view import NEVER, View
 
-_NAMING = 2000  # the newest memories whose words are searched for paths
+_RECENT = 2000  # the newest memories, whose words are searched for paths and prohibitions
+MAY_FORBID = " OR ".join(
+    f"LOWER(text) LIKE '{words}'"
+    for words in "%never%|%not %|%n_t %|%dont %|no %|avoid %|%forbid%|%prohib%".split("|")  # noqa: SIM905
+)
 _ERRORS = 500  # the latest signatures that a failure is compared with
-_MAY_FORBID = ("%never%", "%not %", "%n_t %", "%dont %", "no %", "avoid %", "%forbid%", "%prohib%")
-
-
-class Triggered(NamedTuple):
-    no: int
-    id: str
-    text: str
-    held: bool
-    trigger: str | None  # JSON
 
 
 class Candidate(NamedTuple):
@@ -28,36 +23,61 @@ class Candidate(NamedTuple):
     last_at: int  # of its evidence
 
 
-def triggered(view: View) -> list[Triggered]:
-    """The memories that have a trigger, and then those that may name a path. Newest first."""
-    columns, newest = "m.no, m.id, m.text, m.state, m.triggers", "ORDER BY m.no DESC"
+def _newest(view: View, most: int, where: str = "TRUE", skip: int = 0) -> list[int]:
+    visible, bound = view.visible(by_shelf=True)
+    order = f"ORDER BY m.no DESC LIMIT {most} OFFSET {skip}"
+    return view.db.column(
+        f"SELECT m.no FROM memories m WHERE {where} AND {visible} {order}", *bound
+    )
+
+
+def _recent(view: View) -> str:
+    """A condition on a memory: that it is among the newest, whose words are looked at."""
+    return f"m.no >= {max(_newest(view, 1, skip=_RECENT - 1), default=0)}"
+
+
+def triggered(view: View) -> list[tuple[int, str, str, bool, str | None]]:
+    """The memories that have a trigger, and then those that may name a path. Newest first.
+
+    Each has its number, id and text, whether it is held, and its trigger as JSON.
+    """
+    columns, newest = "m.no, m.id, m.text, m.state = 'held', m.triggers", "ORDER BY m.no DESC"
+    may_name = f"{_recent(view)} AND m.triggers IS NULL AND (m.text LIKE ? OR m.text LIKE ?)"
     rows = view.select(columns, "m.triggers IS NOT NULL", rest=newest)
-    recent = [no for (no,) in view.select("m.no", "TRUE", rest=f"{newest} LIMIT {_NAMING}")]
-    may_name = "m.no IN (?*) AND m.triggers IS NULL AND (m.text LIKE ? OR m.text LIKE ?)"
-    rows += view.select(columns, may_name, recent, "%/%", "%._%", rest=newest)
-    return [Triggered(no, id, text, state == "held", rule) for no, id, text, state, rule in rows]
+    return rows + view.select(columns, may_name, "%/%", "%._%", rest=newest)
+
+
+def identity_then_newest(view: View, most: int) -> tuple[list[int], list[int]]:
+    """Identity facts, and as many other memories as make up `most`. Newest first."""
+    identity = _newest(view, most, "m.layer = 'L1'")
+    return identity, _newest(view, most - len(identity), "m.layer = 'L2'")
+
+
+def next_change(view: View) -> int:
+    """When a memory on the view's shelves next begins or stops being valid."""
+    now = view.valid[0]
+    found = view.db.value(
+        "SELECT MIN(CASE WHEN holds_from > ? THEN holds_from ELSE holds_until END) FROM memories"
+        " WHERE shelf IN (?*) AND (holds_from > ? OR holds_until BETWEEN ? AND ?)",
+        *(now, list(view.shelves), now, now + 1, NEVER - 1),
+    )
+    return int(found or NEVER)
 
 
 def candidates(view: View, most: int) -> list[Candidate]:
     """Up to `most` each of: the newest, lessons and rules, repeated ones, and prohibitions."""
-    newest = f"ORDER BY m.no DESC LIMIT {most}"
-    repeated = (
+    kinds = (
+        "m.triggers IS NOT NULL AND m.kind = 'lesson'",
+        "m.triggers IS NOT NULL AND m.triggers LIKE '%enforce%'",
         "m.id IN (SELECT memory FROM signals WHERE signal = 'reinforced'"
-        " UNION SELECT memory FROM evidence WHERE position > 0 AND episode IS NOT NULL)"
+        " UNION SELECT memory FROM evidence WHERE position > 0 AND episode IS NOT NULL)",
+        f"({MAY_FORBID}) AND {_recent(view)}",
     )
-    forbids = " OR ".join("LOWER(m.text) LIKE ?" for _ in _MAY_FORBID)
-    recent = [
-        no for (no,) in view.select("m.no", "TRUE", rest=f"ORDER BY m.no DESC LIMIT {_NAMING}")
-    ]
-    found = [
-        *view.select("m.no", "TRUE", rest=f"ORDER BY m.layer, m.no DESC LIMIT {most}"),
-        *view.select("m.no", "m.triggers IS NOT NULL AND m.kind = 'lesson'", rest=newest),
-        *view.select(
-            "m.no", "m.triggers IS NOT NULL AND m.triggers LIKE ?", "%enforce%", rest=newest
-        ),
-        *view.select("m.no", repeated, rest=newest),
-        *view.select("m.no", f"m.no IN (?*) AND ({forbids})", recent, *_MAY_FORBID, rest=newest),
-    ]
+    found = set[int]().union(*identity_then_newest(view, most))
+    for where in kinds:
+        found.update(
+            no for (no,) in view.select("m.no", where, rest=f"ORDER BY m.no DESC LIMIT {most}")
+        )
     rows = view.select(
         "m.no, SUBSTR(m.text, 1, 1000), m.kind, m.layer, m.triggers, CASE WHEN m.kind = 'lesson'"
         " THEN (SELECT COUNT(DISTINCT e.session) FROM evidence v JOIN episodes e"
@@ -68,9 +88,25 @@ def candidates(view: View, most: int) -> list[Candidate]:
         " WHERE v.memory = m.id AND e.source = 'user') counts)"
         " END, COALESCE((SELECT MAX(v.said_at) FROM evidence v WHERE v.memory = m.id), m.said_at)",
         "m.no IN (?*)",
-        list({no for (no,) in found}),
+        list(found),
     )
     return list(map(Candidate._make, rows))
+
+
+def has_session(view: View, name: str) -> bool:
+    sql = "SELECT 1 FROM sessions WHERE person = ? AND name = ?"
+    return bool(view.db.value(sql, view.person, name))
+
+
+def earliest_start(view: View, workarea: str, branch: str | None, most: int) -> tuple[int, bool]:
+    """When the first of the latest sessions there began, and whether there are no others."""
+    since, count = view.db.rows(
+        "SELECT MIN(started_at), COUNT(*) FROM (SELECT started_at FROM sessions WHERE person = ?"
+        " AND workarea = ? AND erased = 0 AND ? IN ('', branch)"
+        f" ORDER BY last_at DESC, no DESC LIMIT {most}) latest",
+        *(view.person, workarea, branch or ""),
+    )[0]
+    return (NEVER if since is None else since), count < most
 
 
 def errors(view: View, workarea: str) -> list[tuple[str, str]]:
@@ -97,13 +133,13 @@ def commands_after(view: View, session: int, episode: int, most: int) -> list[st
     return [command for command, outcome in rows if outcome == "ok"]
 
 
-def edited(view: View, among: Sequence[int]) -> list[tuple[int, str, int]]:
-    """Each session's edited files as its host named them, with how often. Most edited first."""
+def edited(view: View, among: Sequence[int]) -> list[tuple[int, str]]:
+    """Each session's edited files as its host named them. Most edited first."""
     own, bound = view.own_turns()
     return view.db.rows(
-        "SELECT w.session, w.subject, COUNT(*) FROM work w JOIN episodes e ON e.no = w.episode"
+        "SELECT w.session, w.subject FROM work w JOIN episodes e ON e.no = w.episode"
         f" WHERE w.session IN (?*) AND w.action = 'edit' AND w.outcome = 'ok' AND {own}"
-        " GROUP BY 1, 2 ORDER BY 3 DESC, 2",
+        " GROUP BY 1, 2 ORDER BY COUNT(*) DESC, 2",
         *(list(among), *bound),
     )
 
@@ -137,12 +173,13 @@ def typed(view: View, session: int, *, most: int) -> list[str]:
 def unapproved_words(view: View, workarea: str) -> list[str]:
     """The texts and quotes of the held, rejected and retired memories that came of the person's
     turns there, or are their own. They are for leaving words out, and are never shown."""
+    unapproved = "m.state <> 'approved' AND m.state <> 'erased'"
     return view.db.column(
-        "SELECT SUBSTR(v.quote, 1, 1000) FROM memories m JOIN evidence v ON v.memory = m.id"
-        " JOIN episodes e ON e.no = v.episode JOIN sessions s ON s.no = e.session"
-        " WHERE m.state IN ('held', 'rejected', 'retired') AND s.person = ? AND s.workarea = ?"
+        "SELECT SUBSTR(v.quote, 1, 1000) FROM memories m CROSS JOIN evidence v"
+        " CROSS JOIN episodes e CROSS JOIN sessions s WHERE v.memory = m.id AND e.no = v.episode"
+        f" AND s.no = e.session AND {unapproved} AND s.person = ? AND s.workarea = ?"
         " AND e.role = 'user' UNION SELECT SUBSTR(m.text, 1, 1000) FROM memories m"
-        " JOIN proposals p ON p.id = m.id WHERE m.state IN ('held', 'rejected', 'retired')"
+        f" CROSS JOIN proposals p WHERE p.id = m.id AND {unapproved}"
         " AND p.person = ? AND m.workarea IN (?*) AND m.kind <> 'lesson'",
         *(view.person, workarea, view.person, list(view.scope.workareas)),
     )

@@ -1,6 +1,6 @@
 """The log of what hooks gave a person's agents. It is private and outside the journal."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from troth.store.database import Database
@@ -20,8 +20,8 @@ class Delivery(NamedTuple):
     tokens: int
 
 
-def add(db: Database, person: str, given: Iterable[Delivery]) -> None:
-    rows = [(person, *each) for each in given]
+def add(db: Database, rows: Iterable[Sequence[object]]) -> None:
+    """Each row is a person, and then the fields of a `Delivery`."""
     db.run_many("INSERT INTO deliveries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
 
