@@ -1,4 +1,4 @@
-"""Finding erased words inside a text, in linear time and without holding the words.
+"""Finding erased words inside a text, in linear time and without storing the words.
 
 A phrase is a run of words, whatever their case, accents, spacing and punctuation. A statement
 is found only where it is said whole, so "Deploy on Fridays" is not in "Never deploy on Fridays".
@@ -10,7 +10,6 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Set
 from functools import lru_cache
-from itertools import accumulate
 from typing import NamedTuple
 from zlib import crc32
 
@@ -27,7 +26,7 @@ _WORD = lazy(rf"\\[nrt]|([{_UNSPACED}]|{_SPACED})")
 _ACCENTS = dict.fromkeys(range(0x300, 0x370))
 _BASE, _PRIME = 1_099_511_628_211, 2**61 - 1
 _OPENING_WORDS = 3
-_OPENINGS = 2**16  # few, so that one says next to nothing of the words that it stands for
+_OPENINGS = 2**16  # so few that a stored opening reveals next to nothing about its words
 _FEW = 64
 
 # What stands between two words of one sentence, Markdown's emphasis included.
@@ -234,10 +233,10 @@ def _value(word: str) -> int:
 
 def _sums(words: list[str]) -> list[int]:
     """A rolling hash of each beginning, from which that of any run follows in one step."""
-    values = map(_value, words)
-    return list(
-        accumulate(values, lambda total, value: (total * _BASE + value) % _PRIME, initial=0)
-    )
+    sums = [0]
+    for value in map(_value, words):
+        sums.append((sums[-1] * _BASE + value) % _PRIME)
+    return sums
 
 
 @lru_cache(maxsize=4096)

@@ -11,7 +11,7 @@ _ENDINGS = (".exe", ".cmd", ".bat", ".com")
 def find_program(name: str, folders: Iterable[str] | None = None) -> str | None:
     """In these folders, or else on the path.
 
-    Windows would look in the current folder first, and so run a `git.exe` that a project holds.
+    Windows would look in the current folder first, and so run a `git.exe` that came with a project.
     """
     names = [name]
     if sys.platform == "win32" and not name.lower().endswith(_ENDINGS):

@@ -152,16 +152,10 @@ def policy_approves(
         # Unlike in a project, facts about a user are approved and their instructions wait.
         plain = case.action in REPLACING_ACTIONS or (case.action == "add" and not disputed)
         return policy != "off" and layer == "L1" and plain
-    eligible = (
-        case.action == "add"
-        and case.node.path != UNIVERSE
-        and layer != "L1"
-        and user_evidence
-        and not disputed
-    )
-    return eligible and (
-        policy == "all-eligible" or (policy == "high-only" and confidence >= HIGH_CONFIDENCE)
-    )
+    if case.action != "add" or case.node.path == UNIVERSE or layer == "L1":
+        return False
+    trusts = policy == "all-eligible" or (policy == "high-only" and confidence >= HIGH_CONFIDENCE)
+    return trusts and user_evidence and not disputed
 
 
 def check_may_leave(path: str) -> None:

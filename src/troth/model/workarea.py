@@ -56,7 +56,7 @@ def lineage(path: str) -> list[str]:
 
 
 def without_credentials(remote: str) -> str:
-    """A password may hold a slash or an @ unescaped, and a token may ride in the query.
+    """A password may contain an unescaped slash or @, and the query may contain a token.
 
     What names the repository stays: any character of an SSH path, and a query that chooses it.
     """

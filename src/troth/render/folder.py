@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -16,7 +17,7 @@ from troth.model.workarea import UNIVERSE, slug
 from troth.render.context import Line, entry
 from troth.render.text import one_line, printable
 
-# Apart, so that an agent that is pointed at one never comes upon another.
+# Neither is inside the other, so an agent that is given one folder never finds another's files.
 DEFAULT_ROOT, PROJECT_ROOT = "~/.agent/memory", "~/.agent/projects/{}/memory"
 HANDBOOK, SUMMARY, RAW = "MEMORY.md", "memory_summary.md", "raw_memories.md"
 PROJECT, EVERYWHERE = "## Project ", "## Everywhere"
@@ -162,26 +163,21 @@ def _rollout(rollout: Rollout) -> Iterator[Row]:
     yield from (Row(f"{name}: {one_line(value)}") for name, value in facts.items() if value)
     if rollout.summary:
         yield from _rows("", f"Summary: {one_line(rollout.summary)}")
-    yield from _lines(rollout)
-
-
-def _lines(rollout: Rollout) -> Iterator[Row]:
     if rollout.memories:
-        yield Row("")
-    yield from (Row(entry([line]), line.id) for line in rollout.memories)
+        yield from _lines(rollout)
+
+
+def _lines(rollout: Rollout) -> list[Row]:
+    return [Row(""), *(Row(entry([line]), line.id) for line in rollout.memories)]
 
 
 def _raw(contents: Contents, rollouts: dict[str, Rollout]) -> Iterator[Row]:
-    def section(name: str) -> str:
-        return _section(contents, rollouts[name].workarea)
-
     yield from _rows(_UNREVIEWED, "", "# Raw memories")
-    fruitful = sorted(name for name, rollout in rollouts.items() if rollout.memories)
-    for heading, names in groupby(sorted(fruitful, key=section), section):
-        yield from _rows("", heading)
-        for name in names:
-            yield from _rows("", f"### {name}")
-            yield from _lines(rollouts[name])
+    named = [(_section(contents, r.workarea), name) for name, r in rollouts.items() if r.memories]
+    for section, group in groupby(sorted(named), itemgetter(0)):
+        yield from _rows("", section)
+        for _, name in group:
+            yield from [*_rows("", f"### {name}"), *_lines(rollouts[name])]
 
 
 def _skill(contents: Contents, name: str, memory: Memory) -> Iterator[Row]:

@@ -1,4 +1,4 @@
-"""A memory folder on disk. Its manifest names Troth's files, and holds no memory's text."""
+"""A memory folder on disk. Its manifest names Troth's files, and has no memory's text."""
 
 import hashlib
 import os
@@ -39,7 +39,7 @@ class Manifest(Struct):
     owner: str = ""
     key: str | None = None  # whose view it shows
     workarea: str | None = None
-    alone: bool = False  # the folder held nothing else when Troth first wrote there
+    alone: bool = False  # the folder had nothing else when Troth first wrote there
     files: dict[str, Stamp] = {}
     notes: dict[str, Stamp] = {}
     # The summary's lines, with a mark in place of each memory's. While the file is being
@@ -242,7 +242,7 @@ class Folder:
         (self.root / name).unlink(missing_ok=True)
         del self.manifest.files[name]
         if name.startswith("skills/"):
-            with suppress(OSError):  # it may hold someone's scripts
+            with suppress(OSError):  # it may have someone's scripts
                 (self.root / name).parent.rmdir()
 
 

@@ -31,9 +31,8 @@ def mermaid(graph: Graph) -> str:
     lines = ["flowchart LR"]
     for node in graph.nodes:
         words = f"{node.id}<br>{_escaped(node.label if node.text is None else node.text)}"
-        lines.append(
-            f'  {node.id}["{words}"]' if node.type == "memory" else f'  {node.id}(["{words}"])'
-        )
+        shape = f'["{words}"]' if node.type == "memory" else f'(["{words}"])'
+        lines.append(f"  {node.id}{shape}")
     for edge in graph.edges:
         arrow = "-.-" if edge.relation == "disputes" else "-->"
         lines.append(f"  {edge.source} {arrow}|{edge.relation}| {edge.target}")

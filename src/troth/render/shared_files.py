@@ -3,7 +3,6 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterator
 from datetime import time
 from typing import Literal, cast, get_args
 
@@ -27,7 +26,6 @@ Each file here is one memory, kept by `troth share`. Review it as you would code
 
 _LISTS = ("paths", "commands", "errors", "replaces", "compatible")
 _FIELDS = ("kind", "about", "claim", "enforce", "valid-from", "valid-until", "retired", *_LISTS)
-_KINDS = get_args(Kind)
 _PLAIN = re.compile(r"[A-Za-z0-9_./][\w./*=+-]*(?: [\w./*=+-]+)*")
 _FIELD = re.compile(r"([\w -]+?)\s*:(?:\s+(.*))?")
 _ITEM = r"""\s*("(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|[^,]+)"""
@@ -71,10 +69,6 @@ def in_force(files: dict[str, Shared]) -> dict[str, Card]:
 
 
 def written(shared: Shared) -> str:
-    return "\n".join(["---", *_front_matter(shared), "---", "", shared.card.text, ""])
-
-
-def _front_matter(shared: Shared) -> Iterator[str]:
     card, trigger = shared.card, shared.card.trigger or Trigger()
     fields = {
         "kind": card.kind,
@@ -85,12 +79,12 @@ def _front_matter(shared: Shared) -> Iterator[str]:
         "valid-until": _date(card.valid_until),
         "retired": "true" if shared.retired else None,
     }
-    yield from (f"{name}: {_quoted(value)}" for name, value in fields.items() if value)
+    lines = [f"{name}: {_quoted(value)}" for name, value in fields.items() if value]
     lists = trigger.paths, trigger.commands, trigger.errors, card.replaces, shared.compatible
     for name, values in zip(_LISTS, lists, strict=True):
         if values:
-            yield f"{name}:"
-            yield from (f"  - {_quoted(value)}" for value in values)
+            lines += [f"{name}:", *(f"  - {_quoted(value)}" for value in values)]
+    return "\n".join(["---", *lines, "---", "", card.text, ""])
 
 
 def _quoted(value: str) -> str:
@@ -190,7 +184,7 @@ def _shared(text: str, fields: dict[str, list[str]]) -> Shared:
         raise _malformed("Its validity would end before it began.", "Correct its dates.")
     card = Card(
         text=text,
-        kind=cast(Kind, one("kind", _KINDS) or "convention"),
+        kind=cast(Kind, one("kind", get_args(Kind)) or "convention"),
         claim=parse_claim(about, claim) if about and claim else None,
         trigger=trigger if paths or commands or errors else None,
         valid_from=begins,

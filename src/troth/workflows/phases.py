@@ -102,17 +102,14 @@ def _estimate(result: Extraction, waiting: list["Job"], settings: Settings) -> E
     from troth.workflows.worker import by_project, take_batch
 
     result.waiting = len(waiting)
-    characters = 4 * settings.llm_input_tokens
-    room = characters * jobs.SESSIONS_SHARE
+    characters, share = 4 * settings.llm_input_tokens, jobs.SESSIONS_SHARE
     for project in map(deque, by_project(waiting)):
         while project:
             sizes = [job.characters for job in take_batch(project, characters) if job.characters]
-            calls = ceil(sum(sizes) / room)
+            calls = ceil(sum(sizes) / (characters * share))
             result.calls += calls
-            # What is known fills its share of a call only in time, and half of it is allowed for.
-            result.tokens += int(
-                sum(sizes) / 4 * (1 + jobs.SESSIONS_SHARE) / 2 / jobs.SESSIONS_SHARE
-            )
+            # Known memories take up to the rest of a call, and on average about half of that.
+            result.tokens += int(sum(sizes) / 4 * (1 + share) / 2 / share)
             result.tokens += calls * (estimate(EXTRACTING) + ANSWER_TOKENS)
             result.tokens += len(sizes) * _ANSWER_TOKENS_A_SESSION
     return result
@@ -187,27 +184,26 @@ def _tidy_by_model(
     from troth.workflows.worker import NOT_FAILURES, working
 
     call, top = connection.call, settings.max_phase2_inputs
-    reached, advice = dict[str, int](), list[Advice]()
     effort = settings.consolidation_reasoning_effort
+    reached, advice = dict[str, int](), list[Advice]()
+    meter, failure = Spent(), None
     with working(connection, settings) as worker:
         if not worker.lease(jobs.CONSOLIDATION):
             result.skipped = "Another run is consolidating."
             return
-        meter, failure = Spent(), None
+        ask = worker.model.ask
         while True:
             asked = worker.characters
             # Read again under the lease: another run may have been first.
             inputs = call(consolidation_inputs, characters=asked, top=top, workarea=workarea)
-            batch = None
             try:
                 for batch in inputs.batches:
-                    if batch.data and batch.reached > reached.get(batch.workarea, 0):
-                        advice += [
-                            worker.model.ask(CONSOLIDATING, batch.data, Advice, effort, meter)
-                        ]
-                    reached[batch.workarea] = max(batch.reached, reached.get(batch.workarea, 0))
+                    done = reached.get(batch.workarea, 0)
+                    if batch.data and batch.reached > done:
+                        advice.append(ask(CONSOLIDATING, batch.data, Advice, effort, meter))
+                    reached[batch.workarea] = max(batch.reached, done)
             except Unavailable as error:
-                if batch and worker.shrink(error, asked, batch.data):
+                if worker.shrink(error, asked, batch.data):
                     continue
                 failure = error
             break

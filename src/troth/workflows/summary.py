@@ -74,21 +74,19 @@ def inject_memory_prompt(summary: str | None, *, cwd: StrPath | None = None) -> 
         return ""
     index = _index(summary)
     project = _project(index, os.path.abspath(cwd or ".")) if index else None
-    if project is None:
-        return fence(summary, _CITING)
     kept, applies, left_out = [], True, 0
     for line in summary.splitlines():
         if line.startswith(PROJECT):
-            applies = within(project, line.removeprefix(PROJECT).strip())
+            applies = project is None or within(project, line.removeprefix(PROJECT).strip())
         elif line.startswith(EVERYWHERE):
             applies = True
         if applies and line != index:
             kept.append(line)
         elif not applies and line.startswith(ENTRY):
             left_out += 1
-    if not left_out:
-        return fence(summary, _CITING)
-    return fence("\n".join([*kept, f"({left_out} left out: they are other projects'.)"]), _CITING)
+    if left_out:
+        summary = "\n".join([*kept, f"({left_out} left out: they are other projects'.)"])
+    return fence(summary, _CITING)
 
 
 def _index(summary: str) -> str:

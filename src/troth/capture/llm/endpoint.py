@@ -51,7 +51,7 @@ class Endpoint:
             trust_env=url.host not in ("localhost", "127.0.0.1", "::1"),  # never through a proxy
             verify=url.scheme == "https",  # loading certificates takes longer than a local call
         )
-        # What this endpoint accepts, as far as is known. These models do not reason.
+        # Whether it takes a reasoning effort, which these models do not, and which of `_FORMATS`.
         self._accepted = not model.startswith(("gpt-3", "gpt-4")), 0
 
     def send(self, question: Question) -> Reply:
@@ -136,7 +136,7 @@ class Endpoint:
 
 
 class _Part(msgspec.Struct):
-    text: str = ""  # none in a part that holds the model's thinking
+    text: str = ""  # empty in a part with the model's thinking
 
 
 class _Message(msgspec.Struct):

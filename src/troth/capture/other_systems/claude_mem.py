@@ -61,13 +61,11 @@ def _observation(row: Row) -> Item:
     heading = _words(row, "title", "subtitle")
     if row.get("subtitle") == "Manual memory" and story:  # its title may only be how it begins
         heading = [x for x in heading[:-1] if not story[0].startswith(x.removesuffix("..."))]
-    files = _listed(row, "files_modified")
     quote = [f"claude-mem observation {row['id']}:", *(story or heading)]
-    return _item(
-        row,
-        "\n".join([*filter(None, [": ".join(heading)]), *([f"- {x}" for x in facts] or story)]),
-        " ".join(quote) + (f" Changed: {', '.join(files)}" if files else ""),
-    )._replace(
+    if files := _listed(row, "files_modified"):
+        quote.append(f"Changed: {', '.join(files)}")
+    text = "\n".join([*filter(None, [": ".join(heading)]), *([f"- {x}" for x in facts] or story)])
+    return _item(row, text, " ".join(quote))._replace(
         kind="decision" if row["type"] == "decision" else "fact",
         tags=(*_words(row, "type"), *_listed(row, "concepts")),
     )

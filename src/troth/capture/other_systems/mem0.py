@@ -63,7 +63,7 @@ def read(path: Path) -> list[Item]:
 
 
 def _records(text: str) -> Iterator[object]:
-    """mem0 gives one user or one page at a time, so a file may hold several answers."""
+    """mem0 gives one user or one page at a time, so a file may have several answers."""
     decoder, at = json.JSONDecoder(), 0
     while (space := _SPACE.match(text, at)) and space.end() < len(text):
         value, at = decoder.raw_decode(text, space.end())

@@ -70,9 +70,8 @@ def parse(text: str, subfolder: str = "") -> list[Rule]:
     globs = [_within(subfolder, glob) for glob in front_matter.globs(fields)]
     described = fields.get("description", "").strip("\"'. ")[:_MAX_CONTEXT]
     is_note = fields.get("type", "").strip("\"'") in _NOTE_TYPES
-    context = (
-        [f"In {', '.join(globs) or f'{subfolder}/'}"[:_MAX_CONTEXT]] if globs or subfolder else []
-    )
+    scope = ", ".join(globs) or (subfolder and f"{subfolder}/")
+    context = [f"In {scope}"[:_MAX_CONTEXT]] if scope else []
     # With no globs, the description is what tells an agent when the rules apply.
     if described and not (globs or front_matter.applies_always(fields)):
         context.append(described)

@@ -63,10 +63,8 @@ def _marks(writing: Writing, no: int, name: str, turns: list[Turn]) -> list[even
             pairs += zip(by_time[at], together, strict=True)
             continue
         for turn in together:
-            when = name if at is None else at
-            same = by_words[
-                writing.journal.fingerprint(writing.key.person, "tool", when, turn.text)
-            ]
+            said = "tool", name if at is None else at, turn.text
+            same = by_words[writing.journal.fingerprint(writing.key.person, *said)]
             pairs += [(same.pop(), turn)] if same else []
     return [
         events.CallMark(each.no, turn.kind, turn.call)
