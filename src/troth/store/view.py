@@ -8,8 +8,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import cached_property
 from itertools import combinations
-from typing import NamedTuple
 
+from troth.model import NamedTuple
 from troth.model.access import Scope, only_key, only_person
 from troth.model.claim import Claim, opposed
 from troth.model.workarea import UNIVERSE, is_user, related

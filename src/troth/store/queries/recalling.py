@@ -3,13 +3,10 @@
 from collections.abc import Sequence
 
 from troth.model import NamedTuple
+from troth.store.schema import MAY_FORBID
 from troth.store.view import NEVER, View
 
 _RECENT = 2000  # the newest memories, whose words are searched for paths and prohibitions
-MAY_FORBID = " OR ".join(
-    f"LOWER(text) LIKE '{words}'"
-    for words in "%never%|%not %|%n_t %|%dont %|no %|avoid %|%forbid%|%prohib%".split("|")  # noqa: SIM905
-)
 _ERRORS = 500  # the latest signatures that a failure is compared with
 
 
