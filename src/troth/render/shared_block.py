@@ -29,9 +29,10 @@ def line(text: str, paths: Iterable[str] = ()) -> str:
 
 
 def _span(text: str) -> tuple[int, int] | None:
+    """An opening tag that was never closed is passed over, or its block would take what follows."""
     start = text.find(_OPENING)
     end = text.find(_CLOSING, start) if start >= 0 else -1
-    return (start, end + len(_CLOSING)) if end >= 0 else None
+    return (text.rfind(_OPENING, 0, end), end + len(_CLOSING)) if end >= 0 else None
 
 
 def has_block(text: str) -> bool:

@@ -8,6 +8,7 @@ from troth.model.card import Card, Shared
 from troth.model.dates import to_micros
 from troth.model.errors import Invalid
 from troth.model.memory import Trigger
+from troth.render.shared_block import lines_in, with_block
 from troth.render.shared_files import is_visible, parse, written
 
 CLEAN = """---
@@ -63,3 +64,9 @@ def test_a_damaged_file_is_read_or_refused_with_a_cause(noise, at):
         assert parse(CLEAN.encode()[:at] + noise + CLEAN.encode()[at:]).card.text
     except Invalid as error:
         assert error.hint
+
+
+def test_a_block_that_lost_its_closing_tag_never_takes_the_text_after_it():
+    damaged = with_block("# Shop\n", ["Use npm"]).rpartition("</")[0] + "## Written by hand\n"
+    shared = with_block(with_block(damaged, ["Use yarn"]), ["Use pnpm"])
+    assert shared.startswith(damaged) and lines_in(shared) == ["Use pnpm"]
