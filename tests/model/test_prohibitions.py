@@ -8,6 +8,10 @@ from troth.model.prohibitions import forbidden
     ("text", "paths", "commands"),
     [
         ("Never push directly to main", [], ["git push main"]),
+        ("NEVER PUSH TO MAIN", [], ["git push main"]),
+        ("DO NOT COMMIT", [], ["git commit"]),
+        ("NEVER RUN GIT RESET --HARD", [], ["git reset --hard"]),
+        ("Never run git branch -D", [], ["git branch -D"]),
         ("Don't force-push; rebase locally", [], ["git push --force"]),
         ("We always use pnpm in this repo, never npm.", [], ["npm"]),
         ("Never run `terraform apply`, use `make plan`", [], ["terraform apply"]),

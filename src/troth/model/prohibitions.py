@@ -57,5 +57,7 @@ def forbidden(text: str) -> tuple[list[str], list[str]]:
         return [], quoted
     for words, pattern in _PHRASES:
         if said := re.search(words, clause, re.IGNORECASE):
-            return [], [said.expand(pattern)]
+            # People shout their rules, but only a short flag such as `-D` needs its capital.
+            parts = said.expand(pattern).split()
+            return [], [" ".join(x if re.match(r"-\w", x) else x.lower() for x in parts)]
     return [], []
