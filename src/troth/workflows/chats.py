@@ -6,7 +6,7 @@ from msgspec import structs
 
 from troth.capture.llm.answers import ABOUT_USERS, UserFinding, UserReading, json_lines
 from troth.capture.llm.model import Model, Spent
-from troth.model.errors import Unavailable
+from troth.model.errors import Invalid, Unavailable
 from troth.ops.users.keeping import Added, Message, user_add, user_keep
 from troth.ops.users.metadata import SAID, Metadata
 from troth.ops.users.recalling import UserTurn, user_memories, user_messages
@@ -43,7 +43,7 @@ def add(
         findings = None
         try:
             findings = _ask(client, settings, turns)
-        except Unavailable as error:
+        except (Invalid, Unavailable) as error:  # the turns are stored, so no later call reads them
             added.notice = f"Read by rules, since the model could not be used. {error}"
         read = [turn.id for turn in turns]
         added.results = call(user_keep, session, read, findings, metadata=metadata).results

@@ -233,6 +233,13 @@ def test_a_model_cannot_invent_a_quote_or_spare_an_instruction_review(ana, monke
     assert texts(added) == ["I live in Oslo."] and added.notice.startswith("Read by rules")
 
 
+@pytest.mark.parametrize("setting", ["LLM_ENDPOINT", "LLM_COMMAND"])
+def test_rules_read_the_messages_when_the_model_is_set_wrongly(ana, monkeypatch, setting):
+    monkeypatch.setenv(setting, "no-such-thing")
+    added = ana.add("I live in Oslo.")
+    assert texts(added) == ["I live in Oslo."] and setting in added.notice
+
+
 def test_many_users_are_served_at_once_from_asyncio(app, home):
     async def serve(user, town):
         await user.add(f"I live in {town}.")
