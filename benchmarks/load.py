@@ -69,6 +69,13 @@ def move_to_postgres(home: Path, url: str) -> None:
             target.run("ANALYZE")
 
 
+class Lean(Remote):
+    """Without the thread that bounds each call's time, since it shares the servers' cores."""
+
+    def _await(self, name, stepwise, body, headers):
+        return self._persist(name, stepwise, body, headers, self._patience)
+
+
 class Run:
     def __init__(self, key: str, size: int, mode: str) -> None:
         self.key, self.size, self.mode = key, size, mode
@@ -78,7 +85,7 @@ class Run:
         self.doubled: list[str] = []
 
     def connect(self, server: Server) -> troth.Troth:
-        return troth.Troth(Remote(server.url, self.key, Standpoint()))
+        return troth.Troth(Lean(server.url, self.key, Standpoint()))
 
     def request(self, memory: troth.Troth, kind: str, chance: random.Random) -> None:
         number, topic = chance.randrange(self.size), chance.choice(TOPICS)

@@ -1,12 +1,14 @@
 """The API's guards, its errors, and what it tells anyone who asks."""
 
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
 import pytest
 
 from troth.client import operations
-from troth.web import guard
+from troth.web import calls, guard
 
 
 def code(response):
@@ -150,3 +152,13 @@ def test_an_argument_in_the_address_is_used_or_refused_and_never_ignored(http, m
         memory.remember(f"The {name} uses pnpm", workarea=memory.create_workarea(name).path)
     assert http.post("/api/learnings?workarea=shop").json()["total"] == 1
     assert code(http.post("/api/learnings?kind=fact")) == (400, "request.invalid")
+
+
+def test_slow_reads_do_not_keep_others_waiting(http, monkeypatch):
+    assert http.post("/api/brief").json()["total"] == 0
+    slow = calls.READS_AT_ONCE + 1
+    all_begun = threading.Barrier(slow, timeout=20)
+    monkeypatch.setattr(operations()["brief"], "function", lambda *_, **__: all_begun.wait())
+    with ThreadPoolExecutor(slow) as pool:
+        answers = pool.map(lambda _: http.post("/api/brief").json(), range(slow))
+        assert sorted(answers) == list(range(slow))

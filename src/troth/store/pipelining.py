@@ -22,7 +22,8 @@ from troth.store.database import Row
 Statement = tuple[str, Sequence[object]]
 
 _MOST_PREPARED = 1000
-_PARAMETER = re.compile(r"'[^']*'|(NOT )?IN \(\?\*\)|\?")
+_PARAMETER = re.compile(r"'[^']*'|\?")
+_LIST = re.compile(r"(NOT )?IN \(\?\*\)")
 
 
 class Connection(psycopg.Connection[Row]):
@@ -64,12 +65,13 @@ class Connection(psycopg.Connection[Row]):
     def _send(self, sql: str, parameters: Sequence[object]) -> None:
         adapter, pgconn = self._adapter, self.pgconn
         if "(?*)" in sql:
-            parameters = [_array(each) if isinstance(each, list) else each for each in parameters]
+            sql = _with_lists(sql, *[len(p) == 1 for p in parameters if isinstance(p, list)])
+            parameters = [_as_text(p) if isinstance(p, list) else p for p in parameters]
         values = adapter.dump_sequence(parameters, [PyFormat.AUTO] * len(parameters))
         types, formats = adapter.types, adapter.formats
         # Results are binary, because vectors and postings would otherwise travel as hexadecimal.
         if (sql, types) not in self._names:
-            pgconn.send_query_params(_translate(sql), values, types, formats, Format.BINARY)
+            pgconn.send_query_params(_numbered(sql), values, types, formats, Format.BINARY)
             if sql.lstrip().startswith(("ALTER", "DROP")):  # a query's columns may now be others
                 self._names.clear()
             elif self._is_direct:
@@ -78,7 +80,7 @@ class Connection(psycopg.Connection[Row]):
         if (name := self._names[sql, types]) is None:
             self._names_given += 1
             name = self._names[sql, types] = b"troth_%d" % self._names_given
-            pgconn.send_prepare(name, _translate(sql), types)
+            pgconn.send_prepare(name, _numbered(sql), types)
         pgconn.send_query_prepared(name, values, formats, Format.BINARY)
 
     def _finish(self) -> list[PGresult]:
@@ -113,20 +115,25 @@ class Connection(psycopg.Connection[Row]):
 
 
 @lru_cache(maxsize=1024)
-def _translate(sql: str) -> bytes:
+def _numbered(sql: str) -> bytes:
     numbers = count(1)
-
-    def numbered(found: re.Match[str]) -> str:
-        if found[0].startswith("'"):
-            return found[0]
-        mark = f"${next(numbers)}"
-        return mark if found[0] == "?" else f"<> ALL({mark})" if found[1] else f"= ANY({mark})"
-
-    return _PARAMETER.sub(numbered, sql).encode()
+    return _PARAMETER.sub(lambda m: f"${next(numbers)}" if m[0] == "?" else m[0], sql).encode()
 
 
-def _array(values: list[object]) -> str:
-    """As text, which PostgreSQL gives the type of the column that it is compared with."""
+@lru_cache(maxsize=1024)
+def _with_lists(sql: str, *are_single: bool) -> str:
+    """A list of one is sent as a value. PostgreSQL then keeps its plan, and does not plan anew."""
+    for is_single in are_single:
+        equal, unequal = ("= ?", "<> ?") if is_single else ("= ANY(?)", "<> ALL(?)")
+        before, negated, after = _LIST.split(sql, maxsplit=1)
+        sql = before + (unequal if negated else equal) + after
+    return sql
+
+
+def _as_text(values: list[object]) -> str | None:
+    """PostgreSQL gives it the type of the column that it is compared with."""
+    if len(values) == 1:
+        return None if values[0] is None else str(values[0])
     return "{" + ",".join(map(_element, values)) + "}"
 
 

@@ -1,5 +1,6 @@
 """The web application of one home."""
 
+from asyncio import Semaphore
 from collections.abc import Collection
 
 from starlette.applications import Starlette
@@ -12,6 +13,7 @@ from starlette.routing import BaseRoute
 from troth.model.errors import Invalid
 from troth.runtime.home import Home
 from troth.web import api, console, health, mcp
+from troth.web.calls import READS_AT_ONCE
 from troth.web.guard import Guard, refusal
 from troth.web.omem import routes as omem
 
@@ -34,6 +36,7 @@ def create_app(home: Home, hosts: Collection[str] = ()) -> Starlette:
         exception_handlers={HTTPException: _unrouted},
     )
     app.state.home, app.state.metrics = home, metrics
+    app.state.turns = Semaphore(READS_AT_ONCE)
     return app
 
 

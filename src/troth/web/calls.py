@@ -27,6 +27,7 @@ _IDEMPOTENCY_KEY = re.compile(r"[ -~]{1,255}")
 # Apart, so that writes queueing for the store's lock never keep a read waiting.
 _READERS = ThreadPoolExecutor(8, "troth-read")
 _WRITERS = ThreadPoolExecutor(8, "troth-write")
+READS_AT_ONCE, _TURN_SECONDS = 2, 0.1
 
 _Name = Annotated[str, Meta(max_length=4096)]
 
@@ -143,8 +144,8 @@ async def answer(
             return once(
                 caller, name, asked, lambda one: work(one, body), stepwise=stepwise, erases=erases
             )
-        # A read checks the key in its own transaction, so a known key needs no second one.
-        if writes or not caller.was_valid():
+        # An operation checks the key in its own transaction, so a known key needs no second one.
+        if stepwise or not caller.was_valid():
             authenticate(caller)
         try:
             return msgspec.json.encode(work(caller, body))
@@ -152,10 +153,23 @@ async def answer(
             if not caller.is_identified:
                 authenticate(caller)
 
+    if writes:
+        return await in_thread(run, writes=True)
+    if not (brief and len(body) < 1024):
+        return await _in_turn(request.app.state.turns, run)
     # SQLite's readers wait for no writer and no network.
-    if brief and len(body) < 1024 and isinstance(caller.home.backend, SqliteBackend):
-        return run()
-    return await in_thread(run, writes=writes)
+    return run() if isinstance(caller.home.backend, SqliteBackend) else await in_thread(run)
+
+
+async def _in_turn(turns: asyncio.Semaphore, work: Callable[[], T]) -> T:
+    """Few reads run at once, since a writer waits for each of them after every statement.
+
+    They share one interpreter, so more would be no faster. A slow one goes on without its turn.
+    """
+    async with turns:
+        running = asyncio.get_running_loop().run_in_executor(_READERS, work)
+        await asyncio.wait([running], timeout=_TURN_SECONDS)
+    return await running
 
 
 def json_response(body: bytes, status: int = 200) -> Response:

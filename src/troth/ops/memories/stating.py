@@ -76,14 +76,22 @@ def remember(
     most 0.7. `paths` and `commands` are its trigger, for which `enforce` can `ask` or `deny`.
     """
     replaced = [supersedes] if isinstance(supersedes, str) else supersedes or []
-    with caller.reading(workarea) as request:
-        parsed = read_claim(caller.home, about, claim) if (about, claim) != (None, None) else None
-        draft = _draft(request, text or (parsed.sentence if parsed else ""), parsed, details)
+    parsed = None if about is claim is None else read_claim(caller.home, about, claim)
+    words = text or (parsed.sentence if parsed else "")
+
+    def prepare(request: Request) -> tuple[Draft, str, Likeness]:
+        draft = _draft(request, words, parsed, details)
         path = _shared_workarea(request, replaced) if replaced else request.here
         inherited = carried_over(_inherited(request, replaced), draft.text)
         draft.trigger = _trigger(request, draft.text, details, inherited)
-        likeness = survey(request, draft, path, request.key)
+        return draft, path, survey(request, draft, path, request.key)
+
+    prepared = None
+    if parsed is None:  # free text is compared with its neighbours, which must not hold the lock
+        with caller.reading(workarea) as request:
+            prepared = prepare(request)
     with caller.writing(workarea) as writing:
+        draft, path, likeness = prepared or prepare(writing)
         if not replaced:
             path = writing.destination().path
         stated = state(writing, draft, path, likeness, replaced)
@@ -101,6 +109,8 @@ def _trigger(request: Request, text: str, details: Details, old: Trigger | None)
 
 def _inherited(request: Request, replaced: Sequence[str]) -> Trigger | None:
     """A successor keeps a trigger, so that restating a rule never lifts it unnoticed."""
+    if not replaced:
+        return None
     records = [lookup.require_memory(request, id)[0] for id in replaced]
     found = [m.trigger for m in lookup.memories(request.lookup_view(), records) if m.trigger]
     return max(found, key=lambda trigger: trigger.enforce or "", default=None)
