@@ -9,7 +9,7 @@ from troth.core import lookup
 from troth.model.dates import from_micros
 from troth.model.memory import Evidence, Memory, Page, Results
 from troth.ops.memories.why import Explanation, why
-from troth.ops.recall.injection import entries_of
+from troth.ops.recall.entries import entries_of
 from troth.ops.users.access import served
 from troth.ops.users.metadata import SAID, Metadata, check_filters, from_tags, passes
 from troth.render.context import Line, fit

@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from troth.model import NamedTuple
 from troth.store import schema
 from troth.store.database import Database
 

@@ -40,12 +40,6 @@ def page(
     return nos, len(nos)
 
 
-def identity_then_newest(view: View, limit: int) -> dict[int, str]:
-    """The layer of each, by number."""
-    order = f"ORDER BY m.layer, m.no DESC LIMIT {limit}"
-    return dict(view.select("m.no, m.layer", "TRUE", rest=order))
-
-
 def count(view: View) -> int:
     return int(view.select("COUNT(*)", "TRUE")[0][0])
 
