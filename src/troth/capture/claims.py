@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from troth.capture.compare.lexicon import RELATIONS
 from troth.capture.compare.senses import is_listed
 from troth.capture.predicates import AUXILIARY, VERB, Said, said_by
 from troth.model.claim import Claim, normalise, parse_claim, parse_subject
@@ -54,11 +55,8 @@ _ALSO_NAMES = frozenset(("April", "Bill", "Jasmine", "June", "Max", "Travis", "W
 _ROLES = frozenset(("user", "customer", "client", "human", "me"))
 _FIRST_PERSON = frozenset(("i", "we", "my", "our"))
 _MENTION = lazy(rf"\b(?:to|with|from|[Mm]et|[Aa]sked|[Cc]alled|told|saw) ({_NAME})")
-_OTHER_PERSON = lazy(
-    r"(?i)\b(?:my|our|her|his|their|an?|\w+['’]s) (?:\w+ )?(?:colleague|coworker|friend|boss|"
-    r"manager|wife|husband|partner|sister|brother|mother|father|mom|mum|dad|son|daughter|"
-    r"assistant|neighbou?r|competitor)s?\b"
-)
+_OTHERS = "|".join([*RELATIONS.split(), "boss", "manager", "assistant", "competitor"])
+_OTHER_PERSON = lazy(rf"(?i)\b(?:my|our|her|his|their|an?|\w+['’]s) (?:\w+ )?(?:{_OTHERS})s?\b")
 
 
 class Found(Struct):

@@ -5,6 +5,7 @@ import re
 from msgspec import Struct
 
 from troth.capture.compare.senses import is_listed
+from troth.capture.compare.wording import SPELLED_OUT
 from troth.model.patterns import lazy
 
 AUXILIARY = r"am|is|are|has|have|do|does|will|would|don't|doesn't|won't|isn't|can't"
@@ -13,8 +14,7 @@ VERB = (
     r"manage|report|eat|drink)s?|moved|decided"
 )
 
-_SHORT = {"won't": "will not", "can't": "can not", "cannot": "can not", "n't": " not"}
-_SHORT |= {"'m": "am", "'re": "are", "'ve": "have", "'ll": "will", "'d": "would", "'s": "is"}
+_SHORT = SPELLED_OUT | {"'d": " would", "'s": " is"}
 _CONTRACTION = lazy(r"won't|can't|cannot|n't\b|^'(?:m|re|ve|ll|d|s)\b")
 _LEAD = lazy(
     r"(?i)(?:(?:am|is|are|has|have|do|does|will|would|can|not|never|no longer|really|also|still|"
@@ -112,7 +112,7 @@ _TOKENS |= {verb: verb for verb in ("works at", "lives in", "reports to")}
 
 def said_by(clause: str, *, possessive: bool, singular: bool) -> list[Said]:
     """Read what follows the subject: `prefers tea`, or after a possessive, `plan is gold`."""
-    clause = _CONTRACTION.sub(lambda short: _SHORT[short[0]], clause)
+    clause = _CONTRACTION.sub(lambda short: _SHORT[short[0]], clause).lstrip()
     if _TAKEN_BACK.search(clause):
         return []
     clause = _AFTERTHOUGHT.sub("", _TAIL.sub("", _LIST_COMMA.sub(" and ", clause)))

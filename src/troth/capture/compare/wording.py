@@ -18,8 +18,8 @@ _WORD = lazy(
     rf"(?:(?<!\S)(?:--?|[.~]?/|[.#@]))?{_LETTER}+(?:[-./:@]{_LETTER}+|,\d{{3}}\b)*[+#/]*|\S"
 )
 _CONTRACTION = lazy(r"(?i)\b(?:can't|cannot|won't)|n't\b|'(?:m|re|ve|ll)\b")
-_EXPANDED = {"can't": "can not", "cannot": "can not", "won't": "will not", "n't": " not"}
-_EXPANDED |= {"'m": " am", "'re": " are", "'ve": " have", "'ll": " will"}
+SPELLED_OUT = {"can't": "can not", "cannot": "can not", "won't": "will not", "n't": " not"}
+SPELLED_OUT |= {"'m": " am", "'re": " are", "'ve": " have", "'ll": " will"}
 _COMPOUND = lazy(r"[^\W\d_]+(?:-[^\W\d_]+)+|\d+-[a-z]+")
 _GLUED_UNIT = lazy(r"(\d+(?:[.:]\d+)?)([A-Za-z]{1,4})")
 _SHORT_FLAG = lazy(r"-[A-Za-z]{1,3}")
@@ -59,7 +59,7 @@ def fold_word(word: str) -> str:
 
 def words(text: str) -> list[str]:
     """Words, numbers, paths and marks in their own case, with contractions spelled out."""
-    text = _CONTRACTION.sub(lambda m: _EXPANDED.get(m[0].lower(), m[0]), text.replace("’", "'"))
+    text = _CONTRACTION.sub(lambda m: SPELLED_OUT.get(m[0].lower(), m[0]), text.replace("’", "'"))
     found: list[str] = []
     for word in _WORD.findall(text):
         if word.isalpha():

@@ -66,22 +66,16 @@ class Endpoint:
                     self._accepted = reasons, format
                     return _reply(completion, question)
             said = body[:4000].decode(errors="replace").lower()
-            if _overflowed(status, said):
-                raise _overflow("The text is too long for the model.")
-            if _FILTERED.search(said) and status in (400, 403):
-                raise _declined()
-            if status == 402 or "insufficient_quota" in said:
-                message = f"The account at {self._url.host} has run out of credit."
-                raise Unavailable("llm.refused", message, "Add credit, or use another LLM_API_KEY.")
-            named = _FORMAT.search(said)
-            if status not in (400, 422) and not (status in (500, 501) and named):
-                raise self._failure(status, headers)
+            failure, named = self._failure(status, headers, said), _FORMAT.search(said)
+            blames_format = status in (500, 501) and named and isinstance(failure, Busy)
+            if failure.code != "llm.rejected" and not blames_format:
+                raise failure
             if reasons and question.effort and not (named and _FORMATS[format]):
                 reasons = False
             elif _FORMATS[format]:
                 format += 1
             else:
-                raise self._failure(status, headers)
+                raise failure
 
     def close(self) -> None:
         self._client.close()
@@ -124,8 +118,18 @@ class Endpoint:
                 "Run it again, or raise LLM_TIMEOUT_SECONDS.",
             ) from error
 
-    def _failure(self, status: int, headers: httpx2.Headers) -> Unavailable:
-        """Without the answer's body, which may repeat the key or the session."""
+    def _failure(self, status: int, headers: httpx2.Headers, said: str) -> Unavailable:
+        """No message quotes what the endpoint said, which may repeat the key or the session."""
+        # A rate limit may speak of tokens too. Waiting cures it, unless one request exceeds it.
+        is_rate_limit = status == 429 or _THROTTLED.search(said)
+        too_large = status == 413 or "request too large" in said
+        if too_large or (_OVERFLOW.search(said) and not is_rate_limit):
+            return _overflow("The text is too long for the model.")
+        if _FILTERED.search(said) and status in (400, 403):
+            return _declined()
+        if status == 402 or "insufficient_quota" in said:
+            message = f"The account at {self._url.host} has run out of credit."
+            return Unavailable("llm.refused", message, "Add credit, or use another LLM_API_KEY.")
         message = f"The endpoint at {self._url.host} answered HTTP {status}."
         if status in (408, 409, 429) or status >= 500:
             busy = Busy("llm.busy", message, "Run it again later.")
@@ -144,14 +148,10 @@ class _Message(msgspec.Struct):
     refusal: str | None = None
 
 
-class _Error(msgspec.Struct):
-    code: int | str | None = None
-
-
 class _Choice(msgspec.Struct):
     message: _Message | None = None
     finish_reason: str | None = None
-    error: _Error | str | None = None
+    error: dict[str, Any] | str | None = None
 
 
 class _Usage(msgspec.Struct):
@@ -162,7 +162,7 @@ class _Usage(msgspec.Struct):
 class _Completion(msgspec.Struct):
     choices: list[_Choice] | None = None
     usage: _Usage | None = None
-    error: _Error | str | None = None
+    error: dict[str, Any] | str | None = None
 
     @property
     def choice(self) -> _Choice:
@@ -174,7 +174,7 @@ class _Completion(msgspec.Struct):
         error = self.error or self.choice.error
         if not error and self.choice.finish_reason != "error":
             return 200
-        code = str(error.code) if isinstance(error, _Error) else ""
+        code = str(error.get("code")) if isinstance(error, dict) else ""
         return int(code) if re.fullmatch(r"[45]\d\d", code) else 502
 
 
@@ -218,13 +218,6 @@ def _was_cut(question: Question, read: int) -> bool:
     if any(-2 <= read - window <= 5 for window in _WINDOWS):
         return True
     return 1000 <= read < len(_PIECE.findall(f"{question.instructions} {question.data}"))
-
-
-def _overflowed(status: int, said: str) -> bool:
-    """A rate limit may speak of tokens too. Waiting cures it, unless one request exceeds it."""
-    if status == 413 or "request too large" in said:
-        return True
-    return status != 429 and not _THROTTLED.search(said) and bool(_OVERFLOW.search(said))
 
 
 def _overflow(message: str) -> Unavailable:

@@ -15,9 +15,9 @@ from troth.store.queries.reading import Heard
 LONGEST = 2000  # characters of a quote, and of a statement
 
 # What a model adds to turn speech into a statement.
-_FRAMING = "user prefer want like use project team decide never not no should must i my is are was"
-_FRAMING += " be has have do does"
-_EMPTY = frozenset(map(stem, [*_FRAMING.split(), *re.findall(r"\w+", lexicon.FILLER)]))
+_FRAMING = """user prefer want like use project team decide never not no should must i my is are was
+be has have do does"""
+_EMPTY = frozenset(map(stem, re.findall(r"\w+", f"{_FRAMING} {lexicon.FILLER}")))
 _NAME = re.compile(r"(?<![\w./-])(?:--\w[\w-]+|[\w-]{2,}(?:(?:://|[._/])[\w-]{2,})+)")
 _STRAIGHT = str.maketrans("’‘“”", "''\"\"")
 

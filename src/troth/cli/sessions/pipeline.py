@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Callable
-from typing import Any
+from typing import Any, get_args
 
 import click
-from msgspec import inspect
+from msgspec import structs
 
 from troth.cli.output import count, say, short
 from troth.cli.run import Run, command
@@ -26,11 +26,8 @@ _REDACTION = "SECRET_REDACTION_ENABLED"
 
 def _settings(function: Callable[..., None]) -> Callable[..., None]:
     """One flag for each setting."""
-    described = inspect.type_info(Settings)
-    assert isinstance(described, inspect.StructType)
-    for field in reversed(described.fields):
-        assert isinstance(field.type, inspect.Metadata) and field.type.extra_json_schema
-        text = field.type.extra_json_schema["description"]
+    for field in reversed(structs.fields(Settings)):
+        text = get_args(field.type)[1].description
         text += f" [{str(field.default).lower()}]" if field.default != "" else ""
         flag = f"--{field.name.replace('_', '-')}"
         function = click.option(flag, metavar="VALUE", help=text)(function)
