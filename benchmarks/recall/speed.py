@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 from collections import defaultdict
+from operator import truediv
 from pathlib import Path
 from statistics import median
 
@@ -69,8 +70,10 @@ def main(options: Options) -> None:
                     shutil.rmtree(stores[name], ignore_errors=True)
                 times[work, name].append(timed(command, environment))
     print(f"{len(list(sessions.glob('*.jsonl')))} sessions, {megabytes(sessions):.0f} MB\n")
-    print("| Seconds: clock (processor) | Troth | deja-vu |\n|---|--:|--:|")
+    print("| Seconds: wall (CPU) | Troth | deja-vu | Ratio |\n|---|--:|--:|--:|")
     for work in first | later:
-        medians = (map(median, zip(*times[work, name], strict=True)) for name in stores)
-        print(f"| {work} |", " | ".join("{:.2f} ({:.2f})".format(*m) for m in medians), "|")
-    print("| Disk, MB |", " | ".join(f"{megabytes(store):.1f}" for store in stores.values()), "|")
+        ours, theirs = ([*map(median, zip(*times[work, name], strict=True))] for name in stores)
+        cells = ours, theirs, map(truediv, ours, theirs)
+        print(f"| {work} |", " | ".join("{:.2f} ({:.2f})".format(*cell) for cell in cells), "|")
+    our_size, their_size = map(megabytes, stores.values())
+    print(f"| Disk, MB | {our_size:.1f} | {their_size:.1f} | {our_size / their_size:.2f} |")

@@ -334,3 +334,19 @@ def test_real_sessions_of_one_off_work_give_few_proposals(shared_data):
     ]
     assert len(messages) > 100
     assert 0 < sum(len(statements(message)) for message in messages) < len(messages) / 15
+
+
+def test_sentences_that_are_encoded_together_are_judged_as_when_alone():
+    from troth.capture.rules import clauses, judging
+
+    messages = [f"Never deploy shop{n} on a Friday, and use pnpm {'here ' * n}." for n in range(20)]
+
+    def judged(*, prepared):
+        judging.judge.cache_clear()
+        judging._readings.clear()
+        if prepared:
+            judging.prepare(text for each in messages for text in clauses.likely_judged(each))
+            assert len(judging._readings) >= len(messages)
+        return [remark.odds for each in messages for remark in remarks(Message(each, SAID))]
+
+    assert judged(prepared=True) == pytest.approx(judged(prepared=False), abs=1e-3)

@@ -44,17 +44,42 @@ def requests(message: str) -> Iterator[Clause]:
     """Each thing that the message asks for, with the log-odds that it is a way of working."""
     message = message.translate(_SPACES)
     for sentence in prose.sentences(message):
-        said = message[sentence.start : sentence.end]
-        found = []
-        for start, end in dict.fromkeys([(0, len(said)), *wording.steps(said)]):
-            text = wording.core(said[start:end])
-            if wording.can_be_a_habit(text):
-                span = sentence.start + start, sentence.start + end
-                found.append(Clause(*span, text, "habit", judge(text).habit))
+        found = [
+            Clause(sentence.start + start, sentence.start + end, text, "habit", judge(text).habit)
+            for start, end, text in _steps(message[sentence.start : sentence.end])
+        ]
         # A sentence stands for its steps only where none of them says as much alone.
         if any(step.odds > found[0].odds - 1 for step in found[1:]):
             del found[0]
         yield from found
+
+
+def likely_judged(message: str) -> Iterator[str]:
+    """Most of the texts that `statements` and `requests` will judge, found without a model."""
+    message = message.translate(_SPACES)
+    for sentence in prose.sentences(message):
+        said = message[sentence.start : sentence.end]
+        halves = (
+            half for end, start in wording.joints(said) for half in (said[:end], said[start:])
+        )
+        for part in (said, *halves):
+            text = wording.under(sentence.heading, wording.core(part))
+            if not _plain_label(text):
+                yield text
+        yield from (text for _, _, text in _steps(said))
+
+
+def _steps(said: str) -> Iterator[tuple[int, int, str]]:
+    for start, end in dict.fromkeys([(0, len(said)), *wording.steps(said)]):
+        if wording.can_be_a_habit(text := wording.core(said[start:end])):
+            yield start, end, text
+
+
+def _plain_label(text: str) -> str | None:
+    """The label of a text that needs no model."""
+    if wording.is_question(text) and not wording.blames(text):
+        return "question"
+    return None if wording.is_long_enough(text) else "status"
 
 
 def _continued(message: str, last: Clause, sentence: prose.Sentence) -> Clause | None:
@@ -110,13 +135,10 @@ def _read(message: str, start: int, end: int, heading: str) -> Clause:
     said = message[start:end]
     signals = wording.lead_in(said)[1]
     text = wording.under(heading, wording.core(said))
-    asks = wording.is_question(text)
-    if asks and not wording.blames(text):
-        return Clause(start, end, text, "question", NEVER)
-    if not wording.is_long_enough(text):
-        return Clause(start, end, text, "status", NEVER)
+    if label := _plain_label(text):
+        return Clause(start, end, text, label, NEVER)
     odds, _, chances = judge(text)
-    if asks and max(chances, key=chances.__getitem__) != "reproach":
+    if wording.is_question(text) and max(chances, key=chances.__getitem__) != "reproach":
         return Clause(start, end, text, "question", NEVER)
     if "remember" in signals or wording.heads_rules(heading) or wording.is_standing(text):
         odds += _ASKED_TO_REMEMBER

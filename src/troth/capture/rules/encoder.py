@@ -6,10 +6,11 @@ It is the lower layers of all-MiniLM-L6-v2 (Apache-2.0) with a shorter vocabular
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
+from itertools import accumulate, chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,6 +38,11 @@ def pieces(text: str, vocabulary: Mapping[str, int]) -> list[int]:
     return [*found[: MOST_PIECES - 1], vocabulary["[SEP]"]]
 
 
+class Reading(NamedTuple):
+    scores: list[float]  # of each label
+    meaning: Floats  # a unit vector
+
+
 class Encoder:
     """Each matrix is stored as small whole numbers, with one scale a row."""
 
@@ -54,32 +60,31 @@ class Encoder:
             rows[:] = stored[name]
             rows *= stored[f"{name}.scale"]
 
-    def read(self, text: str) -> tuple[list[float], Floats]:
-        """A score for each label, and a unit vector of the text's meaning."""
-        ids = pieces(text, self._vocabulary)
-        x = self._norm(self._rows("words", ids) + self._rows("places", slice(len(ids))), "norm")
+    def read(self, texts: Sequence[str]) -> list[Reading]:
+        """Texts that are read together share each pass over the weights, which saves a third."""
+        ids = [pieces(text, self._vocabulary) for text in texts]
+        ends = [*accumulate(map(len, ids))][:-1]
+        places = [place for each in ids for place in range(len(each))]
+        x = self._norm(self._rows("words", [*chain(*ids)]) + self._rows("places", places), "norm")
         for layer in range(self._layers):
-            parts = self._dense(x, f"{layer}.attend").reshape(len(ids), 3, HEADS, -1)
-            query, key, value = parts.transpose(1, 2, 0, 3)
-            scores = query @ key.swapaxes(1, 2) / key.shape[-1] ** 0.5
-            shares = np.exp(scores - scores.max(axis=-1, keepdims=True))
-            mixed = (shares / shares.sum(axis=-1, keepdims=True) @ value).swapaxes(0, 1)
-            x = self._norm(
-                x + self._dense(mixed.reshape(x.shape), f"{layer}.mix"), f"{layer}.mixed"
-            )
+            parts = np.split(self._dense(x, f"{layer}.attend"), ends)
+            x += self._dense(np.concatenate([*map(_attention, parts)]), f"{layer}.mix")
+            x = self._norm(x, f"{layer}.mixed")
             wide = self._dense(x, f"{layer}.widen")
             wide *= 0.5 + 0.5 * np.tanh(0.851 * wide)  # close to GELU, and much quicker
             x = self._norm(x + self._dense(wide, f"{layer}.narrow"), f"{layer}.done")
-        pooled = x.mean(axis=0)
-        meaning = self._dense(pooled, "meaning")
-        return self._dense(pooled, "label").tolist(), meaning / np.linalg.norm(meaning)
+        pooled = np.stack([each.mean(axis=0) for each in np.split(x, ends)])
+        meanings = self._dense(pooled, "meaning")
+        meanings /= np.linalg.norm(meanings, axis=1, keepdims=True)
+        return [*map(Reading, self._dense(pooled, "label").tolist(), meanings)]
 
-    def _rows(self, name: str, rows: slice | list[int]) -> Floats:
+    def _rows(self, name: str, rows: list[int]) -> Floats:
         scaled: Floats = self._weights[name][rows] * self._weights[f"{name}.scale"][rows]
         return scaled
 
     def _dense(self, x: Floats, name: str) -> Floats:
-        result: Floats = (self._weights[name] @ x.T).T + self._weights[f"{name}.bias"]
+        result: Floats = x @ self._weights[name].T
+        result += self._weights[f"{name}.bias"]
         return result
 
     def _norm(self, x: Floats, name: str) -> Floats:
@@ -87,6 +92,15 @@ class Encoder:
         x /= np.sqrt((x * x).mean(axis=-1, keepdims=True) + 1e-12)
         result: Floats = x * self._weights[name] + self._weights[f"{name}.bias"]
         return result
+
+
+def _attention(parts: Floats) -> Floats:
+    """Over one text, from each piece's query, key and value."""
+    query, key, value = parts.reshape(len(parts), 3, HEADS, -1).transpose(1, 2, 0, 3)
+    scores = query @ key.swapaxes(1, 2) / key.shape[-1] ** 0.5
+    shares = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    mixed: Floats = shares / shares.sum(axis=-1, keepdims=True) @ value
+    return mixed.swapaxes(0, 1).reshape(len(parts), -1)
 
 
 @cache

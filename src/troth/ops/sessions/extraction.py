@@ -30,7 +30,7 @@ from troth.store.queries.extracting import Pending, Said
 
 _STRETCH = 100  # turns read at a time
 _MESSAGES = 4  # of the person's, judged between two looks at the clock
-_MOST_UNMARKED = 50  # sessions
+_GROUP = 50  # sessions that are prepared together, and at most marked as read together
 
 
 class Failure(Struct):
@@ -92,6 +92,8 @@ def extract_sessions(
 
     listener = Listener(caller, before_looking_back=mark)
     for done, pending in enumerate(waiting):
+        if done % _GROUP == 0 and len(waiting) > 1 and seconds is None:
+            listener.prepare(waiting[done : done + _GROUP])
         before = total.proposed, total.reinforced
         for said, reached in _user_turns(caller, pending):
             drafts = listener.drafts(pending, said)
@@ -103,7 +105,7 @@ def extract_sessions(
                 mark()
                 return total
         unmarked.append((pending, pending.turns))
-        if before != (total.proposed, total.reinforced) or len(unmarked) >= _MOST_UNMARKED:
+        if before != (total.proposed, total.reinforced) or len(unmarked) >= _GROUP:
             mark()
         caller.progress(done + 1, len(waiting))
     mark()

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from msgspec import structs
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from troth.capture.rules.remarks import Message, Remark
 
 _VERDICTS = 300  # the latest, from which the person's taste is learned
+_MOST_PREPARED = 1000  # messages
 
 
 class Listener:
@@ -28,6 +30,18 @@ class Listener:
         """It looks back at the turns that are marked as read, once for each workarea."""
         self._caller, self._before_looking_back = caller, before_looking_back
         self._earlier: dict[str, Earlier[Said]] = {}
+
+    def prepare(self, sessions: Sequence[Pending]) -> None:
+        """Do the slowest work for the first messages of several sessions at once."""
+        from troth.capture.rules import clauses, judging
+
+        with self._caller.reading() as request:
+            db = request.db
+            turns = (
+                x for s in sessions for x in extracting.turns(db, s, s.extracted, s.turns, "user")
+            )
+            messages = [turn.text for turn in islice(turns, _MOST_PREPARED)]
+        judging.prepare(text for message in messages for text in clauses.likely_judged(message))
 
     def drafts(self, session: Pending, turns: Sequence[Said]) -> Iterator[Draft]:
         """Hold each draft before taking the next, which may be a repeat of it."""
