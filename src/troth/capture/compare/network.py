@@ -117,8 +117,9 @@ def forward(weights: Arrays, given: Arrays, xp: ModuleType) -> Any:
 
     def layer(name: str, *parts: Any) -> Any:
         joined = xp.concat(parts, axis=-1)
-        flat = joined.reshape(len(joined), -1, joined.shape[-1])
-        result = flat @ weights[name] + weights[f"{name}.bias"]
+        # A product for each text. A larger one would wake BLAS's threads, which costs far more.
+        flat = joined.reshape(*joined.shape[:2], -1, joined.shape[-1])
+        result = flat @ weights[name][:, None] + weights[f"{name}.bias"][:, None]
         return result.reshape(len(result), *joined.shape[1:-1], -1)
 
     start = layer("start", given["vectors"][None], 2 * xp.amax(links, axis=2)[None])
