@@ -14,16 +14,16 @@ from troth.model.workarea import Node, slug
 from troth.runtime.place import Place
 from troth.runtime.registering import news_of
 from troth.runtime.request import Request
-from troth.store.journal import Journal
 from troth.store.queries import blocks, moving, numbers
 from troth.store.working import cursors
 
 if TYPE_CHECKING:
     from troth.runtime.caller import Caller
+    from troth.store.journal import Journal
 
 
 class Writing(Request):
-    def __init__(self, caller: "Caller", journal: Journal, workarea: str | None) -> None:
+    def __init__(self, caller: "Caller", journal: "Journal", workarea: str | None) -> None:
         self.journal = journal
         self._caught_up = journal.directory_stamp, journal.shelves_made
         super().__init__(caller, journal.db, workarea)

@@ -6,12 +6,12 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from troth.core import lookup
+from troth.core.claims import read_claim
 from troth.model.claim import BeliefState, Claim, belief, parse_claim, parse_subject
 from troth.model.errors import Invalid
 from troth.model.memory import Memory, Page, Results, State
 from troth.model.review import Action
 from troth.ops.memories.changes import Proposed, propose_once, signed
-from troth.ops.memories.stating import read_claim
 from troth.runtime.arguments import Limit, Offset, When, micros
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation

@@ -1,6 +1,5 @@
 """Stating memories: new ones, new versions, and copies for `universe`."""
 
-import re
 from collections.abc import Sequence
 from typing import Annotated, TypedDict, Unpack
 
@@ -8,6 +7,7 @@ from msgspec import Meta
 
 from troth.capture.compare import compare, same_words
 from troth.core import deciding, lookup
+from troth.core.claims import read_claim as read_claim
 from troth.core.proposing import (
     Draft,
     Likeness,
@@ -20,7 +20,7 @@ from troth.core.proposing import (
     survey,
 )
 from troth.core.triggering import Enforce, carried_over, trigger_of
-from troth.model.claim import Claim, parse_claim
+from troth.model.claim import Claim
 from troth.model.episode import Turn
 from troth.model.errors import Conflict, Invalid
 from troth.model.memory import Kind, Layer, Trigger
@@ -29,14 +29,11 @@ from troth.model.workarea import UNIVERSE
 from troth.ops.sessions import storing
 from troth.runtime.arguments import Offset, When, micros
 from troth.runtime.caller import Caller
-from troth.runtime.home import Home
 from troth.runtime.operation import operation
 from troth.runtime.request import Request
 from troth.runtime.writing import Writing
 from troth.store.queries import episodes, memories, proposals, unfiltered
 from troth.store.queries.proposals import Visible
-
-MAX_NAME_BYTES = 1000  # of a subject, and of a claim
 
 
 class Details(TypedDict, total=False):
@@ -240,26 +237,6 @@ def state(
         held.state = "approved"
         held.brief_mark = deciding.brief_mark_waiting(writing, held.id) if targets else None
     return held
-
-
-def read_claim(home: Home, about: str | None, claim: str | None) -> Claim:
-    if about is None or claim is None:
-        raise Invalid(
-            "claim.incomplete",
-            "A claim and its subject go together.",
-            "Give both, as in --about customer:alice --claim plan=gold.",
-        )
-    redact = home.redact
-    if re.fullmatch(r"[^\s_=:]+", claim) and not claim.isalpha():  # may be the subject's secret
-        claim = redact(f"{about}={claim}").rpartition("=")[2]
-    parsed = parse_claim(redact(about), redact(claim))
-    if max(len(parsed.about.encode()), len(parsed.spelled.encode())) > MAX_NAME_BYTES:
-        raise Invalid(
-            "claim.too_long",
-            f"A subject or a claim takes up to {MAX_NAME_BYTES:,} bytes.",
-            "Shorten it, and put the detail in the note.",
-        )
-    return parsed
 
 
 def _shared_workarea(request: Request, ids: Sequence[str]) -> str:

@@ -12,6 +12,7 @@ from troth.capture.llm import support
 from troth.capture.llm.answers import UserFinding
 from troth.capture.phrases import is_bare
 from troth.core import deciding, lookup
+from troth.core.claims import read_claim
 from troth.core.proposing import Draft, ErasedBefore, Likeness, Quote, Remembered, hold, source_of
 from troth.model import events
 from troth.model.claim import opposed
@@ -67,7 +68,7 @@ def user_remember(
     An instruction waits for review. Anything else is approved by the policy, or at once where the
     word of the application's key is enough.
     """
-    parsed = None if about is claim is None else stating.read_claim(caller.home, about, claim)
+    parsed = None if about is claim is None else read_claim(caller.home, about, claim)
     text = text or (parsed.sentence if parsed else "")
     with caller.writing() as writing:
         served(writing)
