@@ -9,8 +9,9 @@ import pytest
 
 import troth
 from troth.capture import redact, transcripts
-from troth.capture.transcripts.ahead import Ahead
+from troth.capture.transcripts.ahead import Ahead, _messages
 from troth.model.errors import Invalid
+from troth.search.text import count_terms
 from troth.workflows import syncing
 
 
@@ -42,6 +43,13 @@ def test_it_stores_and_reports_the_same(files, tmp_path, monkeypatch, python):
     assert len(alone[0].problems) == 1
     assert set(alone[1]) == {"Zebra has api_key=[redacted:secret]"}
     assert not redact.done_ahead
+
+
+def test_terms_that_were_counted_ahead_are_those_of_the_redacted_text(files):
+    *_, (_, _, counts), _ = _messages(files[:1], lambda: True)
+    clean = "Zebra has api_key=[redacted:secret]"
+    assert counts[clean] == count_terms(clean)
+    assert not any("Zq81" in text for text in counts)
 
 
 def test_a_file_that_is_left_midway_does_not_leak_into_the_next(files):

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from troth.model import NamedTuple
 from troth.model.patterns import SENTENCE_END, lazy
 
 # More prose than this is a pasted document. Code and logs do not count towards it.

@@ -1,7 +1,7 @@
 """Read a large history in a second process, while this one stores what was read before.
 
-The second process also redacts. It only saves time: whatever it does not deliver, for any reason,
-is read and redacted here.
+The second process also redacts, and counts terms while it has time to spare. It only saves time:
+whatever it does not deliver, for any reason, is done here.
 """
 
 import gc
@@ -10,8 +10,8 @@ import pickle
 import subprocess
 import sys
 import threading
-from collections import deque
-from collections.abc import Iterator
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -21,12 +21,14 @@ from troth.capture import redact
 from troth.capture.transcripts.batches import Batch
 from troth.capture.transcripts.files import read
 from troth.model.errors import Invalid
+from troth.search import text as analysis
 
-_MOST_WAITING = 16  # batches
+_MOST_WAITING = 16  # messages
+_LEAD = 4  # messages that wait, from which the storing process is the slower one
 _WHOLE, _FAILED = "whole", "failed"  # what follows a file's batches
 
-# A batch with the redacted form of each of its texts, or the end of a file.
-Message = tuple[Batch, dict[str, str]] | str
+# A batch with the redacted form of each of its texts and their terms, or the end of a file.
+Message = tuple[Batch, dict[str, str], dict[str, Counter[int]]] | str
 
 
 class Ahead:
@@ -52,7 +54,7 @@ class Ahead:
             while self._in_file:  # the store refused the last file before its end
                 self._receive()
             while not isinstance(message := self._receive(), str):
-                batch, redact.done_ahead = message
+                batch, redact.done_ahead, analysis.done_ahead = message
                 delivered += 1
                 yield batch
             if message == _WHOLE:
@@ -60,7 +62,7 @@ class Ahead:
         yield from islice(read(file, resume, only), delivered, None)
 
     def close(self) -> None:
-        redact.done_ahead = {}
+        redact.done_ahead, analysis.done_ahead = {}, {}
         with self._process:
             self._process.kill()
 
@@ -75,12 +77,14 @@ class Ahead:
         return message
 
 
-def _messages(files: list[Path]) -> Iterator[Message]:
+def _messages(files: list[Path], is_ahead: Callable[[], bool]) -> Iterator[Message]:
     for file in files:
         try:
             for batch in read(file):
                 texts = {turn.text for turn in batch.turns}
-                yield batch, {text: redact.redact(text) for text in texts}
+                clean = {text: redact.redact(text) for text in texts}
+                counts = {text: analysis.count_terms(text) for text in clean.values() if is_ahead()}
+                yield batch, clean, counts
             yield _WHOLE
         except Invalid:
             yield _FAILED
@@ -101,7 +105,7 @@ def _serve() -> None:
 
     threading.Thread(target=write).start()
     try:
-        for message in _messages(pickle.load(sys.stdin.buffer)):
+        for message in _messages(pickle.load(sys.stdin.buffer), lambda: waiting.qsize() >= _LEAD):
             waiting.put(pickle.dumps(message))
     finally:
         waiting.put(b"")
