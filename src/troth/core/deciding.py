@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from troth.core import lookup
-from troth.core.proposing import propose, reinforce_with
+from troth.core.proposing import add_evidence, propose, stored_quotes
 from troth.model import events
 from troth.model.access import Key
 from troth.model.errors import Conflict, Refused, TrothError
 from troth.model.review import (
     REPLACING_ACTIONS,
+    Action,
     Case,
     Party,
     check_may_decide,
@@ -27,17 +28,31 @@ def case_of(request: Request, record: Record, decider: Key) -> Case:
         authors = [target.party for target in _targets(request, record)]
     elif record.memory and record.proposer.endswith("+upkeep"):
         # Upkeep quotes memories, so what it makes of self-signed ones is self-signed too.
-        quoted = [*unfiltered.premises_of(request.db, record.id), *_targets(request, record)]
+        quoted = [
+            *unfiltered.premises_of(request.db, record.id),
+            *_targets(request, record),
+        ]
         authors = [each.party for each in quoted if each.self_signed and not each.shared_at]
-    directory, path = request.directory, record.workarea
-    return Case(
-        record.action,
-        directory.nodes[path],
-        record.party,
-        authors,
-        directory.private_to(decider.person, path),
-        directory.in_progress(path),
-    )
+    case = case_in(request, record.workarea, record.action, record.party, decider)
+    return case._replace(authors=authors)
+
+
+def case_in(request: Request, path: str, action: Action, proposer: Party, decider: Key) -> Case:
+    directory = request.directory
+    private = directory.private_to(decider.person, path)
+    return Case(action, directory.nodes[path], proposer, (), private, directory.in_progress(path))
+
+
+def party_of(key: Key) -> Party:
+    return Party(key.name, key.person, key.human)
+
+
+def _self_signs(decider: Key, case: Case) -> bool | None:
+    """Whether the decider's approval would be self-signed. None if they may not approve."""
+    try:
+        return check_may_decide(decider, case, approving=True)
+    except TrothError:
+        return None
 
 
 def decide(
@@ -124,7 +139,8 @@ def _record(
     if plain and unchecked and (twin := _approved_twin(writing, record)):
         verdict.repeats = twin
         reason = f"It repeats {twin}, and reinforced it. {reason or ''}".strip()
-        reinforce_with(writing, twin, record, by)
+        quotes = [quote for quote in stored_quotes(writing, record.id) if not quote.premise]
+        add_evidence(writing, twin, quotes, by)
     verdict.reason, verdict.act = writing.seal(reason), writing.act
     writing.append(verdict, by)
     if verdict.verdict == "approved" and record.memory:
@@ -163,14 +179,8 @@ def _approved_twin(request: Request, record: Record) -> str | None:
 
 def signs_alone(request: Request, path: str) -> bool:
     """Whether the caller may approve their own proposals in a workarea."""
-    key, directory = request.key, request.directory
-    party = Party(key.name, key.person, key.human)
-    private = directory.private_to(key.person, path)
-    case = Case("retire", directory.nodes[path], party, (), private, directory.in_progress(path))
-    try:
-        return check_may_decide(key, case, approving=True)
-    except TrothError:
-        return False
+    key = request.key
+    return bool(_self_signs(key, case_in(request, path, "retire", party_of(key), key)))
 
 
 def sign(writing: Writing, id: str) -> bool:
@@ -185,12 +195,8 @@ def sign_for_user(writing: Writing, id: str) -> bool:
     [record], person = unfiltered.records(writing.db, [id]), writing.application
     if person is None:
         return False
-    party = Party(person.name, person.person, person.human)
-    try:
-        check_may_decide(
-            person, case_of(writing, record, person)._replace(proposer=party), approving=True
-        )
-    except TrothError:
+    case = case_of(writing, record, person)._replace(proposer=party_of(person))
+    if _self_signs(person, case) is None:
         return False
     _record(writing, record, events.Decided(id, "approved", self_signed=True), None, person)
     return True
@@ -255,10 +261,7 @@ def approve_by_policy(writing: Writing, ids: Sequence[str]) -> list[str]:
             continue
         setter = writing.directory.keys[str(node.policy_by)]
         case = case_of(writing, record, setter)
-        try:
-            if setter.revoked or check_may_decide(setter, case, approving=True):
-                continue
-        except TrothError:
+        if setter.revoked or _self_signs(setter, case) is not False:
             continue
         view = writing.review_view(setter, record.workarea)
         if not memories.workareas(view, [no]):

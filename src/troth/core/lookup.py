@@ -31,7 +31,7 @@ def require(request: Request, ids: Sequence[str], as_of: int | None = None) -> l
     found = visible(request, ids, as_of)
     for id in ids:
         if id not in found:
-            raise not_found(id) if as_of is None else _not_yet(id)
+            raise not_found(id, as_of)
     return [found[id] for id in ids]
 
 
@@ -52,19 +52,14 @@ def still_valid(request: Request, record: Record) -> bool:
     return any(end > request.now for end in unfiltered.end_dates(request.db, nos).values())
 
 
-def not_found(id: str) -> NotFound:
+def not_found(id: str, as_of: int | None = None) -> NotFound:
+    if as_of is not None:
+        hint = "Check the id, or ask --as-of a later time. A bare date is 00:00 UTC."
+        return NotFound("memory.not_found", f"There was no {id[:40]!r} here at that time.", hint)
     return NotFound(
         "memory.not_found",
         f"There is no {id[:40]!r} here.",
         "Check the id. If it is in another project or an in-progress workarea, pass --workarea.",
-    )
-
-
-def _not_yet(id: str) -> NotFound:
-    return NotFound(
-        "memory.not_found",
-        f"There was no {id[:40]!r} here at that time.",
-        "Check the id, or ask --as-of a later time. A bare date is 00:00 UTC.",
     )
 
 

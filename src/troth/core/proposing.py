@@ -1,11 +1,11 @@
-"""How anything gets proposed. Every new memory, from any source, ends in `propose_memory`."""
+"""How anything gets proposed. Every new memory, from any source, is made by `new_memory`."""
 
 from collections.abc import Sequence
-from typing import cast
+from typing import TypedDict, Unpack, cast
 
 from msgspec import Struct
 
-from troth.capture.compare import compare, same_words
+from troth.capture.compare import Verdict, compare, same_words
 from troth.capture.injected import without_private
 from troth.core import lookup
 from troth.model import events
@@ -52,6 +52,15 @@ class Draft(Struct, kw_only=True):
     trigger: Trigger | None = None
     valid_from: int | None = None
     valid_until: int | None = None
+    insists: bool = False  # propose it even if these words were turned down before
+
+
+class Remarks(TypedDict, total=False):
+    """What a proposal may say besides its action and its targets."""
+
+    label: str | None
+    note: str | None
+    names: tuple[str, str] | None
 
 
 class Likeness(Struct):
@@ -86,14 +95,19 @@ def survey(request: Request, draft: Draft, path: str, author: Key) -> Likeness:
     unseen = frozenset(no for no, (p, _) in request.directory.shelves.items() if p in above) - seen
     text = request.home.redact(draft.text)
     for shelves in filter(None, (seen, unseen)):
-        near = request.home.index.neighbours(text, shelves=shelves)
-        texts = unfiltered.texts(request.db, near)
-        for no, verdict in zip(texts, compare(text, [*texts.values()]), strict=True):
-            if verdict == "conflict":
-                likeness.suspects.append(no)
-            elif verdict == "duplicate":
-                likeness.repeats.append(no)
+        verdicts = compared(request, text, request.home.index.neighbours(text, shelves=shelves))
+        likeness.suspects += [no for no in verdicts if verdicts[no] == "conflict"]
+        likeness.repeats += [no for no in verdicts if verdicts[no] == "duplicate"]
     return likeness
+
+
+def compared(request: Request, text: str, nos: list[int]) -> dict[int, Verdict]:
+    texts = unfiltered.texts(request.db, nos) if nos else {}
+    return dict(zip(texts, compare(text, [*texts.values()]), strict=True))
+
+
+def action_on(targets: Sequence[object]) -> Action:
+    return "merge" if len(targets) > 1 else "supersede" if targets else "add"
 
 
 def propose(
@@ -103,22 +117,35 @@ def propose(
     targets: Sequence[str] = (),
     *,
     by: Key | None = None,
-    label: str | None = None,
-    note: str | None = None,
-    names: tuple[str, str] | None = None,
-    memory: events.NewMemory | None = None,
-    id: str | None = None,
+    **remarks: Unpack[Remarks],
 ) -> str:
+    """Propose a change that makes no new memory. Returns its id."""
     by = by or writing.key
+    proposal = new_proposal(writing, by, action, path, targets)
+    add_remarks(writing, proposal, **remarks)
+    writing.append(proposal, by)
+    return proposal.id
+
+
+def new_proposal(
+    writing: Writing,
+    by: Key,
+    action: Action,
+    path: str,
+    targets: Sequence[str],
+    memory: events.NewMemory | None = None,
+) -> events.Proposed:
+    """An authorised entry, for the caller to append."""
     authorise(writing, by, action, path)
-    words = None
+    id = writing.new_id("m" if memory else "p")
+    return events.Proposed(id, action, path, by.person, by.human, [*targets], memory=memory)
+
+
+def add_remarks(writing: Writing, proposal: events.Proposed, **remarks: Unpack[Remarks]) -> None:
+    proposal.label, note, names = remarks.get("label"), remarks.get("note"), remarks.get("names")
     if note or names:
-        words = writing.journal.seal(events.ProposalWords(note and writing.clean(note), names))
-    id = id or writing.new_id("m" if memory else "p")
-    writing.append(
-        events.Proposed(id, action, path, by.person, by.human, [*targets], label, words, memory), by
-    )
-    return id
+        words = events.ProposalWords(note and writing.clean(note), names)
+        proposal.words = writing.journal.seal(words)
 
 
 def hold(
@@ -130,12 +157,8 @@ def hold(
     by: Key | None = None,
     action: Action = "add",
     targets: Sequence[Record] = (),
-    reconsider: bool = False,
 ) -> Remembered:
-    """Propose a memory, or reinforce the one that it repeats.
-
-    Text that was turned down is not proposed again, unless `reconsider` is set.
-    """
+    """Propose a memory, or reinforce the one that it repeats."""
     by = by or writing.key
     authorise(writing, by, action, path)
     text, fingerprint = words = words_of(writing, draft, path, by)
@@ -152,21 +175,24 @@ def hold(
                 return Remembered(asked.id, "held", path, [], asked.id)
     elif repeated := _repeat(writing, view, [*alike, *likeness.repeats], draft, path, by):
         return repeated
-    if alike and not reconsider and action != "merge":
+    if alike and not draft.insists and action != "merge":
         said_at = NEVER if replacing else draft.said_at  # an edit may go back to earlier words
         if refused := _turned_down(writing, alike, said_at, path, by):
             return Remembered(refused.id, refused.state, refused.workarea, [], refused.id)
 
     suspects = unfiltered.overlapping(writing.db, likeness.suspects, view.valid)
-    id, new = propose_memory(writing, draft, words, action, path, ids, suspects, by=by)
-    redacted = text.count("[redacted:") > draft.text.count("[redacted:")
-    if not (draft.claim or suspects):
-        return Remembered(id, "held", path, [], None, redacted=redacted)
-    # Take a new view, since this memory may be the first on its shelf.
-    view = writing.view("belief", at=path, key=by, during=(draft.valid_from, draft.valid_until))
-    replaced = {target.memory for target in targets}
-    rivals = [no for no in view.opponents([new])[new] if no not in replaced]
-    return Remembered(id, "held", path, unfiltered.ids(writing.db, rivals), None, redacted=redacted)
+    memory = new_memory(writing, draft, words, suspects)
+    proposal = new_proposal(writing, by, action, path, ids, memory)
+    writing.append(proposal, by)
+    held = Remembered(proposal.id, "held", path, [], None)
+    held.redacted = text.count("[redacted:") > draft.text.count("[redacted:")
+    if draft.claim or suspects:
+        # Take a new view, since this memory may be the first on its shelf.
+        view = writing.view("belief", at=path, key=by, during=(draft.valid_from, draft.valid_until))
+        replaced = {target.memory for target in targets}
+        rivals = [no for no in view.opponents([memory.no])[memory.no] if no not in replaced]
+        held.conflicts = unfiltered.ids(writing.db, rivals)
+    return held
 
 
 def words_of(writing: Writing, draft: Draft, path: str, by: Key) -> tuple[str, int]:
@@ -180,25 +206,15 @@ def words_of(writing: Writing, draft: Draft, path: str, by: Key) -> tuple[str, i
     return text, fingerprint
 
 
-def propose_memory(
-    writing: Writing,
-    draft: Draft,
-    words: tuple[str, int],
-    action: Action,
-    path: str,
-    targets: Sequence[str],
-    suspects: list[int],
-    *,
-    by: Key,
-    id: str | None = None,
-    note: str | None = None,
-) -> tuple[str, int]:
-    """Journal a draft with what `words_of` made of it. Returns its id and number."""
+def new_memory(
+    writing: Writing, draft: Draft, words: tuple[str, int], suspects: list[int]
+) -> events.NewMemory:
+    """Store a draft's texts, with what `words_of` made of it, for the next entry to name."""
     text, fingerprint = words
     tags = [writing.clean(tag.strip()) for tag in draft.tags if tag.strip()]
     label, branch = (name and writing.clean(name) for name in (draft.label, draft.branch))
     trigger = _cleaned(writing, draft.trigger)
-    memory = events.NewMemory(
+    return events.NewMemory(
         no=writing.next_no("memories"),
         words=writing.journal.seal(
             events.MemoryWords(text, draft.claim, tags, label, branch, trigger)
@@ -213,8 +229,6 @@ def propose_memory(
         valid_until=draft.valid_until,
         suspects=suspects,
     )
-    id = propose(writing, action, path, targets, by=by, note=note, memory=memory, id=id)
-    return id, memory.no
 
 
 def _repeat(
@@ -318,39 +332,41 @@ def _reinforce(
     writing: Writing, id: str, path: str, state: str, said: list[Quote], by: Key
 ) -> None:
     """Count a repeat once. An agent's is not evidence, since it may echo what it was shown."""
-    if not by.reaches(path) or writing.directory.nodes[path].status == "validated":
+    if not _may_add_to(writing, path, by):
         return
-    cited = unfiltered.cited_episodes(writing.db, id)
-    quotes = [q for q in said if q.episode is None or q.episode not in cited]
+    quotes = _uncited(writing, id, said)
     if from_user := [quote for quote in quotes if quote.source == "user"]:
-        writing.append(events.Signalled(id, "reinforced", _citations(writing, from_user)), by)
+        add_evidence(writing, id, from_user, by)
     elif quotes and not unfiltered.has_signalled(writing.db, by.name, id):
-        evidence = _citations(writing, quotes) if state == "held" else []
-        writing.append(events.Signalled(id, "repeated", evidence), by)
-
-
-def reinforce_with(writing: Writing, id: str, repeat: Record, by: Key) -> None:
-    """Give a memory the quotes of a repeat that review has just approved."""
-    quotes = [quote for quote in _stored_quotes(writing, repeat.id) if not quote.premise]
-    signal: Signal = "reinforced" if any(q.source == "user" for q in quotes) else "repeated"
-    writing.append(events.Signalled(id, signal, _citations(writing, quotes)), by)
+        add_evidence(writing, id, quotes if state == "held" else [], by)
 
 
 def add_quotes(writing: Writing, record: Record, said: list[Quote], by: Key) -> bool:
     """Give a memory the turns that make its point in other words. Says whether any was new."""
-    cited = unfiltered.cited_episodes(writing.db, record.id)
-    quotes = [quote for quote in said if quote.episode not in cited]
-    frozen = writing.directory.nodes[record.workarea].status == "validated"
-    if frozen or not (quotes and by.reaches(record.workarea)):
-        return False
+    quotes = _may_add_to(writing, record.workarea, by) and _uncited(writing, record.id, said)
+    if quotes:
+        add_evidence(writing, record.id, quotes, by)
+    return bool(quotes)
+
+
+def add_evidence(writing: Writing, id: str, quotes: list[Quote], by: Key) -> None:
+    """Only a person's words reinforce a memory."""
     signal: Signal = "reinforced" if any(q.source == "user" for q in quotes) else "repeated"
-    writing.append(events.Signalled(record.id, signal, _citations(writing, quotes)), by)
-    return True
+    writing.append(events.Signalled(id, signal, _citations(writing, quotes)), by)
 
 
 def count_again(writing: Writing, id: str, quotes: list[Quote], by: Key) -> None:
     """Give a lesson more of the failures that it counts."""
     writing.append(events.Signalled(id, "repeated", _citations(writing, quotes)), by)
+
+
+def _may_add_to(writing: Writing, path: str, by: Key) -> bool:
+    return by.reaches(path) and writing.directory.nodes[path].status != "validated"
+
+
+def _uncited(writing: Writing, id: str, said: list[Quote]) -> list[Quote]:
+    cited = unfiltered.cited_episodes(writing.db, id)
+    return [quote for quote in said if quote.episode is None or quote.episode not in cited]
 
 
 def _evidence_for(workarea: str, draft: Draft, said_in: str) -> list[Quote]:
@@ -377,7 +393,7 @@ def redraft(request: Request, stored: int | Visible) -> Draft:
     [memory], [row] = lookup.memories(view, [stored]), details.stored(view, [stored])
     return Draft(
         text=memory.text,
-        evidence=_stored_quotes(request, memory.id),
+        evidence=stored_quotes(request, memory.id),
         said_at=row.said_at,
         kind=memory.kind,
         layer=memory.layer,
@@ -391,5 +407,5 @@ def redraft(request: Request, stored: int | Visible) -> Draft:
     )
 
 
-def _stored_quotes(request: Request, id: str) -> list[Quote]:
+def stored_quotes(request: Request, id: str) -> list[Quote]:
     return [Quote(*row) for row in unfiltered.proposed_quotes(request.db, id)]

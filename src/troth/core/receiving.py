@@ -1,19 +1,19 @@
 """How a card becomes a memory. Sharing and syncing both write through a `Receiver`."""
 
 from collections.abc import Callable, Collection, Sequence
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, Unpack
 
 import msgspec
 
-from troth.capture.compare import compare, same_words, sieve
-from troth.core import deciding
-from troth.core.proposing import Draft, Quote, propose, propose_memory, words_of
+from troth.capture.compare import same_words, sieve
+from troth.core import deciding, proposing
+from troth.core.proposing import Draft, Quote, Remarks, action_on
 from troth.model import events
 from troth.model.access import Key
 from troth.model.card import Card
 from troth.model.claim import Claim
 from troth.model.memory import Trigger
-from troth.model.review import Action, Case, Party, Verdict, check_may_decide
+from troth.model.review import Action, Party, Verdict, check_may_decide
 from troth.runtime.request import Request
 from troth.runtime.writing import Writing
 from troth.store.queries import portability, unfiltered
@@ -49,10 +49,6 @@ def meaning(card: Card) -> tuple[object, ...]:
     trigger = card.trigger or Trigger()
     bearing = trigger.paths, trigger.commands, trigger.errors, trigger.enforce
     return same_words(card.text), card.claim, bearing, card.valid_from, card.valid_until
-
-
-def action_on(targets: Sequence[str]) -> Action:
-    return "merge" if len(targets) > 1 else "supersede" if targets else "add"
 
 
 def versions_of(id: str, earlier: dict[str, list[str]]) -> list[str]:
@@ -106,16 +102,11 @@ class Receiver:
             if not self._sieve(card.text):
                 return []
         shelves = writing.view("belief", at=self.path).shelves
-        near = [
-            no for no in writing.home.index.neighbours(card.text, shelves=shelves) if no in among
-        ]
-        if not near:
-            return []
-        texts = unfiltered.texts(writing.db, near)
-        verdicts = zip(texts, compare(card.text, [*texts.values()]), strict=True)
+        near = writing.home.index.neighbours(card.text, shelves=shelves)
+        verdicts = proposing.compared(writing, card.text, [no for no in near if no in among])
         begins = ALWAYS if card.valid_from is None else card.valid_from
         ends = NEVER if card.valid_until is None else card.valid_until
-        opposed = [no for no, verdict in verdicts if verdict == "conflict"]
+        opposed = [no for no, verdict in verdicts.items() if verdict == "conflict"]
         return unfiltered.overlapping(writing.db, opposed, (begins, ends))
 
     def hold(
@@ -145,18 +136,17 @@ class Receiver:
             valid_from=card.valid_from,
             valid_until=card.valid_until,
         )
-        action = action_on(targets)
-        words = words_of(writing, draft, self.path, by)
-        return propose_memory(
-            writing, draft, words, action, self.path, targets, suspects, by=by, id=id, note=note
-        )
+        words = proposing.words_of(writing, draft, self.path, by)
+        memory = proposing.new_memory(writing, draft, words, suspects)
+        made = proposing.new_proposal(writing, by, action_on(targets), self.path, targets, memory)
+        made.id = id or made.id
+        proposing.add_remarks(writing, made, note=note)
+        writing.append(made, by)
+        return made.id, memory.no
 
-    def propose(
-        self, action: Action, *targets: str, label: str | None = None, note: str | None = None
-    ) -> str:
-        return propose(
-            self.writing, action, self.path, targets, by=self.importer, label=label, note=note
-        )
+    def propose(self, action: Action, *targets: str, **remarks: Unpack[Remarks]) -> str:
+        writing, by = self.writing, self.importer
+        return proposing.propose(writing, action, self.path, targets, by=by, **remarks)
 
     def decide(
         self,
@@ -171,12 +161,8 @@ class Receiver:
         replaces: Sequence[str] = (),
     ) -> None:
         """Journal a decision that was made elsewhere, if the review rule lets `decider` make it."""
-        writing, path, directory = self.writing, self.path, self.writing.directory
-        proposer = proposer or Party(self.importer.name, self.importer.person, human=False)
-        private = directory.private_to(decider.person, path)
-        case = Case(
-            action, directory.nodes[path], proposer, (), private, directory.in_progress(path)
-        )
+        writing, proposer = self.writing, proposer or deciding.party_of(self.importer)
+        case = deciding.case_in(writing, self.path, action, proposer, decider)
         self_signed = check_may_decide(decider, case, approving=verdict == "approved")
         decided = events.Decided(id, verdict, self_signed, policy, writing.seal(reason))
         decided.replaces, decided.copied = [*replaces], self._copies

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from troth.core import lookup
-from troth.core.proposing import Likeness, hold, propose, redraft, survey
+from troth.core.proposing import Likeness, action_on, hold, propose, redraft, survey
 from troth.model.errors import Conflict
 from troth.model.review import REPLACING_ACTIONS, Action
 from troth.runtime.writing import Writing
@@ -66,11 +66,8 @@ def _bring_back(
     if not in_its_place and memories.with_words_of(view, ended.memory):
         return  # the same words are in force already
     draft = redraft(writing, ended)
-    draft.said_at = writing.now
+    draft.said_at, draft.insists = writing.now, True
     suspects = survey(writing, draft, ended.workarea, writing.key).suspects
     likeness = Likeness(suspects=[no for no in suspects if no != cause.memory])
-    how: Action = "supersede" if in_its_place else "add"
     aim = [cause] if in_its_place else []
-    yield hold(
-        writing, draft, ended.workarea, likeness, action=how, targets=aim, reconsider=True
-    ).id
+    yield hold(writing, draft, ended.workarea, likeness, action=action_on(aim), targets=aim).id

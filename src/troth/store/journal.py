@@ -30,11 +30,11 @@ class Journal:
         self.db = db
         self._signer = signer
         self._change = Change(db)
-        self.seq, self.at, self._hash, signature, self.directory_stamp = head.read(db)
+        self.seq, self.at, self.hash, signature, self.directory_stamp = head.read(db)
         self._signed = self.seq
         self._savepoints = count()
         # Signing on top of a forged head would make the forgery verify.
-        if self.seq and signature != signer.sign(self.seq, self._hash):
+        if self.seq and signature != signer.sign(self.seq, self.hash):
             raise Conflict(
                 "journal.bad_signature",
                 "The journal's head was not signed with this home's key.",
@@ -61,20 +61,20 @@ class Journal:
         self.at = now if isinstance(event, ClockCorrected) else max(now, self.at + 1)
         action = str(event.__struct_config__.tag)
         entry = Entry(self.seq, self.at, actor, action, msgspec.json.encode(event).decode())
-        self._hash = entry.hashed(self._hash)
-        entry = entry._replace(hash=self._hash)
+        self.hash = entry.hashed(self.hash)
+        entry = entry._replace(hash=self.hash)
         self.db.run("INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?)", *entry)
         if self._change.apply(entry, event):
-            self.directory_stamp = self._hash
+            self.directory_stamp = self.hash
 
     def savepoint(self) -> Callable[[], bool]:
         """A function that takes back all that is written from now, and says whether it could."""
         name = f"point_{next(self._savepoints)}"
         self.db.run(f"SAVEPOINT {name}")
-        before = self.seq, self.at, self._hash, self._signed, self.directory_stamp
+        before = self.seq, self.at, self.hash, self._signed, self.directory_stamp
 
         def undo() -> bool:
-            self.seq, self.at, self._hash, self._signed, self.directory_stamp = before
+            self.seq, self.at, self.hash, self._signed, self.directory_stamp = before
             self._change = Change(self.db)
             return self.db.undo_to(name)
 
@@ -84,16 +84,12 @@ class Journal:
     def shelves_made(self) -> int:
         return self._change.shelves_made
 
-    @property
-    def hash(self) -> str:
-        return self._hash
-
     def finish(self) -> bool:
         """Sign the head, and say whether anything was appended."""
         if self.seq == self._signed:
             return False
-        signature = self._signer.sign(self.seq, self._hash)
-        signed = head.Head(self.seq, self.at, self._hash, signature, self.directory_stamp)
+        signature = self._signer.sign(self.seq, self.hash)
+        signed = head.Head(self.seq, self.at, self.hash, signature, self.directory_stamp)
         head.write(self.db, signed)
         self._signed = self.seq
         return True

@@ -9,6 +9,7 @@ from troth.store.database import Database, Row
 
 try:
     import psycopg
+    from psycopg import errors
     from psycopg_pool import ConnectionPool
 
     from troth.store.pipelining import Connection, Statement
@@ -83,7 +84,7 @@ class PostgresDatabase(Database):
         self._connection = self._pool.getconn()
         try:
             return self._connection.exchange(self._begin + statements)
-        except psycopg.errors.LockNotAvailable:
+        except errors.LockNotAvailable:
             self._connection.exchange([("ROLLBACK", ())])
             self._connection.exchange([(_END_STALLED_WRITER, (_WRITER_LOCK, STALL_SECONDS))])
             raise
@@ -199,48 +200,40 @@ class PostgresBackend:
                 db.release()
 
 
-_REFUSALS = (psycopg.errors.InsufficientPrivilege, psycopg.errors.ReadOnlySqlTransaction)
-_FAULTS = (
-    psycopg.OperationalError,
-    psycopg.errors.UndefinedTable,
-    psycopg.errors.IdleInTransactionSessionTimeout,
-    *_REFUSALS,
+_READ_ONLY = (
+    "store.read_only",
+    "The database does not let this role write.",
+    "Point TROTH_DATABASE_URL at the primary, as the role that owns the database.",
 )
+_EXPLAINED: dict[type[psycopg.Error], tuple[str, str, str]] = {
+    errors.LockNotAvailable: (
+        "store.locked",
+        "Another process is writing to the database.",
+        "Try again when it is done.",
+    ),
+    errors.IdleInTransactionSessionTimeout: (
+        "store.stalled",
+        "This process stopped for too long in the middle of a write, which was rolled back.",
+        "Try again.",
+    ),
+    errors.DiskFull: ("store.full", "The database's disk is full.", "Free some space there."),
+    errors.UndefinedTable: (
+        "store.corrupt",
+        "The database has lost a table.",
+        "Run `troth rebuild`; if that fails too, restore a backup.",
+    ),
+    errors.InsufficientPrivilege: _READ_ONLY,
+    errors.ReadOnlySqlTransaction: _READ_ONLY,
+}
+_FAULTS: tuple[type[psycopg.Error], ...] = (psycopg.OperationalError, *_EXPLAINED)
 
 
 def _explain(error: psycopg.Error) -> TrothError:
-    if isinstance(error, psycopg.errors.LockNotAvailable):
-        return Unavailable(
-            "store.locked",
-            "Another process is writing to the database.",
-            "Try again when it is done.",
-        )
-    if isinstance(error, psycopg.errors.IdleInTransactionSessionTimeout):
-        return Unavailable(
-            "store.stalled",
-            "This process stopped for too long in the middle of a write, which was rolled back.",
-            "Try again.",
-        )
-    if isinstance(error, psycopg.errors.DiskFull):
-        return Unavailable("store.full", "The database's disk is full.", "Free some space there.")
-    if isinstance(error, psycopg.errors.ProgramLimitExceeded):
-        return Invalid(
-            "store.too_long",
-            "A name or a path is longer than PostgreSQL can index.",
-            "Keep it under 2,000 bytes.",
-        )
-    if isinstance(error, psycopg.errors.UndefinedTable):
-        return Unavailable(
-            "store.corrupt",
-            "The database has lost a table.",
-            "Run `troth rebuild`; if that fails too, restore a backup.",
-        )
-    if isinstance(error, _REFUSALS):
-        return Unavailable(
-            "store.read_only",
-            "The database does not let this role write.",
-            "Point TROTH_DATABASE_URL at the primary, as the role that owns the database.",
-        )
+    if type(error) in _EXPLAINED:
+        return Unavailable(*_EXPLAINED[type(error)])
+    if isinstance(error, errors.ProgramLimitExceeded):
+        cause = "A name or a path is longer than PostgreSQL can index."
+        return Invalid("store.too_long", cause, "Keep it under 2,000 bytes.")
     # A malformed address is echoed in its error, password and all.
     malformed = isinstance(error, psycopg.ProgrammingError)
     cause = "its address is malformed" if malformed else str(error).partition("\n")[0]

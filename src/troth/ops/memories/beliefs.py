@@ -19,6 +19,9 @@ from troth.runtime.writing import Writing
 from troth.store.queries import memories
 from troth.store.view import View
 
+Cause = Literal["claim", "suspected", "flagged"]
+_CAUSES: dict[str, Cause] = {"claim": "claim", "suspected": "suspected"}  # any other is a link
+
 
 class Belief(Struct, kw_only=True):
     state: BeliefState
@@ -36,7 +39,7 @@ class Recalled(Memory, kw_only=True):
 
 
 class Dispute(Struct):
-    cause: Literal["claim", "suspected", "flagged"]
+    cause: Cause
     sides: list[Memory]  # the earlier first
 
 
@@ -144,17 +147,11 @@ def conflicts(
         page, total = view.dispute_page(limit, offset)
         nos = list({no for dispute in page for no in (dispute.other, dispute.memory)})
         shown = dict(zip(nos, lookup.memories(view, nos), strict=True))
-        causes: dict[str, Literal["claim", "suspected"]] = {
-            "claim": "claim",
-            "suspected": "suspected",
-        }
-        return Page(
-            [
-                Dispute(causes.get(d.cause, "flagged"), [shown[d.other], shown[d.memory]])
-                for d in page
-            ],
-            total,
-        )
+        found = [
+            Dispute(_CAUSES.get(cause, "flagged"), [shown[earlier], shown[later]])
+            for later, earlier, cause in page
+        ]
+        return Page(found, total)
 
 
 @operation("writes", decides=True)

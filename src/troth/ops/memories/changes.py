@@ -1,12 +1,12 @@
 """Changes to memories that make no new one: retiring, linking, marking and feedback."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, Unpack
 
 from msgspec import Struct
 
 from troth.core import deciding, lookup
-from troth.core.proposing import authorise, check_approved, check_not_ended, propose
+from troth.core.proposing import Remarks, authorise, check_approved, check_not_ended, propose
 from troth.model import events
 from troth.model.errors import Conflict, Invalid
 from troth.model.memory import Memory, State
@@ -54,16 +54,12 @@ def retiring(caller: Caller, ids: list[str], *, workarea: str | None = None) -> 
     """Those of some memories that the caller has asked to retire, and that wait for review."""
     with caller.reading(workarea) as request:
         view, name = request.lookup_view(), request.key.name
-        return [
-            record.id
-            for record in lookup.visible(request, ids).values()
-            if any(
-                asked.state == "held"
-                for asked in proposals.same_change(
-                    view, name, "retire", record.workarea, [record.id]
-                )
-            )
-        ]
+        found = []
+        for id, record in lookup.visible(request, ids).items():
+            asked = proposals.same_change(view, name, "retire", record.workarea, [id])
+            if any(each.state == "held" for each in asked):
+                found.append(id)
+        return found
 
 
 @operation("writes")
@@ -122,20 +118,16 @@ def propose_once(
     action: Action,
     path: str,
     targets: Sequence[str] = (),
-    *,
-    label: str | None = None,
-    note: str | None = None,
-    names: tuple[str, str] | None = None,
+    **remarks: Unpack[Remarks],
 ) -> Proposed:
     """Propose a change, unless the caller's own waits already or it is in force for them."""
     authorise(writing, writing.key, action, path)
     view = writing.view("belief", at=path)
     for record in proposals.same_change(view, writing.key.name, action, path, targets):
         named = {record.first_name, record.second_name} - {None}
-        if record.label == label and named == set(names or ()):
+        if record.label == remarks.get("label") and named == set(remarks.get("names") or ()):
             return Proposed(record.id, record.state)
-    id = propose(writing, action, path, targets, label=label, note=note, names=names)
-    return Proposed(id, "held")
+    return Proposed(propose(writing, action, path, targets, **remarks), "held")
 
 
 def signed(writing: Writing, made: Proposed) -> Proposed:

@@ -13,6 +13,7 @@ from troth.core.proposing import (
     Likeness,
     Quote,
     Remembered,
+    action_on,
     check_approved,
     hold,
     redraft,
@@ -24,7 +25,7 @@ from troth.model.claim import Claim
 from troth.model.episode import Turn
 from troth.model.errors import Conflict, Invalid
 from troth.model.memory import Kind, Layer, Trigger
-from troth.model.review import Action, check_may_leave
+from troth.model.review import check_may_leave
 from troth.model.workarea import UNIVERSE
 from troth.ops.sessions import storing
 from troth.runtime.arguments import Offset, When, micros
@@ -78,8 +79,8 @@ def remember(
 
     def prepare(request: Request) -> tuple[Draft, str, Likeness]:
         draft = _draft(request, words, parsed, details)
-        path = _shared_workarea(request, replaced) if replaced else request.here
-        inherited = carried_over(_inherited(request, replaced), draft.text)
+        path, trigger = _inherited(request, replaced) if replaced else (request.here, None)
+        inherited = carried_over(trigger, draft.text)
         draft.trigger = _trigger(request, draft.text, details, inherited)
         return draft, path, survey(request, draft, path, request.key)
 
@@ -104,13 +105,17 @@ def _trigger(request: Request, text: str, details: Details, old: Trigger | None)
     return trigger_of(text, paths, commands, details.get("enforce"), request.top, old)
 
 
-def _inherited(request: Request, replaced: Sequence[str]) -> Trigger | None:
-    """A successor keeps a trigger, so that restating a rule never lifts it unnoticed."""
-    if not replaced:
-        return None
+def _inherited(request: Request, replaced: Sequence[str]) -> tuple[str, Trigger | None]:
+    """A successor's workarea and trigger, which it keeps so that no rule is lifted unnoticed."""
     records = [lookup.require_memory(request, id)[0] for id in replaced]
+    if len({record.workarea for record in records}) > 1:
+        raise Invalid(
+            "memory.different_workareas",
+            "Those memories are in different workareas.",
+            "Replace those of one workarea, and retire the others.",
+        )
     found = [m.trigger for m in lookup.memories(request.lookup_view(), records) if m.trigger]
-    return max(found, key=lambda trigger: trigger.enforce or "", default=None)
+    return records[0].workarea, max(found, key=lambda each: each.enforce or "", default=None)
 
 
 def _add_trigger(writing: Writing, known: Remembered, new: Trigger, path: str) -> Remembered:
@@ -221,15 +226,15 @@ def state(
     It is the next version of `replaced`, and also takes the place of its `rivals`.
     """
     targets = [lookup.require_memory(writing, id)[0] for id in dict.fromkeys(replaced)]
-    action: Action = "merge" if len(targets) > 1 else "supersede" if targets else "add"
+    action = action_on(targets)
     if drafts := [target for target in targets if target.state == "held"]:
         # A new version of a held proposal takes over what that one would have replaced.
         inherited = lookup.targets(writing, [t.id for t in drafts if t.action != "promote"])
         earlier = lookup.visible(writing, [id for ids in inherited.values() for id in ids])
         targets += [t for t in earlier.values() if t.state == "approved" and t not in targets]
     targets += [each for each in lookup.require(writing, rivals) if each not in targets]
-    alone = deciding.signs_alone(writing, path)
-    held = hold(writing, draft, path, likeness, action=action, targets=targets, reconsider=alone)
+    alone = draft.insists = deciding.signs_alone(writing, path)
+    held = hold(writing, draft, path, likeness, action=action, targets=targets)
     for target in drafts:
         if target.proposer == writing.key.name and not held.duplicate_of:
             deciding.withdraw(writing, target)
@@ -237,18 +242,6 @@ def state(
         held.state = "approved"
         held.brief_mark = deciding.brief_mark_waiting(writing, held.id) if targets else None
     return held
-
-
-def _shared_workarea(request: Request, ids: Sequence[str]) -> str:
-    """A successor lives where the memories that it replaces do."""
-    paths = {lookup.require_memory(request, id)[0].workarea for id in ids}
-    if len(paths) > 1:
-        raise Invalid(
-            "memory.different_workareas",
-            "Those memories are in different workareas.",
-            "Replace those of one workarea, and retire the others.",
-        )
-    return paths.pop()
 
 
 @operation("writes", decides=True)

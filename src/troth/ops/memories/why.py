@@ -14,7 +14,7 @@ from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.request import Request
 from troth.store.queries import details, proposals
-from troth.store.queries.proposals import Record, Visible
+from troth.store.queries.proposals import Record
 from troth.store.view import View
 
 
@@ -76,8 +76,7 @@ def why(
         evidence = lookup.evidence(request, view, [record]).get(record.id, [])
         premises = _premises(request, view, record.id, evidence)
         review = _review(record, view.until)
-        marks = proposals.same_change(view, request.key.name, "brief", record.workarea, [record.id])
-        return Explanation(
+        told = Explanation(
             memory=memory,
             belief=belief_in(request.view("belief", at=record.workarea, as_of=when), memory),
             author=memory.author,
@@ -85,13 +84,20 @@ def why(
             review=review,
             ending=_ending(request, view, record),
             evidence=evidence,
-            revisions=_revisions(request, view, record) or [memory],
+            revisions=[memory],
             premises=premises,
             opponents=_by_id(request, view, memory.conflicts),
-            links=_links(request, view, record.id),
-            brief_mark=next((mark.id for mark in marks if mark.state != "held"), None),
+            links=[],
             warnings=[warning for p in premises if (warning := _warning(p.memory))],
         )
+        if record.action == "add" and not proposals.aiming_at(request.db, record.id):
+            return told
+        if len(versions := details.versions(view, record)) > 1:
+            told.revisions = _by_id(request, view, list(versions)) or [memory]
+        told.links = _links(request, view, record.id)
+        marks = proposals.same_change(view, request.key.name, "brief", record.workarea, [record.id])
+        told.brief_mark = next((mark.id for mark in marks if mark.state != "held"), None)
+        return told
 
 
 @operation("reads")
@@ -146,12 +152,6 @@ def _ending(request: Request, view: View, record: Record) -> Ending | None:
         )
         by = next(successors, by)
     return Ending(from_micros(record.ended_at), by, reason)
-
-
-def _revisions(request: Request, view: View, record: Visible) -> list[Memory]:
-    """The versions joined to a memory by supersession, or nothing if it has none."""
-    chain = details.versions(view, record)
-    return _by_id(request, view, list(chain)) if len(chain) > 1 else []
 
 
 def _premises(request: Request, view: View, id: str, evidence: list[Evidence]) -> list[Premise]:

@@ -7,8 +7,8 @@ import msgspec
 from msgspec import Struct, structs
 
 from troth.core import lookup
-from troth.core.proposing import ErasedBefore
-from troth.core.receiving import Ledger, Receiver, action_on, card_of, kept_in, meaning
+from troth.core.proposing import ErasedBefore, action_on
+from troth.core.receiving import Ledger, Receiver, card_of, kept_in, meaning
 from troth.model.access import Key
 from troth.model.card import Card, Shared
 from troth.model.errors import Invalid

@@ -10,8 +10,8 @@ from itertools import combinations
 
 from msgspec import Struct, structs
 
-from troth.core.proposing import ErasedBefore, fingerprint_of
-from troth.core.receiving import Receiver, action_on, card_of, meaning, versions_of
+from troth.core.proposing import ErasedBefore, action_on, fingerprint_of
+from troth.core.receiving import Receiver, card_of, meaning, versions_of
 from troth.model import events
 from troth.model.errors import Conflict, Invalid, Refused, TrothError
 from troth.model.review import Action, Party, check_decides

@@ -72,19 +72,29 @@ class Change:
 
     def stand(self, no: int, state: str, shelf: int | None, holds_until: int = NEVER) -> None:
         """Move a memory to a shelf, or off them all. Where it stood before stays on record."""
-        holds = self.db.rows(
+        self.db.run(
             "UPDATE memories SET state = ?, shelf = ?, changed = ?,"
-            " holds_until = CASE WHEN holds_until < ? THEN holds_until ELSE ? END"
-            " WHERE no = ? RETURNING holds_from, holds_until",
+            " holds_until = CASE WHEN holds_until < ? THEN holds_until ELSE ? END WHERE no = ?",
             *(state, shelf, self.seq, holds_until, holds_until, no),
-        )[0]
+        )
         self.db.run(
             "UPDATE standings SET until = ? WHERE memory = ? AND until = ?", self.at, no, NEVER
         )
         if shelf is not None:
             self.db.run(
-                "INSERT INTO standings VALUES (?, ?, ?, ?, ?, ?)", no, shelf, self.at, NEVER, *holds
+                "INSERT INTO standings SELECT no, shelf, CAST(? AS BIGINT), CAST(? AS BIGINT),"
+                " holds_from, holds_until FROM memories WHERE no = ?",
+                *(self.at, NEVER, no),
             )
+
+    def dispute(self, later: int, earlier: int, cause: str) -> None:
+        self.insert(
+            "disputes", memory=later, other=earlier, cause=cause, since=self.at, until=NEVER
+        )
+
+    def settle(self, where: str, *parameters: object) -> None:
+        sql = f"UPDATE disputes SET until = ? WHERE until = ? AND {where}"
+        self.db.run(sql, self.at, NEVER, *parameters)
 
 
 @cache

@@ -55,10 +55,7 @@ def review_disputes(change: Change, nos: list[int], to: str) -> None:
     ):
         known.add((later, earlier))
         if not related(one, other):
-            db.run(
-                "UPDATE disputes SET until = ? WHERE memory = ? AND other = ? AND until = ?",
-                *(change.at, later, earlier, NEVER),
-            )
+            change.settle("memory = ? AND other = ?", later, earlier)
     for no, other, workarea, about, token, value, negated, other_value, other_negated in db.rows(
         "SELECT a.no, b.no, b.workarea, a.about, a.token, a.value, a.negated, b.value, b.negated"
         " FROM memories a JOIN memories b ON b.about = a.about AND b.token = a.token"
@@ -72,7 +69,4 @@ def review_disputes(change: Change, nos: list[int], to: str) -> None:
         rival = Claim(about, token, other_value, bool(other_negated))
         if pair not in known and related(to, workarea) and opposed(claim, rival):
             known.add(pair)
-            later, earlier = pair
-            change.insert(
-                "disputes", memory=later, other=earlier, cause="claim", since=change.at, until=NEVER
-            )
+            change.dispute(*pair, "claim")

@@ -46,7 +46,7 @@ def _hold(change: Change, event: events.Proposed, memory: events.NewMemory) -> N
     holds_from = ALWAYS if memory.valid_from is None else memory.valid_from
     holds_until = NEVER if memory.valid_until is None else memory.valid_until
     for other in memory.suspects:
-        _dispute(change, memory.no, other, "suspected")
+        change.dispute(memory.no, other, "suspected")
     if claim:
         placed, shelves = "+shelf IS NOT NULL", []
         if is_user(event.workarea):  # every user may make this very claim
@@ -59,7 +59,7 @@ def _hold(change: Change, event: events.Proposed, memory: events.NewMemory) -> N
         ):
             rival = Claim(claim.about, claim.token, value, bool(negated))
             if related(workarea, event.workarea) and opposed(claim, rival):
-                _dispute(change, memory.no, other, "claim")
+                change.dispute(memory.no, other, "claim")
     shelf = change.shelf(event.workarea, only_key(change.actor))
     change.insert(
         "memories",
@@ -124,7 +124,7 @@ def _decided(change: Change, event: events.Decided) -> None:
     if event.repeats:
         end(change, event.id, None)
     if event.compatible:
-        _settle(change, "cause = 'suspected' AND (memory = ? OR other = ?)", no, no)
+        change.settle("cause = 'suspected' AND (memory = ? OR other = ?)", no, no)
     if action != "add":
         _carry_out(change, event.id, action, workarea, label)
     if event.replaces:
@@ -185,9 +185,9 @@ def _carry_out(change: Change, id: str, action: str, workarea: str, label: str |
             change.db.column("SELECT no FROM memories WHERE id IN (?*)", targets)
         )
         if label == "contradicts":
-            _dispute(change, later, earlier, id)
+            change.dispute(later, earlier, id)
         elif label == "compatible":
-            _settle(change, "cause <> 'claim' AND memory = ? AND other = ?", later, earlier)
+            change.settle("cause <> 'claim' AND memory = ? AND other = ?", later, earlier)
 
 
 def _replace(change: Change, id: str, targets: list[str]) -> None:
@@ -209,7 +209,7 @@ def end(change: Change, id: str, successor_from: int | None) -> None:
             change.stand(no, "retired", None)
         return
     if (no := ended[0]) is None:
-        _settle(change, "cause = ?", id)
+        change.settle("cause = ?", id)
         return
     state, shelf, holds_from = change.db.rows(
         "SELECT state, shelf, holds_from FROM memories WHERE no = ?", no
@@ -217,8 +217,8 @@ def end(change: Change, id: str, successor_from: int | None) -> None:
     if state == "approved" and successor_from is not None and holds_from < successor_from:
         change.stand(no, "retired", shelf, successor_from)
         apart = "(SELECT holds_from FROM memories WHERE no = disputes.{}) >= ?"
-        _settle(change, f"other = ? AND {apart.format('memory')}", no, successor_from)
-        _settle(change, f"memory = ? AND {apart.format('other')}", no, successor_from)
+        change.settle(f"other = ? AND {apart.format('memory')}", no, successor_from)
+        change.settle(f"memory = ? AND {apart.format('other')}", no, successor_from)
     else:
         change.stand(no, "retired", None)
 
@@ -274,16 +274,4 @@ def _cite(change: Change, id: str, citations: list[events.Citation]) -> None:
 def _signal(change: Change, id: str, signal: str) -> None:
     change.insert(
         "signals", memory=id, seq=change.seq, signal=signal, given_by=change.actor, at=change.at
-    )
-
-
-def _dispute(change: Change, later: int, earlier: int, cause: str) -> None:
-    change.insert(
-        "disputes", memory=later, other=earlier, cause=cause, since=change.at, until=NEVER
-    )
-
-
-def _settle(change: Change, where: str, *parameters: object) -> None:
-    change.db.run(
-        f"UPDATE disputes SET until = ? WHERE until = ? AND {where}", change.at, NEVER, *parameters
     )

@@ -10,9 +10,8 @@ from troth.store.view import DECISION, NEVER
 @handles
 def _undone(change: Change, event: events.Undone) -> None:
     db, id = change.db, event.id
-    decided_at, shared_at = db.rows("SELECT decided_at, shared_at FROM proposals WHERE id = ?", id)[
-        0
-    ]
+    moments = "SELECT decided_at, shared_at FROM proposals WHERE id = ?"
+    [(decided_at, shared_at)] = db.rows(moments, id)
     then = shared_at if event.second else decided_at
     aimed = db.column("SELECT target FROM targets WHERE proposal = ?", id)
     # A successor that was approved earlier took over the target, and gives it up again.
@@ -63,7 +62,7 @@ def _reopen(change: Change, id: str, then: int, aimed: list[str]) -> None:
         *(aimed, then),
     )
     db.run("DELETE FROM signals WHERE memory IN (?*) AND at = ?", aimed, then)
-    db.run("UPDATE disputes SET until = ? WHERE since = ? AND until = ?", change.at, then, NEVER)
+    change.settle("since = ?", then)
     for pair in db.rows("SELECT memory, other, cause FROM disputes WHERE until = ?", then):
         _dispute_again(change, *pair)
 
@@ -71,9 +70,7 @@ def _reopen(change: Change, id: str, then: int, aimed: list[str]) -> None:
 def _dispute_again(change: Change, later: int, earlier: int, cause: str) -> None:
     still = "SELECT 1 FROM disputes WHERE memory = ? AND other = ? AND until = ?"
     if not change.db.value(still, later, earlier, NEVER):
-        change.insert(
-            "disputes", memory=later, other=earlier, cause=cause, since=change.at, until=NEVER
-        )
+        change.dispute(later, earlier, cause)
 
 
 def _stand_as_before(change: Change, ids: list[str], then: int | None) -> None:
