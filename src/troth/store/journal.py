@@ -3,7 +3,7 @@
 import hashlib
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from functools import cached_property
 from itertools import count
 
@@ -12,7 +12,7 @@ from msgspec import structs
 
 from troth.model.errors import Conflict
 from troth.model.events import ClockCorrected, Digest, Erased, Event, HomeCreated, Proposed
-from troth.store import schema
+from troth.store import schema, texts
 from troth.store.chain import GENESIS, Entry, Signer, digest
 from troth.store.database import Database, Row
 from troth.store.projection import Change
@@ -48,10 +48,11 @@ class Journal:
         self._change.at_hand[name] = body
         return name
 
-    def seal_all(self, bodies: list[str]) -> list[Digest]:
+    def seal_all(self, bodies: list[str], of_tools: Container[int] = ()) -> list[Digest]:
+        """`of_tools` has the places of the texts that are tools' turns, which are compressed."""
         salted = [(os.urandom(12).hex(), body) for body in bodies]
         rows = [(digest(salt, body), salt, body) for salt, body in salted]
-        self.db.run_many("INSERT INTO texts VALUES (?, ?, ?)", rows)
+        texts.add(self.db, rows, of_tools)
         return [row[0] for row in rows]
 
     def append(self, actor: str, event: Event) -> None:
