@@ -15,11 +15,22 @@ def main() -> int:
 
         os._exit(hook(sys.argv[2:]))
     gc.set_threshold(50_000)  # imports make many objects and no garbage
+    import atexit
+
+    statuses: list[int] = []
+    atexit.register(_leave, statuses)  # first, so that it runs last
     from troth.cli.main import main as cli
 
-    status = cli(sys.argv[1:])
-    gc.freeze()  # spares the exit a last collection
-    return status
+    statuses.append(cli(sys.argv[1:]))
+    return statuses[0]
+
+
+def _leave(statuses: list[int]) -> None:
+    """After a command that ran to its end, skip taking the modules apart: it takes 5 to 10 ms."""
+    if statuses:
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            stream.flush()
+        os._exit(statuses[0])
 
 
 if __name__ == "__main__":

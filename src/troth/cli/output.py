@@ -1,9 +1,7 @@
 """Printing. Everything passes through here, so no control character reaches a terminal raw."""
 
 import re
-import shutil
 import sys
-import textwrap
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from itertools import zip_longest
@@ -14,13 +12,14 @@ import msgspec
 
 from troth.model import NamedTuple
 from troth.model.memory import Evidence, Memory, Page, Trigger
+from troth.model.patterns import lazy
 from troth.render.text import one_line, printable
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
     from rich.tree import Tree
 
-_UNESCAPED = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNESCAPED = lazy("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class Branch(NamedTuple):
@@ -36,10 +35,14 @@ def print_json(value: object) -> None:
         import json
 
         text = json.dumps(msgspec.to_builtins(value), ensure_ascii=False)
-    click.echo(_UNESCAPED.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
+    if not text.isprintable():
+        text = _UNESCAPED.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+    click.echo(text)
 
 
 def _columns() -> int:
+    import shutil  # here, since it loads three compression libraries
+
     return min(shutil.get_terminal_size().columns, 110)
 
 
@@ -58,6 +61,8 @@ def say(
     indent = " " * len(first) if indent is None else indent
     lines = printable(text).split("\n")
     if (sys.stderr if err else sys.stdout).isatty():
+        import textwrap
+
         room = max(_columns() - len(indent), 20)
         lines = [
             part

@@ -1,11 +1,15 @@
 """Commands about claims and disputes."""
 
+from typing import TYPE_CHECKING
+
 from troth.cli.declaring import direct, shows
 from troth.cli.memories.stating import CLAIM, show_memories, show_proposed
 from troth.cli.output import say, show_memory, show_rest
 from troth.model.memory import Page, Results
 from troth.ops.memories.beliefs import Belief, Dispute, Recalled
-from troth.ops.sessions.extraction import Learned
+
+if TYPE_CHECKING:
+    from troth.ops.sessions.extraction import Learned
 
 COLOURS = {"BELIEVED_TRUE": "green", "BELIEVED_FALSE": "red", "CONTRADICTED": "yellow"}
 CAUSES = {
@@ -45,7 +49,7 @@ def conflicts(page: Page[Dispute], offset: int) -> None:
         say("Nothing is in dispute.")
 
 
-def _show_learned(learned: Results[Learned]) -> None:
+def _show_learned(learned: "Results[Learned]") -> None:
     for memory in learned:
         show_memory(memory)
     if not learned:

@@ -8,12 +8,12 @@ import click
 from troth.cli.declaring import calls, direct, shows
 from troth.cli.output import count, say, short, show_memory, show_rest, trigger_words
 from troth.cli.run import Run, command
-from troth.core.proposing import Remembered
 from troth.model.memory import Memory, Page
-from troth.ops.memories.changes import Proposed
 
 if TYPE_CHECKING:
+    from troth.core.proposing import Remembered
     from troth.ops.access.workareas import Workarea
+    from troth.ops.memories.changes import Proposed
 
 CLAIM = "likes_tea, not:likes_tea or plan=gold."
 _TRIGGER = "--path GLOB --command PATTERN --enforce"
@@ -26,7 +26,7 @@ class Brief(Page[Memory]):
     ids: list[str]
 
 
-def show_remembered(result: Remembered) -> None:
+def show_remembered(result: "Remembered") -> None:
     where = f"{result.id} in {short(result.workarea)}"
     if result.duplicate_of:
         say(f"Already known as {where}, which is {result.state}.")
@@ -45,13 +45,13 @@ def show_brief_mark(id: str | None) -> None:
         say(f"The new version joins the brief once {id} is approved in `troth inbox`.", "yellow")
 
 
-def show_conflicts(result: Remembered) -> None:
+def show_conflicts(result: "Remembered") -> None:
     if result.conflicts:
         say(f"It conflicts with {', '.join(result.conflicts)}, and both stay.", "yellow")
         say("See `troth conflicts`, and `troth retire` the one that is wrong.", "dim")
 
 
-def show_proposed(result: Proposed) -> None:
+def show_proposed(result: "Proposed") -> None:
     if result.state == "held":
         say(f"Proposed as {result.id}. It waits for review in `troth inbox`.")
     else:
@@ -71,7 +71,7 @@ def _commas(values: tuple[str, ...]) -> list[str]:
     return [part.strip() for value in values for part in value.strip(", ").split(",")]
 
 
-def _show_with_trigger(run: Run, result: Remembered) -> None:
+def _show_with_trigger(run: Run, result: "Remembered") -> None:
     show_remembered(result)
     found = run.memory.read(result.id).trigger
     say(trigger_words(found) if found else "It has no trigger.", "dim")
