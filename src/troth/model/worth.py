@@ -34,7 +34,8 @@ def worth(certainty: float | None, sessions: int, taste: float, *, like_rejected
 
 def reason_for(evidence: Sequence[Evidence], *, lesson: bool) -> str | None:
     """Why it is worth a look, counted from the evidence that this reader is shown."""
-    turns = [each for each in evidence if each.session]
+    if not ((turns := [each for each in evidence if each.session]) or lesson):
+        return None
     if lesson and (failures := [each for each in evidence if each.source == "tool"]):
         sessions = len({each.session for each in failures})
         times = "failed once" if len(failures) == 1 else f"failed {len(failures):,} times"

@@ -7,6 +7,7 @@ from contextlib import suppress
 import msgspec
 
 from troth.core import lookup
+from troth.core.claims import read_claim
 from troth.core.proposing import Draft, ErasedBefore, Quote, hold, propose, redraft, survey
 from troth.core.triggering import carried_over
 from troth.model import events
@@ -15,7 +16,6 @@ from troth.model.dates import from_micros
 from troth.model.errors import Conflict, Invalid
 from troth.model.review import Action
 from troth.model.workarea import UNIVERSE, lineage
-from troth.ops.memories.stating import read_claim
 from troth.render.context import Line
 from troth.render.folder import Contents, Rollout, mark
 from troth.render.folder_edits import Edit

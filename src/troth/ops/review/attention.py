@@ -1,13 +1,14 @@
 """What comes first in the inbox, and what a reviewer is shown around a quote."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import cache
 
 from troth.model.memory import Evidence, Excerpt
 from troth.model.worth import leaning, worth
 from troth.search.text import count_terms
 from troth.store.queries import episodes
-from troth.store.queries.inbox import Inbox, Waiting
+from troth.store.queries.inbox import Inbox
 from troth.store.view import View
 
 _DECISIONS = 300  # the latest, from which the reviewer's taste is learned
@@ -22,33 +23,39 @@ def in_order(inbox: Inbox) -> list[str]:
     decided = inbox.decided(_DECISIONS) if len(waiting) > 1 else []
     counts = Counter((kind, tags, approved) for kind, tags, _, approved in decided)
     rejected = [text for *_, text, approved in decided if not approved]
-    resembles = _resembling(rejected if len(waiting) <= _MOST_COMPARED else [])
+    compares = rejected and len(waiting) <= _MOST_COMPARED
+    alike = _resembling(inbox.openings(), rejected) if compares else set()
+    sessions = inbox.sessions() if len(waiting) > 1 else {}
 
-    def value(each: Waiting) -> float:
-        kind, tags = each.kind or "", each.tags or ""
+    @cache
+    def value(certainty: float | None, kind: str, tags: str, quoted: int, like: bool) -> float:
         taste = leaning(counts[kind, tags, True], counts[kind, tags, False])
-        return worth(each.certainty, each.sessions, taste, like_rejected=resembles(each.opening))
+        return worth(certainty, quoted, taste, like_rejected=like)
 
-    return [each.id for each in sorted(waiting, key=value, reverse=True)]
+    values = {
+        id: value(certainty, kind, tags, sessions.get(id, 0), id in alike)
+        for id, certainty, kind, tags in waiting
+    }
+    return sorted(values, key=values.__getitem__, reverse=True)
 
 
-def _resembling(texts: Sequence[str]) -> Callable[[str | None], bool]:
-    """A test of whether a text shares much of its wording with one of these."""
+def _resembling(openings: dict[str, str], texts: Sequence[str]) -> set[str]:
+    """The ids of the openings that share much of their wording with one of the texts."""
     known = [_own_terms(text) for text in texts]
     holding = defaultdict(list)
     for number, terms in enumerate(known):
         for term in terms:
             holding[term].append(number)
 
-    def resembles(text: str | None) -> bool:
-        terms = _own_terms(text) if text and known else set()
+    def resembles(text: str) -> bool:
+        terms = _own_terms(text)
         shared = Counter(number for term in terms for number in holding.get(term, ()))
         return any(
             count > 1 and count >= _SHARED_WORDS * len(terms | known[number])
             for number, count in shared.items()
         )
 
-    return resembles
+    return {id for id, text in openings.items() if resembles(text)}
 
 
 def _own_terms(text: str) -> set[int]:
@@ -58,10 +65,10 @@ def _own_terms(text: str) -> set[int]:
 
 def exchange(view: View, evidence: Sequence[Evidence]) -> list[Excerpt]:
     """The turns around the first quote. Empty for anyone but the person whose session it is."""
-    first = next((each for each in evidence if each.episode), None)
-    if not (first and first.episode):
+    if not (quoted := [each for each in evidence if each.episode]):
         return []
-    no = int(first.episode.removeprefix("e_"))
+    first = quoted[0]
+    no = int(str(first.episode).removeprefix("e_"))
     turns = episodes.around(view, no)
     if len(turns) == 1 and turns[0].text.strip() == first.quote:
         return []  # there is nothing but the quote

@@ -68,10 +68,11 @@ def inbox(
             imported = {record.id for record, _ in _imported(request, source)}
             ids = [id for id in ids if id in imported]
         place = {id: number for number, id in enumerate(ids[offset:][:limit])}
-        records = sorted(proposals.waiting(waiting, [*place]), key=lambda each: place[each.id])
+        found = proposals.waiting(waiting, [*place] if source or len(place) < len(ids) else None)
+        records = sorted(found, key=lambda each: place[each.id])
         shown, view = present(request, records), request.lookup_view()
-        for record, proposal in zip(records, shown, strict=True):
-            add_options(request, record, proposal)
+        add_options(request, records, shown)
+        for proposal in shown:
             proposal.exchange = attention.exchange(view, proposal.evidence)
         return Page(shown, len(ids))
 
@@ -79,8 +80,8 @@ def inbox(
 def _imported(request: Request, source: System) -> list[tuple[Visible, bool]]:
     """What waits from a system, and whether each is a user's instruction to the agent."""
     waiting = inbox_of(request, request.key)
-    tagged = (w for w in waiting.oldest_first() if tag_of(source) in json.loads(w.tags or "[]"))
-    kinds = {each.id: each.kind for each in tagged}
+    tag, found = tag_of(source), waiting.oldest_first()
+    kinds = {id: kind for id, _, kind, tags in found if tag in json.loads(tags or "[]")}
     return [
         (record, is_user(record.workarea) and kinds[record.id] != "fact")
         for record in proposals.waiting(waiting, [*kinds])

@@ -1,47 +1,74 @@
 """What a reviewer may do with a proposal, so that no inbox offers a choice that must fail."""
 
 import re
+from collections.abc import Sequence
+from typing import get_args
 
 from troth.core import deciding, lookup
 from troth.model.errors import Conflict, Refused
 from troth.model.memory import Memory, Option, Proposal
+from troth.model.patterns import lazy
 from troth.model.review import check_may_propose
 from troth.model.workarea import is_user
 from troth.runtime.request import Request
+from troth.store.queries import inbox
 from troth.store.queries.proposals import Record
 
-_EVERYWHERE = re.compile(
+_IN_ORDER: tuple[Option, ...] = get_args(Option)
+_EVERYWHERE = lazy(
     r"\b(?:(?:all|any|every)(?: of)?(?: (?:my|our))?|across(?: (?:my|our))?) (?:project|repo)"
     r"(?:s|sitory|sitories)?\b(?! (?:files?|members?|settings?|roots?)\b)",
     re.IGNORECASE,
 )
-_OWN_TASTE = re.compile(r"\b(?:I (?:don['’]t |do not )?(?:prefer|like|dislike|hate|use)|me)\b")
-_IDENTITY = re.compile(r"(?:my name|call me|I(?:['’]m| am) an?|I (?:live|speak))\b", re.IGNORECASE)
+_OWN_TASTE = lazy(r"\b(?:I (?:don['’]t |do not )?(?:prefer|like|dislike|hate|use)|me)\b")
+_IDENTITY = lazy(r"(?:my name|call me|I(?:['’]m| am) an?|I (?:live|speak))\b", re.IGNORECASE)
 # A word that points at the project, a path, an identifier or an acronym.
-_THIS_PROJECT = re.compile(r"(?i:\b(?:here|this|these|we|our)\b)|[`/@]|\w[._]\w|\b[A-Z]{3,}\b")
+_THIS_PROJECT = lazy(r"(?i:\b(?:here|this|these|we|our)\b)|[`/@]|\w[._]\w|\b[A-Z]{3,}\b")
 
 
-def add_options(request: Request, record: Record, proposal: Proposal) -> None:
-    memory, held = proposal.memory, record.state == "held"
+def add_options(request: Request, records: Sequence[Record], shown: Sequence[Proposal]) -> None:
+    targeted = inbox.targeted(request.db, [record.id for record in records])
+    known: dict[object, set[Option]] = {}
+    for record, proposal in zip(records, shown, strict=True):
+        # Plain new memories of one author in one workarea are all the same to the review rule.
+        is_plain = record.action == "add" and not record.proposer.endswith("+upkeep")
+        case = (record.workarea, record.state, record.proposer) if is_plain else record.id
+        if case not in known:
+            known[case] = _by_the_rule(request, record)
+        allowed = known[case]
+        if record.id in targeted and deciding.rewording_notice(request, record):
+            allowed = allowed - {"reword"}
+        if proposal.conflicts and record.state == "held" and "approve" in allowed:
+            allowed = allowed | _against_rivals(request, record, proposal)
+        proposal.options = [name for name in _IN_ORDER if name in allowed]
+        if proposal.memory and "everywhere" in allowed:
+            proposal.personal = is_personal(proposal.memory)
+
+
+def _by_the_rule(request: Request, record: Record) -> set[Option]:
+    held = record.state == "held"
     approves = deciding.may_decide(request, record, approving=True)
-    rivals = proposal.conflicts if held and approves else []
-    beside = [each for each in rivals if each.workarea == record.workarea]
     allowed: dict[Option, object] = {
         "approve": approves,
-        "supersede": memory and beside and all(each.said_at <= memory.said_at for each in beside),
-        "compatible": memory and any(not (memory.claim and each.claim) for each in rivals),
-        "everywhere": memory and held and approves and may_go_everywhere(request, record),
+        "everywhere": record.memory and held and approves and may_go_everywhere(request, record),
         "reject": deciding.may_decide(request, record, approving=False),
-        "reword": memory and held and _may_reword(request, record),
+        "reword": record.memory and held and _may_supersede(request, record.workarea),
         "withdraw": held and record.proposer == request.key.name,
     }
-    proposal.options = [name for name, is_allowed in allowed.items() if is_allowed]
-    proposal.personal = bool(memory and allowed["everywhere"] and is_personal(memory))
-    if waiting := [each.id for each in rivals if each.state == "held"]:
-        found = lookup.visible(request, waiting).values()
-        proposal.held_rivals = [
-            each.id for each in found if deciding.may_decide(request, each, approving=True)
-        ]
+    return {name for name, is_allowed in allowed.items() if is_allowed}
+
+
+def _against_rivals(request: Request, record: Record, proposal: Proposal) -> set[Option]:
+    """The ways to settle its conflicts. It also notes the rivals that could be approved instead."""
+    memory, rivals = proposal.memory, proposal.conflicts
+    found = lookup.visible(request, [each.id for each in rivals if each.state == "held"]).values()
+    proposal.held_rivals = [r.id for r in found if deciding.may_decide(request, r, approving=True)]
+    beside = [each for each in rivals if each.workarea == record.workarea]
+    allowed: dict[Option, object] = {
+        "supersede": memory and beside and all(each.said_at <= memory.said_at for each in beside),
+        "compatible": memory and any(not (memory.claim and each.claim) for each in rivals),
+    }
+    return {name for name, is_allowed in allowed.items() if is_allowed}
 
 
 def may_go_everywhere(request: Request, record: Record) -> bool:
@@ -57,14 +84,17 @@ def is_personal(memory: Memory) -> bool:
     text = memory.text
     taste = memory.kind == "preference" and _OWN_TASTE.search(text)
     own = taste or (memory.layer == "L1" and _IDENTITY.match(text))
-    return bool(_EVERYWHERE.search(text) or (own and not _THIS_PROJECT.search(text)))
+    names_projects = "project" in text.lower() or "repo" in text.lower()  # a quick test first
+    return bool(
+        (names_projects and _EVERYWHERE.search(text)) or (own and not _THIS_PROJECT.search(text))
+    )
 
 
-def _may_reword(request: Request, record: Record) -> bool:
-    directory, path = request.directory, record.workarea
+def _may_supersede(request: Request, path: str) -> bool:
+    directory = request.directory
     try:
         in_progress = directory.in_progress(path)
         check_may_propose(request.key, "supersede", directory.nodes[path], in_progress=in_progress)
     except (Refused, Conflict):
         return False
-    return not deciding.rewording_notice(request, record)
+    return True

@@ -2,21 +2,9 @@
 
 from collections.abc import Collection
 
-from troth.model import NamedTuple
 from troth.model.access import Key
 from troth.model.review import LASTING_ACTIONS
 from troth.store.database import Database
-
-
-class Waiting(NamedTuple):
-    """What the order of the inbox goes by. A change that carries no memory has only an id."""
-
-    id: str
-    certainty: float | None
-    kind: str | None
-    tags: str | None
-    opening: str | None  # of its text
-    sessions: int  # of the reviewer's own, that it quotes
 
 
 class Inbox:
@@ -35,12 +23,13 @@ class Inbox:
         managed: Collection[str],
         others: Collection[str],
     ) -> None:
-        held = "SELECT id, proposed_at FROM proposals WHERE state = 'held' AND workarea IN (?*)"
+        proposals = "SELECT id, memory, proposed_at FROM proposals"
+        held = f"{proposals} WHERE state = 'held' AND workarea IN (?*)"
         self.db, self._key = db, key
         self.sql = (
             f"{held} UNION ALL {held} AND (proposer = ? OR action = ?)"
             f" UNION ALL {held} AND action = 'status'"
-            " UNION ALL SELECT id, proposed_at FROM proposals WHERE self_signed = 1"
+            f" UNION ALL {proposals} WHERE self_signed = 1"
             " AND person IN (?*) AND workarea IN (?*) AND state = 'approved' AND seconder IS NULL"
             " AND action IN (?*)"
         )
@@ -54,15 +43,28 @@ class Inbox:
     def count(self) -> int:
         return int(self.db.value(f"SELECT COUNT(*) FROM ({self.sql}) w", *self.parameters))
 
-    def oldest_first(self) -> list[Waiting]:
-        rows = self.db.rows(
-            "SELECT w.id, m.certainty, m.kind, m.tags, SUBSTR(m.text, 1, 300),"
-            " (SELECT COUNT(DISTINCT e.session) FROM evidence v JOIN episodes e ON e.no = v.episode"
-            "  JOIN sessions s ON s.no = e.session WHERE v.memory = w.id AND s.person = ?)"
-            f" FROM ({self.sql}) w LEFT JOIN memories m ON m.id = w.id ORDER BY w.proposed_at",
-            *(self._key.person, *self.parameters),
+    def oldest_first(self) -> list[tuple[str, float | None, str, str]]:
+        """Each one's id, and the certainty, kind and tags of its memory if it has one."""
+        return self.db.rows(
+            "SELECT w.id, m.certainty, COALESCE(m.kind, ''), COALESCE(m.tags, '')"
+            f" FROM ({self.sql}) w LEFT JOIN memories m ON m.no = w.memory ORDER BY w.proposed_at",
+            *self.parameters,
         )
-        return list(map(Waiting._make, rows))
+
+    def openings(self) -> dict[str, str]:
+        """How the text of each memory begins."""
+        sql = f"SELECT w.id, SUBSTR(m.text, 1, 300) FROM ({self.sql}) w JOIN memories m"
+        return dict(self.db.rows(f"{sql} ON m.no = w.memory", *self.parameters))
+
+    def sessions(self) -> dict[str, int]:
+        """How many of the reviewer's own sessions each memory quotes, if any."""
+        rows = self.db.rows(
+            f"SELECT w.id, COUNT(DISTINCT e.session) FROM ({self.sql}) w CROSS JOIN evidence v"
+            " CROSS JOIN episodes e CROSS JOIN sessions s WHERE v.memory = w.id"
+            " AND e.no = v.episode AND s.no = e.session AND s.person = ? GROUP BY w.id",
+            *(*self.parameters, self._key.person),
+        )
+        return dict(rows)
 
     def decided(self, most: int) -> list[tuple[str, str, str, bool]]:
         """The latest memories by others that this key decided: kind, tags, opening, approved."""
@@ -78,3 +80,8 @@ class Inbox:
     def per_period(self, period: int) -> dict[int, int]:
         sql = f"SELECT proposed_at / {period}, COUNT(*) FROM ({self.sql}) w GROUP BY 1"
         return dict(self.db.rows(sql, *self.parameters))
+
+
+def targeted(db: Database, ids: list[str]) -> set[str]:
+    """Those at which any proposal aims."""
+    return set(db.column("SELECT target FROM targets WHERE target IN (?*)", ids))
