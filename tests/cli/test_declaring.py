@@ -1,6 +1,7 @@
 """A command's options are those of its operation, and its result is what its renderer takes."""
 
 import inspect
+import re
 import subprocess
 import sys
 
@@ -36,7 +37,8 @@ def test_a_direct_command_fits_its_operation_and_its_renderer(path):
     operation = getattr(troth.Troth, command.via).function
     result, *shown = inspect.signature(renderer(command)).parameters.values()
     returned = inspect.signature(operation).return_annotation
-    assert result.annotation in (returned, returned.__name__)
+    quoted = re.sub(r"[\w.]+\.", "", inspect.formatannotation(returned))  # without modules
+    assert result.annotation in (returned, quoted)
 
     values = {each.name for each in command.params} - {*COMMON, "given"}
     values = {"workarea" if name == "area" else name for name in values}

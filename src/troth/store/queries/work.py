@@ -54,12 +54,12 @@ class Run(NamedTuple):
 
 def sessions(view: View, workareas: Sequence[str], since: int = ALWAYS) -> dict[int, Session]:
     """Those that were active at or after `since`, by number, the latest first."""
-    own = "FROM sessions WHERE person = ? AND workarea IN (?*) AND erased = 0"
-    whose = view.person, list(view.scope.workareas.intersection(workareas))
+    paths = view.scope.workareas.intersection(workareas)
     rows = view.db.rows(
         "SELECT no, name, workarea, host, branch, started_at, last_at, turns, path, started_by, cwd"
-        f" {own} AND last_at >= ? ORDER BY last_at DESC, no DESC",
-        *(*whose, since),
+        " FROM sessions WHERE person = ? AND workarea IN (?*) AND erased = 0 AND last_at >= ?"
+        " ORDER BY last_at DESC, no DESC",
+        *(view.person, list(paths), since),
     )
     tops = checkouts(view, workareas)
     places = {}
@@ -69,7 +69,8 @@ def sessions(view: View, workareas: Sequence[str], since: int = ALWAYS) -> dict[
         places[cwd] = top, within(cwd, top) if cwd else ""
     parents = [possible_parents(row[1], row[3], *row[-3:-1]) for row in rows]
     named = list(set[str]().union(*parents))
-    names = set(view.db.column(f"SELECT name {own} AND name IN (?*)", *whose, named))
+    sql = "SELECT name, workarea FROM sessions WHERE person = ? AND name IN (?*) AND erased = 0"
+    names = {name for name, path in view.db.rows(sql, view.person, named) if path in paths}
     found = {}
     for row, possible in zip(rows, parents, strict=True):
         parent = min(possible & names) if possible & names else None
