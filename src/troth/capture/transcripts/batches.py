@@ -1,6 +1,6 @@
 """Gather one session's turns into batches of bounded size."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from troth.capture.transcripts import formats
 from troth.capture.transcripts.reader import Reader
-from troth.capture.transcripts.records import TOO_DEEP, Unreadable, digest, string
+from troth.capture.transcripts.records import TOO_DEEP, Record, Unreadable, digest, string
 from troth.model.dates import in_zone, parse_local_time
 from troth.model.episode import Turn
 from troth.model.errors import Invalid
@@ -74,8 +74,7 @@ class Collector:
                 assert self.reader
                 if self.is_full():
                     yield self.take()
-                if turns := list(self.reader.turns(entry)):
-                    self._keep(self.reader, turns, self._time(self.reader.time(entry), line))
+                self._read(self.reader, entry, line)
         except Unreadable as error:
             self.report(line, f"This line {error}.")
         except RecursionError:
@@ -108,6 +107,13 @@ class Collector:
         self._turns, self.problems, self._characters = [], [], 0
         return batch
 
+    def whole(self, records: Iterable[tuple[int, object]], resume: str | None) -> Iterator[Batch]:
+        """Take all of a session's records, each with its line."""
+        for line, record in records:
+            yield from self.feed(record, line)
+        if self.has_session():
+            yield self.take(resume)
+
     def require_turns(self) -> None:
         """Refuse a file with no turn, unless its turns were left out on purpose."""
         if self._had_session or (self.reader and self.reader.recognised):
@@ -119,8 +125,11 @@ class Collector:
             'Pass an agent\'s transcript, or UTF-8 JSON Lines of {"role": ..., "content": ...}.',
         )
 
-    def _keep(self, reader: Reader, turns: list[Turn], at: datetime | None) -> None:
-        for turn in turns:
+    def _read(self, reader: Reader, entry: Record, line: int) -> None:
+        reader.turns.clear()
+        reader.read(entry)
+        at = self._time(reader.time(entry), line) if reader.turns else None
+        for turn in reader.turns:
             if text := string(turn.text):
                 reader.name = reader.name or f"{reader.host}-{digest(text, str(at), reader.cwd)}"
                 self._turns.append(Turn(turn.role, text, turn.speaker, at, turn.kind, turn.call))

@@ -58,7 +58,7 @@ def _changed(
         if only and only not in (session.reader.name, session.reader.started_by):
             versions.pop()
             continue
-        for batch in _batches(Collector(path, session.reader), session.records):
+        for batch in Collector(path, session.reader).whole(enumerate(session.records, 1), None):
             if last:
                 yield last
             last = batch
@@ -68,10 +68,3 @@ def _changed(
         yield last
     elif not recognised:
         Collector(path).require_turns()
-
-
-def _batches(collector: Collector, records: Iterable[object]) -> Iterator[Batch]:
-    for number, record in enumerate(records, 1):
-        yield from collector.feed(record, number)
-    if collector.has_session():
-        yield collector.take()

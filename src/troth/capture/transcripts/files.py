@@ -253,12 +253,8 @@ def _is_document(head: bytes) -> bool:
 def _read_whole(
     collector: Collector, records: Iterator[tuple[int, object]], stamp: str
 ) -> Iterator[Batch]:
-    for line, record in records:
-        yield from collector.feed(record, line)
-    if collector.has_session():
-        yield collector.take(Bookmark(stamp).text())
-    else:
-        collector.require_turns()
+    yield from collector.whole(records, Bookmark(stamp).text())
+    collector.require_turns()
 
 
 def _read_compressed(path: Path, stamp: str) -> Iterator[Batch]:

@@ -7,6 +7,8 @@ from types import ModuleType
 from troth.capture.transcripts.reader import Reader
 from troth.capture.transcripts.records import Record
 
+_OF_VSCODE = {"sessionId", "responderUsername", "creationDate"}
+
 
 def reader_for(record: Record, path: Path) -> Reader | None:
     if (name := _format_of(record)) is None:
@@ -19,8 +21,9 @@ def reader_for(record: Record, path: Path) -> Reader | None:
 
 
 def reader_type(name: str) -> type[Reader]:
-    kind: type[Reader] = module(name).READER
-    return kind
+    """The one that a module of `readers` defines."""
+    where = module(name).__name__
+    return next(kind for kind in Reader.__subclasses__() if kind.__module__ == where)
 
 
 def module(name: str) -> ModuleType:
@@ -35,24 +38,18 @@ def _format_of(record: Record) -> str | None:
     match record:
         case {"type": "session.start" | "user.message" | "assistant.message", "data": dict()}:
             return "copilot"
-        case {"requests": list()} if record.keys() & {
-            "sessionId",
-            "responderUsername",
-            "creationDate",
-        }:
+        case {"requests": list()} if record.keys() & _OF_VSCODE:
             return "vscode"
         case {"agent": "lead" | "subagent" | "teammate", "messages": list()}:
             return "cline"
         case {"working_dir": str()} if record.keys() & {"message_count", "conversation"}:
             return "goose"
-        case {"mapping": dict(), "title": _} | {"mapping": dict(), "current_node": _}:
+        case {"mapping": dict()} if record.keys() & {"title", "current_node"}:
             return "chat_export"
         case {"chat_messages": list()}:
             return "chat_export"
-        case {"aider": str()} if len(record) == 1:
-            return "aider"
-        case {"specstory": str()} if len(record) == 1:
-            return "specstory"
+        case {"aider": str()} | {"specstory": str()} if len(record) == 1:
+            return next(iter(record))
         case {"type": "user" | "assistant" | "human", "message": dict()}:
             return "claude_code"
         case {"type": "session_meta" | "response_item" | "event_msg", "payload": dict()}:

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 
 from msgspec import Struct
@@ -18,7 +19,7 @@ _PENDING_CALLS = 200
 _PARENTS = 200
 
 
-class Reader(Struct, kw_only=True, omit_defaults=True):
+class Reader(Struct, kw_only=True, omit_defaults=True, dict=True):
     """Turns one session's records into turns.
 
     The fields go into the bookmark, so they hold no message text and do not grow with the file.
@@ -53,8 +54,14 @@ class Reader(Struct, kw_only=True, omit_defaults=True):
     def time(self, entry: Record) -> object:
         return entry.get("timestamp")
 
-    def turns(self, entry: Record) -> Iterator[Turn]:
+    def read(self, entry: Record) -> None:
+        """Add the entry's turns, through `say`, `call`, `result` and the like."""
         raise NotImplementedError
+
+    @cached_property
+    def turns(self) -> list[Turn]:
+        """Those of the entry that is being read. Being no field, they stay out of the bookmark."""
+        return []
 
     def note_branch(self, name: object) -> None:
         """Git takes a pasted address or token for a branch's name without complaint."""
@@ -73,10 +80,10 @@ class Reader(Struct, kw_only=True, omit_defaults=True):
         self,
         role: Role,
         *texts: str,
-        speaker: str | None = None,
         kind: TurnKind | None = None,
+        speaker: str | None = None,
         call: int | None = None,
-    ) -> Iterator[Turn]:
+    ) -> None:
         self.recognised = True
         if not texts:
             return
@@ -99,21 +106,18 @@ class Reader(Struct, kw_only=True, omit_defaults=True):
             kind, self.stopped = kind or self.stopped, None
         elif role == "assistant":
             self.stopped = None
-        yield Turn(role, text, speaker, None, kind, call)
+        self.turns.append(Turn(role, text, speaker, None, kind, call))
 
-    def call(self, name: object, arguments: object, call_id: object = None) -> Iterator[Turn]:
-        name, arguments, key = (
-            string(name) or "tool",
-            tools.parsed(arguments),
-            string(call_id) or "",
-        )
+    def call(self, name: object, arguments: object, call_id: object = None) -> None:
+        name, key = string(name) or "tool", string(call_id) or ""
+        arguments = tools.parsed(arguments)
         if tools.is_troths(name, arguments):
             self.recognised = True
             self.own_calls = [*self.own_calls[-_PENDING_CALLS:], key]
             return
         if key in self.own_calls:  # an id used again, or a format without ids
             self.own_calls = [other for other in self.own_calls if other != key]
-        yield from self.say("tool", tools.render(name, arguments), kind="call", call=_number(key))
+        self.say("tool", tools.render(name, arguments), kind="call", call=_number(key))
 
     def result(
         self,
@@ -121,32 +125,37 @@ class Reader(Struct, kw_only=True, omit_defaults=True):
         call_id: object = None,
         name: object = None,
         *,
-        kind: TurnKind = "result",
-    ) -> Iterator[Turn]:
-        own = (string(call_id) or "") in self.own_calls or tools.is_troths(string(name) or "", None)
-        if not own:
-            texts = texts_of(content)
-            if kind == "failure" and not "".join(texts).strip():
-                texts = ["(failed without output)"]
-            yield from self.say("tool", *texts, kind=kind, call=_number(call_id))
+        failed: object = False,
+    ) -> None:
+        if tools.is_troths(string(name) or "", None):
+            return
+        texts = texts_of(content)
+        if failed and not "".join(texts).strip():
+            texts = ["(failed without output)"]
+        self._output(texts, call_id, "failure" if failed else "result")
 
-    def message(self, role: Role, content: object, speaker: str | None = None) -> Iterator[Turn]:
+    def decline(
+        self, content: object, call_id: object = None, by: TurnKind | None = "refusal"
+    ) -> None:
+        """The result of a call that was not let run. `by` is how the person stopped it, if so."""
+        self.stopped = by or self.stopped
+        self._output(texts_of(content), call_id, "declined")
+
+    def _output(self, texts: list[str], call_id: object, kind: TurnKind) -> None:
+        if (string(call_id) or "") not in self.own_calls:
+            self.say("tool", *texts, kind=kind, call=_number(call_id))
+
+    def message(self, role: Role, content: object, speaker: str | None = None) -> None:
         """A string or a list of content blocks: its prose, then its tool calls and results."""
-        yield from self.say(role, *texts_of(content), speaker=speaker)
+        self.say(role, *texts_of(content), speaker=speaker)
         for block in records_in(content):
             match block.get("type"):
                 case "tool_use" | "server_tool_use" | "toolCall":
                     arguments = block.get("input", block.get("arguments"))
-                    yield from self.call(block.get("name"), arguments, block.get("id"))
+                    self.call(block.get("name"), arguments, block.get("id"))
                 case "tool_result":
-                    kind = outcome(failed=block.get("is_error"))
-                    yield from self.result(
-                        block.get("content"), block.get("tool_use_id"), kind=kind
-                    )
-
-
-def outcome(*, failed: object) -> TurnKind:
-    return "failure" if failed else "result"
+                    call_id = block.get("tool_use_id")
+                    self.result(block.get("content"), call_id, failed=block.get("is_error"))
 
 
 def labels_of(questions: object) -> list[object]:

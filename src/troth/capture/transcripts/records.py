@@ -81,6 +81,10 @@ def cell(value: object) -> object:
         return error
 
 
+def number(value: object) -> float:
+    return value if isinstance(value, int | float) else 0
+
+
 def side_file(path: Path) -> object:
     """The JSON in a file that a host keeps beside its transcripts, or None if there is none."""
     try:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from troth.capture.transcripts import tools
 from troth.capture.transcripts.reader import Reader
 from troth.capture.transcripts.records import Record, dig, embedded, records_in, string
-from troth.model.episode import Turn
 
 
 class AgentZero(Reader):
@@ -14,17 +13,17 @@ class AgentZero(Reader):
         for agent in records_in(record.get("agents"))[:1]:
             yield from _messages(embedded(agent.get("history")))
 
-    def turns(self, entry: Record) -> Iterator[Turn]:
+    def read(self, entry: Record) -> None:
         content = tools.parsed(entry.get("content"))
         match bool(entry.get("ai")), content:
             case False, {"user_message": str(text)} | {"user_intervention": str(text)}:
-                yield from self.say("user", text)
+                self.say("user", text)
             case False, {"tool_result": result}:
-                yield from self.result(result, name=dig(content, "tool_name"))
+                self.result(result, name=dig(content, "tool_name"))
             case True, {"tool_name": "response", "tool_args": {"text": str(text)}} | str(text):
-                yield from self.say("assistant", text)
+                self.say("assistant", text)
             case True, {"tool_name": name}:
-                yield from self.call(name, dig(content, "tool_args"))
+                self.call(name, dig(content, "tool_args"))
 
 
 def _messages(node: object) -> Iterator[Record]:
@@ -35,6 +34,3 @@ def _messages(node: object) -> Iterator[Record]:
         children = dig(node, key)
         for child in records_in(children if isinstance(children, list) else [children]):
             yield from _messages(child)
-
-
-READER = AgentZero

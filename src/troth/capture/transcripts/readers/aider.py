@@ -8,7 +8,6 @@ from pathlib import Path
 
 from troth.capture.transcripts.reader import Reader
 from troth.capture.transcripts.records import Record, digest, string
-from troth.model.episode import Turn
 
 _START = re.compile(r"# aider chat started at (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)\s*$")
 _WITH_PROSE = re.compile(r"/(?:ask|code|architect|context)\s")
@@ -31,42 +30,41 @@ class Aider(Reader):
     def time(self, entry: Record) -> object:
         return self.started
 
-    def turns(self, entry: Record) -> Iterator[Turn]:
+    def read(self, entry: Record) -> None:
         self.started, self.recognised = entry.get("aider", self.started), True
         match entry:
             case {"role": "user", "text": str(text)}:
-                yield from self._input(text)
+                self._input(text)
             case {"role": "assistant", "text": str(text)}:
-                yield from self.say("assistant", text)
+                self.say("assistant", text)
             case {"role": "tool", "text": str(text)} if self.prompted:
-                yield from self._notices(text.splitlines())
+                self._notices(text.splitlines())
 
-    def _input(self, text: str) -> Iterator[Turn]:
+    def _input(self, text: str) -> None:
         repeated, self.asked = digest(text.strip()) == self.asked, None
         if prefix := _WITH_PROSE.match(text):
             self.asked = digest(text[prefix.end() :].strip())
-            yield from self.say("user", text[prefix.end() :])
+            self.say("user", text[prefix.end() :])
         elif command := _COMMAND.match(text):
-            yield from self.call("run", {"command": command[1].strip()})
+            self.call("run", {"command": command[1].strip()})
         elif not (repeated or _OTHER_INPUT.match(text) or _QUESTION in text):
-            yield from self.say("user", text)
+            self.say("user", text)
 
-    def _notices(self, lines: list[str]) -> Iterator[Turn]:
+    def _notices(self, lines: list[str]) -> None:
         """Aider records the commands that it ran, but neither their output nor how they ended."""
         rest = []
         for line in lines:
             if line.startswith("Applied edit to "):
-                yield from self.call("edit", {"path": line.removeprefix("Applied edit to ")})
+                self.call("edit", {"path": line.removeprefix("Applied edit to ")})
             elif line.startswith("Running "):
-                yield from self.call("run", {"command": line.removeprefix("Running ")})
+                self.call("run", {"command": line.removeprefix("Running ")})
             elif line.startswith("^C"):
                 self.stopped = "interruption"
             elif line.startswith("Run shell command") and line.endswith((": n", ": s", ": d")):
-                self.stopped = "refusal"
-                yield from self.result(line, kind="declined")
+                self.decline(line)
             elif not line.startswith("Tokens: ") and _QUESTION not in line:
                 rest.append(line)
-        yield from self.result("\n".join(rest))
+        self.result("\n".join(rest))
 
 
 def records(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, object]]:
@@ -109,6 +107,3 @@ def _is_start(line: str) -> bool:
         return bool((found := _START.match(line)) and datetime.fromisoformat(found[1]).astimezone())
     except (ValueError, OSError, OverflowError):
         return False
-
-
-READER = Aider

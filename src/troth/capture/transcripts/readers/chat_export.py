@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from troth.capture.transcripts.reader import Reader, texts_of
-from troth.capture.transcripts.records import Record, dig, records_in, string
-from troth.model.episode import Turn
+from troth.capture.transcripts.records import Record, dig, number, records_in, string
 
 _SPOKEN = ("text", "multimodal_text")
 
@@ -25,18 +24,18 @@ class ChatExport(Reader):
     def time(self, entry: Record) -> object:
         return entry.get("created_at") or entry.get("create_time")
 
-    def turns(self, entry: Record) -> Iterator[Turn]:
+    def read(self, entry: Record) -> None:
         if self.host == "chatgpt":
-            yield from self._chatgpt(entry)
+            self._chatgpt(entry)
         elif entry.get("sender") == "human":  # attached files are in other fields
-            yield from self.say("user", *texts_of(entry.get("content") or entry.get("text")))
+            self.say("user", *texts_of(entry.get("content") or entry.get("text")))
         else:
             for block in records_in(entry.get("content")) or [{"text": entry.get("text")}]:
-                yield from self.message("assistant", [block])
+                self.message("assistant", [block])
             if entry.get("stop_reason") == "user_canceled":
                 self.stopped = "interruption"
 
-    def _chatgpt(self, message: Record) -> Iterator[Turn]:
+    def _chatgpt(self, message: Record) -> None:
         content, metadata = message.get("content"), message.get("metadata")
         if dig(metadata, "is_visually_hidden_from_conversation"):
             return
@@ -44,14 +43,13 @@ class ChatExport(Reader):
         spoken = dig(content, "content_type") in _SPOKEN
         match dig(message, "author", "role"), message.get("recipient") or "all":
             case "user", _ if spoken and not dig(metadata, "is_user_system_message"):
-                yield from self.say("user", *texts)
+                self.say("user", *texts)
             case "assistant", "all" if spoken:
-                yield from self.say("assistant", *texts)
+                self.say("assistant", *texts)
             case "assistant", tool if tool != "all":
-                yield from self.call(tool, "\n".join(texts))
+                self.call(tool, "\n".join(texts))
             case "tool", _:
-                failed = dig(content, "content_type") == "system_error"
-                yield from self.result(texts, kind="failure" if failed else "result")
+                self.result(texts, failed=dig(content, "content_type") == "system_error")
         if dig(metadata, "finish_details", "type") == "interrupted":
             self.stopped = "interruption"
 
@@ -63,15 +61,8 @@ def _in_order(mapping: Record) -> Iterator[Record]:
         parent = string(dig(node, "parent"))
         children.setdefault(parent if parent in mapping else None, []).append(name)
     waiting = children.get(None, [])[::-1]
+    created = {name: number(dig(node, "message", "create_time")) for name, node in mapping.items()}
     while waiting:
         name = waiting.pop()
         yield from records_in([dig(mapping[name], "message")])
-        waiting += sorted(children.get(name, []), key=lambda it: _created(mapping[it]))[::-1]
-
-
-def _created(node: object) -> float:
-    created = dig(node, "message", "create_time")
-    return created if isinstance(created, int | float) else 0
-
-
-READER = ChatExport
+        waiting += sorted(children.get(name, []), key=created.__getitem__)[::-1]

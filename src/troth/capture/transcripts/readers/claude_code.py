@@ -5,9 +5,8 @@ from collections.abc import Iterator
 
 from troth.capture import whose
 from troth.capture.transcripts import tools
-from troth.capture.transcripts.reader import Reader, outcome, texts_of
+from troth.capture.transcripts.reader import Reader, texts_of
 from troth.capture.transcripts.records import Record, dig, records_in, string
-from troth.model.episode import Turn
 
 _REFUSED = (
     "The user doesn't want to proceed with this tool use",
@@ -23,7 +22,7 @@ _SHELL = "!"  # stands for the id of a command that the user ran
 class ClaudeCode(Reader):
     outside_calls: list[str] = []  # noqa: RUF012  # to MCP servers, which word their own results
 
-    def turns(self, entry: Record) -> Iterator[Turn]:
+    def read(self, entry: Record) -> None:
         if self.cwd is None:
             self.cwd = string(entry.get("cwd"))
             self.note_branch(entry.get("gitBranch"))
@@ -38,67 +37,65 @@ class ClaudeCode(Reader):
         self.delegated = bool(entry.get("isSidechain") or entry.get("parent_tool_use_id"))
         content = dig(entry, "message", "content")
         if kind == "assistant":
-            if (
-                not entry.get("isApiErrorMessage")
-                and dig(entry, "message", "model") != "<synthetic>"
-            ):
+            is_hosts = dig(entry, "message", "model") == "<synthetic>"
+            if not (is_hosts or entry.get("isApiErrorMessage")):
                 for block in records_in(content):
                     if str(block.get("name")).startswith("mcp__"):
                         self.outside_calls = [*self.outside_calls[-50:], str(block.get("id"))]
-                yield from self.message("assistant", content)
+                self.message("assistant", content)
         elif kind == "attachment":
             queued = dig(entry, "attachment")
             is_prompt = dig(queued, "commandMode") in (None, "prompt")
             if dig(queued, "type") == "queued_command" and is_prompt and _is_typed(queued):
-                yield from self.say("user", *texts_of(queued.get("prompt")))
+                self.say("user", *texts_of(queued.get("prompt")))
         else:
             for block in records_in(content):
                 if block.get("type") == "tool_result":
-                    yield from self._result(block, entry)
+                    self._result(block, entry)
             if not _is_typed(entry):
                 return
             if _is_programs(entry):
-                yield from self.say("assistant", *map(self.own_words, texts_of(content)))
+                self.say("assistant", *map(self.own_words, texts_of(content)))
             else:
-                yield from self._prompt(texts_of(content), entry.get("planContent"))
+                self._prompt(texts_of(content), entry.get("planContent"))
 
-    def _result(self, block: Record, entry: Record) -> Iterator[Turn]:
+    def _result(self, block: Record, entry: Record) -> None:
         """A tool's result, and what the person typed to refuse the call or to answer it."""
         text, call_id = "\n\n".join(texts_of(block.get("content"))), block.get("tool_use_id")
         is_hosts = call_id not in self.outside_calls or entry.get("toolDenialKind")
         # A command cannot imitate a refusal, since its error begins with its exit code.
         if block.get("is_error") and text.startswith((*_REFUSED, _INTERRUPTED)):
             notice, *said = _SAID.split(text.partition(_ADVICE)[0], maxsplit=1)
-            self.stopped = "interruption" if text.startswith(_INTERRUPTED) else "refusal"
             notice = notice.removesuffix("To tell you how to proceed, ")
-            yield from self.result(notice, call_id, kind="declined")
-            yield from self.say("user", *(said if is_hosts else ()))
+            self.decline(
+                notice, call_id, "interruption" if text.startswith(_INTERRUPTED) else "refusal"
+            )
+            self.say("user", *(said if is_hosts else ()))
             return
-        kind = outcome(failed=block.get("is_error"))
-        yield from self.result(block.get("content"), call_id, kind=kind)
+        self.result(block.get("content"), call_id, failed=block.get("is_error"))
         for answer in _typed_answers(entry.get("toolUseResult") if is_hosts else None):
-            yield from self.say("user", answer, kind="answer")
+            self.say("user", answer, kind="answer")
 
-    def _prompt(self, texts: list[str], plan: object) -> Iterator[Turn]:
+    def _prompt(self, texts: list[str], plan: object) -> None:
         first = texts[0].lstrip() if texts else ""
         accepted, feedback = whose.split_plan(first)
         if first.startswith(_INTERRUPTED):
             self.stopped = self.stopped or "interruption"
-            yield from self.say("user", *texts[1:])
+            self.say("user", *texts[1:])
         elif accepted or plan:
-            yield from self.say("assistant", accepted or first)
-            yield from self.say("user", feedback)
+            self.say("assistant", accepted or first)
+            self.say("user", feedback)
         elif first.startswith("<bash-input>"):
-            yield from self.call("shell", {"command": _inside(first, "bash-input")}, _SHELL)
+            self.call("shell", {"command": _inside(first, "bash-input")}, _SHELL)
         elif first.startswith("<bash-std"):
-            yield from self.result([_inside(first, f"bash-std{s}") for s in ("out", "err")], _SHELL)
+            self.result([_inside(first, f"bash-std{s}") for s in ("out", "err")], _SHELL)
         elif first.startswith("<command-") and (arguments := _inside(first, "command-args")):
             name = _inside(first, "command-name")
             if not tools.is_troths(name, None):
-                yield from self.say("tool", name)
-                yield from self.say("user", arguments)
+                self.say("tool", name)
+                self.say("user", arguments)
         else:
-            yield from self.say("user", *texts)
+            self.say("user", *texts)
 
 
 def _typed_answers(details: object) -> Iterator[str]:
@@ -134,6 +131,3 @@ def _is_typed(record: Record) -> bool:
 
 def _inside(text: str, tag: str) -> str:
     return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
-
-
-READER = ClaudeCode

@@ -4,13 +4,13 @@ The older extension and its forks save plain messages, and put tools' results in
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 from troth.capture.injected import strip_blocks
-from troth.capture.transcripts.reader import Reader, outcome, texts_of
+from troth.capture.transcripts.reader import Reader, texts_of
 from troth.capture.transcripts.records import Record, dig, digest, records_in, side_file, string
-from troth.model.episode import Turn, TurnKind
+from troth.model.episode import TurnKind
 
 TASK_FILE = "api_conversation_history.json"
 _RESULT = re.compile(r"\[(\w{1,60})(?: [^\n]{0,2000}|(?<=\w))\] Result:\s*|\[execute_command for '")
@@ -63,7 +63,7 @@ class Cline(Reader):
     def time(self, entry: Record) -> object:
         return entry.get("ts")
 
-    def turns(self, entry: Record) -> Iterator[Turn]:
+    def read(self, entry: Record) -> None:
         content, metadata = entry.get("content"), entry.get("metadata")
         if dig(metadata, "displayRole") in ("system", "status", "error"):
             return
@@ -71,19 +71,19 @@ class Cline(Reader):
         results = [block for block in blocks if block.get("type") == "tool_result"]
         if entry.get("role") == "assistant":
             for text in texts_of(content):
-                yield from self._reply(text)
+                self._reply(text)
             for block in (block for block in blocks if block.get("type") == "tool_use"):
                 self.offered = [digest(it) for it in texts_of(dig(block, "input", "options"))]
-                yield from self.call(block.get("name"), block.get("input"), block.get("id"))
+                self.call(block.get("name"), block.get("input"), block.get("id"))
         elif entry.get("role") == "user" and self.is_task:
             for result in results:
-                yield from user_message(self, texts_of(result.get("content")))
-            yield from user_message(self, texts_of(content))
+                user_message(self, texts_of(result.get("content")))
+            user_message(self, texts_of(content))
         elif entry.get("role") == "user":
             for result in results:
-                yield from self._result(result)
+                self._result(result)
             if not results and not dig(metadata, "kind") and dig(metadata, "userRunSpan") != 0:
-                yield from self.say("user", *map(self._input, texts_of(content)))
+                self.say("user", *map(self._input, texts_of(content)))
 
     def _input(self, text: str) -> str:
         text = strip_blocks(text, "mode_notice|user_command").strip()
@@ -91,37 +91,33 @@ class Cline(Reader):
         self.wraps_input |= bool(wrapped)
         return wrapped[1] if wrapped else "" if self.wraps_input else text
 
-    def _reply(self, text: str) -> Iterator[Turn]:
+    def _reply(self, text: str) -> None:
         """The older extension has the model write its tool calls as elements."""
         prose, *calls = _CALL.split(strip_blocks(text, "thinking"))
-        yield from self.say("assistant", prose)
+        self.say("assistant", prose)
         for name, body in zip(calls[::2], calls[1::2], strict=True):
             if name in ("attempt_completion", "plan_mode_respond"):
                 said = strip_blocks(body, "task_progress|command")
-                yield from self.say(
-                    "assistant", re.sub(rf"</?(?:result|response|{name})>", "", said)
-                )
+                self.say("assistant", re.sub(rf"</?(?:result|response|{name})>", "", said))
                 continue
             _, *parts = _ARGUMENT.split(body)
             pairs = zip(parts[::2], parts[1::2], strict=True)
-            yield from self.call(name, {key: it.partition(f"</{key}>")[0] for key, it in pairs})
+            self.call(name, {key: it.partition(f"</{key}>")[0] for key, it in pairs})
 
-    def _result(self, block: Record) -> Iterator[Turn]:
+    def _result(self, block: Record) -> None:
         """Tools that take several commands or files return one record for each."""
         content, name = block.get("content"), block.get("name")
-        each = records_in(content)
-        texts = texts_of(content) + texts_of(
-            [it.get(key) for it in each for key in ("result", "error")]
-        )
-        kind = outcome(
-            failed=block.get("is_error") or any(it.get("success") is False for it in each)
-        )
-        if kind == "failure" and _REJECTED in "".join(texts)[:300]:
-            kind, self.stopped = "declined", "refusal"
-        yield from self.result(texts, block.get("tool_use_id"), name, kind=kind)
-        if name == "ask_question" and kind == "result":
+        each, call_id = records_in(content), block.get("tool_use_id")
+        parts = [it.get(key) for it in each for key in ("result", "error")]
+        texts = texts_of(content) + texts_of(parts)
+        failed = block.get("is_error") or any(it.get("success") is False for it in each)
+        if failed and _REJECTED in "".join(texts)[:300]:
+            self.decline(texts, call_id)
+        else:
+            self.result(texts, call_id, name, failed=failed)
+        if name == "ask_question" and not failed:
             typed = [text for text in texts if digest(text) not in self.offered]
-            yield from self.say("user", *typed, kind="answer")
+            self.say("user", *typed, kind="answer")
 
 
 def recognises(texts: list[str]) -> bool:
@@ -131,7 +127,7 @@ def recognises(texts: list[str]) -> bool:
     )
 
 
-def user_message(reader: Reader, texts: list[str]) -> Iterator[Turn]:
+def user_message(reader: Reader, texts: list[str]) -> None:
     """A result is a heading, then its text. The person's words are always inside an element."""
     tool = None
     for text in texts:
@@ -140,13 +136,13 @@ def user_message(reader: Reader, texts: list[str]) -> Iterator[Turn]:
             tool = heading[1] or "execute_command"
             text = text.partition("] Result:")[2].strip()
         if tool in _REPLIES or (tool is None and text.startswith(_OPENINGS)):
-            yield from reader.say("user", _typed(text), kind=_REPLIES.get(tool or ""))
+            reader.say("user", _typed(text), kind=_REPLIES.get(tool or ""))
         elif tool in _WORDED_BY_CLINE and text.startswith(_REFUSED):
-            yield from reader.result(f"{_REFUSED}.", kind="declined")
-            yield from reader.say("user", _typed(text), kind="refusal")
+            reader.decline(f"{_REFUSED}.", by=None)
+            reader.say("user", _typed(text), kind="refusal")
         elif tool and text:
             failed = text.startswith(("The tool execution failed", "Command failed with exit code"))
-            yield from reader.result(text, name=tool, kind=outcome(failed=failed))
+            reader.result(text, name=tool, failed=failed)
 
 
 def _typed(text: str) -> str:
@@ -154,6 +150,3 @@ def _typed(text: str) -> str:
     opening = re.search("<(?:task|feedback|answer|user_message)>", text)
     found = opening and _TYPED.match(text, opening.start())
     return found[2] if found else ""
-
-
-READER = Cline

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from troth.capture.redact import redact
 from troth.capture.transcripts import tools
-from troth.capture.transcripts.reader import Reader, outcome, texts_of
+from troth.capture.transcripts.reader import Reader, texts_of
 from troth.capture.transcripts.records import Record, dig, digest, string
-from troth.model.episode import Role, Turn, TurnKind
+from troth.model.episode import Role, Turn
 from troth.model.workarea import without_credentials
 
 _EXIT = re.compile(r"(?m)^(?:Exit code: |Process exited with code )(-?\d{1,10})$")
@@ -31,7 +31,7 @@ class Codex(Reader):
     def time(self, entry: Record) -> object:
         return entry.get("timestamp", self.started)  # the oldest files date only their header
 
-    def turns(self, entry: Record) -> Iterator[Turn]:
+    def read(self, entry: Record) -> None:
         payload = entry.get("payload", entry)
         if not isinstance(payload, dict):
             return
@@ -48,9 +48,9 @@ class Codex(Reader):
             case {"type": "turn_context"}:
                 self.cwd = self.cwd or string(payload.get("cwd"))
             case {"type": "event_msg"}:
-                yield from self._event(payload)
+                self._event(payload)
             case _ if payload is entry or entry.get("type") == "response_item":
-                yield from self._item(payload)
+                self._item(payload)
 
     def own_words(self, text: str) -> str:
         text = super().own_words(text)
@@ -72,48 +72,46 @@ class Codex(Reader):
         if isinstance(ordinal := meta.get("subagent_history_start_ordinal"), int):
             self.first_ordinal = min(max(ordinal, 0), 1 << 60)
 
-    def _event(self, event: Record) -> Iterator[Turn]:
+    def _event(self, event: Record) -> None:
         match event:
             case {"type": "user_message", "kind": "user_instructions" | "environment_context"}:
                 pass
             case {"type": "turn_aborted", "reason": "interrupted"}:
                 self.stopped = self.stopped or "interruption"
-            case {"type": "user_message", "message": content} | {
-                "type": "item_completed",
-                "item": {"type": "UserMessage", "content": content},
-            }:
-                self.has_prompt_events = True
-                yield from self._once("user", texts_of(content), "event", "item")
-            case {"type": "agent_message", "message": content} | {
-                "type": "item_completed",
-                "item": {"type": "AgentMessage", "content": content},
-            }:
-                yield from self._once("assistant", texts_of(content), "event", "item")
-            case {"type": "item_completed", "item": {"id": str(id)} as item} if id.startswith(
-                "exec-"
-            ):
-                yield from self._from_script(id, item)
+            case {"type": "user_message" | "agent_message" as kind, "message": content}:
+                self._spoken(kind == "user_message", content)
+            case {"type": "item_completed", "item": dict(item)}:
+                if item.get("type") in ("UserMessage", "AgentMessage") and "content" in item:
+                    self._spoken(item["type"] == "UserMessage", item["content"])
+                elif (id := string(item.get("id"))) and id.startswith("exec-"):
+                    self._from_script(id, item)
 
-    def _from_script(self, id: str, item: Record) -> Iterator[Turn]:
+    def _spoken(self, by_user: bool, content: object) -> None:
+        self.has_prompt_events |= by_user
+        self._once("user" if by_user else "assistant", texts_of(content), "event", "item")
+
+    def _from_script(self, id: str, item: Record) -> None:
         """A tool that a script called leaves only an event."""
         match item:
             case {"type": "CommandExecution", "command": [*_, str(command)]}:
-                yield from self.call("exec_command", {"cmd": command}, id)
+                self.call("exec_command", {"cmd": command}, id)
             case {"type": "FileChange", "changes": dict(changes)}:
                 patch = "\n".join(f"*** Update File: {path}" for path in changes)
-                yield from self.call("apply_patch", patch, id)
+                self.call("apply_patch", patch, id)
             case _:
                 return
         self.script_ran_tools = True
         status, output = item.get("status"), item.get("aggregated_output") or item.get("stderr")
-        kind = "declined" if status == "declined" else outcome(failed=status == "failed")
-        yield from self.result(output or string(status), id, kind=kind)
+        if status == "declined":
+            self.decline(output or status, id, by=None)
+        else:
+            self.result(output or string(status), id, failed=status == "failed")
 
-    def _item(self, item: Record) -> Iterator[Turn]:
+    def _item(self, item: Record) -> None:
         call_id = item.get("call_id")
         match item:
             case {"type": "message", "role": "assistant", "content": content}:
-                yield from self._once("assistant", texts_of(content), "item", "event")
+                self._once("assistant", texts_of(content), "item", "event")
             # Context arrives as user items too, so once a file shows events only those count.
             case {"type": "message", "role": "user"} if not self.has_prompt_events:
                 texts = texts_of(item.get("content"))
@@ -122,53 +120,53 @@ class Codex(Reader):
                         place = re.search(r"(?:<cwd>|working directory: )([^<\n]+)", text)
                         self.cwd = place and string(place[1])
                 typed = [text for text in texts if not _is_element(text)]
-                yield from self._once("user", typed, "item", "event")
+                self._once("user", typed, "item", "event")
             case {"type": "function_call" | "custom_tool_call", "name": str(name)}:
                 if name == "request_user_input":
                     self.asking = string(call_id)
                 elif name == "exec":
                     self.script, self.script_ran_tools = string(call_id), False
                 name = " ".join(filter(None, [string(item.get("namespace")), name]))
-                yield from self.call(name, item.get("arguments", item.get("input")), call_id)
+                self.call(name, item.get("arguments", item.get("input")), call_id)
             case {"type": "local_shell_call" | "web_search_call" as kind}:
-                yield from self.call(kind.removesuffix("_call"), item.get("action"), call_id)
+                self.call(kind.removesuffix("_call"), item.get("action"), call_id)
             case {"type": "custom_tool_call_output"} if (
                 call_id == self.script and self.script_ran_tools
             ):
                 pass  # it repeats their results, which may be Troth's own
             case {"type": "function_call_output" | "custom_tool_call_output", "output": output}:
-                wrapped = tools.parsed(output)
-                inner = dig(wrapped, "output") if dig(wrapped, "metadata") is not None else None
-                if inner is None and isinstance(output, dict):
-                    inner = output.get("output", output.get("content"))
-                text = "\n\n".join(texts_of(output if inner is None else inner))
-                kind = _outcome(text, dig(wrapped, "metadata", "exit_code"))
-                if kind == "declined":
-                    self.stopped = "interruption" if "aborted" in text else "refusal"
-                yield from self.result(output if inner is None else inner, call_id, kind=kind)
-                if call_id and call_id == self.asking:
-                    yield from self.say("user", *_notes(dig(wrapped, "answers")), kind="answer")
+                self._result(output, call_id)
 
-    def _once(self, role: Role, texts: list[str], source: str, other: str) -> Iterator[Turn]:
+    def _result(self, output: object, call_id: object) -> None:
+        wrapped = tools.parsed(output)
+        inner = dig(wrapped, "output") if dig(wrapped, "metadata") is not None else None
+        if inner is None and isinstance(output, dict):
+            inner = output.get("output", output.get("content"))
+        texts = texts_of(output if inner is None else inner)
+        if _DECLINED.match(text := "\n\n".join(texts)):
+            self.decline(texts, call_id, "interruption" if "aborted" in text else "refusal")
+        else:
+            stated = _EXIT.search(text[:300].partition("Output:")[0])
+            exit_code = dig(wrapped, "metadata", "exit_code") or (stated and int(stated[1]))
+            self.result(texts, call_id, failed=exit_code or text.startswith(_FAILED))
+        if call_id and call_id == self.asking:
+            self.say("user", *_notes(dig(wrapped, "answers")), kind="answer")
+
+    def _once(self, role: Role, texts: list[str], source: str, other: str) -> None:
         """A message is written as an item and as an event, in either order."""
-        for turn in self.say(role, *texts):
-            # The event lacks the citation block that ends the item.
-            key = digest(role, "".join(turn.text.partition("<oai-mem-citation>")[0].split()))
-            if other + key in self.unpaired:
-                self.unpaired.remove(other + key)
-                cited = turn.text.find("<oai-mem-citation>")
-                if cited >= 0 and source == "item":
-                    yield Turn(turn.role, turn.text[cited:])
-            else:
-                self.unpaired = [*self.unpaired[-7:], source + key]
-                yield turn
-
-
-def _outcome(output: str, exit_code: object) -> TurnKind:
-    if _DECLINED.match(output):
-        return "declined"
-    stated = _EXIT.search(output[:300].partition("Output:")[0])
-    return outcome(failed=exit_code or (stated and int(stated[1])) or output.startswith(_FAILED))
+        self.say(role, *texts)
+        if not self.turns:
+            return
+        # The event lacks the citation block that ends the item.
+        prose, opening, cited = self.turns[0].text.partition("<oai-mem-citation>")
+        key = digest(role, "".join(prose.split()))
+        if other + key in self.unpaired:
+            self.unpaired.remove(other + key)
+            repeated = self.turns.pop()
+            if opening and source == "item":
+                self.turns.append(Turn(repeated.role, opening + cited))
+        else:
+            self.unpaired = [*self.unpaired[-7:], source + key]
 
 
 def _notes(answers: object) -> Iterator[str]:
@@ -184,6 +182,3 @@ def _is_element(text: str) -> bool:
     text = text.strip()
     tag = re.match(r"</?([a-z_]{1,40})(?: [^>]{0,200})?>", text)
     return tag is not None and (tag[0] == text or text.endswith(f"</{tag[1]}>"))
-
-
-READER = Codex

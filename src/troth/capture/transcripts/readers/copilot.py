@@ -1,13 +1,11 @@
 """Copilot CLI's `events.jsonl`. VS Code gives its hooks a transcript in the same format."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
-from troth.capture.transcripts.reader import Reader, outcome
+from troth.capture.transcripts.reader import Reader
 from troth.capture.transcripts.readers.vscode import workspace_of
 from troth.capture.transcripts.records import Record, dig, string
-from troth.model.episode import Turn
 
 _EXIT = re.compile(r"<[^<>\n]{0,80} with exit code -?[1-9]\d*>\s*\Z")
 _REFUSED = "The user rejected this tool call"
@@ -23,7 +21,7 @@ class Copilot(Reader):
         if path.parent.name == "transcripts":
             self.cwd = workspace_of(path.parent.parent.parent)
 
-    def turns(self, entry: Record) -> Iterator[Turn]:
+    def read(self, entry: Record) -> None:
         data = entry.get("data")
         if not isinstance(data, dict) or entry.get("checkpoint"):
             return
@@ -36,9 +34,9 @@ class Copilot(Reader):
                 self.delegated = bool(self.started_by)
                 self.recognised = True
             case "user.message" if not _is_generated(entry, data):
-                yield from self.message("user", data.get("content"))
+                self.message("user", data.get("content"))
             case "assistant.message":
-                yield from self.message("assistant", data.get("content"))
+                self.message("assistant", data.get("content"))
             case "abort" if "credit" not in str(data.get("reason")):
                 self.stopped = self.stopped or "interruption"
             case "permission.completed":
@@ -47,29 +45,24 @@ class Copilot(Reader):
                 name, call_id = data.get("toolName"), data.get("toolCallId")
                 if name == "ask_user":
                     self.question = string(call_id)
-                yield from self.call(name, data.get("arguments"), call_id)
+                self.call(name, data.get("arguments"), call_id)
             case "tool.execution_complete":
-                yield from self._result(data, data.get("toolCallId"))
+                self._result(data, data.get("toolCallId"))
 
-    def _result(self, data: Record, call_id: object) -> Iterator[Turn]:
+    def _result(self, data: Record, call_id: object) -> None:
         text = string(dig(data, "result", "content") or dig(data, "error", "message")) or ""
         if dig(data, "error", "code") in ("denied", "rejected") and text.startswith(_REFUSED):
-            yield from self.result(f"{_REFUSED}.", call_id, kind="declined")
+            self.decline(f"{_REFUSED}.", call_id, None if self.decided_by_program else "refusal")
             if not self.decided_by_program:
-                self.stopped = "refusal"
-                yield from self.say("user", text.partition("User feedback: ")[2])
+                self.say("user", text.partition("User feedback: ")[2])
             return
         exited = dig(data, "shellExecution", "exitCode") or _EXIT.search(text[-200:])
-        kind = outcome(failed=data.get("success") is False or exited)
-        yield from self.result(text, call_id, kind=kind)
+        self.result(text, call_id, failed=data.get("success") is False or exited)
         if call_id and call_id == self.question and (answer := _ANSWER.match(text)):
-            yield from self.say("user", text[answer.end() :], kind="answer")
+            self.say("user", text[answer.end() :], kind="answer")
 
 
 def _is_generated(event: Record, data: Record) -> bool:
     """Skills, other agents, schedules and autopilot all send messages under the user's name."""
     from_agent = event.get("agentId") or data.get("isAutopilotContinuation")
     return bool(from_agent) or data.get("source") not in (None, "user")
-
-
-READER = Copilot

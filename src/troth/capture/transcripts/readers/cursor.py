@@ -4,16 +4,13 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import apsw
 
 from troth.capture.host_folders import host_folders
 from troth.capture.injected import strip_blocks
-from troth.capture.transcripts.reader import Reader, Stored, outcome, texts_of
+from troth.capture.transcripts.reader import Reader, Stored, texts_of
 from troth.capture.transcripts.records import Record, cell, dig, records_in, string
-from troth.model.episode import Turn
-
-if TYPE_CHECKING:
-    import apsw
 
 
 class Cursor(Reader):
@@ -31,24 +28,23 @@ class Cursor(Reader):
     def time(self, entry: Record) -> object:
         return entry.get("createdAt") or entry.get("timestamp")
 
-    def turns(self, entry: Record) -> Iterator[Turn]:
+    def read(self, entry: Record) -> None:
         match entry:
             case {"role": "user", "message": {"content": content}}:
-                yield from self.message("user", content)
+                self.message("user", content)
             case {"role": "assistant", "message": {"content": content}}:
                 calls = [block for block in records_in(content) if "text" not in block]
-                yield from self.message("assistant", [*_without_mark(content), *calls])
+                self.message("assistant", [*_without_mark(content), *calls])
             case {"composerId": _}:
                 self.cwd = string(dig(entry, "workspaceIdentifier", "uri", "fsPath"))
                 self.delegated = bool(entry.get("subagentInfo"))
             case {"type": 1, "text": str(text)} if not entry.get("isSimulatedMsg"):
-                yield from self.say("user", text)
+                self.say("user", text)
             case {"type": 2}:
-                yield from self.say("assistant", *_without_mark(entry.get("text")))
+                self.say("assistant", *_without_mark(entry.get("text")))
                 if name := dig(tool := entry.get("toolFormerData"), "name"):
-                    kind = outcome(failed=dig(tool, "status") == "error")
-                    yield from self.call(name, dig(tool, "rawArgs") or dig(tool, "params"))
-                    yield from self.result(dig(tool, "result"), kind=kind)
+                    self.call(name, dig(tool, "rawArgs") or dig(tool, "params"))
+                    self.result(dig(tool, "result"), failed=dig(tool, "status") == "error")
 
     def own_words(self, text: str) -> str:
         _, found, query = text.rpartition("<user_query>")
@@ -84,7 +80,7 @@ def _folders_with_slug(parent: Path, slug: str) -> Iterator[Path]:
             yield from _folders_with_slug(Path(child), slug[len(name) + 1 :])
 
 
-def sessions(db: "apsw.Connection") -> Iterator[Stored]:
+def sessions(db: apsw.Connection) -> Iterator[Stored]:
     # A chat that also has a transcript file is read from there, so that it is not stored twice.
     projects = host_folders()["cursor"][0]
     in_files = {path.stem for path in projects.glob("*/agent-transcripts/*")}
@@ -100,7 +96,7 @@ def sessions(db: "apsw.Connection") -> Iterator[Stored]:
             yield Stored(Cursor(host="cursor", name=string(name)), version, _bubbles(db, name))
 
 
-def _bubbles(db: "apsw.Connection", name: str) -> Iterator[object]:
+def _bubbles(db: apsw.Connection, name: str) -> Iterator[object]:
     def value(key: str) -> object:
         return cell(db.execute("SELECT value FROM cursorDiskKV WHERE key = ?", (key,)).get) or {}
 
@@ -109,6 +105,3 @@ def _bubbles(db: "apsw.Connection", name: str) -> Iterator[object]:
     yield from records_in(dig(chat, "conversation"))
     for header in records_in(dig(chat, "fullConversationHeadersOnly")):
         yield value(f"bubbleId:{name}:{string(header.get('bubbleId'))}")
-
-
-READER = Cursor

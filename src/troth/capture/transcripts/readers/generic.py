@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from troth.capture.transcripts.reader import Reader, outcome, texts_of
+from troth.capture.transcripts.reader import Reader, texts_of
 from troth.capture.transcripts.readers import cline
 from troth.capture.transcripts.records import Record, Unreadable, dig, records_in, string
-from troth.model.episode import Role, Turn
+from troth.model.episode import Role
 
 _ROLES: dict[str, Role | None] = {
     **dict.fromkeys(("user", "human"), "user"),
@@ -34,7 +34,7 @@ class Generic(Reader):
     def time(self, entry: Record) -> object:
         return _first(entry, ("timestamp", "created_at", "createdat", "ts", "time", "date"))
 
-    def turns(self, entry: Record) -> Iterator[Turn]:
+    def read(self, entry: Record) -> None:
         self.cwd = self.cwd or string(entry.get("cwd"))
         spelling, content = _role(entry), _first(entry, _CONTENT)
         if not spelling and content is None:
@@ -47,22 +47,21 @@ class Generic(Reader):
         if isinstance(content, int | float):
             content = str(content)
         if (role := _ROLES[spelling]) == "tool":
-            output = (
-                str(content) if isinstance(content, dict) and "text" not in content else content
-            )
-            kind = outcome(failed=entry.get("is_error") or entry.get("status") == "error")
-            yield from self.result(output, entry.get("tool_call_id"), entry.get("name"), kind=kind)
+            if isinstance(content, dict) and "text" not in content:
+                content = str(content)
+            failed = entry.get("is_error") or entry.get("status") == "error"
+            self.result(content, entry.get("tool_call_id"), entry.get("name"), failed=failed)
         elif role == "user" and cline.recognises(texts := texts_of(content)):
-            yield from cline.user_message(self, texts)
-            yield from self.message("tool", [b for b in records_in(content) if "text" not in b])
+            cline.user_message(self, texts)
+            self.message("tool", [b for b in records_in(content) if "text" not in b])
         elif role:
             if _hides_text(content):
                 raise Unreadable('has content that is no string and no block with a "text" string')
             speaker = (string(entry.get("name")) or "").strip()
-            yield from self.message(role, content, speaker or None)
+            self.message(role, content, speaker or None)
         for call in calls:
             function = call.get("function", call)
-            yield from self.call(dig(function, "name"), dig(function, "arguments"), call.get("id"))
+            self.call(dig(function, "name"), dig(function, "arguments"), call.get("id"))
 
 
 def _hides_text(content: object) -> bool:
@@ -80,14 +79,8 @@ def _lowered(record: Record) -> Record:
 
 
 def _first(fields: Record, keys: tuple[str, ...]) -> Any:
-    for key in keys:
-        if (value := fields.get(key)) is not None:
-            return value
-    return None
+    return next((value for value in map(fields.get, keys) if value is not None), None)
 
 
 def _role(fields: Record) -> str:
     return (string(_first(fields, _ROLE)) or "").strip().lower()
-
-
-READER = Generic

@@ -2,14 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from troth.capture.transcripts.reader import Reader, Stored, outcome, texts_of
+import apsw
+
+from troth.capture.transcripts.reader import Reader, Stored, texts_of
 from troth.capture.transcripts.records import Record, cell, dig, records_in, string
-from troth.model.episode import Turn
-
-if TYPE_CHECKING:
-    import apsw
 
 _REFUSED = "The user has declined to run this tool"
 _INTERRUPTED = "Interrupted by the user"
@@ -29,15 +26,14 @@ class Goose(Reader):
         self.name = string(record.get("id")) or self.name
         self.cwd = string(record["working_dir"])
         self.from_recipe = bool(dig(record, "recipe", "prompt"))
-        self.delegated = record.get("session_type") not in _WITH_THE_PERSON or bool(
-            record.get("schedule_id")
-        )
+        is_scheduled = bool(record.get("schedule_id"))
+        self.delegated = is_scheduled or record.get("session_type") not in _WITH_THE_PERSON
         return records_in(record.get("conversation"))
 
     def time(self, entry: Record) -> object:
         return entry.get("created")
 
-    def turns(self, entry: Record) -> Iterator[Turn]:
+    def read(self, entry: Record) -> None:
         role, blocks = entry.get("role"), records_in(entry.get("content"))
         # Summaries, and the prompts that follow them, are hidden from the person.
         if role not in ("user", "assistant") or dig(entry, "metadata", "userVisible") is False:
@@ -45,28 +41,29 @@ class Goose(Reader):
         texts = texts_of([block for block in blocks if block.get("type") == "text"])
         if texts and role == "user" and self.from_recipe:
             role, self.from_recipe = "assistant", False
-        yield from self.say("user" if role == "user" else "assistant", *texts)
+        self.say("user" if role == "user" else "assistant", *texts)
         for block in blocks:
             match block:
                 case {"type": "toolRequest", "toolCall": {"value": dict(call)}}:
-                    yield from self.call(call.get("name"), call.get("arguments"), block.get("id"))
+                    self.call(call.get("name"), call.get("arguments"), block.get("id"))
                 case {"type": "toolResponse", "toolResult": dict(result)}:
-                    yield from self._result(result, block.get("id"))
+                    self._result(result, block.get("id"))
 
-    def _result(self, result: Record, call_id: object) -> Iterator[Turn]:
+    def _result(self, result: Record, call_id: object) -> None:
         value = result.get("value")
         content = dig(value, "content") or value or result.get("error")
         # The shell returns its output twice: once for the model and once for the screen.
         text = "\n\n".join(dict.fromkeys(texts_of(content)))
-        kind = outcome(failed=result.get("status") == "error" or dig(value, "isError"))
+        is_error = result.get("status") == "error"
         if text.startswith(_REFUSED):
-            kind, self.stopped = "declined", "refusal"
-        elif result.get("status") == "error" and _INTERRUPTED in text[:60]:
-            kind, self.stopped = "declined", "interruption"
-        yield from self.result(text, call_id, kind=kind)
+            self.decline(text, call_id)
+        elif is_error and _INTERRUPTED in text[:60]:
+            self.decline(text, call_id, "interruption")
+        else:
+            self.result(text, call_id, failed=is_error or dig(value, "isError"))
 
 
-def sessions(db: "apsw.Connection") -> Iterator[Stored]:
+def sessions(db: apsw.Connection) -> Iterator[Stored]:
     if "content_json" not in [row[1] for row in db.execute("PRAGMA table_info(messages)")]:
         return  # another program's table of the same name
     query = """SELECT session_id, count(*), total(octet_length(content_json))
@@ -75,7 +72,7 @@ def sessions(db: "apsw.Connection") -> Iterator[Stored]:
         yield Stored(Goose(host="goose", name=string(name)), version, _records(db, name))
 
 
-def _records(db: "apsw.Connection", name: "apsw.SQLiteValue") -> Iterator[object]:
+def _records(db: apsw.Connection, name: "apsw.SQLiteValue") -> Iterator[object]:
     for row in _rows(db, "SELECT * FROM sessions WHERE id = ?", name):
         yield {**row, "recipe": cell(row.get("recipe_json"))}
     for row in _rows(db, "SELECT * FROM messages WHERE session_id = ? ORDER BY id", name):
@@ -85,11 +82,8 @@ def _records(db: "apsw.Connection", name: "apsw.SQLiteValue") -> Iterator[object
         yield {**message, "content": content, "metadata": metadata} if is_whole else content
 
 
-def _rows(db: "apsw.Connection", query: str, name: "apsw.SQLiteValue") -> Iterator[Record]:
+def _rows(db: apsw.Connection, query: str, name: "apsw.SQLiteValue") -> Iterator[Record]:
     """By column name, since each version of Goose adds columns."""
     cursor = db.execute(query, (name,))
     for row in cursor:
         yield {column[0]: it for column, it in zip(cursor.get_description(), row, strict=True)}
-
-
-READER = Goose

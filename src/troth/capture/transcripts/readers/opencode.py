@@ -3,15 +3,20 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import apsw
 
 from troth.capture import whose
-from troth.capture.transcripts.reader import Reader, Stored, labels_of, outcome, texts_of
-from troth.capture.transcripts.records import Record, Unreadable, cell, dig, records_in, string
-from troth.model.episode import Turn
-
-if TYPE_CHECKING:
-    import apsw
+from troth.capture.transcripts.reader import Reader, Stored, labels_of, texts_of
+from troth.capture.transcripts.records import (
+    Record,
+    Unreadable,
+    cell,
+    dig,
+    number,
+    records_in,
+    string,
+)
 
 _SIZE_V1 = """SELECT total(octet_length(p.data)) FROM message m JOIN part p ON p.message_id = m.id
               WHERE m.session_id = s.id"""
@@ -34,26 +39,31 @@ class OpenCode(Reader):
         if not self.storage:
             yield record
             return
-        self.name, self.cwd = string(record.get("id")), string(record.get("directory"))
-        self.started_by = string(record.get("parentID"))
-        self.delegated = bool(self.started_by)
-        self.from_run = _is_from_run(record.get("permission"))
-        for message in sorted(self._files("message", self.name), key=_created):
+        self.begin(*map(record.get, ("id", "parentID", "directory", "permission")))
+        messages = self._files("message", self.name)
+        for message in sorted(messages, key=lambda each: number(self.time(each))):
             yield {**message, "parts": self._files("part", message.get("id"))}
+
+    def begin(self, name: object, parent: object, directory: object, rules: object) -> None:
+        self.name, self.cwd, self.started_by = string(name), string(directory), string(parent)
+        self.delegated = bool(self.started_by)
+        # `opencode run` forbids its sessions to ask questions, since nobody is there to answer.
+        asking = (rule for rule in records_in(rules) if rule.get("permission") == "question")
+        self.from_run = any(rule.get("action") == "deny" for rule in asking)
 
     def time(self, entry: Record) -> object:
         return dig(entry, "time", "created")
 
-    def turns(self, entry: Record) -> Iterator[Turn]:
+    def read(self, entry: Record) -> None:
         role = entry.get("role")
         if role not in ("user", "assistant") or entry.get("summary") is True:
             return
         parts = records_in(entry.get("parts"))
-        yield from self.message(role, [part for part in parts if _is_finished_text(part)])
+        self.message(role, [part for part in parts if _is_finished_text(part)])
         for part in parts:
             match part:
                 case {"type": "tool", "state": {"status": "completed" | "error"} as state}:
-                    yield from self._tool(part.get("tool") or part.get("name"), state)
+                    self._tool(part.get("tool") or part.get("name"), state)
         if dig(entry, "error", "name") == "MessageAbortedError":
             self.stopped = "interruption"
 
@@ -64,38 +74,26 @@ class OpenCode(Reader):
             text = quoted[1].replace('\\"', '"')
         return super().own_words(text)
 
-    def _tool(self, name: object, state: Record) -> Iterator[Turn]:
-        yield from self.call(name, state.get("input"))
+    def _tool(self, name: object, state: Record) -> None:
+        self.call(name, state.get("input"))
         error = string(state.get("error")) or ""
         if error.startswith(_REFUSED):
-            self.stopped = "refusal"
-            yield from self.result(f"{_REFUSED}.", kind="declined")
+            self.decline(f"{_REFUSED}.")
             if name in _OWN_TOOLS:
-                yield from self.say("user", error.partition("with the following feedback: ")[2])
+                self.say("user", error.partition("with the following feedback: ")[2])
             return
-        kind = outcome(failed=state["status"] == "error" or dig(state, "metadata", "exit"))
-        yield from self.result(
-            state.get("output") or state.get("content") or state.get("error"), kind=kind
+        failed = state["status"] == "error" or dig(state, "metadata", "exit")
+        self.result(
+            state.get("output") or state.get("content") or state.get("error"), failed=failed
         )
         if name == "question" and isinstance(given := dig(state, "metadata", "answers"), list):
             answers = [answer for each in given for answer in texts_of(each)]
             typed = whose.not_offered(answers, labels_of(dig(state, "input", "questions")))
-            yield from self.say("user", *typed, kind="answer")
+            self.say("user", *typed, kind="answer")
 
     def _files(self, kind: str, owner: object) -> list[Record]:
         folder = Path(self.storage or "", kind, Path(string(owner) or "-").name)
         return records_in([cell(path.read_bytes()) for path in sorted(folder.glob("*.json"))])
-
-
-def _is_from_run(rules: object) -> bool:
-    """`opencode run` forbids its sessions to ask questions, since nobody is there to answer."""
-    asking = (rule for rule in records_in(rules) if rule.get("permission") == "question")
-    return any(rule.get("action") == "deny" for rule in asking)
-
-
-def _created(message: Record) -> float:
-    created = dig(message, "time", "created")
-    return created if isinstance(created, int | float) else 0
 
 
 def _is_finished_text(part: Record) -> bool:
@@ -105,7 +103,7 @@ def _is_finished_text(part: Record) -> bool:
     )
 
 
-def sessions(db: "apsw.Connection") -> Iterator[Stored]:
+def sessions(db: apsw.Connection) -> Iterator[Stored]:
     """Version 2 has its own tables, and leaves version 1's in place beside them."""
     taken = set()
     for table, rows, size, messages in (
@@ -121,18 +119,12 @@ def sessions(db: "apsw.Connection") -> Iterator[Stored]:
         for name, parent, directory, rules, version in db.execute(query).fetchall():
             if version and name not in taken:
                 taken.add(name)
-                reader = OpenCode(
-                    host="opencode",
-                    name=string(name),
-                    cwd=string(directory),
-                    delegated=bool(parent),
-                    started_by=string(parent),
-                    from_run=_is_from_run(cell(rules)),
-                )
+                reader = OpenCode(host="opencode")
+                reader.begin(name, parent, directory, cell(rules))
                 yield Stored(reader, version, messages(db, name))
 
 
-def _messages_v2(db: "apsw.Connection", session: "apsw.SQLiteValue") -> Iterator[object]:
+def _messages_v2(db: apsw.Connection, session: "apsw.SQLiteValue") -> Iterator[object]:
     query = "SELECT type, data FROM session_message WHERE session_id = ? ORDER BY seq"
     for role, data in db.execute(query, (session,)):
         if isinstance(message := cell(data), dict):
@@ -141,7 +133,7 @@ def _messages_v2(db: "apsw.Connection", session: "apsw.SQLiteValue") -> Iterator
         yield message
 
 
-def _messages(db: "apsw.Connection", session: "apsw.SQLiteValue") -> Iterator[object]:
+def _messages(db: apsw.Connection, session: "apsw.SQLiteValue") -> Iterator[object]:
     for name, data in db.execute(
         """SELECT id, data FROM message WHERE session_id = ?
            ORDER BY iif(json_valid(data), data ->> '$.time.created', 0), id""",
@@ -151,6 +143,3 @@ def _messages(db: "apsw.Connection", session: "apsw.SQLiteValue") -> Iterator[ob
         message, parts = cell(data), [cell(part) for (part,) in rows]
         yield from (part for part in parts if isinstance(part, Unreadable))
         yield {**message, "parts": parts} if isinstance(message, dict) else message
-
-
-READER = OpenCode

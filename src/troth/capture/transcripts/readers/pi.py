@@ -1,15 +1,13 @@
 """pi, OMP and OpenClaw, which share one format."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 from troth.capture import whose
 from troth.capture.host_folders import HostFolders
 from troth.capture.injected import strip_blocks
-from troth.capture.transcripts.reader import Reader, outcome, texts_of
+from troth.capture.transcripts.reader import Reader, texts_of
 from troth.capture.transcripts.records import Record, dig, string
-from troth.model.episode import Turn
 from troth.model.hosts import HOSTS
 
 _INTERNAL = "<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>"
@@ -28,7 +26,7 @@ class Pi(Reader):
     def time(self, entry: Record) -> object:
         return entry.get("timestamp") or dig(entry, "message", "timestamp")
 
-    def turns(self, entry: Record) -> Iterator[Turn]:
+    def read(self, entry: Record) -> None:
         match entry:
             case {"type": "session"} if not self.recognised:
                 self.name = self.name or string(entry.get("id"))
@@ -42,7 +40,7 @@ class Pi(Reader):
             case {"type": "session_init", "task": str()}:  # only OMP's subagents are given one
                 self.delegated = True
             case {"type": "message", "message": dict(message)}:
-                yield from self._message(message)
+                self._message(message)
 
     def own_words(self, text: str) -> str:
         first, *others = text.split(_INTERNAL)
@@ -53,41 +51,35 @@ class Pi(Reader):
             text = strip_blocks(text, "file")
         return super().own_words(text)
 
-    def _message(self, message: Record) -> Iterator[Turn]:
+    def _message(self, message: Record) -> None:
         content = message.get("content")
         match message.get("role"):
             case "user" if message.get("attribution") == "agent":
-                yield from self.say("assistant", *texts_of(content))
+                self.say("assistant", *texts_of(content))
             case "user" if not message.get("synthetic") and (
                 dig(message, "provenance", "kind") in (None, "external_user")
             ):
-                yield from self._received(message)
+                self._received(message)
             case "assistant":
-                yield from self.message("assistant", content)
+                self.message("assistant", content)
                 if message.get("stopReason") == "aborted":
                     self.stopped = "interruption"
             case "toolResult":
                 call_id, name = message.get("toolCallId"), message.get("toolName")
                 # To OpenClaw, a command that ran and failed is no error.
-                kind = outcome(failed=message.get("isError") or dig(message, "details", "exitCode"))
-                yield from self.result(content, call_id, name, kind=kind)
+                failed = message.get("isError") or dig(message, "details", "exitCode")
+                self.result(content, call_id, name, failed=failed)
             case "bashExecution" | "pythonExecution":
-                yield from self.call(
-                    "shell", {"command": message.get("command", message.get("code"))}
-                )
-                kind = outcome(failed=message.get("exitCode"))
-                yield from self.result(message.get("output"), kind=kind)
+                self.call("shell", {"command": message.get("command", message.get("code"))})
+                self.result(message.get("output"), failed=message.get("exitCode"))
 
-    def _received(self, message: Record) -> Iterator[Turn]:
+    def _received(self, message: Record) -> None:
         """In an OpenClaw group, only a message that is marked as the owner's is the person's."""
         texts = texts_of(message.get("content"))
         self.in_group = self.in_group or any(map(whose.is_from_group, texts))
         is_owners = dig(message, "__openclaw", "senderIsOwner")
         if is_owners is True or (is_owners is None and not self.in_group):
-            yield from self.say("user", *(text.rpartition(_CURRENT)[2] for text in texts))
+            self.say("user", *(text.rpartition(_CURRENT)[2] for text in texts))
         else:
             sender = string(dig(message, "__openclaw", "senderName"))
-            yield from self.say("tool", *map(self.own_words, texts), speaker=sender)
-
-
-READER = Pi
+            self.say("tool", *map(self.own_words, texts), speaker=sender)

@@ -8,7 +8,6 @@ from troth.capture import whose
 from troth.capture.injected import strip_blocks
 from troth.capture.transcripts.reader import Reader
 from troth.capture.transcripts.records import Record, string
-from troth.model.episode import Turn
 
 _SESSION = re.compile(r"<!-- ([\w ]{1,40}) Session (\S{1,200}) ")
 _HEADING = re.compile(
@@ -31,41 +30,41 @@ class SpecStory(Reader):
         if path.parent.parts[-2:] == (".specstory", "history"):
             self.cwd = string(str(path.parents[2]))
 
-    def turns(self, entry: Record) -> Iterator[Turn]:
+    def read(self, entry: Record) -> None:
         if session := _SESSION.search(entry.get("specstory", "")):
             self.source, self.name = _HOSTS.get(session[1].lower().split(" ")[0], ""), session[2]
         text = entry.get("text", "")
         if entry.get("role") == "user":
-            yield from self._prompt(text)
+            self._prompt(text)
         elif text:
             self.after_command = False
             prose, *calls = _TOOL.split(strip_blocks(text, "think"))
-            yield from self.say("assistant", prose)
+            self.say("assistant", prose)
             for name, rest in zip(calls[::2], calls[1::2], strict=True):
                 body, _, after = rest.rpartition("</tool-use>")
-                yield from self._tool(name, _MARKUP.sub("", body or rest).strip())
-                yield from self.say("assistant", after if body else "")
+                self._tool(name, _MARKUP.sub("", body or rest).strip())
+                self.say("assistant", after if body else "")
 
-    def _prompt(self, text: str) -> Iterator[Turn]:
+    def _prompt(self, text: str) -> None:
         # The copy does not mark a saved prompt's text, which follows the command that names it.
         expanded, self.after_command = self.after_command, text.startswith("<command-message>")
         if text.startswith("[Request interrupted"):
             self.stopped = "refusal" if "for tool use" in text[:60] else "interruption"
         elif self.after_command and (arguments := _ARGUMENTS.search(text)):
-            yield from self.say("user", arguments[1])
+            self.say("user", arguments[1])
         elif not expanded and not text.startswith("[Image: "):
-            yield from self.say("user", whose.typed(text, self.source))
+            self.say("user", whose.typed(text, self.source))
 
-    def _tool(self, name: str, body: str) -> Iterator[Turn]:
+    def _tool(self, name: str, body: str) -> None:
         """The copy does not say whether a call failed."""
         body = body.removeprefix(f"Tool use: **{name}**").strip()
         if command := _COMMAND.search(body[:2000]):
             key = "path" if name in _FILE_TOOLS else "command"
-            yield from self.call(name, {key: (command[1] or command[2]).strip()})
+            self.call(name, {key: (command[1] or command[2]).strip()})
             body = body[command.end() :]
         else:
-            yield from self.call(name, None)
-        yield from self.result(body)
+            self.call(name, None)
+        self.result(body)
 
 
 def records(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, object]]:
@@ -94,6 +93,3 @@ def records(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, object]]:
 def _finished(message: Record, lines: list[str]) -> Record:
     text = "\n".join(lines).strip().removesuffix("---").strip()
     return {**message, "text": text} if message else {"specstory": text}
-
-
-READER = SpecStory

@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from troth.capture.transcripts.reader import Reader, outcome, texts_of
+from troth.capture.transcripts.reader import Reader, texts_of
 from troth.capture.transcripts.records import Record, Unreadable, dig, records_in, side_file, string
-from troth.model.episode import Turn
 
 _DENIED, _SKIPPED = 0, 5  # of `ToolConfirmKind`
 _PENDING, _CANCELLED, _NEEDS_INPUT = 0, 2, 4  # of `ResponseModelState`
@@ -25,10 +24,10 @@ class VSCode(Reader):
         self.name, self.recognised = string(record.get("sessionId")), True
         return records_in(record.get("requests"))
 
-    def turns(self, entry: Record) -> Iterator[Turn]:
+    def read(self, entry: Record) -> None:
         # A confirmation's text is that of the button that was pressed.
         if not (entry.get("confirmation") or entry.get("isSystemInitiated")):
-            yield from self.message("user", entry.get("message"))
+            self.message("user", entry.get("message"))
         state = dig(entry, "modelState", "value")
         if state in (_PENDING, _NEEDS_INPUT):
             return
@@ -41,35 +40,32 @@ class VSCode(Reader):
                 case {"value": str(text)} if "kind" not in part:
                     prose.append(text)
                 case {"kind": "toolInvocationSerialized" | "textEditGroup" | "end"}:
-                    yield from self.say("assistant", _without_lone_fence("".join(prose)))
+                    self.say("assistant", _without_lone_fence("".join(prose)))
                     prose = []
-                    yield from self._action(part)
+                    self._action(part)
         if state == _CANCELLED or entry.get("isCanceled"):
             self.stopped = self.stopped or "interruption"
 
-    def _action(self, part: Record) -> Iterator[Turn]:
+    def _action(self, part: Record) -> None:
         if part["kind"] == "textEditGroup":
             uri = part.get("uri")
-            yield from self.call("edit", {"path": dig(uri, "fsPath") or dig(uri, "path")})
+            self.call("edit", {"path": dig(uri, "fsPath") or dig(uri, "path")})
         if not part.get("toolId") or part.get("presentation") == "hidden":
             return
         data, details = part.get("toolSpecificData"), part.get("resultDetails")
         call_id, shown = part.get("toolCallId"), part.get("invocationMessage")
         command = dig(data, "commandLine", "original") or dig(data, "command")
         arguments = dig(details, "input") or dig(shown, "value") or shown
-        yield from self.call(
-            part["toolId"], {"command": command} if command else arguments, call_id
-        )
+        self.call(part["toolId"], {"command": command} if command else arguments, call_id)
         confirmed = part.get("isConfirmed")
         if confirmed is False or dig(confirmed, "type") in (_DENIED, _SKIPPED):
-            self.stopped = "refusal"
-            yield from self.result("The user skipped this tool call.", call_id, kind="declined")
+            self.decline("The user skipped this tool call.", call_id)
             return
         output = dig(details, "output")
         texts = [it.get("value") for it in records_in(output) if it.get("isText")]
         failed = dig(data, "terminalCommandState", "exitCode") or dig(details, "isError")
         shell = texts_of(dig(data, "terminalCommandOutput"))
-        yield from self.result(shell or texts or output, call_id, kind=outcome(failed=failed))
+        self.result(shell or texts or output, call_id, failed=failed)
 
 
 def _without_lone_fence(text: str) -> str:
@@ -115,6 +111,3 @@ def _apply(node: Any, change: Any) -> None:
         return
     items = node[last] = node.get(last) or []
     items[change.get("i", len(items)) :] = change.get("v") or []
-
-
-READER = VSCode
