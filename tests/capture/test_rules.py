@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from troth.capture import transcripts
-from troth.capture.rules.remarks import Message, remarks, worth_reading
+from troth.capture.rules.remarks import Message, remarks
 from troth.model.calls import Call
 
 SAID = datetime(2024, 3, 10, 15, 30, tzinfo=UTC)
@@ -305,12 +305,6 @@ def test_remember_that_after_ones_own_words_is_about_those():
 )
 def test_other_replies_adopt_nothing(message):
     assert texts(message, reply=OFFER) == []
-
-
-def test_the_generous_filter_keeps_doubtful_messages_and_drops_routine_ones():
-    doubtful = [RULE, "add a test for this", "yes, always do that", "don't check this in"]
-    routine = ["yes", "commit and push", "fix the failing build", "```\nTypeError: boom\n```"]
-    assert [x for x in doubtful + routine if worth_reading(Message(x, SAID))] == doubtful
 
 
 def test_a_routine_message_loads_no_numpy_and_a_rule_needs_no_download():

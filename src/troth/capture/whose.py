@@ -5,7 +5,6 @@ such, and passes the rest through here. Hooks do too, so this imports only the s
 """
 
 import re
-from collections.abc import Iterable
 
 from troth.capture.injected import strip_blocks, strip_injected, without_private
 
@@ -144,9 +143,3 @@ def split_plan(text: str) -> tuple[str, str]:
 def is_from_group(text: str) -> bool:
     """Whether OpenClaw passed this on from a chat in which other people write too."""
     return re.search(_GROUP, text) is not None
-
-
-def not_offered(answers: Iterable[object], options: Iterable[object]) -> list[str]:
-    """The answers that were typed. An option that was picked is the agent's wording."""
-    labels = list(options)
-    return [answer for answer in answers if isinstance(answer, str) and answer not in labels]

@@ -6,7 +6,6 @@ A hook calls this before every command, so it imports little, and it accepts any
 import posixpath
 import re
 from collections import namedtuple
-from collections.abc import Iterator
 
 from troth.model.patterns import lazy
 from troth.model.spelling import below, is_absolute, is_on_windows
@@ -21,6 +20,7 @@ _DEEPEST = 30
 _PLAIN = lazy(r"[^\s;&|()<>'\"\\$`]+")
 _IN_DOUBLE_QUOTES = lazy(r'[^"\\$`]+')
 _REDIRECTION = lazy(r"(<<<|<<-?|&>>?|[<>]&|>[>|]?|<>?)[ \t]*")
+_IN_WINDOWS_PATH = lazy(r"\\[\w.*]")
 _ASSIGNMENT = lazy(r"[A-Za-z_]\w*\+?=")
 _KEYWORDS = {"if", "then", "elif", "else", "fi", "while", "until", "do", "done", "!", "{", "}"}
 _SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish"}
@@ -163,11 +163,7 @@ class _Reader:
                 self.at += 1
                 parts.append(text[self.at : self._find("'")])
                 self.at += len(parts[-1]) + 1
-            elif (
-                char == "\\"
-                and self.on_windows
-                and re.match(r"[\w.*]", text[start + 1 : start + 2])
-            ):
+            elif self.on_windows and _IN_WINDOWS_PATH.match(text, start):
                 self.at += 1
                 parts.append(char)  # it parts folders
             elif char == "\\":
@@ -225,7 +221,7 @@ class _Reader:
                 words[first].bare in _KEYWORDS or _ASSIGNMENT.match(words[first].bare)
             ):
                 first += 1
-            variables |= frozenset(_names(words[:first]))
+            variables |= {w.bare.partition("=")[0] for w in words[:first] if "=" in w.bare}
             if first == len(words):
                 return
             program = words[first].text.replace("\\", "/").rpartition("/")[2].removesuffix(".exe")
@@ -265,10 +261,6 @@ class _Reader:
         elif program != "command" or texts[:1] not in (["-v"], ["-V"]):
             return _wrapped(program, words)
         return []
-
-
-def _names(words: list[Word]) -> Iterator[str]:
-    return (word.bare.partition("=")[0] for word in words if "=" in word.bare)
 
 
 def _wrapped(program: str, words: list[Word]) -> list[Word]:

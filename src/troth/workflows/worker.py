@@ -10,7 +10,9 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from troth.capture.llm.agents import AGENTS
 from troth.capture.llm.answers import EXTRACTING, Reading
+from troth.capture.llm.command import Command, parse_line
 from troth.capture.llm.model import Model, Spent, Transport
 from troth.model.errors import Conflict, TrothError, Unavailable
 from troth.ops.sessions import batches, findings, jobs
@@ -30,9 +32,8 @@ class Worker:
         self.name = f"{_machine()}:{os.getpid()}:{os.urandom(6).hex()}"
         self.characters = 4 * settings.llm_input_tokens
         self.leases: set[int] = set()
-        self.model = Model(
-            transport(settings), Spent(settings.llm_budget_calls, settings.llm_budget_tokens)
-        )
+        budget = Spent(settings.llm_budget_calls, settings.llm_budget_tokens)
+        self.model = Model(transport(settings), budget)
 
     def lease(self, no: int) -> bool:
         lease = self.connection.call(jobs.lease_job, no, self.name)
@@ -57,18 +58,13 @@ class Worker:
         Projects are read side by side. One project's batches go in order, so that each call knows
         what the earlier ones found.
         """
-        todo, done = (
-            by_project(waiting)[::-1],
-            queue.SimpleQueue[Extracted | BaseException | None](),
-        )
+        todo = by_project(waiting)
+        untaken = iter(todo)  # the threads share it
+        done = queue.SimpleQueue[Extracted | BaseException | None]()
 
         def work() -> None:
             try:
-                while True:
-                    try:
-                        project = deque(todo.pop())
-                    except IndexError:
-                        break
+                for project in map(deque, untaken):
                     while project and not self.model.ended:
                         done.put(self._read(take_batch(project, self.characters)))
                 done.put(None)
@@ -173,13 +169,8 @@ def working(connection: Connection, settings: Settings) -> Iterator[Worker]:
 def transport(settings: Settings) -> Transport:
     timeout = settings.llm_timeout_seconds
     if settings.llm_command:
-        from troth.capture.llm.command import Command, parse_line
-
         return Command(parse_line(settings.llm_command), timeout, "LLM_COMMAND")
     if settings.agent:
-        from troth.capture.llm.agents import AGENTS
-        from troth.capture.llm.command import Command
-
         return Command(AGENTS[settings.agent].launch(), timeout, "LLM_AGENT")
     from troth.capture.llm.endpoint import Endpoint
 

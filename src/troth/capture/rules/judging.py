@@ -87,9 +87,5 @@ def _encoder() -> "Encoder":
     return encoder.load()
 
 
-def probability(odds: float) -> float:
-    return 1 / (1 + math.exp(-odds))
-
-
 def _odds(chance: float) -> float:
     return math.log((chance + 1e-4) / (1 - chance + 1e-4))

@@ -9,12 +9,14 @@ from heapq import nlargest
 from itertools import accumulate
 from typing import Generic, NamedTuple, TypeVar
 
+from msgspec import Struct
+
 from troth.capture.compare import compare
 from troth.capture.rules import wording
 from troth.capture.rules.judging import judge, likeness
 from troth.capture.rules.remarks import PROPOSE_FROM, Message, Remark, remarks
 from troth.model.worth import leaning
-from troth.search.text import count_terms, stems, terms, words
+from troth.search.text import count_terms, terms, words
 
 T = TypeVar("T")
 
@@ -31,14 +33,9 @@ _LIKE_A_REJECTED_ONE = -1.5
 _FOR_EACH_DOUBLING = 1.0  # of the sessions that it came up in, in log-odds
 
 # Words that a rewording may add or swap without becoming another rule.
-_INTERCHANGEABLE = frozenset(
-    stems(
-        re.findall(
-            r"\w+",
-            """always never ever dont shouldnt must need please stop avoid make sure remember again
-            use modify edit change touch file code thing stuff anything""",
-        )
-    )
+_INTERCHANGEABLE = count_terms(
+    "always never ever dont shouldnt must need please stop avoid make sure remember again"
+    " use modify edit change touch file code thing stuff anything"
 )
 
 
@@ -58,11 +55,12 @@ class Verdict(NamedTuple):
     approved: bool
 
 
-class _Heard(Generic[T]):
-    def __init__(self, turn: T, session: Hashable, message: Message) -> None:
-        self.turn, self.session, self.message = turn, session, message
-        self.lowered = message.text.lower()
-        self.remarks: list[Remark] | None = None
+class _Heard(Struct, Generic[T], eq=False):
+    turn: T
+    session: Hashable
+    message: Message
+    lowered: str
+    remarks: list[Remark] | None  # None until it is read
 
 
 class Earlier(Generic[T]):
@@ -75,8 +73,7 @@ class Earlier(Generic[T]):
         self, turn: T, session: Hashable, message: Message, found: list[Remark] | None = None
     ) -> None:
         if len(message.text) <= LONGEST_MESSAGE:
-            self._heard.append(_Heard(turn, session, message))
-            self._heard[-1].remarks = found
+            self._heard.append(_Heard(turn, session, message, message.text.lower(), found))
 
     def echoes(self, remark: Remark) -> list[Echo[T]]:
         """The earlier remarks that make the same point, one for each message, the closest first."""

@@ -8,7 +8,6 @@ from typing import Literal, NamedTuple
 
 from troth.capture.rules import agreement, clauses, dates, wording
 from troth.capture.rules.clauses import Clause
-from troth.capture.rules.judging import judge, probability
 from troth.model.calls import Call
 from troth.model.memory import Kind, Layer
 
@@ -23,23 +22,10 @@ Form = Literal[
 PROPOSE_FROM = 1.2
 _NOTE_FROM = -1.5
 _ASKED_FOR = 4.0
-_SURROUNDINGS = {
-    "stopped the agent": 0.7,
-    "typed an answer": 0.3,
-    "demands": 0.8,
-    "gives a reason": 0.6,
-    "length": -0.8,
-    "names in code": -0.9,
-    "describes amid other talk": -0.9,
-    "describes and says no more": 0.8,
-    "only objects": -0.7,
-    "is very short": -0.8,
-}
 _KINDS: dict[str, Kind] = {
     "preference": "preference",
     "decision": "decision",
     "correction": "correction",
-    "reproach": "correction",
     "fact": "fact",
     "identity": "fact",
 }
@@ -47,7 +33,6 @@ _LONGEST_DEED = 80
 _LONG_PASTE = 300
 _LEAD_IN = 20
 _LONGEST_HABIT = 120
-_READ_FROM = -3.0
 _MOST_DOUBTFUL = 8  # remarks of one message, since each is looked for in earlier messages
 
 
@@ -86,7 +71,7 @@ class Remark(NamedTuple):
     @property
     def certainty(self) -> float:
         """On real sessions the models are right less often than their odds would have it."""
-        return round(probability(self.odds / 2 + 0.3), 3)
+        return round(1 / (1 + math.exp(-self.odds / 2 - 0.3)), 3)
 
 
 def remarks(message: Message) -> list[Remark]:
@@ -107,45 +92,33 @@ def remarks(message: Message) -> list[Remark]:
     return [x for x in found.values() if x.is_enough] + [x for x in doubtful if x in likeliest]
 
 
-def worth_reading(message: Message) -> bool:
-    """A generous filter, for a reader that judges better and costs more: a language model."""
-    if agreement.closing_request(message.text):
-        return True
-    floor = _READ_FROM - 1.5 if message.kind else _READ_FROM
-    found = (*clauses.statements(message.text), *clauses.requests(message.text))
-    return any(
-        clause.odds > floor or (clause.odds == clauses.NEVER and judge(clause.text).lasting > floor)
-        for clause in found
-    )
-
-
 def _said(message: Message) -> Iterator[Remark]:
     found = list(clauses.statements(message.text))
     for clause in found:
-        around = _surroundings(message, clause, found)
-        odds = clause.odds + sum(_SURROUNDINGS[name] * amount for name, amount in around.items())
+        odds = clause.odds + _surroundings(message, clause, found)
         if odds > _NOTE_FROM and (remark := _remark(message, clause, odds)):
             yield remark
 
 
-def _surroundings(message: Message, clause: Clause, every: list[Clause]) -> dict[str, float]:
-    """What the sentence models cannot see."""
+def _surroundings(message: Message, clause: Clause, every: list[Clause]) -> float:
+    """What the sentence models cannot see, in log-odds."""
     # What is said in passing inside a long request, or beside code, is mostly about that.
     others = " ".join(x.text for x in every if x.odds < clauses.SOUND and x is not clause)
     pasted = min(len(message.text) - sum(x.end - x.start for x in every), _LONG_PASTE)
     describes = clause.label in ("fact", "decision", "identity")
-    return {
-        "stopped the agent": message.kind in ("interruption", "refusal"),
-        "typed an answer": message.kind == "answer",
-        "demands": wording.demands(clause.text),
-        "gives a reason": wording.gives_reason(clause.text),
-        "length": math.log(max((len(others) + pasted + len(clause.text)) / 100, 1)),
-        "names in code": math.log1p(wording.names_in_code(f"{others} {clause.text}")),
-        "describes amid other talk": describes and bool(others),
-        "describes and says no more": describes and not others and pasted < _LEAD_IN,
-        "only objects": clause.label == "reproach",
-        "is very short": clause.text.count(" ") < 2 and clause.text.isascii(),
-    }
+    signs = (
+        (0.7, message.kind in ("interruption", "refusal")),  # it stopped the agent
+        (0.3, message.kind == "answer"),
+        (0.8, wording.demands(clause.text)),
+        (0.6, wording.gives_reason(clause.text)),
+        (-0.9, describes and others),  # amid other talk
+        (0.8, describes and not others and pasted < _LEAD_IN),  # and says no more
+        (-0.7, clause.label == "reproach"),  # it only objects
+        (-0.8, clause.text.count(" ") < 2 and clause.text.isascii()),  # it is very short
+    )
+    length = math.log(max((len(others) + pasted + len(clause.text)) / 100, 1))
+    code = math.log1p(wording.names_in_code(f"{others} {clause.text}"))
+    return sum(weight for weight, is_there in signs if is_there) - 0.8 * length - 0.9 * code
 
 
 def _remark(message: Message, clause: Clause, odds: float) -> Remark | None:

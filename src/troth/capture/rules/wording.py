@@ -1,6 +1,7 @@
 """What the wording of one sentence settles without a classifier."""
 
 import re
+from collections.abc import Callable
 
 from troth.capture.rules.classifier import is_ordinary
 from troth.capture.rules.prose import mask_quotes
@@ -10,6 +11,15 @@ from troth.model.patterns import lazy
 def pattern(words: str) -> re.Pattern[str]:
     """In any case, and with or without its apostrophes."""
     return lazy(words.replace("'", "['’]?"), re.IGNORECASE)
+
+
+def _has(words: str) -> Callable[[str], bool]:
+    compiled = pattern(words)
+    return lambda text: compiled.search(text) is not None
+
+
+def _opens_with(words: str) -> Callable[[str], bool]:
+    return _has(f"^(?:{words})")
 
 
 _REMEMBER = (
@@ -50,28 +60,30 @@ _ASKING = pattern(
     r"(?:(?:can|could|would|will|should) (?:you|we)|let's|(?:we|you) (?:also )?(?:need to|should)"
     r"|do we (?:also )?need to|i(?:'d like| want| need) you to)(?: (?:also|please|now|just))* "
 )
-_BLAME = pattern(r"\b(?:you|u|your|you're|again|didn't (?:i|we))\b")
+blames = _has(r"\b(?:you|u|your|you're|again|didn't (?:i|we))\b")
 _CODE = lazy(r"\b[a-z]+[A-Z]\w+|\b[A-Z][a-z]+[A-Z]\w+|\w\(\)|\b[a-z]+_[a-z_]+\b|\blines? \d")
-_DEMAND = pattern(
+demands = _has(
     r"\b(?:should(?:n't)?|must|never|always|don't|do not|prefer|want|let's|make sure|ha(?:s|ve) to"
     r"|needs? to|stop \w+ing)\b"
 )
-_FOR_THAT = pattern(r"\b(?:for|of|about|does|do) (?:that|this|it)(?: already)?\W*$")
-_PROJECT = pattern(r"\b(?:this|our) (?:repo|repository|project|codebase)\b|^use \S+ here\W*$")
-_REASON = pattern(r"\b(?:because|since|so|too|otherwise|on purpose)\b")
-_FORBIDS_THAT = pattern(
+points_back = _has(r"\b(?:for|of|about|does|do) (?:that|this|it)(?: already)?\W*$")
+is_about_the_project = _has(
+    r"\b(?:this|our) (?:repo|repository|project|codebase)\b|^use \S+ here\W*$"
+)
+gives_reason = _has(r"\b(?:because|since|so|too|otherwise|on purpose)\b")
+forbids_that = _opens_with(
     r"(?:you (?:should|must) )?(?:never|don't|do not|stop|not|shouldn't)\b(?! (?:see|know|worry))"
 )
-_QUESTION = pattern(
+is_question = _has(
     r"[?？]\W{0,3}$|^(?:(?:can|could|would|will|should|shall|do|did|are|have) (?:you|we|i)"
     r"|why|how (?:do|does|can|come|about|to)|is (?:it|there|this|that)|does)\b"
 )
-_PASSING = pattern(
+_is_passing = _has(
     r"\b(?:for now|right now|for the moment|(?:just )?this (?:once|time)|(?:just )?for today"
     r"|(?:for|in|on) this (?:one\b(?!-)|(?:task|pr|run|session|chat|change|ticket|commit|fix)\b)"
     r"|temporarily|i (?:allow|authori[sz]e|permit) you|(?:on|at|in) line \d)"
 )
-_STANDING = pattern(
+_is_standing = _has(
     r"\b(?:from now on|going forward|from here on|as a (?:general )?rule)\b"
     r"|^(?:always|never) (?!mind|the\b|\w+(?:[^s]s|ed|en)\b)"
     # Stressed with capitals or stars, in a sentence that is not all shouted
@@ -79,13 +91,13 @@ _STANDING = pattern(
     r"|\b(?:must|should|shall|we) (?:[*_]{1,2}(?:never|always)[*_]|never,? ever\b)"
 )
 _PROHIBITION = pattern(r"\b(?:never|not|no|avoid|stop|without|(?:do|should|must|ca|wo|does)n't)\b")
-_CONTRAST = pattern(r"[,(] ?(?:and )?not\b|^(?:you|stop|quit)\b")
-_MAKE_BELIEVE = pattern(r"^(?:let's )?(?:suppose|imagine|pretend|assume|say|hypothetically)\b")
-_HEARSAY = pattern(
+contrasts = _has(r"[,(] ?(?:and )?not\b|^(?:you|stop|quit)\b")
+_makes_believe = _opens_with(r"(?:let's )?(?:suppose|imagine|pretend|assume|say|hypothetically)\b")
+_is_hearsay = _has(
     r"\b(?:colleague|co-?worker|teammate|friend|someone|article|blog|says|said|thinks|told me)\b"
 )
-_FIRST_PERSON = pattern(r"\b(?:i|we|our|my|here|this (?:repo|project))\b")
-_UNSURE = pattern(
+_is_own = _has(r"\b(?:i|we|our|my|here|this (?:repo|project))\b")
+is_unsure = _opens_with(
     r"^(?:maybe|perhaps|suppose|imagine|hypothetically|what if|according to"
     r"|if i(?! say| ask| tell)|i (?:think|guess|bet|wonder|wish|suspect|heard|read that))\b"
 )
@@ -101,19 +113,12 @@ _VAGUE_OBJECT = pattern(
     r"|from|for|in|on|here|instead|anymore|like|approach|style|pattern|kind|file|function)\b))"
 )
 # Words that cannot be what a later "it" stands for.
-_NO_REFERENT = frozenset(
-    re.findall(
-        r"\S+",
-        """i we you always never ever not don t dont do does did should must will ll d ve re m s
-        please just really only usually from now on going forward in the future to for with of
-        use using used like prefer hate love want keep run put write call make done decided chose
-        went go stop avoid agreed dropped switched moved remember rather are is am have let have
-        implement build handle set fix treat leave way be commit push touch edit change deploy
-        test check
-        add name store need""",
-    )
-)
-_CONTINUES = pattern(
+_NO_REFERENT = """i we you always never ever not don t dont do does did should must will ll d ve re
+m s please just really only usually from now on going forward in the future to for with of use
+using used like prefer hate love want keep run put write call make done decided chose went go stop
+avoid agreed dropped switched moved remember rather are is am have let implement build handle set
+fix treat leave way be commit push touch edit change deploy test check add name store need"""
+_continues = _has(
     r"^(?:(?:it|that|this|these|those|they|he|she)(?:'s|'re)?|otherwise|because|except|unless"
     r"|instead|the only exception|not)\b|\binstead[.!]?$|^never \S+$"
 )
@@ -124,7 +129,7 @@ _JOINT = pattern(
     r"| so (?=please|can you)"
 )
 _NEXT_STEP = pattern(r"(?:[,;:]| [-—–+&]| and| then)(?: (?:and|then|also|please))* ")
-_TAKES_BACK = pattern(
+takes_back = _opens_with(
     r"^(?:(?:just )?(?:kidding|joking)|jk|(?:actually,? |wait,? )?(?:scratch that|never ?mind"
     r"|forget that|ignore that)|or not|(?:but )?(?:only |just )?for (?:now|today))\b"
 )
@@ -182,32 +187,8 @@ def can_be_a_habit(text: str) -> bool:
     return is_long_enough(request(text)) and not (is_fragment or is_passing(text))
 
 
-def blames(text: str) -> bool:
-    return _BLAME.search(text) is not None
-
-
 def names_in_code(text: str) -> int:
     return len(_CODE.findall(text))
-
-
-def points_back(text: str) -> bool:
-    return _FOR_THAT.search(text) is not None
-
-
-def is_about_the_project(text: str) -> bool:
-    return _PROJECT.search(text) is not None
-
-
-def demands(text: str) -> bool:
-    return _DEMAND.search(text) is not None
-
-
-def gives_reason(text: str) -> bool:
-    return _REASON.search(text) is not None
-
-
-def forbids_that(text: str) -> bool:
-    return _FORBIDS_THAT.match(text) is not None
 
 
 def tidy(text: str) -> str:
@@ -219,35 +200,21 @@ def tidy(text: str) -> str:
     return text[0].upper() + text[1:] if opening and is_ordinary(opening[0]) else text
 
 
-def is_question(text: str) -> bool:
-    return _QUESTION.search(text) is not None
-
-
 def prohibits(text: str) -> bool:
     return _PROHIBITION.search(text) is not None
 
 
-def contrasts(text: str) -> bool:
-    return _CONTRAST.search(text) is not None
-
-
 def disowns(before: str, text: str) -> bool:
     """Whether the sentence before makes this one make-believe, or someone else's words."""
-    return bool(
-        _MAKE_BELIEVE.match(before) or (_HEARSAY.search(before) and not _FIRST_PERSON.search(text))
-    )
+    return _makes_believe(before) or (_is_hearsay(before) and not _is_own(text))
 
 
 def is_passing(text: str) -> bool:
-    return _PASSING.search(mask_quotes(text)) is not None
+    return _is_passing(mask_quotes(text))
 
 
 def is_standing(text: str) -> bool:
-    return _STANDING.search(mask_quotes(text)) is not None
-
-
-def is_unsure(text: str) -> bool:
-    return _UNSURE.match(text) is not None
+    return _is_standing(mask_quotes(text))
 
 
 def dangles(text: str) -> bool:
@@ -256,14 +223,13 @@ def dangles(text: str) -> bool:
     if _VAGUE_SUBJECT.match(plain):
         return not _NAMES_ITS_SUBJECT.match(plain)
     vague = _VAGUE_OBJECT.search(plain)
-    return bool(
-        vague and _NO_REFERENT.issuperset(re.findall(r"\w+", plain[: vague.start()].lower()))
-    )
+    before = re.findall(r"\w+", plain[: vague.start()].lower()) if vague else None
+    return before is not None and set(before) <= set(_NO_REFERENT.split())
 
 
 def continues(text: str) -> bool:
     """Whether the sentence is a reason for, or an exception to, the one before it."""
-    return _CONTINUES.search(text) is not None and not is_question(text)
+    return _continues(text) and not is_question(text)
 
 
 def joints(sentence: str) -> list[tuple[int, int]]:
@@ -279,10 +245,6 @@ def steps(sentence: str) -> list[tuple[int, int]]:
     starts, ends = [0, *(end for _, end in joins)], [*(start for start, _ in joins), len(sentence)]
     spans = zip(starts, ends, strict=True)
     return [(start, end) for start, end in spans if " " in sentence[start:end]]
-
-
-def takes_back(text: str) -> bool:
-    return _TAKES_BACK.match(text) is not None
 
 
 def stands_alone(clause: str) -> bool:

@@ -1,6 +1,7 @@
 """Gather one session's turns into batches of bounded size."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -138,16 +139,12 @@ class Collector:
     def _time(self, value: object, line: int) -> datetime | None:
         if value is None or value == "":
             return None
-        try:
+        with suppress(ValueError):  # the usual spelling, which this reads quickest
             if isinstance(value, str) and value[10:11] == "T" and value.endswith("Z"):
                 return in_zone(datetime.fromisoformat(value))
-        except ValueError:
-            pass
-        try:
+        with suppress(Invalid):
             if isinstance(value, str | int | float) and not isinstance(value, bool):
                 return parse_local_time(value)
-        except Invalid:
-            pass
         self.report(
             line,
             "This line's time is ambiguous or unreadable, so its turn is kept without one."

@@ -28,10 +28,8 @@ def read(
     try:
         with closing(apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READONLY)) as db:
             db.set_busy_timeout(2000)
-            sessions = [
-                find(db) for table, find in _SESSIONS.items() if db.table_exists(None, table)
-            ]
-            yield from _changed(path, sessions[0] if sessions else (), set(known), bookmark, only)
+            found = (find(db) for table, find in _SESSIONS.items() if db.table_exists(None, table))
+            yield from _changed(path, next(found, ()), set(known), bookmark, only)
     except (apsw.Error, UnicodeDecodeError) as error:
         raise Invalid(
             "transcript.database",

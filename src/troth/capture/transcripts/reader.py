@@ -159,7 +159,7 @@ class Reader(Struct, kw_only=True, omit_defaults=True, dict=True):
 
 
 def labels_of(questions: object) -> list[object]:
-    """The options that an agent offered with its questions."""
+    """The options that an agent offered with its questions. A picked one is the agent's wording."""
     options = (option for it in records_in(questions) for option in records_in(it.get("options")))
     return [option.get("label") for option in options]
 

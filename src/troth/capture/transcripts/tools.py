@@ -1,6 +1,7 @@
 """Tool calls: a compact rendering, and which of them are Troth's own."""
 
 import re
+from contextlib import suppress
 
 from troth.capture.injected import strip_injected
 from troth.capture.transcripts.records import Unreadable, embedded
@@ -10,6 +11,8 @@ _OWN_TOOLS = (
     *("memory_read", "memory_search", "memory_write"),
     *("session_search", "session_read", "scratchpad"),
 )
+_SCRIPT_KEYS = {"command", "cmd", "code"}
+_NAME_KEYS = {"server", "server_name", "tool", "toolName", "tool_name"}
 _LAUNCHERS = {"bash", "sh", "zsh", "env", "exec", "time", "uv", "uvx", "pipx", "poetry", "run"}
 _LONG_VALUE = 2000
 
@@ -17,10 +20,8 @@ _LONG_VALUE = 2000
 def parsed(arguments: object) -> object:
     """Some hosts keep the arguments as JSON inside a string."""
     if isinstance(arguments, str) and arguments.startswith("{"):
-        try:
+        with suppress(Unreadable):
             return embedded(arguments)
-        except Unreadable:
-            pass
     return arguments
 
 
@@ -31,14 +32,9 @@ def is_troths(name: str, arguments: object) -> bool:
         return "tools.mcp__troth" in arguments or _runs_troth(arguments)
     if not isinstance(arguments, dict):
         return False
-    for key, value in arguments.items():
-        if key in ("command", "cmd", "code") and _runs_troth(_flat(value)):
-            return True
-        if key in ("server", "server_name", "tool", "toolName", "tool_name") and (
-            _names_troth(_flat(value))
-        ):
-            return True
-    return False
+    scripts = (_flat(arguments[key]) for key in _SCRIPT_KEYS & arguments.keys())
+    names = (_flat(arguments[key]) for key in _NAME_KEYS & arguments.keys())
+    return any(map(_runs_troth, scripts)) or any(map(_names_troth, names))
 
 
 def render(name: str, arguments: object) -> str:

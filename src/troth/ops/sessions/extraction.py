@@ -19,7 +19,6 @@ from troth.ops.sessions import storing
 from troth.ops.sessions.challenges import challenges_in
 from troth.ops.sessions.citations import count_citations
 from troth.ops.sessions.lessons import learn_lessons
-from troth.ops.sessions.listening import Listener, stated_in
 from troth.runtime.arguments import When, micros
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
@@ -80,6 +79,10 @@ def extract_sessions(
     began = time.monotonic()
     with caller.reading(workarea) as request:
         waiting = pending_sessions(request, [session] if isinstance(session, str) else session)
+    if not waiting:
+        return Extracted()
+    from troth.ops.sessions.listening import Listener
+
     total = Extracted(len(waiting))
     total.proposed, total.reinforced = learn_lessons(caller, (each.workarea for each in waiting))
     unmarked: list[tuple[Pending, int]] = []  # sessions that gave nothing share one commit
@@ -211,6 +214,7 @@ def observe(
     """Keep a message as an episode, and propose the claims and statements that it supports."""
     from troth.capture.claims import claims_in
     from troth.ops.memories.stating import read_claim
+    from troth.ops.sessions.listening import stated_in
 
     if not text.strip():
         raise Invalid("memory.empty", "There is no text to read.", "Give the message as --text.")

@@ -4,9 +4,9 @@ A lesson is known again by the failures that it cites, so new wording never make
 """
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -28,15 +28,9 @@ if TYPE_CHECKING:  # most calls find no new failure, and need not load these
 _TOPIC = "lessons"
 
 
-@dataclass
-class Counts:
-    proposed: int = 0
-    reinforced: int = 0
-
-
 def learn_lessons(caller: Caller, workareas: Iterable[str]) -> tuple[int, int]:
     """Learn from new failures. Says how many lessons were proposed, and how many reinforced."""
-    total = Counts()
+    total = Counter[str]()
     for path in sorted(set(workareas)):
         with caller.reading() as request:
             seen = cursors.named(request.db, request.key.person, _TOPIC, [path]).get(path, "0")
@@ -55,7 +49,7 @@ def learn_lessons(caller: Caller, workareas: Iterable[str]) -> tuple[int, int]:
                 _keep(writing, path, lesson, total)
         with caller.writing() as writing:
             writing.keep(_TOPIC, path, reached)
-    return total.proposed, total.reinforced
+    return total["proposed"], total["reinforced"]
 
 
 def history_of(request: Request, path: str) -> list["Attempt"]:
@@ -72,7 +66,7 @@ def history_of(request: Request, path: str) -> list["Attempt"]:
     return history
 
 
-def _keep(writing: Writing, path: str, lesson: "Lesson", total: Counts) -> None:
+def _keep(writing: Writing, path: str, lesson: "Lesson", total: Counter[str]) -> None:
     extractor = writing.key.service("extractor")
     quotes = [
         Quote(each.quote, "tool", writing.key.person, each.run.at, each.run.result)
@@ -93,7 +87,8 @@ def _keep(writing: Writing, path: str, lesson: "Lesson", total: Counts) -> None:
     known = work.lessons_citing(view, results)
     records = unfiltered.records(writing.db, list(known))
     if not records:
-        total.proposed += hold(writing, draft, path, Likeness(), by=extractor).duplicate_of is None
+        held = hold(writing, draft, path, Likeness(), by=extractor)
+        total["proposed"] += held.duplicate_of is None
         return
     live = [each for each in records if each.state in ("held", "approved")]
     live = [each for each in live if each.workarea == path]
@@ -103,7 +98,7 @@ def _keep(writing: Writing, path: str, lesson: "Lesson", total: Counts) -> None:
         cited = set(unfiltered.cited_episodes(writing.db, record.id))
         if fresh := [quote for quote in quotes if quote.episode not in cited]:
             count_again(writing, record.id, fresh, extractor)
-            total.reinforced += record is live[0]
+            total["reinforced"] += record is live[0]
     text, stored = known[live[-1].id]
     trigger = msgspec.json.decode(stored, type=Trigger)
     refused = any(each.state == "rejected" for each in records)
@@ -111,14 +106,14 @@ def _keep(writing: Writing, path: str, lesson: "Lesson", total: Counts) -> None:
         _revise(writing, draft, live, total)
 
 
-def _revise(writing: Writing, draft: Draft, live: list[Record], total: Counts) -> None:
+def _revise(writing: Writing, draft: Draft, live: list[Record], total: Counter[str]) -> None:
     """What still waits is replaced. What was approved stays until its successor is approved."""
     extractor, path = writing.key.service("extractor"), live[-1].workarea
     if live[-1].state == "held":
         reason = writing.seal("Later failures showed more about this mistake.")
         writing.append(events.Decided(live[-1].id, "withdrawn", reason=reason), extractor)
     else:
-        total.proposed += 1
+        total["proposed"] += 1
     if approved := [each for each in live if each.state == "approved"]:
         draft.said_at = writing.now
         hold(writing, draft, path, Likeness(), by=extractor, action="supersede", targets=approved)

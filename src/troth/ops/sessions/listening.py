@@ -3,10 +3,12 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from msgspec import structs
 
+from troth.capture.rules import clauses, judging, recurring
+from troth.capture.rules.recurring import LONGEST_MESSAGE, LOOK_BACK, Earlier, Echo, Verdict
+from troth.capture.rules.remarks import Message, Remark, remarks
 from troth.core.proposing import Draft, Quote
 from troth.model import calls
 from troth.model.dates import local_time
@@ -14,10 +16,6 @@ from troth.runtime.arguments import micros
 from troth.runtime.caller import Caller
 from troth.store.queries import extracting
 from troth.store.queries.extracting import Pending, Quoting, Said
-
-if TYPE_CHECKING:
-    from troth.capture.rules.recurring import Earlier, Echo
-    from troth.capture.rules.remarks import Message, Remark
 
 _VERDICTS = 300  # the latest, from which the person's taste is learned
 _MOST_PREPARED = 1000  # messages
@@ -33,8 +31,6 @@ class Listener:
 
     def prepare(self, sessions: Sequence[Pending]) -> None:
         """Do the slowest work for the first messages of several sessions at once."""
-        from troth.capture.rules import clauses, judging
-
         with self._caller.reading() as request:
             db = request.db
             turns = (
@@ -45,14 +41,11 @@ class Listener:
 
     def drafts(self, session: Pending, turns: Sequence[Said]) -> Iterator[Draft]:
         """Hold each draft before taking the next, which may be a repeat of it."""
-        from troth.capture.rules.recurring import Echo
-        from troth.capture.rules.remarks import remarks
-
         for turn in turns:
             with self._caller.reading() as request:
                 before = extracting.leading_to(request.db, turn)
             message = message_of(turn, before)
-            found, used = remarks(message), list["Remark"]()
+            found, used = remarks(message), list[Remark]()
             for remark in found:
                 if any(map(remark.overlaps, used)):
                     continue
@@ -62,16 +55,11 @@ class Listener:
             if earlier := self._earlier.get(session.workarea):
                 earlier.add(turn, turn.session, message, found)
 
-    def _draft(self, session: Pending, new: "Echo[Said]", before: list[Said]) -> Draft | None:
-        from troth.capture.rules import recurring
-
+    def _draft(self, session: Pending, new: Echo[Said], before: list[Said]) -> Draft | None:
         echoes = self._earlier_in(session.workarea).echoes(new.remark)
         with self._caller.reading() as request:
-            person, now, extractor = (
-                request.key.person,
-                request.now,
-                request.key.service("extractor"),
-            )
+            person, now = request.key.person, request.now
+            extractor = request.key.service("extractor")
             view = request.view("belief", at=session.workarea, key=extractor)
             episodes = [echo.turn.episode for echo in echoes]
             quoting = extracting.quoting(view, extractor.name, episodes) if echoes else []
@@ -94,20 +82,16 @@ class Listener:
             draft.evidence.insert(1, Quote(words, source.source, person, source.at, source.episode))
         return draft
 
-    def _is_welcome(self, remark: "Remark", draft: Draft) -> bool:
-        from troth.capture.rules.recurring import Verdict, still_welcome
-
+    def _is_welcome(self, remark: Remark, draft: Draft) -> bool:
         with self._caller.reading() as request:
             extractor = request.key.service("extractor")
             decided = extracting.verdicts(request.lookup_view(), extractor.name, _VERDICTS)
         verdicts = [
             Verdict(quote, (kind, *json.loads(tags)), yes) for quote, kind, tags, yes in decided
         ]
-        return still_welcome(remark, (draft.kind, *draft.tags), verdicts)
+        return recurring.still_welcome(remark, (draft.kind, *draft.tags), verdicts)
 
-    def _earlier_in(self, path: str) -> "Earlier[Said]":
-        from troth.capture.rules.recurring import LONGEST_MESSAGE, LOOK_BACK, Earlier
-
+    def _earlier_in(self, path: str) -> Earlier[Said]:
         if path not in self._earlier:
             self._before_looking_back()
             with self._caller.reading() as request:
@@ -120,10 +104,8 @@ class Listener:
         return self._earlier[path]
 
 
-def message_of(turn: Said, before: Sequence[Said] = ()) -> "Message":
+def message_of(turn: Said, before: Sequence[Said] = ()) -> Message:
     """`before` is what `extracting.leading_to` gives."""
-    from troth.capture.rules.remarks import Message
-
     reply = next((x.text for x in before if x.role == "assistant" and x.kind != "call"), "")
     call = next((calls.parse(x.text) for x in before if x.kind == "call"), None)
     return Message(turn.text, local_time(turn.at, turn.utc_offset), turn.kind, reply, call)
@@ -131,19 +113,16 @@ def message_of(turn: Said, before: Sequence[Said] = ()) -> "Message":
 
 def stated_in(turn: Said, given_by: str) -> list[Draft]:
     """What one message says plainly enough to be proposed without its conversation."""
-    from troth.capture.rules.recurring import Echo
-    from troth.capture.rules.remarks import remarks
-
     enough = (remark for remark in remarks(message_of(turn)) if remark.is_enough)
     return [_draft_of([Echo(turn, turn.session, remark)], given_by, turn.at) for remark in enough]
 
 
-def _quotes(memory: Quoting, echo: "Echo[Said]") -> bool:
+def _quotes(memory: Quoting, echo: Echo[Said]) -> bool:
     said = echo.remark.quote
     return memory.episode == echo.turn.episode and (said in memory.quote or memory.quote in said)
 
 
-def _draft_of(quotes: Sequence["Echo[Said]"], given_by: str, now: int) -> Draft:
+def _draft_of(quotes: Sequence[Echo[Said]], given_by: str, now: int) -> Draft:
     remark = quotes[0].remark
     return Draft(
         text=remark.text,

@@ -21,7 +21,7 @@ from troth.runtime.place import Place
 from troth.runtime.writing import Writing
 from troth.store.queries import blocks
 from troth.store.queries import storing as stored
-from troth.store.queries.storing import Session
+from troth.store.queries.storing import OldTurn, Session
 from troth.store.working import cursors
 
 # For transcripts that do not say where they ran. The root would show them to every project.
@@ -112,7 +112,7 @@ def store_turns(
     ]
     fresh, position = _unseen(writing, session, path, marks, start, forks=origin is not None)
     if session and origin and fresh:
-        old = stored.unchecked_turns(writing.db, session.no, start)
+        old = stored.old_turns(writing.db, session.no, start)
         fresh = _without_reread(fresh, old, times, marks, start)
     erased = writing.erased_in(path)
     texts = {i: erased.cut(turns[i].text) for i in fresh}
@@ -139,21 +139,8 @@ def store_turns(
     for i, text in zip(fresh, journal.seal_all([texts[i] for i in fresh]), strict=True):
         turn, given = turns[i], times[i]
         at = at if given is None else given
-        speaker = places.get(turn.speaker or "")
-        new.append(
-            events.NewTurn(
-                position,
-                turn.role,
-                sources[turn.role],
-                at,
-                text,
-                marks[i],
-                speaker,
-                turn.kind,
-                turn.call,
-                _utc_offset(turn, origin),
-            )
-        )
+        said = turn.role, sources[turn.role], at, text, marks[i], places.get(turn.speaker or "")
+        new.append(events.NewTurn(position, *said, turn.kind, turn.call, _utc_offset(turn, origin)))
         position += 1
     first = writing.next_no("episodes")
     sealed = journal.seal_all(speakers)
@@ -168,11 +155,7 @@ def _utc_offset(turn: Turn, origin: Origin | None) -> int | None:
 
 
 def _without_reread(
-    fresh: list[int],
-    old: list[stored.Unchecked],
-    times: list[int | None],
-    marks: list[int],
-    start: int,
+    fresh: list[int], old: list[OldTurn], times: list[int | None], marks: list[int], start: int
 ) -> list[int]:
     """Leave out what format 1's readers stored already, under another role or in other words."""
     if not old:

@@ -24,16 +24,14 @@ class Copy(NamedTuple):
     workarea: str
 
 
-class Unchecked(NamedTuple):
+class OldTurn(NamedTuple):
+    """A turn that format 1's readers stored."""
+
+    no: int
     position: int
     at: int
     fingerprint: int
-
-
-class OldTurn(NamedTuple):
-    no: int
-    at: int
-    fingerprint: int
+    role: str
     kind: str | None
 
 
@@ -56,14 +54,13 @@ def copies(db: Database, fingerprints: list[int]) -> list[Copy]:
     return [Copy(*row) for row in rows]
 
 
-def unchecked_turns(db: Database, session: int, start: int) -> list[Unchecked]:
-    """A session's turns from `start` on that format 1's readers stored."""
+def old_turns(db: Database, session: int, start: int = 0) -> list[OldTurn]:
     rows = db.rows(
-        "SELECT position, at, fingerprint FROM episodes"
-        " WHERE session = ? AND position >= ? AND unchecked = 1",
+        "SELECT no, position, at, fingerprint, role, kind FROM episodes"
+        " WHERE session = ? AND position >= ? AND unchecked = 1 ORDER BY position",
         *(session, start),
     )
-    return [Unchecked(*row) for row in rows]
+    return [OldTurn(*row) for row in rows]
 
 
 def old_sessions(db: Database, key: Key, no: int | None = None) -> list[tuple[int, str, str, str]]:
@@ -78,12 +75,7 @@ def old_sessions(db: Database, key: Key, no: int | None = None) -> list[tuple[in
 
 
 def old_tool_turns(db: Database, session: int) -> list[OldTurn]:
-    rows = db.rows(
-        "SELECT no, at, fingerprint, kind FROM episodes"
-        " WHERE session = ? AND role = 'tool' AND unchecked = 1 ORDER BY position",
-        session,
-    )
-    return [OldTurn(*row) for row in rows]
+    return [turn for turn in old_turns(db, session) if turn.role == "tool"]
 
 
 def unchecked_times(db: Database, person: str, workarea: str, sessions: Sequence[str]) -> set[int]:

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from troth.capture import whose
 from troth.capture.injected import strip_blocks
 from troth.capture.transcripts import tools
 from troth.capture.transcripts.reader import Reader, labels_of, texts_of
@@ -89,8 +88,9 @@ class Gemini(Reader):
         answers = dig(tools.parsed(output[0]), "answers") if name == "ask_user" and output else None
         if isinstance(answers, dict):
             offered = [*labels_of(dig(call, "args", "questions")), "Yes", "No"]
-            picked = [a for a in answers.values() if whose.not_offered(str(a).split(", "), offered)]
-            self.say("user", *whose.not_offered(picked, offered), kind="answer")
+            given = (answer for answer in answers.values() if isinstance(answer, str))
+            typed = [x for x in given if not all(part in offered for part in x.split(", "))]
+            self.say("user", *(x for x in typed if x not in offered), kind="answer")
 
     def _project(self, project_hash: object) -> str | None:
         """Older folders are named by the hash of a root that the registry may still list."""

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import apsw
 
-from troth.capture import whose
 from troth.capture.transcripts.reader import Reader, Stored, labels_of, texts_of
 from troth.capture.transcripts.records import (
     Record,
@@ -87,8 +86,8 @@ class OpenCode(Reader):
             state.get("output") or state.get("content") or state.get("error"), failed=failed
         )
         if name == "question" and isinstance(given := dig(state, "metadata", "answers"), list):
-            answers = [answer for each in given for answer in texts_of(each)]
-            typed = whose.not_offered(answers, labels_of(dig(state, "input", "questions")))
+            offered = labels_of(dig(state, "input", "questions"))
+            typed = [answer for each in given for answer in texts_of(each) if answer not in offered]
             self.say("user", *typed, kind="answer")
 
     def _files(self, kind: str, owner: object) -> list[Record]:
