@@ -32,7 +32,7 @@ _NUMBERS = {  # each column that counts rows of a table
     "search_episodes": {"no": "episodes", "shelf": "shelves"},
     "search_holders": {"no": "memories", "shelf": "shelves"},
 }
-_IDS = {"memories.id", "proposals.id", "evidence.memory", "texts.digest"}
+_IDS = {"memories.id", "proposals.id", "evidence.memory", "texts.digest", "stored_texts.digest"}
 _INDEXES = {
     "sqlite": "SELECT name, sql FROM sqlite_schema"
     " WHERE tbl_name = ? AND type = 'index' AND sql IS NOT NULL",
@@ -85,7 +85,10 @@ def _copy(memory, count):
         db.run("CREATE INDEX copies_by_path ON copies (path)")
         db.run("CREATE TABLE rounds AS SELECT DISTINCT k FROM copies ORDER BY k")
         sizes = {t: db.value(f"SELECT MAX(no) FROM {t}") for t in [*_NUMBERS][:4]}
+        sizes["texts"] = db.value("SELECT COUNT(*) FROM texts")
         for table, numbers in _NUMBERS.items():
+            if table == "texts" and sqlite:
+                table, numbers = "stored_texts", {"no": "texts"}
             columns = db.column(
                 "SELECT name FROM pragma_table_info(?)"
                 if sqlite

@@ -1,3 +1,4 @@
+import re
 from contextlib import ExitStack
 
 import pytest
@@ -15,6 +16,11 @@ def sql(memory):
 
     def run(statement, *parameters):
         with memory.connection.home.backend.writing() as db:
+            if db.dialect == "sqlite":  # where `texts` is a view
+                statement = re.sub(
+                    r"^(UPDATE|\w+ (FROM|INTO)) texts", r"\1 stored_texts", statement
+                )
+                statement = statement.replace("DROP TABLE texts", "DROP VIEW texts")
             return db.rows(statement, *parameters)
 
     return run

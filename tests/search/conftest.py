@@ -5,6 +5,7 @@ import pytest
 from troth.search.index import Index
 from troth.store import schema
 from troth.store.sqlite import SqliteBackend
+from troth.store.texts import add_plain
 
 FOREVER = 1 << 62
 
@@ -43,7 +44,7 @@ class Shelves:
                     ("user", turn, None) if type(turn) is str else (*turn, None)
                 )
                 digest = f"{session}.{position}"
-                db.run("INSERT INTO texts (digest, salt, body) VALUES (?, '', ?)", digest, text)
+                add_plain(db, [(digest, "", text)])
                 place = {"shelf": shelf, "session": session, "position": position, "at": at}
                 said = {"role": role, "speaker": speaker, "text": digest}
                 nos.append(self._insert(db, "episodes", changed=seq, **place, **said))

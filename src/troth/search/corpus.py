@@ -198,8 +198,9 @@ class Corpus:
         self._last_no = max(self._last_no, *nos)
         self.version += 1
         postings: Array = np.frombuffer(b"".join(terms), np.uint32).astype(np.uint64) << 32
-        postings |= (slots << 4).repeat(list(map(len, counts)))
-        postings |= np.frombuffer(b"".join(counts), np.uint8)
+        postings |= (slots << 4).repeat([len(each) // 4 for each in terms])
+        runs = np.frombuffer(b"".join(counts), np.uint8)
+        postings |= runs[::2].repeat(runs[1::2])
         return postings
 
     def _add_vectors(self, blobs: Sequence[bytes | None]) -> tuple[Array, Array]:

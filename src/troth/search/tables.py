@@ -11,9 +11,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import NamedTuple
 from zlib import crc32
 
+from troth.model import NamedTuple
 from troth.search.text import count_terms, name_term
 from troth.store import schema
 from troth.store.database import Database, Row
@@ -175,7 +175,7 @@ def _memories(db: Database, nos: list[int]) -> Iterator[_Entry]:
 
 
 def _episodes(db: Database, nos: list[int]) -> Iterator[_Entry]:
-    time_terms = count_terms(_TIME_WORDS).keys()
+    time_terms = set(count_terms(_TIME_WORDS))
     recent: list[set[int]] = []
     expected = None
     for no, shelf, text, session, position, at, host, role, speaker in db.rows(
@@ -191,12 +191,13 @@ def _episodes(db: Database, nos: list[int]) -> Iterator[_Entry]:
         if (session, position) != expected:
             recent = _terms_before(db, session, position)
         counts = count_terms(text)
-        fresh = min(len(set(counts).difference(*recent)), 255)
-        recent, expected = [*recent, set(counts)][-_RECENT_TURNS:], (session, position + 1)
+        terms = set(counts)
+        fresh = min(len(terms.difference(*recent)), 255)
+        recent, expected = [*recent, terms][-_RECENT_TURNS:], (session, position + 1)
         name = name_term(speaker) if speaker and speaker != role and role != "tool" else 0
         flags = (
             (ASKS if role != "tool" and any(mark in text[-200:] for mark in "?？") else 0)
-            | (0 if time_terms.isdisjoint(counts.keys()) else TELLS_TIME)
+            | (0 if terms.isdisjoint(time_terms) else TELLS_TIME)
             # Two people's chat is often stored as user and assistant, with their names.
             | (BY_ASSISTANT if role == "assistant" and not name else 0)
             | (BY_TOOL if role == "tool" else 0)
@@ -222,12 +223,21 @@ def rows_for(db: Database, table: Table, nos: list[int], stamp: int = 0) -> list
     return [
         (
             *(no, OFF_SHELF if shelf is None else shelf, stamp, facet(text), head),
-            struct.pack(f"{len(counts)}I", *counts),
-            bytes([count if count < MAX_COUNT else MAX_COUNT for count in counts.values()]),
+            *_packed(counts),
             None if text.strip() and not is_tools else b"",
         )
         for no, shelf, text, head, counts, is_tools in entries
     ]
+
+
+def _packed(counts: Counter[int]) -> tuple[bytes, bytes]:
+    """The terms from rarest to commonest, and pairs of a count and how many in a row have it."""
+    terms = sorted(counts, key=counts.__getitem__)
+    runs: list[int] = []
+    for count, length in sorted(Counter(counts.values()).items()):
+        count = min(count, MAX_COUNT)
+        runs += [count, 255] * (length // 255) + [count, length % 255]
+    return struct.pack(f"{len(terms)}I", *terms), bytes(runs)
 
 
 def holders(rows: Iterable[Row]) -> set[tuple[int, int, int]]:

@@ -8,14 +8,16 @@ import msgspec
 
 from troth.model import events
 from troth.model.errors import Conflict
-from troth.store import schema
+from troth.store import schema, texts
 from troth.store.chain import GENESIS, Entry, digest, head_message, signed_by
 from troth.store.database import Database, Row
 from troth.store.journal import decode_event, replay
+from troth.store.packs import Garbled
 from troth.store.sqlite import SqliteDatabase
 
 RESTORE = "Restore the latest backup that verifies, and keep this store as evidence."
 _PAGE = 200
+_GARBLED = (UnicodeDecodeError, Garbled)
 # What an entry that makes no sense can raise, when it is read or applied.
 NONSENSE = (msgspec.DecodeError, apsw.Error, LookupError, TypeError, ValueError, ArithmeticError)
 
@@ -46,7 +48,7 @@ def pages(db: Database, table: str, key: Sequence[str]) -> Iterator[list[Row]]:
         sql = f"SELECT {columns}, t.* FROM {table} t {after if last else ''} ORDER BY {columns}"
         try:
             page = db.rows(f"{sql} LIMIT {size}", *last)
-        except UnicodeDecodeError:
+        except _GARBLED:
             if size == 1:
                 raise
             size = 1  # the rows before the garbled one still count
@@ -91,7 +93,7 @@ class Audit:
         self._scratch.run("CREATE TABLE sealed (digest TEXT PRIMARY KEY, seq INTEGER)")
         try:
             self._check_chain(public_key)
-        except UnicodeDecodeError:
+        except _GARBLED:
             raise self._at_next("is garbled") from None
         self._check_texts()
 
@@ -147,11 +149,13 @@ class Audit:
             self.texts += len(page)
         if extra := self.db.value("SELECT COUNT(*) FROM texts") - self.texts:
             raise Broken("text", f"No entry accounts for {extra} of the stored texts.")
+        if schema.exists(self.db, "packs") and texts.packs_have_more(self.db):
+            raise Broken("text", "The compressed texts have bytes that no entry accounts for.")
 
     def _sound(self, names: list[str]) -> set[str]:
         try:
             rows = self.db.rows("SELECT digest, salt, body FROM texts WHERE digest IN (?*)", names)
-        except UnicodeDecodeError:
+        except _GARBLED:
             return {name for one in names if len(names) > 1 for name in self._sound([one])}
         return {name for name, salt, body in rows if digest(salt, body) == name}
 
@@ -183,7 +187,7 @@ class Audit:
                 raise Broken("table", f"The table {table} is missing.")
             try:
                 self._check_table(table)
-            except UnicodeDecodeError:
+            except _GARBLED:
                 raise Broken("table", f"A row of the table {table} is garbled.") from None
 
     def _check_table(self, table: str) -> None:

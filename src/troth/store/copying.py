@@ -5,12 +5,13 @@ from contextlib import ExitStack, closing, suppress
 
 import apsw
 
-from troth.store import migration, schema
+from troth.store import migration, schema, texts
 from troth.store.audit import NONSENSE, Broken, pages, primary_key
 from troth.store.database import Database
 from troth.store.journal import replay
 from troth.store.queries import head
 from troth.store.sqlite import FAULTS, SqliteDatabase, explain
+from troth.store.sweeping import mark_for_rewriting
 
 
 def copy_store(db: Database, path: str, index: Callable[[Database], None]) -> None:
@@ -26,12 +27,15 @@ def copy_store(db: Database, path: str, index: Callable[[Database], None]) -> No
                         copy.run("VACUUM")
                 return
             script = f"{schema.JOURNAL};{schema.WORKING}" if is_current else migration.FORMAT_1
+            copy.run("PRAGMA secure_delete=ON")
             with connection:
                 schema.create(copy, script)
                 for table in schema.tables_of(script):
                     copy_rows(db, copy, table)
                 if is_current:  # otherwise the copy gets these tables when it is migrated
+                    copy_texts(db, copy)
                     replay(copy, copy)
+                    texts.pack_turns(copy)
                     index(copy)
             connection.pragma("journal_mode", "wal")
     except tuple(FAULTS) as error:
@@ -58,6 +62,11 @@ def copy_rows(source: Database, target: Database, table: str) -> None:
         target.run_many(f"INSERT INTO {table} VALUES ({marks}) ON CONFLICT DO NOTHING", page)
 
 
+def copy_texts(source: Database, target: Database) -> None:
+    for page in pages(source, "texts", ["digest"]):
+        texts.add_plain(target, page)
+
+
 def last_entry(path: str) -> int:
     """How far the journal in a SQLite file goes, or 0 if that cannot be read."""
     try:
@@ -76,3 +85,4 @@ def abandon(db: Database, keep: list[str]) -> None:
         db.run("PRAGMA writable_schema=ON")
         db.run("DELETE FROM sqlite_schema WHERE tbl_name NOT IN (?*)", keep)
         db.run("PRAGMA writable_schema=RESET")
+        mark_for_rewriting(db)

@@ -1,13 +1,14 @@
-"""Brings the tables of an older format up to date. The journal and its texts never change."""
+"""Brings the tables of an older format up to date. No entry or text changes."""
 
 import re
 
-from troth.store import schema
+from troth.store import schema, texts
 from troth.store.audit import NONSENSE, Audit, Broken, pages, scratch
 from troth.store.database import Database
 from troth.store.journal import replay
 from troth.store.queries import head
 from troth.store.sqlite import FAULTS
+from troth.store.sweeping import mark_for_rewriting
 from troth.store.working import bookmarks
 
 # The tables of format 1 that its journal cannot remake.
@@ -54,6 +55,13 @@ def migrate(db: Database) -> None:
         raise  # the disk or the file is at fault, and the backend says how
     except NONSENSE:
         raise Broken("journal", "The journal cannot be replayed.").refusal(_UNCHANGED) from None
+    if db.dialect == "sqlite":
+        db.run("ALTER TABLE texts RENAME TO old_texts")
+        schema.create(db, schema.TEXTS["sqlite"])
+        db.run("INSERT INTO stored_texts (digest, salt, body) SELECT * FROM old_texts")
+        db.run("DROP TABLE old_texts")
+        texts.pack_turns(db)
+        mark_for_rewriting(db)  # a repair by an older Troth may have been cut short
     # A running Troth of format 1 never looks at the version again, but it does read this column.
     db.run("ALTER TABLE head RENAME COLUMN directory_hash TO directory_stamp")
     db.run("UPDATE head SET version = ?", schema.VERSION)

@@ -10,11 +10,27 @@ JOURNAL = """
 CREATE TABLE journal (
     seq {key}, at BIGINT NOT NULL, actor TEXT NOT NULL, action TEXT NOT NULL,
     body TEXT NOT NULL, hash TEXT NOT NULL);
-CREATE TABLE texts (digest TEXT PRIMARY KEY, salt TEXT NOT NULL, body TEXT NOT NULL);
+{texts};
 CREATE TABLE head (
     version BIGINT NOT NULL, seq BIGINT NOT NULL, at BIGINT NOT NULL, hash TEXT NOT NULL,
     signature TEXT NOT NULL, directory_stamp TEXT NOT NULL)
 """
+
+# `texts` has the words that entries name by their digests. `texts.py` explains the packs.
+TEXTS = {
+    "postgres": """
+CREATE TABLE texts (digest TEXT PRIMARY KEY, salt TEXT NOT NULL, body TEXT NOT NULL)""",
+    "sqlite": """
+CREATE TABLE stored_texts (
+    no INTEGER PRIMARY KEY, digest TEXT NOT NULL UNIQUE, salt TEXT NOT NULL, body TEXT,
+    pack BIGINT, start BIGINT, size BIGINT);
+CREATE TABLE packs (
+    no INTEGER PRIMARY KEY, first BIGINT NOT NULL, last BIGINT NOT NULL, data BLOB NOT NULL);
+CREATE VIEW texts AS SELECT digest, salt, COALESCE(
+    body, unpacked(pack, start, size),
+    unpacked(pack, start, size, (SELECT data FROM packs WHERE no = t.pack))) AS body
+    FROM stored_texts t""",
+}
 
 _FORBIDDING = ("%never%", "%not %", "%n_t %", "%dont %", "no %", "avoid %", "%forbid%", "%prohib%")
 # Of a memory's text: true of every prohibition, and of some others.
@@ -39,26 +55,26 @@ CREATE TABLE keys (
     name TEXT PRIMARY KEY, person TEXT NOT NULL, role TEXT NOT NULL, held_by TEXT NOT NULL,
     profile TEXT, follows TEXT, revoked_at BIGINT, secret_hash TEXT, issued_at BIGINT NOT NULL);
 CREATE TABLE user_keys (
-    secret_hash TEXT PRIMARY KEY, workarea TEXT NOT NULL, follows TEXT NOT NULL);
+    secret_hash TEXT PRIMARY KEY, workarea TEXT NOT NULL, follows TEXT NOT NULL) {keyed};
 CREATE INDEX user_keys_by_user ON user_keys (workarea);
 CREATE TABLE grants (
     key_name TEXT NOT NULL, workarea TEXT NOT NULL, effect TEXT NOT NULL,
-    PRIMARY KEY (key_name, workarea, effect));
+    PRIMARY KEY (key_name, workarea, effect)) {keyed};
 CREATE TABLE workareas (
     path TEXT PRIMARY KEY, person TEXT, status TEXT NOT NULL, mode TEXT NOT NULL,
     policy TEXT, policy_by TEXT, brief_max_tokens BIGINT, crew TEXT, joined TEXT);
 CREATE TABLE modes (workarea TEXT NOT NULL, since BIGINT NOT NULL, until BIGINT NOT NULL);
 CREATE TABLE trusts (
     person TEXT NOT NULL, workarea TEXT NOT NULL, remote TEXT NOT NULL, branch TEXT NOT NULL,
-    set_by TEXT NOT NULL, PRIMARY KEY (person, workarea));
+    set_by TEXT NOT NULL, PRIMARY KEY (person, workarea)) {keyed};
 CREATE TABLE projects (
     person TEXT NOT NULL, alias TEXT NOT NULL, workarea TEXT NOT NULL, since BIGINT NOT NULL,
-    PRIMARY KEY (person, alias));
+    PRIMARY KEY (person, alias)) {keyed};
 CREATE INDEX projects_by_workarea ON projects (workarea);
 CREATE TABLE checkouts (
     person TEXT NOT NULL, born BIGINT NOT NULL, inode TEXT NOT NULL, path TEXT NOT NULL,
     remote TEXT NOT NULL, workarea TEXT NOT NULL, since BIGINT NOT NULL,
-    PRIMARY KEY (person, born, inode, path));
+    PRIMARY KEY (person, born, inode, path)) {keyed};
 CREATE INDEX checkouts_by_path ON checkouts (person, path);
 CREATE INDEX checkouts_by_workarea ON checkouts (workarea);
 CREATE TABLE shelves (
@@ -83,7 +99,7 @@ CREATE INDEX episodes_by_change ON episodes (changed);
 CREATE TABLE work (
     episode BIGINT NOT NULL, part BIGINT NOT NULL, session BIGINT NOT NULL, action TEXT NOT NULL,
     subject TEXT NOT NULL, outcome TEXT NOT NULL, result BIGINT, error TEXT, cause TEXT,
-    PRIMARY KEY (episode, part));
+    PRIMARY KEY (episode, part)) {keyed};
 CREATE INDEX work_by_session ON work (session, action);
 CREATE INDEX work_that_failed ON work (session, action, error) WHERE error IS NOT NULL;
 CREATE TABLE memories (
@@ -108,11 +124,11 @@ CREATE INDEX memories_not_approved ON memories (workarea) WHERE state <> 'approv
 CREATE INDEX memories_that_may_forbid ON memories (no) WHERE {may_forbid};
 CREATE TABLE standings (
     memory BIGINT NOT NULL, shelf BIGINT NOT NULL, since BIGINT NOT NULL, until BIGINT NOT NULL,
-    holds_from BIGINT NOT NULL, holds_until BIGINT NOT NULL, PRIMARY KEY (memory, since));
+    holds_from BIGINT NOT NULL, holds_until BIGINT NOT NULL, PRIMARY KEY (memory, since)) {keyed};
 CREATE TABLE evidence (
     memory TEXT NOT NULL, seq BIGINT NOT NULL, position BIGINT NOT NULL, source TEXT NOT NULL,
     given_by TEXT NOT NULL, quote TEXT NOT NULL, episode BIGINT, premise TEXT,
-    said_at BIGINT NOT NULL, content TEXT, PRIMARY KEY (memory, seq, position));
+    said_at BIGINT NOT NULL, content TEXT, PRIMARY KEY (memory, seq, position)) {keyed};
 CREATE INDEX evidence_by_episode ON evidence (episode) WHERE episode IS NOT NULL;
 CREATE INDEX evidence_by_premise ON evidence (premise) WHERE premise IS NOT NULL;
 CREATE INDEX evidence_repeated ON evidence (memory) WHERE position > 0 AND episode IS NOT NULL;
@@ -133,27 +149,27 @@ CREATE INDEX proposals_self_signed ON proposals (person, workarea) WHERE self_si
 CREATE TABLE reopened (
     id TEXT NOT NULL, until BIGINT NOT NULL, state TEXT NOT NULL, decider TEXT, decided_at BIGINT,
     policy TEXT, self_signed BIGINT NOT NULL, seconder TEXT, shared_at BIGINT, ended_at BIGINT,
-    PRIMARY KEY (id, until));
+    PRIMARY KEY (id, until)) {keyed};
 CREATE TABLE targets (
     proposal TEXT NOT NULL, position BIGINT NOT NULL, target TEXT NOT NULL, since BIGINT NOT NULL,
-    PRIMARY KEY (proposal, position));
+    PRIMARY KEY (proposal, position)) {keyed};
 CREATE INDEX targets_by_target ON targets (target);
 CREATE TABLE disputes (
     memory BIGINT NOT NULL, other BIGINT NOT NULL, cause TEXT NOT NULL,
-    since BIGINT NOT NULL, until BIGINT NOT NULL, PRIMARY KEY (memory, other, since));
+    since BIGINT NOT NULL, until BIGINT NOT NULL, PRIMARY KEY (memory, other, since)) {keyed};
 CREATE INDEX disputes_by_other ON disputes (other);
 CREATE TABLE signals (
     memory TEXT NOT NULL, seq BIGINT NOT NULL, signal TEXT NOT NULL, given_by TEXT NOT NULL,
-    at BIGINT NOT NULL, PRIMARY KEY (memory, seq));
+    at BIGINT NOT NULL, PRIMARY KEY (memory, seq)) {keyed};
 CREATE TABLE patches (
     id TEXT PRIMARY KEY, workarea TEXT NOT NULL, name TEXT NOT NULL, author TEXT NOT NULL,
     created_at BIGINT NOT NULL, reverts TEXT, members TEXT NOT NULL);
 CREATE TABLE asides (
-    digest TEXT PRIMARY KEY, kind TEXT NOT NULL, session BIGINT, workarea TEXT, actor TEXT);
+    digest TEXT PRIMARY KEY, kind TEXT NOT NULL, session BIGINT, workarea TEXT, actor TEXT) {keyed};
 CREATE INDEX asides_by_session ON asides (session);
 CREATE TABLE blocked (
     fingerprint BIGINT NOT NULL, person TEXT NOT NULL, words BIGINT NOT NULL,
-    opening BIGINT NOT NULL, workarea TEXT NOT NULL, PRIMARY KEY (fingerprint, workarea));
+    opening BIGINT NOT NULL, workarea TEXT NOT NULL, PRIMARY KEY (fingerprint, workarea)) {keyed};
 CREATE INDEX blocked_phrases ON blocked (person, opening, words) WHERE words > 0
 """
 
@@ -161,20 +177,20 @@ CREATE INDEX blocked_phrases ON blocked (person, opening, words) WHERE words > 0
 WORKING = """
 CREATE TABLE scratchpad (
     person TEXT NOT NULL, workarea TEXT NOT NULL, number BIGINT NOT NULL, text TEXT NOT NULL,
-    done BIGINT NOT NULL, PRIMARY KEY (person, workarea, number));
+    done BIGINT NOT NULL, PRIMARY KEY (person, workarea, number)) {keyed};
 CREATE TABLE cursors (
     person TEXT NOT NULL, topic TEXT NOT NULL, name TEXT NOT NULL, position TEXT NOT NULL,
     PRIMARY KEY (person, topic, name));
 CREATE TABLE logins (
     token_hash TEXT PRIMARY KEY, kind TEXT NOT NULL, secret_hash TEXT NOT NULL,
-    expires_at BIGINT NOT NULL);
+    expires_at BIGINT NOT NULL) {keyed};
 CREATE TABLE answers (
     key_name TEXT NOT NULL, name TEXT NOT NULL, request_hash TEXT NOT NULL, body TEXT NOT NULL,
     given_at BIGINT NOT NULL, PRIMARY KEY (key_name, name));
 CREATE TABLE jobs (
     session BIGINT NOT NULL, person TEXT NOT NULL, position BIGINT NOT NULL, skip BIGINT NOT NULL,
     holder TEXT, leased_until BIGINT NOT NULL, error TEXT, retry_at BIGINT NOT NULL,
-    calls BIGINT NOT NULL, tokens BIGINT NOT NULL, PRIMARY KEY (session, person));
+    calls BIGINT NOT NULL, tokens BIGINT NOT NULL, PRIMARY KEY (session, person)) {keyed};
 CREATE TABLE layouts (
     person TEXT NOT NULL, workarea TEXT NOT NULL, file BIGINT NOT NULL, at BIGINT NOT NULL,
     ids TEXT NOT NULL, PRIMARY KEY (person, workarea, file, at));
@@ -189,12 +205,17 @@ def tables_of(script: str) -> list[str]:
     return [part.split()[0] for part in script.split("CREATE TABLE ")[1:]]
 
 
-JOURNAL_TABLES, DERIVED_TABLES, WORKING_TABLES = map(tables_of, (JOURNAL, DERIVED, WORKING))
+DERIVED_TABLES, WORKING_TABLES = tables_of(DERIVED), tables_of(WORKING)
+JOURNAL_TABLES = ["journal", "head", "texts", *tables_of(TEXTS["sqlite"])]
 
 
 def create(db: Database, script: str) -> None:
-    key = "INTEGER PRIMARY KEY" if db.dialect == "sqlite" else "BIGINT PRIMARY KEY"
-    for statement in script.format(key=key, may_forbid=MAY_FORBID).split(";"):
+    """`keyed` stores small rows in the order of their key, which saves SQLite an index."""
+    key, keyed = ("INTEGER", "WITHOUT ROWID") if db.dialect == "sqlite" else ("BIGINT", "")
+    script = script.format(
+        key=f"{key} PRIMARY KEY", keyed=keyed, texts=TEXTS[db.dialect], may_forbid=MAY_FORBID
+    )
+    for statement in script.split(";"):
         db.run(statement)
 
 

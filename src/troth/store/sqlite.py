@@ -4,8 +4,15 @@ import json
 import os
 import time
 from _thread import RLock, _local  # importing `threading` would slow every hook
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import (
+    AbstractContextManager,
+    ExitStack,
+    closing,
+    contextmanager,
+    nullcontext,
+    suppress,
+)
 from functools import lru_cache
 from typing import Any
 
@@ -13,9 +20,11 @@ import apsw
 
 from troth.model.errors import TrothError, Unavailable
 from troth.store.database import Database, Row
+from troth.store.packs import Garbled, Packs, pack_entry, unpack_entry
 
 FILE_NAME = "troth.db"
 _CHECKPOINT_MILLISECONDS = 100
+_NEW_ENTRY = "INSERT INTO journal VALUES"
 
 
 @lru_cache(maxsize=1024)
@@ -29,22 +38,29 @@ def _as_json(values: list[Any]) -> str:
 
 
 class SqliteDatabase(Database):
+    """It compresses long entries of the journal unasked, as PostgreSQL does."""
+
     dialect = "sqlite"
 
     def __init__(self, connection: apsw.Connection) -> None:
         self.connection = connection
+        self.packs = Packs()
+        connection.create_scalar_function("unpacked", self.packs.text)
 
     def rows(self, sql: str, *parameters: Any) -> list[Row]:
         if "(?*)" in sql:
             sql = _translate(sql)
             parameters = tuple([_as_json(p) if isinstance(p, list) else p for p in parameters])
-        return self.connection.execute(sql, parameters).fetchall()
+        found = self.connection.execute(sql, parameters).fetchall()
+        return [*map(unpack_entry, found)] if "FROM journal" in sql else found
 
     def run(self, sql: str, *parameters: object) -> None:
-        self.rows(sql, *parameters)
+        self.rows(sql, *(pack_entry(parameters) if sql.startswith(_NEW_ENTRY) else parameters))
 
     def run_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
-        self.connection.executemany(sql, rows)
+        self.connection.executemany(
+            sql, map(pack_entry, rows) if sql.startswith(_NEW_ENTRY) else rows
+        )
 
     def flush(self) -> None:
         pass
@@ -90,17 +106,37 @@ class SqliteBackend:
         return getattr(self._active, "db", None) is not None
 
     def purge(self) -> None:
-        with self._write_turn, self._borrow() as db:
-            # Secure delete misses the copies that rows leave when they move between pages.
-            db.run("PRAGMA temp_store=FILE; VACUUM; PRAGMA temp_store=MEMORY")
-            self._empty_log(db)
+        from troth.store.sweeping import CannotSweep
 
-    def _empty_log(self, db: SqliteDatabase) -> None:
+        with self._write_turn, self._borrow() as db:
+            try:
+                self._keep_trying(db, lambda: self._sweep(db))
+            except CannotSweep:
+                db.run("PRAGMA temp_store=FILE; VACUUM; PRAGMA temp_store=MEMORY")
+                db.run("PRAGMA user_version=0")
+            self._keep_trying(db, lambda: not db.value("PRAGMA wal_checkpoint(TRUNCATE)"))
+
+    def _sweep(self, db: SqliteDatabase) -> bool:
+        """False if a reader still needs the file as it was, so that the log cannot be folded in."""
+        from troth.store.sweeping import sweep
+
+        # A connection of its own, since one that commits keeps the pages that it has cached.
+        with closing(apsw.Connection(self.path)) as connection:
+            writer = _configured(connection, self._patience)
+            writer.run("BEGIN IMMEDIATE")
+            if not _fold_log_in(db):
+                return False
+            sweep(self.path)
+            # After any commit the others drop their cached pages, which they might write back.
+            writer.run("PRAGMA user_version=0; COMMIT")
+        return True
+
+    def _keep_trying(self, db: SqliteDatabase, checkpoint: Callable[[], bool]) -> None:
         """In short tries, since SQLite never waits for another checkpoint, and stops writers."""
         deadline = time.monotonic() + self._patience
         db.connection.set_busy_timeout(_CHECKPOINT_MILLISECONDS)
         try:
-            while db.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+            while not checkpoint():
                 if time.monotonic() > deadline:
                     raise apsw.BusyError
                 time.sleep(_CHECKPOINT_MILLISECONDS / 1000)
@@ -124,6 +160,7 @@ class SqliteBackend:
                 db.connection.execute("COMMIT")
             finally:
                 self._active.db = None
+                db.packs.clear()
                 if db.connection.in_transaction:
                     db.connection.execute("ROLLBACK")
 
@@ -152,6 +189,16 @@ class SqliteBackend:
         if self.path != ":memory:" and not os.path.exists(self.path):
             _create(self.path)
         return _configured(apsw.Connection(self.path, statementcachesize=400), self._patience)
+
+
+def _fold_log_in(db: SqliteDatabase) -> bool:
+    """Copy all of the log into the file, waiting a moment for readers of older snapshots."""
+    for _ in range(10):
+        [(busy, logged, folded_in)] = db.rows("PRAGMA wal_checkpoint(PASSIVE)")
+        if not busy and folded_in == logged:
+            return True
+        time.sleep(_CHECKPOINT_MILLISECONDS / 10_000)
+    return False
 
 
 def _configured(connection: apsw.Connection, patience: float) -> SqliteDatabase:
@@ -262,6 +309,7 @@ FAULTS: dict[type[apsw.Error], tuple[str, str, str]] = {
     apsw.CantOpenError: _READ_ONLY,
     apsw.CorruptError: _CORRUPT,
     apsw.NotADBError: _CORRUPT,
+    Garbled: _CORRUPT,
 }
 
 

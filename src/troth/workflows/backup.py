@@ -137,9 +137,11 @@ def _record_repairs(db: Database, signer: "Signer", *, new_key: bool, fix_clock:
 
 def remake(caller: Caller, db: Database) -> None:
     """Replay the journal, and make every running process drop what it has cached."""
+    from troth.store import texts
     from troth.store.journal import replay
 
     total = head.read(db).seq
     replay(db, db, lambda seq: caller.progress(seq, total))
+    texts.pack_turns(db)
     caller.home.index.reset(db)
     head.expire_caches(db)

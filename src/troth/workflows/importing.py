@@ -24,6 +24,7 @@ from troth.runtime.connecting import as_user
 from troth.runtime.home import StrPath
 from troth.runtime.operation import Client
 from troth.runtime.place import Place, locate, storable
+from troth.store import texts
 from troth.store.audit import Audit, Broken, scratch
 from troth.store.database import Database, Row
 from troth.store.queries import head as stored_head
@@ -178,7 +179,7 @@ def _stage(path: Path, staged: Database) -> Header:
     """Read the whole file, and check its journal if it has one, before anything is written."""
     loaders: dict[type, Callable[[Database, Iterable[Row]], None]] = {
         export_file.Entry: portability.add_entries,
-        export_file.Text: portability.add_texts,
+        export_file.Text: texts.add_plain,
         export_file.Bookmark: bookmarks.load,
     }
     lines = export_file.read(path)

@@ -27,7 +27,7 @@ TEXT = "(SELECT content FROM memories WHERE text = 'Deploys go out on Tuesdays')
         ("DELETE FROM head", "head", None),
         (f"UPDATE texts SET body = 'Deploy on Fridays' WHERE digest = {TEXT}", "text", None),
         (f"DELETE FROM texts WHERE digest = {TEXT}", "text", None),
-        ("INSERT INTO texts VALUES ('a', 'b', 'Deploy on Fridays')", "text", None),
+        ("INSERT INTO texts (digest, salt, body) VALUES ('a', 'b', 'Deploy')", "text", None),
         ("DROP TABLE texts", "journal", None),
     ],
 )

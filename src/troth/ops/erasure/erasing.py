@@ -23,6 +23,7 @@ from troth.runtime.home import Home
 from troth.runtime.operation import operation
 from troth.runtime.unfinished import clean_up
 from troth.runtime.writing import Writing
+from troth.store import texts
 from troth.store.queries import erasure as queries
 from troth.store.working import answers, cursors, deliveries, scratchpad
 
@@ -78,8 +79,8 @@ def preview_erasure(
         choice = Choice(request, Target(id, session, about, everything_in, everywhere))
         erasure = _describe(choice, Cuts(choice))
         seen = lookup.visible(request, erasure.memories)
-        texts = {id: item.text for id, item in choice.memories.items() if id in seen}
-        return Preview(**structs.asdict(erasure), texts=texts)
+        shown = {id: item.text for id, item in choice.memories.items() if id in seen}
+        return Preview(**structs.asdict(erasure), texts=shown)
 
 
 @operation("governs", stepwise=True)
@@ -168,7 +169,7 @@ def _erase(writing: Writing, choice: Choice) -> Receipt:
             blocked_in=_blocks(writing, choice, cuts),
         )
         writing.append(event)
-        queries.delete_texts(writing.db, cuts.left)
+        texts.delete(writing.db, cuts.left)
         receipt.entry, receipt.at = journal.seq, from_micros(journal.at)
     return receipt
 

@@ -12,6 +12,7 @@ from troth.runtime.request import Request
 from troth.runtime.writing import Writing
 from troth.store.queries import blocks, portability, storing
 from troth.store.queries.portability import SentTurn
+from troth.store.texts import to_pack
 
 
 class Listed(Struct, array_like=True):
@@ -116,7 +117,8 @@ class Sessions:
         named = {turn.speaker for turn, _ in kept if turn.speaker}
         speakers = sorted(name for name in named if not erased.occur_in(name))
         places: dict[str | None, int] = {name: place for place, name in enumerate(speakers)}
-        texts = journal.seal_all([erased.cut(turn.text) for turn, _ in kept])
+        packed = to_pack([turn.role for turn, _ in kept])
+        texts = journal.seal_all([erased.cut(turn.text) for turn, _ in kept], packed)
         new = [
             events.NewTurn(
                 *(t.position, t.role, t.source, t.at, text, mark),

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from troth.model import events
+from troth.store import texts
 from troth.store.database import Database
 from troth.store.journal import decode_event
 
@@ -51,7 +52,7 @@ def entries_between(db: Database, first: int, last: int) -> list[events.Event]:
 def drop_reason(db: Database, id: str) -> events.Digest | None:
     """Delete the words that were given with a decision, and return their digest."""
     digest: events.Digest | None = db.value("SELECT verdict FROM proposals WHERE id = ?", id)
-    db.run("DELETE FROM texts WHERE digest = ?", digest)
+    texts.delete(db, [digest] if digest else [])
     return digest
 
 

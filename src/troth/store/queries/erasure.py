@@ -321,10 +321,6 @@ def asides_in(db: Database, within: list[str], clues: Collection[str] | None = N
     return [*found, *(Aside(*row) for row in patches)]
 
 
-def delete_texts(db: Database, digests: Collection[str]) -> None:
-    db.run("DELETE FROM texts WHERE digest IN (?*)", list(digests))
-
-
 def last_erasure(db: Database) -> int:
     """Its place in the journal, or 0."""
     last = db.value("SELECT seq FROM journal WHERE action = 'erased' ORDER BY seq DESC LIMIT 1")

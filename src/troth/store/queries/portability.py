@@ -8,7 +8,7 @@ from troth.model.episode import Role
 from troth.model.events import ApprovingPolicy
 from troth.model.memory import Kind, Layer, Source, State
 from troth.model.review import Action
-from troth.store import schema
+from troth.store import schema, texts
 from troth.store.database import Database
 from troth.store.view import NEVER, View
 
@@ -32,16 +32,13 @@ def add_entries(db: Database, rows: Iterable[Sequence[object]]) -> None:
     db.run_many("INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?)", rows)
 
 
-def add_texts(db: Database, rows: Iterable[Sequence[object]]) -> None:
-    db.run_many("INSERT INTO texts VALUES (?, ?, ?)", rows)
-
-
 def replace_journal(db: Database, staged: Database) -> None:
-    from troth.store.copying import copy_rows
+    from troth.store.copying import copy_rows, copy_texts
 
     db.run("DELETE FROM journal")
-    db.run("DELETE FROM texts")
-    for table in ("journal", "texts", "scratchpad", "cursors"):
+    texts.delete_all(db)
+    copy_texts(staged, db)
+    for table in ("journal", "scratchpad", "cursors"):
         copy_rows(staged, db, table)
 
 

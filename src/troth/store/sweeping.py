@@ -1,0 +1,104 @@
+"""Zeroing the bytes of a SQLite file that belong to no row, without rewriting the file.
+
+`secure_delete` zeroes a row where it is when it is deleted. It misses two kinds of copy:
+- When older versions split or merge pages, rows that moved stay in the unused middle of a page.
+- A free page that was used after a savepoint keeps those bytes when the savepoint is rolled back.
+
+No statement but VACUUM reaches them. So this reads each page's header, and writes zeros over
+them in place. A power cut meanwhile loses nothing, since no byte that is in use is written.
+The layout is that of https://www.sqlite.org/fileformat2.html.
+"""
+
+import struct
+from collections.abc import Iterator
+from contextlib import closing
+
+import apsw
+
+from troth.store.database import Database
+
+_HEADER_SIZES = {2: 12, 5: 12, 10: 8, 13: 8}  # of each kind of page that has rows
+# Any other page begins with a page's number. From here on, its first byte could be one of those.
+_MOST_PAGES = 2 << 24
+_PAGES_AT_ONCE = 16
+_OPEN = apsw.SQLITE_OPEN_MAIN_DB | apsw.SQLITE_OPEN_READWRITE
+
+Span = tuple[int, int]  # where it starts in the file, and its length
+
+
+class CannotSweep(Exception):
+    """The file is marked for rewriting, or is not laid out as expected. Nothing was written."""
+
+
+class _File(apsw.VFSFile):
+    """Opened through SQLite, because closing a plain file would drop this process's locks on it."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__("", path, [_OPEN, 0])
+
+    def close(self) -> None:
+        self.xClose()
+
+
+def mark_for_rewriting(db: Database) -> None:
+    """Make the next purge rewrite the file, because it may have pages that no table knows of."""
+    db.run("PRAGMA user_version=1")
+
+
+def sweep(path: str) -> None:
+    """The caller holds the write lock, and the file has all that its log has."""
+    with closing(_File(path)) as file:
+        for start, length in list(_leftovers(file)):
+            file.xWrite(bytes(length), start)
+        file.xSync(apsw.SQLITE_SYNC_FULL)
+
+
+def _leftovers(file: _File) -> Iterator[Span]:
+    header = file.xRead(100, 0)
+    size, reserved, trunk, auto_vacuum, marked = struct.unpack_from(">16xH2xB11xI16xI4xI", header)
+    length = file.xFileSize()
+    if marked or reserved or auto_vacuum or size < 512 or length >= _MOST_PAGES * size:
+        raise CannotSweep
+    free = _free_pages(file, size, trunk)
+    zeros = bytes(size)
+    # The first page has only the tables' definitions.
+    for offset in range(size, length, _PAGES_AT_ONCE * size):
+        data = file.xRead(min(_PAGES_AT_ONCE * size, length - offset), offset)
+        for at in range(0, len(data) - size + 1, size):
+            if offset + at in free:
+                start, end = free[offset + at], size
+            elif data[at] in _HEADER_SIZES:
+                cells, end = struct.unpack_from(">HH", data, at + 3)
+                start = _HEADER_SIZES[data[at]] + 2 * cells
+            else:
+                continue
+            if zeros.startswith(data[at + start : at + end]):
+                continue
+            if offset + at not in free:
+                _check_unused(data[at : at + size], start, end)
+            yield offset + at + start, end - start
+
+
+def _free_pages(file: _File, size: int, trunk: int) -> dict[int, int]:
+    """Where each starts in the file, and how many of its bytes list other free pages."""
+    free: dict[int, int] = {}
+    while trunk:
+        offset = (trunk - 1) * size
+        page = file.xRead(size, offset)
+        if offset in free or len(page) < size:
+            raise CannotSweep
+        trunk, count = struct.unpack_from(">II", page)
+        free[offset] = 8 + 4 * count
+        if free[offset] > size:
+            raise CannotSweep
+        free |= {(leaf - 1) * size: 0 for leaf in struct.unpack_from(f">{count}I", page, 8)}
+    return free
+
+
+def _check_unused(page: bytes, start: int, end: int) -> None:
+    """A damaged header must not make rows look like unused bytes."""
+    first = _HEADER_SIZES[page[0]]
+    if end > len(page):
+        raise CannotSweep
+    if min(struct.unpack_from(f">{(start - first) // 2}H", page, first), default=end) < end:
+        raise CannotSweep

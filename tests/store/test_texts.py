@@ -1,0 +1,94 @@
+"""Tools' turns are stored compressed, and are read, checked, erased and exported like any other."""
+
+import pytest
+
+import troth
+from troth import Turn
+from troth.store.packs import decompress
+
+SECRET = "The release is called bluefinch internally"
+
+
+def output(number):
+    return "".join(f"{line:4}→ résumé of module {number}: nothing wrong\n" for line in range(150))
+
+
+@pytest.fixture
+def turns(memory):
+    said = [Turn(role="user", text=SECRET)]
+    said += [Turn(role="tool", text=output(number)) for number in range(60)]
+    said[7] = Turn(role="tool", text=f"{output(7)}{SECRET}\n")
+    memory.add_session("s1", said)
+    return [turn.text for turn in said]
+
+
+def query(memory, sql, *parameters):
+    with memory.connection.home.backend.writing() as db:
+        if db.dialect != "sqlite" and "packs" in sql:
+            pytest.skip("PostgreSQL compresses by itself.")
+        return db.column(sql, *parameters)
+
+
+def read(memory):
+    return query(
+        memory, "SELECT t.body FROM episodes e JOIN texts t ON t.digest = e.text ORDER BY e.no"
+    )
+
+
+def packed(memory):
+    return b"".join(map(decompress, query(memory, "SELECT data FROM packs")))
+
+
+def test_tools_turns_take_little_room_and_read_back_whole(memory, turns):
+    assert read(memory) == turns and memory.verify().ok
+    sizes = query(memory, "SELECT length(data) FROM packs")
+    assert len(sizes) > 1 and sum(sizes) < len("".join(turns)) / 10
+    assert "blob" in query(memory, "SELECT typeof(body) FROM journal")
+
+
+def test_erased_words_leave_their_pack_and_the_old_pack_leaves_the_file(memory, turns, home):
+    [old] = [d for d in query(memory, "SELECT data FROM packs") if b"bluefinch" in decompress(d)]
+
+    def in_the_files():
+        return any(old[20:60] in file.read_bytes() for file in home.glob("troth.db*"))
+
+    assert in_the_files()
+    memory.erase("e_1")
+    assert b"bluefinch" not in packed(memory) and not in_the_files()
+    left = read(memory)
+    assert left[:6] + left[7:] == turns[1:7] + turns[8:] and left[6].startswith(output(7))
+    assert memory.verify().ok
+    memory.erase(session="s1")
+    assert packed(memory) == b"" and memory.verify().ok
+
+
+@pytest.mark.parametrize(
+    "tampering",
+    [
+        "UPDATE packs SET data = x'00' WHERE no = 1",
+        "UPDATE stored_texts SET start = start + 1 WHERE pack IN (SELECT no FROM packs)",
+        "DELETE FROM packs WHERE no = 2",
+        "INSERT INTO packs SELECT 9, first, last, data FROM packs WHERE no = 1",
+        "UPDATE journal SET body = x'00' WHERE typeof(body) = 'blob' -- beside the packs",
+    ],
+)
+def test_verify_catches_a_change_to_what_is_compressed(memory, turns, tampering):
+    assert memory.verify().ok
+    query(memory, tampering)
+    assert memory.verify().fault.part in ("text", "journal")
+
+
+def test_a_damaged_pack_is_reported_as_damage(memory, turns):
+    query(memory, "UPDATE packs SET data = x'00'")
+    with pytest.raises(troth.TrothError, match="is damaged"):
+        read(memory)
+
+
+def test_an_import_and_a_rebuild_keep_the_turns_and_compress_them(memory, turns, tmp_path):
+    memory.rebuild()
+    assert read(memory) == turns and memory.verify().ok
+    memory.export(tmp_path / "all.jsonl")
+    size = len(packed(memory))
+    with troth.open(tmp_path / "new") as new:
+        new.import_(tmp_path / "all.jsonl")
+        assert read(new) == turns and new.verify().ok and len(packed(new)) == size
