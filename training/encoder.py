@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from training.sentences import Example, mistyped
-from troth.capture.rules.encoder import HEADS, MOST_PIECES, pieces
+from troth.capture.rules.encoder import HEADS, MOST_PIECES, pieces, save
 from troth.capture.rules.labels import GROUP_OF, GROUPS, LABELS
 
 BASE = "sentence-transformers/all-MiniLM-L6-v2"
@@ -101,7 +101,7 @@ class Network(nn.Module):
                 largest = LARGEST_WEIGHT if len(values) > MOST_PIECES else 127
                 scale = stored[f"{name}.scale"] = np.abs(values).max(1, keepdims=True) / largest
                 stored[name] = np.rint(values / scale).astype(np.int8)
-        np.savez(path, **stored)
+        save(stored, path)
 
 
 def common_pieces(whole: Network, texts: Iterable[str]) -> list[str]:

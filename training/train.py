@@ -12,7 +12,7 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
-from msgspec import msgpack
+from msgspec import Raw, msgpack
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
@@ -43,7 +43,7 @@ def fit_words(examples: list[Example]) -> classifier.Model:
     weights = np.rint(regression.coef_.T * classifier.SCALE).astype(int).tolist()
     named = zip(vectorizer.feature_names_, weights, strict=True)
     kept = {name: row for name, row in named if max(map(abs, row)) >= SMALLEST_WEIGHT}
-    return classifier.Model(list(GROUPS), kept)
+    return classifier.Model(list(GROUPS), {n: Raw(msgpack.encode(row)) for n, row in kept.items()})
 
 
 def main() -> None:

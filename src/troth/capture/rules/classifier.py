@@ -10,7 +10,7 @@ from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
-from msgspec import Struct, msgpack
+from msgspec import Raw, Struct, msgpack
 
 from troth.model.patterns import lazy
 from troth.search.text import STOP_WORDS, stems
@@ -26,12 +26,12 @@ class Model(Struct, frozen=True):
     """For each feature, one whole number a group: its weight times `SCALE`."""
 
     groups: list[str]
-    weights: dict[str, list[int]]
+    weights: dict[str, Raw]  # each a list, decoded only if a sentence has the feature
 
     def classify(self, sentence: str) -> dict[str, float]:
         """The probability of each group."""
         present = features(sentence)
-        rows = [self.weights[name] for name in present if name in self.weights]
+        rows = [msgpack.decode(self.weights[name]) for name in present if name in self.weights]
         scale = strength(present) / SCALE
         scores = [sum(column) * scale for column in zip(*rows, strict=True)]
         top = max(scores)

@@ -30,6 +30,8 @@ _WHEN = lazy(
     r"|(?P<iso>\d{4}-\d\d-\d\d))(?![\w/`'’\"(-]|\.\w)",
     re.IGNORECASE | re.ASCII,
 )
+# Every match has one of these, and a hook then seldom has to compile the pattern above.
+_HINTS = lazy(r"day|night|morning|tomorrow|week|month|quarter|year|-\d\d-")
 _BEGINS = ("since", "as of", "starting", "effective")
 # "We compare against last month" is about every month: only an event or a bound has one date.
 _EVENT = lazy(
@@ -42,6 +44,8 @@ _EVENT = lazy(
 
 def resolve(text: str, said: datetime) -> tuple[str, datetime | None]:
     """The text with its relative dates spelled out, and the date from which it says it is true."""
+    if not _HINTS.search(text.lower()):
+        return text, None
     today = said.replace(hour=0, minute=0, second=0, microsecond=0)
     is_event = _EVENT.search(text) is not None
     beginnings = []

@@ -13,9 +13,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec import msgpack
 from numpy.typing import NDArray
 
-WEIGHTS = Path(__file__).with_name("encoder.npz")
+WEIGHTS = Path(__file__).with_name("encoder.msgpack")
 HEADS = 12
 MOST_PIECES = 48
 
@@ -105,5 +106,14 @@ def _attention(parts: Floats) -> Floats:
 
 @cache
 def load() -> Encoder:
-    with np.load(WEIGHTS) as stored:
-        return Encoder(dict(stored))
+    stored = msgpack.decode(WEIGHTS.read_bytes(), type=dict[str, tuple[str, list[int], memoryview]])
+    arrays = {}
+    for name, (kind, shape, data) in stored.items():
+        arrays[name] = np.require(np.frombuffer(data, kind).reshape(shape), requirements="ALIGNED")
+    return Encoder(arrays)
+
+
+def save(arrays: Mapping[str, NDArray[Any]], path: Path) -> None:
+    """Not as `.npz`, which a hook would take three times as long to load."""
+    stored = {name: (each.dtype.str, each.shape, each.tobytes()) for name, each in arrays.items()}
+    path.write_bytes(msgpack.encode(stored))

@@ -136,7 +136,8 @@ def store_turns(
     speakers = [speaker for speaker in spoke if speaker and not erased.occur_in(speaker)]
     places = {speaker: place for place, speaker in enumerate(speakers)}
     new = []
-    for i, text in zip(fresh, journal.seal_all([texts[i] for i in fresh]), strict=True):
+    of_tools = {place for place, i in enumerate(fresh) if turns[i].role == "tool"}
+    for i, text in zip(fresh, journal.seal_all([texts[i] for i in fresh], of_tools), strict=True):
         turn, given = turns[i], times[i]
         at = at if given is None else given
         said = turn.role, sources[turn.role], at, text, marks[i], places.get(turn.speaker or "")
