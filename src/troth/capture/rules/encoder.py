@@ -109,7 +109,9 @@ def load() -> Encoder:
     stored = msgpack.decode(WEIGHTS.read_bytes(), type=dict[str, tuple[str, list[int], memoryview]])
     arrays = {}
     for name, (kind, shape, data) in stored.items():
-        arrays[name] = np.require(np.frombuffer(data, kind).reshape(shape), requirements="ALIGNED")
+        arrays[name] = np.require(np.frombuffer(data, kind), requirements=["ALIGNED"]).reshape(
+            shape
+        )
     return Encoder(arrays)
 
 

@@ -22,6 +22,7 @@ from troth.runtime.writing import Writing
 from troth.store.queries import blocks
 from troth.store.queries import storing as stored
 from troth.store.queries.storing import OldTurn, Session
+from troth.store.texts import to_pack
 from troth.store.working import cursors
 
 # For transcripts that do not say where they ran. The root would show them to every project.
@@ -136,8 +137,8 @@ def store_turns(
     speakers = [speaker for speaker in spoke if speaker and not erased.occur_in(speaker)]
     places = {speaker: place for place, speaker in enumerate(speakers)}
     new = []
-    of_tools = {place for place, i in enumerate(fresh) if turns[i].role == "tool"}
-    for i, text in zip(fresh, journal.seal_all([texts[i] for i in fresh], of_tools), strict=True):
+    packed = to_pack([turns[i].role for i in fresh])
+    for i, text in zip(fresh, journal.seal_all([texts[i] for i in fresh], packed), strict=True):
         turn, given = turns[i], times[i]
         at = at if given is None else given
         said = turn.role, sources[turn.role], at, text, marks[i], places.get(turn.speaker or "")
