@@ -116,8 +116,7 @@ def word_vectors() -> tuple[list[str], NDArray[np.int8]]:
     pieces = json.loads(Path(files.tokenizer).read_bytes())["model"]["vocab"]
     listed = [*pieces, *sorted(map(str.lower, KNOWN_WORDS))]
     words = [word for word in dict.fromkeys(listed) if re.fullmatch("[a-z]{2,}", word)]
-    batches = (words[at : at + 256] for at in range(0, len(words), 256))
-    full = np.concatenate([model.embed_batch([*map(model.pieces, each)]) for each in batches])
+    full = model.embed(words)
     full -= full.mean(axis=0)
     small = embedder.unit(full @ np.linalg.svd(full, full_matrices=False)[2][:DIMENSIONS].T)
     return words, np.rint(127 * np.vstack([small, np.zeros(DIMENSIONS)])).astype(np.int8)

@@ -39,11 +39,12 @@ def test_an_answer_is_found_by_its_prompt_across_the_tools_between_them(store, m
     assert found(store, query, mode=mode)[:2] == [prompt, answer]
 
 
-def test_a_word_of_like_meaning_stands_in_for_one_that_was_asked(store):
+def test_a_word_of_like_meaning_finds_a_message(store):
     *_, huge = store.session(*TODOS, ("assistant", "The archive was enormous"))
+    store.session(("assistant", "The archive was uploaded"))
     store.index.embed_pending()
     [hit, *_] = store.episodes("something huge", explain=True).hits
-    assert hit.no == huge and hit.signals["words"] > 0
+    assert hit.no == huge and hit.signals["meaning"] > 0
     assert found(store, "something huge", mode="keyword") == []
 
 

@@ -148,7 +148,7 @@ def test_embedding_resumes_after_an_interruption(store, monkeypatch):
 
 
 def test_a_search_with_a_backlog_says_so_and_still_embeds_the_newest(store, monkeypatch):
-    monkeypatch.setattr(searcher, "_CATCH_UP", 500)
+    monkeypatch.setattr(searcher, "_CATCH_UP", 0.001)
     old, *_ = store.session(*(f"build {n} passed" for n in range(80)))
     [new] = store.session("My dog is called Biscuit")
     ranked = store.episodes("pet name")

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 import troth
-from troth.search import lexicon
 from troth.search.dates import DAY
 from troth.search.query import Filters
 from troth.search.relevant import relevant
@@ -40,13 +39,8 @@ def test_memories_are_found_from_the_prompts_they_bear_on(store, mode, floor):
     assert recall(store, top_three) >= floor
 
 
-@pytest.mark.parametrize(("with_lexicon", "floor"), [(True, 0.8), (False, 0.55)])
-def test_the_hook_finds_what_bears_on_a_prompt_and_is_otherwise_silent(
-    store, monkeypatch, with_lexicon, floor
-):
-    if not with_lexicon:
-        monkeypatch.setattr(lexicon, "find", lambda fingerprint: None)
-    assert recall(store, lambda prompt: injected(store, prompt)) >= floor
+def test_the_hook_finds_what_bears_on_a_prompt_and_is_otherwise_silent(store):
+    assert recall(store, lambda prompt: injected(store, prompt)) >= 0.8
     silent = [not injected(store, prompt) for prompt in EXAMPLES["unrelated"]]
     assert sum(silent) / len(silent) >= 0.95
 

@@ -94,11 +94,11 @@ def test_a_snippet_shows_where_the_query_words_meet():
     assert found[0] == found[-1] == "…"
 
 
-@given(st.text("ab é字", min_size=1, max_size=60), st.integers(1, 80))
+@given(st.text("ab é字", min_size=1, max_size=60), st.integers(1, 400))
 def test_passages_reach_from_a_texts_start_to_its_end(unit, times):
     text = unit * times
-    parts = passages(text, 3)
-    assert 1 <= len(parts) <= 3
+    parts = passages(text)
+    assert 1 <= len(parts) <= 24
     assert text.startswith(parts[0])
     assert parts[-1]
     assert text.endswith(parts[-1])

@@ -70,7 +70,6 @@ def weights(tmp_path, monkeypatch):
     sound = models.fetch(models.DEFAULT_MODEL, download=True)
     monkeypatch.setenv("HF_HOME", str(tmp_path / "hf"))
     monkeypatch.delenv("HF_HUB_CACHE", raising=False)
-    monkeypatch.setattr("troth.search.lexicon.ensure", lambda model: None)  # it takes seconds
     folder = Path(models._folder(models.DEFAULT_MODEL))
     (folder / "onnx").mkdir(parents=True)
 
@@ -107,9 +106,9 @@ def test_ingest_reads_the_model_for_damage_only_when_it_embeds(memory, home, wei
 
 def test_a_damaged_optimised_copy_is_made_again(weights):
     files = models.find(models.DEFAULT_MODEL)
-    sound = embedder.Embedder(files).embed(["a dog"])
+    sound = embedder.ModelEmbedder(files).embed(["a dog"])
     [copy] = Path(models.derived_path(files.fingerprint())).glob("graph-*/model.onnx")
     os.truncate(copy, 100)
     for _ in range(2):
-        assert embedder.Embedder(files).embed(["a dog"]) == pytest.approx(sound, abs=1e-5)
+        assert embedder.ModelEmbedder(files).embed(["a dog"]) == pytest.approx(sound, abs=1e-5)
     assert copy.stat().st_size > 100

@@ -8,19 +8,20 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
-from math import log
+from math import log, log2
 from typing import NamedTuple
 
+from troth.model.patterns import SENTENCE_END
 from troth.search.query import snippet
-from troth.search.text import SENTENCE_END, count_terms
+from troth.search.text import count_terms
 
 _PASSAGE = 320  # characters, about
 _READ = 12_000  # characters of a text, around the query's words
 _BREAK = re.compile(rf"(?:{SENTENCE_END}) ?| (?=[-|] |#+ |\d\. )")
 _GAP = " … "
-# In points of a result's score: what a passage loses for having none of the query's words, and
-# for each doubling of the passages that the answer could be in.
-_NO_WORDS, _DOUBLING = 4.0, 0.5
+# In points of a result's score: what a passage loses for having none of the query's words, for
+# each doubling of its text's passages, and for each doubling of its place among them.
+_NO_WORDS, _LONGER, _LATER = 3.1, 0.27, 0.4
 _BEFORE, _AFTER = 0.4, 0.2  # how much the words of the passages beside it count
 
 
@@ -34,7 +35,7 @@ def excerpts(query: str, results: Sequence[Result], room: int) -> list[str]:
     """One line for each result, empty where it is left out. With labels, they fit `room` bytes."""
     texts = [_passages(snippet(result.text, query, _READ)) for result in results]
     offers = [
-        (result.score - _NO_WORDS * (1 - match) - _DOUBLING * log(len(matches), 2), number, place)
+        (result.score - _loss(match, place, len(matches)), number, place)
         for number, (result, matches) in enumerate(
             zip(results, _matches(query, texts), strict=True)
         )
@@ -53,6 +54,10 @@ def excerpts(query: str, results: Sequence[Result], room: int) -> list[str]:
             shown.add(passage)
             chosen[number].add(place)
     return [_joined(passages, places) for passages, places in zip(texts, chosen, strict=True)]
+
+
+def _loss(match: float, place: int, count: int) -> float:
+    return _NO_WORDS * (1 - match) + _LONGER * log2(count) + _LATER * log2(1 + place)
 
 
 def _passages(line: str) -> list[str]:

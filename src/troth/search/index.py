@@ -60,35 +60,34 @@ class Index:
 
         Without `check_model`, the model's files are read for damage only if they are to be used.
         """
-        from troth.search import lexicon
-
         with self._backend.reading() as db:
-            status = self.status(db)
-            has_memories = db.value(f"SELECT 1 FROM {MEMORIES.name} LIMIT 1")
-        # The prompt hook weighs memories by the lexicon, and cannot make it.
-        files = models.find(self._model)
-        lacks_lexicon = has_memories and not (files and lexicon.find(files.fingerprint()))
-        has_work = bool(status.pending or status.needs_reindex or lacks_lexicon)
-        if models.damaged(self._model, read_all=has_work or check_model):
-            models.discard_damaged(self._model)  # loading it then downloads it again
-        elif not has_work:
+            state = tables.state(db)
+            has_work = self._is_outdated(state) or tables.count_pending(db)
+            uses_model = db.value(f"SELECT 1 FROM {MEMORIES.name} WHERE vectors IS NULL LIMIT 1")
+        if models.damaged(self._model, read_all=check_model or bool(uses_model)):
+            models.discard_damaged(self._model)
+            models.fetch(self._model, download=True)
+        if not has_work:
             return 0
         from troth.search import pending
-        from troth.search.neural import embedder
+        from troth.search.neural.embedder import load_for_turns
 
-        model = embedder.load(self._model)
-        lexicon.ensure(model)
-        with self._backend.writing() as db:
-            if tables.state(db).fingerprint not in (None, model.fingerprint):
-                tables.forget_vectors(db)
-        return pending.drain(self._backend, model, self._model, progress)
+        if self._is_outdated(state):
+            fingerprint = load_for_turns(self._model).fingerprint
+            with self._backend.writing() as db:
+                if tables.state(db).fingerprint not in (None, fingerprint):
+                    tables.forget_vectors(db)
+        return pending.drain(self._backend, self._model, progress)
 
     def status(self, db: Database) -> IndexStatus:
-        state = tables.state(db)
-        files = models.find(self._model)
-        same = state.fingerprint == files.fingerprint() if files else state.model == self._model
-        needs_reindex = state.fingerprint is not None and not same
-        return IndexStatus(self._model, tables.count_pending(db), needs_reindex, files is not None)
+        outdated, is_here = self._is_outdated(tables.state(db)), bool(models.find(self._model))
+        return IndexStatus(self._model, tables.count_pending(db), outdated, is_here)
+
+    def _is_outdated(self, state: tables.State) -> bool:
+        """Whether the vectors were made by another model."""
+        fingerprint = models.fingerprint(self._model)
+        same = state.fingerprint == fingerprint if fingerprint else state.model == self._model
+        return state.fingerprint is not None and not same
 
     def memories(
         self,

@@ -1,30 +1,36 @@
 """Giving vectors to the rows that lack them."""
 
 import threading
-from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from string import punctuation
+from functools import partial
 from typing import NamedTuple
 
 from troth.model.errors import Unavailable
 from troth.search import tables
-from troth.search.neural.embedder import Embedder, cores, quantise
-from troth.search.tables import EPISODES, MEMORIES, TABLES, Table
-from troth.search.text import STOP_WORDS
+from troth.search.neural.embedder import (
+    Embedder,
+    TableEmbedder,
+    cores,
+    load,
+    load_for_turns,
+    quantise,
+)
+from troth.search.tables import EPISODES, MEMORIES, Table
 from troth.store.database import Backend, Database
 
 _PAGE = 256
-_BATCH_PIECES = 512
 _PASSAGE_BYTES = 380
-# The model's time goes to what people wrote. Every word of every turn is found by keyword.
-_MAX_PASSAGES = {"user": 24, "assistant": 4}
+_MOST_PASSAGES = 24
+
+# Memories are few, and are what agents act on, so they always get the model itself. Turns come
+# first, since by default they need no download.
+LOADERS: dict[str, Callable[..., Embedder]] = {EPISODES.name: load_for_turns, MEMORIES.name: load}
 
 _TEXTS = {
-    MEMORIES.name: "SELECT i.no, i.shelf, i.checksum, 'user', m.text FROM search_memories i "
+    MEMORIES.name: "SELECT i.no, i.shelf, i.checksum, m.text FROM search_memories i "
     "JOIN memories m ON m.no = i.no",
-    EPISODES.name: "SELECT i.no, i.shelf, i.checksum, e.role, t.body FROM search_episodes i "
+    EPISODES.name: "SELECT i.no, i.shelf, i.checksum, t.body FROM search_episodes i "
     "JOIN episodes e ON e.no = i.no JOIN texts t ON t.digest = e.text",
 }
 
@@ -42,13 +48,13 @@ class Done(NamedTuple):
     checksum: int
 
 
-def passages(text: str, most: int) -> list[str]:
+def passages(text: str) -> list[str]:
     """Even, slightly overlapping parts; of too many, a spread from the first to the last."""
     count = -(-len(text.encode(errors="replace")) // _PASSAGE_BYTES)
     if count <= 1:
         return [text]
     size = -(-len(text) // count)
-    taken = min(count, most)
+    taken = min(count, _MOST_PASSAGES)
     starts = [part * (count - 1) // (taken - 1) * size for part in range(taken)]
     # Each begins where the word that it would have cut begins.
     return [
@@ -57,19 +63,9 @@ def passages(text: str, most: int) -> list[str]:
     ]
 
 
-def gist(passage: str) -> str:
-    """Without its commonest words, a turn embeds in half the time and is found just as well."""
-    bare = (part.strip(punctuation) for part in passage.replace("’", "'").split())
-    kept = [word for word in bare if word.partition("'")[0].lower() not in STOP_WORDS]
-    return " ".join(kept).strip() or passage
-
-
 def jobs(db: Database, table: Table, nos: list[int]) -> list[Job]:
     rows = db.rows(f"{_TEXTS[table.name]} WHERE i.no IN (?*) ORDER BY i.no", nos)
-    return [
-        Job(no, shelf, checksum, passages(text, _MAX_PASSAGES.get(role, 2)))
-        for no, shelf, checksum, role, text in rows
-    ]
+    return [Job(no, shelf, checksum, passages(text)) for no, shelf, checksum, text in rows]
 
 
 def embed(embedder: Embedder, table: Table, work: list[Job]) -> list[Done]:
@@ -77,27 +73,15 @@ def embed(embedder: Embedder, table: Table, work: list[Job]) -> list[Done]:
 
     Memories move between shelves, and so each is embedded alone.
     """
-    groups: dict[int, list[tuple[list[int], int, int]]] = {}
+    groups: dict[int, list[Job]] = {}
     for job in work:
-        group = groups.setdefault(job.shelf if table is EPISODES else job.no, [])
-        texts = map(gist, job.passages) if table is EPISODES else job.passages
-        group += [(embedder.pieces(text), job.no, part) for part, text in enumerate(texts)]
-    vectors: dict[tuple[int, int], bytes] = {}
+        groups.setdefault(job.shelf if table is EPISODES else job.no, []).append(job)
+    done = {}
     for group in groups.values():
-        group.sort(key=lambda passage: len(passage[0]))
-        while group:
-            longest = len(group[-1][0])
-            batch = [group.pop()]
-            room = _BATCH_PIECES // longest
-            while group and len(batch) < room and len(group[-1][0]) >= 0.88 * longest:
-                batch.append(group.pop())
-            found = quantise(embedder.embed_batch([pieces for pieces, _, _ in batch]))
-            for (_, no, part), vector in zip(batch, found, strict=True):
-                vectors[no, part] = vector.tobytes()
-    return [
-        Done(b"".join(vectors[no, part] for part in range(len(parts))), no, checksum)
-        for no, _, checksum, parts in work
-    ]
+        vectors = iter(quantise(embedder.embed([part for job in group for part in job.passages])))
+        for no, _, checksum, parts in group:
+            done[no] = Done(b"".join(next(vectors).tobytes() for _ in parts), no, checksum)
+    return [done[job.no] for job in work]
 
 
 def save(db: Database, table: Table, done: list[Done], model: str, fingerprint: str) -> None:
@@ -149,48 +133,44 @@ class Saver:
                     save(db, table, done, self._model, fingerprint)
 
 
-def drain(
-    backend: Backend, embedder: Embedder, model: str, progress: Callable[[int, int], None] | None
-) -> int:
-    """Embed all that is pending now, on every core, committing a page at a time."""
+def drain(backend: Backend, model: str, progress: Callable[[int, int], None] | None) -> int:
+    """Embed all that is pending now, committing a page at a time."""
     with backend.reading() as db:
         total = tables.count_pending(db)
     finished = 0
-    workers = cores()
-    running: deque[tuple[Table, Future[list[Done]]]] = deque()
-
-    def finish_one() -> None:
-        nonlocal finished
-        table, future = running.popleft()
-        done = future.result()
-        with backend.writing() as db:
-            save(db, table, done, model, embedder.fingerprint)
-        finished += len(done)
-        if progress:
-            progress(finished, max(total, finished))
-
-    pool = ThreadPoolExecutor(workers)
-    try:
-        for table, work in _pages(backend):
-            running.append((table, pool.submit(embed, embedder, table, work)))
-            if len(running) > 2 * workers:
-                finish_one()
-        while running:
-            finish_one()
-    finally:
-        pool.shutdown(cancel_futures=True)
+    for table in (EPISODES, MEMORIES):
+        if pages := _pages(backend, table):
+            embedder = LOADERS[table.name](model)
+            for done in _embedded(backend, embedder, table, pages):
+                with backend.writing() as db:
+                    save(db, table, done, model, embedder.fingerprint)
+                finished += len(done)
+                if progress:
+                    progress(finished, max(total, finished))
     return finished
 
 
-def _pages(backend: Backend) -> Iterator[tuple[Table, list[Job]]]:
-    for table in TABLES:
-        pending = f"FROM {table.name} WHERE vectors IS NULL"
+def _pages(backend: Backend, table: Table) -> list[list[int]]:
+    with backend.reading() as db:
+        nos = db.column(f"SELECT no FROM {table.name} WHERE vectors IS NULL ORDER BY shelf, no")
+    return [nos[start : start + _PAGE] for start in range(0, len(nos), _PAGE)]
+
+
+def _embedded(
+    backend: Backend, embedder: Embedder, table: Table, pages: list[list[int]]
+) -> Iterator[list[Done]]:
+    """A page at a time. A model runs on every core, since it releases the interpreter."""
+
+    def work(page: list[int]) -> list[Job]:
         with backend.reading() as db:
-            shelves = db.column(f"SELECT DISTINCT shelf {pending}")
-        for shelf in shelves:
-            with backend.reading() as db:
-                nos = db.column(f"SELECT no {pending} AND shelf = ? ORDER BY no", shelf)
-            for start in range(0, len(nos), _PAGE):
-                with backend.reading() as db:
-                    work = jobs(db, table, nos[start : start + _PAGE])
-                yield table, work
+            return jobs(db, table, page)
+
+    if len(pages) == 1 or isinstance(embedder, TableEmbedder):
+        yield from (embed(embedder, table, work(page)) for page in pages)
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(cores()) as pool:
+        for start in range(0, len(pages), cores()):
+            some = map(work, pages[start : start + cores()])
+            yield from pool.map(partial(embed, embedder, table), some)

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from troth.search.conversation import NEARBY, Conversation, capped
+from troth.search.conversation import NEARBY, capped
 from troth.search.corpus import Array
 from troth.search.dates import DAY
 from troth.search.view import Occurrences, Rows, View
@@ -26,14 +26,17 @@ _KEYWORD = {
     "machine": -1.2,
 }
 _SEMANTIC = _KEYWORD | {
-    "words": 1.9,
-    "all_words": 2.5,
-    "words_nearby": 1.0,
-    "words_in_session": 1.3,
-    "meaning": 0.25,
-    "meaning_nearby": 0.35,
-    "meaning_around": 0.08,
-    "meaning_in_session": 0.3,
+    "words": 2.6,
+    "all_words": 2.0,
+    "words_nearby": 1.2,
+    "words_in_session": 1.1,
+    "opening": 0.45,
+    "machine": -0.8,
+    "meaning": 0.48,
+    "meaning_nearby": 0.33,
+    "meaning_in_session": 0.42,
+    "counted_twice": -0.41,
+    "passages": -0.5,
 }
 _DEEP = _SEMANTIC | {
     "words": 1.0,
@@ -46,23 +49,24 @@ _DEEP = _SEMANTIC | {
     "opening": 0.3,
     "meaning": 0.15,
     "meaning_nearby": 0.15,
-    "meaning_around": 0.01,
     "reading": 0.19,
     "reading_nearby": 0.18,
 }
 TURN_WEIGHTS = {"keyword": _KEYWORD, "semantic": _SEMANTIC, "deep": _DEEP}
-# For sessions in which an agent used tools. The questions of benchmarks/recall ask only about what
-# was said, and at some length, so `all_words` is set higher than fitted and `length` is lowered.
+# For sessions in which an agent used tools. Fitted to the tuning projects' questions in
+# benchmarks/recall, together with look-ups of their errors and of a few words from their prompts.
 _CODING = {
-    "words": 5.0,
-    "all_words": 4.5,
-    "words_in_exchange": 2.8,
-    "length": 3.0,
+    "words": 5.6,
+    "all_words": 6.5,
+    "words_in_exchange": 2.4,
+    "length": 4.5,
     "speaker": 2.3,
-    "voice": 2.5,
+    "voice": 4.0,
     "date": 5.0,
-    "meaning": 0.35,
-    "meaning_in_exchange": 0.85,
+    "meaning": 0.95,
+    "meaning_in_exchange": 1.0,
+    "counted_twice": -0.72,
+    "passages": -0.45,
 }
 CODING_WEIGHTS = dict.fromkeys(TURN_WEIGHTS, _CODING | {"reading": 0.4})
 _MEMORY = {"words": 3.0, "all_words": 2.0, "topic": 2.0, "meaning": 1.0, "reading": 0.5}
@@ -174,16 +178,31 @@ def all_words(question: Question, shares: Array) -> Array:
 
 
 def meaning_signals(
-    cosines: Array, usual: Array, turns: Conversation | None, *, nonsense: bool = False
-) -> Signals:
-    """From each row's nearness to the query, beside that of rows that stand for all."""
-    meaning = _standardised(cosines, usual[~np.isnan(usual)])
+    cosines: Array, matched: Array | None, usual: Array, rows: Rows
+) -> dict[str, Array]:
+    """From each row's nearness to the query, beside that of rows that stand for all.
+
+    `matched` is the part of a turn's nearness that comes from the query's own words.
+    """
+    usual = usual[~np.isnan(usual)]
+    mean = usual.sum() / max(len(usual), 1)
+    # Of a few rows, a usual spread is assumed.
+    spread = ((float(np.square(usual - mean).sum()) + 20 * 0.1**2) / (len(usual) + 20)) ** 0.5
+    meaning = (cosines - mean) / spread
+    meaning[np.isnan(meaning)] = 0  # a row with no vector counts as average
     signals = {"meaning": meaning}
-    if turns and not turns.has_tools:
+    if matched is not None:
+        signals["counted_twice"] = matched / spread
+        signals["passages"] = np.log(np.maximum(rows["passages"], 1), dtype=np.float32)
+    if (turns := rows.conversation) and not turns.has_tools:
         signals["meaning_nearby"] = turns.best_nearby(meaning)
-        signals["meaning_around"] = turns.around(meaning)
         signals["meaning_in_session"] = np.maximum.reduceat(meaning, turns.starts)[turns.session]
-    return signals, cosines >= (_UNRELATED_TO_NONSENSE if nonsense else _UNRELATED)
+    return signals
+
+
+def is_near(cosines: Array, *, nonsense: bool) -> Array:
+    """Which rows their meaning alone makes results."""
+    return cosines >= (_UNRELATED_TO_NONSENSE if nonsense else _UNRELATED)
 
 
 def bears_on(signals: Mapping[str, Array], cosines: Array) -> Array:
@@ -274,15 +293,6 @@ def _saturated(times: Array, damping: Array) -> Array:
 
 def relative(scores: Array) -> Array:
     return scores / (float(scores.max()) or 1.0)
-
-
-def _standardised(cosines: Array, usual: Array) -> Array:
-    """Standard scores, with a usual spread assumed of a few rows. No vector counts as average."""
-    mean = usual.sum() / max(len(usual), 1)
-    spread = ((float(np.square(usual - mean).sum()) + 20 * 0.1**2) / (len(usual) + 20)) ** 0.5
-    standard: Array = (cosines - mean) / spread
-    standard[np.isnan(standard)] = 0
-    return standard
 
 
 def _dated(at: Array, spans: Sequence[tuple[int, int]]) -> Array:

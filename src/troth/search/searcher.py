@@ -3,15 +3,14 @@
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import numpy as np
 
 from troth.model.errors import Unavailable
-from troth.search import lexicon, pending, ranking, tables
+from troth.search import pending, ranking, tables
 from troth.search.corpus import Array, Corpus
-from troth.search.neural.embedder import Embedder, cores, load
+from troth.search.neural.embedder import Embedder
 from troth.search.neural.models import RERANKER
 from troth.search.query import Filters, Mode, Ranked, Scope, Scored
 from troth.search.shortlist import Wanted
@@ -22,7 +21,7 @@ from troth.search.view import Rows, View, Views, on_shelves
 from troth.store.database import Backend, Database
 
 _QUERY_CHARACTERS = 4000
-_CATCH_UP = 16_000  # words: about a second of embedding
+_CATCH_UP = 1.0  # seconds that a search may spend on embedding
 _NEWEST = 32
 _CANDIDATES = 50  # that a deep search reads
 _SAVE_PATIENCE = 0.25
@@ -39,10 +38,9 @@ class Searcher:
         self._corpora: dict[str, Corpus] = {}
         self._views: dict[str, Views] = {}
         self._loading = threading.Lock()
-        self._embedder: Embedder | None = None
+        self._embedders: dict[str, Embedder] = {}
         self._retry_at: dict[str, float] = {}
         self._embedding = threading.Lock()
-        self._beside = ThreadPoolExecutor(cores())
         self._saver = pending.Saver(backend, model)
         self.waits_for_saves = True
 
@@ -59,7 +57,7 @@ class Searcher:
             by_mode = ranking.CODING_WEIGHTS if turns.has_tools else ranking.TURN_WEIGHTS
         weights = by_mode["semantic" if embedder else "keyword"]
         wanted = Wanted(filters, weights, limit)
-        rows, signals, allowed = weigh(query, view, embedder, wanted, self._beside)
+        rows, signals, allowed = weigh(query, view, embedder, wanted)
         if mode == "deep" and embedder:
             candidates = ranking.best(ranking.total(signals, weights), allowed, _CANDIDATES)
             try:
@@ -102,13 +100,13 @@ class Searcher:
         """The reader's rows, with the vectors that can be had now, and what is lacking."""
         state = tables.state(db)
         embedder = notice = None
-        if mode != "keyword" and (self._embedder or _has_rows(db, scope)):
-            embedder, notice = self._usable_embedder(state)
+        if mode != "keyword" and (scope.table.name in self._embedders or _has_rows(db, scope)):
+            embedder, notice = self._usable_embedder(state, scope.table.name)
         corpus, view = self._view(db, state, scope, embedder)
         if embedder and len(view.pending):
             with self._embedding:  # then look again: another thread may have done the work
                 corpus, view = self._view(db, state, scope, embedder)
-                rows = _worth_embedding(view)
+                rows = _worth_embedding(view, _CATCH_UP * embedder.words_a_second)
                 if left := len(view.pending) - len(rows):
                     notice = (
                         f"{left:,} texts are not embedded yet and were matched by keyword only. "
@@ -120,17 +118,18 @@ class Searcher:
             _, view = self._view(db, state, scope, embedder)
         return view, embedder, notice
 
-    def _usable_embedder(self, state: State) -> tuple[Embedder | None, str | None]:
+    def _usable_embedder(self, state: State, table: str) -> tuple[Embedder | None, str | None]:
         try:
-            self._embedder = self._embedder or self._loaded(load, self._model)
+            if table not in self._embedders:
+                self._embedders[table] = self._loaded(pending.LOADERS[table], self._model)
         except Unavailable as error:
             return None, f"Searched by keyword only. {error}"
-        if state.fingerprint not in (None, self._embedder.fingerprint):
+        if state.fingerprint not in (None, self._embedders[table].fingerprint):
             return None, (
                 f"Searched by keyword only. The index was made with another model, {state.model}. "
                 f"Run `troth session-reindex` to reindex with {self._model}."
             )
-        return self._embedder, None
+        return self._embedders[table], None
 
     def _loaded(self, loader: Callable[..., _Model], name: str) -> _Model:
         """After a failed download, searches for a while do not wait for another."""
@@ -187,16 +186,15 @@ class Searcher:
         """Returns the thread that it started to save the vectors, unless one was running."""
         slots = dict(zip(view["no"][rows].tolist(), view.slots[rows].tolist(), strict=True))
         done = pending.embed(embedder, corpus.table, pending.jobs(db, corpus.table, list(slots)))
-        lexicon.ensure(embedder)
         with self._lock:
             corpus.attach([slots[each.no] for each in done], [each.vectors for each in done])
         return self._saver.add(corpus.table, done, embedder.fingerprint)
 
 
-def _worth_embedding(view: View) -> Array:
-    """The waiting rows if they are few; of a backlog, those among the newest rows."""
+def _worth_embedding(view: View, words: float) -> Array:
+    """The waiting rows, or only the newest if together they have more than so many words."""
     rows = view.pending
-    if (np.minimum(view["length"][rows], 200) + 10).sum() <= _CATCH_UP:
+    if (np.minimum(view["length"][rows], 200) + 10).sum() <= words:
         return rows
     newest: Array = rows[view["no"][rows] >= np.sort(view["no"])[-_NEWEST:][0]]
     return newest

@@ -1,24 +1,19 @@
 """From a query's text to the signals of every row that a reader sees."""
 
 import re
-from collections.abc import Callable
-from concurrent.futures import Executor
-from functools import partial
-from typing import TypeVar
 
 import numpy as np
 
-from troth.search import coding, lexicon, ranking
+from troth.search import coding, ranking
 from troth.search.corpus import Array
 from troth.search.dates import named_spans
 from troth.search.neural.embedder import Embedder
-from troth.search.shortlist import Shortlist, Wanted
+from troth.search.shortlist import Wanted, shortlist
 from troth.search.text import count_terms, terms, words
 from troth.search.view import Rows, View
 from troth.search.vocabulary import names_for
 
 MOST_TERMS = 64
-_CENTRING = 0.5
 _IDENTIFIER = re.compile(r"\w[_/]\w|\w\w\.\w\w|[a-z]{2}[A-Z]|[A-Za-z]\d")
 _ASKS_WHEN = re.compile(r"\s*(?:when|how long|(?:what|which) (?:year|month|day|date))\b", re.I)
 # In the past tense only: "how do I run it?" asks for what the assistant said.
@@ -26,11 +21,9 @@ _PAST = r"(?:(?!need)\w{1,20}ed|said|told|gave|wrote|went|bought)"
 _OF_ME = re.compile(rf"\b(?:(?:did|have|had|was|am) i|i {_PAST})\b", re.I)
 _OF_YOU = re.compile(rf"\b(?:did you|you {_PAST})\b", re.I)
 
-_T = TypeVar("_T")
-
 
 def weigh(
-    query: str, view: View, embedder: Embedder | None, wanted: Wanted, beside: Executor
+    query: str, view: View, embedder: Embedder | None, wanted: Wanted
 ) -> tuple[Rows, dict[str, Array], Array]:
     """The rows that were weighed, their signals by name, and which of them may be results."""
     asked = list(count_terms(query))[:MOST_TERMS]
@@ -38,39 +31,28 @@ def weigh(
     if speaker and len(asked) > 1:  # people do not say their own names
         asked.remove(speaker)
         query = " ".join(part for part in query.split() if not _names(part, speaker)) or query
-    question = partial(_question, query, view, asked, speaker)
+    question, turns = _question(query, view, asked, speaker), view.conversation
     rows: Rows = view
-
-    def meanwhile(work: Callable[[], _T]) -> tuple[_T, Array | None]:
-        """Its result, and the query's vector. The model releases the interpreter as it runs."""
-        if embedder is None:
-            return work(), None
-        started = beside.submit(work)
-        vector = embedder.embed([query])[0]
-        if view.conversation:  # what all the turns have in common tells none of them apart
-            vector -= _CENTRING * view.centre
-        return started.result(), vector
-
-    turns = view.conversation
+    parts = vector = None
+    if embedder:
+        parts = embedder.parts(query, asked, question.rarity) if turns else embedder.embed([query])
+        vector = parts.sum(axis=0)
     if turns and turns.has_tools:
-        known = lexicon.find(embedder.fingerprint) if embedder else None
-        (signals, related), vector = meanwhile(
-            lambda: coding.word_signals(question(), asked, view, turns, known)
-        )
-    elif view.few:
-        (signals, related), vector = meanwhile(lambda: ranking.word_signals(question(), view, view))
+        signals, related = coding.word_signals(question, view, turns)
     else:
-        rough, vector = meanwhile(lambda: Shortlist(question(), view, wanted))
-        rows, about_them = rough.chosen(vector)
-        signals, related = ranking.word_signals(about_them, rows, view)
-    if embedder and vector is not None:
+        if not view.few:
+            rows, question = shortlist(question, view, wanted, vector)
+        signals, related = ranking.word_signals(question, rows, view)
+    if embedder and parts is not None:
         nonsense = not related.any() and _has_no_known_word(query, embedder)
-        cosines = rows.cosines(vector)
-        usual = cosines if rows is view else view.sample.cosines(vector)
-        meaning, near = ranking.meaning_signals(
-            cosines, usual, rows.conversation, nonsense=nonsense
-        )
-        signals, related = signals | meaning, related | near
+        matched = None
+        if turns:
+            cosines, matched = rows.cosines_by_term(parts, question.found)
+        else:
+            cosines = rows.cosines(parts[0])
+        usual = cosines if rows is view else view.sample.cosines(parts.sum(axis=0))
+        signals |= ranking.meaning_signals(cosines, matched, usual, rows)
+        related = related | ranking.is_near(cosines, nonsense=nonsense)
         if turns and turns.has_tools:
             signals["meaning_in_exchange"] = coding.meaning_in_exchange(signals, turns)
         if turns is None:  # the nearest of some unrelated memories is no answer
@@ -79,10 +61,8 @@ def weigh(
 
 
 def _has_no_known_word(query: str, embedder: Embedder) -> bool:
-    """The model spells out, in several pieces, each word that it does not know."""
-    whole = len(embedder.pieces("a"))
     asked = re.findall(r"[a-z]{3,}", query.lower())[:MOST_TERMS]
-    return query.isascii() and all(len(embedder.pieces(word)) > whole for word in asked)
+    return query.isascii() and not any(map(embedder.knows, asked))
 
 
 def _question(query: str, view: View, asked: list[int], speaker: int) -> ranking.Question:
@@ -95,7 +75,10 @@ def _question(query: str, view: View, asked: list[int], speaker: int) -> ranking
         on_topic = np.zeros(view.size, np.float32)
         on_topic[view.occurrences(names).row] = 1
         return question._replace(on_topic=on_topic)
-    if not turns.has_tools:
+    if turns.has_tools:
+        rarity = coding.rarity(found, len(asked), turns.spoken)
+        question = ranking.Question(found, rarity, turns.mean_spoken_length)
+    else:
         by_session = found._replace(row=turns.session.take(found.row))
         sessions = ranking.group_matches(by_session, len(asked), turns.session_lengths)
         question = question._replace(sessions=sessions)

@@ -16,6 +16,7 @@ from troth.search.tables import EPISODES, Table, facet
 
 _FEW = 5_000  # rows: up to so many, every one is ranked
 _SAMPLE = 400
+_CENTRING = 0.5  # the share of the turns' mean vector that is taken from each
 _CACHED_BYTES = 200_000_000
 
 
@@ -37,6 +38,8 @@ class Occurrences(NamedTuple):
 
 class Rows:
     """Some of a reader's rows, in order: memories by number, turns by session and position."""
+
+    centre: Array | None = None  # what all the turns have in common, which tells none of them apart
 
     def __init__(self, table: Table, columns: Columns, vectors: Array, rows: Array) -> None:
         self.table = table
@@ -69,11 +72,37 @@ class Rows:
 
     def cosines(self, query: Array) -> Array:
         """Each row's best passage against a vector; NaN for a row with none."""
+        return self._best_passages(self._nearness(query[None])[0], np.nan)
+
+    def cosines_by_term(self, parts: Array, found: Occurrences) -> tuple[Array, Array]:
+        """The same for the sum of a query's parts, and then for only those whose term a row has."""
+        nearness = self._nearness(parts)
+        has = np.zeros((len(parts), self.size), np.float32)
+        has[found.term, found.row] = 1
+        matched = nearness * has.take(np.concatenate(self._passages[1:]), axis=1)
+        return self._best_passages(nearness.sum(0), np.nan), self._best_passages(matched.sum(0), 0)
+
+    def _nearness(self, vectors: Array) -> Array:
+        """Of each vector to each passage, once the centre has been taken from the passage."""
+        if self.centre is None:
+            return self._dots(vectors)
+        nearness: Array = (self._dots(vectors) - (vectors @ self.centre)[:, None]) / self._lengths
+        return nearness
+
+    @cached_property
+    def _lengths(self) -> Array:
+        assert self.centre is not None
+        squared = 1 - 2 * self._dots(self.centre[None]) + self.centre @ self.centre
+        lengths: Array = np.sqrt(np.maximum(squared, 0.1))
+        return lengths
+
+    def _dots(self, vectors: Array) -> Array:
         if not len(self.vectors):
-            return np.full(self.size, np.nan, np.float32)
+            return np.zeros((len(vectors), 0), np.float32)
         # Never pass simsimd `out`: it then releases None once too often, until Python aborts.
-        dots = simsimd.cdist(quantise(query)[None], self.vectors, "dot", out_dtype="float32")
-        return self._best_passages(np.asarray(dots)[0] / int8_scale(len(query)) ** 2, np.nan)
+        dots = simsimd.cdist(quantise(vectors), self.vectors, "dot", out_dtype="float32")
+        scaled: Array = np.asarray(dots) / int8_scale(vectors.shape[1]) ** 2
+        return scaled
 
     def _best_passages(self, values: Array, missing: float) -> Array:
         _, embedded, owners = self._passages
@@ -113,9 +142,16 @@ class View(Rows):
         self._postings = corpus.postings
         self._all_signs = corpus.signs
         self._place = places(slots, len(visible))
+        if corpus.table is EPISODES and corpus.fingerprint:
+            vectors = self.sample.vectors  # of a few, little is taken to be common
+            total = vectors.sum(axis=0, dtype=np.float32)
+            self.centre = _CENTRING * total / (int8_scale(len(total)) * (len(vectors) + 50))
+            self.sample.centre = self.centre
 
     def part(self, rows: Array) -> Rows:
-        return Rows(self.table, Columns(self._columns, rows), self._all_vectors, rows)
+        part = Rows(self.table, Columns(self._columns, rows), self._all_vectors, rows)
+        part.centre = self.centre
+        return part
 
     @property
     def sample(self) -> Rows:
@@ -130,13 +166,6 @@ class View(Rows):
     @cached_property
     def mean_length(self) -> float:
         return float(capped(self["length"]).mean(dtype=float)) or 1.0
-
-    @cached_property
-    def centre(self) -> Array:
-        """What the rows' vectors have in common, which is little until there are many."""
-        vectors = self.sample.vectors
-        total: Array = vectors.sum(axis=0, dtype=np.float32)
-        return total / (int8_scale(len(total)) * (len(vectors) + 50))
 
     @cached_property
     def pending(self) -> Array:

@@ -1,8 +1,7 @@
-"""Text to unit vectors, on ONNX Runtime."""
+"""Text to unit vectors, by a model on ONNX Runtime or by the table that stands in for one."""
 
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -10,19 +9,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from troth.model.errors import Unavailable
+from troth.search.neural import models, word_table
 from troth.search.neural.models import DEFAULT_MODEL, ModelFiles, derived, fetch, int8_scale
+from troth.search.text import terms as terms_of
 
 if TYPE_CHECKING:
     from tokenizers import CompiledTokenizer
 
 _MAX_PIECES = 256
+_BATCH_PIECES = 512
 _MAX_CHARACTERS = 16 * _MAX_PIECES
+
+Floats = NDArray[np.float32]
 
 
 class Model:
     """A tokenizer and a graph. Safe to share between threads; each call runs on one core."""
 
     def __init__(self, files: ModelFiles) -> None:
+        from concurrent.futures import ThreadPoolExecutor
+
         self.fingerprint = files.fingerprint()
         try:
             with ThreadPoolExecutor(1) as beside:  # each takes about as long as the other
@@ -43,25 +49,38 @@ class Model:
         return self.tokenizer.encode(legal).ids or [0]
 
 
-class Embedder(Model):
+class ModelEmbedder(Model):
+    words_a_second = 16_000
+
     def __init__(self, files: ModelFiles) -> None:
         super().__init__(files)
         self._inputs = [each.name for each in self.session.get_inputs()]
         self.width = len(self.embed([""])[0])
 
-    def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """One unit vector a text, which depends on that text alone."""
-        return np.concatenate([self.embed_batch([self.pieces(text)]) for text in texts])
+    def embed(self, texts: Sequence[str]) -> Floats:
+        """One unit vector a text. A quantised model lets the texts of one call nudge each other."""
+        left = sorted(enumerate(map(self.pieces, texts)), key=lambda each: len(each[1]))
+        sums = {}
+        while left:
+            longest = len(left[-1][1])
+            batch = [left.pop()]
+            room = _BATCH_PIECES // longest
+            while left and len(batch) < room and len(left[-1][1]) >= 0.88 * longest:
+                batch.append(left.pop())
+            for (place, ids), each in zip(batch, self.run([ids for _, ids in batch]), strict=True):
+                sums[place] = each[: len(ids)].sum(axis=0)
+        return unit(np.array([sums[place] for place in range(len(texts))]))
 
-    def embed_batch(self, batch: Sequence[list[int]]) -> NDArray[np.float32]:
-        """Faster than one by one, but a quantised model lets batch mates nudge each other."""
-        outputs = self.run(batch)
-        sums = [
-            vectors[: len(ids)].sum(axis=0) for ids, vectors in zip(batch, outputs, strict=True)
-        ]
-        return unit(np.array(sums))
+    def parts(self, query: str, terms: Sequence[int], rarity: Floats) -> Floats:
+        """A model gives one vector, so each term gets a share of it."""
+        shares = np.append(rarity, np.float32(1e-6))
+        return np.outer(shares / shares.sum(), self.embed([query])[0])
 
-    def run(self, batch: Sequence[list[int]]) -> NDArray[np.float32]:
+    def knows(self, word: str) -> bool:
+        """The model spells out, in several pieces, each word that it does not know."""
+        return len(self.pieces(word)) == len(self.pieces("a"))
+
+    def run(self, batch: Sequence[list[int]]) -> Floats:
         ids, mask, types = np.zeros((3, len(batch), max(map(len, batch))), np.int64)
         for row, pieces in enumerate(batch):
             ids[row, : len(pieces)] = pieces
@@ -69,8 +88,40 @@ class Embedder(Model):
         feed = {"input_ids": ids, "attention_mask": mask, "token_type_ids": types}
         feed["position_ids"] = types + np.arange(ids.shape[1])
         wanted = {name: feed[name] for name in self._inputs}
-        vectors: NDArray[np.float32] = self.session.run(None, wanted)[0]
+        vectors: Floats = self.session.run(None, wanted)[0]
         return vectors
+
+
+class TableEmbedder:
+    """Stands in for the default model where texts are many, and so for turns and their queries."""
+
+    fingerprint, width = word_table.FINGERPRINT, word_table.WIDTH
+    words_a_second = 400_000
+    knows = staticmethod(word_table.knows)
+
+    def __init__(self) -> None:
+        self._table = np.frombuffer(word_table.vectors(), np.int8).reshape(-1, self.width)
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        added = (self._table.take(word_table.rows(text), axis=0) for text in texts)
+        return unit(np.array([each.sum(axis=0, dtype=np.int32) for each in added], np.float32))
+
+    def parts(self, query: str, terms: Sequence[int], rarity: Floats) -> Floats:
+        """What each term, and last the other words, add to the query's vector."""
+        places: dict[int | None, int] = {term: place for place, term in enumerate(terms)}
+        owners, rows = [], []
+        for word in dict.fromkeys(word_table.plain_words(query)):
+            rows += (found := word_table.rows(word))
+            [term] = terms_of(word) or [None]
+            owners += [places.get(term, len(terms))] * len(found)
+        weights = np.zeros((len(terms) + 1, len(rows)), np.float32)
+        weights[owners, range(len(rows))] = 1
+        weights[:-1] *= np.sqrt(1 + rarity)[:, None]  # rarer words add more
+        parts: Floats = weights @ self._table.take(rows, axis=0)
+        return parts / (float(np.linalg.norm(parts.sum(axis=0))) or 1)
+
+
+Embedder = ModelEmbedder | TableEmbedder
 
 
 def _graph(weights: str) -> str | bytes:
@@ -126,15 +177,21 @@ def _session(graph: Callable[[], str | bytes], fingerprint: str) -> Any:
         return start(graph(), levels.ORT_ENABLE_EXTENDED)
 
 
-def load(name: str = DEFAULT_MODEL, *, download: bool = True) -> Embedder:
+def load(name: str = DEFAULT_MODEL, *, download: bool = True) -> ModelEmbedder:
     """Raises `model.missing` when the files are absent and cannot, or may not, be downloaded."""
     files = fetch(name, download=download)
     return _open(files, os.stat(files.weights).st_mtime_ns)
 
 
+def load_for_turns(name: str, *, download: bool = True) -> Embedder:
+    if models.fingerprint(name) == word_table.FINGERPRINT:
+        return TableEmbedder()
+    return load(name, download=download)
+
+
 @lru_cache(maxsize=4)
-def _open(files: ModelFiles, _modified: int) -> Embedder:
-    return Embedder(files)
+def _open(files: ModelFiles, _modified: int) -> ModelEmbedder:
+    return ModelEmbedder(files)
 
 
 def cores() -> int:
@@ -142,12 +199,12 @@ def cores() -> int:
     return allowed or 1
 
 
-def unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
-    lengths: NDArray[np.float32] = np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True))
+def unit(vectors: Floats) -> Floats:
+    lengths: Floats = np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True))
     return vectors / (lengths + np.float32(1e-12))
 
 
-def quantise(vectors: NDArray[np.float32]) -> NDArray[np.int8]:
+def quantise(vectors: Floats) -> NDArray[np.int8]:
     """Unit vectors as int8. The dot product of two, over the scale squared, is their cosine."""
-    scaled: NDArray[np.float32] = np.rint(vectors * int8_scale(vectors.shape[-1]))
+    scaled: Floats = np.rint(vectors * int8_scale(vectors.shape[-1]))
     return scaled.clip(-127, 127).astype(np.int8)

@@ -1,13 +1,14 @@
-"""Where a model's files are. Light to import: hooks and `status` ask without loading anything."""
+"""Where a model's files are. Light to import: `status` asks without loading anything."""
 
 import os
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
-from typing import NamedTuple
 from zlib import crc32
 
+from troth.model import NamedTuple
 from troth.model.errors import Unavailable
+from troth.search.neural import word_table
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -71,7 +72,7 @@ class ModelFiles(NamedTuple):
     tokenizer: str
 
     def fingerprint(self) -> str:
-        """Tells models apart whatever they are called, from samples: hooks cannot read it all."""
+        """Tells models apart whatever they are called, from samples of their files."""
         digest = 0
         for path in self:
             size = os.path.getsize(path)
@@ -92,6 +93,13 @@ def find(name: str) -> ModelFiles | None:
         if all(map(os.path.isfile, files)):
             return None if damaged(name, read_all=False) else files
     return None
+
+
+def fingerprint(name: str) -> str | None:
+    """The default model's is known without its files. Another's is None until it is downloaded."""
+    if name == DEFAULT_MODEL:
+        return word_table.FINGERPRINT
+    return files.fingerprint() if (files := find(name)) else None
 
 
 def _folder(name: str) -> str | None:
