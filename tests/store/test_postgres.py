@@ -125,6 +125,14 @@ def test_a_statement_that_was_skipped_after_an_error_can_be_sent_again(url):
         assert [db.value("SELECT 1 + ?", n) for n in range(3)] == [1, 2, 3]
 
 
+def test_a_transaction_that_has_ended_takes_no_connection(url):
+    with closing(backend.PostgresBackend(url)) as store:
+        with store.reading() as db:
+            pass
+        with pytest.raises(RuntimeError):
+            db.value("SELECT 1")
+
+
 def test_prepared_statements_do_not_pile_up(url, monkeypatch):
     monkeypatch.setattr(pipelining, "_MOST_PREPARED", 10)
     with closing(backend.PostgresBackend(url)) as store:

@@ -162,3 +162,9 @@ def test_slow_reads_do_not_keep_others_waiting(http, monkeypatch):
     with ThreadPoolExecutor(slow) as pool:
         answers = pool.map(lambda _: http.post("/api/brief").json(), range(slow))
         assert sorted(answers) == list(range(slow))
+
+
+def test_a_client_that_offers_http2_is_answered_in_http1(http):
+    offer = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": ""}
+    made = http.post("/api/remember", json={"about": "ana", "claim": "vegan"}, headers=offer)
+    assert made.json()["state"] == "approved"

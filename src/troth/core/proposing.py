@@ -186,7 +186,8 @@ def hold(
     writing.append(proposal, by)
     held = Remembered(proposal.id, "held", path, [], None)
     held.redacted = text.count("[redacted:") > draft.text.count("[redacted:")
-    if draft.claim or suspects:
+    declared = draft.claim and writing.directory.has_declarations
+    if declared or memory.no in writing.journal.change.newly_disputed:
         # Take a new view, since this memory may be the first on its shelf.
         view = writing.view("belief", at=path, key=by, during=(draft.valid_from, draft.valid_until))
         replaced = {target.memory for target in targets}

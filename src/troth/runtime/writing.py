@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 class Writing(Request):
     def __init__(self, caller: "Caller", journal: "Journal", workarea: str | None) -> None:
         self.journal = journal
-        self._caught_up = journal.directory_stamp, journal.shelves_made
+        self._caught_up = journal.directory_stamp, journal.change.shelves_made
         super().__init__(caller, journal.db, workarea)
         self.act = journal.seq + 1  # what one call decides is undone together
         self._erased: dict[str, Phrases] = {}
@@ -46,7 +46,8 @@ class Writing(Request):
         return super().known(place)
 
     def _catch_up(self) -> None:
-        if (now := (self.journal.directory_stamp, self.journal.shelves_made)) != self._caught_up:
+        now = self.journal.directory_stamp, self.journal.change.shelves_made
+        if now != self._caught_up:
             self._caught_up = now
             self.refresh()
 

@@ -29,7 +29,7 @@ class Journal:
     def __init__(self, db: Database, signer: Signer) -> None:
         self.db = db
         self._signer = signer
-        self._change = Change(db)
+        self.change = Change(db)
         self.seq, self.at, self.hash, signature, self.directory_stamp = head.read(db)
         self._signed = self.seq
         self._savepoints = count()
@@ -45,7 +45,7 @@ class Journal:
         """Keep words beside the journal, and return the digest that stands for them in it."""
         body = text if isinstance(text, str) else msgspec.json.encode(text).decode()
         [name] = self.seal_all([body])
-        self._change.at_hand[name] = body
+        self.change.at_hand[name] = body
         return name
 
     def seal_all(self, bodies: list[str], of_tools: Container[int] = ()) -> list[Digest]:
@@ -65,7 +65,7 @@ class Journal:
         self.hash = entry.hashed(self.hash)
         entry = entry._replace(hash=self.hash)
         self.db.run("INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?)", *entry)
-        if self._change.apply(entry, event):
+        if self.change.apply(entry, event):
             self.directory_stamp = self.hash
 
     def savepoint(self) -> Callable[[], bool]:
@@ -76,14 +76,10 @@ class Journal:
 
         def undo() -> bool:
             self.seq, self.at, self.hash, self._signed, self.directory_stamp = before
-            self._change = Change(self.db)
+            self.change = Change(self.db)
             return self.db.undo_to(name)
 
         return undo
-
-    @property
-    def shelves_made(self) -> int:
-        return self._change.shelves_made
 
     def finish(self) -> bool:
         """Sign the head, and say whether anything was appended."""

@@ -50,6 +50,7 @@ class PostgresDatabase(Database):
         self._connection: Connection | None = None
         self._begin: list[Statement] = [(sql, ()) for sql in begin]
         self._unsent: list[Statement] = []
+        self.has_ended = False
 
     def rows(self, sql: str, *parameters: object) -> list[Row]:
         self._unsent.append((sql, parameters))
@@ -81,6 +82,8 @@ class PostgresDatabase(Database):
         statements, self._unsent = self._unsent, []
         if self._connection:
             return self._connection.exchange(statements)
+        if self.has_ended:  # a connection taken now would never be given back
+            raise RuntimeError("A query was made after its transaction had ended.")
         self._connection = self._pool.getconn()
         try:
             return self._connection.exchange(self._begin + statements)
@@ -197,6 +200,7 @@ class PostgresBackend:
             try:
                 yield db
             finally:
+                db.has_ended = True
                 db.release()
 
 

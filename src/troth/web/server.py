@@ -54,7 +54,8 @@ def address(listener: socket.socket) -> str:
 def build(home: Home, hosts: Collection[str] = ()) -> uvicorn.Server:
     config = uvicorn.Config(
         create_app(home, hosts),
-        http="h11",  # the faster parser puts no limit on the size of headers
+        # httptools puts no limit on headers, and drops the body of a request that offers HTTP/2.
+        http="h11",
         ws="none",
         lifespan="off",
         log_config=None,

@@ -29,6 +29,7 @@ class Change:
         self.at_hand: dict[Digest, str] = {}
         self._shelves: dict[tuple[str, str], int] = {}
         self.shelves_made = 0
+        self.newly_disputed: set[int] = set()
 
     def apply(self, entry: Entry, event: Event) -> bool:
         """Update the tables, and say whether the directory changed."""
@@ -88,6 +89,7 @@ class Change:
             )
 
     def dispute(self, later: int, earlier: int, cause: str) -> None:
+        self.newly_disputed.add(later)
         self.insert(
             "disputes", memory=later, other=earlier, cause=cause, since=self.at, until=NEVER
         )
