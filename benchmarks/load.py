@@ -22,8 +22,9 @@ from benchmarks.serving import Server, in_bulk, serving
 from troth.runtime.caller import Standpoint
 from troth.runtime.home import Home
 from troth.runtime.remote import Remote
+from troth.search import tables
 from troth.store import schema
-from troth.store.copying import copy_rows
+from troth.store.copying import copy_rows, copy_texts
 
 # Shares of the requests. One in five writes.
 MIX = {"believes": 25, "recall": 15, "search": 20, "prompt_context": 20, "remember": 20}
@@ -63,7 +64,9 @@ def move_to_postgres(home: Path, url: str) -> None:
     with closing(Home(home)) as old, old.backend.reading() as source:
         os.environ["TROTH_DATABASE_URL"] = url
         with closing(Home(home)) as new, new.backend.writing() as target:
-            for table in source.column("SELECT name FROM sqlite_schema WHERE type = 'table'"):
+            target.run("DELETE FROM texts")
+            copy_texts(source, target)
+            for table in ("journal", "head", *schema.DERIVED_TABLES, *tables.NAMES):
                 target.run(f"DELETE FROM {table}")
                 copy_rows(source, target, table)
             target.run("ANALYZE")
