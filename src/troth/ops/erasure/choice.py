@@ -1,6 +1,7 @@
 """Which memories, turns and sessions an erasure takes, and who may erase what."""
 
 from collections import defaultdict
+from collections.abc import Set
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -93,7 +94,7 @@ class Choice:
         statements, names = self.statements | self._claims, self.secrets | self._names
         self.echoes = Phrases.of(statements, names=names)
         self.anywhere = Phrases.of(names=statements | names)
-        self.mentions = queries.memories_mentioning(self.db, self.echoes.clues)
+        self.mentions = self._mentioning(self.echoes.clues)
         self.spared |= {item.id for item in self.mentions if self.anywhere.occur_in(item.words)}
         self.spared -= self.memories.keys()
         self.changes |= {item.id for item in queries.changes_to(self.db, self.memories)}
@@ -179,7 +180,7 @@ class Choice:
             own = item.person == self.person and item.workarea in below
             return own and not another and named.occur_in(item.words)
 
-        mentions = queries.memories_mentioning(db, {*named.clues, *loosely.clues})
+        mentions = self._mentioning({*named.clues, *loosely.clues})
         self._take([*filter(names_it, mentions)])
         self._take_declarations([*filter(names_it, queries.declarations(db))])
         self.namesakes = {item.id for item in mentions if loosely.occur_in(item.words)}
@@ -190,6 +191,11 @@ class Choice:
         there = queries.items_in(self.db, self.cleared)
         self._take([item for item in there if item.fingerprint is not None])
         self._take_declarations([item for item in there if item.fingerprint is None])
+
+    def _mentioning(self, clues: Set[str]) -> list[Item]:
+        """An application's user can neither see nor erase another's, so those are not read."""
+        known = [*self.request.directory.nodes] if self.request.key.user else None
+        return queries.memories_mentioning(self.db, clues, known)
 
     @property
     def _asked(self) -> str:

@@ -127,9 +127,12 @@ def memories_saying(db: Database, fingerprints: Collection[int | None]) -> list[
     return _memories(db, "m.fingerprint IN (?*)", [known for known in fingerprints if known])
 
 
-def memories_mentioning(db: Database, clues: Collection[str]) -> list[Item]:
+def memories_mentioning(
+    db: Database, clues: Collection[str], within: list[str] | None
+) -> list[Item]:
     test, patterns = _mentioning(f"({_WORDS} || ' ' || COALESCE(m.branch, ''))", clues)
-    return _memories(db, test, *patterns) if clues else []
+    placed, bound = ("TRUE", []) if within is None else ("m.workarea IN (?*)", [within])
+    return _memories(db, f"{placed} AND {test}", *bound, *patterns) if clues else []
 
 
 def memories_about(db: Database, names: Collection[str]) -> list[Item]:
@@ -299,8 +302,9 @@ def turns_with_terms(db: Database, shelves: list[int], terms: list[bytes] | None
 def _asides(db: Database, where: str, *parameters: object) -> list[Aside]:
     rows = db.rows(
         "SELECT a.digest, a.kind, a.session, COALESCE(s.workarea, a.workarea),"
-        " COALESCE(s.person, a.actor), t.body FROM asides a JOIN texts t ON t.digest = a.digest"
-        f" LEFT JOIN sessions s ON s.no = a.session WHERE {where}",
+        " COALESCE(s.person, a.actor), t.body FROM asides a"
+        " LEFT JOIN sessions s ON s.no = a.session CROSS JOIN texts t"
+        f" WHERE t.digest = a.digest AND {where}",
         *parameters,
     )
     return [Aside(*row) for row in rows]
@@ -311,11 +315,13 @@ def asides_of(db: Database, sessions: Collection[int]) -> list[Aside]:
 
 
 def asides_in(db: Database, within: list[str], clues: Collection[str] | None = None) -> list[Aside]:
+    if not within:
+        return []
     test, patterns = ("TRUE", []) if clues is None else _mentioning("t.body", clues)
     found = _asides(db, f"COALESCE(s.workarea, a.workarea) IN (?*) AND {test}", within, *patterns)
     patches = db.rows(
         "SELECT p.name, 'patch', NULL, p.workarea, p.author, t.body FROM patches p"
-        f" JOIN texts t ON t.digest = p.name WHERE p.workarea IN (?*) AND {test}",
+        f" CROSS JOIN texts t WHERE t.digest = p.name AND p.workarea IN (?*) AND {test}",
         *(within, *patterns),
     )
     return [*found, *(Aside(*row) for row in patches)]
