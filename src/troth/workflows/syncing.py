@@ -16,7 +16,7 @@ from troth.capture import transcripts
 from troth.capture.host_folders import HostFolders, roots_of
 from troth.capture.transcripts import Batch, Problem
 from troth.model.errors import Conflict, Invalid, Refused
-from troth.ops.access import moving, workareas
+from troth.ops.access import moving
 from troth.ops.sessions import old_calls, storing
 from troth.runtime.home import StrPath
 from troth.runtime.operation import Client, Connection
@@ -79,7 +79,9 @@ def sync_sessions(
         # A path names its project, and the server learns only of those that are uploaded.
         names = {f: hashlib.sha256(os.fsencode(name)).hexdigest() for f, name in names.items()}
         if connection.standpoint.agent or not given:
-            bound = frozenset(connection.call(workareas.bound_projects))
+            from troth.ops.access.workareas import bound_projects
+
+            bound = frozenset(connection.call(bound_projects))
     if seconds is None:
         _mark_old_calls(connection, files)
     marks = {} if reread else connection.call(storing.bookmarks, TOPIC, list(names.values()))
