@@ -2,8 +2,9 @@
 
 import unicodedata
 from collections.abc import Collection, Iterable
-from typing import Literal, NamedTuple
+from typing import Literal
 
+from troth.model import NamedTuple
 from troth.model.errors import Invalid
 from troth.model.patterns import lazy
 

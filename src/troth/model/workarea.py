@@ -1,10 +1,10 @@
 """The tree of workareas, as dotted paths under `universe`."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import Literal
 
+from troth.model import NamedTuple
 from troth.model.errors import Conflict, Invalid
 
 UNIVERSE = "universe"
@@ -71,11 +71,19 @@ def without_credentials(remote: str) -> str:
 
 
 def fold_name(name: str) -> str:
+    if name.isascii():  # every hook comes here, and need not load Unicode's tables
+        return name.strip().lower()
+    import unicodedata
+
     return unicodedata.normalize("NFKC", name).strip().lower()
 
 
 def slug(text: str) -> str:
     """The nearest valid name to any text."""
+    if text.isascii() and text.replace("-", "").isalnum():
+        return text.lower().strip("-")[:60]
+    import unicodedata
+
     kept = (c if c in "_-" or unicodedata.category(c)[0] in "LMN" else " " for c in fold_name(text))
     return re.sub(" +", "-", "".join(kept).strip(" -")[:60].strip())
 
