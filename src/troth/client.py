@@ -1,7 +1,6 @@
 """The library. Each method is an operation that every other surface reaches too."""
 
 from functools import cache
-from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self
 
 from troth.runtime.caller import Caller
@@ -110,9 +109,7 @@ class Troth(Client):
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, *exception: object) -> None:
         self.close()
 
     remember = troth.ops.memories.stating.remember

@@ -25,13 +25,13 @@ class Commands(click.Group):
         formatter.write(listing())
 
 
-def _overview(run: Run) -> None:
+@command("troth", group=True)
+def _declared(run: Run) -> None:
     from troth.cli.overview import overview
 
     overview(run)
 
 
-_declared = command("troth", group=True)(_overview)
 troth = click.version_option(package_name="troth", message="troth %(version)s")(
     Commands(
         "troth",

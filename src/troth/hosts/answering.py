@@ -14,13 +14,14 @@ from troth.hosts.state import KEPT_FOR, Shown, adopt_environment, environment_pa
 from troth.model.errors import Invalid, TrothError
 from troth.model.hosts import Moment, speaking
 from troth.model.project import value_of
-from troth.ops.recall import deliveries, injection
+from troth.ops.recall import injection
+from troth.ops.recall.deliveries import Effect, GivenAt, log_delivery
 from troth.render.context import Context
 from troth.render.text import one_line, tokens
 from troth.runtime.caller import Caller
 from troth.runtime.connecting import connect
 from troth.runtime.head_note import drop_sheets, load_json
-from troth.runtime.operation import Client, Connection, Operation, P, R
+from troth.runtime.operation import Client, Operation, P, R
 from troth.store.queries import head
 
 # Each moment imports for itself what the others do not need.
@@ -65,7 +66,15 @@ class Answering:
         transcript = self._transcript() if captures else ""
         if moment is None or (captures and not os.path.exists(transcript)):
             return Reply()
-        with closing(self._connect(create=captures)) as self.connection:
+        self.connection = connect(
+            self.home,
+            agent=self.host,
+            workarea=self.workarea,
+            cwd=event.cwd,
+            create=captures,
+            patience=_PATIENCE,
+        )
+        with closing(self.connection):
             if moment == "start" and not check:
                 self._take_shared()
             if moment == "start" and sheet_is_current:
@@ -175,16 +184,6 @@ class Answering:
                 return True
         return False
 
-    def _connect(self, *, create: bool) -> Connection:
-        return connect(
-            self.home,
-            agent=self.host,
-            workarea=self.workarea,
-            cwd=self.event.cwd,
-            create=create,
-            patience=_PATIENCE,
-        )
-
     def _take_shared(self) -> None:
         """Follow a trusted branch that has moved, and note what the host tells the agent itself."""
         from troth.runtime import following
@@ -211,14 +210,11 @@ class Answering:
             context = context._replace(text="")
         else:
             self._give(context, "start" if moment == "start" else "subagent")
-        notice = ""
+        notices = [*map(one_line, self._problems[:1])]
         if moment == "start" and waiting:
             proposals = "1 proposal is" if waiting == 1 else f"{waiting:,} proposals are"
-            notice = f"Troth: {proposals} waiting for you in `troth inbox`."
-        if self._problems:
-            notice = (
-                f"Troth: {one_line(self._problems[0])} {notice.removeprefix('Troth: ')}".strip()
-            )
+            notices.append(f"{proposals} waiting for you in `troth inbox`.")
+        notice = " ".join(["Troth:", *notices]) if notices else ""
         if moment == "start" and isinstance(self.connection, Caller):
             from troth.hosts import trouble
 
@@ -257,51 +253,34 @@ class Answering:
         return False
 
     def _before(self) -> Reply:
-        advice = self._advice_on_call()
-        if advice.effect == "told" and self.spoken.tells != "before":
+        context, moment, effect, reason = self._advice_on_call()
+        if effect == "told" and self.spoken.tells != "before":
             return Reply()
-        # If the session cannot be marked, turning the call back would turn back every retry.
-        if not self._mark(advice.context) and advice.effect == "turned_back":
-            advice = advice._replace(effect="told")
-        self._log(advice.context, advice.moment, advice.effect)
-        if advice.effect == "told":
-            return telling(self.spoken, self.event.name, advice.context.text)
-        text = advice.context.text
-        return stopping(self.spoken, self.event.name, advice.effect, text, advice.reason)
+        if (effect := self._give(context, moment, effect)) == "told":
+            return telling(self.spoken, self.event.name, context.text)
+        return stopping(self.spoken, self.event.name, effect, context.text, reason)
 
     def _after(self) -> Reply:
-        from troth.ops.recall import tool_calls
+        from troth.ops.recall.tool_calls import after_call
 
-        event, given = self.event, list[tool_calls.Advice]()
+        event, given = self.event, []
         if self.spoken.tells == "after" and (advice := self._advice_on_call()).effect == "told":
             given.append(advice)
         if event.command and event.output:
             had = [*self.shown.read(), *(f"{id}@failure" for a in given for id in a.context.ids)]
-            given.append(
-                self._call(
-                    tool_calls.after_call,
-                    event.output,
-                    failed=event.failed,
-                    session=event.session,
-                    shown=had,
-                )
-            )
+            output, failed, session = event.output, event.failed, event.session
+            given.append(self._call(after_call, output, failed=failed, session=session, shown=had))
         for advice in given:
             self._give(advice.context, advice.moment)
         texts = (advice.context.text for advice in given)
         return telling(self.spoken, event.name, "\n".join(filter(None, texts)))
 
     def _advice_on_call(self) -> "Advice":
-        from troth.ops.recall import tool_calls
+        from troth.ops.recall.tool_calls import before_call
 
-        cwd, paths = absolute(self.event)
+        event, (cwd, paths), had = self.event, absolute(self.event), self.shown.read()
         return self._call(
-            tool_calls.before_call,
-            cwd,
-            command=self.event.command,
-            paths=paths,
-            edits=self.event.edits,
-            shown=self.shown.read(),
+            before_call, cwd, command=event.command, paths=paths, edits=event.edits, shown=had
         )
 
     def _capture(self, transcript: str) -> None:
@@ -339,20 +318,16 @@ class Answering:
         }
         return {name: wanted[at] for name, at in self.spoken.events.items() if at in wanted}
 
-    def _give(self, context: Context, moment: deliveries.GivenAt) -> None:
-        self._mark(context)
-        self._log(context, moment, "told")
-
-    def _mark(self, context: Context) -> bool:
-        return self.shown.add([*context.ids, *context.marks])
-
-    def _log(self, context: Context, moment: deliveries.GivenAt, effect: deliveries.Effect) -> None:
+    def _give(self, context: Context, moment: GivenAt, effect: Effect = "told") -> Effect:
+        """Mark the session as having had it, and log it. Returns the effect that it is to have."""
+        # If the session cannot be marked, turning the call back would turn back every retry.
+        if not self.shown.add([*context.ids, *context.marks]) and effect == "turned_back":
+            effect = "told"
         if context.text and self._logs:
+            session, size = self.event.session, tokens(context.text)
             with suppress(TrothError):  # the agent is served even if the store cannot be written
-                session, size = self.event.session, tokens(context.text)
-                self._call(
-                    deliveries.log_delivery, session, moment, context.sizes, size, effect=effect
-                )
+                self._call(log_delivery, session, moment, context.sizes, size, effect=effect)
+        return effect
 
     def _call(self, operation: Operation[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
         """Skip checking the arguments where that is possible: it imports more than a hook can."""

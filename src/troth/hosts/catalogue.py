@@ -1,8 +1,7 @@
-"""What Troth puts in each host's settings. `model/hosts.py` says which function is whose."""
+"""What Troth puts in each host's settings. Each host has a function of its own name."""
 
 import json
 import os
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +39,8 @@ class Link(Struct):
         return [*self.program, "mcp", "--host", self.host, *self.options]
 
     def files(self) -> list[File]:
-        return _WIRINGS[HOSTS[self.host].wiring](self, Path(self.folder))
+        files: list[File] = globals()[f"_{self.host.replace('-', '_')}"](self, Path(self.folder))
+        return files
 
 
 def mcp_server(link: Link) -> dict[str, Any]:
@@ -53,25 +53,17 @@ def _mcp(link: Link, table: str = "mcpServers") -> dict[Keys, Any]:
 
 
 def _hooks(link: Link, **more: object) -> dict[Keys, Any]:
-    handler = {"command": command_line(link.host, link.hook()), **more}
-    return {("hooks", event): handler | _matcher(link, event) for event in HOSTS[link.host].events}
-
-
-def _matcher(link: Link, event: str) -> dict[str, str]:
-    tools = HOSTS[link.host].tools or {}
-    return {"matcher": tools[event]} if event in tools else {}
+    host, handler = HOSTS[link.host], {"command": command_line(link.host, link.hook()), **more}
+    matchers = {event: {"matcher": tools} for event, tools in (host.tools or {}).items()}
+    return {("hooks", event): handler | matchers.get(event, {}) for event in host.events}
 
 
 def _grouped_hooks(link: Link, timeout: int = _TIMEOUT) -> dict[Keys, Any]:
-    handler = {
-        "command": command_line(link.host, link.hook()),
-        "type": "command",
-        "timeout": timeout,
-    }
-    return {
-        ("hooks", event): {**_matcher(link, event), "hooks": [dict(handler)]}
-        for event in HOSTS[link.host].events
-    }
+    """Here the matcher belongs to a group, which has a list of commands."""
+    groups = _hooks(link)
+    for group in groups.values():
+        group["hooks"] = [{"command": group.pop("command"), "type": "command", "timeout": timeout}]
+    return groups
 
 
 def _asset(name: str, path: Path, **settings: object) -> Own:
@@ -153,6 +145,9 @@ def _pi(link: Link, folder: Path) -> list[File]:
     return [extension, _skill()]
 
 
+_omp = _pi
+
+
 def _cursor(link: Link, folder: Path) -> list[File]:
     hooks = _hooks(link, timeout=_TIMEOUT)
     server = mcp_server(link)  # Cursor does not start it in the project
@@ -184,12 +179,10 @@ def _opencode(link: Link, folder: Path) -> list[File]:
 
 def _openclaw(link: Link, folder: Path) -> list[File]:
     [path] = locate(HOSTS[link.host], "$OPENCLAW_CONFIG_PATH") or [folder / "openclaw.json"]
+    plugin = {"enabled": True, "hooks": {"allowConversationAccess": True}}
     members: dict[Keys, Any] = {
         ("mcp", "servers", "troth"): mcp_server(link),
-        ("plugins", "entries", "troth"): {
-            "enabled": True,
-            "hooks": {"allowConversationAccess": True},
-        },
+        ("plugins", "entries", "troth"): plugin,
     }
     return [
         Settings(path, members),
@@ -200,15 +193,10 @@ def _openclaw(link: Link, folder: Path) -> list[File]:
 
 
 def _agent_zero(link: Link, folder: Path) -> list[File]:
-    plugin = folder / "plugins/troth"
-    return [
-        _asset("agent-zero.yaml", plugin / "plugin.yaml"),
-        *(
-            _asset("agent-zero.py.in", path, hook=link.hook())
-            for point in ("message_loop_prompts_after", "monologue_end")
-            for path in [plugin / "extensions/python" / point / "_55_troth.py"]
-        ),
-    ]
+    plugin, points = folder / "plugins/troth", ("message_loop_prompts_after", "monologue_end")
+    paths = (plugin / "extensions/python" / point / "_55_troth.py" for point in points)
+    extensions = (_asset("agent-zero.py.in", path, hook=link.hook()) for path in paths)
+    return [_asset("agent-zero.yaml", plugin / "plugin.yaml"), *extensions]
 
 
 def _copilot(link: Link, folder: Path) -> list[File]:
@@ -270,13 +258,3 @@ def _zed(link: Link, folder: Path) -> list[File]:
 
 def _claude_desktop(link: Link, folder: Path) -> list[File]:
     return [Settings(folder / "claude_desktop_config.json", _mcp(link))]
-
-
-_WIRINGS: dict[str, Callable[[Link, Path], list[File]]] = {
-    files.__name__.removeprefix("_"): files
-    for files in (
-        *(_claude_code, _codex, _gemini, _pi, _cursor),
-        *(_windsurf, _opencode, _openclaw, _agent_zero),
-        *(_copilot, _cline, _goose, _devin, _amp, _zed, _claude_desktop),
-    )
-}

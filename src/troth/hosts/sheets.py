@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from troth.model.cues import Bearing
     from troth.ops.recall.tool_calls import Triggers
 
+_FORMAT = 1  # raise it when what is kept changes, the fields of a `Cue` included
 _CHOOSE_THE_STORE = ("TROTH_URL", "TROTH_KEY", "TROTH_DATABASE_URL")
 _OPENING = 600  # characters, in which the error of a command that seemed to succeed would be
 
@@ -27,7 +28,7 @@ class Sheet:
     def __init__(self, home: str, host: str, workarea: str | None, cwd: str) -> None:
         self._home = home
         settings = crc32(ascii([*map(os.environ.get, _CHOOSE_THE_STORE)]).encode())
-        self._whose = ascii([host, workarea, os.path.abspath(cwd), settings])
+        self._whose = ascii([_FORMAT, host, workarea, os.path.abspath(cwd), settings])
         self._path = os.path.join(home, SHEETS, f"{crc32(self._whose.encode()):x}")
         self._kept: dict[str, Any] = {}
 

@@ -1,5 +1,7 @@
 """The agent programs that Troth knows, one record each. Hooks import this, so it is only data.
 
+`hosts/catalogue.py` has a function named after each, which lists the files that connect it.
+
 A place is a path that may hold `~`, `*`, `$VARIABLE`, `{folder}` (the host's), `{project}`,
 `{data}`, `{config}` and `{editors}` (the system's). Of several joined by `|`, the first counts
 whose variables are set, and that exists if it is written out in full. `capture/places.py` looks
@@ -35,15 +37,14 @@ CLAUDE_EVENTS: dict[str, Moment] = {
 class Host(NamedTuple):
     title: str
     folder: str  # of its settings, which exists once it has run
-    transcripts: tuple[str, ...]  # folders and databases
-    reader: str | None  # a module of `capture/transcripts/readers/`
-    wiring: str  # a function of `hosts/catalogue.py`, which lists the files that connect it
-    shell_marks: tuple[str, ...]  # variables that it sets in its agent's shell
+    transcripts: tuple[str, ...] = ()  # folders and databases
+    reader: str | None = None  # a module of `capture/transcripts/readers/`
+    shell_marks: tuple[str, ...] = ()  # variables that it sets in its agent's shell
     events: dict[str, Moment] = CLAUDE_EVENTS  # of its hooks
     tools: dict[str, str] | None = None  # by event, a pattern for the tools that it is wanted for
     answer: Answer = "nested"
     tells: Literal["before", "after", "never"] = "before"  # when it takes text about a tool call
-    asks_at: tuple[str, ...] = ("PreToolUse",)  # the events at which it can ask its person
+    asks_at: tuple[str, ...] = ()  # the events at which it can ask its person
     briefs_with_prompt: bool = False  # and not when the session starts
     summary_mark: str = ""  # in its transcript, after a compaction that no hook hears of
     session_file: str | None = None  # a place with `{session}`, for events that name no transcript
@@ -68,8 +69,8 @@ HOSTS = {
             "{data}/omp/sessions",
         ),
         reader="pi",
-        wiring="pi",
         shell_marks=("OMPCODE",),
+        asks_at=("PreToolUse",),
         templates=(
             "{folder}/prompts",
             "{folder}/commands",
@@ -86,13 +87,13 @@ HOSTS = {
         folder="$CLAUDE_CONFIG_DIR|~/.claude",
         transcripts=("{folder}/projects",),
         reader="claude_code",
-        wiring="claude_code",
         shell_marks=("CLAUDECODE",),
         tools={
             "PreToolUse": "Bash|PowerShell|Read|Edit|MultiEdit|Write|NotebookEdit",
             "PostToolUse": "Bash",  # a pipe can hide a failure
             "PostToolUseFailure": "Bash|PowerShell",
         },
+        asks_at=("PreToolUse",),
         spellings=("claude",),
     ),
     "codex": Host(
@@ -100,7 +101,6 @@ HOSTS = {
         folder="$CODEX_HOME|~/.codex",
         transcripts=("{folder}/sessions", "{folder}/archived_sessions"),
         reader="codex",
-        wiring="codex",
         shell_marks=("CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"),
         events={name: at for name, at in CLAUDE_EVENTS.items() if at != "failure"},
         tools={"PreToolUse": "Bash|apply_patch", "PostToolUse": "Bash"},
@@ -113,7 +113,6 @@ HOSTS = {
         folder="$GEMINI_CLI_HOME/.gemini|~/.gemini",
         transcripts=("{folder}/tmp",),
         reader="gemini",
-        wiring="gemini",
         shell_marks=("GEMINI_CLI",),
         events={
             "SessionStart": "start",
@@ -142,7 +141,6 @@ HOSTS = {
         folder="~/.cursor",
         transcripts=("{folder}/projects", "{editors}/Cursor/User/globalStorage/state.vscdb"),
         reader="cursor",
-        wiring="cursor",
         shell_marks=("CURSOR_AGENT",),
         events={
             "sessionStart": "start",
@@ -164,10 +162,8 @@ HOSTS = {
         folder="$XDG_CONFIG_HOME/opencode|~/.config/opencode",
         transcripts=(_OPENCODE_DATABASE, "{data}/opencode/storage/session"),
         reader="opencode",
-        wiring="opencode",
         shell_marks=("OPENCODE",),
         tells="after",
-        asks_at=(),
         session_file=_OPENCODE_DATABASE,
         json_folders=("session",),
         templates=("{folder}/command*", "{project}/.opencode/command*"),
@@ -178,10 +174,8 @@ HOSTS = {
         folder="$OPENCLAW_STATE_DIR|$OPENCLAW_HOME/.openclaw|~/.openclaw",
         transcripts=("{folder}/agents/*/agent/openclaw-agent.sqlite", "{folder}/agents/*/sessions"),
         reader="pi",
-        wiring="openclaw",
         shell_marks=("OPENCLAW_SHELL",),
         tells="after",
-        asks_at=(),
         next_step="Restart the gateway.",
     ),
     "pi": Host(
@@ -189,8 +183,8 @@ HOSTS = {
         folder="$PI_CODING_AGENT_DIR|~/.pi/agent",
         transcripts=("$PI_CODING_AGENT_SESSION_DIR|{folder}/sessions",),
         reader="pi",
-        wiring="pi",
         shell_marks=("PI_CODING_AGENT", "PI_SESSION_ID"),
+        asks_at=("PreToolUse",),
         templates=(
             "{folder}/prompts",
             "{project}/.pi/prompts",
@@ -205,7 +199,6 @@ HOSTS = {
         folder="~/.codeium/windsurf",
         transcripts=("~/.windsurf/transcripts",),
         reader="windsurf",
-        wiring="windsurf",
         shell_marks=("WINDSURF_CASCADE_TERMINAL", "WINDSURF_CASCADE_TERMINAL_ID"),
         events={
             **dict.fromkeys(("pre_run_command", "pre_read_code", "pre_write_code"), "before"),
@@ -213,7 +206,6 @@ HOSTS = {
         },
         answer="status",
         tells="never",
-        asks_at=(),
         next_step="Restart Windsurf.",
     ),
     "agent-zero": Host(
@@ -221,7 +213,6 @@ HOSTS = {
         folder="/a0/usr|~/agent-zero/usr",
         transcripts=("{folder}/chats",),
         reader="agent_zero",
-        wiring="agent_zero",
         shell_marks=("TROTH_AGENT_ZERO",),  # it sets none, so Troth's plugin does
         next_step="Restart Agent Zero.",
     ),
@@ -235,9 +226,9 @@ HOSTS = {
             "~/.vscode-server*/data/User/workspaceStorage/*/chatSessions",
         ),
         reader="copilot",
-        wiring="copilot",
         shell_marks=("COPILOT_CLI", "COPILOT_AGENT_SESSION_ID", "COPILOT_AGENT"),
         answer="copilot",
+        asks_at=("PreToolUse",),
         session_file="{folder}/session-state/{session}/events.jsonl",
         json_folders=("chatSessions", "emptyWindowChatSessions"),
         spellings=("copilot-cli", "vscode"),
@@ -250,9 +241,7 @@ HOSTS = {
             "{editors}/*/User/globalStorage/saoudrizwan.claude-dev/tasks",
         ),
         reader="cline",
-        wiring="cline",
         shell_marks=("CLINE_ACTIVE", "CLINE_CONNECTOR_CLI_LAUNCH"),
-        asks_at=(),
         session_file=(
             "$CLINE_DATA_DIR/sessions/{session}/{session}.messages.json"
             "|{folder}/data/sessions/{session}/{session}.messages.json"
@@ -263,20 +252,15 @@ HOSTS = {
         folder="$GOOSE_PATH_ROOT/config|$APPDATA/Block/goose/config|{config}/goose",
         transcripts=(_GOOSE_SESSIONS,),
         reader="goose",
-        wiring="goose",
         shell_marks=("GOOSE_TERMINAL",),
         events={"PreToolUse": "before", "Stop": "stop", "SessionEnd": "end"},
         answer="status",
         tells="never",
-        asks_at=(),
         session_file="|".join(f"{place}/sessions.db" for place in _GOOSE_SESSIONS.split("|")),
     ),
     "devin": Host(  # Devin Desktop's local agent, which is Devin CLI
         "Devin",
         folder="$APPDATA/devin|{config}/devin",
-        transcripts=(),
-        reader=None,
-        wiring="devin",
         shell_marks=("CHISEL_SESSION_DB",),
         events={
             "SessionStart": "start",
@@ -286,38 +270,26 @@ HOSTS = {
         },
         answer="devin",
         tells="after",
-        asks_at=(),
         spellings=("devin-desktop", "devin-cli"),
     ),
     "amp": Host(
         "Amp",
         folder="$XDG_CONFIG_HOME/amp|~/.config/amp",
         transcripts=(),  # its threads are kept on its server
-        reader=None,
-        wiring="amp",
         shell_marks=("AMP_CURRENT_THREAD_ID",),
         events={"SessionStart": "start", "UserPromptSubmit": "prompt", "PreToolUse": "before"},
         tells="never",
-        asks_at=(),
         next_step="Restart Amp.",
     ),
     "zed": Host(
         "Zed",
         folder="$APPDATA/Zed|{config}/zed",
-        transcripts=(),
-        reader=None,
-        wiring="zed",
-        shell_marks=(),
         events={},
         next_step="Start a new thread in the agent panel.",
     ),
     "claude-desktop": Host(
         "Claude Desktop",
         folder="{editors}/Claude",
-        transcripts=(),
-        reader=None,
-        wiring="claude_desktop",
-        shell_marks=(),
         events={},
         next_step="Quit Claude Desktop and start it again.",
     ),

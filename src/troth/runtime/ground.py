@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 
 from troth.capture.mentions import Mention
-from troth.capture.programs import find_program
+from troth.capture.programs import run_git
 
 _SECONDS = 20
 _UNCOMMITTED = 2**62  # when a deletion that is not committed yet counts as made
@@ -26,27 +26,11 @@ class Unreadable(Exception):
 
 
 def _git(folder: str, *arguments: str) -> str:
-    import subprocess
+    from subprocess import TimeoutExpired
 
-    clean = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-    settings = ("core.fsmonitor=false", "core.quotePath=false", "log.showSignature=false")
-    if not (program := find_program("git")):
-        raise Unreadable
     try:
-        ran = subprocess.run(
-            [
-                program,
-                "-C",
-                folder,
-                *(part for each in settings for part in ("-c", each)),
-                *arguments,
-            ],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_SECONDS,
-            env=clean | {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"},
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
+        ran = run_git(folder, *arguments, timeout=_SECONDS)
+    except (OSError, TimeoutExpired) as error:
         raise Unreadable from error
     if ran.returncode > 1:  # 1 is "found nothing"
         raise Unreadable

@@ -2,11 +2,10 @@
 
 import os
 import re
-import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
-from troth.capture.programs import find_program
+from troth.capture.programs import run_git
 from troth.model.card import Trust
 from troth.model.errors import Invalid, Unavailable
 from troth.model.project import checkout_in, value_of
@@ -18,7 +17,6 @@ from troth.runtime.place import Place, remote_alias, storable
 _FROM_THE_REMOTE = re.compile(r"update by push|clone: .*|(?:fetch|pull)(?: [^\s:]+)*(?:: [^:]*)?")
 _CLONED = "clone: from "
 _OUTSIZE = bytes(MAX_BYTES + 1)
-_ISOLATED = {"GIT_NO_REPLACE_OBJECTS": "1", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 
 
 class Tip(NamedTuple):
@@ -41,17 +39,8 @@ class Repository:
 
     def _git(self, *arguments: str, stdin: bytes = b"") -> bytes | None:
         """What it printed, or None if it failed."""
-        kept = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-        options = ["-c", "core.fsmonitor=false", "-c", "log.showSignature=false"]
-        if not (program := find_program("git")):
-            raise Unavailable("share.no_git", "git is not on the path.", "Install git.")
         try:
-            ran = subprocess.run(
-                [program, "-C", self.top, *options, *arguments],
-                input=stdin,
-                capture_output=True,
-                env=kept | _ISOLATED,
-            )
+            ran = run_git(self.top, *arguments, stdin=stdin)
         except OSError as error:
             message = f"git cannot be run: {error.strerror}."
             raise Unavailable("share.no_git", message, "Install git.") from error

@@ -7,8 +7,7 @@ from contextlib import suppress
 from zlib import crc32
 
 from troth.model import NamedTuple
-from troth.ops.recall.entries import entries_of as entries_of
-from troth.ops.recall.entries import unseen
+from troth.ops.recall.entries import entries_of, unseen
 from troth.render.context import HOST_LIMIT, Context, with_history
 from troth.render.text import one_line
 from troth.runtime.caller import Caller

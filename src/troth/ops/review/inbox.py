@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -15,7 +15,7 @@ from troth.core.waiting import inbox_of
 from troth.model import events
 from troth.model.dates import from_micros
 from troth.model.errors import Conflict, Invalid, Refused
-from troth.model.memory import Memory, Page, Proposal, Results, State, System, tag_of
+from troth.model.memory import Evidence, Memory, Page, Proposal, Results, State, System, tag_of
 from troth.model.review import check_decides
 from troth.model.workarea import UNIVERSE, Policy, is_user
 from troth.model.worth import reason_for
@@ -136,19 +136,16 @@ def _present_together(request: Request, records: list[Visible]) -> list[Proposal
             targets=targets,
             conflicts=[shown[id] for id in (memory.conflicts if memory else ()) if id not in ids],
             patch=record.patch,
-            reason=_from_user(memory)
-            or reason_for(
-                evidence.get(record.id, []), lesson=bool(memory and memory.kind == "lesson")
-            ),
+            reason=_reason(memory, evidence.get(record.id, [])),
         )
 
     return [proposal(record) for record in records]
 
 
-def _from_user(memory: Memory | None) -> str | None:
-    if not (memory and is_user(memory.workarea)):
-        return None
-    return f"it would apply only to the application's user {memory.label or ''}".strip()
+def _reason(memory: Memory | None, evidence: list[Evidence]) -> str | None:
+    if memory and is_user(memory.workarea):
+        return f"it would apply only to the application's user {memory.label or ''}".strip()
+    return reason_for(evidence, lesson=bool(memory and memory.kind == "lesson"))
 
 
 def _names(request: Request, ids: list[str], beside: str) -> dict[str, str]:
@@ -201,7 +198,8 @@ def approve(
     In place of ids, `source` takes all that was imported from a system, but for the instructions
     of an application's users. Those are approved only by id.
     """
-    return _decide_chosen(caller, ids, source, True, reason, conflicts, workarea, everywhere)
+    verdict = _Verdict(True, reason, conflicts, everywhere)
+    return _decide_chosen(caller, ids, source, verdict, workarea)
 
 
 @operation("governs", decides=True)
@@ -217,85 +215,68 @@ def reject(
 
     In place of ids, `source` takes all that was imported from a system.
     """
-    return _decide_chosen(caller, ids, source, False, reason, "keep", workarea)
+    return _decide_chosen(caller, ids, source, _Verdict(False, reason), workarea)
+
+
+class _Verdict(NamedTuple):
+    approving: bool
+    reason: str | None
+    conflicts: Conflicts = "keep"
+    everywhere: bool | list[str] = False
 
 
 def _decide_chosen(
     caller: Caller,
     ids: str | list[str] | None,
     source: System | None,
-    approving: bool,
-    reason: str | None,
-    conflicts: str,
+    verdict: _Verdict,
     workarea: str | None,
-    everywhere: bool | list[str] = False,
 ) -> Results[Decision]:
-    decide = partial(
-        _decide, caller, approving=approving, reason=reason, conflicts=conflicts, workarea=workarea
-    )
     if (ids is None) == (source is None):
         raise Invalid("review.which", "Give either ids or a source.", "Pass --ids or --source.")
     ids = [ids] if isinstance(ids, str) else ids or []
-    if source is None and len(ids) <= _PART:
-        return decide(ids, everywhere=everywhere)
     with caller.writing(workarea) as whole:
-        check_decides(whole.key, approving=approving)
+        check_decides(whole.key, approving=verdict.approving)
+        if source is None and len(ids) <= _PART:
+            return Results(_decide(whole, ids, verdict))
         if source is None:
             ids = [record.id for record in lookup.require(whole, ids)]
         else:
             found = _imported(whole, source)
-            ids = [record.id for record, instructs in found if not (approving and instructs)]
+            ids = [each.id for each, instructs in found if not (verdict.approving and instructs)]
+        decisions = []
         # In parts of one transaction, since each step costs more for every user that it has met.
-        parts = (ids[start : start + _PART] for start in range(0, len(ids), _PART))
-        return Results(
-            [d for part in parts for d in decide(part, everywhere=everywhere, act=whole.act)]
-        )
+        for start in range(0, len(ids), _PART):
+            with caller.writing(workarea) as part:
+                part.act = whole.act
+                decisions += _decide(part, ids[start : start + _PART], verdict)
+        return Results(decisions)
 
 
-def _decide(
-    caller: Caller,
-    ids: list[str],
-    approving: bool,
-    reason: str | None,
-    conflicts: str,
-    workarea: str | None,
-    *,
-    everywhere: bool | list[str] = False,
-    act: int | None = None,
-) -> Results[Decision]:
-    decisions = []
-    with caller.writing(workarea) as writing:
-        writing.act = act or writing.act
-        check_decides(writing.key, approving=approving)
-        records = lookup.require(writing, ids)
-        ended: set[str] = set()
-        for record in records:
-            if record.id in ended:  # by an earlier decision of this call
-                [record] = lookup.require(writing, [record.id])
-            try:
-                replaces = rivals_of(writing, record) if conflicts == "supersede" else []
-                if everywhere is True or record.id in (everywhere or ()):
-                    record = move_to_root(writing, record)
-                self_signed = deciding.decide(
-                    writing,
-                    record,
-                    approving=approving,
-                    reason=reason,
-                    replaces=replaces,
-                    compatible=conflicts == "compatible",
-                )
-            except (Refused, Conflict) as refusal:
-                if len(records) > 1 and record.id not in refusal.message:
-                    refusal.message = f"{record.id}: {refusal.message}"
-                raise
-            decision = Decision(record.id, "approved" if approving else "rejected", self_signed)
-            if record.memory and record.state == "held":
-                decision.notice = deciding.rewording_notice(writing, record)
-            if replaces or record.action != "add":
-                ended.update(lookup.targets(writing, [record.id])[record.id])
-                decision.brief_mark = deciding.brief_mark_waiting(writing, record.id)
-            decisions.append(decision)
-    return Results(decisions)
+def _decide(writing: Writing, ids: list[str], verdict: _Verdict) -> list[Decision]:
+    approving, reason, conflicts, everywhere = verdict
+    decide = partial(deciding.decide, writing, approving=approving, reason=reason)
+    records, decisions, ended = lookup.require(writing, ids), [], set[str]()
+    for record in records:
+        if record.id in ended:  # by an earlier decision of this call
+            [record] = lookup.require(writing, [record.id])
+        try:
+            replaces = rivals_of(writing, record) if conflicts == "supersede" else []
+            if everywhere is True or record.id in (everywhere or ()):
+                record = move_to_root(writing, record)
+            self_signed = decide(record, replaces=replaces, compatible=conflicts == "compatible")
+        except (Refused, Conflict) as refusal:
+            if len(records) > 1 and record.id not in refusal.message:
+                refusal.message = f"{record.id}: {refusal.message}"
+            raise
+        decision = Decision(record.id, "approved" if approving else "rejected", self_signed)
+        if record.memory and record.state == "held":
+            decision.notice = deciding.rewording_notice(writing, record)
+        if replaces or record.action != "add":
+            ended.update(lookup.targets(writing, [record.id])[record.id])
+            decision.brief_mark = deciding.brief_mark_waiting(writing, record.id)
+        decisions.append(decision)
+    return decisions
 
 
 def move_to_root(writing: Writing, record: Visible) -> Visible:

@@ -68,14 +68,13 @@ class Inbox:
 
     def decided(self, most: int) -> list[tuple[str, str, str, bool]]:
         """The latest memories by others that this key decided: kind, tags, opening, approved."""
-        rows = self.db.rows(
-            "SELECT m.kind, m.tags, SUBSTR(m.text, 1, 300), p.state FROM proposals p"
+        return self.db.rows(
+            "SELECT m.kind, m.tags, SUBSTR(m.text, 1, 300), p.state = 'approved' FROM proposals p"
             " JOIN memories m ON m.no = p.memory WHERE p.decider = ? AND p.proposer <> p.decider"
             " AND p.policy IS NULL AND p.state IN ('approved', 'rejected')"
             f" ORDER BY p.decided_at DESC LIMIT {most}",
             self._key.name,
         )
-        return [(kind, tags, text, state == "approved") for kind, tags, text, state in rows]
 
     def per_period(self, period: int) -> dict[int, int]:
         sql = f"SELECT proposed_at / {period}, COUNT(*) FROM ({self.sql}) w GROUP BY 1"

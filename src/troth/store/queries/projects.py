@@ -37,7 +37,7 @@ def bearing_on(
 def aliases(db: Database, person: str) -> list[tuple[str, str]]:
     """Each alias that leads somewhere for a person, with its workarea."""
     sql = "SELECT alias, workarea FROM projects WHERE person IN (?, '') ORDER BY alias"
-    return [(alias, path) for alias, path in db.rows(sql, person)]
+    return db.rows(sql, person)
 
 
 def crew(db: Database, path: str) -> str | None:
