@@ -75,6 +75,8 @@ class Answering:
             patience=_PATIENCE,
         )
         with closing(self.connection):
+            if check and isinstance(self.connection, Caller):
+                self.connection.home.notes_its_head = False  # so it neither uses nor leaves a copy
             if moment == "start" and not check:
                 self._take_shared()
             if moment == "start" and sheet_is_current:
