@@ -7,6 +7,9 @@ import time
 from typing import TYPE_CHECKING, BinaryIO
 
 from troth.model.errors import Conflict, Invalid, Unavailable
+from troth.store import audit
+from troth.store.copying import copy_store, last_entry
+from troth.store.sqlite import FILE_NAME
 
 if TYPE_CHECKING:
     from troth.runtime.home import Home, StrPath
@@ -15,9 +18,6 @@ FOLDER = "backups"
 
 
 def back_up(home: "Home", folder: "StrPath | None" = None, *, with_key: bool = True) -> str:
-    from troth.store.copying import copy_store
-    from troth.store.sqlite import FILE_NAME
-
     own = os.path.realpath(os.path.join(home.path, FOLDER))
     name = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{os.urandom(2).hex()}"
     path = os.path.realpath(os.path.expanduser(folder or os.path.join(own, name)))
@@ -77,9 +77,6 @@ def _new(folder: str, name: str) -> BinaryIO:
 
 def own_backups(home: "Home", lacking: int | None = None) -> list[str]:
     """Those under the home, half-made ones included; with `lacking`, those without that entry."""
-    from troth.store.copying import last_entry
-    from troth.store.sqlite import FILE_NAME
-
     folder = os.path.join(home.path, FOLDER)
     found = [os.path.join(folder, n) for n in os.listdir(folder)] if os.path.isdir(folder) else []
     return sorted(
@@ -92,12 +89,5 @@ def own_backups(home: "Home", lacking: int | None = None) -> list[str]:
 
 def check_journal(home: "Home", otherwise: str, *, signed: bool = True) -> int:
     """How many entries it has. A copy of a broken journal must not take a sound one's place."""
-    from troth.store.audit import Audit, Broken, scratch
-
-    with home.backend.reading() as db, scratch() as sealed:
-        audit = Audit(db, sealed, lambda done, total: None)
-        try:
-            audit.check_journal(home.signer.public_key if signed else None)
-        except Broken as broken:
-            raise broken.refusal(otherwise) from None
-    return audit.seq
+    with home.backend.reading() as db:
+        return audit.check_journal(db, home.signer.public_key if signed else None, otherwise)

@@ -4,10 +4,16 @@ import os
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
+from filelock import FileLock, Timeout
+
 from troth.model.errors import Unavailable
-from troth.store import schema
+from troth.runtime import background, backups
+from troth.store import migration, schema
+from troth.store.audit import check_journal
+from troth.store.copying import abandon, despite_damage
 from troth.store.database import Database
 from troth.store.queries import head
 
@@ -23,8 +29,6 @@ def bring_up_to_date(home: "Home", patience: float) -> None:
     if patience >= _ENOUGH_PATIENCE:
         migrate(home, wait=True)
         return
-    from troth.runtime import background
-
     background.start("troth.runtime.migrate_in_background", home.path)
     deadline = time.monotonic() + _SHORT_WAIT
     while time.monotonic() < deadline:
@@ -41,19 +45,11 @@ def bring_up_to_date(home: "Home", patience: float) -> None:
 
 def migrate(home: "Home", *, wait: bool) -> None:
     """Without `wait`, do nothing if another process of this home is already migrating."""
-    from filelock import FileLock, Timeout
-
     # Waiting here has no time limit, whereas waiting for the store's write lock has.
     lock = FileLock(os.path.join(home.path, "migration.lock"), blocking=wait, mode=0o600)
     try:
         with suppress(Timeout), lock:
-            try:
-                _migrate(home, damaged=False)
-            except Unavailable as error:
-                if error.code != "store.corrupt":
-                    raise
-                _migrate(home, damaged=True)
-                home.backend.purge()
+            despite_damage(home.backend, partial(_migrate, home))
     except OSError as error:
         raise Unavailable(
             "store.older_format",
@@ -62,15 +58,13 @@ def migrate(home: "Home", *, wait: bool) -> None:
         ) from error
 
 
-def _migrate(home: "Home", *, damaged: bool) -> None:
-    from troth.store import migration
-    from troth.store.copying import abandon
-
+def _migrate(home: "Home", damaged: bool) -> None:
     with home.backend.writing() as db:
         if (found := head.version(db) or 0) >= schema.VERSION:  # another process was first
             schema.check_version(found)
             return
-        migration.check(db)
+        # Tables made from a damaged journal would replace sound ones.
+        check_journal(db, None, migration.UNCHANGED)
         saved = _back_up_once(home, db)
         if sys.stderr and sys.stderr.isatty():
             print(f"Upgrading the store, once. Its backup is {saved}", file=sys.stderr)
@@ -82,9 +76,6 @@ def _migrate(home: "Home", *, damaged: bool) -> None:
 
 def _back_up_once(home: "Home", db: Database) -> str:
     """The name says what is in it, so an attempt that was killed leaves no second copy."""
-    from troth.runtime import backups
-    from troth.store import migration
-
     path = os.path.join(home.path, backups.FOLDER, migration.backup_name(db))
     if os.path.isdir(path):
         return path

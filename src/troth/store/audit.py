@@ -209,6 +209,17 @@ class Audit:
             raise Broken("table", f"In the table {table}, {_name(missing, columns)} is missing.")
 
 
+def check_journal(db: Database, public_key: str | None, otherwise: str | None = None) -> int:
+    """How many entries it has. With `otherwise`, a broken one is refused, in those words too."""
+    with scratch() as sealed:
+        audit = Audit(db, sealed, lambda done, total: None)
+        try:
+            audit.check_journal(public_key)
+        except Broken as broken:
+            raise broken.refusal(otherwise) if otherwise else broken from None
+    return audit.seq
+
+
 def _name(row: Row, columns: list[str]) -> str:
     """A replayed row's id, or else its first column. Neither is ever someone's words."""
     return f"row {row[columns.index('id') if 'id' in columns else 0]}"

@@ -5,9 +5,10 @@ from contextlib import ExitStack, closing, suppress
 
 import apsw
 
+from troth.model.errors import Unavailable
 from troth.store import migration, schema, texts
 from troth.store.audit import NONSENSE, Broken, pages, primary_key
-from troth.store.database import Database
+from troth.store.database import Backend, Database
 from troth.store.journal import replay
 from troth.store.queries import head
 from troth.store.sqlite import FAULTS, SqliteDatabase, explain
@@ -74,6 +75,17 @@ def last_entry(path: str) -> int:
             return int(SqliteDatabase(connection).value("SELECT seq FROM head") or 0)
     except apsw.Error:
         return 0
+
+
+def despite_damage(backend: Backend, remake: Callable[[bool], None]) -> None:
+    """If `remake` meets damaged pages, tell it so in a second call. It then calls `abandon`."""
+    try:
+        remake(False)
+    except Unavailable as error:
+        if error.code != "store.corrupt":
+            raise
+        remake(True)
+        backend.purge()
 
 
 def abandon(db: Database, keep: list[str]) -> None:

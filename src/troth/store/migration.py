@@ -3,7 +3,7 @@
 import re
 
 from troth.store import schema, texts
-from troth.store.audit import NONSENSE, Audit, Broken, pages, scratch
+from troth.store.audit import NONSENSE, Broken, pages
 from troth.store.database import Database
 from troth.store.journal import replay
 from troth.store.queries import head
@@ -31,16 +31,7 @@ CREATE TABLE layouts (
     person TEXT NOT NULL, workarea TEXT NOT NULL, file BIGINT NOT NULL, at BIGINT NOT NULL,
     ids TEXT NOT NULL, PRIMARY KEY (person, workarea, file, at))
 """
-_UNCHANGED = "The store keeps its old format, and was not changed."
-
-
-def check(db: Database) -> None:
-    """Refuse a damaged journal, because tables made from it would replace sound ones."""
-    with scratch() as sealed:
-        try:
-            Audit(db, sealed, lambda done, total: None).check_journal(None)
-        except Broken as broken:
-            raise broken.refusal(_UNCHANGED) from None
+UNCHANGED = "The store keeps its old format, and was not changed."
 
 
 def migrate(db: Database) -> None:
@@ -54,7 +45,7 @@ def migrate(db: Database) -> None:
     except tuple(FAULTS):
         raise  # the disk or the file is at fault, and the backend says how
     except NONSENSE:
-        raise Broken("journal", "The journal cannot be replayed.").refusal(_UNCHANGED) from None
+        raise Broken("journal", "The journal cannot be replayed.").refusal(UNCHANGED) from None
     if db.dialect == "sqlite":
         db.run("ALTER TABLE texts RENAME TO old_texts")
         schema.create(db, schema.TEXTS["sqlite"])

@@ -3,24 +3,22 @@
 import os
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from troth.model import events
 from troth.model.access import OWNER
 from troth.model.errors import Conflict, Refused, Unavailable
-from troth.runtime.backups import back_up, check_journal, own_backups
+from troth.runtime.backups import back_up, check_journal
 from troth.runtime.caller import Caller
 from troth.runtime.home import Home, StrPath
 from troth.runtime.operation import Client
-from troth.store import schema
+from troth.store import schema, texts
+from troth.store.chain import Signer
+from troth.store.copying import abandon, despite_damage
 from troth.store.database import Database
+from troth.store.journal import Journal, replay
 from troth.store.queries import head
-
-if TYPE_CHECKING:
-    from troth.store.chain import Signer
-
-__all__ = ["back_up", "check_journal", "own_backups"]
 
 
 class BackedUp(Struct):
@@ -69,9 +67,6 @@ def rebuild(client: Client, *, new_key: bool = False, fix_clock: bool = False) -
     `new_key` replaces a signing key that is lost. `fix_clock` takes this machine's clock to be
     right, and dates today whatever was recorded as happening later. The journal records both.
     """
-    from troth.store.chain import Signer
-    from troth.store.copying import abandon
-
     caller = _require_holder(client)
     home = caller.home
     if new_key:
@@ -82,7 +77,7 @@ def rebuild(client: Client, *, new_key: bool = False, fix_clock: bool = False) -
     draft = f"{home.signing_key_path}.new"
     signer = Signer(draft, create=True) if new_key else home.signer
 
-    def repair(*, damaged: bool) -> None:
+    def repair(damaged: bool) -> None:
         with home.backend.writing() as db:
             if damaged:
                 abandon(db, keep=[*schema.JOURNAL_TABLES, *schema.WORKING_TABLES])
@@ -90,13 +85,7 @@ def rebuild(client: Client, *, new_key: bool = False, fix_clock: bool = False) -
                 _record_repairs(db, signer, new_key=new_key, fix_clock=fix_clock)
             remake(caller, db)
 
-    try:
-        repair(damaged=False)
-    except Unavailable as error:
-        if error.code != "store.corrupt":
-            raise
-        repair(damaged=True)
-        home.backend.purge()
+    despite_damage(home.backend, repair)
     if new_key:
         with suppress(FileNotFoundError):
             os.replace(home.signing_key_path, f"{home.signing_key_path}.unreadable")
@@ -107,8 +96,6 @@ def rebuild(client: Client, *, new_key: bool = False, fix_clock: bool = False) -
 
 def _require_lost_key(home: Home) -> None:
     """A head that the present key did not sign may be forged, and must not be signed anew."""
-    from troth.store.chain import Signer
-
     try:
         Signer(home.signing_key_path, create=False)
     except Unavailable:
@@ -120,10 +107,7 @@ def _require_lost_key(home: Home) -> None:
     )
 
 
-def _record_repairs(db: Database, signer: "Signer", *, new_key: bool, fix_clock: bool) -> None:
-    from troth.model import events
-    from troth.store.journal import Journal
-
+def _record_repairs(db: Database, signer: Signer, *, new_key: bool, fix_clock: bool) -> None:
     last = head.read(db)
     if new_key:
         head.write(db, last._replace(signature=signer.sign(last.seq, last.hash)))
@@ -137,9 +121,6 @@ def _record_repairs(db: Database, signer: "Signer", *, new_key: bool, fix_clock:
 
 def remake(caller: Caller, db: Database) -> None:
     """Replay the journal, and make every running process drop what it has cached."""
-    from troth.store import texts
-    from troth.store.journal import replay
-
     total = head.read(db).seq
     replay(db, db, lambda seq: caller.progress(seq, total))
     texts.pack_turns(db)

@@ -25,7 +25,7 @@ from troth.runtime.home import StrPath
 from troth.runtime.operation import Client
 from troth.runtime.place import Place, locate, storable
 from troth.store import texts
-from troth.store.audit import Audit, Broken, scratch
+from troth.store.audit import Audit, Broken, check_journal, scratch
 from troth.store.database import Database, Row
 from troth.store.queries import head as stored_head
 from troth.store.queries import portability
@@ -194,8 +194,7 @@ def _stage(path: Path, staged: Database) -> Header:
     except (apsw.ConstraintError, OverflowError, DecodeError):
         raise Broken("journal", "A line is repeated, or has an impossible value.") from None
     if header.head:
-        with scratch() as sealed:
-            Audit(staged, sealed, lambda done, total: None).check_journal(header.head.public_key)
+        check_journal(staged, header.head.public_key)
     return header
 
 

@@ -1,7 +1,7 @@
 """Which memories, turns and sessions an erasure takes, and who may erase what."""
 
 from collections import defaultdict
-from collections.abc import Set
+from collections.abc import Iterable, Set
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -20,10 +20,10 @@ class Target(NamedTuple):
     """What the person asked to erase: one of the first four."""
 
     id: str | None
-    session: str | None
-    about: str | None
-    everything_in: str | None
-    everywhere: bool
+    session: str | None = None
+    about: str | None = None
+    everything_in: str | None = None
+    everywhere: bool = False
 
 
 def require_person(request: Request) -> None:
@@ -80,7 +80,7 @@ class Choice:
         self._take(queries.memories_founded_on(self.db, self.episodes))
         if self.by_words:
             self._gather_words()
-        self.reach = [path for path in request.directory.nodes if self._is_below(path, self.tops)]
+        self.reach = self._below(*self.tops)
         self._take_repeats()
         self._take(queries.upkeep_resting_on(self.db, self.memories))  # it quotes them
 
@@ -201,12 +201,8 @@ class Choice:
     def _asked(self) -> str:
         return UNIVERSE if self.request.named is None else self.request.here
 
-    def _below(self, top: str) -> list[str]:
-        return [path for path in self.request.directory.nodes if within(path, top)]
-
-    @staticmethod
-    def _is_below(path: str, tops: set[str]) -> bool:
-        return any(within(path, top) for top in tops)
+    def _below(self, *tops: str) -> list[str]:
+        return [path for path in self.request.directory.nodes if _is_below(path, tops)]
 
     def _take_sessions(self, sessions: list[Session]) -> None:
         self.by_words, self.sessions = False, sessions
@@ -274,12 +270,16 @@ class Choice:
         said = {item.fingerprint for item in self.memories.values()}
         same = queries.memories_saying(self.db, said)
         own = [item for item in same if item.person == self.person]
-        near = [m for m in own if m.workarea in places or self._is_below(m.workarea, projects)]
+        near = [m for m in own if m.workarea in places or _is_below(m.workarea, projects)]
         if self.by_words or self._everywhere:
             self._take(near)
         self.spared |= {item.id for item in same}
         kept = {item.workarea for item in own if item.id not in self.memories} - places
         self.reach = [path for path in self.reach if path not in kept]
+
+
+def _is_below(path: str, tops: Iterable[str]) -> bool:
+    return any(within(path, top) for top in tops)
 
 
 def _clues(name: str) -> set[str]:

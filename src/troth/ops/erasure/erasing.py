@@ -2,7 +2,8 @@
 
 import shutil
 from collections import defaultdict
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import partial
 
@@ -95,11 +96,9 @@ def erase_stored(
     workarea: str | None = None,
 ) -> Receipt:
     """The part of `erase` that is done where the store is."""
-    with clean_up(caller.home.path, "store") as unfinished:
-        with caller.writing(workarea) as writing:
-            target = Target(id, session, about, everything_in, everywhere)
-            receipt = _erase(writing, Choice(writing, target))
-        unfinished += _remove_copies(caller.home)
+    target = Target(id, session, about, everything_in, everywhere)
+    with _erasing(caller.home) as unfinished, caller.writing(workarea) as writing:
+        receipt = _erase(writing, Choice(writing, target))
     receipt.unfinished = unfinished
     return receipt
 
@@ -112,8 +111,8 @@ def purge_store(caller: Caller) -> list[str]:
     """
     with caller.reading() as request:
         require_person(request)
-    with clean_up(caller.home.path, "store") as unfinished:
-        unfinished += _remove_copies(caller.home)
+    with _erasing(caller.home) as unfinished:
+        pass  # there is nothing more to erase, only copies to remove
     return unfinished
 
 
@@ -122,13 +121,10 @@ def erase_copies(caller: Caller, due: dict[str, bool]) -> list[str]:
 
     Each id comes with whether it was erased for its words.
     """
-    with clean_up(caller.home.path, "store") as unfinished:
-        with caller.writing() as writing:
-            for name, by_words in due.items():
-                with suppress(NotFound):  # it went with one before it
-                    target = Target(name, None, None, None, everywhere=False)
-                    _erase(writing, (_Copy if by_words else _Alone)(writing, target))
-        unfinished += _remove_copies(caller.home)
+    with _erasing(caller.home) as unfinished, caller.writing() as writing:
+        for name, by_words in due.items():
+            with suppress(NotFound):  # it went with one before it
+                _erase(writing, (_Copy if by_words else _Alone)(writing, Target(name)))
     return unfinished
 
 
@@ -174,28 +170,29 @@ def _erase(writing: Writing, choice: Choice) -> Receipt:
     return receipt
 
 
-def _remove_copies(home: Home) -> list[str]:
-    """Returns why any is still left."""
-    unfinished = []
-    drop_sheets(home.path)
-    try:
-        home.backend.purge()
-    except TrothError as error:
-        unfinished.append(error.message)
-    try:
-        stale = backups.own_backups(home)
-        if stale:
-            with home.backend.reading() as db:
-                stale = backups.own_backups(home, lacking=queries.last_erasure(db))
-        if stale:
-            backups.check_journal(home, "They may be the only sound copies.")
-            backups.back_up(home, with_key=home.holds_signing_key)
-        for folder in stale:
-            shutil.rmtree(folder)
-    except (TrothError, OSError) as error:
-        cause = error.message if isinstance(error, TrothError) else error.strerror
-        unfinished.append(f"The backups under the home were not replaced: {cause}")
-    return [*unfinished, *home.after_erasing()]
+@contextmanager
+def _erasing(home: Home) -> Iterator[list[str]]:
+    """Remove the copies after the block, and add to the list why any is still left."""
+    with clean_up(home.path, "store") as unfinished:
+        yield unfinished
+        drop_sheets(home.path)
+        try:
+            home.backend.purge()
+        except TrothError as error:
+            unfinished.append(error.message)
+        try:
+            if stale := backups.own_backups(home):
+                with home.backend.reading() as db:
+                    stale = backups.own_backups(home, lacking=queries.last_erasure(db))
+            if stale:
+                backups.check_journal(home, "They may be the only sound copies.")
+                backups.back_up(home, with_key=home.holds_signing_key)
+            for folder in stale:
+                shutil.rmtree(folder)
+        except (TrothError, OSError) as error:
+            cause = error.message if isinstance(error, TrothError) else error.strerror
+            unfinished.append(f"The backups under the home were not replaced: {cause}")
+        unfinished += home.after_erasing()
 
 
 def _describe(choice: Choice, cuts: Cuts) -> Erasure:

@@ -19,7 +19,7 @@ from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.store.pairs import grouped
 from troth.store.queries import past, work
-from troth.store.queries.past import Said
+from troth.store.queries.reading import Heard
 from troth.store.queries.work import Session
 from troth.store.view import View
 
@@ -153,11 +153,11 @@ def _shared_lengths(names: Iterable[str]) -> dict[str, int]:
     return shared
 
 
-def beginning(turn: Said | None) -> str | None:
+def beginning(turn: Heard | None) -> str | None:
     return excerpt(turn.text) if turn else None
 
 
-def first_telling(turns: list[Said]) -> Said | None:
+def first_telling(turns: list[Heard]) -> Heard | None:
     """The first turn that is long enough to say what was wanted, or else the first."""
     telling = (t for t in turns if len(t.text.split()) >= _WORDS or len(t.text.encode()) > 40)
     return next(telling, turns[0] if turns else None)
@@ -213,7 +213,7 @@ def session(
         turns = past.stretch(listed.view, found.no, start, last, tools=tools, limit=one_more)
     shown = [
         SessionTurn(
-            id=f"e_{turn.no}",
+            id=f"e_{turn.episode}",
             session=found.name,
             index=turn.position,
             role=turn.role,

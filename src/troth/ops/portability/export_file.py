@@ -12,6 +12,7 @@ from troth.ops.sessions.notes import Episode
 from troth.store import schema
 
 MAX_LINE = 512 * 2**20  # bytes
+_UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
 
 class Tagged(Struct, tag_field="type"):
@@ -88,16 +89,14 @@ def read(path: Path) -> Iterator[Line]:
                 continue
             if isinstance(line, End):
                 raise damaged(path, f"line {number} comes after its end")
+            if not count:
+                _check_format(raw)
             try:
                 line = decode(raw)
-            except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-                if not count:
-                    _check_format(raw)
+            except _UNREADABLE as error:
                 raise damaged(path, f"line {number} cannot be read") from error
             if isinstance(line, Header) != (count == 0):
                 raise damaged(path, f"line {number} is out of place")
-            if not count:
-                _check_format(raw)
             count += 1
             yield line
     if not isinstance(line, End) or line.lines != count - 1:
@@ -110,7 +109,7 @@ def _check_format(header: bytes) -> None:
 
     try:
         found = msgspec.json.decode(header, type=Versioned).format
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+    except _UNREADABLE:
         return
     if found > schema.VERSION:
         raise Invalid(

@@ -49,7 +49,7 @@ class Sessions:
         self._gone = portability.erased_turns(self.view, [e.no for e in self.entries.values()])
         for entry in self.entries.values():
             entry.erased |= entry.no in self.here and self.here[entry.no].erased == 1
-            entry.gone = sorted({*entry.gone, *self._gone[entry.no] - {*entry.outdated}})
+            entry.gone = sorted({*entry.gone, *set(self._gone[entry.no]) - set(entry.outdated)})
 
     def listed(self, places: dict[str, int], *, sending: bool) -> dict[str, Listed]:
         known = {entry.no for entry in self.entries.values()}
@@ -140,7 +140,7 @@ class Sessions:
                 continue
             if entry.erased:
                 found[f"s_{entry.no}"] = True
-            elif due := {*entry.gone, *entry.outdated} - self._gone[entry.no]:
+            elif due := {*entry.gone, *entry.outdated} - set(self._gone[entry.no]):
                 for position, no in portability.turn_numbers(self.view, entry.no, due).items():
                     found[f"e_{no}"] = position in entry.gone
         return found

@@ -87,9 +87,9 @@ class Aside(NamedTuple):
     text: str
 
 
-def _mentioning(column: str, clues: Collection[str]) -> tuple[str, list[str]]:
-    """A quick, loose test for any of some folded words. SQL can fold only ASCII."""
-    if len(clues) > _MANY_CLUES:
+def _mentioning(column: str, clues: Collection[str] | None) -> tuple[str, list[str]]:
+    """A quick, loose test for any of some folded words, if given. SQL can fold only ASCII."""
+    if clues is None or len(clues) > _MANY_CLUES:
         return "TRUE", []
     tests = [f"LOWER({column}) LIKE ?"] * len(clues)
     if clues:
@@ -252,7 +252,7 @@ def sessions(
     """With `clues`, those that may have one in their name, path, folder, branch or parent."""
     optional = ("path", "cwd", "branch", "started_by")
     said = "name" + "".join(f" || ' ' || COALESCE({column}, '')" for column in optional)
-    test, patterns = ("TRUE", []) if clues is None else _mentioning(f"({said})", clues)
+    test, patterns = _mentioning(f"({said})", clues)
     rows = db.rows(
         "SELECT no, details, name, host, path, cwd, branch, started_by FROM sessions"
         f" WHERE person = ? AND erased = 0 AND workarea IN (?*) AND {test}",
@@ -317,7 +317,7 @@ def asides_of(db: Database, sessions: Collection[int]) -> list[Aside]:
 def asides_in(db: Database, within: list[str], clues: Collection[str] | None = None) -> list[Aside]:
     if not within:
         return []
-    test, patterns = ("TRUE", []) if clues is None else _mentioning("t.body", clues)
+    test, patterns = _mentioning("t.body", clues)
     found = _asides(db, f"COALESCE(s.workarea, a.workarea) IN (?*) AND {test}", within, *patterns)
     patches = db.rows(
         "SELECT p.name, 'patch', NULL, p.workarea, p.author, t.body FROM patches p"

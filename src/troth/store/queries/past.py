@@ -3,56 +3,37 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from troth.model.episode import Role, TurnKind
+from troth.model.episode import Role
 from troth.store.pairs import grouped
 from troth.store.queries.details import SAID_BY
+from troth.store.queries.reading import Heard, heard
 from troth.store.view import View
 
 _OPENING = "SUBSTR(t.body, 1, 2000)"  # more than any list shows of a turn
-
-
-class Said(NamedTuple):
-    no: int
-    session: int
-    position: int
-    role: Role
-    kind: TurnKind | None
-    speaker: str | None
-    at: int
-    text: str
-
-
-def _said(view: View, text: str, where: str, *parameters: object, rest: str = "") -> list[Said]:
-    own, bound = view.own_turns()
-    rows = view.db.rows(
-        f"SELECT e.no, e.session, e.position, e.role, e.kind, e.speaker, e.at, {text}"
-        f" FROM episodes e JOIN texts t ON t.digest = e.text WHERE {where} AND {own}"
-        f" ORDER BY e.session, e.position {rest}",
-        *(*parameters, *bound),
-    )
-    return list(map(Said._make, rows))
+_IN_ORDER = "ORDER BY e.session, e.position"
 
 
 def stretch(
     view: View, session: int, first: int, last: int, *, tools: bool, limit: int | None
-) -> list[Said]:
+) -> list[Heard]:
     """The whole turns from one position to another, both included."""
     where = "e.session = ? AND e.position >= ? AND e.position <= ?"
     if not tools:
         where += " AND e.role <> 'tool'"
-    rest = "" if limit is None else f"LIMIT {limit}"
-    return _said(view, "t.body", where, session, first, last, rest=rest)
+    rest = _IN_ORDER if limit is None else f"{_IN_ORDER} LIMIT {limit}"
+    return heard(view, where, session, first, last, text="t.body", rest=rest)
 
 
-def talk(view: View, among: Sequence[int], role: Role) -> dict[int, list[Said]]:
+def talk(view: View, among: Sequence[int], role: Role) -> dict[int, list[Heard]]:
     """By session, how each turn of the person, or of the agent, begins."""
-    found = _said(view, _OPENING, "e.session IN (?*) AND e.role = ?", list(among), role)
+    where = "e.session IN (?*) AND e.role = ?"
+    found = heard(view, where, list(among), role, text=_OPENING, rest=_IN_ORDER)
     return grouped((said.session, said) for said in found)
 
 
-def openings(view: View, among: Sequence[int]) -> dict[int, Said]:
+def openings(view: View, among: Sequence[int]) -> dict[int, Heard]:
     """How each session begins, whoever spoke."""
-    found = _said(view, _OPENING, "e.session IN (?*) AND e.position = 0", list(among))
+    found = heard(view, "e.session IN (?*) AND e.position = 0", list(among), text=_OPENING)
     return {said.session: said for said in found}
 
 

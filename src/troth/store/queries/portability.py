@@ -1,6 +1,5 @@
 """What exporting, sharing and syncing read, and how an imported journal becomes a new home's."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from troth.model.memory import Kind, Layer, Source, State
 from troth.model.review import Action
 from troth.store import schema, texts
 from troth.store.database import Database
+from troth.store.pairs import grouped
 from troth.store.view import NEVER, View
 
 
@@ -119,15 +119,13 @@ def kept(view: View, paths: Collection[str]) -> list[Kept]:
 
 def replaced(view: View, paths: Collection[str]) -> dict[str, list[str]]:
     """The ids that each memory takes the place of, or would once approved."""
-    found: dict[str, list[str]] = {}
-    for id, target in view.db.rows(
+    rows = view.db.rows(
         "SELECT p.id, t.target FROM proposals p JOIN targets t ON t.proposal = p.id"
         " WHERE p.action <> 'add' AND p.action IN ('supersede', 'merge') AND p.memory IS NOT NULL"
         " AND p.workarea IN (?*) ORDER BY t.position",
         [path for path in paths if path in view.scope.workareas],
-    ):
-        found.setdefault(id, []).append(target)
-    return found
+    )
+    return dict(grouped(rows))
 
 
 def trust(db: Database, person: str, path: str) -> tuple[str, str, str] | None:
@@ -139,14 +137,12 @@ def trust(db: Database, person: str, path: str) -> tuple[str, str, str] | None:
 
 def quotes(view: View, paths: Collection[str]) -> dict[str, list[str]]:
     """Of the person's own memories, by id."""
-    found: dict[str, list[str]] = {}
-    for id, quote in view.db.rows(
+    rows = view.db.rows(
         "SELECT v.memory, v.quote FROM evidence v JOIN proposals p ON p.id = v.memory"
         " WHERE v.quote <> '' AND p.person = ? AND p.workarea IN (?*) ORDER BY v.seq, v.position",
         *(view.person, [path for path in paths if path in view.scope.workareas]),
-    ):
-        found.setdefault(id, []).append(quote)
-    return found
+    )
+    return grouped(rows)
 
 
 def brief_marks(view: View, paths: Collection[str]) -> dict[str, str]:
@@ -224,14 +220,12 @@ def turn_numbers(view: View, session: int, positions: Collection[int]) -> dict[i
     return dict(view.db.rows(f"{sql} AND {own}", session, list(positions), *bound))
 
 
-def erased_turns(view: View, sessions: list[int]) -> dict[int, set[int]]:
+def erased_turns(view: View, sessions: list[int]) -> dict[int, list[int]]:
     """Their positions, in the person's sessions that are not erased whole."""
-    found = defaultdict(set)
-    for session, position in view.db.rows(
+    rows = view.db.rows(
         "SELECT e.session, e.position FROM sessions s JOIN episodes e ON e.session = s.no"
         " WHERE s.no IN (?*) AND s.person = ? AND s.workarea IN (?*) AND s.erased = 0"
         " AND e.text IS NULL",
         *(sessions, view.person, list(view.scope.workareas)),
-    ):
-        found[session].add(position)
-    return found
+    )
+    return grouped(rows)

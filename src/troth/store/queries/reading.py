@@ -8,7 +8,8 @@ from troth.model.memory import Source
 from troth.store.view import View
 
 _PAGE = 200  # turns loaded at a time
-_CALL = 2000  # characters of a tool call, which are enough to tell what it ran or touched
+# The start of a tool call is enough to tell what it ran or touched.
+_SHORTENED = "CASE WHEN e.role = 'tool' THEN SUBSTR(t.body, 1, 2000) ELSE t.body END"
 
 
 class Heard(NamedTuple):
@@ -21,14 +22,17 @@ class Heard(NamedTuple):
     at: int
     utc_offset: int | None
     text: str
+    speaker: str | None = None
 
 
-def _heard(view: View, where: str, *parameters: object, rest: str = "") -> list[Heard]:
+def heard(
+    view: View, where: str, *parameters: object, text: str = _SHORTENED, rest: str = ""
+) -> list[Heard]:
     own, bound = view.own_turns()
     rows = view.db.rows(
         "SELECT e.no, e.session, e.position, e.role, e.kind, e.source, e.at, e.utc_offset,"
-        f" CASE WHEN e.role = 'tool' THEN SUBSTR(t.body, 1, {_CALL}) ELSE t.body END"
-        f" FROM episodes e JOIN texts t ON t.digest = e.text WHERE {where} AND {own} {rest}",
+        f" {text}, e.speaker FROM episodes e JOIN texts t ON t.digest = e.text"
+        f" WHERE {where} AND {own} {rest}",
         *(*parameters, *bound),
     )
     return [*map(Heard._make, rows)]
@@ -41,7 +45,7 @@ def conversation(view: View, session: int, start: int, end: int) -> Iterator[Hea
         " AND (e.role <> 'tool' OR e.kind = 'call')"
     )
     while start < end:
-        page = _heard(view, where, session, start, end, rest=f"ORDER BY e.position LIMIT {_PAGE}")
+        page = heard(view, where, session, start, end, rest=f"ORDER BY e.position LIMIT {_PAGE}")
         yield from page
         start = page[-1].position + 1 if len(page) == _PAGE else end
 
@@ -49,7 +53,7 @@ def conversation(view: View, session: int, start: int, end: int) -> Iterator[Hea
 def turns(view: View, workarea: str, episodes: Sequence[int]) -> dict[int, Heard]:
     """By number. One that has since been erased or moved is left out."""
     where = "e.no IN (?*) AND e.session IN (SELECT no FROM sessions WHERE workarea = ?)"
-    return {turn.episode: turn for turn in _heard(view, where, list(episodes), workarea)}
+    return {turn.episode: turn for turn in heard(view, where, list(episodes), workarea)}
 
 
 def unquoted_requests(view: View, workarea: str, longest: int, limit: int) -> list[Heard]:
@@ -63,7 +67,7 @@ def unquoted_requests(view: View, workarea: str, longest: int, limit: int) -> li
         " AND NOT EXISTS (SELECT 1 FROM evidence v WHERE v.episode = e.no)"
     )
     bound = longest, workarea, view.person, view.person
-    return _heard(view, where, *bound, rest=f"ORDER BY e.at DESC, e.no DESC LIMIT {limit}")
+    return heard(view, where, *bound, rest=f"ORDER BY e.at DESC, e.no DESC LIMIT {limit}")
 
 
 def quotes(view: View, episodes: Sequence[int]) -> list[tuple[int, str, str]]:
