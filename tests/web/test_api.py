@@ -2,13 +2,14 @@
 
 import json
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
 import pytest
 
 from troth.client import operations
-from troth.web import calls, guard
+from troth.web import guard
 
 
 def code(response):
@@ -156,12 +157,21 @@ def test_an_argument_in_the_address_is_used_or_refused_and_never_ignored(http, m
 
 def test_slow_reads_do_not_keep_others_waiting(http, monkeypatch):
     assert http.post("/api/brief").json()["total"] == 0
-    slow = calls.READS_AT_ONCE + 1
+    slow = 6
     all_begun = threading.Barrier(slow, timeout=20)
     monkeypatch.setattr(operations()["brief"], "function", lambda *_, **__: all_begun.wait())
     with ThreadPoolExecutor(slow) as pool:
         answers = pool.map(lambda _: http.post("/api/brief").json(), range(slow))
         assert sorted(answers) == list(range(slow))
+
+
+def test_reads_are_answered_while_a_write_waits_for_the_lock(http, served, memory):
+    with ThreadPoolExecutor(4) as pool, memory.connection.home.writing():
+        write = pool.submit(http.post, "/api/remember", json={"about": "ana", "claim": "vegan"})
+        while not served.state.turns._writes:
+            time.sleep(0.001)
+        assert {*pool.map(lambda _: http.post("/api/brief").status_code, range(6))} == {200}
+    assert write.result().status_code == 200
 
 
 def test_a_client_that_offers_http2_is_answered_in_http1(http):

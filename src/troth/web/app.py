@@ -1,6 +1,5 @@
 """The web application of one home."""
 
-from asyncio import Semaphore
 from collections.abc import Collection
 
 from starlette.applications import Starlette
@@ -13,7 +12,7 @@ from starlette.routing import BaseRoute
 from troth.model.errors import Invalid
 from troth.runtime.home import Home
 from troth.web import api, console, health, mcp
-from troth.web.calls import READS_AT_ONCE
+from troth.web.calls import Turns
 from troth.web.guard import Guard, refusal
 from troth.web.omem import routes as omem
 
@@ -35,8 +34,7 @@ def create_app(home: Home, hosts: Collection[str] = ()) -> Starlette:
         middleware=[Middleware(Guard, hosts, metrics)],
         exception_handlers={HTTPException: _unrouted},
     )
-    app.state.home, app.state.metrics = home, metrics
-    app.state.turns = Semaphore(READS_AT_ONCE)
+    app.state.home, app.state.metrics, app.state.turns = home, metrics, Turns()
     return app
 
 

@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from typing import Annotated, TypeVar
 
 import msgspec
@@ -27,7 +28,7 @@ _IDEMPOTENCY_KEY = re.compile(r"[ -~]{1,255}")
 # Apart, so that writes queueing for the store's lock never keep a read waiting.
 _READERS = ThreadPoolExecutor(8, "troth-read")
 _WRITERS = ThreadPoolExecutor(8, "troth-write")
-READS_AT_ONCE, _TURN_SECONDS = 2, 0.1
+_TURN_SECONDS = 0.25
 
 _Name = Annotated[str, Meta(max_length=4096)]
 
@@ -112,6 +113,31 @@ async def in_thread(work: Callable[[], T], *, writes: bool = False) -> T:
     return await asyncio.get_running_loop().run_in_executor(_WRITERS if writes else _READERS, work)
 
 
+class Turns:
+    """While a write is under way, reads run one at a time.
+
+    Threads share one interpreter, so after each statement a writer waits for every running read,
+    and all other writers wait for it.
+    """
+
+    def __init__(self) -> None:
+        self._few, self._one = asyncio.Semaphore(4), asyncio.Lock()
+        self._writes = 0
+
+    async def write(self, work: Callable[[], T]) -> T:
+        self._writes += 1
+        try:
+            return await in_thread(work, writes=True)
+        finally:
+            self._writes -= 1
+
+    async def read(self, work: Callable[[], T]) -> T:
+        async with self._few, self._one if self._writes else nullcontext():
+            running = asyncio.get_running_loop().run_in_executor(_READERS, work)
+            await asyncio.wait([running], timeout=_TURN_SECONDS)
+        return await running  # a slow read goes on without its turn
+
+
 async def answer(
     request: Request,
     caller: Caller,
@@ -153,23 +179,13 @@ async def answer(
             if not caller.is_identified:
                 authenticate(caller)
 
+    turns: Turns = request.app.state.turns
     if writes:
-        return await in_thread(run, writes=True)
+        return await (in_thread(run, writes=True) if stepwise else turns.write(run))
     if not (brief and len(body) < 1024):
-        return await _in_turn(request.app.state.turns, run)
+        return await turns.read(run)
     # SQLite's readers wait for no writer and no network.
     return run() if isinstance(caller.home.backend, SqliteBackend) else await in_thread(run)
-
-
-async def _in_turn(turns: asyncio.Semaphore, work: Callable[[], T]) -> T:
-    """Few reads run at once, since a writer waits for each of them after every statement.
-
-    They share one interpreter, so more would be no faster. A slow one goes on without its turn.
-    """
-    async with turns:
-        running = asyncio.get_running_loop().run_in_executor(_READERS, work)
-        await asyncio.wait([running], timeout=_TURN_SECONDS)
-    return await running
 
 
 def json_response(body: bytes, status: int = 200) -> Response:
