@@ -9,7 +9,7 @@ import numpy as np
 
 from troth.model.errors import Unavailable
 from troth.search import pending, ranking, tables
-from troth.search.corpus import Array, Corpus
+from troth.search.corpus import PENDING, Array, Corpus
 from troth.search.neural.embedder import Embedder
 from troth.search.neural.models import RERANKER
 from troth.search.query import Filters, Mode, Ranked, Scope, Scored
@@ -102,21 +102,45 @@ class Searcher:
         embedder = notice = None
         if mode != "keyword" and (scope.table.name in self._embedders or _has_rows(db, scope)):
             embedder, notice = self._usable_embedder(state, scope.table.name)
-        corpus, view = self._view(db, state, scope, embedder)
-        if embedder and len(view.pending):
-            with self._embedding:  # then look again: another thread may have done the work
-                corpus, view = self._view(db, state, scope, embedder)
-                rows = _worth_embedding(view, _CATCH_UP * embedder.words_a_second)
-                if left := len(view.pending) - len(rows):
-                    notice = (
-                        f"{left:,} texts are not embedded yet and were matched by keyword only. "
-                        "Run `troth session-reindex`."
-                    )
-                saver = self._embed(db, corpus, view, rows, embedder) if len(rows) else None
-            if saver and self.waits_for_saves:
-                saver.join(_SAVE_PATIENCE)
-            _, view = self._view(db, state, scope, embedder)
-        return view, embedder, notice
+        table, shelves, valid_at, only = scope
+        if only is not None:
+            now_on = "SELECT DISTINCT shelf FROM search_memories WHERE no IN (?*)"
+            shelves = frozenset(db.column(now_on, list(only)))
+        if embedder:
+            notice = self._catch_up(db, state, table, shelves, embedder)
+        with self._lock:
+            corpus = self._corpus(db, state, table, shelves, embedder)
+            if only is None:
+                return self._views[table.name].get(shelves, valid_at), embedder, notice
+            visible = on_shelves(corpus["shelf"], shelves) & np.isin(corpus["no"], only)
+            return View(corpus, visible), embedder, notice
+
+    def _catch_up(
+        self, db: Database, state: State, table: Table, shelves: frozenset[int], embedder: Embedder
+    ) -> str | None:
+        """Embed what is waiting on these shelves, and return a notice if that is too much."""
+        with self._lock:
+            if not len(_waiting(self._corpus(db, state, table, shelves, embedder), shelves)):
+                return None
+        with self._embedding:
+            with self._lock:  # look again, since another thread may have done the work
+                corpus = self._corpus(db, state, table, shelves, embedder)
+                waiting = _waiting(corpus, shelves)
+                slots = _worth_embedding(corpus, shelves, waiting, embedder)
+                slot_of = dict(zip(corpus["no"][slots].tolist(), slots.tolist(), strict=True))
+            done = pending.embed(embedder, table, pending.jobs(db, table, list(slot_of)))
+            if done:
+                with self._lock:
+                    corpus.attach([slot_of[each.no] for each in done], [x.vectors for x in done])
+        saver = done and self._saver.add(table, done, embedder.fingerprint)
+        if saver and self.waits_for_saves:
+            saver.join(_SAVE_PATIENCE)
+        if not (left := len(waiting) - len(slots)):
+            return None
+        return (
+            f"{left:,} texts are not embedded yet and were matched by keyword only. "
+            "Run `troth session-reindex`."
+        )
 
     def _usable_embedder(self, state: State, table: str) -> tuple[Embedder | None, str | None]:
         try:
@@ -166,37 +190,22 @@ class Searcher:
         self._corpora[table.name] = corpus
         return corpus
 
-    def _view(
-        self, db: Database, state: State, scope: Scope, embedder: Embedder | None
-    ) -> tuple[Corpus, View]:
-        table, shelves, valid_at, only = scope
-        if only is not None:
-            now_on = "SELECT DISTINCT shelf FROM search_memories WHERE no IN (?*)"
-            shelves = frozenset(db.column(now_on, list(only)))
-        with self._lock:
-            corpus = self._corpus(db, state, table, shelves, embedder)
-            if only is not None:
-                visible = on_shelves(corpus["shelf"], shelves) & np.isin(corpus["no"], only)
-                return corpus, View(corpus, visible)
-            return corpus, self._views[table.name].get(shelves, valid_at)
 
-    def _embed(
-        self, db: Database, corpus: Corpus, view: View, rows: Array, embedder: Embedder
-    ) -> threading.Thread | None:
-        """Returns the thread that it started to save the vectors, unless one was running."""
-        slots = dict(zip(view["no"][rows].tolist(), view.slots[rows].tolist(), strict=True))
-        done = pending.embed(embedder, corpus.table, pending.jobs(db, corpus.table, list(slots)))
-        with self._lock:
-            corpus.attach([slots[each.no] for each in done], [each.vectors for each in done])
-        return self._saver.add(corpus.table, done, embedder.fingerprint)
+def _waiting(corpus: Corpus, shelves: frozenset[int]) -> Array:
+    """The slots on these shelves that have no vector yet."""
+    slots = np.flatnonzero(corpus["passages"] == PENDING)
+    return slots[on_shelves(corpus["shelf"][slots], shelves)] if len(slots) else slots
 
 
-def _worth_embedding(view: View, words: float) -> Array:
-    """The waiting rows, or only the newest if together they have more than so many words."""
-    rows = view.pending
-    if (np.minimum(view["length"][rows], 200) + 10).sum() <= words:
-        return rows
-    newest: Array = rows[view["no"][rows] >= np.sort(view["no"])[-_NEWEST:][0]]
+def _worth_embedding(
+    corpus: Corpus, shelves: frozenset[int], waiting: Array, embedder: Embedder
+) -> Array:
+    """All that are waiting, or of a backlog only those among the newest rows."""
+    words = (np.minimum(corpus["length"][waiting], 200) + 10).sum()
+    if words <= _CATCH_UP * embedder.words_a_second:
+        return waiting
+    nos = np.sort(corpus["no"][on_shelves(corpus["shelf"], shelves)])
+    newest: Array = waiting[corpus["no"][waiting] >= nos[-_NEWEST:][0]]
     return newest
 
 

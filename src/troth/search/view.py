@@ -8,7 +8,7 @@ import numpy as np
 import simsimd
 
 from troth.search.conversation import Conversation, capped
-from troth.search.corpus import PENDING, Array, Columns, Corpus
+from troth.search.corpus import Array, Columns, Corpus
 from troth.search.neural.embedder import quantise
 from troth.search.neural.models import int8_scale
 from troth.search.query import Filters
@@ -137,7 +137,6 @@ class View(Rows):
         # The corpus fills these in as texts are embedded, and a view must not change.
         columns.update({name: corpus[name].take(slots) for name in ("first_vector", "passages")})
         super().__init__(corpus.table, columns, corpus.vectors, np.arange(len(slots)))
-        self.slots = slots
         self.few = self.size <= _FEW
         self._postings = corpus.postings
         self._all_signs = corpus.signs
@@ -168,11 +167,6 @@ class View(Rows):
         return float(capped(self["length"]).mean(dtype=float)) or 1.0
 
     @cached_property
-    def pending(self) -> Array:
-        """The rows that have no vector yet."""
-        return np.flatnonzero(self["passages"] == PENDING)
-
-    @cached_property
     def speakers(self) -> frozenset[int]:
         if not self.conversation:
             return frozenset()
@@ -184,12 +178,13 @@ class View(Rows):
 
     def agreement(self, query: Array) -> Array:
         """In how many signs each row's best passage agrees with a vector; with none, in half."""
-        if not len(self._signs):
+        if not len(own := self._passages[0]):
             return np.zeros(self.size, np.float32)
-        agreeing = simsimd.hamming(
-            self._signs, np.packbits(query <= 0), "bin8", out_dtype="float32"
-        )
-        return self._best_passages(np.asarray(agreeing).reshape(-1), len(query) / 2)
+        # Each write makes a new view, so copying most of the signs would not pay.
+        is_most = 2 * len(own) > len(self._all_signs)
+        signs, wanted = self._all_signs if is_most else self._signs, np.packbits(query <= 0)
+        agreeing = np.asarray(simsimd.hamming(signs, wanted, "bin8", out_dtype="float32")).ravel()
+        return self._best_passages(agreeing.take(own) if is_most else agreeing, len(query) / 2)
 
     @cached_property
     def _signs(self) -> Array:
