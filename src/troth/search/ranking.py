@@ -39,18 +39,21 @@ _SEMANTIC = _KEYWORD | {
     "passages": -0.5,
 }
 _DEEP = _SEMANTIC | {
-    "words": 1.0,
-    "all_words": 1.8,
+    "words": 1.7,
+    "all_words": 1.6,
     "words_nearby": 0.1,
-    "words_in_session": 1.0,
+    "words_in_session": 0.9,
     "speaker": 1.3,
-    "date": 3.3,
-    "substance": 1.1,
+    "date": 3.2,
+    "substance": 1.3,
     "opening": 0.3,
-    "meaning": 0.15,
-    "meaning_nearby": 0.15,
-    "reading": 0.19,
-    "reading_nearby": 0.18,
+    "machine": -0.4,
+    "meaning": 0.31,
+    "meaning_nearby": 0.09,
+    "meaning_in_session": 0.26,
+    "counted_twice": -0.28,
+    "reading": 0.17,
+    "reading_nearby": 0.2,
 }
 TURN_WEIGHTS = {"keyword": _KEYWORD, "semantic": _SEMANTIC, "deep": _DEEP}
 # For sessions in which an agent used tools. Fitted to the tuning projects' questions in
