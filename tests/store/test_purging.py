@@ -48,10 +48,12 @@ class Notes:
             gone = self.random.sample(range(ROWS), ROWS // 5)
             for table in ("notes", "names"):
                 db.run(f"DELETE FROM {table} WHERE no IN (?*)", gone)
-        with (backend or self.backend).writing() as db:
+
+    def take_back_a_write(self):
+        with self.backend.writing() as db:
             self.write(db)
             db.run("SAVEPOINT refused")
-            for _ in range(20):
+            for _ in range(200):
                 self.write(db)
             db.undo_to("refused")
 
@@ -84,12 +86,16 @@ def notes(tmp_path, request):
     made.backend.close()
 
 
-def test_secure_delete_alone_leaves_deleted_words(notes, monkeypatch):
-    monkeypatch.setattr(sweeping, "sweep", lambda path: None)
+def test_what_a_savepoint_left_in_free_pages_goes_too(notes, monkeypatch):
     for _ in range(5):
         notes.churn()
-    notes.backend.purge()
+    notes.take_back_a_write()
+    with monkeypatch.context() as without_sweeping:
+        without_sweeping.setattr(sweeping, "sweep", lambda path: None)
+        notes.backend.purge()
     assert notes.deleted_words_left()
+    notes.backend.purge()
+    assert not notes.deleted_words_left()
 
 
 @pytest.mark.parametrize("notes", range(4), indirect=True)

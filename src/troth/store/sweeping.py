@@ -1,11 +1,13 @@
 """Zeroing the bytes of a SQLite file that belong to no row, without rewriting the file.
 
-`secure_delete` zeroes a row where it is when it is deleted. It misses two kinds of copy:
+`secure_delete` zeroes a row where it is when it is deleted. It misses two kinds of copy, which
+no statement but VACUUM reaches:
 - When older versions split or merge pages, rows that moved stay in the unused middle of a page.
+  This zeroes those in place. A power cut meanwhile loses nothing, since no row is written over.
 - A free page that was used after a savepoint keeps those bytes when the savepoint is rolled back.
+  That is rare, and a page in use would look the same if the list of free pages were damaged. So
+  this leaves such a file to VACUUM.
 
-No statement but VACUUM reaches them. So this reads each page's header, and writes zeros over
-them in place. A power cut meanwhile loses nothing, since no byte that is in use is written.
 The layout is that of https://www.sqlite.org/fileformat2.html.
 """
 
@@ -27,7 +29,7 @@ Span = tuple[int, int]  # where it starts in the file, and its length
 
 
 class CannotSweep(Exception):
-    """The file is marked for rewriting, or is not laid out as expected. Nothing was written."""
+    """The file must be rewritten instead. Nothing was written to it."""
 
 
 class _File(apsw.VFSFile):
@@ -65,33 +67,26 @@ def _leftovers(file: _File) -> Iterator[Span]:
     for offset in range(size, length, _PAGES_AT_ONCE * size):
         data = file.xRead(min(_PAGES_AT_ONCE * size, length - offset), offset)
         for at in range(0, len(data) - size + 1, size):
-            if offset + at in free:
-                start, end = free[offset + at], size
-            elif data[at] in _HEADER_SIZES:
+            if offset + at in free and not data.startswith(zeros, at):
+                raise CannotSweep
+            if data[at] in _HEADER_SIZES:
                 cells, end = struct.unpack_from(">HH", data, at + 3)
                 start = _HEADER_SIZES[data[at]] + 2 * cells
-            else:
-                continue
-            if zeros.startswith(data[at + start : at + end]):
-                continue
-            if offset + at not in free:
-                _check_unused(data[at : at + size], start, end)
-            yield offset + at + start, end - start
+                if not zeros.startswith(data[at + start : at + end]):
+                    _check_unused(data[at : at + size], start, end)
+                    yield offset + at + start, end - start
 
 
-def _free_pages(file: _File, size: int, trunk: int) -> dict[int, int]:
-    """Where each starts in the file, and how many of its bytes list other free pages."""
-    free: dict[int, int] = {}
+def _free_pages(file: _File, size: int, trunk: int) -> set[int]:
+    """Where each starts in the file, apart from the trunks, which only list the others."""
+    trunks, free = set(), set[int]()
     while trunk:
-        offset = (trunk - 1) * size
-        page = file.xRead(size, offset)
-        if offset in free or len(page) < size:
+        page = file.xRead(size, (trunk - 1) * size)
+        if trunk in trunks or len(page) < size:
             raise CannotSweep
-        trunk, count = struct.unpack_from(">II", page)
-        free[offset] = 8 + 4 * count
-        if free[offset] > size:
-            raise CannotSweep
-        free |= {(leaf - 1) * size: 0 for leaf in struct.unpack_from(f">{count}I", page, 8)}
+        trunks.add(trunk)
+        trunk, count, *leaves = struct.unpack(f">{size // 4}I", page)
+        free.update((leaf - 1) * size for leaf in leaves[:count])
     return free
 
 
