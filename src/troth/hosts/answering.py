@@ -229,7 +229,6 @@ class Answering:
 
     def _prompt(self) -> Reply:
         from troth.capture import whose
-        from troth.capture.corrections import likely_corrects
 
         prompt, brief = self.event.prompt, ""
         if self._settle(_BRIEF_DUE):
@@ -241,10 +240,12 @@ class Answering:
         )
         self._give(context, "prompt")
         texts = [brief, context.text]
-        asks = self._has_tools() and _ASKED not in self.shown.read()
-        # A session with no id cannot be marked, and would be asked every time.
-        if asks and likely_corrects(whose.typed(prompt, self.host)) and self.shown.add([_ASKED]):
-            texts.append(_PLEASE_PROPOSE)
+        if self._has_tools() and _ASKED not in self.shown.read():
+            from troth.capture.corrections import likely_corrects
+
+            # A session with no id cannot be marked, and would be asked every time.
+            if likely_corrects(whose.typed(prompt, self.host)) and self.shown.add([_ASKED]):
+                texts.append(_PLEASE_PROPOSE)
         return telling(self.spoken, self.event.name, "\n".join(filter(None, texts)))
 
     def _has_tools(self) -> bool:

@@ -30,7 +30,7 @@ class Past(NamedTuple):
     top: str | None
     last_at: int
     files: list[str]  # that it edited, the most edited first
-    terms: set[int]  # of what it was about
+    terms: Sequence[int]  # of what it was about, with repeats
 
 
 class Signs(NamedTuple):
@@ -59,14 +59,14 @@ class Asked:
     def __init__(self, prompt: str, pasts: Sequence[Past]) -> None:
         self.text, self.pasts = prompt[:_READ], pasts
         self.terms = telling_terms(self.text)
-        self.shared = [self.terms & past.terms for past in pasts]
+        self.shared = [self.terms.intersection(past.terms) for past in pasts]
         self.rarity = self._rarities(self.shared)
 
     def on_the_same_subject(self) -> list[Past]:
         """The sessions that had much of the prompt's rare words, the closest first."""
         unique = log((len(self.pasts) + 2) / 1.5) * len(self.terms)
         found = [
-            (share / log(len(past.terms) + 20), -place)
+            (share / log(len({*past.terms}) + 20), -place)
             for place, (past, shared) in enumerate(zip(self.pasts, self.shared, strict=True))
             if shared and (share := sum(map(self.rarity.__getitem__, shared)) / unique)
             if share >= _SAME_SUBJECT
@@ -116,7 +116,9 @@ class Asked:
         shared_parts = [said & parts for parts in in_paths]
         part_rarity = self._rarities(shared_parts)
         by_words = _scaled(
-            sum(self.rarity[term] ** 2 for term in shared) / sqrt(len(past.terms) + 50)
+            sum(self.rarity[term] ** 2 for term in shared) / sqrt(len({*past.terms}) + 50)
+            if shared
+            else 0
             for shared, past in zip(self.shared, self.pasts, strict=True)
         )
         by_paths = _scaled(

@@ -2,7 +2,6 @@
 what Troth identified, and an excerpt of what this person typed. docs/moments.md has the rule."""
 
 import re
-import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import cached_property
@@ -16,7 +15,6 @@ from troth.render import history
 from troth.render.context import fence
 from troth.render.text import tokens
 from troth.runtime.request import Request
-from troth.store.pairs import grouped
 from troth.store.queries import recalling, work
 from troth.store.queries.work import Session
 from troth.store.view import View
@@ -88,31 +86,20 @@ class Earlier:
             return [each for each in self.last_work() if each.mark not in shown]
         if len(telling) < (1 if is_first else 2):
             return []
-        pasts = self.pasts(self.latest(_SESSIONS), with_files=is_first, about=telling)
-        asked = Asked(prompt, pasts)
+        asked = Asked(prompt, self.pasts(self.latest(_SESSIONS), with_files=is_first))
         found = asked.on_the_same_work(self.branch, self.request.top) if is_first else []
         found += [past for past in asked.on_the_same_subject()[:1] if past not in found]
         new = [self.sessions[past.no] for past in found if _mark(past.name) not in shown]
         files = self._files(new)
         return list(filter(None, (self._pointer(each, files[each.no], telling) for each in new)))
 
-    def pasts(
-        self, main: list[Session], *, with_files: bool = True, about: Collection[int] = ()
-    ) -> "list[Past]":
-        """A session that has none of the terms `about` is given no terms, which saves time."""
+    def pasts(self, main: list[Session], *, with_files: bool = True) -> "list[Past]":
         from troth.search.earlier import Past
 
         files = self._files(main if with_files else [])
-        said = grouped(recalling.subject_terms(self.view, [each.no for each in main]))
-        wanted = [term.to_bytes(4, sys.byteorder) for term in about]
-
-        def terms(no: int) -> set[int]:
-            packed = b"".join(said.get(no, ()))
-            has_none = wanted and not any(map(packed.__contains__, wanted))
-            return set() if has_none else set(memoryview(packed).cast("I"))
-
+        said = recalling.subject_terms(self.view, [each.no for each in main])
         return [
-            Past(s.no, s.name, s.branch, s.top, s.last_at, [*files[s.no]], terms(s.no))
+            Past(s.no, s.name, s.branch, s.top, s.last_at, [*files[s.no]], said.get(s.no, ()))
             for s in main
         ]
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from troth.model import NamedTuple
+from troth.store.pairs import grouped
 from troth.store.schema import MAY_FORBID
 from troth.store.view import NEVER, View
 
@@ -141,7 +142,7 @@ def edited(view: View, among: Sequence[int]) -> list[tuple[int, str]]:
     )
 
 
-def subject_terms(view: View, among: Sequence[int]) -> list[tuple[int, bytes]]:
+def subject_terms(view: View, among: Sequence[int]) -> dict[int, Sequence[int]]:
     """The index's terms for what sessions were about: prompts, an opening plan, the last reply."""
     own, bound = view.own_turns()
     terms = (
@@ -149,11 +150,12 @@ def subject_terms(view: View, among: Sequence[int]) -> list[tuple[int, bytes]]:
         " CROSS JOIN search_episodes i WHERE e.session = s.no AND i.no = e.no"
         f" AND s.no IN (?*) AND {own} AND"
     )
-    return view.db.rows(
+    rows = view.db.rows(
         f"{terms} e.role = 'user' UNION ALL"
         f" {terms} e.position IN (0, s.turns - 1) AND e.role = 'assistant'",
         *(list(among), *bound) * 2,
     )
+    return {no: memoryview(b"".join(parts)).cast("I") for no, parts in grouped(rows).items()}
 
 
 def typed(view: View, session: int, *, most: int) -> list[str]:
