@@ -42,6 +42,17 @@ def test_unrelated_memories_yield_nothing(memory):
     assert not memory.meta() and not memory.procedures().drafts and not memory.patches()
 
 
+def test_lessons_that_are_worded_alike_are_no_pattern_and_no_procedure(memory):
+    for command, first in (
+        ("bun test", "bun install"),
+        ("go vet", "go generate"),
+        ("tox", "uv sync"),
+    ):
+        memory.remember(f"`{command}` fails until you run `{first}`", kind="lesson")
+    assert memory.learnings().total == 3
+    assert not memory.meta() and not memory.procedures().drafts
+
+
 def test_facts_that_share_a_word_are_no_practice(memory):
     remember(memory, ["Staging is on port 8443", "Staging has two nodes", "Staging resets nightly"])
     assert not memory.meta()

@@ -64,8 +64,9 @@ def is_step(memory: Approved) -> bool:
 
 
 def is_statement(memory: Approved) -> bool:
-    plain = memory.layer == "L2" and memory.kind != "procedure" and not memory.about
-    return plain and len(memory.text) <= _LONGEST
+    """Lessons are left out: each has its own moment, and unrelated ones are worded alike."""
+    plain = memory.layer == "L2" and memory.kind not in ("procedure", "lesson")
+    return plain and not memory.about and len(memory.text) <= _LONGEST
 
 
 def in_order(steps: Iterable[Approved]) -> list[Approved]:
