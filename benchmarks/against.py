@@ -6,6 +6,7 @@ Each version has a home of its own with 100 memories and 1,000 turns, and they t
 import json
 import os
 import resource
+import shutil
 import subprocess
 import sys
 from itertools import count
@@ -58,6 +59,11 @@ class Version:
         sent = event | {"cwd": str(self.project)}
         return self.python("-m", "troth", "hook", "claude-code", sent=sent)
 
+    def start_anew(self) -> float:
+        """As after a change to the store, when the last opening and triggers cannot be reused."""
+        shutil.rmtree(Path(self.variables["HOME"], ".troth", "sheets"), ignore_errors=True)
+        return self.hook("SessionStart", source="startup")
+
     def capture(self, text: str) -> float:
         number = next(self.numbers)
         message = {"role": "user", "content": text.format(number)}
@@ -69,6 +75,7 @@ class Version:
 
 JOBS = {
     "Hook: start a session": lambda v: v.hook("SessionStart", source="startup"),
+    "Hook: the same, after a change": Version.start_anew,
     "Hook: a first prompt": lambda v: v.hook("UserPromptSubmit", prompt=_QUESTION),
     "Hook: capture a question": lambda v: v.capture("Why does the test fail on line {}?"),
     "Hook: capture a rule": lambda v: v.capture("Never use npm, always use pnpm for app{}."),

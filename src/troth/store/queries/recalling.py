@@ -150,7 +150,7 @@ def subject_terms(view: View, among: Sequence[int]) -> dict[int, Sequence[int]]:
         " CROSS JOIN search_episodes i WHERE e.session = s.no AND i.no = e.no"
         f" AND s.no IN (?*) AND {own} AND"
     )
-    rows = view.db.rows(
+    rows: list[tuple[int, bytes]] = view.db.rows(
         f"{terms} e.role = 'user' UNION ALL"
         f" {terms} e.position IN (0, s.turns - 1) AND e.role = 'assistant'",
         *(list(among), *bound) * 2,
