@@ -7,14 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from troth.model.shell import commands, folder_after
-from troth.model.triggers import error_matches, matches
+from troth.model.triggers import command_matches, error_matches
 
 PUSH = "git push --force"
-
-
-def command_matches(patterns, script, folder="", top=None):
-    found = commands(script, folder, top)
-    return any(matches(pattern, command) for pattern in patterns for command in found)
 
 
 @pytest.mark.parametrize(

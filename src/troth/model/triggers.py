@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 
 from troth.model.patterns import lazy
-from troth.model.shell import Command
+from troth.model.shell import Command, commands
 
 _PATTERN_WORD = lazy(r"""(?:'[^']*'|"[^"]*"|\S)+""")
 _COLOUR = r"\x1b\[[0-9;?]*[A-Za-z]"
@@ -18,6 +18,18 @@ _FILE_TOOLS = {"rm", "rmdir", "cp", "mv", "cat", "ls", "touch", "mkdir", "chmod"
 _ONE_DASH = {"go", "find", "java", "javac", "terraform", "xcodebuild", "ffmpeg", "gcc", "clang"}
 _SHORT_FOR = {"--force": "-f", "--recursive": "-r"}
 _SHORTENED_BY = {"git", "rm", "cp", "mv"}
+
+
+def command_matches(
+    patterns: Iterable[str], script: str, folder: str | None = "", top: str | None = None
+) -> bool:
+    """Whether the script runs a command that one of the patterns describes.
+
+    `folder` is where the shell is, from the project's top, and `top` is that top's own path.
+    To try many triggers, call `shell.commands` once and `matches` for each.
+    """
+    found = commands(script, folder, top)
+    return any(matches(pattern, command) for pattern in patterns for command in found)
 
 
 def matches(pattern: str, command: Command) -> bool:

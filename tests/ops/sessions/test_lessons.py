@@ -6,17 +6,11 @@ from itertools import count
 import pytest
 
 from troth import Turn
-from troth.model.shell import commands
-from troth.model.triggers import error_matches, matches
+from troth.model.triggers import command_matches, error_matches
 from troth.ops.sessions.storing import Origin
 
 EDIT = None
 FLAG = [("cargo tree --json", "error: unexpected argument '--json' found"), "cargo tree"]
-
-
-def command_matches(patterns, script, folder="", top=None):
-    found = commands(script, folder, top)
-    return any(matches(pattern, command) for pattern in patterns for command in found)
 
 
 @pytest.fixture
