@@ -4,6 +4,7 @@ import pytest
 
 import troth
 from troth import Turn
+from troth.store import texts
 from troth.store.packs import decompress
 
 SECRET = "The release is called bluefinch internally"
@@ -92,3 +93,11 @@ def test_an_import_and_a_rebuild_keep_the_turns_and_compress_them(memory, turns,
     with troth.open(tmp_path / "new") as new:
         new.import_(tmp_path / "all.jsonl")
         assert read(new) == turns and new.verify().ok and len(packed(new)) == size
+
+
+def test_a_packed_text_keeps_any_salt(memory):
+    rows = [(f"d{n}", salt, output(n)) for n, salt in enumerate(["00ff", "00FF", "xyz", "", "123"])]
+    with memory.connection.home.backend.writing() as db:
+        texts.add(db, rows, range(len(rows)))
+        names = [row[0] for row in rows]
+        assert sorted(db.rows("SELECT * FROM texts WHERE digest IN (?*)", names)) == rows

@@ -8,7 +8,7 @@ A name or a secret is found anywhere.
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from functools import lru_cache
 from typing import NamedTuple
 from zlib import crc32
@@ -62,11 +62,13 @@ class Phrases:
         fingerprint: Callable[[int], int],
         opening_with: Callable[[list[int]], Iterable[Mark]] | None,
         clues: Set[str] = frozenset(),
+        needed: Sequence[list[str]] = (),
     ) -> None:
-        """`opening_with` looks up marks, unless there are none. Each phrase has one of `clues`."""
+        """`opening_with` looks up marks, unless there are none. Each phrase has one of `clues`,
+        and all the words of one list in `needed`."""
         self._fingerprint = fingerprint
         self._opening_with = opening_with
-        self.clues = clues
+        self.clues, self._needed = clues, needed
 
     @classmethod
     def of(cls, statements: Iterable[str] = (), *, names: Iterable[str] = ()) -> "Phrases":
@@ -79,7 +81,9 @@ class Phrases:
         def opening_with(openings: list[int]) -> list[Mark]:
             return [found for opening in marks.keys() & openings for found in marks[opening]]
 
-        return cls(int, opening_with if worded else None, {_clue(text) for text, _ in worded})
+        clues = {_clue(text) for text, _ in worded}
+        needed = [_longest_words(text) for text, _ in worded] if len(worded) <= _FEW else []
+        return cls(int, opening_with if worded else None, clues, needed)
 
     def __bool__(self) -> bool:
         return self._opening_with is not None
@@ -107,7 +111,8 @@ class Phrases:
     def _spans(self, text: str) -> Iterator[tuple[int, int]]:
         if self._opening_with is None:
             return
-        if 0 < len(self.clues) <= _FEW and not any(map(_fold(text).__contains__, self.clues)):
+        has = _fold(text).__contains__ if self._needed else None
+        if has and not any(all(map(has, words)) for words in self._needed):
             return
         said = _words(text)
         if self.clues and self.clues.isdisjoint(map(_fold, said)):
@@ -206,6 +211,10 @@ def uncommon_words(text: str) -> set[str]:
 def _clue(text: str) -> str:
     """The word that is least likely to be found in other texts."""
     return _fold(max(sorted(uncommon_words(text)) or _words(text), key=len))
+
+
+def _longest_words(text: str) -> list[str]:
+    return sorted({*map(_fold, _words(text))}, key=len, reverse=True)[:_FEW]
 
 
 @lru_cache

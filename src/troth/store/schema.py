@@ -26,9 +26,11 @@ CREATE TABLE stored_texts (
     pack BIGINT, start BIGINT, size BIGINT);
 CREATE TABLE packs (
     no INTEGER PRIMARY KEY, first BIGINT NOT NULL, last BIGINT NOT NULL, data BLOB NOT NULL);
-CREATE VIEW texts AS SELECT digest, salt, COALESCE(
-    body, unpacked(pack, start, size),
-    unpacked(pack, start, size, (SELECT data FROM packs WHERE no = t.pack))) AS body
+CREATE VIEW texts AS SELECT digest,
+    CASE TYPEOF(salt) WHEN 'blob' THEN LOWER(HEX(salt)) ELSE salt END AS salt,
+    COALESCE(
+        body, unpacked(pack, start, size),
+        unpacked(pack, start, size, (SELECT data FROM packs WHERE no = t.pack))) AS body
     FROM stored_texts t""",
 }
 

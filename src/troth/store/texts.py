@@ -55,7 +55,9 @@ def _add_pack(db: SqliteDatabase, rows: list[Row]) -> None:
         start = len(data)
         data += text.encode()
         members.append((no, digest, salt, pack, start, len(data) - start))
-    db.run_many("INSERT INTO stored_texts VALUES (?, ?, ?, NULL, ?, ?, ?)", members)
+    # A salt takes half the room as bytes. One from an import need not be hexadecimal.
+    salt = "IIF(LOWER(HEX(UNHEX(?3))) = ?3, UNHEX(?3), ?3)"
+    db.run_many(f"INSERT INTO stored_texts VALUES (?1, ?2, {salt}, NULL, ?4, ?5, ?6)", members)
     db.run("INSERT INTO packs VALUES (?, ?, ?, ?)", pack, first, members[-1][0], compress(data))
     db.packs.clear()  # one that was deleted may have had this number
 
