@@ -16,6 +16,8 @@ import numpy as np
 from msgspec import msgpack
 from numpy.typing import NDArray
 
+from troth.search.neural.word_table import word_pieces
+
 WEIGHTS = Path(__file__).with_name("encoder.msgpack")
 HEADS = 12
 MOST_PIECES = 48
@@ -30,12 +32,8 @@ def pieces(text: str, vocabulary: Mapping[str, int]) -> list[int]:
     plain = unicodedata.normalize("NFKD", text.lower().replace("’", "'").rstrip(".! "))
     found = [vocabulary["[CLS]"]]
     for word in _WORD.findall(re.sub("[\u0300-\u036f]", "", plain)):
-        mark = ""
-        while word:
-            ends = range(len(word), 0, -1)
-            end = next((end for end in ends if mark + word[:end] in vocabulary), len(word))
-            found.append(vocabulary.get(mark + word[:end], vocabulary["[UNK]"]))
-            word, mark = word[end:], "##"
+        numbers = word_pieces(word, vocabulary.get)
+        found += (vocabulary["[UNK]"] if number is None else number for number in numbers)
     return [*found[: MOST_PIECES - 1], vocabulary["[SEP]"]]
 
 

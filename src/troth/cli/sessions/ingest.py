@@ -129,11 +129,13 @@ def session_reindex(run: Run, paths: tuple[str, ...], model: str | None) -> None
 
 
 def _sync(run: Run, paths: tuple[str, ...], *, reread: bool) -> None:
-    from troth.workflows.ingest import index_if_possible
+    from troth.workflows.ingest import fetch_model, index_if_possible
 
     with run.progress("Indexing"):
         synced = run.memory.sync_sessions(paths, reread=reread)
         embedded, notice = index_if_possible(run.memory, check_model=reread)
+        if reread:  # `doctor` sends people here for a model that is missing
+            notice = notice or fetch_model(run.memory)
 
     def render(_: object) -> None:
         show_synced(synced)
