@@ -50,6 +50,8 @@ def migrate(home: "Home", *, wait: bool) -> None:
     try:
         with suppress(Timeout), lock:
             despite_damage(home.backend, partial(_migrate, home))
+            with suppress(Unavailable):  # it only gives back the old tables' room
+                home.backend.purge()
     except OSError as error:
         raise Unavailable(
             "store.older_format",
