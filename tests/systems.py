@@ -38,6 +38,16 @@ words, *paths = sys.stdin.buffer.read().decode().split("\\0")
 for path in filter(os.path.getsize, paths):
     with open(path, "rb") as file:  # mapped, since Windows refuses to read SQLite's locked bytes
         content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)[:]
+    if path.endswith("troth.db") and b"CREATE TABLE packs" in content:  # compressed words too
+        import apsw, glob, shutil, tempfile
+        from troth.store.packs import decompress
+        with tempfile.TemporaryDirectory() as folder:
+            for part in [path, *glob.glob(glob.escape(path) + "-wal")]:
+                shutil.copy(part, folder)
+            copy = apsw.Connection(os.path.join(folder, "troth.db"))
+            packs = copy.execute("SELECT data FROM packs")
+            content += b"".join(decompress(data) for (data,) in packs)
+            copy.close()
     if words.lower() in content.decode(errors="replace").lower():
         sys.stdout.buffer.write(path.encode() + b"\\n")
 """
@@ -46,5 +56,5 @@ for path in filter(os.path.getsize, paths):
 def files_with(words, paths):
     """In another process: closing a database file here would drop this one's locks on it."""
     sent = "\0".join([words, *map(str, paths)]).encode()
-    found = subprocess.check_output([sys.executable, "-IS", "-c", _SEARCH], input=sent)
+    found = subprocess.check_output([sys.executable, "-I", "-c", _SEARCH], input=sent)
     return found.decode().splitlines()

@@ -1,6 +1,7 @@
 """Tools' turns are stored compressed, and are read, checked, erased and exported like any other."""
 
 import pytest
+from systems import files_with
 
 import troth
 from troth import Turn
@@ -54,8 +55,11 @@ def test_erased_words_leave_their_pack_and_the_old_pack_leaves_the_file(memory, 
         return any(old[20:60] in file.read_bytes() for file in home.glob("troth.db*"))
 
     assert in_the_files()
+    memory.connection.home.backend.purge()  # so that the file has all that the log had
+    assert files_with("nothing wrong\n" + SECRET, [home / "troth.db"])
     memory.erase("e_1")
     assert b"bluefinch" not in packed(memory) and not in_the_files()
+    assert not files_with("bluefinch", home.glob("troth.db*"))
     left = read(memory)
     assert left[:6] + left[7:] == turns[1:7] + turns[8:] and left[6].startswith(output(7))
     assert memory.verify().ok
