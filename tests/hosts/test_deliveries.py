@@ -51,3 +51,12 @@ def test_an_answer_is_logged_once_although_another_process_is_writing(hook, open
     with memory.connection.home.backend.writing():
         hook("SessionStart", shop, session_id="s1")
     assert [memory.report().deliveries for _ in range(2)] == [1, 1]
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize("content", ["", "{}", "[1]", '[["owner", 5]]'])
+def test_a_damaged_file_of_the_log_stops_no_write(memory, home, content):
+    (home / "deliveries").mkdir()
+    (home / "deliveries/a.json").write_text(content)
+    assert memory.remember(PNPM).state == "approved"
+    assert (log_of(memory), [*(home / "deliveries").iterdir()]) == ([], [])

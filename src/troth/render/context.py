@@ -94,4 +94,4 @@ def fit(
 
 def _length(text: str) -> int:
     """As hosts count it, in JavaScript."""
-    return len(text) if text.isascii() else len(text.encode("utf-16-le")) // 2
+    return len(text.encode("utf-16")) // 2 - 1  # less the byte order mark

@@ -202,7 +202,8 @@ class Home:
             from troth.store.working import deliveries
 
             for rows in map(load_json, paths):
-                deliveries.add(db, rows if isinstance(rows, list) else [])
+                if deliveries.are_rows(rows):  # a damaged file must not stop every write
+                    deliveries.add(db, rows)
         return paths
 
     def once_committed(self, work: Callable[[], object]) -> None:

@@ -1,4 +1,7 @@
-"""What hooks put before an agent. Nothing here imports the model, numpy or msgspec."""
+"""What hooks put before an agent. Nothing here imports the model, numpy or msgspec.
+
+Each operation imports what only it needs, since a hook calls just one.
+"""
 
 import os
 import time
@@ -7,14 +10,13 @@ from contextlib import suppress
 from zlib import crc32
 
 from troth.model import NamedTuple
-from troth.ops.recall.entries import entries_of, unseen
 from troth.render.context import HOST_LIMIT, Context, with_history
 from troth.render.text import one_line
 from troth.runtime.caller import Caller
 from troth.runtime.head_note import SHEETS, load_json, noted_head, save_json
 from troth.runtime.operation import operation
 from troth.runtime.request import Request
-from troth.store.queries import head, memories, recalling
+from troth.store.queries import head, recalling
 
 _GREETING = 25  # characters, up to which a prompt that finds nothing is not counted as the first
 
@@ -99,6 +101,7 @@ def prompt_context(
     Given the name of its `session`, it also points at earlier sessions on the same thing.
     """
     from troth.ops.recall.earlier import PROMPTED, Earlier, fitting
+    from troth.ops.recall.entries import entries_of, unseen
     from troth.search.relevant import relevant
 
     with caller.reading(workarea) as request:
@@ -120,6 +123,8 @@ def already_told(
     caller: Caller, statements: Sequence[str] = (), *, workarea: str | None = None
 ) -> list[str]:
     """The ids of the memories among some statements that an agent has from its rule file."""
+    from troth.store.queries import memories
+
     with caller.reading(workarea) as request:
         told = set(statements)
         found = memories.saying(request.view("injection"), [*told])

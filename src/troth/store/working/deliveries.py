@@ -1,7 +1,7 @@
 """The log of what hooks gave a person's agents. It is private and outside the journal."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from troth.store.database import Database
 from troth.store.view import ALWAYS, View
@@ -18,6 +18,11 @@ class Delivery(NamedTuple):
     effect: str  # told, turned_back, ask or deny
     memory: str | None  # an id. None is the rest of the answer: its frame and lines of history.
     tokens: int
+
+
+def are_rows(found: object) -> TypeGuard[list[list[object]]]:
+    width = 1 + len(Delivery._fields)
+    return isinstance(found, list) and all(type(r) is list and len(r) == width for r in found)
 
 
 def add(db: Database, rows: Iterable[Sequence[object]]) -> None:
