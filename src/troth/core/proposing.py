@@ -356,11 +356,6 @@ def add_evidence(writing: Writing, id: str, quotes: list[Quote], by: Key) -> Non
     writing.append(events.Signalled(id, signal, _citations(writing, quotes)), by)
 
 
-def count_again(writing: Writing, id: str, quotes: list[Quote], by: Key) -> None:
-    """Give a lesson more of the failures that it counts."""
-    writing.append(events.Signalled(id, "repeated", _citations(writing, quotes)), by)
-
-
 def _may_add_to(writing: Writing, path: str, by: Key) -> bool:
     return by.reaches(path) and writing.directory.nodes[path].status != "validated"
 

@@ -40,15 +40,12 @@ def _undo(writing: Writing, record: Record, targets: list[Visible]) -> Iterator[
     replaced = targets if record.action in REPLACING_ACTIONS else []
     ended = [t for t in replaced if t.was_approved and t.ended_at == record.decided_at]
     # Added beside a successor in the same words, it would be a repeat, and both would be lost.
-    twin = next((t for t in ended if _same_words(writing, t, record)), None)
+    twins = (t for t in ended if unfiltered.same_words(writing.db, t.memory, record.memory))
+    twin = next(twins, None)
     if record.lasts and not twin:
         yield propose(writing, "retire", record.workarea, [record.id])
     for target in ended:
         yield from _bring_back(writing, target, record, in_its_place=target is twin)
-
-
-def _same_words(writing: Writing, one: Record, other: Record) -> bool:
-    return unfiltered.same_words(writing.db, one.memory or 0, other.memory or 0)
 
 
 def _bring_back(

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from msgspec import Struct, structs
 
 from troth.core import deciding, lookup
+from troth.core.claims import read_claim
 from troth.core.proposing import Draft, ErasedBefore, Quote, Remembered, hold, survey
 from troth.model import events
 from troth.model.access import Key
@@ -213,7 +214,6 @@ def observe(
 ) -> Results[Learned]:
     """Keep a message as an episode, and propose the claims and statements that it supports."""
     from troth.capture.claims import claims_in
-    from troth.ops.memories.stating import read_claim
     from troth.ops.sessions.listening import stated_in
 
     if not text.strip():

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from troth.core.proposing import Draft, ErasedBefore, Likeness, Quote, count_again, hold
+from troth.core.proposing import Draft, ErasedBefore, Likeness, Quote, add_evidence, hold
 from troth.model import events
 from troth.model.memory import Trigger
 from troth.runtime.caller import Caller
@@ -97,7 +97,7 @@ def _keep(writing: Writing, path: str, lesson: "Lesson", total: Counter[str]) ->
     for record in live:
         cited = set(unfiltered.cited_episodes(writing.db, record.id))
         if fresh := [quote for quote in quotes if quote.episode not in cited]:
-            count_again(writing, record.id, fresh, extractor)
+            add_evidence(writing, record.id, fresh, extractor)
             total["reinforced"] += record is live[0]
     text, stored = known[live[-1].id]
     trigger = msgspec.json.decode(stored, type=Trigger)

@@ -53,7 +53,7 @@ def with_fingerprint(db: Database, fingerprint: int) -> list[int]:
     return db.column("SELECT no FROM memories WHERE fingerprint = ?", fingerprint)
 
 
-def same_words(db: Database, no: int, other: int) -> bool:
+def same_words(db: Database, no: int | None, other: int | None) -> bool:
     both = "SELECT 1 FROM memories a, memories b WHERE a.no = ? AND b.no = ?"
     return bool(db.value(f"{both} AND a.fingerprint = b.fingerprint", no, other))
 
