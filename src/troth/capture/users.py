@@ -6,7 +6,7 @@ any sign of a request, or of a claim to special treatment, sends a statement to 
 
 import re
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from troth.capture.rules import prose, wording
@@ -248,6 +248,7 @@ def _point(text: str) -> set[int]:
     return set(count_terms(text)) - _LIGHT
 
 
+@lru_cache(maxsize=4)  # a new statement is compared with each of the user's others in turn
 def _slot(text: str) -> str | None:
     if own := _OWN.match(text):
         return _SAME_SLOT.sub("", own[1].lower().replace("-", "")).replace("email address", "email")

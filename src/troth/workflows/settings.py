@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -58,6 +59,9 @@ class Settings(Struct, kw_only=True, frozen=True):
         return "" if unused else self.llm_agent
 
 
+_fields = cache(msgspec.structs.fields)  # which takes longer than all the rest of `read_settings`
+
+
 def read_settings(home: str, given: Mapping[str, object] | None = None) -> Settings:
     """What is given, else the environment, else `config.toml`, else the default."""
     config, values = read_config(home), dict[str, object]()
@@ -66,7 +70,7 @@ def read_settings(home: str, given: Mapping[str, object] | None = None) -> Setti
         config["memory_root"] = os.path.join(home, os.path.expanduser(str(filed)))
     for name in chosen.keys() - Settings.__struct_fields__:
         raise Invalid("settings.unknown", f"There is no setting {name!r}.", "Check its spelling.")
-    for field in msgspec.structs.fields(Settings):
+    for field in _fields(Settings):
         name = field.name
         text = str(chosen.get(name, setting(config, name.upper()) or "")).strip()
         try:
