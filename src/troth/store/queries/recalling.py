@@ -145,14 +145,15 @@ def edited(view: View, among: Sequence[int]) -> list[tuple[int, str]]:
 def subject_terms(view: View, among: Sequence[int]) -> dict[int, Sequence[int]]:
     """The index's terms for what sessions were about: prompts, an opening plan, the last reply."""
     own, bound = view.own_turns()
+    # The index repeats each turn's shelf, so `e` is its row, and prompts' own rows are not read.
     terms = (
-        "SELECT e.session, i.terms FROM sessions s CROSS JOIN episodes e"
-        " CROSS JOIN search_episodes i WHERE e.session = s.no AND i.no = e.no"
+        "SELECT t.session, e.terms FROM sessions s CROSS JOIN episodes t"
+        " CROSS JOIN search_episodes e WHERE t.session = s.no AND e.no = t.no"
         f" AND s.no IN (?*) AND {own} AND"
     )
     rows: list[tuple[int, bytes]] = view.db.rows(
-        f"{terms} e.role = 'user' UNION ALL"
-        f" {terms} e.position IN (0, s.turns - 1) AND e.role = 'assistant'",
+        f"{terms} t.role = 'user' UNION ALL"
+        f" {terms} t.position IN (0, s.turns - 1) AND t.role = 'assistant'",
         *(list(among), *bound) * 2,
     )
     return {no: memoryview(b"".join(parts)).cast("I") for no, parts in grouped(rows).items()}
