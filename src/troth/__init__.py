@@ -2,28 +2,18 @@
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from troth.asynchronous import AsyncTroth, AsyncUser, open_async
-    from troth.client import Troth, open
-    from troth.model.episode import Turn
-    from troth.model.errors import TrothError
-    from troth.model.memory import Memory, Proposal
-    from troth.user import User
-    from troth.workflows.summary import inject_memory_prompt, read_memory_summary
-
-__all__ = [
-    "AsyncTroth",
-    "AsyncUser",
-    "Memory",
-    "Proposal",
-    "Troth",
-    "TrothError",
-    "Turn",
-    "User",
-    "inject_memory_prompt",
-    "open",
-    "open_async",
-    "read_memory_summary",
-]
+    from troth.asynchronous import AsyncTroth as AsyncTroth
+    from troth.asynchronous import AsyncUser as AsyncUser
+    from troth.asynchronous import open_async as open_async
+    from troth.client import Troth as Troth
+    from troth.client import open as open
+    from troth.model.episode import Turn as Turn
+    from troth.model.errors import TrothError as TrothError
+    from troth.model.memory import Memory as Memory
+    from troth.model.memory import Proposal as Proposal
+    from troth.user import User as User
+    from troth.workflows.summary import inject_memory_prompt as inject_memory_prompt
+    from troth.workflows.summary import read_memory_summary as read_memory_summary
 
 # Imported on first use, so that a hook's process pays for none of them.
 _MODULES = {
@@ -40,6 +30,7 @@ _MODULES = {
     "inject_memory_prompt": "workflows.summary",
     "read_memory_summary": "workflows.summary",
 }
+__all__ = sorted(_MODULES)
 
 
 def __getattr__(name: str) -> object:
