@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from troth.model import NamedTuple
+from troth.store.database import Database
 from troth.store.pairs import grouped
 from troth.store.schema import MAY_FORBID
 from troth.store.view import NEVER, View
@@ -19,6 +20,12 @@ class Candidate(NamedTuple):
     trigger: str | None  # JSON
     repeats: int  # how often a person said it again, or how many failures a lesson counts
     last_at: int  # of its evidence
+
+
+def keep_few_pages(db: Database) -> None:
+    """For a hook, which reads most pages once. Fresh memory for each costs more than the read."""
+    if db.dialect == "sqlite":
+        db.run("PRAGMA cache_size=-200")
 
 
 def _newest(view: View, most: int, where: str = "TRUE", skip: int = 0) -> list[int]:
