@@ -27,7 +27,7 @@ ROWS = [
     Row("The same, `deep`", "long_recall.deep", "recall"),
     Row("Warm search, p50", "search_ms.semantic", "ms", times=5),
     Row("The same, with a cross-encoder (`deep`)", "search_ms.deep", "ms", "search_ms.reranked"),
-    Row("Warm search of 100,000 items, p50", "large_ms", "ms", times=10),
+    Row("Warm search of 100,000 items, p50", "large_ms", "ms", times=6),
     Row("Bulk ingest until searchable, turns", "turns_per_s", "/s", times=3),
     Row("One durable add, embedded, p50", "add_embedded_ms", "ms", times=3),
     Row("Cold process to first result", "cold_ms", "ms", times=3),

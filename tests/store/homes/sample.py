@@ -1,6 +1,7 @@
 """A small home whose journal has every kind of entry, and whose signing key guards nothing.
 
-Before a format is released, `python tests/store/homes/sample.py` saves one for later versions.
+Before a format is released, `python tests/store/homes/sample.py` saves one for later versions,
+with its export.
 """
 
 import os
@@ -16,6 +17,7 @@ from troth.store import schema
 
 V1 = Path(__file__).with_name("v1")
 CURRENT = V1.with_name(f"v{schema.VERSION}")
+LOG = "worker {} finished its batch, and found the ledger as it had left it"
 
 
 def fill(home):
@@ -42,6 +44,8 @@ def fill(home):
             Turn("tool", "12 passed", kind="result", call=1),
         ]
         owner.add_session("monday", said, workarea=shop)
+        long = [Turn("tool", LOG.format(n)) for n in range(40)]  # enough to be compressed
+        owner.add_session("nightly", [Turn("user", "Is the ledger sound?"), *long], workarea=shop)
         owner.extract_sessions()
         deploys = owner.remember("Deploys go out on Mondays", workarea=shop).id
         deploys = owner.edit(deploys, "Deploys go out on Tuesdays").id
@@ -77,6 +81,8 @@ if __name__ == "__main__":
             del os.environ[name]
         fill(scratch)
         with troth.open(scratch) as made:
+            made.index()
+            made.export(CURRENT.with_suffix(".jsonl"))
             made.connection.home.backend.purge()
         CURRENT.mkdir(exist_ok=True)
         for name in ("troth.db", "signing.key"):
