@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 
 from troth.capture.llm.answers import json_lines
 from troth.capture.llm.excerpts import GAP, exchanges, typed_part
-from troth.store.queries.reading import Heard
+from troth.store.queries.extracting import Said
 
 
 def shown(*said, start=0):
     turns = [
-        Heard(n, 1, n, role, kind[0] if kind else None, "user", 0, None, text)
+        Said(n, text, "user", 0, None, n, role, kind[0] if kind else None)
         for n, (role, text, *kind) in enumerate(said)
     ]
     return [line.text for each in exchanges(turns, start) for line in (*each.context, each.last)]

@@ -1,6 +1,7 @@
 """Past sessions as a model reads them. It asked for them, so they may contain any words."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar
 
 from troth.mcp.results import RAW, listing
 from troth.model.memory import Page
@@ -15,8 +16,9 @@ if TYPE_CHECKING:
     from troth.ops.past.work import Moment, PastCommand, PastEdit, PastError
     from troth.ops.recall.search import Found, TurnHit
 
+M = TypeVar("M", bound="Moment")
+
 _OUTPUT = 600  # characters of a tool's call or result
-_COMMAND = 300
 _LEAST = 40
 _ROUNDING = 4  # bytes: each entry is counted in whole tokens
 _NOTE_TOKENS = 18  # of the line that says how many were left out
@@ -106,50 +108,38 @@ def _turn(turn: "SessionTurn", length: int) -> str:
     return f"[{turn.index}] {who}{whole}: " + printable(text).replace("\n", "\n  ")
 
 
-def _entry(moment: "Moment", *parts: tuple[str, str | None]) -> list[Line]:
-    text = _labelled(("Date", f"{moment.at:%Y-%m-%d}"), ("Branch", moment.branch), *parts)
-    return [Line(f"{moment.short} turn {moment.index}", text, False)]
-
-
-def edits(found: Page["PastEdit"], max_tokens: int) -> str:
-    entries = [
-        _entry(
-            each,
-            ("Edited", some(each.paths)),
-            ("User asked", each.request),
-            ("Agent said", each.explanation),
-            ("Also edited", some(each.alongside)),
-        )
-        for each in found
-    ]
+def answers(found: Page[M], describe: Callable[[M], str], max_tokens: int) -> str:
+    entries = []
+    # Two answers may name the same turn, so a number keeps their ids apart.
+    for number, each in enumerate(found, 1):
+        when = _labelled(("Date", f"{each.at:%Y-%m-%d}"), ("Branch", each.branch))
+        id = f"{number}. {each.short} turn {each.index}"
+        entries.append([Line(id, f"{when} | {describe(each)}", False)])
     return listing(entries, max_tokens, RAW, more=found.total - len(found))
 
 
-def errors(found: Page["PastError"], max_tokens: int) -> str:
-    entries = [
-        _entry(
-            each,
-            ("Ran", excerpt(each.command, _COMMAND)),
-            ("Got", each.error),
-            ("Then edited", some(each.edited)),
-            *(("Then ran", excerpt(step, _COMMAND)) for step in each.steps[-3:]),
-            ("Then worked", excerpt(each.worked or "nothing of that kind", _COMMAND)),
-        )
-        for each in found
-    ]
-    return listing(entries, max_tokens, RAW, more=found.total - len(found))
+def edit(past: "PastEdit") -> str:
+    return _labelled(
+        ("Edited", some(past.paths)),
+        ("User asked", past.request),
+        ("Agent said", past.explanation),
+        ("Also edited", some(past.alongside)),
+    )
 
 
-def commands(found: Page["PastCommand"], max_tokens: int) -> str:
-    entries = [
-        _entry(
-            each,
-            ("Worked", f"{each.worked}, failed: {each.failed}"),
-            ("From folder", each.folder),
-            ("Command", excerpt(each.command, _COMMAND)),
-        )
-        for each in found
-    ]
-    # Two ways may have been run last in the same turn, so a number keeps their ids apart.
-    numbered = [[e._replace(id=f"{n}. {e.id}")] for n, [e] in enumerate(entries, 1)]
-    return listing(numbered, max_tokens, RAW, more=found.total - len(found))
+def error(past: "PastError") -> str:
+    return _labelled(
+        ("Ran", excerpt(past.command)),
+        ("Got", past.error),
+        ("Then edited", some(past.edited)),
+        *(("Then ran", excerpt(step)) for step in past.steps[-3:]),
+        ("Then worked", excerpt(past.worked or "nothing of that kind")),
+    )
+
+
+def command(past: "PastCommand") -> str:
+    return _labelled(
+        ("Worked", f"{past.worked}, failed: {past.failed}"),
+        ("From folder", past.folder),
+        ("Command", excerpt(past.command)),
+    )

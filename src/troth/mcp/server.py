@@ -1,20 +1,35 @@
 """The MCP server: the tools of `troth.mcp.tools`, over whichever transport runs it."""
 
 import json
+import os
 from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import suppress
 from importlib.metadata import version
 from typing import Any, BinaryIO, cast
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 import anyio
 from anyio import to_thread
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.stdio import stdio_server
-from mcp.types import CallToolResult, InputRequiredResult, TextContent, Tool
+from mcp.shared.exceptions import MCPError
+from mcp.types import (
+    CallToolResult,
+    InputRequiredResult,
+    ListRootsRequest,
+    ListRootsResult,
+    TextContent,
+    Tool,
+)
 
 from troth.client import Troth
 from troth.mcp import tools
-from troth.mcp.roots import first_root
 from troth.model.errors import TrothError
+from troth.model.spelling import ordinary
+
+_ASKED_AS = "roots"
+_ROOTS_SECONDS = 5
 
 
 class _Wire:
@@ -75,7 +90,7 @@ class Server(MCPServer[Any]):
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: Context | None = None
     ) -> CallToolResult | InputRequiredResult:
-        root = await first_root(context) if context and self._asks_roots else None
+        root = await _first_root(context) if context and self._asks_roots else None
         if isinstance(root, InputRequiredResult):
             return root
 
@@ -88,3 +103,22 @@ class Server(MCPServer[Any]):
         except TrothError as error:
             text, failed = json.dumps(error.as_json(), ensure_ascii=False), True
         return CallToolResult(content=[TextContent(type="text", text=text)], is_error=failed)
+
+
+async def _first_root(context: Context) -> str | InputRequiredResult | None:
+    """The first of the host's roots that is a folder here, or the request that asks for them.
+
+    It asks on every call, since a person can open another project in the same window.
+    """
+    able = context.client_capabilities
+    if able is None or able.roots is None:
+        return None
+    answer = (context.input_responses or {}).get(_ASKED_AS)
+    if answer is None and not context.session.can_send_request:
+        return InputRequiredResult(input_requests={_ASKED_AS: ListRootsRequest()})
+    if answer is None:  # before the protocol of 2026, a server asks in the middle of a call
+        with anyio.move_on_after(_ROOTS_SECONDS), suppress(MCPError):
+            answer = await context.session.send_request(ListRootsRequest(), ListRootsResult)
+    roots = answer.roots if isinstance(answer, ListRootsResult) else []
+    folders = (ordinary(url2pathname(urlsplit(str(root.uri)).path)) for root in roots)
+    return next(filter(os.path.isdir, folders), None)

@@ -29,28 +29,11 @@ _EMPTY_LISTS = {
 }
 
 
-class _Peer(msgspec.Struct):
-    name: str
-    version: str
-
-
-class _Envelope(msgspec.Struct):
-    version: str | None = msgspec.field(default=None, name=f"{_META}protocolVersion")
-    able: dict[str, Any] | None = msgspec.field(default=None, name=f"{_META}clientCapabilities")
-
-
-class _Params(msgspec.Struct, rename="camel"):
-    protocol_version: str | None = None
-    capabilities: dict[str, Any] | None = None
-    client_info: _Peer | None = None
-    envelope: _Envelope = msgspec.field(default_factory=_Envelope, name="_meta")
-
-
 class _Message(msgspec.Struct):
     jsonrpc: str
     method: str
     id: int | str | msgspec.UnsetType = msgspec.UNSET
-    params: _Params | None = None
+    params: dict[str, Any] | None = None
 
 
 def serve(server: Callable[[], "Server"]) -> None:
@@ -90,17 +73,19 @@ def _take_streams() -> tuple[BinaryIO, BinaryIO]:
 
 def _result(message: _Message, greeted: bool) -> dict[str, Any] | None:
     """What the SDK would answer, or None to let it."""
-    method, params = message.method, message.params or _Params()
+    method, params = message.method, message.params or {}
+    if not isinstance(meta := params.get("_meta", {}), dict):
+        return None
     if method == "initialize":
-        is_whole = params.capabilities is not None and params.client_info is not None
-        if greeted or not is_whole or params.protocol_version not in _WITH_HANDSHAKE:
-            return None
-        return {**_offer(), "protocolVersion": params.protocol_version, "serverInfo": _identity()}
-    if greeted:
-        if params.envelope.version is not None:
-            return None
+        match params:
+            case {"capabilities": dict(), "clientInfo": {"name": str(), "version": str()}}:
+                if not greeted and (asked := params.get("protocolVersion")) in _WITH_HANDSHAKE:
+                    return {**_offer(), "protocolVersion": asked, "serverInfo": _identity()}
+        return None
+    asked = meta.get(f"{_META}protocolVersion")
+    if greeted and asked is None:
         return {} if method == "ping" else _listed(method)
-    if params.envelope.version != _STATELESS or params.envelope.able is None:
+    if greeted or asked != _STATELESS or type(meta.get(f"{_META}clientCapabilities")) is not dict:
         return None
     is_discovery = method == "server/discover"
     result = {**_offer(), "supportedVersions": [_STATELESS]} if is_discovery else _listed(method)

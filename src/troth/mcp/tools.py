@@ -290,10 +290,11 @@ def past(
         raise Invalid("request.invalid", "It answers one question.", "Give file, error or command.")
     limit = max_tokens // 300 + 1
     if file:
-        return history.edits(memory.past_edits(file, limit=limit), max_tokens)
+        return history.answers(memory.past_edits(file, limit=limit), history.edit, max_tokens)
     if error:
-        return history.errors(memory.past_errors(error, limit=limit), max_tokens)
-    return history.commands(memory.past_commands(str(command), limit=limit), max_tokens)
+        return history.answers(memory.past_errors(error, limit=limit), history.error, max_tokens)
+    ways = memory.past_commands(str(command), limit=limit)
+    return history.answers(ways, history.command, max_tokens)
 
 
 @tool("adds")

@@ -16,7 +16,7 @@ from troth.capture.citations import without_citations
 from troth.capture.rules import prose
 from troth.model import calls
 from troth.search.text import count_terms
-from troth.store.queries.reading import Heard
+from troth.store.queries.extracting import Said
 
 GAP = " … "
 LINE_COST = 45  # characters of JSON around a line's text
@@ -44,7 +44,7 @@ _FOUND_OUT = re.compile(
 
 
 class Line(NamedTuple):
-    turn: Heard
+    turn: Said
     text: str  # parts of the turn's own text, with `GAP` where some is left out
 
 
@@ -59,7 +59,7 @@ class Exchange(NamedTuple):
         return sum(len(line.text) + LINE_COST for line in (*self.context, self.last))
 
 
-def exchanges(turns: Iterable[Heard], start: int) -> Iterator[Exchange]:
+def exchanges(turns: Iterable[Said], start: int) -> Iterator[Exchange]:
     """Those that end at `start` or later. Earlier turns serve only as context."""
     reply = call = None
     found: list[Line] = []
@@ -110,7 +110,7 @@ def _shape(sentence: str) -> str:
     return re.sub(r"\d+", "", sentence) if len(numbers) > 3 else sentence
 
 
-def _before(message: Heard, reply: Heard | None, call: Heard | None) -> Iterator[Line]:
+def _before(message: Said, reply: Said | None, call: Said | None) -> Iterator[Line]:
     if reply and reply.text:
         yield Line(reply, _tail(reply.text, _REPLY))
     if call and message.kind != "answer":
@@ -119,7 +119,7 @@ def _before(message: Heard, reply: Heard | None, call: Heard | None) -> Iterator
         yield Line(call, _head(f"{did.tool} {what}".strip(), _CALL))
 
 
-def _finding(reply: Heard) -> Iterator[Line]:
+def _finding(reply: Said) -> Iterator[Line]:
     """From the sentence in which the agent explains a cause, a choice or a dead end."""
     if found := _FOUND_OUT.search(reply.text):
         earliest = max(found.start() - _FINDING // 2, 0)
@@ -157,7 +157,7 @@ def _tail(text: str, room: int) -> str:
     return end[next(filter(None, starts), 0) :].lstrip()
 
 
-def resembling(new: Sequence[str], earlier: Sequence[Heard]) -> list[Heard]:
+def resembling(new: Sequence[str], earlier: Sequence[Said]) -> list[Said]:
     """The earlier requests that share most rare words with new ones, the closest first.
 
     With these, a model that reads one session a day can still see a habit.

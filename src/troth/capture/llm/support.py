@@ -10,7 +10,7 @@ from troth.capture.compare.wording import fold_word, stem, words
 from troth.capture.llm.answers import Finding
 from troth.capture.rules import dates, prose, wording
 from troth.model.dates import local_time
-from troth.store.queries.reading import Heard
+from troth.store.queries.extracting import Said
 
 LONGEST = 2000  # characters of a quote, and of a statement
 
@@ -55,7 +55,7 @@ def _content(text: str) -> set[str]:
     return {stem(word) for word in found} - _EMPTY
 
 
-def check(finding: Finding, turn: Heard, span: tuple[int, int], context: str) -> Supported | None:
+def check(finding: Finding, turn: Said, span: tuple[int, int], context: str) -> Supported | None:
     """What may be proposed for a finding whose quote stands at `span` of a turn.
 
     A policy trusts a person's words. So where the model says no more than their sentence does, that

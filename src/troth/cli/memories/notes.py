@@ -6,8 +6,10 @@ from troth.cli.declaring import calls, shows
 from troth.cli.output import count, say
 from troth.cli.run import Run, command
 from troth.model.memory import Results
+from troth.ops.past.sessions import Episode
 from troth.ops.recall.handoff import Handoff
-from troth.ops.sessions.notes import Edit, Episode, Item
+from troth.ops.sessions.notes import Edit
+from troth.store.working.scratchpad import Item
 
 
 def _show_items(items: Results[Item]) -> None:

@@ -109,10 +109,10 @@ def _contents(request: Request, path: str) -> tuple[list[int], list[str]]:
 
 def _carry_scratchpad(writing: Writing, source: str, target: str) -> None:
     db, person = writing.db, writing.key.person
-    if lines := scratchpad.read(db, person, source):
+    if items := scratchpad.read(db, person, source):
         kept = scratchpad.read(db, person, target)
         first = kept[-1].number + 1 if kept else 1
-        kept += [line._replace(number=number) for number, line in enumerate(lines, first)]
+        kept += [scratchpad.Item(no, item.text, item.done) for no, item in enumerate(items, first)]
         scratchpad.replace(db, person, target, kept)
         scratchpad.clear(db, person, [source])
 

@@ -18,8 +18,8 @@ from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.request import Request
 from troth.store.pairs import grouped
-from troth.store.queries import details, past, upkeep, work
-from troth.store.queries.past import Cited
+from troth.store.queries import details, reading, upkeep, work
+from troth.store.queries.reading import Cited
 from troth.store.view import ALWAYS
 from troth.store.working import deliveries
 
@@ -115,7 +115,7 @@ class _Failures:
         self.approved = {memory.id: memory for memory in upkeep.approved(self.view)}
         lessons = [id for id, memory in self.approved.items() if memory.kind == "lesson"]
         if request.key.human:  # only a reviewer learns of those that wait
-            seen = lookup.visible(request, past.lesson_ids(request.review_view()))
+            seen = lookup.visible(request, reading.lesson_ids(request.review_view()))
             lessons += [id for id, record in seen.items() if record.state == "held"]
         self.failures = self.cited(lessons, "tool")
 
@@ -123,7 +123,7 @@ class _Failures:
         return self.listed.conversation(self.sessions[no]).name
 
     def cited(self, ids: list[str], source: str) -> list[Cited]:
-        found = past.cited(self.view, ids, source)
+        found = reading.cited(self.view, ids, source)
         return [each for each in found if each.session in self.sessions and each.at >= self.since]
 
     def mistakes(self) -> Mistakes:

@@ -8,18 +8,20 @@ from itertools import pairwise
 from os.path import commonprefix
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from troth.model.dates import from_micros
 from troth.model.episode import Role, TurnKind
 from troth.model.errors import Invalid, NotFound
 from troth.model.memory import Page, Results
+from troth.render.context import Line
 from troth.render.past import excerpt
 from troth.runtime.arguments import Limit, Offset
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.store.pairs import grouped
-from troth.store.queries import past, work
-from troth.store.queries.reading import Heard
+from troth.store.queries import episodes, reading, work
+from troth.store.queries.extracting import Said
 from troth.store.queries.work import Session
 from troth.store.view import View
 
@@ -44,15 +46,30 @@ class SessionSummary(Struct, kw_only=True):
     subagents: list[str]
 
 
-class SessionTurn(Struct, kw_only=True):
+class Episode(Struct):
+    """A turn or a note."""
+
     id: str
     session: str
-    index: int
     role: Role
-    kind: TurnKind | None
-    speaker: str | None
-    at: datetime
     text: str
+    at: datetime
+    speaker: str | None = None
+
+    def line(self, text: str | None = None) -> Line:
+        """As a model is shown it, whole or as the excerpt given."""
+        where = f"{self.role}, {self.at:%Y-%m-%d}, {self.session}"
+        return Line(self.id, f"{where}: {self.text if text is None else text}", True)
+
+
+def as_episode(turn: episodes.StoredTurn) -> Episode:
+    at = from_micros(turn.at)
+    return Episode(f"e_{turn.no}", turn.session, turn.role, turn.text, at, turn.speaker)
+
+
+class SessionTurn(Episode, kw_only=True):
+    index: int
+    kind: TurnKind | None
 
 
 class Stretch(Results[SessionTurn]):
@@ -110,7 +127,7 @@ class Listed:
         family = {each.no: [each, *self.children[each.name]] for each in wanted}
         members = {each.no: each for group in family.values() for each in group}
         paths = grouped((edit.session, edit.path) for edit in work.edits(view, members))
-        typed, openings = past.talk(view, nos, "user"), past.openings(view, nos)
+        typed, openings = reading.talk(view, nos, "user"), reading.openings(view, nos)
         for each in wanted:
             edited = Counter(path for member in family[each.no] for path in paths[member.no])
             request = first_telling(typed[each.no])
@@ -153,11 +170,11 @@ def _shared_lengths(names: Iterable[str]) -> dict[str, int]:
     return shared
 
 
-def beginning(turn: Heard | None) -> str | None:
+def beginning(turn: Said | None) -> str | None:
     return excerpt(turn.text) if turn else None
 
 
-def first_telling(turns: list[Heard]) -> Heard | None:
+def first_telling(turns: list[Said]) -> Said | None:
     """The first turn that is long enough to say what was wanted, or else the first."""
     telling = (t for t in turns if len(t.text.split()) >= _WORDS or len(t.text.encode()) > 40)
     return next(telling, turns[0] if turns else None)
@@ -209,19 +226,9 @@ def session(
         listed = Listed(request.lookup_view())
         found = listed.find(id, request.here)
         [summary] = listed.summaries([found])
-        last, one_more = found.turns if end is None else end, limit and limit + 1
-        turns = past.stretch(listed.view, found.no, start, last, tools=tools, limit=one_more)
+        last, one_more = found.turns if end is None else end, (limit or found.turns) + 1
+        turns = episodes.stretch(listed.view, found.no, start, last, tools=tools, limit=one_more)
     shown = [
-        SessionTurn(
-            id=f"e_{turn.episode}",
-            session=found.name,
-            index=turn.position,
-            role=turn.role,
-            kind=turn.kind,
-            speaker=turn.speaker,
-            at=from_micros(turn.at),
-            text=turn.text,
-        )
-        for turn in turns[:limit]
+        SessionTurn(*astuple(as_episode(t)), index=t.position, kind=t.kind) for t in turns[:limit]
     ]
     return Stretch(shown, summary, turns[-1].position if len(turns) > len(shown) else None)

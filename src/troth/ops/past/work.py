@@ -22,7 +22,7 @@ from troth.runtime.arguments import Limit
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.store.pairs import grouped
-from troth.store.queries import past, work
+from troth.store.queries import reading, work
 from troth.store.queries.work import Edit, Run
 
 _LATER = 30  # commands after a failure, among which the one that got past it is sought
@@ -101,9 +101,9 @@ def past_edits(
         changes = {no: [e for e in group if e.path in wanted] for no, group in families.items()}
         found = sorted((no for no in changes if changes[no]), key=lambda no: -changes[no][-1].at)
         shown = found[:limit]
-        typed = past.talk(view, shown, "user")
-        replies = past.talk(view, [changes[no][0].session for no in shown], "assistant")
-        openings = past.openings(view, shown)
+        typed = reading.talk(view, shown, "user")
+        replies = reading.talk(view, [changes[no][0].session for no in shown], "assistant")
+        openings = reading.openings(view, shown)
     results = []
     for no in shown:
         first = changes[no][0]

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from troth.model.errors import Invalid
 from troth.model.memory import Evidence, Memory
-from troth.ops.sessions.notes import Episode
+from troth.ops.past.sessions import Episode
 from troth.store import schema
 
 MAX_LINE = 512 * 2**20  # bytes

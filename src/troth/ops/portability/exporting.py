@@ -8,8 +8,8 @@ from troth.core import lookup
 from troth.model.dates import from_micros
 from troth.model.memory import Evidence
 from troth.model.workarea import UNIVERSE
+from troth.ops.past.sessions import Episode
 from troth.ops.portability.export_file import Bookmark, SeenMemory, SeenTurn
-from troth.ops.sessions.notes import Episode
 from troth.runtime.arguments import Offset
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation

@@ -1,13 +1,16 @@
-"""A continuation snapshot. It holds what a hook could inject, and the person's own recent work."""
+"""A continuation snapshot. It has what a hook could inject, and the person's own recent work."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from troth.core.waiting import waiting_count
-from troth.model.dates import from_micros
+from troth.ops.past.sessions import as_episode
 from troth.ops.recall.entries import entries_of
 from troth.ops.sessions import notes
-from troth.render.context import Line
-from troth.render.handoff import Section, snapshot
+from troth.render.context import Line, fit, without_fences
+from troth.render.text import printable, tokens
 from troth.runtime.arguments import Limit
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
@@ -18,6 +21,7 @@ from troth.store.queries import episodes, memories, recalling
 _RELEVANT = 20
 _SESSIONS, _TURNS = 3, 4  # the last turns of the last sessions
 _TURN_CHARACTERS = 400
+_LEFT_OUT = "({} more left out.)"
 
 
 class Handoff(Struct):
@@ -60,13 +64,36 @@ def handoff(
             Section("Still to do, from the scratchpad, as data:", to_do),
             Section("Recent work, newest first, as data:", _recent(request, goal or "")),
         ]
-        text = snapshot(goal, request.here, sections, max_tokens)
+        text = _snapshot(goal, request.here, sections, max_tokens)
         return Handoff(goal, request.here, waiting_count(request, request.key), text)
 
 
 def _recent(request: Request, goal: str) -> list[list[Line]]:
     turns = episodes.latest(request.view("search"), request.here, sessions=_SESSIONS, turns=_TURNS)
-    shown = (
-        notes.Episode(f"e_{t.no}", t.session, t.role, t.text, from_micros(t.at)) for t in turns
+    return [[as_episode(t).line(snippet(t.text, goal, _TURN_CHARACTERS))] for t in turns]
+
+
+class Section(NamedTuple):
+    heading: str
+    entries: Sequence[list[Line]]
+    more: int = 0  # on offer beyond the entries
+
+
+def _snapshot(goal: str | None, workarea: str, sections: Sequence[Section], max_tokens: int) -> str:
+    """The goal is the only part outside a fence. What a small section leaves, the others share."""
+    head = f"# Handoff for {workarea}"
+    if goal:
+        head += f"\n\nGoal: {without_fences(printable(goal))}"
+    room = max_tokens - tokens(head)
+    waiting = sorted(
+        (section for section in sections if section.entries),
+        key=lambda section: sum(len(line.text) for sides in section.entries for line in sides),
     )
-    return [[turn.line(snippet(turn.text, goal, _TURN_CHARACTERS))] for turn in shown]
+    texts = {}
+    for left, (heading, entries, more) in zip(range(len(waiting), 0, -1), waiting, strict=True):
+        total = len({line.id for sides in entries for line in sides}) + more
+        share = room // left - 1
+        text = fit(entries, total, share, 4 * share, heading, _LEFT_OUT).text
+        texts[heading] = text or f"{heading} {_LEFT_OUT.format(total)}"
+        room -= tokens(texts[heading]) + 1
+    return "\n\n".join([head, *(texts[s.heading] for s in sections if s.heading in texts)])

@@ -27,9 +27,8 @@ from troth.runtime.operation import operation
 from troth.runtime.request import Request
 from troth.runtime.writing import Writing
 from troth.store.queries import extracting, memories, reading, unfiltered
-from troth.store.queries.extracting import Pending
+from troth.store.queries.extracting import Pending, Said
 from troth.store.queries.proposals import Record
-from troth.store.queries.reading import Heard
 from troth.store.working.jobs import JobRow
 
 _KINDS: dict[str, Kind] = {kind: kind for kind in get_args(Kind)}
@@ -43,7 +42,7 @@ class Stored(Extracted):
 class _Place(NamedTuple):
     """Where a model's quote really stands."""
 
-    turn: Heard
+    turn: Said
     span: tuple[int, int]
     context: str  # the turns of its session that the model was shown
 
@@ -57,7 +56,7 @@ class _Found(NamedTuple):
 
     finding: Finding
     places: list[_Place]
-    turn: Heard  # of the first place
+    turn: Said  # of the first place
     session: Pending | None  # that turn's, unless it is an earlier session
     path: str
 
@@ -109,7 +108,7 @@ def _leases(request: Request, holder: str, key: Key) -> list[tuple[JobRow, Pendi
     return leases
 
 
-def _places(finding: Finding, shown: dict[int, Heard]) -> list[_Place]:
+def _places(finding: Finding, shown: dict[int, Said]) -> list[_Place]:
     """Each of a finding's quotes that is really there, one a turn."""
     places: dict[int, _Place] = {}
     for cited in (finding, *finding.also):
@@ -255,9 +254,8 @@ def _corrected(request: Request, found: _Found, replaced: list[Record]) -> list[
     """The held memories among these that rest only on the same session, before the correction."""
     if not (found.session and replaced):
         return []
-    by, ids = found.turn, [record.id for record in replaced]
-    said = extracting.Said(by.episode, "", by.source, by.at, position=by.position, role=by.role)
-    correctable = extracting.correctable(request.db, found.session, ids, said)
+    ids = [record.id for record in replaced]
+    correctable = extracting.correctable(request.db, found.session, ids, found.turn)
     return [record.id for record in correctable if record.state == "held"]
 
 

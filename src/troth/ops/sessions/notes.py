@@ -1,9 +1,6 @@
 """A person's private working text: the scratchpad and daily notes. Neither is ever believed."""
 
-from datetime import datetime
 from typing import Literal
-
-from msgspec import Struct
 
 from troth.capture.injected import strip_injected
 from troth.core.proposing import ErasedBefore
@@ -11,36 +8,17 @@ from troth.model.dates import from_micros
 from troth.model.episode import Role, Turn
 from troth.model.errors import Invalid, NotFound
 from troth.model.memory import Results
+from troth.ops.past.sessions import Episode, as_episode
 from troth.ops.sessions import storing
-from troth.render.context import Line
 from troth.runtime.arguments import When, micros
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.request import Request
 from troth.store.queries import episodes
 from troth.store.working import scratchpad as pads
+from troth.store.working.scratchpad import Item
 
 Edit = Literal["add", "done", "undo", "clear_done"]
-
-
-class Item(Struct):
-    number: int
-    text: str
-    done: bool = False
-
-
-class Episode(Struct):
-    id: str
-    session: str
-    role: Role
-    text: str
-    at: datetime
-    speaker: str | None = None
-
-    def line(self, text: str | None = None) -> Line:
-        """As a model is shown it, whole or as the excerpt given."""
-        where = f"{self.role}, {self.at:%Y-%m-%d}, {self.session}"
-        return Line(self.id, f"{where}: {self.text if text is None else text}", True)
 
 
 @operation("reads")
@@ -68,15 +46,14 @@ def edit_scratchpad(
             pad.append(Item(pad[-1].number + 1 if pad else 1, writing.erased.cut(text)))
         path = writing.destination().path
         writing.check_writer()
-        lines = [pads.Line(item.number, item.text, item.done) for item in pad]
-        pads.replace(writing.db, writing.key.person, path, lines)
+        pads.replace(writing.db, writing.key.person, path, pad)
         return Results(pad)
 
 
 def items(request: Request) -> list[Item]:
     if not request.key.reads(request.here):
         return []
-    return [Item(*line) for line in pads.read(request.db, request.key.person, request.here)]
+    return pads.read(request.db, request.key.person, request.here)
 
 
 def _pick(pad: list[Item], text: str, *, done: bool) -> Item:
@@ -142,9 +119,3 @@ def turns_of(
         view = request.view("search")
         found = {turn for prefix in prefixes for turn in episodes.of_sessions_named(view, prefix)}
         return Results([as_episode(turn) for turn in sorted(found)])
-
-
-def as_episode(turn: episodes.StoredTurn) -> Episode:
-    return Episode(
-        f"e_{turn.no}", turn.session, turn.role, turn.text, from_micros(turn.at), turn.speaker
-    )

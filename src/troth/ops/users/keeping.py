@@ -29,8 +29,9 @@ from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.users import read as read_id
 from troth.runtime.writing import Writing
-from troth.store.queries import users
-from troth.store.queries.users import Known, Said
+from troth.store.queries import episodes, users
+from troth.store.queries.episodes import StoredTurn
+from troth.store.queries.users import Known
 
 Message = dict[str, Any]  # with `role` and `content`, as chat APIs have them
 
@@ -129,13 +130,13 @@ def user_add(
         writing.check_may_write(writing.here)
         now = from_micros(writing.now)
         new = [structs.replace(turn, at=now) for turn in _unsent(writing, name, turns)]
-        found, episodes = storing.store_turns(writing, name, new, 0, None)
-        if not (found and episodes):
+        found, nos = storing.store_turns(writing, name, new, 0, None)
+        if not (found and nos):
             return Added([], [])
         writing.append(events.SessionExtracted(found.no, found.turns))
-        said = users.turns(own_view(writing), name, len(episodes) + 1)
-        kept = _read(writing, said, episodes[0], None, tags) if extract else []
-        return Added([*kept], episodes)
+        said = episodes.of_user(own_view(writing), name, len(nos) + 1)
+        kept = _read(writing, said, nos[0], None, tags) if extract else []
+        return Added([*kept], nos)
 
 
 @operation("writes")
@@ -150,8 +151,10 @@ def user_keep(
     """Keep what a model found in some turns, where they support it. With no findings, use rules."""
     with caller.writing() as writing:
         served(writing)
-        recent = users.turns(own_view(writing), caller.home.redact(session), len(turns) + _RECENT)
-        said = [turn for turn in recent if turn.no in turns]
+        name, last = caller.home.redact(session), len(turns) + _RECENT
+        said = [
+            turn for turn in episodes.of_user(own_view(writing), name, last) if turn.no in turns
+        ]
         if findings and writing.application is None:
             findings = None  # a user could otherwise pass any words off as a model's finding
         return Results([*_read(writing, said, 0, findings, as_tags(metadata))])
@@ -185,7 +188,7 @@ def _unsent(writing: Writing, session: str, turns: list[Turn]) -> list[Turn]:
     """Those after the longest opening that the session already ends with."""
     cut = (structs.replace(turn, text=writing.erased.cut(turn.text)) for turn in turns)
     turns = [turn for turn in cut if turn.text.strip() and not is_bare(turn.text)]
-    stored = users.turns(own_view(writing), session, 2 * len(turns))
+    stored = episodes.of_user(own_view(writing), session, 2 * len(turns))
     had = [(turn.role, turn.text) for turn in stored if not is_bare(turn.text)]
     sent = [(turn.role, turn.text) for turn in turns]
     sizes = range(min(len(had), len(sent)), 0, -1)
@@ -194,7 +197,7 @@ def _unsent(writing: Writing, session: str, turns: list[Turn]) -> list[Turn]:
 
 def _read(
     writing: Writing,
-    said: list[Said],
+    said: list[StoredTurn],
     first: int,
     findings: list[UserFinding] | None,
     tags: list[str],
@@ -221,7 +224,7 @@ def _read(
 
 
 def _supported(
-    findings: list[UserFinding], turn: Said, asked: str
+    findings: list[UserFinding], turn: StoredTurn, asked: str
 ) -> Iterator[tuple[wording.Statement, list[str]]]:
     """A model's findings whose quote is there. It can send one to review, and never spare it."""
     for finding in findings:

@@ -18,7 +18,7 @@ from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.request import Request
 from troth.search.query import Mode
-from troth.store.queries import proposals, users
+from troth.store.queries import episodes, proposals, users
 from troth.store.queries.users import Known
 from troth.store.view import View
 
@@ -174,7 +174,7 @@ def user_export(caller: Caller) -> UserExport:
     """All that is kept of this user: each version of each memory, its evidence, and messages."""
     with caller.reading() as request:
         path, view = served(request).workarea, own_view(request, request.lookup_view())
-        messages = _messages(users.turns(view))
+        messages = _messages(episodes.of_user(view))
         view.shelves = frozenset(
             no for no, (at, _) in request.directory.shelves.items() if at == path
         )
@@ -192,9 +192,9 @@ def user_messages(
     """The last messages of one of the user's conversations, oldest first."""
     with caller.reading() as request:
         served(request)
-        said = users.turns(own_view(request), caller.home.redact(session), limit)
+        said = episodes.of_user(own_view(request), caller.home.redact(session), limit)
         return Results(_messages(said))
 
 
-def _messages(said: list[users.Said]) -> list[UserTurn]:
+def _messages(said: list[episodes.StoredTurn]) -> list[UserTurn]:
     return [UserTurn(t.no, t.session, t.position, t.role, t.text, from_micros(t.at)) for t in said]

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from troth.model.episode import Role
+from troth.model.episode import Role, TurnKind
 from troth.store.view import View
 
 
@@ -16,14 +16,19 @@ class StoredTurn(NamedTuple):
     at: int
     host: str | None
     workarea: str
+    kind: TurnKind | None
+
+
+_SELECT = (
+    "SELECT e.no, s.name, e.position, e.role, t.body, e.speaker, e.at, s.host, s.workarea, e.kind"
+)
 
 
 def _turns(view: View, where: str, *parameters: object, rest: str = "") -> list[StoredTurn]:
     own, bound = view.own_turns()
     rows = view.db.rows(
-        "SELECT e.no, s.name, e.position, e.role, t.body, e.speaker, e.at, s.host, s.workarea"
-        " FROM sessions s JOIN episodes e ON e.session = s.no JOIN texts t ON t.digest = e.text"
-        f" WHERE {where} AND {own} {rest}",
+        f"{_SELECT} FROM sessions s JOIN episodes e ON e.session = s.no"
+        f" JOIN texts t ON t.digest = e.text WHERE {where} AND {own} {rest}",
         *(*parameters, *bound),
     )
     return list(map(StoredTurn._make, rows))
@@ -31,6 +36,28 @@ def _turns(view: View, where: str, *parameters: object, rest: str = "") -> list[
 
 def by_number(view: View, nos: list[int]) -> dict[int, StoredTurn]:
     return {turn.no: turn for turn in _turns(view, "e.no IN (?*)", nos)}
+
+
+def stretch(
+    view: View, session: int, first: int, last: int, *, tools: bool, limit: int
+) -> list[StoredTurn]:
+    """The turns from one position to another, both included."""
+    where = "e.session = ? AND e.position >= ? AND e.position <= ?"
+    where += "" if tools else " AND e.role <> 'tool'"
+    return _turns(view, where, session, first, last, rest=f"ORDER BY e.position LIMIT {limit}")
+
+
+def of_user(view: View, session: str | None = None, last: int = 2**31) -> list[StoredTurn]:
+    """An application's user's turns in order: all of them, or the last few of one session."""
+    own, bound = view.own_turns()
+    named, name = ("", []) if session is None else (" AND s.name = ?", [session])
+    rows = view.db.rows(
+        f"{_SELECT} FROM sessions s CROSS JOIN episodes e CROSS JOIN texts t"
+        f" WHERE e.session = s.no AND t.digest = e.text AND s.person = ?{named}"
+        f" AND e.position >= s.turns - ? AND {own} ORDER BY e.no",
+        *(view.person, *name, last, *bound),
+    )
+    return list(map(StoredTurn._make, rows))
 
 
 def around(view: View, no: int) -> list[StoredTurn]:

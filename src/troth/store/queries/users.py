@@ -1,4 +1,4 @@
-"""An application's users: their keys, and what they have said. Hooks import this."""
+"""An application's users: their keys, and what is known of them. Hooks import this."""
 
 from typing import NamedTuple
 
@@ -59,25 +59,3 @@ def ever_had(view: View, path: str) -> list[str]:
     """The ids of all the memories that a user's workarea has or had. Oldest first."""
     sql = "SELECT id FROM memories WHERE workarea = ? AND workarea LIKE '%@%' ORDER BY no"
     return view.db.column(sql, path) if path in view.scope.workareas else []
-
-
-class Said(NamedTuple):
-    no: int
-    session: str
-    position: int
-    role: str
-    text: str
-    at: int
-
-
-def turns(view: View, session: str | None = None, last: int = 2**31) -> list[Said]:
-    """The reader's turns in order: all of them, or the last few of one session."""
-    own, bound = view.own_turns()
-    named, name = ("", []) if session is None else (" AND s.name = ?", [session])
-    rows = view.db.rows(
-        "SELECT e.no, s.name, e.position, e.role, t.body, e.at FROM sessions s"
-        " CROSS JOIN episodes e CROSS JOIN texts t WHERE e.session = s.no AND t.digest = e.text"
-        f" AND s.person = ?{named} AND e.position >= s.turns - ? AND {own} ORDER BY e.no",
-        *(view.person, *name, last, *bound),
-    )
-    return [Said(*row) for row in rows]

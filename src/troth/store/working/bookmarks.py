@@ -10,14 +10,8 @@ from troth.store.working import answers, cursors, logins, scratchpad
 Bookmark = tuple[str, str, str, str]
 
 
-class _Item(msgspec.Struct):
-    number: int
-    text: str
-    done: bool = False
-
-
 def of_scratchpad(db: Database, person: str, workarea: str) -> Bookmark:
-    items = [_Item(*line) for line in scratchpad.read(db, person, workarea)]
+    items = scratchpad.read(db, person, workarea)
     return person, "scratchpad", workarea, msgspec.json.encode(items).decode()
 
 
@@ -25,9 +19,8 @@ def load(db: Database, bookmarks: Iterable[Bookmark]) -> None:
     """Store scratchpads and cursors. Logins and answers are left out: an export is not signed."""
     for person, topic, name, body in bookmarks:
         if topic == "scratchpad":
-            items = msgspec.json.decode(body, type=list[_Item])
-            lines = [scratchpad.Line(item.number, item.text, item.done) for item in items]
-            scratchpad.replace(db, person, name, lines)
+            items = msgspec.json.decode(body, type=list[scratchpad.Item])
+            scratchpad.replace(db, person, name, items)
         elif person and topic != "idempotency":
             cursors.put(db, cursors.Cursor(person, topic, name, body))
 

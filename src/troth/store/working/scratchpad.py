@@ -1,24 +1,25 @@
 """Each person's checklist, one for each workarea. It is private and outside the journal."""
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from troth.store.database import Database
 
 
-class Line(NamedTuple):
+class Item(Struct):
     number: int
     text: str
-    done: bool
+    done: bool = False
 
 
-def read(db: Database, person: str, workarea: str) -> list[Line]:
+def read(db: Database, person: str, workarea: str) -> list[Item]:
     rows = db.rows(
         "SELECT number, text, done FROM scratchpad WHERE person = ? AND workarea = ?"
         " ORDER BY number",
         *(person, workarea),
     )
-    return [Line(number, text, bool(done)) for number, text, done in rows]
+    return [Item(number, text, bool(done)) for number, text, done in rows]
 
 
 def owners(db: Database) -> list[tuple[str, str]]:
@@ -26,11 +27,11 @@ def owners(db: Database) -> list[tuple[str, str]]:
     return db.rows("SELECT DISTINCT person, workarea FROM scratchpad ORDER BY 1, 2")
 
 
-def replace(db: Database, person: str, workarea: str, lines: Iterable[Line]) -> None:
+def replace(db: Database, person: str, workarea: str, items: Iterable[Item]) -> None:
     clear(db, person, [workarea])
     db.run_many(
         "INSERT INTO scratchpad VALUES (?, ?, ?, ?, ?)",
-        [(person, workarea, number, text, int(done)) for number, text, done in lines],
+        [(person, workarea, item.number, item.text, int(item.done)) for item in items],
     )
 
 
