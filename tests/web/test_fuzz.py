@@ -1,13 +1,12 @@
 """Seeded requests, of the declared shapes and of others: each gets a declared answer."""
 
 import random
-from typing import get_type_hints
 
 import jsonschema
 import msgspec
 import pytest
 
-from troth.web.omem import requests, routes
+from troth.web.omem import routes, routing
 
 ROUNDS = 12
 WORDS = [
@@ -83,18 +82,15 @@ def test_every_operation_answers_as_its_schema_says(http, invent, caplog):
 
 
 def test_omems_routes_never_fail(http, invent, caplog):
-    shapes = [
-        s for s in vars(requests).values() if getattr(s, "__module__", "") == requests.__name__
-    ]
-    schemas, definitions = msgspec.json.schema_components(shapes)
     done = 0
     handlers = vars(routes.reads) | vars(routes.writes) | vars(routes.overview)
     served = [route for route in routes.ROUTES if route.name in handlers]
     assert len(served) == 24
     for route in served:
-        shape = get_type_hints(handlers[route.name])["asked"]
+        shape = routing.shape_of(handlers[route.name])
+        [schema], definitions = msgspec.json.schema_components([shape])
         for _ in range(2 * ROUNDS):
-            body = invent(schemas[shapes.index(shape)], definitions)
+            body = invent(schema, definitions)
             id = str(body.get("id") if isinstance(body, dict) else "")
             path = route.path_format.format(id=id if id.startswith("m_") else "m")
             response = http.request(min(route.methods), path, json=body)

@@ -7,6 +7,7 @@ from troth.client import Plumbing, Troth
 from troth.model.claim import JOINT, normalise, parse_subject
 from troth.model.dates import to_micros
 from troth.model.memory import Memory
+from troth.runtime.arguments import Limit
 from troth.web.omem import requests, scopes, shapes
 from troth.web.omem.reads import as_assertions, clock, disputes, evidence_of
 from troth.web.omem.routing import route
@@ -16,18 +17,18 @@ T = TypeVar("T")
 
 
 @route("GET", "/contradictions")
-def contradictions(memory: Troth, asked: requests.Moments) -> Json:
+def contradictions(memory: Troth, as_of: str | None = None) -> Json:
     pairs = [
         {"id": d.id, "token_a": d.names[0], "token_b": d.names[1], "review": d.state}
-        for d in Plumbing(memory).declarations(as_of=moment(asked.as_of))
+        for d in Plumbing(memory).declarations(as_of=as_of)
         if d.action == "oppose"
     ]
     return {"data": pairs, "count": len(pairs)}
 
 
 @route("GET", "/timeline")
-def timeline(memory: Troth, asked: requests.Moments) -> Json:
-    until = clock(moment(asked.as_of))
+def timeline(memory: Troth, as_of: str | None = None) -> Json:
+    until = clock(as_of)
     events = [
         {
             "id": turn.session.removeprefix(EVENT) if turn.role == "tool" else turn.id,
@@ -44,8 +45,7 @@ def timeline(memory: Troth, asked: requests.Moments) -> Json:
 
 
 @route("GET", "/intelligence")
-def intelligence(memory: Troth, asked: requests.Moments) -> Json:
-    as_of = moment(asked.as_of)
+def intelligence(memory: Troth, as_of: str | None = None) -> Json:
     found = memory.learnings(as_of=as_of).results
     evidence = evidence_of(memory, found, as_of)
     grounded = sum(bool(shapes.grounds_of(m, evidence[m.id])) for m in found)
@@ -62,33 +62,35 @@ def intelligence(memory: Troth, asked: requests.Moments) -> Json:
 
 
 @route("GET", "/memory/graph")
-def graph(memory: Troth, asked: requests.Neighbourhood) -> Json:
+def graph(
+    memory: Troth,
+    entity: str,
+    depth: Limit = 1,
+    as_of: str | None = None,
+    viewer: str | None = None,
+) -> Json:
     """An edge is a positive claim about two subjects."""
-    as_of, start = moment(asked.as_of), parse_subject(asked.entity)
+    start = parse_subject(entity)
     spelled: dict[str, str] = {}
     neighbours = defaultdict(set)
     relations = []
     for m in memory.learnings(as_of=as_of):
         ends = (m.about or "").split(JOINT)
-        if (
-            len(ends) == 2
-            and not str(m.claim).startswith("not:")
-            and scopes.admits(m, asked.viewer)
-        ):
+        if len(ends) == 2 and not str(m.claim).startswith("not:") and scopes.admits(m, viewer):
             spelled.update(zip(ends, shapes.subjects_of(m), strict=True))
             neighbours[ends[0]].add(ends[1])
             neighbours[ends[1]].add(ends[0])
             relations.append((m, ends))
-    spelled[start], hops, reached = asked.entity, {start: 0}, [start]
+    spelled[start], hops, reached = entity, {start: 0}, [start]
     for name in reached:
-        if hops[name] < asked.depth:
+        if hops[name] < depth:
             new = sorted(other for other in neighbours[name] if other not in hops)
             hops.update(dict.fromkeys(new, hops[name] + 1))
             reached += new
     return {
-        "entity": asked.entity,
+        "entity": entity,
         "as_of": clock(as_of),
-        "depth": asked.depth,
+        "depth": depth,
         "nodes": [
             {"id": spelled[name], "label": spelled[name].split(":", 1)[-1], "hops": hops[name]}
             for name in reached
@@ -120,15 +122,15 @@ def _edge(memory: Memory, ends: list[str]) -> Json:
 
 
 @route("GET", "/memory/diff")
-def changes(memory: Troth, asked: requests.Changes) -> Json:
+def changes(memory: Troth, since: str | int | float, viewer: str | None = None) -> Json:
     until = clock(None)
-    since, now = moment(asked.since if asked.since not in (0, "0") else "1970-01-01"), moment(until)
+    then, now = moment("1970-01-01" if since in (0, "0") else since), moment(until)
 
     def active(as_of: str | None) -> dict[str, Memory]:
-        return {m.id: m for m in memory.learnings(as_of=as_of) if scopes.admits(m, asked.viewer)}
+        return {m.id: m for m in memory.learnings(as_of=as_of) if scopes.admits(m, viewer)}
 
     def disputed(as_of: str | None) -> dict[str, Json]:
-        found = disputes(memory, requests.Listing(as_of=as_of, viewer=asked.viewer))
+        found = disputes(memory, requests.Listing(as_of=as_of, viewer=viewer))
         return {
             "".join(side.id for side in each.sides): {
                 "pair": [side.id for side in each.sides],
@@ -141,14 +143,14 @@ def changes(memory: Troth, asked: requests.Changes) -> Json:
         declared = Plumbing(memory).declarations(as_of=as_of)
         return {d.id: sorted(d.names) for d in declared if d.action == "alias"}
 
-    closed, appeared = _difference(active(since), active(now))
-    resolved, opened = _difference(disputed(since), disputed(now))
-    split, joined = _difference(merged(since), merged(now))
+    closed, appeared = _difference(active(then), active(now))
+    resolved, opened = _difference(disputed(then), disputed(now))
+    split, joined = _difference(merged(then), merged(now))
     return {
-        "since": clock(since),
+        "since": clock(then),
         "as_of": until,
         "appeared": as_assertions(memory, appeared),
-        "closed": [_closed(memory, each, asked.viewer) for each in closed],
+        "closed": [_closed(memory, each, viewer) for each in closed],
         "new_conflicts": opened,
         "resolved_conflicts": resolved,
         "identity": {"merged": joined, "split": split},

@@ -13,7 +13,7 @@ from troth.ops.memories.beliefs import Dispute
 from troth.runtime.arguments import micros
 from troth.web.omem import items, requests, scopes, shapes
 from troth.web.omem.routing import route
-from troth.web.omem.shapes import Json, moment, subject
+from troth.web.omem.shapes import Json, subject
 
 T = TypeVar("T")
 
@@ -29,7 +29,7 @@ def evidence_of(
 
 
 def _times(asked: requests.Listing) -> dict[str, Any]:
-    return {"as_of": moment(asked.as_of), "valid_at": moment(asked.valid_at)}
+    return {"as_of": asked.as_of, "valid_at": asked.valid_at}
 
 
 def _listed(asked: requests.Listing) -> dict[str, Any]:
@@ -51,17 +51,19 @@ def as_assertions(memory: Troth, found: Sequence[Memory], as_of: str | None = No
 
 
 @route("POST", "/queries/proposition-state", brief=True)
-def believes(memory: Troth, asked: requests.Question) -> Json:
-    as_of, valid_at = moment(asked.as_of), moment(asked.valid_at)
-    belief = memory.believes(
-        subject(asked.subjects), asked.proposition, as_of=as_of, valid_at=valid_at
-    )
+def believes(
+    memory: Troth,
+    subjects: list[str],
+    proposition: str,
+    as_of: str | None = None,
+    valid_at: str | None = None,
+) -> Json:
+    belief = memory.believes(subject(subjects), proposition, as_of=as_of, valid_at=valid_at)
     return {"state": belief.state, "as_of": clock(as_of), "labels": belief.labels}
 
 
 @route("POST", "/recall")
 def recall(memory: Troth, asked: requests.Recall) -> Json:
-    as_of = moment(asked.as_of)
     about, viewer = _about(asked), asked.viewer or asked.agent
     if (asked.context, asked.task, asked.entities) != (None, None, None):
         return _pack(memory, asked, 10)
@@ -70,7 +72,7 @@ def recall(memory: Troth, asked: requests.Recall) -> Json:
     else:
         page = memory.recall(about, **_listed(asked))
     kept = _fitting(page.results, asked.max_chars)
-    evidence = evidence_of(memory, kept, as_of)
+    evidence = evidence_of(memory, kept, asked.as_of)
     rows = [shapes.row(m, evidence[m.id]) for m in kept]
     return {
         "about": asked.about,
@@ -99,7 +101,7 @@ def _first(
 
 
 def _pack(memory: Troth, asked: requests.Recall, default_limit: int) -> dict[str, Any]:
-    began, limit, as_of = time.perf_counter(), asked.limit or default_limit, moment(asked.as_of)
+    began, limit = time.perf_counter(), asked.limit or default_limit
     most = asked.offset + limit
     entities = [*filter(None, [_about(asked)]), *(asked.entities or [])]
     query = " ".join(filter(None, (asked.task, asked.context)))
@@ -111,7 +113,7 @@ def _pack(memory: Troth, asked: requests.Recall, default_limit: int) -> dict[str
     fitting = _fitting(candidates[:limit], asked.max_chars)
     kept = scopes.shown(memory, fitting, asked.viewer or asked.agent)
     rivals = {id: memory.read(id) for id in {id for m in kept for id in m.conflicts}}
-    evidence = evidence_of(memory, kept, as_of)
+    evidence = evidence_of(memory, kept, asked.as_of)
     return {
         "memories": [
             shapes.item(
@@ -125,7 +127,7 @@ def _pack(memory: Troth, asked: requests.Recall, default_limit: int) -> dict[str
         "context": {
             "agent": asked.agent,
             "entities": entities,
-            "as_of": clock(as_of),
+            "as_of": clock(asked.as_of),
             "task": asked.task,
             "user": asked.user,
         },
@@ -163,12 +165,11 @@ def brief(memory: Troth, asked: requests.Recall) -> Json:
 
 
 @route("GET", "/assertions/{id}/why", brief=True)
-def why(memory: Troth, asked: requests.Target) -> Json:
-    as_of = moment(asked.as_of)
-    told = memory.why(asked.id, as_of=as_of)
-    if not scopes.admits(told.memory, asked.viewer):
-        raise NotFound("memory.not_found", f"There is no {asked.id[:40]!r} here.", "Check the id.")
-    told.opponents = [m for m in told.opponents if scopes.admits(m, asked.viewer)]
+def why(memory: Troth, id: str, as_of: str | None = None, viewer: str | None = None) -> Json:
+    told = memory.why(id, as_of=as_of)
+    if not scopes.admits(told.memory, viewer):
+        raise NotFound("memory.not_found", f"There is no {id[:40]!r} here.", "Check the id.")
+    told.opponents = [m for m in told.opponents if scopes.admits(m, viewer)]
     others = [m for m in (*told.revisions, *told.opponents) if m.id != told.memory.id]
     return shapes.why(told, evidence_of(memory, others, as_of), clock(as_of))
 
@@ -188,8 +189,7 @@ def conflicts(memory: Troth, asked: requests.Listing) -> Json:
 
 @route("GET", "/conflicts")
 def conflict_pairs(memory: Troth, asked: requests.Listing) -> Json:
-    as_of = moment(asked.as_of)
-    page = disputes(memory, asked)
+    page, as_of = disputes(memory, asked), asked.as_of
     sides = as_assertions(memory, [side for dispute in page for side in dispute.sides], as_of)
     pairs = [{"pair": sides[first : first + 2]} for first in range(0, len(sides), 2)]
     return {"as_of": clock(as_of), "conflicts": pairs, "count": page.total}
@@ -197,7 +197,6 @@ def conflict_pairs(memory: Troth, asked: requests.Listing) -> Json:
 
 @route("GET", "/assertions")
 def assertions(memory: Troth, asked: requests.Assertions) -> Json:
-    as_of = moment(asked.as_of)
     if asked.subject is None and asked.agent is None and not asked.viewer:
         page = memory.learnings(**_listed(asked))
     else:
@@ -209,6 +208,7 @@ def assertions(memory: Troth, asked: requests.Assertions) -> Json:
             and not (asked.subject and shapes.is_another_item(m, [asked.subject]))
         ]
         page = _paged(matching, asked)
+    as_of = asked.as_of
     found = items.current(memory, page.results, as_of)
     total = page.total - len(page) + len(found)
     return {"as_of": clock(as_of), "data": as_assertions(memory, found, as_of), "count": total}

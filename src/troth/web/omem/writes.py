@@ -3,8 +3,9 @@
 import os
 import re
 import time
+from typing import Annotated, Any
 
-from msgspec import structs
+from msgspec import Meta
 
 from troth.client import Plumbing, Troth
 from troth.model.errors import Conflict, Invalid
@@ -12,8 +13,9 @@ from troth.ops.memories.changes import Proposed
 from troth.web.omem import items, requests, scopes, shapes
 from troth.web.omem.reads import as_assertions
 from troth.web.omem.routing import route
-from troth.web.omem.shapes import EVENT, Json, moment, subject
+from troth.web.omem.shapes import EVENT, Json, Moment, moment, subject
 
+_ProposalId = Annotated[str, Meta(pattern="^p_")]  # an assertion's id would retract it
 _MEMORY_ID = re.compile(r"m_[0-9a-f]{12}")
 # What `omem.wrap` shows an agent. If the agent repeats it, that is no evidence.
 _ENVELOPE = re.compile(r"\[OMEM MEMORY\b.*?(?:\[END OMEM MEMORY\]|\Z)", re.DOTALL)
@@ -55,8 +57,8 @@ def remember(memory: Troth, asked: requests.Asserted, replacing: str | None = No
 
 
 @route("POST", "/assertions/{id}/supersede", writes=True)
-def supersede(memory: Troth, asked: requests.Replacement) -> Json:
-    return remember(memory, asked.new, asked.id)
+def supersede(memory: Troth, id: str, new: requests.Asserted) -> Json:
+    return remember(memory, new, id)
 
 
 def _proposal(made: Proposed, kind: str = "assertion", **fields: str) -> Json:
@@ -65,81 +67,89 @@ def _proposal(made: Proposed, kind: str = "assertion", **fields: str) -> Json:
 
 
 @route("POST", "/assertions/{id}/retract", writes=True)
-def retract(memory: Troth, asked: requests.Target) -> Json:
-    made = memory.retire(asked.id)
-    if made.id == asked.id and asked.id.startswith("m_"):  # it was held, and is withdrawn
-        for earlier in items.versions(memory, memory.read(asked.id)):
+def retract(memory: Troth, id: str) -> Json:
+    made = memory.retire(id)
+    if made.id == id and id.startswith("m_"):  # it was held, and is withdrawn
+        for earlier in items.versions(memory, memory.read(id)):
             memory.retire(earlier.id)
-    return _proposal(made, retracted=asked.id)
+    return _proposal(made, retracted=id)
 
 
 @route("POST", "/contradictions", writes=True)
-def contradict(memory: Troth, asked: requests.Opposition) -> Json:
-    made = memory.oppose(asked.token_a, asked.token_b)
-    return _proposal(made, "contradiction", token_a=asked.token_a, token_b=asked.token_b)
+def contradict(memory: Troth, token_a: str, token_b: str) -> Json:
+    made = memory.oppose(token_a, token_b)
+    return _proposal(made, "contradiction", token_a=token_a, token_b=token_b)
 
 
 @route("POST", "/coreference", writes=True)
-def corefer(memory: Troth, asked: requests.Coreference) -> Json:
-    return _proposal(memory.merge_subjects(asked.entity_a, asked.entity_b))
+def corefer(memory: Troth, entity_a: str, entity_b: str) -> Json:
+    return _proposal(memory.merge_subjects(entity_a, entity_b))
 
 
 @route("POST", "/coreference/split", writes=True)
-def split(memory: Troth, asked: requests.Split) -> Json:
-    return _proposal(memory.retire(asked.coreference_id), split=asked.coreference_id)
+def split(memory: Troth, coreference_id: _ProposalId) -> Json:
+    return _proposal(memory.retire(coreference_id), split=coreference_id)
 
 
 @route("POST", "/observe", writes=True)
-def observe(memory: Troth, asked: requests.Observation) -> Json:
-    said, tags = asked.interaction, scopes.as_tags(asked.scope)
-    text = _ENVELOPE.sub("", said.text)
-    if said.text and not text.strip():
-        return {"stored": False, "observed": True, "memories": [], "source": asked.source}
-    learned = memory.observe(text, speaker=said.speaker or None, label=asked.agent, tags=tags)
+def observe(
+    memory: Troth,
+    interaction: requests.Interaction,
+    agent: str | None = None,
+    source: Any = None,
+    scope: str | None = None,
+) -> Json:
+    said, tags = interaction.text, scopes.as_tags(scope)
+    text = _ENVELOPE.sub("", said)
+    if said and not text.strip():
+        return {"stored": False, "observed": True, "memories": [], "source": source}
+    learned = memory.observe(text, speaker=interaction.speaker or None, label=agent, tags=tags)
     found = [scopes.widen(memory, each, tags, each.quote) for each in learned]
-    return {"observed": True, "memories": [*map(shapes.learned, found)], "source": asked.source}
+    return {"observed": True, "memories": [*map(shapes.learned, found)], "source": source}
 
 
 @route("POST", "/learn", writes=True)
-def learn(memory: Troth, asked: requests.Lesson) -> Json:
-    learned = memory.learn(asked.text, about=asked.about, label=asked.agent)
+def learn(
+    memory: Troth, text: str, about: str | None = None, agent: str | None = None, source: Any = None
+) -> Json:
+    learned = memory.learn(text, about=about, label=agent)
     found = [scopes.widen(memory, each, [], each.quote) for each in learned]
-    return {"learned": [*map(shapes.learned, found)], "source": asked.source}
+    return {"learned": [*map(shapes.learned, found)], "source": source}
 
 
 @route("POST", "/events", writes=True)
-def event(memory: Troth, asked: requests.Event) -> Json:
-    id = asked.id or f"ev_{os.urandom(6).hex()}"
-    Plumbing(memory).keep_source(EVENT + id, asked.label or asked.kind, speaker=asked.kind)
-    return {**structs.asdict(asked), "id": id, "recorded_at": time.time(), "object": "event"}
+def event(
+    memory: Troth,
+    kind: str,
+    id: str | None = None,
+    label: str | None = None,
+    event_time: Moment = None,
+) -> Json:
+    id = id or f"ev_{os.urandom(6).hex()}"
+    Plumbing(memory).keep_source(EVENT + id, label or kind, speaker=kind)
+    given = {"kind": kind, "id": id, "label": label, "event_time": event_time}
+    return {**given, "recorded_at": time.time(), "object": "event"}
 
 
 @route("POST", "/entities/{id:path}/forget", writes=True, erases=True)
-def forget(memory: Troth, asked: requests.Forgetting) -> Json:
-    if asked.confirm != asked.id:
+def forget(memory: Troth, id: str, confirm: str) -> Json:
+    if confirm != id:
         raise Invalid("confirm.required", "Erasing is for good.", "Repeat the id as `confirm`.")
-    receipt = Plumbing(memory).erase_stored(about=asked.id)
-    return {"forgotten": asked.id, "removed": len(receipt.memories), "receipt": receipt}
+    receipt = Plumbing(memory).erase_stored(about=id)
+    return {"forgotten": id, "removed": len(receipt.memories), "receipt": receipt}
 
 
-def _undeclared(asked: requests.Named, what: str, **fields: str) -> Json:
+def _undeclared(what: str, **fields: str | None) -> Json:
     """The SDK declares an agent and each subject before every write."""
     note = f"Troth needs no {what} declared, and keeps no label or type for one."
-    return {
-        "stored": False,
-        "id": asked.id,
-        **fields,
-        "label": asked.label,
-        "object": what,
-        "note": note,
-    }
+    return {"stored": False, **fields, "object": what, "note": note}
 
 
 @route("POST", "/agents", writes=True)
-def agent(memory: Troth, asked: requests.Named) -> Json:
-    return _undeclared(asked, "agent", kind=asked.kind)
+def agent(memory: Troth, id: str, kind: str = "system", label: str | None = None) -> Json:
+    return _undeclared("agent", id=id, kind=kind, label=label)
 
 
 @route("POST", "/entities", writes=True)
-def entity(memory: Troth, asked: requests.Named) -> Json:
-    return _undeclared(asked, "entity", type=asked.type)
+def entity(memory: Troth, id: str, type: str = "thing", label: str | None = None) -> Json:
+    return _undeclared("entity", id=id, type=type, label=label)
