@@ -21,7 +21,7 @@ from troth.ops.access import logins
 from troth.runtime import migrating
 from troth.runtime.caller import hash_secret
 from troth.runtime.home import Home
-from troth.store import migration, schema
+from troth.store import entries, migration, schema
 from troth.store.copying import copy_rows
 from troth.store.sqlite import SqliteDatabase
 from troth.store.working import answers, cursors
@@ -103,10 +103,12 @@ def test_working_state_moves_to_its_own_tables(old, open_troth):
 
 
 def test_the_backup_is_of_format_1_and_restores(old, home, open_troth, tmp_path, monkeypatch):
+    monkeypatch.setattr(entries, "_LONG", 0)  # the older Troth can read no compressed entry
     anchor = open_troth().verify().anchor
     [saved] = (home / "backups").iterdir()
     with closing(apsw.Connection(str(saved / "troth.db"))) as file:
         assert file.execute("SELECT version FROM head").fetchall() == [(1,)]
+        assert file.execute("SELECT DISTINCT typeof(body) FROM journal").fetchall() == [("text",)]
     monkeypatch.delenv("TROTH_DATABASE_URL", raising=False)
     with troth.open(shutil.copytree(saved, tmp_path / "restored")) as restored:
         assert restored.verify().anchor == anchor and restored.scratchpad(workarea="shop")

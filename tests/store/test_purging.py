@@ -52,7 +52,7 @@ class Notes:
     def take_back_a_write(self):
         with self.backend.writing() as db:
             self.write(db)
-            db.run("SAVEPOINT refused")
+            db.savepoint("refused")
             for _ in range(200):
                 self.write(db)
             db.undo_to("refused")
@@ -90,12 +90,55 @@ def test_what_a_savepoint_left_in_free_pages_goes_too(notes, monkeypatch):
     for _ in range(5):
         notes.churn()
     notes.take_back_a_write()
-    with monkeypatch.context() as without_sweeping:
+    with monkeypatch.context() as without_sweeping:  # which also takes the mark off the file
         without_sweeping.setattr(sweeping, "sweep", lambda path: None)
         notes.backend.purge()
     assert notes.deleted_words_left()
     notes.backend.purge()
     assert not notes.deleted_words_left()
+
+
+@pytest.mark.parametrize("notes", [5], indirect=True)
+def test_what_a_savepoint_left_goes_although_its_pages_are_used_again(notes):
+    with notes.backend.writing() as db:
+        for _ in range(300):
+            notes.write(db)
+        db.run("DELETE FROM notes; DELETE FROM names")
+    with notes.backend.writing() as db:
+        notes.take_back_a_write()
+        notes.some_length = lambda: notes.random.randint(500, 1500)
+        for _ in range(60):
+            notes.write(db)
+    notes.backend.purge()
+    assert not notes.deleted_words_left()
+
+
+def test_a_savepoint_after_which_nothing_was_written_asks_for_no_rewriting(notes):
+    with notes.backend.writing() as db:
+        notes.write(db)
+        db.savepoint("refused")
+        assert db.undo_to("refused") and db.value("PRAGMA user_version") == 0
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege")
+def test_a_store_behind_a_link_is_purged(notes, tmp_path):
+    notes.churn()
+    (tmp_path / "link.db").symlink_to(notes.file)
+    with closing(SqliteBackend(str(tmp_path / "link.db"))) as linked:
+        linked.purge()
+    assert not notes.deleted_words_left()
+
+
+@pytest.mark.sqlite_only
+def test_a_backup_has_nothing_that_an_unfinished_purge_left(open_troth, home):
+    open_troth().close()
+    with (home / "troth.db").open("r+b") as file:
+        while (page := file.read(4096))[:5] != b"\x0d\0\0\0\0":  # a page with no rows
+            assert page
+        file.seek(-2000, 1)
+        file.write(b"<9999999>")
+    assert not WORD.search(stored(Path(open_troth().backup().path, "troth.db")))
+    assert WORD.search(stored(home / "troth.db"))
 
 
 @pytest.mark.parametrize("notes", range(4), indirect=True)

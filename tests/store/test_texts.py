@@ -6,7 +6,7 @@ from systems import files_with
 import troth
 from troth import Turn
 from troth.store import texts
-from troth.store.packs import decompress
+from troth.store.packs import compress, decompress
 
 SECRET = "The release is called bluefinch internally"
 
@@ -72,6 +72,7 @@ def test_erased_words_leave_their_pack_and_the_old_pack_leaves_the_file(memory, 
     [
         "UPDATE packs SET data = x'00' WHERE no = 1",
         "UPDATE stored_texts SET start = start + 1 WHERE pack IN (SELECT no FROM packs)",
+        "UPDATE stored_texts SET size = NULL WHERE pack IN (SELECT no FROM packs)",
         "DELETE FROM packs WHERE no = 2",
         "INSERT INTO packs SELECT 9, first, last, data FROM packs WHERE no = 1",
         "UPDATE journal SET body = x'00' WHERE typeof(body) = 'blob' -- beside the packs",
@@ -83,8 +84,22 @@ def test_verify_catches_a_change_to_what_is_compressed(memory, turns, tampering)
     assert memory.verify().fault.part in ("text", "journal")
 
 
-def test_a_damaged_pack_is_reported_as_damage(memory, turns):
-    query(memory, "UPDATE packs SET data = x'00'")
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize("column", ["actor", "action", "body"])
+def test_verify_catches_an_entry_that_was_compressed_to_hide_it_from_queries(memory, column):
+    memory.remember(SECRET)
+    [plain] = query(memory, f"SELECT {column} FROM journal WHERE seq = 4")
+    query(memory, f"UPDATE journal SET {column} = ? WHERE seq = 4", compress(plain.encode()))
+    assert memory.verify().fault.entry == 4
+
+
+def test_the_timeline_reads_a_compressed_entry(memory, turns):
+    assert "session.turns_added" in [each.action for each in memory.timeline().results]
+
+
+@pytest.mark.parametrize("data", [b"\0", compress(b"\xff" * 300_000)], ids=["pack", "text"])
+def test_a_damaged_pack_is_reported_as_damage(memory, turns, data):
+    query(memory, "UPDATE packs SET data = ?", data)
     with pytest.raises(troth.TrothError, match="is damaged"):
         read(memory)
 

@@ -8,7 +8,7 @@ import msgspec
 
 from troth.model import events
 from troth.model.errors import Conflict
-from troth.store import schema, texts
+from troth.store import entries, schema, texts
 from troth.store.chain import GENESIS, Entry, digest, head_message, signed_by
 from troth.store.database import Database, Row
 from troth.store.journal import decode_event, replay
@@ -104,7 +104,7 @@ class Audit:
         [(last, head_at, head_hash, signature)] = heads
         at = None
         for page in pages(self.db, "journal", ["seq"]):
-            for entry in (Entry(*row[:6]) for row in page):
+            for entry in map(entries.unpacked, page):
                 if entry.seq != self.seq + 1:
                     raise self._at_next("is missing")
                 if entry.hash != entry.hashed(self.hash):

@@ -1,17 +1,17 @@
 """Whole-store steps that SQL alone cannot take."""
 
 from collections.abc import Callable
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 
 import apsw
 
 from troth.model.errors import Unavailable
-from troth.store import migration, schema, texts
+from troth.store import entries, migration, schema, texts
 from troth.store.audit import NONSENSE, Broken, pages, primary_key
 from troth.store.database import Backend, Database
 from troth.store.journal import replay
 from troth.store.queries import head
-from troth.store.sqlite import FAULTS, SqliteDatabase, explain
+from troth.store.sqlite import FAULTS, SqliteBackend, SqliteDatabase, explain
 from troth.store.sweeping import mark_for_rewriting
 
 
@@ -23,28 +23,50 @@ def copy_store(db: Database, path: str, index: Callable[[Database], None]) -> No
             is_current = head.version(db) == schema.VERSION
             if isinstance(db, SqliteDatabase):
                 _copy_pages(db.connection, connection)
-                if not is_current:  # an erasure that was cut short may have left words in it
-                    with suppress(apsw.CorruptError):
-                        copy.run("VACUUM")
-                return
-            script = f"{schema.JOURNAL};{schema.WORKING}" if is_current else migration.FORMAT_1
-            copy.run("PRAGMA secure_delete=ON")
-            with connection:
-                schema.create(copy, script)
-                for table in schema.tables_of(script):
-                    copy_rows(db, copy, table)
-                if is_current:  # otherwise the copy gets these tables when it is migrated
-                    copy_texts(db, copy)
-                    replay(copy, copy)
-                    texts.pack_turns(copy)
-                    index(copy)
-            connection.pragma("journal_mode", "wal")
+                if not is_current:  # a repair by an older Troth may have been cut short
+                    mark_for_rewriting(copy)
+            else:
+                copy.run("PRAGMA secure_delete=ON")
+                with connection:
+                    if is_current:
+                        _copy_current(db, copy, index)
+                    else:
+                        _copy_format_1(db, copy)
+                connection.pragma("journal_mode", "wal")
     except tuple(FAULTS) as error:
         raise explain(error, path) from error
     except NONSENSE:
         raise Broken("journal", "The journal cannot be replayed.").refusal(
             "No copy was made."
         ) from None
+    _purge(path)
+
+
+def _copy_current(db: Database, copy: Database, index: Callable[[Database], None]) -> None:
+    schema.create(copy, f"{schema.JOURNAL};{schema.WORKING}")
+    for table in ("head", *schema.WORKING_TABLES):
+        copy_rows(db, copy, table)
+    copy_journal(db, copy)
+    replay(copy, copy)
+    texts.pack_turns(copy)
+    index(copy)
+
+
+def _copy_format_1(db: Database, copy: Database) -> None:
+    """Nothing is compressed, so the older Troth can read it. Migrating makes the other tables."""
+    schema.create(copy, migration.FORMAT_1)
+    for table in schema.tables_of(migration.FORMAT_1):
+        copy_rows(db, copy, table)
+
+
+def _purge(path: str) -> None:
+    """The pages may have been copied before an erasure had cleared their unused bytes."""
+    with closing(SqliteBackend(path)) as copy:
+        try:
+            copy.purge()
+        except Unavailable as error:
+            if error.code != "store.corrupt":  # a damaged store is backed up before its repair
+                raise
 
 
 def _copy_pages(source: apsw.Connection, target: apsw.Connection) -> None:
@@ -63,7 +85,10 @@ def copy_rows(source: Database, target: Database, table: str) -> None:
         target.run_many(f"INSERT INTO {table} VALUES ({marks}) ON CONFLICT DO NOTHING", page)
 
 
-def copy_texts(source: Database, target: Database) -> None:
+def copy_journal(source: Database, target: Database) -> None:
+    """Its entries and their texts."""
+    for page in pages(source, "journal", ["seq"]):
+        entries.add(target, map(entries.unpacked, page))
     for page in pages(source, "texts", ["digest"]):
         texts.add_plain(target, page)
 

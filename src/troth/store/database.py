@@ -25,6 +25,9 @@ class Database(Protocol):
     def flush(self) -> None:
         """Send what `run` has kept back for the next query, and raise any error that it meets."""
 
+    def savepoint(self, name: str) -> None:
+        self.run(f"SAVEPOINT {name}")
+
     def undo_to(self, savepoint: str) -> bool:
         """Roll back to a savepoint. False if a fault has ended the whole transaction."""
 

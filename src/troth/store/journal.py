@@ -12,6 +12,7 @@ from msgspec import structs
 
 from troth.model.errors import Conflict
 from troth.model.events import ClockCorrected, Digest, Erased, Event, HomeCreated, Proposed
+from troth.store import entries as stored
 from troth.store import schema, texts
 from troth.store.chain import GENESIS, Entry, Signer, digest
 from troth.store.database import Database, Row
@@ -64,14 +65,14 @@ class Journal:
         entry = Entry(self.seq, self.at, actor, action, msgspec.json.encode(event).decode())
         self.hash = entry.hashed(self.hash)
         entry = entry._replace(hash=self.hash)
-        self.db.run("INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?)", *entry)
+        stored.add(self.db, [entry])
         if self.change.apply(entry, event):
             self.directory_stamp = self.hash
 
     def savepoint(self) -> Callable[[], bool]:
         """A function that takes back all that is written from now, and says whether it could."""
         name = f"point_{next(self._savepoints)}"
-        self.db.run(f"SAVEPOINT {name}")
+        self.db.savepoint(name)
         before = self.seq, self.at, self.hash, self._signed, self.directory_stamp
 
         def undo() -> bool:
@@ -116,9 +117,9 @@ def create_tables(db: Database) -> None:
 
 
 def entries(db: Database, after: int = 0) -> Iterator[Entry]:
-    while page := db.rows("SELECT * FROM journal WHERE seq > ? ORDER BY seq LIMIT 200", after):
-        yield from (Entry(*row) for row in page)
-        after = page[-1][0]
+    while page := stored.select(db, "seq > ? ORDER BY seq LIMIT 200", after):
+        yield from page
+        after = page[-1].seq
 
 
 def replay(

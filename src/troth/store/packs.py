@@ -1,16 +1,12 @@
 """What a SQLite store compresses: packs of texts (see `texts.py`), and long lists of turns."""
 
 import sys
-from collections.abc import Sequence
 from types import ModuleType
 from typing import Any
 
 import apsw
 
-from troth.store.database import Row
-
 _AT_HAND = 16
-_LONG_ENTRY = 2000
 
 
 class Garbled(apsw.CorruptError):
@@ -37,18 +33,6 @@ def decompress(data: bytes) -> bytes:
         raise Garbled from error
 
 
-def pack_entry(entry: Sequence[Any]) -> Sequence[Any]:
-    """Only lists of turns are compressed. They are most of a journal, and no query looks inside."""
-    seq, at, actor, action, body, entry_hash = entry
-    if action == "session.turns_added" and len(body) >= _LONG_ENTRY:
-        return seq, at, actor, action, compress(body.encode()), entry_hash
-    return entry
-
-
-def unpack_entry(columns: Row) -> Row:
-    return tuple([decompress(c).decode() if isinstance(c, bytes) else c for c in columns])
-
-
 class Packs(dict[int, bytes]):
     """The packs that a transaction unpacked last, by number."""
 
@@ -59,4 +43,7 @@ class Packs(dict[int, bytes]):
             if len(self) >= _AT_HAND:
                 self.clear()
             self[pack] = decompress(*data)
-        return self[pack][start : start + size].decode() if pack in self else None
+        try:
+            return self[pack][start : start + size].decode() if pack in self else None
+        except (UnicodeDecodeError, TypeError) as error:
+            raise Garbled from error

@@ -20,11 +20,10 @@ import apsw
 
 from troth.model.errors import TrothError, Unavailable
 from troth.store.database import Database, Row
-from troth.store.packs import Garbled, Packs, pack_entry, unpack_entry
+from troth.store.packs import Garbled, Packs
 
 FILE_NAME = "troth.db"
 _CHECKPOINT_MILLISECONDS = 100
-_NEW_ENTRY = "INSERT INTO journal VALUES"
 
 
 @lru_cache(maxsize=1024)
@@ -38,36 +37,40 @@ def _as_json(values: list[Any]) -> str:
 
 
 class SqliteDatabase(Database):
-    """It compresses long entries of the journal unasked, as PostgreSQL does."""
-
     dialect = "sqlite"
 
     def __init__(self, connection: apsw.Connection) -> None:
         self.connection = connection
         self.packs = Packs()
+        self._changes_at: dict[str, int] = {}  # by savepoint
         connection.create_scalar_function("unpacked", self.packs.text)
 
     def rows(self, sql: str, *parameters: Any) -> list[Row]:
         if "(?*)" in sql:
             sql = _translate(sql)
             parameters = tuple([_as_json(p) if isinstance(p, list) else p for p in parameters])
-        found = self.connection.execute(sql, parameters).fetchall()
-        return [*map(unpack_entry, found)] if "FROM journal" in sql else found
+        return self.connection.execute(sql, parameters).fetchall()
 
     def run(self, sql: str, *parameters: object) -> None:
-        self.rows(sql, *(pack_entry(parameters) if sql.startswith(_NEW_ENTRY) else parameters))
+        self.rows(sql, *parameters)
 
     def run_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
-        self.connection.executemany(
-            sql, map(pack_entry, rows) if sql.startswith(_NEW_ENTRY) else rows
-        )
+        self.connection.executemany(sql, rows)
 
     def flush(self) -> None:
         pass
 
+    def savepoint(self, name: str) -> None:
+        self.run(f"SAVEPOINT {name}")
+        self._changes_at[name] = self.connection.total_changes()
+
     def undo_to(self, savepoint: str) -> bool:
+        from troth.store.sweeping import mark_for_rewriting
+
         try:
             self.run(f"ROLLBACK TO {savepoint}")
+            if self.connection.total_changes() != self._changes_at[savepoint]:
+                mark_for_rewriting(self)
         except apsw.Error:
             return False
         return True
@@ -126,7 +129,7 @@ class SqliteBackend:
             writer.run("BEGIN IMMEDIATE")
             if not _fold_log_in(db):
                 return False
-            sweep(self.path)
+            sweep(connection.filename)  # with links resolved
             # After any commit the others drop their cached pages, which they might write back.
             writer.run("PRAGMA user_version=0; COMMIT")
         return True

@@ -4,9 +4,9 @@
 no statement but VACUUM reaches:
 - When older versions split or merge pages, rows that moved stay in the unused middle of a page.
   This zeroes those in place. A power cut meanwhile loses nothing, since no row is written over.
-- A free page that was used after a savepoint keeps those bytes when the savepoint is rolled back.
-  That is rare, and a page in use would look the same if the list of free pages were damaged. So
-  this leaves such a file to VACUUM.
+- A free page that was used after a savepoint keeps those bytes when the savepoint is rolled back,
+  even once it is used again in part. Such a rollback marks the file, and this leaves it to VACUUM.
+  So it does with any other free page that is not blank, since that could be a page in use.
 
 The layout is that of https://www.sqlite.org/fileformat2.html.
 """
@@ -43,7 +43,7 @@ class _File(apsw.VFSFile):
 
 
 def mark_for_rewriting(db: Database) -> None:
-    """Make the next purge rewrite the file, because it may have pages that no table knows of."""
+    """Make the next purge rewrite the file, because it may have bytes that a sweep misses."""
     db.run("PRAGMA user_version=1")
 
 

@@ -29,7 +29,7 @@ from troth.runtime.backups import check_journal
 from troth.runtime.caller import Caller
 from troth.runtime.home import StrPath
 from troth.runtime.operation import Client
-from troth.store import schema
+from troth.store import entries, schema
 from troth.store.queries import head as stored_head
 from troth.store.working import bookmarks, cursors, scratchpad
 from troth.workflows import backup, syncing
@@ -97,7 +97,7 @@ def _whole(caller: Caller) -> Iterator[Line]:
         head = Head(last.seq, last.at, last.hash, last.signature, caller.home.signer.public_key)
         yield Header(schema.VERSION, request.key.person, head)
         for page in pages(db, "journal", ["seq"]):
-            yield from (export_file.Entry(*row) for row in page)
+            yield from (export_file.Entry(*entries.unpacked(row)) for row in page)
             caller.progress(page[-1][0], head.seq)
         for page in pages(db, "texts", ["digest"]):
             yield from (export_file.Text(*row) for row in page)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from troth.model import events
-from troth.store import texts
+from troth.store import entries, texts
 from troth.store.database import Database
 from troth.store.journal import decode_event
 
@@ -45,8 +45,8 @@ def in_effect(db: Database) -> Iterator[Taken]:
 
 
 def entries_between(db: Database, first: int, last: int) -> list[events.Event]:
-    sql = "SELECT body FROM journal WHERE seq >= ? AND seq <= ? ORDER BY seq"
-    return [decode_event(body) for body in db.column(sql, first, last)]
+    found = entries.select(db, "seq >= ? AND seq <= ? ORDER BY seq", first, last)
+    return [decode_event(entry.body) for entry in found]
 
 
 def drop_reason(db: Database, id: str) -> events.Digest | None:

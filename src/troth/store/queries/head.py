@@ -53,12 +53,14 @@ def entries_back_from(
     db: Database, before: int, about: list[str]
 ) -> Iterator[list[tuple[int, str, str, str]]]:
     """Batches of time, actor, action and body: of all entries, or those `about` some ids."""
+    from troth.store import entries  # which no hook needs
+
     mentions = " OR ".join(["body LIKE ?"] * len(about)) or "TRUE"
     seq = 2**62
-    while rows := db.rows(
-        "SELECT seq, at, actor, action, body FROM journal"
-        f" WHERE seq < ? AND at < ? AND ({mentions}) ORDER BY seq DESC LIMIT {_BATCH}",
+    while rows := entries.select(
+        db,
+        f"seq < ? AND at < ? AND ({mentions}) ORDER BY seq DESC LIMIT {_BATCH}",
         *(seq, before, *(f'%"id":"{id}"%' for id in about)),
     ):
-        seq = rows[-1][0]
-        yield [row[1:] for row in rows]
+        seq = rows[-1].seq
+        yield [(row.at, row.actor, row.action, row.body) for row in rows]

@@ -33,12 +33,12 @@ def add_entries(db: Database, rows: Iterable[Sequence[object]]) -> None:
 
 
 def replace_journal(db: Database, staged: Database) -> None:
-    from troth.store.copying import copy_rows, copy_texts
+    from troth.store.copying import copy_journal, copy_rows
 
     db.run("DELETE FROM journal")
     texts.delete_all(db)
-    copy_texts(staged, db)
-    for table in ("journal", "scratchpad", "cursors"):
+    copy_journal(staged, db)
+    for table in ("scratchpad", "cursors"):
         copy_rows(staged, db, table)
 
 
