@@ -28,12 +28,15 @@ def test_the_runtime_is_required_only_where_it_has_a_wheel(python, platform, exp
     assert has_runtime(cpython_tags(python, [f"cp3{python[1]}"], [platform])) is expected
 
 
-def test_without_the_runtime_search_goes_by_keyword_and_says_why(cli, home, monkeypatch):
+def test_without_the_runtime_only_memories_go_by_keyword(cli, home, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     cli("remember", "We deploy on Tuesdays")
     for mode in ("semantic", "deep"):
         found = cli("search", "deploy", "--mode", mode)
         assert "Tuesdays" in found.out and "onnxruntime" in found.out + found.err
+    cli("note", "The dog is called Biscuit")
+    found = cli("session-search", "pet", "--json").json
+    assert (len(found["results"]), found["notice"]) == (1, None)
     for command in (["connect", "codex", "--yes"], ["ingest"], ["doctor"]):
         ran = cli(*command)
         assert ran.status == 0 and "onnxruntime" in ran.out + ran.err

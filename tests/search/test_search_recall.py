@@ -148,3 +148,30 @@ def test_a_search_of_memories_finds_nothing_when_none_bears_on_it(store):
     empty = [not store.memories(prompt).hits for prompt in EXAMPLES["unrelated"]]
     assert sum(empty) / len(empty) >= 0.7
     assert store.memories("what is the capital of Australia?").hits == []
+
+
+OTHER_SCRIPTS = [
+    "Деплой только по вторникам",
+    "Миграции базы данных пишем только через alembic",
+    "部署只在周二进行",
+    "金额一律用整数分存储",
+    "デプロイは火曜日だけに行う",
+]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "expected"),
+    [
+        ("сделай деплой", [0]),
+        ("напиши миграции для базы данных", [1]),
+        ("周二可以部署吗", [2]),
+        ("金额怎么存储", [3]),
+        ("デプロイしてください", [4]),
+        ("напиши стихотворение только про кота", []),
+        ("写一首诗", []),
+        ("テストを直してください", []),
+    ],
+)
+def test_a_prompt_in_another_script_gets_the_memory_that_shares_its_words(store, prompt, expected):
+    nos = store.remember(*OTHER_SCRIPTS)
+    assert injected(store, prompt) == [nos[each] for each in expected]

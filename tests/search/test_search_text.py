@@ -23,6 +23,8 @@ TEXTS = [
     "We bought PostgreSQL support",
     "Релизы выходят по вторникам",
     "Reverted in 9fceb02d0ae598e95dc970b74767f19372d61af8",
+    "שָׁלוֹם עולם",
+    "مَرْحَبًا بكم",
 ]
 
 
@@ -49,6 +51,8 @@ TEXTS = [
         ("what did we buy?", 9),
         ("РЕЛИЗЫ", 10),
         ("9fceb02d0ae598e95dc970b74767f19372d61af8", 11),
+        ("שלום", 12),
+        ("مرحبا", 13),
     ],
 )
 def test_identifiers_paths_accents_and_unspaced_scripts_are_found_by_keyword(

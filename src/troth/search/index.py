@@ -47,7 +47,7 @@ class Index:
         tables.follow(db)
 
     def reset(self, db: Database, *, keep_vectors: bool = False) -> None:
-        """Make it anew. With `keep_vectors`, a text that has not changed is not embedded again."""
+        """Make it anew. With `keep_vectors`, no model has to run again on an unchanged text."""
         with tables.vectors_kept(db) if keep_vectors else nullcontext():
             tables.drop(db)
             tables.create(db)

@@ -41,6 +41,7 @@ class Scored(NamedTuple):
 class Ranked(NamedTuple):
     hits: list[Scored]
     notice: str | None = None
+    corrected: str | None = None  # the query that was searched for, if a word was misspelt
 
 
 class IndexStatus(NamedTuple):

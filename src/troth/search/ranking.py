@@ -77,7 +77,7 @@ MEMORY_WEIGHTS = dict.fromkeys(TURN_WEIGHTS, _MEMORY)
 
 _SATURATION, _LENGTH_EFFECT = 0.9, 0.4  # BM25's k1 and b
 _UNRELATED = 0.1  # a cosine below this finds nothing by itself
-_UNRELATED_TO_NONSENSE = 0.4  # made-up words come this near to anything, and misspelt ones nearer
+_UNRELATED_TO_NONSENSE = 0.4  # made-up words come this near to anything
 # Chosen on benchmarks/recall/memories.py. Half of a query's words are enough by themselves.
 _BY_CHANCE, _SHARE_WORTH = 0.25, 0.5
 _IRRELEVANT = -11.5  # the least that the cross-encoder says

@@ -27,6 +27,8 @@ _FEW_WITHOUT_VECTORS = 20  # of those, since each takes as long as fifty that ha
 # The log-odds that a memory is wanted, from a logistic fit to related and unrelated prompts.
 _SHARED_WORDS, _TOPIC, _MEANING, _COVERED = 1.4, 4.0, 4.8, 2.6
 _PROMPT_LENGTH, _MEMORY_COUNT, _BASE = -0.6, -0.2, -1.9
+# The table has no meaning for a word of another script, so sharing such a word counts for both.
+_OTHER_SCRIPT = 3.0
 _COMMON_WEIGHT = 0.2
 _CHANCE_COSINE = 0.1
 _NEAR_THE_BEST = 3.0
@@ -45,7 +47,7 @@ def relevant(
     if not (sentences and (total := db.value(f"SELECT COUNT(*) {on_shelves}", list(shelves)))):
         return []
     count = total + 20  # among a handful of memories, no word is known to be common
-    odds = _by_words(db, shelves, list(sentences.values()), count)
+    odds = _by_words(db, shelves, sentences, count)
     likeliest = sorted(sorted(odds), key=odds.__getitem__, reverse=True)
     if total <= _FEW:  # then even one that shares no word is weighed
         likeliest += sorted({*db.column(f"SELECT no {on_shelves}", list(shelves))} - odds.keys())
@@ -83,21 +85,24 @@ def _sentences(prompt: str) -> dict[str, Weights]:
 
 
 def _by_words(
-    db: Database, shelves: frozenset[int], sentences: list[Weights], count: int
+    db: Database, shelves: frozenset[int], sentences: dict[str, Weights], count: int
 ) -> dict[int, float]:
     """What its words add to each memory's odds, with the sentence that suits it best."""
-    topics = [names_for(sentence.keys()) for sentence in sentences]
-    wanted, having = list(set[int]().union(*sentences, *topics)), defaultdict(list)
+    topics = [names_for(sentence.keys()) for sentence in sentences.values()]
+    wanted, having = list(set[int]().union(*sentences.values(), *topics)), defaultdict(list)
+    foreign = {t for word in " ".join(sentences).split() if not word.isascii() for t in terms(word)}
     for shelf in shelves:  # asked for several at once, PostgreSQL reads every shelf's
         sql = f"SELECT term, no FROM {tables.HOLDERS} WHERE term IN (?*) AND shelf = ?"
         for term, no in db.rows(sql, wanted, shelf):
             having[term].append(no)
     best: dict[int, float] = {}
-    for sentence, names in zip(sentences, topics, strict=True):
+    for sentence, names in zip(sentences.values(), topics, strict=True):
         shared: dict[int, float] = defaultdict(float)
         for term, weight in sentence.items():
             if holders := having[term]:
                 share = weight * log(count / len(holders)) / log(count)
+                if term in foreign:
+                    share *= _OTHER_SCRIPT
                 for no in holders:
                     shared[no] += share
         odds = {no: _SHARED_WORDS * sqrt(each) for no, each in shared.items()}

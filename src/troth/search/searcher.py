@@ -8,8 +8,9 @@ from typing import TypeVar
 import numpy as np
 
 from troth.model.errors import Unavailable
-from troth.search import pending, ranking, tables
+from troth.search import pending, ranking, spelling, tables
 from troth.search.corpus import PENDING, Array, Corpus
+from troth.search.neural import word_table
 from troth.search.neural.embedder import Embedder
 from troth.search.neural.models import RERANKER
 from troth.search.query import Filters, Mode, Ranked, Scope, Scored
@@ -52,6 +53,13 @@ class Searcher:
             view, embedder, notice = self._prepare(db, scope, mode)
         if not view.size or not query.strip():
             return Ranked([], notice)
+        notices, corrected = [notice], None
+        is_english = embedder and embedder.fingerprint == word_table.FINGERPRINT
+        if is_english and (spellings := spelling.corrections(query, view)):
+            query = corrected = spelling.corrected(query, spellings)
+            notices += [
+                f'Searched for "{new}" in place of "{old}".' for old, new in spellings.items()
+            ]
         by_mode = ranking.MEMORY_WEIGHTS
         if turns := view.conversation:
             by_mode = ranking.CODING_WEIGHTS if turns.has_tools else ranking.TURN_WEIGHTS
@@ -64,7 +72,7 @@ class Searcher:
                 signals |= self._read(query, rows, candidates)
                 weights = by_mode["deep"]
             except Unavailable as error:
-                notice = f"Searched in semantic mode. {error}"
+                notices.append(f"Searched in semantic mode. {error}")
         scores = ranking.total(signals, weights)
         best = ranking.best(scores, allowed, limit)
         parts = [
@@ -74,7 +82,7 @@ class Searcher:
             for row in best
         ]
         hits = map(Scored, rows["no"][best].tolist(), scores[best].tolist(), parts)
-        return Ranked(list(hits), notice)
+        return Ranked(list(hits), " ".join(filter(None, notices)) or None, corrected)
 
     def neighbours(self, text: str, shelves: frozenset[int], limit: int) -> list[int]:
         """By shared rare words. It builds no view, since each `remember` would outdate it."""

@@ -9,7 +9,7 @@ from troth.search.corpus import Array
 from troth.search.dates import named_spans
 from troth.search.neural.embedder import Embedder
 from troth.search.shortlist import Wanted, shortlist
-from troth.search.text import count_terms, terms, words
+from troth.search.text import STOP_WORDS, count_terms, terms, words
 from troth.search.view import Rows, View
 from troth.search.vocabulary import names_for
 
@@ -61,8 +61,8 @@ def weigh(
 
 
 def _has_no_known_word(query: str, embedder: Embedder) -> bool:
-    asked = re.findall(r"[a-z]{3,}", query.lower())[:MOST_TERMS]
-    return query.isascii() and not any(map(embedder.knows, asked))
+    asked = [word for word in re.findall(r"[a-z]{3,}", query.lower()) if word not in STOP_WORDS]
+    return query.isascii() and not any(map(embedder.knows, asked[:MOST_TERMS]))
 
 
 def _question(query: str, view: View, asked: list[int], speaker: int) -> ranking.Question:

@@ -14,6 +14,7 @@ from functools import lru_cache
 from zlib import crc32
 
 from troth.model import NamedTuple
+from troth.search.neural import word_table
 from troth.search.text import count_terms, name_term
 from troth.store import schema
 from troth.store.database import Database, Row
@@ -103,12 +104,18 @@ def drop(db: Database) -> None:
 
 @contextmanager
 def vectors_kept(db: Database) -> Iterator[None]:
-    """Set the vectors aside while the index is made anew, and then give them to the same texts."""
+    """Set the vectors aside while the index is made anew, and then give them to the same texts.
+
+    Turns that the default model embedded are left for the word table, which makes their queries'
+    vectors. Beside the turns that it embeds later, they would always seem further from a query.
+    """
     names = [name for name, _ in TABLES]
     if not all(schema.exists(db, name) for name in (*names, "search_state")):
         yield
         return
     before = state(db)
+    if before.fingerprint == word_table.FINGERPRINT:
+        names.remove(EPISODES.name)
     for name in names:
         db.run(
             f"CREATE TABLE kept_{name} AS SELECT no, checksum, vectors FROM {name} "
@@ -118,7 +125,7 @@ def vectors_kept(db: Database) -> Iterator[None]:
     for name in names:
         db.run(
             f"UPDATE {name} AS i SET vectors = kept.vectors FROM kept_{name} kept "
-            "WHERE kept.no = i.no AND kept.checksum = i.checksum"
+            "WHERE kept.no = i.no AND kept.checksum = i.checksum AND i.vectors IS NULL"
         )
         db.run(f"DROP TABLE kept_{name}")
     db.run("UPDATE search_state SET model = ?, fingerprint = ?", before.model, before.fingerprint)

@@ -25,6 +25,9 @@ _DIGIT_THEN_LETTER = lazy(r"[0-9][A-Za-z]")
 _UNSPACED = "([\u0900-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)"
 _PLAIN_LETTERS = {
     **dict.fromkeys(range(0x300, 0x370)),
+    # The vowel marks of Hebrew and Arabic, which most writers leave out.
+    **dict.fromkeys([*range(0x591, 0x5BE), 0x5BF, 0x5C1, 0x5C2, 0x5C4, 0x5C5, 0x5C7]),
+    **dict.fromkeys([*range(0x64B, 0x660), 0x670]),
     **str.maketrans("øØłŁđĐı", "oOlLdDi"),
 }
 _PIECE = 1 << 18

@@ -91,19 +91,21 @@ def _store(home: Home) -> Iterator[Finding]:
     if os.path.dirname(home.signing_key_path) != home.path:
         yield from _exposed([home.signing_key_path])
 
-    from troth.search.neural.models import runtime_problem
+    from troth.search.neural.models import runtime_problem, without
 
     if problem := runtime_problem():
-        yield Finding("model", "warning", f"{problem.message} Search is by keyword.", problem.hint)
+        yield Finding("model", "warning", problem.message, f"{problem.hint} {without(index.model)}")
         return
     embed = "Run `troth session-reindex`."
     yield from _models(index.model, available=index.model_available)
     if index.needs_reindex:
-        yield Finding("index", "warning", "Its vectors come from another model.", embed)
+        yield Finding(
+            "index", "warning", "Another model made its vectors, so search is by keyword.", embed
+        )
     elif index.pending > (_FEW_PENDING if index.model_available else 0):
         yield Finding("index", "warning", "Some text is found only by keyword so far.", embed)
     elif index.pending:
-        yield Finding("index", "ok", "A search will embed the few texts that are pending.")
+        yield Finding("index", "ok", "The next search will embed the few texts that wait.")
     else:
         yield Finding("index", "ok", "Everything is indexed.")
 
@@ -118,9 +120,9 @@ def _models(name: str, *, available: bool) -> Iterator[Finding]:
         fix = "Run `troth session-reindex` while online, to download it again."
         yield Finding("model", "error", f"The files of {name} are damaged.", fix)
     elif not available:
-        message = f"{name} is not on this machine, so search is by keyword."
+        message = f"{name} is not on this machine."
         fix = "Run `troth session-reindex` while online, or set TROTH_MODEL to a model's folder."
-        yield Finding("model", "warning", message, fix)
+        yield Finding("model", "warning", message, f"{fix} {models.without(name)}")
     else:
         try:
             embedder.load(name, download=False)

@@ -18,6 +18,7 @@ from troth.ops.upkeep.presets import check_ground
 from troth.runtime.caller import Caller
 from troth.runtime.home import StrPath
 from troth.runtime.operation import Client
+from troth.search.neural import models
 from troth.workflows import phases
 from troth.workflows.settings import read_settings, save_setting
 from troth.workflows.syncing import Synced
@@ -97,13 +98,13 @@ def fetch_model(client: Client) -> str | None:
     """Download the model, which a hook never does. Says why, if it is out of reach."""
     if not isinstance(client.connection, Caller):
         return None
-    from troth.search.neural import embedder, models
+    from troth.search.neural import embedder
 
-    name = client.connection.home.setting("TROTH_MODEL") or models.DEFAULT_MODEL
+    name = _chosen_model(client) or models.DEFAULT_MODEL
     try:
         embedder.load(name)
     except Unavailable as error:
-        return f"{error} Until then, memories are found by keyword."
+        return f"{error} {models.without(name)}"
     return None
 
 
@@ -115,14 +116,19 @@ def index_if_possible(client: Client, *, check_model: bool = False) -> tuple[int
     except Unavailable as error:
         if not error.code.startswith("model."):
             raise
-        return 0, f"{error} Until then, memories are found by keyword."
-    is_default = isinstance(connection, Caller) and not connection.home.setting("TROTH_MODEL")
-    return indexed.embedded, _NOT_ENGLISH if indexed.foreign and is_default else None
+        return 0, f"{error} {models.without(_chosen_model(client) or models.DEFAULT_MODEL)}"
+    may_choose = isinstance(connection, Caller) and not _chosen_model(client)
+    return indexed.embedded, _NOT_ENGLISH if indexed.foreign and may_choose else None
+
+
+def _chosen_model(client: Client) -> str | None:
+    connection = client.connection
+    return connection.home.setting("TROTH_MODEL") if isinstance(connection, Caller) else None
 
 
 def choose_model(client: Client, name: str) -> None:
     """Save a home's embedding model, once it is known to load. It applies from the next `open`."""
-    from troth.search.neural import embedder, models
+    from troth.search.neural import embedder
 
     if not isinstance(client.connection, Caller):
         cause, hint = "The server chooses its own model.", "Run this on the server."
@@ -132,5 +138,5 @@ def choose_model(client: Client, name: str) -> None:
     name = models.NAMED.get(name, name)
     if os.path.isdir(folder := os.path.expanduser(name)):
         name = os.path.abspath(folder)
-    embedder.load(name)
+    embedder.load_for_turns(name)  # so going back to the default needs no download
     save_setting(client.home, "model", name)

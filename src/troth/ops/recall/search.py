@@ -24,7 +24,7 @@ _ID = re.compile(r"m_[0-9a-f]{12}")
 
 class Found(Results[T], Generic[T]):
     workarea: str  # where the search was made from
-    notice: str | None  # why it was less than was asked for, if it was
+    notice: str | None  # how it differed from what was asked for, if it did
 
 
 class Hit(Memory, kw_only=True):
@@ -122,7 +122,7 @@ def search(
         Hit(
             **structs.asdict(m),
             score=hit.score,
-            snippet=snippet(m.text, query),
+            snippet=snippet(m.text, ranked.corrected or query),
             signals=hit.signals,
         )
         for m, hit in zip(found, scored, strict=True)
@@ -168,6 +168,7 @@ def search_sessions(
         prompts = [no for no, turn in turns.items() if turn.role == "user"]
         answers = episodes.replies(view, prompts) if replies else {}
     scored = {hit.no: hit for hit in ranked.hits if hit.no in turns}
+    query = ranked.corrected or query
     hits: dict[int, TurnHit] = {}
     for no, hit in scored.items():
         hits.setdefault(no, _turn_hit(turns[no], hit, query))

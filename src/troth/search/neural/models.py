@@ -169,7 +169,7 @@ def runtime_problem() -> Unavailable | None:
         return None
     return Unavailable(
         "model.no_runtime",
-        f"Search by meaning needs {' and '.join(absent)}, which this Python does not have.",
+        f"Running a model needs {' and '.join(absent)}, which this Python does not have.",
         "Install Troth with its `semantic` extra if there is a build for this system, or with "
         "Python 3.13 (not on musl). Then run `troth session-reindex`.",
     )
@@ -184,6 +184,12 @@ def missing(name: str) -> Unavailable:
         else "Run `troth session-reindex` while online, or set TROTH_MODEL to a folder that "
         "holds tokenizer.json and model.onnx.",
     )
+
+
+def without(name: str) -> str:
+    """What a person loses while this embedding model cannot be run."""
+    texts = "memories" if name == DEFAULT_MODEL else "memories and sessions"
+    return f"Until then, {texts} are found only by keyword."
 
 
 def _weight_files(name: str) -> tuple[str, ...]:

@@ -1,0 +1,49 @@
+"""Correcting a query's typing mistakes, which neither keywords nor a table of words forgives."""
+
+import re
+from string import ascii_lowercase
+
+import numpy as np
+
+from troth.search.neural import word_table
+from troth.search.text import STOP_WORDS, stems
+from troth.search.view import View
+
+# In lower case, and no part of a path or an identifier: a name is searched for as it was typed.
+_PLAIN_WORD = re.compile(r"(?<![\w./\\-])[a-z]{5,24}(?![\w/\\'-]|\.\w)")
+_MOST_UNKNOWN = 4  # words. A query with more is pasted, or in another language.
+
+
+def corrections(query: str, view: View) -> dict[str, str]:
+    """For each unknown word that no row has, the rows' commonest word that is one slip away."""
+    typed = dict.fromkeys(_PLAIN_WORD.findall(query))
+    rare = [word for word in typed if not (word_table.knows(word) or word in STOP_WORDS)]
+    unknown = [word for word, rows in _rows_with(rare, view).items() if not rows]
+    found = {}
+    for word in unknown if len(unknown) <= _MOST_UNKNOWN else ():
+        near = {each: rows for each, rows in _rows_with(_slips(word), view).items() if rows}
+        if near and stems([word])[0] not in view.speakers:
+            # Spellings with one stem have the same rows, so a real word is preferred among them.
+            found[word] = max(near, key=lambda each: (near[each], word_table.knows(each)))
+    return found
+
+
+def corrected(query: str, spellings: dict[str, str]) -> str:
+    return _PLAIN_WORD.sub(lambda word: spellings.get(word[0], word[0]), query)
+
+
+def _rows_with(plain: list[str], view: View) -> dict[str, int]:
+    if not plain:
+        return {}
+    counts = np.bincount(view.occurrences(stems(plain)).term, minlength=len(plain))
+    return dict(zip(plain, counts.tolist(), strict=True))
+
+
+def _slips(word: str) -> list[str]:
+    """With one letter after the first dropped, swapped with the next, changed or added."""
+    found = []
+    for cut in range(1, len(word) + 1):
+        start, rest = word[:cut], word[cut:]
+        found += [start + rest[1:], start + rest[:2][::-1] + rest[2:]]
+        found += [start + letter + end for letter in ascii_lowercase for end in (rest[1:], rest)]
+    return list(dict.fromkeys(found))
