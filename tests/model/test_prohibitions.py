@@ -1,7 +1,7 @@
 import pytest
 
 from troth.model.paths import named_in, path_matches
-from troth.model.prohibitions import forbidden
+from troth.model.prohibitions import forbidden, is_prohibition
 
 
 @pytest.mark.parametrize(
@@ -44,3 +44,27 @@ def test_a_path_matches_as_in_gitignore(pattern, inside, outside):
 def test_a_memory_names_paths_and_not_addresses_or_versions():
     text = "See app/billing/, `tax.py:12` and .env, e.g. for v2.1 at https://example.com/a.html."
     assert named_in(text) == ["**/app/billing", "**/tax.py", "**/.env"]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Never",
+        "Do not",
+        "Don't",
+        "Don’t",
+        "Dont",
+        "Must not",
+        "Mustn't",
+        "Shouldn’t",
+        "No one may",
+        "Forbidden:",
+        "Prohibited:",
+        "Not allowed:",
+        "Off-limits:",
+        "Avoid",
+        "No",
+    ],
+)
+def test_each_way_of_forbidding_is_known(words):
+    assert is_prohibition(f"{words} push to main")

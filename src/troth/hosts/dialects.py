@@ -6,6 +6,7 @@ from troth.model import NamedTuple
 from troth.model.errors import Invalid
 from troth.model.patterns import EDITING
 from troth.model.spelling import ordinary
+from troth.store.quick_json import loads
 
 _PATHS = ("file_path", "filePath", "notebook_path", "absolute_path", "target_file", "path")
 _PATCHED = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
@@ -105,7 +106,6 @@ def _result(fields: dict[str, object]) -> tuple[str, bool]:
     given = next(filter(None, map(fields.get, _RESULTS)), None)
     if isinstance(given, str) and given.startswith('{"'):
         from contextlib import suppress
-        from json import loads
 
         with suppress(ValueError, RecursionError):
             given = loads(given)

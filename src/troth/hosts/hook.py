@@ -5,7 +5,6 @@ imports, and `answering.py` takes the rest.
 """
 
 import _thread
-import json
 import os
 import sys
 
@@ -13,6 +12,7 @@ from troth.hosts.dialects import Event, read_event
 from troth.hosts.sheets import Sheet
 from troth.hosts.state import Shown
 from troth.model.errors import Invalid, TrothError, Unavailable
+from troth.store.quick_json import dumps, loads
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ class Hook:
         from troth.hosts.replies import Reply
 
         if self.check:
-            return Reply(json.dumps(error.as_json()))
+            return Reply(dumps(error.as_json()))
         log_failure(self.home, self.host, error)
         return self._answering.without_the_store(error) if self._answering else None
 
@@ -105,7 +105,7 @@ def _parse(arguments: list[str]) -> tuple[str, dict[str, str]]:
 def _read_input() -> object:
     try:
         sent = b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read()
-        return json.loads(sent.removeprefix(b"\xef\xbb\xbf").decode(errors="replace"))
+        return loads(sent.removeprefix(b"\xef\xbb\xbf").decode(errors="replace"))
     except (ValueError, RecursionError, OSError):
         return None
 

@@ -1,9 +1,8 @@
 """How hosts take a hook's answer. Troth never answers `allow`, which skips their own checks."""
 
-import json
-
 from troth.model import NamedTuple
 from troth.model.hosts import Host
+from troth.store.quick_json import dumps
 
 
 class Reply(NamedTuple):
@@ -23,7 +22,7 @@ def telling(host: Host, event: str, context: str, notice: str = "") -> Reply:
             said["hookSpecificOutput"] = {"hookEventName": event, "additionalContext": context}
         if context and host.answer == "copilot":  # VS Code reads the nested one, the CLI this one
             said["additionalContext"] = context
-    return Reply(json.dumps(said) if said else "")  # ASCII, so right in any code page
+    return Reply(dumps(said) if said else "")  # ASCII, so right in any code page
 
 
 def stopping(host: Host, event: str, effect: str, context: str, reason: str) -> Reply:
@@ -52,4 +51,4 @@ def stopping(host: Host, event: str, effect: str, context: str, reason: str) -> 
             if asks and context:
                 specific["additionalContext"] = context
             said = {"hookSpecificOutput": specific}
-    return Reply(json.dumps(said))
+    return Reply(dumps(said))

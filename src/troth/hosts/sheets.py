@@ -4,13 +4,13 @@ A sheet can only say that a call may be passed over, and it says so only while t
 where it was when the sheet was made. `Home.writing` notes each new head before it commits it.
 """
 
-import json
 import os
 from collections.abc import Collection
 from zlib import crc32
 
 from troth.hosts.dialects import Event, absolute
 from troth.runtime.head_note import SHEETS, load_json, noted_head, save_json
+from troth.store.quick_json import loads
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class Sheet:
         from contextlib import suppress
 
         self._kept = {"whose": self._whose, "head": head, "place": ascii(place), "moments": moments}
-        self._kept |= {"top": found.top, "cues": [*map(json.loads, found.cues)]}
+        self._kept |= {"top": found.top, "cues": [*map(loads, found.cues)]}
         self._kept["clues"] = found.clues
         with suppress(OSError):  # without a sheet, each call asks the store
             save_json(self._path, self._kept)

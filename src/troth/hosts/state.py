@@ -1,12 +1,12 @@
 """What hooks read and keep between runs: small owner-only files, with no memory text in them."""
 
-import json
 import os
 import time
 from zlib import crc32
 
 from troth.model.errors import Invalid
 from troth.runtime.head_note import private
+from troth.store.quick_json import loads
 
 KEPT_FOR = 30 * 86400  # seconds: as long as hosts keep a session to resume
 
@@ -20,7 +20,7 @@ def adopt_environment(home: str, host: str) -> None:
     path = environment_path(home, host)
     try:
         with open(path, "rb") as file:
-            os.environ.update(json.load(file))
+            os.environ.update(loads(file.read()))
     except (FileNotFoundError, NotADirectoryError):
         pass
     except (OSError, ValueError, TypeError) as error:

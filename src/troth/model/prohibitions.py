@@ -6,6 +6,19 @@ from troth.model.paths import named_in
 
 _NEVER = r"\b(?:never|do not|don['’]?t|must not|mustn['’]t|should not|shouldn['’]t|no one may)\b"
 _FORBIDS = rf"(?i){_NEVER}|\b(?:forbidden|prohibited|not allowed|off.limits)\b|^(?:avoid|no) "
+_SIGNS = (
+    "never",
+    " not",
+    "not ",
+    "n't",
+    "n’t",
+    "dont",
+    "no ",
+    "forbid",
+    "prohib",
+    "limits",
+    "avoid",
+)
 _READING = r"(?:read|open|view|access|look|inspect|cat|print)"
 _CHANGING = r"(?:edit|modify|change|touch|write|delete|remove|overwrite|update)"
 _PROGRAMS = (
@@ -29,7 +42,8 @@ _PHRASES = (
 
 
 def is_prohibition(text: str) -> bool:
-    return bool(re.search(_FORBIDS, text[:1000]))
+    plain = text[:1000].lower()  # a session's start asks this of hundreds of memories
+    return any(map(plain.__contains__, _SIGNS)) and bool(re.search(_FORBIDS, text[:1000]))
 
 
 def is_permission(text: str) -> bool:

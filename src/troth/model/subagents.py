@@ -1,7 +1,5 @@
 """Which session a subagent worked for, from what its host calls it and where it keeps it."""
 
-import re
-
 
 def possible_parents(
     name: str, host: str | None, path: str | None, started_by: str | None
@@ -12,6 +10,6 @@ def possible_parents(
         return {started_by}
     if host in (None, "generic") or path is None:
         return set()
-    folders = re.split(r"[/\\]", path)[-4:-1]
+    folders = path.replace("\\", "/").split("/")[-4:-1]
     ids = (folder.rpartition("_")[2] for folder in folders)  # pi puts the time before the id
     return {name.rpartition(".")[0], *ids} - {"", name}

@@ -43,13 +43,16 @@ def without_fences(text: str) -> str:
 
 def entry(sides: list[Line]) -> str:
     """One memory, or all the sides of a dispute."""
-    lines = [f"[{s.id}] {'(unreviewed) ' if s.unreviewed else ''}{one_line(s.text)}" for s in sides]
-    lines = [f"{t} {_OUTDATED}" if s.outdated else t for s, t in zip(sides, lines, strict=True)]
-    if len(lines) == 1 and sides[0].challenged:
-        return f"- {lines[0]} {_CHALLENGED}"
-    if len(lines) == 1:
-        return f"- {lines[0]}"
-    return "\n  - ".join(["- DISPUTED, ask the user before relying on either:", *lines])
+    if len(sides) == 1:
+        line = _labelled(sides[0])
+        return f"- {line} {_CHALLENGED}" if sides[0].challenged else f"- {line}"
+    heading = "- DISPUTED, ask the user before relying on either:"
+    return "\n  - ".join([heading, *map(_labelled, sides)])
+
+
+def _labelled(line: Line) -> str:
+    text = f"[{line.id}] {'(unreviewed) ' if line.unreviewed else ''}{one_line(line.text)}"
+    return f"{text} {_OUTDATED}" if line.outdated else text
 
 
 def with_history(context: Context, lines: list[str], marks: list[str]) -> Context:
@@ -80,8 +83,7 @@ def fit(
         if sides[0].id in ids:
             continue
         text = without_fences(entry(sides)) + "\n"
-        size, length = tokens(text), _length(text)
-        if size <= room and length <= chars:
+        if (size := tokens(text)) <= room and (length := _length(text)) <= chars:
             room, chars = room - size, chars - length
             lines.append(text)
             ids.update({side.id: size // len(sides) for side in sides})

@@ -12,7 +12,7 @@ _RANDOM_ID = r"[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f-]{21}"
 
 def session_id(name: str) -> str:
     """Ids that begin with the time, as Codex's do, need more than eight characters to differ."""
-    return name[:8] if re.fullmatch(_RANDOM_ID, name) else one_line(name)[:60]
+    return name[:8] if len(name) == 36 and re.fullmatch(_RANDOM_ID, name) else one_line(name)[:60]
 
 
 def day(micros: int) -> str:

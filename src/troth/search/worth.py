@@ -1,10 +1,10 @@
 """Which memories a session should open with, when not all of them fit."""
 
-import json
 from collections.abc import Iterable
 
 from troth.model.prohibitions import is_prohibition
 from troth.store.queries.recalling import Candidate
+from troth.store.quick_json import loads
 
 _HALF_LIFE = 14 * 86400 * 10**6  # of a lesson's worth, from its last failure to the latest of any
 
@@ -25,7 +25,7 @@ def _of_statement(memory: Candidate) -> tuple[int, ...]:
 
     A memory for some files comes last, since it is given when one of them is used.
     """
-    trigger = json.loads(memory.trigger) if memory.trigger else {}
+    trigger = loads(memory.trigger) if memory.trigger else {}
     is_rule = "enforce" in trigger
     forbids = is_rule or is_prohibition(memory.text)
     return (
@@ -40,6 +40,6 @@ def _of_statement(memory: Candidate) -> tuple[int, ...]:
 
 def _of_lesson(lesson: Candidate, latest: int) -> tuple[bool, float]:
     """One that is sure comes last, since it turns its command back in time anyway."""
-    is_sure = json.loads(lesson.trigger or "{}").get("sure", False)
+    is_sure = loads(lesson.trigger or "{}").get("sure", False)
     sessions = max(lesson.repeats, 1) * 0.5 ** ((latest - lesson.last_at) / _HALF_LIFE)
     return not is_sure, sessions / (len(lesson.text) + 100)

@@ -1,7 +1,7 @@
 """The sentences of a message that its author wrote, as opposed to pasted or quoted."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from troth.model import NamedTuple
 from troth.model.patterns import SENTENCE_END, lazy
@@ -42,6 +42,7 @@ _HANDS_OVER = lazy(
     r"(?i)^(?:here(?:'s|’s| is)|below is) |\bi (?:pasted|copied|found this)\b"
     r"|\b(?:summari[sz]e|translate|proofread|review|read|think of) (?:this|these|the following)\b"
 )
+_HANDING_WORDS = ("here", "below", "pasted", "copied", "this", "these", "following")
 _UNFINISHED = lazy(
     r"(?i)(?:,|\b(?:never|not|don't|always|the|a|an|to|of|and|or|but|we|in|with|unless))$"
 )
@@ -57,14 +58,21 @@ class Sentence(NamedTuple):
     heading: str = ""
 
 
+def _has_any(text: str, parts: Iterable[str]) -> bool:
+    """A test before a pattern that needs one of these. A hook then need not compile the pattern."""
+    return any(map(text.__contains__, parts))
+
+
 def mask_quotes(text: str) -> str:
     """The text at the same length, with nothing inside quotation marks to split on or match."""
+    if not _has_any(text, '`"“'):
+        return text
     return _QUOTED.sub(lambda quoted: f'"{"_" * (len(quoted[0]) - 2)}"', text)
 
 
 def sentences(message: str) -> Iterator[Sentence]:
     lines = _prose_lines(message)
-    speakers = [_SPEAKER.match(line) for _, line in lines]
+    speakers = [_SPEAKER.match(line) if ": " in line else None for _, line in lines]
     is_dialogue = sum(1 for name in speakers if name and not _LABEL.fullmatch(name[1])) > 1
     heading, pasting = "", False
     for (start, line), speaker in zip(lines, speakers, strict=True):
@@ -73,7 +81,7 @@ def sentences(message: str) -> Iterator[Sentence]:
         elif _HEADING.match(line):
             heading, pasting = line, pasting or not _OWN.search(line)
         elif not (pasting or (is_dialogue and speaker)):
-            bullet = _BULLET.match(line)
+            bullet = None if line[0].isalpha() else _BULLET.match(line)
             for first, last in _split(line, bullet.end() if bullet else 0):
                 text = line[first:last]
                 if pasting := _announces_paste(mask_quotes(text), ends_line=last == len(line)):
@@ -104,12 +112,21 @@ def typed_opening(message: str) -> list[str]:
     first, *rest = message.strip().splitlines() or [""]
     stands_apart = not rest or not rest[0].strip() or first.rstrip().endswith((":", "?"))
     is_short = len(message) <= LONGEST_SENTENCE and len(rest) <= 1
-    if len(first) > LONGEST_SENTENCE or not (is_short or stands_apart) or _MACHINE.match(first):
+    if len(first) > LONGEST_SENTENCE or not (is_short or stands_apart) or _is_machines(first):
         return []
-    if not first.rstrip().endswith((":", "?")) and re.search(_POINTS_BACK, " ".join(rest)[:2000]):
+    may_point_back = rest and not first.rstrip().endswith((":", "?"))
+    if may_point_back and re.search(_POINTS_BACK, " ".join(rest)[:2000]):
         return []
-    lead = re.split(_QUOTING, first, maxsplit=1)[0]
+    may_quote = _has_any(f" {first}", [*':`["“‘«', " '"]) or not first.isprintable()
+    lead = re.split(_QUOTING, first, maxsplit=1)[0] if may_quote else first
     return [lead[each.start : each.end].strip() for each in sentences(lead)]
+
+
+def _is_machines(line: str) -> bool:
+    is_word = line[:1].isalpha() and not line[1:2].isupper()
+    if is_word and not (_has_any(line, ":=") or line.startswith(("npm ", "at ", "File "))):
+        return False
+    return bool(_MACHINE.match(line))
 
 
 def _prose_lines(message: str) -> list[tuple[int, str]]:
@@ -117,9 +134,9 @@ def _prose_lines(message: str) -> list[tuple[int, str]]:
     lines: list[tuple[int, str]] = []
     length = 0
     for start, line in _unfenced(message):
-        if _MACHINE.match(line) and not (_BULLET.match(line) or _HEADING.match(line)):
+        if _is_machines(line) and not (_BULLET.match(line) or _HEADING.match(line)):
             continue
-        if _RECALLED.match(line):
+        if "[m_" in line and _RECALLED.match(line):
             continue
         length += len(line)
         if length > _MOST_PROSE:
@@ -134,7 +151,7 @@ def _prose_lines(message: str) -> list[tuple[int, str]]:
 
 
 def _wraps(previous: str, line: str) -> bool:
-    if not line or _BULLET.match(line) or _HEADING.match(previous):
+    if not (previous and line) or _BULLET.match(line) or _HEADING.match(previous):
         return False
     is_full = 68 <= len(previous) <= 100 and previous[-1].isalpha() and line.lstrip()[0].islower()
     return is_full or bool(_UNFINISHED.search(previous[-10:]))
@@ -147,7 +164,7 @@ def _unfenced(message: str) -> Iterator[tuple[int, str]]:
         start, offset, line = offset, offset + len(raw), raw.rstrip()
         if closer:
             closer = "" if closer in line else closer
-        elif opener := _TAG.match(line.lstrip()) or _FENCE.search(line):
+        elif opener := ("<" in line and _TAG.match(line.lstrip())) or _FENCE.search(line):
             closer = f"</{opener[1]}>" if opener.re.pattern == _TAG.pattern else opener[0]
             if opener.re.pattern == _FENCE.pattern and (before := line[: opener.start()].rstrip()):
                 yield start, before
@@ -158,7 +175,8 @@ def _unfenced(message: str) -> Iterator[tuple[int, str]]:
 
 
 def _split(line: str, start: int) -> Iterator[tuple[int, int]]:
-    for end in [*(mark.end() for mark in _END.finditer(mask_quotes(line), start)), len(line)]:
+    marks = _END.finditer(mask_quotes(line), start) if _has_any(line[:-1], ".!?。！？") else ()
+    for end in [*(mark.end() for mark in marks), len(line)]:
         if text := line[start:end].lstrip():
             yield end - len(text), end
         start = end
@@ -166,7 +184,8 @@ def _split(line: str, start: int) -> Iterator[tuple[int, int]]:
 
 def _announces_paste(text: str, *, ends_line: bool) -> bool:
     before, colon, _ = f"{text} ".partition(": ")
-    announces = _BORROWED.search(before) if colon else ends_line and _HANDS_OVER.search(before)
+    may_hand_over = ends_line and _has_any(before.lower(), _HANDING_WORDS)
+    announces = _BORROWED.search(before) if colon else may_hand_over and _HANDS_OVER.search(before)
     return bool(announces and not _OWN.search(before))
 
 

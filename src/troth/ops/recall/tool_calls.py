@@ -1,12 +1,10 @@
 """What a hook says around a tool call. Like `injection`, it imports nothing heavy."""
 
-import json
 from collections.abc import Sequence
 from zlib import crc32
 
 from troth.model import NamedTuple, cues, shell
 from troth.model.cues import Bearing, Cue, ToolCall
-from troth.model.failures import EDGE, error_of, hidden_error
 from troth.model.paths import named_in
 from troth.model.patterns import lazy
 from troth.model.prohibitions import forbids_reading
@@ -18,6 +16,7 @@ from troth.render.text import one_line
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.store.queries import head, recalling, work
+from troth.store.quick_json import dumps, loads
 from troth.store.view import View
 
 _PREAMBLES: dict[str, str] = {
@@ -56,7 +55,7 @@ def triggers(caller: Caller, *, workarea: str | None = None) -> Triggers:
         return Triggers(
             head.read(request.db).hash,
             request.top,
-            [json.dumps(cue) for cue in _cues(view).values()],
+            [dumps(cue) for cue in _cues(view).values()],
             sorted({cues.clue(error) for error, cause in errors if _is_telling(error, cause)}),
         )
 
@@ -98,6 +97,8 @@ def after_call(
 
     If it is not known to have `failed`, only an error that the output opens with counts.
     """
+    from troth.model.failures import EDGE, error_of, hidden_error
+
     output = output if len(output) <= 2 * EDGE else f"{output[:EDGE]}\n{output[-EDGE:]}"
     error = error_of(output) if failed else hidden_error(output)
     with caller.reading(workarea) as request:
@@ -119,7 +120,7 @@ def _cues(view: View) -> dict[int, Cue]:
     """By number. A memory that is unreviewed may be shown here, but it stops no call."""
     found = {}
     for no, id, text, held, stored in recalling.triggered(view):
-        trigger = json.loads(stored or "{}")
+        trigger = loads(stored) if stored else {}
         enforce = None if held else trigger.get("enforce")
         cue = Cue(
             id,
