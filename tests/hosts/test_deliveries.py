@@ -4,6 +4,8 @@ from hosts.sessions import PNPM, claude_says, context
 from troth.render.text import tokens
 from troth.store.working import deliveries
 
+ROW = '[["owner", %s, "universe.owner", "codex", "s1", "start", "told", null, 5]]'
+
 
 def log_of(memory):
     memory.connection.home.store_deliveries()
@@ -54,7 +56,10 @@ def test_an_answer_is_logged_once_although_another_process_is_writing(hook, open
 
 
 @pytest.mark.sqlite_only
-@pytest.mark.parametrize("content", ["", "{}", "[1]", '[["owner", 5]]'])
+@pytest.mark.parametrize(
+    "content",
+    ["", "{}", "[1]", '[["owner", 5]]', *(ROW % at for at in ("null", "[]", '"a"', "9" * 20))],
+)
 def test_a_damaged_file_of_the_log_stops_no_write(memory, home, content):
     (home / "deliveries").mkdir()
     (home / "deliveries/a.json").write_text(content)

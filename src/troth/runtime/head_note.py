@@ -58,9 +58,13 @@ def save_json(path: str, content: object) -> None:
     """Replace a file all at once."""
     os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
     draft = f"{path}.{os.urandom(4).hex()}"
-    with open(draft, "wb", opener=private) as file:
-        file.write(json.dumps(content).encode())
-    os.replace(draft, path)
+    try:
+        with open(draft, "wb", opener=private) as file:
+            file.write(json.dumps(content).encode())
+        os.replace(draft, path)
+    except OSError:
+        os.unlink(draft)  # or a full disk would gain an empty file with every hook
+        raise
 
 
 def load_json(path: str) -> object:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from troth.model.access import OWNER
 from troth.model.errors import Invalid, Unavailable
 from troth.model.workarea import root_of
-from troth.runtime.head_note import load_json, note_head, save_json
+from troth.runtime.head_note import note_head, save_json
 from troth.runtime.place import storable
 from troth.store import schema
 from troth.store.database import Backend, Database, Row
@@ -201,9 +201,9 @@ class Home:
         if paths := self._deliveries_left():
             from troth.store.working import deliveries
 
-            for rows in map(load_json, paths):
-                if deliveries.are_rows(rows):  # a damaged file must not stop every write
-                    deliveries.add(db, rows)
+            for path in paths:
+                with suppress(OSError), open(path, "rb") as file:
+                    deliveries.add(db, deliveries.rows_in(file.read()))
         return paths
 
     def once_committed(self, work: Callable[[], object]) -> None:

@@ -11,6 +11,7 @@ from troth.model.access import OWNER
 from troth.model.errors import Conflict, Refused, Unavailable
 from troth.runtime.backups import back_up, check_journal
 from troth.runtime.caller import Caller
+from troth.runtime.head_note import drop_sheets, note_head
 from troth.runtime.home import Home, StrPath
 from troth.runtime.operation import Client
 from troth.store import schema, texts
@@ -86,6 +87,7 @@ def rebuild(client: Client, *, new_key: bool = False, fix_clock: bool = False) -
             remake(caller, db)
 
     despite_damage(home.backend, repair)
+    drop_sheets(home.path)  # they were copied from the old tables, under the same head
     if new_key:
         with suppress(FileNotFoundError):
             os.replace(home.signing_key_path, f"{home.signing_key_path}.unreadable")
@@ -121,8 +123,10 @@ def _record_repairs(db: Database, signer: Signer, *, new_key: bool, fix_clock: b
 
 def remake(caller: Caller, db: Database) -> None:
     """Replay the journal, and make every running process drop what it has cached."""
-    total = head.read(db).seq
-    replay(db, db, lambda seq: caller.progress(seq, total))
+    last = head.read(db)
+    replay(db, db, lambda seq: caller.progress(seq, last.seq))
     texts.pack_turns(db)
     caller.home.index.reset(db)
     head.expire_caches(db)
+    if caller.home.notes_its_head:
+        note_head(caller.home.path, last.hash)

@@ -1,7 +1,7 @@
 """The log of what hooks gave a person's agents. It is private and outside the journal."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import NamedTuple, TypeGuard
+from typing import Annotated, NamedTuple
 
 from troth.store.database import Database
 from troth.store.view import ALWAYS, View
@@ -20,9 +20,16 @@ class Delivery(NamedTuple):
     tokens: int
 
 
-def are_rows(found: object) -> TypeGuard[list[list[object]]]:
-    width = 1 + len(Delivery._fields)
-    return isinstance(found, list) and all(type(r) is list and len(r) == width for r in found)
+def rows_in(data: bytes) -> Sequence[Sequence[object]]:
+    """The rows in a hook's file. A damaged one has none, since it must not stop every write."""
+    import msgspec  # which no hook needs for its own rows
+
+    number = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
+    row = tuple[str, number, str, str, str, str, str, str | None, number]
+    try:
+        return msgspec.json.decode(data, type=list[row])
+    except ValueError:
+        return []
 
 
 def add(db: Database, rows: Iterable[Sequence[object]]) -> None:
