@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate
 from typing import Any, TypeVar
 
-from troth.client import Troth
+from troth.client import Plumbing, Troth
 from troth.model.errors import NotFound
 from troth.model.memory import Evidence, Memory, Page
 from troth.ops.memories.beliefs import Dispute
 from troth.runtime.arguments import micros
-from troth.web.omem import items, requests, scopes, shapes
+from troth.web.omem import requests, scopes, shapes
 from troth.web.omem.routing import route
 from troth.web.omem.shapes import Json, subject
 
@@ -209,6 +209,16 @@ def assertions(memory: Troth, asked: requests.Assertions) -> Json:
         ]
         page = _paged(matching, asked)
     as_of = asked.as_of
-    found = items.current(memory, page.results, as_of)
+    found = _current_items(memory, page.results, as_of)
     total = page.total - len(page) + len(found)
     return {"as_of": clock(as_of), "data": as_assertions(memory, found, as_of), "count": total}
+
+
+def _current_items(memory: Troth, found: Sequence[Memory], as_of: str | None) -> list[Memory]:
+    """Without the LangGraph values that have a newer one, or that this key asked to delete."""
+    values = [m for m in found if m.claim == shapes.STORED_VALUE]
+    newest = {m.about: m for m in reversed(values)}
+    gone = {m.id for m in values if newest[m.about] is not m}
+    if as_of is None and (approved := [m.id for m in newest.values() if m.state == "approved"]):
+        gone.update(Plumbing(memory).retiring(approved))
+    return [m for m in found if m.id not in gone]

@@ -10,7 +10,7 @@ from msgspec import Meta
 from troth.client import Plumbing, Troth
 from troth.model.errors import Conflict, Invalid
 from troth.ops.memories.changes import Proposed
-from troth.web.omem import items, requests, scopes, shapes
+from troth.web.omem import requests, scopes, shapes
 from troth.web.omem.reads import as_assertions
 from troth.web.omem.routing import route
 from troth.web.omem.shapes import EVENT, Json, Moment, moment, subject
@@ -70,8 +70,12 @@ def _proposal(made: Proposed, kind: str = "assertion", **fields: str) -> Json:
 def retract(memory: Troth, id: str) -> Json:
     made = memory.retire(id)
     if made.id == id and id.startswith("m_"):  # it was held, and is withdrawn
-        for earlier in items.versions(memory, memory.read(id)):
-            memory.retire(earlier.id)
+        value = memory.read(id)
+        # Deleting a LangGraph item also ends the approved value that this one was to replace.
+        if value.claim == shapes.STORED_VALUE and value.about:
+            for earlier in memory.recall(value.about):
+                if (earlier.claim, earlier.workarea) == (value.claim, value.workarea):
+                    memory.retire(earlier.id)
     return _proposal(made, retracted=id)
 
 
