@@ -4,8 +4,10 @@ import logging
 from collections.abc import Collection
 from contextlib import closing
 from functools import partial
+from typing import Unpack
 
 from troth.model.errors import TrothError
+from troth.ops.erasure.choice import Target
 from troth.ops.erasure.erasing import Receipt, erase_stored, purge_store
 from troth.runtime.caller import Caller, Standpoint
 from troth.runtime.head_note import drop_sheets
@@ -20,14 +22,7 @@ _BRIEFLY = 2.0  # seconds that another command waits for the store, to finish an
 
 
 def erase(
-    client: Client,
-    id: str | None = None,
-    *,
-    session: str | None = None,
-    about: str | None = None,
-    everything_in: str | None = None,
-    everywhere: bool = False,
-    workarea: str | None = None,
+    client: Client, id: str | None = None, *, workarea: str | None = None, **target: Unpack[Target]
 ) -> Receipt:
     """Erase for good a memory, a turn (`e_N`), a session, a subject or what is in a workarea.
 
@@ -35,15 +30,7 @@ def erase(
     With `everywhere`, the same statement goes from the person's other projects too.
     """
     with clean_up(client.home, "folders") as failures:
-        receipt = client.connection.call(
-            erase_stored,
-            id,
-            session=session,
-            about=about,
-            everything_in=everything_in,
-            everywhere=everywhere,
-            workarea=workarea,
-        )
+        receipt = client.connection.call(erase_stored, id, workarea=workarea, **target)
         drop_sheets(client.home)  # a server has cleared only its own home
         purged = _purge_folders(client, failures, receipt.memories)
     receipt.folders = [*purged]

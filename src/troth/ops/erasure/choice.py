@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Set
 from itertools import takewhile
-from typing import NamedTuple
+from typing import TypedDict
 
 from troth.capture.phrases import Phrases, gist, repeated_secrets, secrets_in, uncommon_words
 from troth.core import lookup
@@ -16,14 +16,13 @@ from troth.store.queries import erasure as queries
 from troth.store.queries.erasure import Item, Session, Turn
 
 
-class Target(NamedTuple):
-    """What the person asked to erase: one of the first four."""
+class Target(TypedDict, total=False):
+    """What to erase, where no id says it: one of the first three."""
 
-    id: str | None
-    session: str | None = None
-    about: str | None = None
-    everything_in: str | None = None
-    everywhere: bool = False
+    session: str | None
+    about: str | None
+    everything_in: str | None
+    everywhere: bool | None
 
 
 def require_person(request: Request) -> None:
@@ -41,9 +40,10 @@ class Choice:
     A session or a workarea is erased as a place, and what was said there may be said again.
     """
 
-    def __init__(self, request: Request, target: Target) -> None:
+    def __init__(self, request: Request, id: str | None, target: Target) -> None:
         require_person(request)
-        id, session, about, everything_in, self._everywhere = target
+        session, about = target.get("session"), target.get("about")
+        everything_in, self._everywhere = target.get("everything_in"), target.get("everywhere")
         if [id, session, about, everything_in].count(None) != 3:
             raise Invalid(
                 "erase.one_target",

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import partial
+from typing import Unpack
 
 from msgspec import Struct, structs
 
@@ -66,18 +67,11 @@ class Receipt(Erasure, kw_only=True):
 
 @operation("governs", stepwise=True)
 def preview_erasure(
-    caller: Caller,
-    id: str | None = None,
-    *,
-    session: str | None = None,
-    about: str | None = None,
-    everything_in: str | None = None,
-    everywhere: bool = False,
-    workarea: str | None = None,
+    caller: Caller, id: str | None = None, *, workarea: str | None = None, **target: Unpack[Target]
 ) -> Preview:
     """What `erase` would take. It changes nothing."""
     with caller.reading(workarea) as request:
-        choice = Choice(request, Target(id, session, about, everything_in, everywhere))
+        choice = Choice(request, id, target)
         erasure = _describe(choice, Cuts(choice))
         seen = lookup.visible(request, erasure.memories)
         shown = {id: item.text for id, item in choice.memories.items() if id in seen}
@@ -86,19 +80,11 @@ def preview_erasure(
 
 @operation("governs", stepwise=True)
 def erase_stored(
-    caller: Caller,
-    id: str | None = None,
-    *,
-    session: str | None = None,
-    about: str | None = None,
-    everything_in: str | None = None,
-    everywhere: bool = False,
-    workarea: str | None = None,
+    caller: Caller, id: str | None = None, *, workarea: str | None = None, **target: Unpack[Target]
 ) -> Receipt:
     """The part of `erase` that is done where the store is."""
-    target = Target(id, session, about, everything_in, everywhere)
     with _erasing(caller.home) as unfinished, caller.writing(workarea) as writing:
-        receipt = _erase(writing, Choice(writing, target))
+        receipt = _erase(writing, Choice(writing, id, target))
     receipt.unfinished = unfinished
     return receipt
 
@@ -124,7 +110,7 @@ def erase_copies(caller: Caller, due: dict[str, bool]) -> list[str]:
     with _erasing(caller.home) as unfinished, caller.writing() as writing:
         for name, by_words in due.items():
             with suppress(NotFound):  # it went with one before it
-                _erase(writing, (_Copy if by_words else _Alone)(writing, Target(name)))
+                _erase(writing, (_Copy if by_words else _Alone)(writing, name, Target()))
     return unfinished
 
 
