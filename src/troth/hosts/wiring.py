@@ -8,7 +8,6 @@ import sysconfig
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 
 import msgspec
 from msgspec import Struct
@@ -19,6 +18,7 @@ from troth.hosts.catalogue import File, Link
 from troth.hosts.settings import Keys, Own
 from troth.model.errors import Invalid, Unavailable
 from troth.model.hosts import HOSTS
+from troth.render.files import replacing
 
 
 class Undo(Struct, omit_defaults=True):
@@ -187,14 +187,5 @@ def _write(path: Path, text: str) -> None:
     """All at once, through any link, and with the mode that the file had. A new one is private."""
     real = path.resolve()
     real.parent.mkdir(parents=True, exist_ok=True)
-    with NamedTemporaryFile(dir=real.parent, prefix=".troth-", delete=False) as draft:
-        try:
-            draft.write(text.encode())
-            draft.flush()
-            os.fsync(draft.fileno())
-            draft.close()
-            with suppress(FileNotFoundError):
-                shutil.copymode(real, draft.name)
-            os.replace(draft.name, real)
-        finally:
-            Path(draft.name).unlink(missing_ok=True)
+    with replacing(real, keep_mode=True) as file:
+        file.write(text.encode())

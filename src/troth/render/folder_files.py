@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,6 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from troth.model.errors import Conflict, Invalid
+from troth.render.files import replacing
 from troth.render.folder import ENTRY, SUMMARY, Row
 from troth.render.folder_edits import Edit, edits, line_mark, noted
 
@@ -230,13 +230,9 @@ class Folder:
     def _replace(self, name: str, data: bytes) -> None:
         path = self.root / name
         _make(path.parent)
-        handle, part = tempfile.mkstemp(".part", dir=self.root / STATE)
-        with open(handle, "wb") as file:
+        durable = not name.startswith("rollout_summaries/")  # thousands, and never injected
+        with replacing(path, self.root / STATE, durable=durable) as file:
             file.write(data)
-            if not name.startswith("rollout_summaries/"):  # thousands, and never injected
-                file.flush()
-                os.fsync(handle)
-        os.replace(part, path)
 
     def _remove(self, name: str) -> None:
         (self.root / name).unlink(missing_ok=True)

@@ -4,9 +4,11 @@ import os
 import shutil
 import tempfile
 import time
-from typing import TYPE_CHECKING, BinaryIO
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from troth.model.errors import Conflict, Invalid, Unavailable
+from troth.render.files import replacing
 from troth.store import audit
 from troth.store.copying import copy_store, last_entry
 from troth.store.sqlite import FILE_NAME
@@ -34,14 +36,12 @@ def back_up(home: "Home", folder: "StrPath | None" = None, *, with_key: bool = T
         os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
         draft = tempfile.mkdtemp(".partial", _draft_prefix(path), os.path.dirname(path))
         if with_key and os.path.exists(home.signing_key_path):
-            with open(home.signing_key_path, "rb") as key, _new(draft, "signing.key") as copy:
-                copy.write(key.read())
-                copy.flush()
-                os.fsync(copy.fileno())
+            with replacing(Path(draft, "signing.key")) as copy:
+                copy.write(Path(home.signing_key_path).read_bytes())
         # An erasure in the restored home must still find the memory folders.
         if os.path.isdir(register := home.register_path):
             shutil.copytree(register, os.path.join(draft, os.path.basename(register)))
-        _new(draft, FILE_NAME).close()
+        Path(draft, FILE_NAME).touch(0o600)
         with home.backend.reading() as db:
             copy_store(db, os.path.join(draft, FILE_NAME), home.index.reset)
         if os.path.isdir(path):
@@ -69,10 +69,6 @@ def remove_drafts(path: str) -> None:
     for name in os.listdir(folder) if os.path.isdir(folder) else ():
         if name.startswith(_draft_prefix(path)) and name.endswith(".partial"):
             shutil.rmtree(os.path.join(folder, name))
-
-
-def _new(folder: str, name: str) -> BinaryIO:
-    return open(os.path.join(folder, name), "xb", opener=lambda p, flags: os.open(p, flags, 0o600))
 
 
 def own_backups(home: "Home", lacking: int | None = None) -> list[str]:

@@ -97,13 +97,12 @@ def read_settings(home: str, given: Mapping[str, object] | None = None) -> Setti
 
 def save_setting(home: str, name: str, value: str) -> None:
     """Keep the person's answer in `config.toml`, and leave the rest of that file as it is."""
-    from tempfile import NamedTemporaryFile
-
     import tomlkit
+
+    from troth.render.files import replacing
 
     path = Path(home, "config.toml").resolve()
     config = tomlkit.parse(path.read_bytes().decode("utf-8-sig") if path.exists() else "")
     config[next((key for key in config if key.lower() == name), name)] = value
-    with NamedTemporaryFile(dir=path.parent, delete=False) as file:
+    with replacing(path) as file:
         file.write(tomlkit.dumps(config).encode())
-    os.replace(file.name, path)

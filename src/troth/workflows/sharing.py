@@ -1,7 +1,6 @@
 """Keeping a project's approved memories in its repository. Nothing here commits."""
 
 import os
-import shutil
 import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
@@ -18,9 +17,11 @@ from troth.model.claim import opposed
 from troth.model.errors import Invalid, NotFound, Unavailable
 from troth.model.project import value_of
 from troth.ops.access.workareas import current_workarea
+from troth.ops.sharing.arriving import Arrivals
 from troth.ops.sharing.following import follow_branch
 from troth.ops.sharing.leaving import Plan, exposure, plan_sharing, take_shared
 from troth.render import shared_block, shared_files
+from troth.render.files import replacing
 from troth.render.shared_files import FOLDER
 from troth.runtime import following
 from troth.runtime.home import StrPath
@@ -34,15 +35,11 @@ _NEIGHBOURS = 5  # files that each is compared with
 _COMMON_WORD = 50  # files, above which a word is no sign of a common subject
 
 
-class Sharing(Struct, kw_only=True):
+class Sharing(Arrivals, Struct, kw_only=True):
     folder: str
     written: list[str] = []  # paths from the repository's top
     removed: list[str] = []
     withheld: dict[str, str] = {}  # approved memories that stay out, by id, with the reason
-    approved: int = 0  # by a trusted branch
-    retired: int = 0  # likewise
-    proposed: int = 0
-    problems: list[str] = []
 
 
 class Checked(Struct):
@@ -107,12 +104,9 @@ class _Tree:
             had = set(shared_block.lines_in(text))
             kept = (line for name, line in lines.items() if name in approved or line in had)
             if (new := shared_block.with_block(text, dict.fromkeys(kept))) != text:
-                draft = path.with_name(f".{path.name}.{os.getpid()}")
-                with open(draft, "xb") as file:
+                path.touch()  # a new one gets the usual mode
+                with replacing(path, keep_mode=True) as file:
                     file.write(new.encode(errors="surrogateescape"))
-                if path.exists():
-                    shutil.copymode(path, draft)
-                os.replace(draft, path)
                 yield path.name
 
 

@@ -10,6 +10,7 @@ from troth.cli.declaring import calls
 from troth.cli.output import count, say, show_warnings
 from troth.cli.run import Run, command
 from troth.client import Plumbing
+from troth.ops.sharing.arriving import Arrivals
 from troth.ops.sharing.leaving import Plan
 from troth.ops.sharing.merging import Synced
 from troth.render import shared_block, shared_files
@@ -60,10 +61,8 @@ def _trust(run: Run, trusted: bool) -> None:
         where = found.remote.partition(":")[2] or "this repository, where your agents can commit"
         run.confirm(f"Approve whatever is on the branch {found.branch} of {where}, from now on?")
     trust = run.memory.trust_branch(trusted)
-    result = Sharing(folder=f"{repository.top}/{shared_files.FOLDER}")
-    if trust:
-        arrived = Plumbing(run.memory).follow_branch()
-        result = structs.replace(result, **structs.asdict(arrived))
+    arrived = Plumbing(run.memory).follow_branch() if trust else Arrivals()
+    result = Sharing(folder=f"{repository.top}/{shared_files.FOLDER}", **structs.asdict(arrived))
     if not run.json:
         say(f"The branch {trust.branch} is trusted." if trust else "No branch is trusted.", "green")
     run.show(result, _show_arrivals)
