@@ -118,8 +118,8 @@ class Receiver:
         id: str | None = None,
         by: Key | None = None,
         note: str | None = None,
-    ) -> tuple[str, int]:
-        """Propose a card, and return its id and number. It may raise `ErasedBefore`."""
+    ) -> str:
+        """Propose a card, and return its id. It may raise `ErasedBefore`."""
         writing, by = self.writing, by or self.importer
         writing.here = self.path  # its quotes lose the words that were erased there
         said_at = min(card.said_at or writing.now, writing.now)
@@ -142,7 +142,7 @@ class Receiver:
         made.id = id or made.id
         proposing.add_remarks(writing, made, note=note)
         writing.append(made, by)
-        return made.id, memory.no
+        return made.id
 
     def propose(self, action: Action, *targets: str, **remarks: Unpack[Remarks]) -> str:
         writing, by = self.writing, self.importer
@@ -171,7 +171,3 @@ class Receiver:
     def withdraw(self, id: str, reason: str | None = None) -> None:
         withdrawn = events.Decided(id, "withdrawn", reason=self.writing.seal(reason))
         self.writing.append(withdrawn, self.importer)
-
-    def keep_in_brief(self, id: str, replaced: list[str], decider: Key) -> None:
-        [record] = unfiltered.records(self.writing.db, [id])
-        deciding.carry_brief_mark(self.writing, record, replaced, decider)

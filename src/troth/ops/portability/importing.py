@@ -102,7 +102,10 @@ def user_import(caller: Caller, offers: list[Offer]) -> Imported:
 
 def _propose(caller: Caller, offer: Offer, siblings: set[str], workarea: str | None) -> bool:
     with caller.writing(workarea) as writing:
-        if offer.retired and (ended := _propose_ending(writing, offer)) is not None:
+        text = caller.home.redact(offer.text.strip())
+        claim = read_claim(caller.home, offer.about, offer.claim) if offer.about else None
+        said = fingerprint_of(writing, text, claim)
+        if offer.retired and (ended := _propose_ending(writing, offer, said)) is not None:
             return ended
         if offer.id and lookup.visible(writing, [offer.id]):
             return False
@@ -115,21 +118,19 @@ def _propose(caller: Caller, offer: Offer, siblings: set[str], workarea: str | N
             said_at=said_at,
             kind=offer.kind,
             layer=offer.layer,
-            claim=read_claim(caller.home, offer.about, offer.claim) if offer.about else None,
+            claim=claim,
             tags=[tag_of(offer.source), *offer.tags] if offer.source else offer.tags,
             label=user and repr(read_id(user))[1:-1][:200],  # tells a reviewer whose it is
             trigger=offer.trigger,
             valid_from=offer.valid_from,
             valid_until=offer.valid_until,
         )
-        if offer.source and offer.below and _came_before(writing, draft, importer.name):
+        if offer.source and offer.below and _came_before(writing, said, said_at, importer.name):
             return False
-        path = _destination(writing, offer)
-        text, person = caller.home.redact(draft.text), writing.key.person
+        path, person = _destination(writing, offer), writing.key.person
         own = [gist(text, caller.home.redact(quote)) for quote in offer.quotes]
-        if any(writing.is_blocked(path, person, "import", said) for said in {gist(text), *own}):
+        if any(writing.is_blocked(path, person, "import", each) for each in {gist(text), *own}):
             raise ErasedBefore
-        said = fingerprint_of(writing, caller.home.redact(draft.text.strip()), draft.claim)
         if portability.was_imported(writing.db, importer.name, path, said, offer.valid_from or 0):
             return False
         # What is true of one user neither repeats nor disputes what the application holds.
@@ -143,20 +144,17 @@ def _propose(caller: Caller, offer: Offer, siblings: set[str], workarea: str | N
         return hold(writing, draft, path, likeness, by=importer).duplicate_of is None
 
 
-def _came_before(writing: Writing, draft: Draft, importer: str) -> bool:
+def _came_before(writing: Writing, said: int, said_at: int, importer: str) -> bool:
     """The same words from the same moment, wherever they have since been moved."""
-    said = fingerprint_of(writing, writing.home.redact(draft.text.strip()), None)
     ids = unfiltered.ids(writing.db, unfiltered.with_fingerprint(writing.db, said))
     times = unfiltered.said_at(writing.db, ids)
     records = unfiltered.records(writing.db, ids)
-    return any(r.proposer == importer and times[r.id] == draft.said_at for r in records)
+    return any(r.proposer == importer and times[r.id] == said_at for r in records)
 
 
-def _propose_ending(writing: Writing, offer: Offer) -> bool | None:
+def _propose_ending(writing: Writing, offer: Offer, said: int) -> bool | None:
     """Whether that was new. None if there is no copy, and it still holds for an earlier time."""
-    importer, home = writing.key.service("import"), writing.home
-    claim = read_claim(home, offer.about, offer.claim) if offer.about else None
-    said = fingerprint_of(writing, home.redact(offer.text.strip()), claim)
+    importer = writing.key.service("import")
     alike = unfiltered.ids(writing.db, unfiltered.with_fingerprint(writing.db, said))
     copies = [
         record

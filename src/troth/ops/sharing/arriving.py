@@ -6,7 +6,7 @@ from typing import Final
 import msgspec
 from msgspec import Struct, structs
 
-from troth.core import lookup
+from troth.core import deciding, lookup
 from troth.core.proposing import ErasedBefore, action_on
 from troth.core.receiving import Ledger, Receiver, card_of, kept_in, meaning
 from troth.model.access import Key
@@ -170,7 +170,7 @@ class Arriving(Files):
         quoted = structs.replace(card, quotes=[f"{FOLDER}/{name}:1: {card.text}"])
         note = None if self.truster else f"From {origin}."
         try:
-            id, _ = self.receiver.hold(quoted, targets, suspects, note=note)
+            id = self.receiver.hold(quoted, targets, suspects, note=note)
         except ErasedBefore:
             return ""
         except Invalid as error:
@@ -205,7 +205,8 @@ class Arriving(Files):
             return
         self.receiver.decide(id, action_on(targets), self.truster, policy=POLICY, reason=origin)
         if targets:
-            self.receiver.keep_in_brief(id, targets, self.truster)
+            [record] = unfiltered.records(self.writing.db, [id])
+            deciding.carry_brief_mark(self.writing, record, targets, self.truster)
         self.states[id] = "approved"
         for old in targets:
             self.states[old] = "retired"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from troth.capture.redact import redact
 from troth.core import lookup
@@ -162,14 +162,18 @@ class _Planning(Files):
         for id, kept in self.cards.items():
             if self.states[id] != "approved" or meaning(kept) in said or id in named:
                 continue
-            card = _public(kept)
+            try:  # once it is read back, it has only the fields that a file has
+                card = shared_files.parse(shared_files.written(Shared(kept)).encode()).card
+            except Invalid as error:
+                self.plan.withheld[id] = exposure(kept, top) or error.message
+                continue
             name = shared_files.name_of(card)
             # One that came in a file, or has been merged, is on another branch or was deleted.
             if id in links and (links[id][1].branch or links[id][0] != self.digest(name)):
                 continue
             versions = versions_of(id, earlier)
             choice = next((omitted[each] for each in versions if each in omitted), None)
-            reason = exposure(kept, top) or _unfit(card)
+            reason = exposure(kept, top)
             if choice or (_is_personal(kept) and omitted.get(id, True)):
                 reason = reason or ("You keep it out." if choice else "It seems personal.")
             if reason:
@@ -179,23 +183,3 @@ class _Planning(Files):
             self.plan.write[name] = Shared(card)
             self.plan.approved.append(name)
             said.add(meaning(card))
-
-
-def _public(card: Card) -> Card:
-    """Only the shared fields. A trigger loses `sure`, which is a fact about one machine."""
-    return Card(
-        text=card.text,
-        kind=card.kind,
-        claim=card.claim,
-        trigger=card.trigger and structs.replace(card.trigger, sure=False),
-        valid_from=card.valid_from,
-        valid_until=card.valid_until,
-    )
-
-
-def _unfit(card: Card) -> str | None:
-    try:
-        shared_files.parse(shared_files.written(Shared(card)).encode())
-    except Invalid as error:
-        return error.message
-    return None

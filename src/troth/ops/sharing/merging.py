@@ -10,6 +10,7 @@ from itertools import combinations
 
 from msgspec import Struct, structs
 
+from troth.core.deciding import party_of
 from troth.core.proposing import ErasedBefore, action_on, fingerprint_of
 from troth.core.receiving import Receiver, card_of, meaning, versions_of
 from troth.model import events
@@ -131,7 +132,7 @@ class Merging(Mirror):
         by = writing.key if approved and each.self_signed else receiver.importer
         try:
             wanted = None if numbers.is_taken(writing.db, "proposals", id) else id
-            entry.local, _ = receiver.hold(card, aimed, suspects, id=wanted, by=by)
+            entry.local = receiver.hold(card, aimed, suspects, id=wanted, by=by)
         except ErasedBefore:
             said = fingerprint_of(writing, card.text, card.claim)
             if (receiver.path, said) in self._erased:
@@ -139,7 +140,7 @@ class Merging(Mirror):
             return
         entry.where, entry.moved_at = writing.journal.fingerprint(receiver.path), each.moved_at
         self.result.added += 1
-        proposer, rest = Party(by.name, by.person, by.human), [] if aimed else targets
+        proposer, rest = party_of(by), [] if aimed else targets
         self._decide(receiver, entry, each, action_on(aimed), rest, proposer)
 
     def _decide(
@@ -211,7 +212,7 @@ class Merging(Mirror):
         entry = self.entries.setdefault(again, Entry())
         if not (entry.local or entry.marks & ERASED) and self._takes_writes(kept.workarea):
             card = structs.replace(card_of(kept), quotes=[kept.text])
-            entry.local, _ = self._in(kept.workarea).hold(card, [], [], id=again, note=_CLASH)
+            entry.local = self._in(kept.workarea).hold(card, [], [], id=again, note=_CLASH)
             entry.where = self.entries[id].where
             self.result.disputes += 1
 
