@@ -1,6 +1,7 @@
-"""The CPU time of hooks and commands, as whole processes, beside another version of Troth.
+"""The CPU time of hooks and commands, as whole processes, beside an earlier version of Troth.
 
-Each version has a home of its own with 100 memories and 1,000 turns, and they take turns.
+Each version has a home of its own with 100 memories and 1,000 turns, and they take turns. With
+--warm it is the time of library calls, on copies of a home that the earlier version filled.
 """
 
 import json
@@ -9,10 +10,12 @@ import resource
 import shutil
 import subprocess
 import sys
+from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
 from statistics import median
 
+from benchmarks import warm_calls
 from benchmarks.harness import REPOSITORY, print_table
 from benchmarks.peers import datasets
 
@@ -27,19 +30,24 @@ with troth.open() as memory:
     memory.index()"""
 
 
+def variables(source: Path, user: Path) -> dict[str, str]:
+    return {
+        "PATH": os.environ["PATH"],
+        "HOME": str(user),
+        "TMPDIR": str(user),
+        "HF_HOME": os.environ.get("HF_HOME") or str(Path.home() / ".cache" / "huggingface"),
+        "PYTHONPATH": str(source / "src"),
+        "PYTHONPYCACHEPREFIX": str(user.parent / "bytecode"),
+    }
+
+
 class Version:
     def __init__(self, source: Path, user: Path, said: list[str]) -> None:
         self.project, self.numbers = user / "project", count()
         self.transcript = user / ".claude" / "projects" / "project" / "session.jsonl"
         self.transcript.parent.mkdir(parents=True)
         subprocess.run(["git", "init", "--quiet", self.project], check=True)
-        self.variables = {
-            "PATH": os.environ["PATH"],
-            "HOME": str(user),
-            "HF_HOME": os.environ.get("HF_HOME") or str(Path.home() / ".cache" / "huggingface"),
-            "PYTHONPATH": str(source / "src"),
-            "PYTHONPYCACHEPREFIX": str(user.parent / "bytecode"),
-        }
+        self.variables = variables(source, user)
         self.python("-c", _FILL, sent=said)
 
     def python(self, *arguments: str, sent: object = None) -> float:
@@ -87,20 +95,57 @@ JOBS = {
 }
 
 
+def whole_processes(options, sources: list[Path], said: list[str]):
+    versions = [Version(each, options.scratch / str(n), said) for n, each in enumerate(sources)]
+    for name, job in JOBS.items():
+        times = [[job(version) for version in versions] for _ in range(1 + options.rounds)]
+        yield name, times[1:]
+
+
+def warm(options, sources: list[Path], said: list[str]):
+    command, new = [sys.executable, "-P", warm_calls.__file__], len(said) // 2
+    if not (project := options.cache / "against-project").exists():
+        subprocess.run(["git", "init", "--quiet", project], check=True)
+
+    def fill(user: Path) -> None:
+        where = {"env": variables(sources[0], user), "cwd": project}
+        sent = json.dumps(said[:new]).encode()
+        subprocess.run([*command, str(options.warm)], input=sent, check=True, **where)
+
+    def ask(process: subprocess.Popen, name: str) -> float:
+        print(name, file=process.stdin, flush=True)
+        return float(process.stdout.readline())
+
+    filled = options.cached(f"against-{sources[0].name}-{options.warm}", fill)
+    with ExitStack() as stack:
+        processes = []
+        for number, source in enumerate(sources):
+            user = shutil.copytree(filled, options.scratch / str(number))
+            where = {"env": variables(source, user), "cwd": project, "text": True}
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+            processes.append(stack.enter_context(subprocess.Popen(command, **where, **pipes)))
+            print(json.dumps(said[new:]), file=processes[-1].stdin)
+        for name in options.calls:
+            is_long = name in warm_calls.WHOLE_STORE and options.warm > 1000
+            rounds = 1 if is_long else 1 + options.rounds
+            times = [[ask(process, name) for process in processes] for _ in range(rounds)]
+            yield name.replace("_", " ").strip(), times[-options.rounds :]
+
+
 def arguments(add) -> None:
-    add("checkout", type=Path, help="of the other version")
+    add("checkout", type=Path, help="of the earlier version")
     add("--rounds", type=int, default=7)
+    add("--warm", type=int, metavar="MEMORIES", help="time library calls, with so many memories")
+    add("--calls", nargs="+", choices=warm_calls.NAMES, default=warm_calls.NAMES)
 
 
 def main(options) -> None:
-    said = [
-        turn[1] for each in datasets.locomo(options.data)[:3] for s in each.sessions for turn in s
-    ]
-    sources = options.checkout.resolve(), REPOSITORY
-    versions = [Version(each, options.scratch / str(n), said) for n, each in enumerate(sources)]
+    chats = datasets.locomo(options.data)[: None if options.warm else 3]
+    said = [turn[1] for each in chats for session in each.sessions for turn in session]
+    measure, places = (warm, 2) if options.warm else (whole_processes, 0)
     rows = []
-    for name, job in JOBS.items():
-        times = [[job(version) for version in versions] for _ in range(1 + options.rounds)]
-        other, this = map(median, zip(*times[1:], strict=True))
-        rows.append([name, f"{other:.0f}", f"{this:.0f}", f"{this / other:.2f}"])
+    for name, times in measure(options, [options.checkout.resolve(), REPOSITORY], said):
+        other, this = map(median, zip(*times, strict=True))
+        ratio = median(ours / theirs for theirs, ours in times)
+        rows.append([name, f"{other:.{places}f}", f"{this:.{places}f}", f"{ratio:.2f}"])
     print_table(["CPU, ms", "The other version", "This one", "Ratio"], rows)

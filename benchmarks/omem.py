@@ -1,7 +1,7 @@
 """Troth beside the real omem-server, over HTTP, with the same requests from the same client.
 
 Ten assertions a subject, 2% of them in conflict, and a page of 50 conflicts. The servers take
-turns, so a busy machine slows them alike. Each request opens a connection, as OMEM's SDK does.
+turns. Each request opens a connection, as OMEM's SDK does.
 """
 
 import http.client
@@ -20,7 +20,7 @@ from time import perf_counter
 from typing import Any, NamedTuple
 
 import troth
-from benchmarks.harness import Options, print_table
+from benchmarks.harness import Failed, Options, print_table
 from benchmarks.serving import free_port, in_bulk, serving
 
 PAGE = 50
@@ -143,6 +143,9 @@ def measure(sides: list[Side], samples: int) -> Iterator[list[str]]:
                 taken.append(1000 * (perf_counter() - began))
         warm = [taken[3:] for taken in times]
         theirs, *ours = map(median, warm)
+        # OMEM's write waits for a core after each of its four syncs, and Troth's has only one.
+        if operation is remember and theirs > 3 * min(warm[0]):
+            raise Failed("The machine is too busy for a fair comparison. Run it when idle.")
         cells = [f"{median(t):.2f} / {quantiles(t, n=20)[-1]:.2f}" for t in warm]
         yield [f"`{operation.__name__}`", *cells, f"{theirs / ours[0]:.1f}x"]
 
