@@ -38,4 +38,4 @@ def __getattr__(name: str) -> object:
         raise AttributeError(f"module 'troth' has no attribute {name!r}")
     from importlib import import_module
 
-    return getattr(import_module(f"troth.{_MODULES[name]}"), name)
+    return globals().setdefault(name, getattr(import_module(f"troth.{_MODULES[name]}"), name))

@@ -1,11 +1,12 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from troth.capture.compare import compare, conflict_odds, same_words
+from troth.capture.compare import compare, conflict_odds, network, same_words
 
 
 def verdicts(a, b):
@@ -247,6 +248,16 @@ def test_the_odds_depend_on_neither_order_nor_company():
     assert conflict_odds(rival, [new]) == pytest.approx([alone], abs=1e-4)
     company = ["The port of the old mail server is closed", rival]
     assert conflict_odds(new, company)[1] == pytest.approx(alone, abs=1e-4)
+
+
+def test_the_first_network_dismisses_no_pair_that_all_would_flag(monkeypatch):
+    with (Path(__file__).parents[2] / "training" / "conflict_pairs.tsv").open(
+        encoding="utf-8"
+    ) as f:
+        rows = [line.rstrip("\n").split("\t") for line in f][1::3]
+    screened = [compare(fact, others) for fact, *others in rows]
+    monkeypatch.setattr(network, "_DISMISSED_BELOW", float("-inf"))
+    assert screened == [compare(fact, others) for fact, *others in rows]
 
 
 def test_comparing_needs_no_embedding_model():

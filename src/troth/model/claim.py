@@ -15,7 +15,7 @@ JOINT = "∧"  # between the subjects of a claim that has several
 # A hyphen joins words only between letters, so `-100` and `1-2` keep their meaning.
 _GAP = lazy(r"[\s_]+|(?<=[^\W\d_])-(?=[^\W\d_])")
 _WIDE = lazy(r"[\uff00-\uffef]+")  # full-width and half-width forms
-_PADDED_MARK = lazy(r"_?([:=])_?")
+_PADDING = lazy(r"_(?=[:=])|(?<=[:=])_")
 
 
 class Claim(NamedTuple):
@@ -42,13 +42,15 @@ class Claim(NamedTuple):
 
 def fold(text: str) -> str:
     """One case and one Unicode form. Not NFKC throughout, which turns 10² into 102."""
+    if text.isascii():
+        return text.lower()
     narrow = _WIDE.sub(lambda wide: unicodedata.normalize("NFKC", wide[0]), text)
     return unicodedata.normalize("NFC", unicodedata.normalize("NFD", narrow).casefold())
 
 
 def normalise(name: str) -> str:
     """Forgive case, spacing and Unicode form. Every other character counts."""
-    return _PADDED_MARK.sub(r"\1", _GAP.sub("_", fold(name))).strip("_")
+    return _PADDING.sub("", _GAP.sub("_", fold(name))).strip("_")
 
 
 def parse_subject(about: str) -> str:

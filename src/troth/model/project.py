@@ -109,12 +109,19 @@ class Known:
         checkout's folder, and says no where the folder cannot be seen."""
         self.bindings = bindings
         self.seen = sorted(seen, key=lambda each: each.since)
-        self._is_own, self._is_gone = is_own, is_gone
+        self._is_own, self._ask_if_gone = is_own, is_gone
+        self._of_checkouts: dict[tuple[str, ...], str | None] = {}
+        self._depends_on_disk = False
 
     def workarea(self, aliases: Sequence[str], inside: Sequence[str], at: int) -> str | None:
         """The workarea of a place, for work that was done there at the time `at`."""
+        if (asked := tuple(aliases)) in self._of_checkouts:
+            return self._of_checkouts[asked]
         if checkout := checkout_in(aliases):
-            return self._of_checkout(checkout, aliases)
+            path = self._of_checkout(checkout, aliases)
+            if not self._depends_on_disk:
+                self._of_checkouts[asked] = path
+            return path
         remotes = {alias for alias in aliases if alias.startswith(REMOTES)}
         found = [
             binding
@@ -171,6 +178,10 @@ class Known:
     def aliases_of(self, workarea: str, kinds: str | tuple[str, ...]) -> set[str]:
         bindings = (binding for binding in self.bindings if binding.workarea == workarea)
         return {binding.alias for binding in bindings if binding.alias.startswith(kinds)}
+
+    def _is_gone(self, folder: str) -> bool:
+        self._depends_on_disk = True  # and so may change while the records do not
+        return self._ask_if_gone(folder)
 
     def _of_checkout(self, checkout: Checkout, aliases: Sequence[str]) -> str | None:
         by_remote = next(iter(self._bound([checkout.remote])), None)

@@ -150,22 +150,19 @@ class Request:
 
     def known(self, place: Place) -> Known:
         """The records that bear on a place, of the workareas that the key can use."""
-        places, asked = self.directory.places, (self.key.person, place.aliases, place.inside)
-        if (records := places.get(asked)) is None:
-            if len(places) >= _MOST_PLACES:
-                places.clear()
-            records = places[asked] = projects.bearing_on(self.db, *asked)
-        bindings, seen = records
-
-        def is_own(path: str) -> bool:
-            return within(path, self.root)
-
-        return Known(
-            [each for each in bindings if self.key.reads(each.workarea) or is_own(each.workarea)],
-            [each for each in seen if self.key.reads(each.workarea) or is_own(each.workarea)],
-            is_own,
-            lambda folder: self.caller.local and is_gone(folder),
+        key, root, local, places = self.key, self.root, self.caller.local, self.directory.places
+        if known := places.get((key, local, place.aliases, place.inside)):
+            return known
+        if len(places) >= _MOST_PLACES:
+            places.clear()
+        bindings, seen = projects.bearing_on(self.db, key.person, place.aliases, place.inside)
+        known = places[key, local, place.aliases, place.inside] = Known(
+            [each for each in bindings if key.reads(each.workarea) or within(each.workarea, root)],
+            [each for each in seen if key.reads(each.workarea) or within(each.workarea, root)],
+            lambda path: within(path, root),
+            lambda folder: local and is_gone(folder),
         )
+        return known
 
     def project(self, place: Place) -> str | None:
         """The workarea of a place, if it has one."""

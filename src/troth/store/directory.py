@@ -9,7 +9,7 @@ from functools import cached_property
 
 from troth.model import access
 from troth.model.access import Effect, Key, Purpose, Scope
-from troth.model.project import Binding, Seen
+from troth.model.project import Known
 from troth.model.review import may_review
 from troth.model.workarea import Node, is_user, parent_of, within
 from troth.store.database import Database
@@ -41,7 +41,7 @@ class Directory:
         )
         self._modes = db.rows("SELECT workarea, since, until FROM modes")
         self._in_progress = frozenset(p for p, n in self.nodes.items() if n.mode == "in_progress")
-        self.places: dict[object, tuple[list[Binding], list[Seen]]] = {}  # see `Request.known`
+        self.places: dict[object, Known] = {}  # see `Request.known`
         self._forget_answers()
 
         grants: dict[str, set[tuple[Effect, str]]] = defaultdict(set)

@@ -21,6 +21,9 @@ LINKS = 9  # the ways in which two words can be related
 READ_DIMENSIONS = 24  # of a word's vector; all of them count towards likeness
 _FIRST_WORD_ROW = 1 + len(CLASSES) + 2 * len(SHAPES)
 _MOST_TERMS = 40
+# The first network alone dismisses most pairs. None that it put below this was flagged by all
+# six together, of the 6,700 labelled pairs. Check that again after fitting.
+_DISMISSED_BELOW = -3.3
 
 Arrays = Mapping[str, Any]  # NumPy's arrays, or PyTorch's in training
 
@@ -43,17 +46,26 @@ def vocabulary_of(words: str, vectors: NDArray[np.int8], frequent: str) -> Vocab
 
 def conflict_odds(text: str, others: Sequence[str]) -> list[float]:
     """The log-odds that each of the others contradicts the text."""
-    pairs = [(_encoded(text), _encoded(other)) for other in others]
-    return [float(odds) for odds in forward(_load()[1], batch(pairs), np).mean(0)] if pairs else []
+    if not (pairs := [(_encoded(text), _encoded(other)) for other in others]):
+        return []
+    _, first, rest = _load()
+    [odds] = forward(first, batch(pairs), np)
+    if len(unsure := np.flatnonzero(odds >= _DISMISSED_BELOW)):
+        more = forward(rest, batch([pairs[each] for each in unsure]), np)
+        odds[unsure] = (odds[unsure] + more.sum(0)) / (1 + len(more))
+    return [float(each) for each in odds]
 
 
 @cache
-def _load() -> tuple[Vocabulary, Arrays]:
+def _load() -> tuple[Vocabulary, Arrays, Arrays]:
+    """The vocabulary, the first network's weights, and those of the rest."""
     with np.load(FILE) as stored:
         arrays = dict(stored)
     words, frequent = (arrays.pop(name).tobytes().decode() for name in ("words", "frequent"))
     vocabulary = vocabulary_of(words, arrays.pop("vectors"), frequent)
-    return vocabulary, {name: weights.astype(np.float32) for name, weights in arrays.items()}
+    first = {name: weights[:1].astype(np.float32) for name, weights in arrays.items()}
+    rest = {name: weights[1:].astype(np.float32) for name, weights in arrays.items()}
+    return vocabulary, first, rest
 
 
 @lru_cache(maxsize=4096)
@@ -83,22 +95,24 @@ def batch(pairs: Sequence[tuple[Encoded, Encoded]]) -> Arrays:
     marks = np.zeros((len(texts), length, 5), np.int64)
     for row, text in enumerate(texts):
         vectors[row, : len(text.marks)], marks[row, : len(text.marks)] = text
-    present, facing = marks[..., 1] > 0, np.roll(np.arange(len(texts)), len(pairs))
-    both = present[:, :, None] & present[facing, None]
-    equal = (marks[:, :, None] == marks[facing, None]) & both[..., None]
-    same = equal[..., 3]
-    shared = same.any(2)
-    free = ~shared[:, :, None] & ~shared[facing, None] & both
+    present, facing = marks[..., 1] > 0, (np.arange(len(texts)) + len(pairs)) % len(texts)
+    _, word_class, shape, meaning, kind = marks.transpose(2, 0, 1)
+
+    def equal(mark: NDArray[np.int64]) -> Any:
+        return mark[:, :, None] == mark[facing, None]
+
+    same = equal(meaning) & present[:, :, None] & present[facing, None]
+    own = present & ~same.any(2)
+    free = own[:, :, None] & own[facing, None]
     likeness = (vectors @ vectors[facing].mT) * free
     after_same, before_same = np.zeros((2, *same.shape), bool)
     after_same[:, 1:, 1:], before_same[:, :-1, :-1] = same[:, :-1, :-1], same[:, 1:, 1:]
     links = [
         *(same, free, likeness, 2 * (likeness - 0.4).clip(min=0)),
-        free & equal[..., 4] & (marks[:, :, None, 4] != 0),  # listed as rivals
-        free & equal[..., 1] & equal[..., 2],  # of one class and shape
+        free & equal(kind) & (kind != 0)[:, :, None],  # listed as rivals
+        free & equal(word_class << 8 | shape),  # of one class and shape
         *(free & after_same, free & before_same, same & after_same),
     ]
-    square = np.ones((length, length), np.float32)
     return {
         "rows": marks[..., :3],
         "vectors": 3 * vectors[..., :READ_DIMENSIONS],
@@ -106,7 +120,7 @@ def batch(pairs: Sequence[tuple[Encoded, Encoded]]) -> Arrays:
         "present": present[..., None].astype(np.float32),
         "facing": facing,
         "previous": np.eye(length, k=-1, dtype=np.float32),
-        "earlier": np.tril(square),
+        "earlier": np.tri(length, dtype=np.float32),
     }
 
 
@@ -116,13 +130,15 @@ def forward(weights: Arrays, given: Arrays, xp: ModuleType) -> Any:
     previous, earlier = given["previous"], given["earlier"]
 
     def layer(name: str, *parts: Any) -> Any:
-        joined = xp.concat(parts, axis=-1)
+        joined = xp.concat(parts, axis=-1) if parts[1:] else parts[0]
         # A product for each text. A larger one would wake BLAS's threads, which costs far more.
         flat = joined.reshape(*joined.shape[:2], -1, joined.shape[-1])
         result = flat @ weights[name][:, None] + weights[f"{name}.bias"][:, None]
         return result.reshape(len(result), *joined.shape[1:-1], -1)
 
-    start = layer("start", given["vectors"][None], 2 * xp.amax(links, axis=2)[None])
+    # A link is the same from either end, and this axis is several times quicker to reduce.
+    strongest = xp.amax(links, axis=1)[facing]
+    start = layer("start", given["vectors"][None], 2 * strongest[None])
     words = (start + weights["rows"][:, given["rows"]].sum(3)).clip(min=0) * present
     near = layer("near", previous @ words, words, previous.T @ words)
     words = (words + near.clip(min=0)) * present
@@ -136,7 +152,7 @@ def forward(weights: Arrays, given: Arrays, xp: ModuleType) -> Any:
     )
     attention = xp.exp(scores.clip(-20, 20)) * present[facing].mT
     attention = attention / attention.sum(-1)[..., None]
-    partner, related = attention @ others, (attention[..., None] * links).sum(3)
+    partner, related = attention @ others, (attention[..., None, :] @ links)[..., 0, :]
     words = layer("compare", words, partner, abs(words - partner), related).clip(min=0) * present
 
     texts = xp.concat([xp.amax(words, axis=2), words.sum(2) / 8], axis=-1)

@@ -1,6 +1,6 @@
 """Words to terms: what each one means, and which others it could be swapped for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -99,7 +99,8 @@ _SENSES = {tuple(map(_base, spelling.split("_"))): sense for spelling, sense in 
 _SENSES |= {(spelling,): sense for spelling, sense in _LISTED.items()}  # as in snake_case
 
 
-def terms_in(text: str) -> list[Term]:
+@lru_cache(maxsize=64)
+def terms_in(text: str) -> Sequence[Term]:
     for pattern, plainer in _RESPELLINGS:
         text = pattern.sub(plainer, text)
     written = words(text)

@@ -31,7 +31,8 @@ def is_plain_swap(one: str, other: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _terms(text: str) -> list[Term]:
-    return [term for term in terms_in(_OF_A_CHANGE.sub("", text)) if term.kind != "mark"]
+    bare = _OF_A_CHANGE.sub("", text).rstrip(".!")  # as the pair model asks for it next
+    return [term for term in terms_in(bare) if term.kind != "mark"]
 
 
 def _is_another_figure(x: Term, y: Term) -> bool:
