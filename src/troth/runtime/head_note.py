@@ -3,8 +3,9 @@
 `hosts/sheets.py` reads them before every tool call, so this imports next to nothing.
 """
 
-import json
 import os
+
+from troth.store.quick_json import dumps, loads
 
 HEAD = "head"  # in the home: the hash of the last entry that was committed, or is about to be
 SHEETS = "sheets"  # in the home: a folder of copies of triggers and openings
@@ -60,7 +61,7 @@ def save_json(path: str, content: object) -> None:
     draft = f"{path}.{os.urandom(4).hex()}"
     try:
         with open(draft, "wb", opener=private) as file:
-            file.write(json.dumps(content).encode())
+            file.write(dumps(content).encode())
         os.replace(draft, path)
     except OSError:
         os.unlink(draft)  # or a full disk would gain an empty file with every hook
@@ -71,6 +72,6 @@ def load_json(path: str) -> object:
     """None if the file is missing or damaged."""
     try:
         with open(path, "rb") as file:
-            return json.load(file)
+            return loads(file.read())
     except (OSError, ValueError):
         return None

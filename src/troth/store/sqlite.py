@@ -1,6 +1,5 @@
 """The embedded backend: one SQLite file in WAL mode, shared by any number of processes."""
 
-import json
 import os
 import time
 from _thread import RLock, _local  # importing `threading` would slow every hook
@@ -21,6 +20,7 @@ import apsw
 from troth.model.errors import TrothError, Unavailable
 from troth.store.database import Database, Row
 from troth.store.packs import Garbled, Packs
+from troth.store.quick_json import dumps
 
 FILE_NAME = "troth.db"
 _CHECKPOINT_MILLISECONDS = 100
@@ -29,11 +29,6 @@ _CHECKPOINT_MILLISECONDS = 100
 @lru_cache(maxsize=1024)
 def _translate(sql: str) -> str:
     return sql.replace("(?*)", "(SELECT value FROM json_each(?))")
-
-
-def _as_json(values: list[Any]) -> str:
-    """Most lists are of numbers, which Python prints as JSON in a fraction of the time."""
-    return str(values) if {int}.issuperset(map(type, values)) else json.dumps(values)
 
 
 class SqliteDatabase(Database):
@@ -48,7 +43,7 @@ class SqliteDatabase(Database):
     def rows(self, sql: str, *parameters: Any) -> list[Row]:
         if "(?*)" in sql:
             sql = _translate(sql)
-            parameters = tuple([_as_json(p) if isinstance(p, list) else p for p in parameters])
+            parameters = tuple([dumps(p) if isinstance(p, list) else p for p in parameters])
         return self.connection.execute(sql, parameters).fetchall()
 
     def run(self, sql: str, *parameters: object) -> None:
