@@ -17,5 +17,5 @@ def test_a_backslash_is_part_of_a_path_on_windows(platform, line, program, monke
     with monkeypatch.context() as patch, pytest.raises(Invalid):
         patch.setattr("sys.platform", platform)
         patch.setattr("troth.capture.llm.command.find_program", sought.append)
-        Command(parse_line(line), 1, "LLM_COMMAND")
+        Command(parse_line(line), 1)
     assert sought == [program]

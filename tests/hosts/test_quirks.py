@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from hosts.sessions import PNPM, context
 
-from troth.hosts.codex_trust import untrusted
+from troth.hosts.health import untrusted
 from troth.hosts.settings import Settings
 
 

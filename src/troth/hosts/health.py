@@ -1,17 +1,18 @@
 """The doctor's checks of each connection, and of what hooks have logged."""
 
+import hashlib
 import json
 import os
+import re
 import subprocess
 import time
-from collections import Counter
+import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from troth.hosts import wiring
 from troth.hosts.catalogue import Link
-from troth.hosts.codex_trust import untrusted
 from troth.hosts.hook import TIME_LIMIT
 from troth.hosts.log import failures
 from troth.hosts.settings import Settings
@@ -19,6 +20,7 @@ from troth.model.errors import TrothError, Unavailable
 from troth.model.health import Finding
 from troth.model.hosts import HOSTS
 from troth.runtime.home import StrPath, home_path
+from troth.store.pairs import grouped
 from troth.workflows.doctor import failed
 
 _RECENT = 86400  # seconds
@@ -98,8 +100,29 @@ def _run(command: list[str], sent: dict[str, Any], fix: str) -> None:
 
 def _logged(home: str) -> Iterator[Finding]:
     recent = [failure for failure in failures(home) if failure.at > time.time() - _RECENT]
-    counts = Counter((failure.host, failure.code) for failure in recent)
-    for kind, last in {(failure.host, failure.code): failure for failure in recent}.items():
-        times = "once" if counts[kind] == 1 else f"{counts[kind]} times"
-        message = f"The {last.host} hook failed {times} in the last day: {last.message}"
-        yield Finding("hooks", "warning", f"{message} [{last.code}]", last.hint)
+    for (host, code), same in grouped(((each.host, each.code), each) for each in recent).items():
+        times = "once" if len(same) == 1 else f"{len(same)} times"
+        message = f"The {host} hook failed {times} in the last day: {same[-1].message}"
+        yield Finding("hooks", "warning", f"{message} [{code}]", same[-1].hint)
+
+
+def untrusted(hooks: Settings, hooks_text: str, config_text: str) -> Iterator[str]:
+    """The events whose hook Codex skips: it is not trusted, has changed since, or is off."""
+    match tomllib.loads(config_text.removeprefix("\ufeff")):
+        case {"hooks": {"state": dict(states)}}:
+            pass
+        case _:
+            states = {}
+    for event, place, group, handler in hooks.placed_hooks(hooks_text):
+        name = re.sub(r"(?<=.)(?=[A-Z])", "_", event).lower()
+        identity = {**group, "event_name": name, "hooks": [{"async": False, **handler}]}
+        canonical = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+        digest = f"sha256:{hashlib.sha256(canonical.encode()).hexdigest()}"
+        if not any(
+            key.endswith(f"hooks.json:{name}:{place}")
+            and isinstance(state, dict)
+            and state.get("trusted_hash") == digest
+            and state.get("enabled", True)
+            for key, state in states.items()
+        ):
+            yield event

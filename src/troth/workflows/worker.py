@@ -19,6 +19,7 @@ from troth.ops.sessions import batches, findings, jobs
 from troth.ops.sessions.extraction import Extracted, Failure
 from troth.ops.sessions.jobs import Job
 from troth.runtime.operation import Connection
+from troth.store.pairs import grouped
 from troth.workflows.settings import Settings
 
 _SMALLEST = 200  # characters of a call
@@ -130,10 +131,7 @@ class Worker:
 
 
 def by_project(waiting: list[Job]) -> list[list[Job]]:
-    projects: dict[str, list[Job]] = {}
-    for job in waiting:
-        projects.setdefault(job.workarea, []).append(job)
-    return [*projects.values()]
+    return [*grouped((job.workarea, job) for job in waiting).values()]
 
 
 def take_batch(project: deque[Job], characters: int) -> list[Job]:
@@ -169,9 +167,9 @@ def working(connection: Connection, settings: Settings) -> Iterator[Worker]:
 def transport(settings: Settings) -> Transport:
     timeout = settings.llm_timeout_seconds
     if settings.llm_command:
-        return Command(parse_line(settings.llm_command), timeout, "LLM_COMMAND")
-    if settings.agent:
-        return Command(AGENTS[settings.agent].launch(), timeout, "LLM_AGENT")
+        return Command(parse_line(settings.llm_command), timeout)
+    if agent := AGENTS.get(settings.agent):
+        return Command(agent.arguments(), timeout, agent)
     from troth.capture.llm.endpoint import Endpoint
 
     return Endpoint(settings.llm_endpoint, settings.llm_api_key, settings.llm_model, timeout)

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import troth
-from troth.web.console import drawing, inbox, journal, pages
+from troth.web.console import drawing, inbox, pages
 
 PAGES = ["", "/inbox", "/search", "/search?q=a&in=sessions", "/workareas", "/journal?text=1"]
 PAGES += ["/sessions", "/agents", "/agents?days=7", "/memories/new"]
@@ -133,7 +133,7 @@ def test_the_inbox_shows_every_kind_of_proposal(owner, memory, agent):
 
 def test_the_inbox_and_the_journal_are_paged(owner, agent, monkeypatch):
     monkeypatch.setattr(inbox, "PAGE", 2)
-    monkeypatch.setattr(journal, "_ENTRIES", 2)
+    monkeypatch.setattr(pages, "_ENTRIES", 2)
     ids = [agent.remember(about="a", claim=f"c{n}").id for n in range(5)]
 
     def walk(address, pattern):
@@ -238,7 +238,7 @@ def test_ones_own_held_claim_is_not_shown_as_believed(owner, memory, member):
 
 
 def test_a_large_store_is_verified_when_an_admin_asks(owner, visit, anas_key, monkeypatch):
-    monkeypatch.setattr(journal, "_VERIFIED_UNASKED", 2)
+    monkeypatch.setattr(pages, "_VERIFIED_UNASKED", 2)
     ana = visit()
     ana.log_in(anas_key)
     assert "Not verified" in shown(owner.get("/ui/journal"))

@@ -22,12 +22,6 @@ _READER = {"mode": "primary", "prompt": _ROLE, "permission": {"*": "deny"}}
 _OPENCODE = {"agent": {"troth-reader": _READER}, "share": "disabled"}
 
 
-class Launch(Struct):
-    arguments: list[str]
-    environment: dict[str, str] = {}
-    files: dict[str, str] = {}
-
-
 class Agent(Struct):
     host: str
     line: str  # the command, quoted as for a POSIX shell
@@ -38,11 +32,11 @@ class Agent(Struct):
     def title(self) -> str:
         return HOSTS[self.host].title
 
-    def launch(self) -> Launch:
+    def arguments(self) -> list[str]:
         arguments = shlex.split(self.line)
         for name in _codex_servers() if self.host == "codex" else ():
             arguments[-1:-1] = ["--config", f"mcp_servers.{name}.enabled=false"]
-        return Launch(arguments, self.environment, self.files)
+        return arguments
 
 
 AGENTS = {

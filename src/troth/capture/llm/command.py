@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from troth.capture.llm.agents import Launch
+from troth.capture.llm.agents import Agent
 from troth.capture.llm.model import Question, Reply
 from troth.capture.programs import find_program
 from troth.capture.redact import redact
@@ -21,11 +21,11 @@ _REASON_LINES, _REASON_LENGTH = 3, 400
 _ECHO = 20  # characters in a row that a line shares with the prompt, if it repeats it
 
 
-def parse_line(line: str) -> Launch:
+def parse_line(line: str) -> list[str]:
     if sys.platform == "win32":  # there a backslash parts folders, and escapes nothing
         line = line.replace("\\", "\\\\")
     try:
-        return Launch([*map(os.path.expanduser, shlex.split(line))])
+        return [*map(os.path.expanduser, shlex.split(line))]
     except ValueError as error:
         raise Invalid(
             "settings.invalid", f"LLM_COMMAND cannot be read: {error}.", "Check its quotes."
@@ -35,9 +35,9 @@ def parse_line(line: str) -> Launch:
 class Command:
     """The prompt goes to standard input, and the answer is standard output. There is no shell."""
 
-    def __init__(self, launch: Launch, timeout: float, setting: str) -> None:
-        """`setting` is the one that chose this command, for messages."""
-        program, *arguments = launch.arguments
+    def __init__(self, line: list[str], timeout: float, agent: Agent | None = None) -> None:
+        program, *arguments = line
+        setting = "LLM_AGENT" if agent else "LLM_COMMAND"
         if not (found := find_program(program)):
             raise Invalid(
                 "settings.invalid",
@@ -45,8 +45,8 @@ class Command:
                 "Install it, or give its full path as LLM_COMMAND.",
             )
         self._arguments = [found, *arguments]
-        self._launch = launch
-        self._name = setting if setting == "LLM_COMMAND" else f"`{program}`"
+        self._environment, self._files = (agent.environment, agent.files) if agent else ({}, {})
+        self._name = f"`{program}`" if agent else setting
         self._timeout = timeout
         self._running: set[subprocess.Popen[bytes]] = set()
 
@@ -59,7 +59,7 @@ class Command:
             tempfile.TemporaryFile() as output,
             tempfile.TemporaryFile() as errors,
         ):
-            for name, text in self._launch.files.items():
+            for name, text in self._files.items():
                 Path(empty, name).parent.mkdir(exist_ok=True)
                 Path(empty, name).write_text(text, encoding="utf-8")
             process = subprocess.Popen(
@@ -68,7 +68,7 @@ class Command:
                 stdout=output,
                 stderr=errors,
                 cwd=empty,
-                env=os.environ | self._launch.environment | {"TROTH_EXTRACTING": "1", "PWD": empty},
+                env=os.environ | self._environment | {"TROTH_EXTRACTING": "1", "PWD": empty},
                 start_new_session=True,
             )
             self._running.add(process)

@@ -10,6 +10,8 @@ import httpx2
 import msgspec
 
 from troth.capture.llm.model import Busy, Question, Reply
+from troth.capture.transcripts.reader import texts_of
+from troth.capture.transcripts.records import Record, dig, number, records_in
 from troth.model.errors import Invalid, Unavailable
 
 _OVERFLOW = re.compile(
@@ -60,11 +62,10 @@ class Endpoint:
         while True:
             status, headers, body = self._post(self._request(question, reasons, format))
             if status == 200:
-                completion = _decode(body)
-                status = completion.status
-                if status == 200:
+                completion, choice = _decode(body)
+                if (status := _status(completion, choice)) == 200:
                     self._accepted = reasons, format
-                    return _reply(completion, question)
+                    return _reply(completion.get("usage"), choice, question)
             said = body[:4000].decode(errors="replace").lower()
             failure, named = self._failure(status, headers, said), _FORMAT.search(said)
             blames_format = status in (500, 501) and named and isinstance(failure, Busy)
@@ -139,50 +140,13 @@ class Endpoint:
         return Unavailable(code, message, "Check LLM_ENDPOINT, LLM_API_KEY and LLM_MODEL.")
 
 
-class _Part(msgspec.Struct):
-    text: str = ""  # empty in a part with the model's thinking
-
-
-class _Message(msgspec.Struct):
-    content: str | list[_Part] | None = None
-    refusal: str | None = None
-
-
-class _Choice(msgspec.Struct):
-    message: _Message | None = None
-    finish_reason: str | None = None
-    error: dict[str, Any] | str | None = None
-
-
-class _Usage(msgspec.Struct):
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
-
-
-class _Completion(msgspec.Struct):
-    choices: list[_Choice] | None = None
-    usage: _Usage | None = None
-    error: dict[str, Any] | str | None = None
-
-    @property
-    def choice(self) -> _Choice:
-        return self.choices[0] if self.choices else _Choice()
-
-    @property
-    def status(self) -> int:
-        """A gateway such as OpenRouter sends 200 first, and puts a later failure in the body."""
-        error = self.error or self.choice.error
-        if not error and self.choice.finish_reason != "error":
-            return 200
-        code = str(error.get("code")) if isinstance(error, dict) else ""
-        return int(code) if re.fullmatch(r"[45]\d\d", code) else 502
-
-
-def _decode(body: bytes) -> _Completion:
-    with suppress(msgspec.DecodeError, UnicodeDecodeError):
-        completion = msgspec.json.decode(body, type=_Completion)
-        if completion.choices or completion.error:
-            return completion
+def _decode(body: bytes) -> tuple[Record, object]:
+    """A completion, and its first choice."""
+    with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        completion = msgspec.json.decode(body, type=Record)
+        choices = records_in(completion.get("choices"))
+        if choices or completion.get("error"):
+            return completion, choices[0] if choices else None
     raise Unavailable(
         "llm.bad_answer",
         "The endpoint answered with something other than a chat completion.",
@@ -190,23 +154,29 @@ def _decode(body: bytes) -> _Completion:
     )
 
 
-def _reply(completion: _Completion, question: Question) -> Reply:
-    usage, choice = completion.usage or _Usage(), completion.choice
-    message = choice.message or _Message()
-    content = message.content or ""
-    text = content if isinstance(content, str) else "".join(part.text for part in content)
-    read = usage.prompt_tokens or 0
-    failure = None
+def _status(completion: Record, choice: object) -> int:
+    """A gateway such as OpenRouter sends 200 first, and puts a later failure in the body."""
+    error = completion.get("error") or dig(choice, "error")
+    if not error and dig(choice, "finish_reason") != "error":
+        return 200
+    code = str(dig(error, "code"))
+    return int(code) if re.fullmatch(r"[45]\d\d", code) else 502
+
+
+def _reply(usage: object, choice: object, question: Question) -> Reply:
+    text = "".join(texts_of(dig(choice, "message", "content")))
+    read, written = (int(number(dig(usage, f"{n}_tokens"))) for n in ("prompt", "completion"))
+    ending, failure = dig(choice, "finish_reason"), None
     if _was_cut(question, read):
         failure = _overflow(f"The endpoint read only {read:,} tokens of the prompt.")
-    elif message.refusal or choice.finish_reason == "content_filter":
+    elif dig(choice, "message", "refusal") or ending == "content_filter":
         failure = _declined()
-    elif choice.finish_reason in ("length", "model_length"):
+    elif ending in ("length", "model_length"):
         # Less text leaves more room for the answer. With little text, the model only rambled.
         failure = _overflow("The model ran out of room before it finished its answer.")
         if len(question.data) < _WORTH_HALVING:
             failure = Unavailable("llm.bad_answer", failure.message, "Choose another model.")
-    return Reply(text, min(max(read + (usage.completion_tokens or 0), 0), 10**9), failure)
+    return Reply(text, min(max(read + written, 0), 10**9), failure)
 
 
 def _was_cut(question: Question, read: int) -> bool:

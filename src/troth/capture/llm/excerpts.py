@@ -16,6 +16,7 @@ from troth.capture.citations import without_citations
 from troth.capture.rules import prose
 from troth.model import calls
 from troth.search.text import count_terms
+from troth.store.pairs import grouped
 from troth.store.queries.extracting import Said
 
 GAP = " … "
@@ -167,10 +168,7 @@ def resembling(new: Sequence[str], earlier: Sequence[Said]) -> list[Said]:
     seen_in = Counter(term for bag in bags for term in bag)
     weight = {term: math.log(1 + len(bags) / count) ** 2 for term, count in seen_in.items()}
     lengths = [math.sqrt(sum(map(weight.__getitem__, bag))) for bag in bags]
-    having = defaultdict(list)
-    for place, bag in enumerate(bags[: len(earlier)]):
-        for term in bag:
-            having[term].append(place)
+    having = grouped((term, at) for at, bag in enumerate(bags[: len(earlier)]) for term in bag)
     best = defaultdict[int, float](float)
     for new_place in range(len(earlier), len(bags)):
         cosines = defaultdict[int, float](float)

@@ -2,10 +2,8 @@
 
 import json
 import os
-from typing import Literal
 
 import click
-from msgspec import Struct
 
 from troth.capture.places import folder_of
 from troth.cli.output import count, say, show_warnings
@@ -28,22 +26,6 @@ _hosts = click.argument(
     nargs=-1,
     shell_complete=lambda _, __, typed: [name for name in HOSTS if name.startswith(typed)],
 )
-
-
-class Connection(Struct):
-    host: str
-    key: str
-
-
-class Changed(Struct):
-    path: str
-    action: Literal["create", "change", "remove"]
-
-
-class Outcome(Struct):
-    results: list[Connection]
-    changed: list[Changed]
-    notices: list[str]
 
 
 @command()
@@ -90,11 +72,11 @@ def connect(run: Run, hosts: tuple[str, ...], folder: str | None) -> None:
         for file in link.files()
         if isinstance(file, Own) and wiring.read(file.path) != file.text
     ]
-    if not run.json:
-        for link in links:
-            host = HOSTS[link.host]
-            say(f"{host.title} is connected as {link.key}. {host.next_step}", "green")
-    _show(run, links, changes, [*notices, *filter(None, [fetch_model(run.memory)])])
+    done = "\n".join(
+        f"{HOSTS[link.host].title} is connected as {link.key}. {HOSTS[link.host].next_step}"
+        for link in links
+    )
+    _show(run, done, links, changes, [*notices, *filter(None, [fetch_model(run.memory)])])
     if run.interactive and not run.yes and not ledger.links:
         _offer_first_steps(run)
     elif not (run.json or ledger.links):
@@ -122,14 +104,12 @@ def disconnect(run: Run, hosts: tuple[str, ...]) -> None:
     links = [ledger.links.get(name) or wiring.new_link(home, name) for name in names]
     changes = wiring.plan(ledger, [], links)
     if not (changes or ledger.links.keys() & set(names)):
-        run.show(Outcome([], [], []), lambda _: say("There is nothing to disconnect."))
+        _show(run, "There is nothing to disconnect.", [], [], [])
         return
     _confirm(run, "Disconnect", links, changes)
     notices = [notice for link in links if link.key and (notice := _revoke(run, link))]
     changes = connecting.disconnect(home, links)
-    if not run.json:
-        say(f"Disconnected {_titles(links)}. Your memories are kept.", "green")
-    _show(run, links, changes, notices)
+    _show(run, f"Disconnected {_titles(links)}. Your memories are kept.", links, changes, notices)
 
 
 def _revoke(run: Run, link: Link) -> str | None:
@@ -159,7 +139,7 @@ def _titles(links: list[Link]) -> str:
     return ", ".join(HOSTS[link.host].title for link in links)
 
 
-def _action(change: Change) -> Literal["create", "change", "remove"]:
+def _action(change: Change) -> str:
     return "create" if change.old is None else "remove" if change.new is None else "change"
 
 
@@ -173,13 +153,11 @@ def _confirm(run: Run, verb: str, links: list[Link], changes: list[Change]) -> N
     run.confirm(f"{verb} {_titles(links)}, changing {count(len(changes), 'file')}?")
 
 
-def _show(run: Run, links: list[Link], changes: list[Change], notices: list[str]) -> None:
-    outcome = Outcome(
-        [Connection(link.host, link.key) for link in links],
-        [Changed(str(change.file.path), _action(change)) for change in changes],
-        notices,
-    )
-    run.show(outcome, lambda _: None)
+def _show(run: Run, done: str, links: list[Link], made: list[Change], notices: list[str]) -> None:
+    results = [{"host": link.host, "key": link.key} for link in links]
+    changed = [{"path": str(change.file.path), "action": _action(change)} for change in made]
+    outcome = {"results": results, "changed": changed, "notices": notices}
+    run.show(outcome, lambda _: say(done, "green" if links else None))
     show_warnings(notices)
 
 

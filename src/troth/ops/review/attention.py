@@ -1,12 +1,13 @@
 """What comes first in the inbox, and what a reviewer is shown around a quote."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 
 from troth.model.memory import Evidence, Excerpt
 from troth.model.worth import leaning, worth
 from troth.search.text import count_terms
+from troth.store.pairs import grouped
 from troth.store.queries import episodes
 from troth.store.queries.inbox import Inbox
 from troth.store.view import View
@@ -42,14 +43,11 @@ def in_order(inbox: Inbox) -> list[str]:
 def _resembling(openings: dict[str, str], texts: Sequence[str]) -> set[str]:
     """The ids of the openings that share much of their wording with one of the texts."""
     known = [_own_terms(text) for text in texts]
-    holding = defaultdict(list)
-    for number, terms in enumerate(known):
-        for term in terms:
-            holding[term].append(number)
+    having = grouped((term, number) for number, terms in enumerate(known) for term in terms)
 
     def resembles(text: str) -> bool:
         terms = _own_terms(text)
-        shared = Counter(number for term in terms for number in holding.get(term, ()))
+        shared = Counter(number for term in terms for number in having.get(term, ()))
         return any(
             count > 1 and count >= _SHARED_WORDS * len(terms | known[number])
             for number, count in shared.items()
@@ -65,9 +63,8 @@ def _own_terms(text: str) -> set[int]:
 
 def exchange(view: View, evidence: Sequence[Evidence]) -> list[Excerpt]:
     """The turns around the first quote. Empty for anyone but the person whose session it is."""
-    if not (quoted := [each for each in evidence if each.episode]):
+    if not (first := next((each for each in evidence if each.episode), None)):
         return []
-    first = quoted[0]
     no = int(str(first.episode).removeprefix("e_"))
     turns = episodes.around(view, no)
     if len(turns) == 1 and turns[0].text.strip() == first.quote:

@@ -1,7 +1,6 @@
 """The inbox, and deciding what is in it."""
 
 import json
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 from typing import Literal, NamedTuple
@@ -26,6 +25,7 @@ from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.request import Request
 from troth.runtime.writing import Writing
+from troth.store.pairs import grouped
 from troth.store.queries import details, memories, proposals, unfiltered
 from troth.store.queries.proposals import Record, Visible
 
@@ -92,9 +92,7 @@ def _imported(request: Request, source: System) -> list[tuple[Visible, bool]]:
 def present(request: Request, records: Sequence[Visible]) -> list[Proposal]:
     """Visible proposals, each with its evidence and the memories that it touches or disputes."""
     request.meet_users(record.workarea for record in records)
-    groups = defaultdict(list)
-    for record in records:
-        groups[request.directory.enclosure(record.workarea)].append(record)
+    groups = grouped((request.directory.enclosure(each.workarea), each) for each in records)
     shown = {p.id: p for group in groups.values() for p in _present_together(request, group)}
     return [shown[record.id] for record in records]
 

@@ -69,16 +69,13 @@ def pending_jobs(
     """The sessions with turns that no model has read, of all or of those named or filed so."""
     with caller.reading(workarea) as request:
         found = pending_sessions(request, sessions, by_model=True)
-        rows = {job.session: job for job in jobs.of_person(request.db, request.key.person)}
+        rows = jobs.of_person(request.db, request.key.person)
+        reached = {job.session: job.position for job in rows}
+        failed, waiting = {job.session for job in rows if job.error}, []
         # Those that failed come last, so that they cannot keep the others from their turn.
-        found.sort(key=lambda session: session.no in rows and bool(rows[session.no].error))
-        waiting = []
-        for session in found:
-            start = rows[session.no].position if session.no in rows else 0
-            size = sum(exchange.size for exchange in unread(request, session, start))
-            waiting.append(
-                Job(session.no, session.name, session.workarea, size and size + LINE_COST)
-            )
+        for each in sorted(found, key=lambda each: each.no in failed):
+            size = sum(part.size for part in unread(request, each, reached.get(each.no, 0)))
+            waiting.append(Job(each.no, each.name, each.workarea, size and size + LINE_COST))
         return waiting
 
 

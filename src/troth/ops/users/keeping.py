@@ -151,10 +151,9 @@ def user_keep(
     """Keep what a model found in some turns, where they support it. With no findings, use rules."""
     with caller.writing() as writing:
         served(writing)
-        name, last = caller.home.redact(session), len(turns) + _RECENT
-        said = [
-            turn for turn in episodes.of_user(own_view(writing), name, last) if turn.no in turns
-        ]
+        name = caller.home.redact(session)
+        recent = episodes.of_user(own_view(writing), name, len(turns) + _RECENT)
+        said = [turn for turn in recent if turn.no in turns]
         if findings and writing.application is None:
             findings = None  # a user could otherwise pass any words off as a model's finding
         return Results([*_read(writing, said, 0, findings, as_tags(metadata))])

@@ -3,7 +3,7 @@
 from starlette.responses import RedirectResponse
 from starlette.routing import Route
 
-from troth.web.console import access, inbox, journal, login, memories, pages
+from troth.web.console import access, inbox, login, memories, pages
 from troth.web.console.rendering import static
 from troth.web.console.visit import page
 
@@ -22,7 +22,7 @@ ROUTES = [
     Route("/ui/session", page(pages.session)),
     Route("/ui/agents", page(pages.agents)),
     Route("/ui/workareas", page(access.show, access.change), methods=_BOTH),
-    Route("/ui/journal", page(journal.show)),
+    Route("/ui/journal", page(pages.journal)),
     Route("/ui/login", login.log_in, methods=_BOTH),
     Route("/ui/logout", page(pages.missing, login.log_out), methods=["POST"]),
     Route("/ui/static/{name}", static),

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from starlette.responses import Response
 
 from troth.model.workarea import lineage
-from troth.web.console.outcomes import done, outcome
 from troth.web.console.visit import Visit, unknown_button
 
 if TYPE_CHECKING:
@@ -20,9 +19,7 @@ def show(visit: Visit, issued: "IssuedKey | None" = None) -> Response:
         below[parent].append((area, area.path.removeprefix(f"{parent}.")))
         below[area.path] = []
     keys = visit.memory.keys()
-    return visit.show(
-        "workareas.html", below=below, keys=keys, issued=issued, outcome=outcome(visit)
-    )
+    return visit.show("workareas.html", below=below, keys=keys, issued=issued)
 
 
 def change(visit: Visit) -> Response:
@@ -53,4 +50,4 @@ def change(visit: Visit) -> Response:
             memory.set_policy(field("effect"), workarea=path)
         case _:
             raise unknown_button()
-    return done(visit, "/workareas", "access", [])
+    return visit.done("/workareas", "access", [])

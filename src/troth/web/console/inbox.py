@@ -5,7 +5,6 @@ from typing import Any
 from starlette.responses import Response
 
 from troth.model.errors import Invalid
-from troth.web.console.outcomes import done, outcome
 from troth.web.console.visit import Visit, unknown_button
 
 PAGE = 20
@@ -25,7 +24,6 @@ def show(visit: Visit, notice: str | None = None) -> Response:
         offset=offset,
         size=PAGE,
         current=min(visit.number("at"), len(found) - 1),
-        outcome=outcome(visit),
         notice=notice,
     )
 
@@ -50,17 +48,12 @@ def decide(visit: Visit) -> Response:
         case "undo", _:
             ids = [each.id for each in memory.undo(ids)]
         case "edit", [id]:
-            given |= {
-                "conflicts": visit.field("conflicts") or "keep",
-                "everywhere": bool(everywhere),
-            }
-            made = memory.reword(id, visit.field("text"), **given)
+            given["conflicts"] = visit.field("conflicts") or "keep"
+            made = memory.reword(id, visit.field("text"), everywhere=bool(everywhere), **given)
             ids, decision = [made.id], "disputed" if made.conflicts else "edit"
             decision = decision if made.state == "approved" else "reworded"
         case _:
             raise unknown_button()
     if notice := " ".join(filter(None, notices)):
         return show(visit, f"Your decision was recorded. Meanwhile, {notice}")
-    return done(
-        visit, "/inbox", decision, ids, offset=visit.number("offset"), at=visit.number("at")
-    )
+    return visit.done("/inbox", decision, ids, offset=visit.number("offset"), at=visit.number("at"))

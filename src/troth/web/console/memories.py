@@ -6,7 +6,6 @@ from starlette.responses import Response
 
 from troth.core.proposing import Remembered
 from troth.ops.review.rewording import check_saved
-from troth.web.console.outcomes import done, outcome
 from troth.web.console.visit import Visit, unknown_button
 
 _ENTRIES = 50
@@ -14,13 +13,8 @@ _ENTRIES = 50
 
 def show(visit: Visit) -> Response:
     why = visit.memory.why(visit.request.path_params["id"], workarea=visit.workarea)
-    memory = why.memory
-    return visit.show(
-        "memory.html",
-        why=why,
-        history=visit.memory.timeline(id=memory.id, limit=_ENTRIES, workarea=visit.workarea),
-        outcome=outcome(visit),
-    )
+    history = visit.memory.timeline(id=why.memory.id, limit=_ENTRIES, workarea=visit.workarea)
+    return visit.show("memory.html", why=why, history=history)
 
 
 def change(visit: Visit) -> Response:
@@ -44,10 +38,10 @@ def change(visit: Visit) -> Response:
         case "move":
             moved = memory.move(id, visit.field("to"), **where)
             said = "proposed" if moved.proposed else "move"
-            return done(visit, f"/memories/{id}", said, moved.proposed or [id], workarea=None)
+            return visit.done(f"/memories/{id}", said, moved.proposed or [id], workarea=None)
         case "undo":
             taken = memory.undo(visit.form.getlist("id"), **where)
-            return done(visit, f"/memories/{id}", "undo", [each.id for each in taken])
+            return visit.done(f"/memories/{id}", "undo", [each.id for each in taken])
         case "retire":
             proposed = memory.retire(id, reason=visit.field("reason"), **where)
         case "brief" if mark := visit.field("mark"):
@@ -57,7 +51,7 @@ def change(visit: Visit) -> Response:
         case _:
             raise unknown_button()
     said = "proposed" if proposed.state == "held" else action
-    return done(visit, f"/memories/{id}", said, [proposed.id])
+    return visit.done(f"/memories/{id}", said, [proposed.id])
 
 
 def _lines(text: str) -> list[str]:
@@ -72,7 +66,7 @@ def _show_new(visit: Visit, made: Remembered, said: str) -> Response:
     elif made.conflicts:
         said = "disputed"
     workarea = visit.workarea and made.workarea
-    return done(visit, f"/memories/{made.id}", said, [made.id], workarea=workarea)
+    return visit.done(f"/memories/{made.id}", said, [made.id], workarea=workarea)
 
 
 def blank(visit: Visit) -> Response:

@@ -1,22 +1,25 @@
 """The pages that only read."""
 
 from itertools import groupby
+from typing import Any
 
 from starlette.responses import Response
 
 from troth.model.errors import NotFound
-from troth.web.console.journal import verification
-from troth.web.console.visit import Visit
+from troth.ops.audit.verifying import Verified, is_small
+from troth.web.console.visit import FAULTS, Visit
 
 _CHECKED_UNASKED = 1000  # memories: the health checks read every one
 _RESULTS = 20
 _TURNS = 300
 _LEAD_UP = 30  # turns shown before the one that a link names
+_ENTRIES = 50
+_VERIFIED_UNASKED = 10_000  # entries and turns: verifying replays the whole journal
 
 
 def overview(visit: Visit) -> Response:
     memory, workarea = visit.memory, visit.widest
-    verified, status = verification(visit), memory.status(workarea=visit.workarea)
+    verified, status = _verification(visit), memory.status(workarea=visit.workarea)
     check = status.in_all.memories <= _CHECKED_UNASKED or visit.number("check")
     return visit.show(
         "overview.html",
@@ -66,3 +69,32 @@ def agents(visit: Visit) -> Response:
 
 def missing(visit: Visit) -> Response:
     raise NotFound("request.no_route", "There is no such page.", "Check the address.")
+
+
+def journal(visit: Visit) -> Response:
+    names = ("id", "person", "action", "after", "until", "text")
+    filters: dict[str, Any] = {name: visit.query.get(name) or None for name in names}
+    before = visit.query.get("before") or None
+    end_of_day = filters["until"] and f"{filters['until']}T23:59:59.999999Z"
+    verified = _verification(visit)
+    entries = visit.memory.timeline(
+        **{name: filters[name] for name in ("id", "person", "action", "after")},
+        before=before or end_of_day,
+        limit=_ENTRIES,
+        text=bool(filters["text"]),
+        workarea=visit.workarea,
+    )
+    return visit.show(
+        "journal.html", entries=entries, filters=filters, before=before, verified=verified
+    )
+
+
+def _verification(visit: Visit) -> Verified | None:
+    """It runs for an admin who asks, and unasked on a small store."""
+    if not (
+        visit.administers and (visit.number("verify") or is_small(visit.home, _VERIFIED_UNASKED))
+    ):
+        return None
+    verified = visit.memory.verify()
+    FAULTS[visit.home] = verified.fault
+    return verified

@@ -2,6 +2,7 @@
 
 import hmac
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
@@ -23,6 +24,32 @@ from troth.web.guard import unexpected
 if TYPE_CHECKING:
     from troth.ops.access.workareas import Workarea
     from troth.ops.audit.verifying import Fault
+
+# The address names an outcome and never spells it out, so a link cannot put words on the page.
+_DECISIONS = {
+    "approve": "Approved",
+    "everywhere": "Approved for all your projects",
+    "keep": "Kept both sides, as disputed",
+    "supersede": "Approved in place of the other side",
+    "compatible": "Approved, with no conflict",
+    "reject": "Rejected",
+    "withdraw": "Withdrawn",
+    "edit": "Approved in your wording",
+    "disputed": "Approved. It conflicts with another memory, and both stay",
+    "added": "Remembered",
+    "retire": "Retired",
+    "restore": "Restored",
+    "brief": "Changed the brief",
+    "trigger": "Changed when it is given",
+}
+_OTHERS = {
+    "proposed": "Proposed. It waits in the inbox for a decision",
+    "reworded": "Your wording now waits for another person",
+    "known": "This was known already",
+    "undo": "Took back your decision",
+    "move": "Moved",
+    "access": "Saved",
+}
 
 # What the last verification of each home found. Every page warns of it until one passes.
 FAULTS: "WeakKeyDictionary[Home, Fault | None]" = WeakKeyDictionary()
@@ -86,6 +113,20 @@ class Visit:
         status, waiting = self.error.status if self.error else 200, self.memory.inbox(limit=1).total
         fault = FAULTS.get(self.home)
         return render(template, status, visit=self, waiting=waiting, fault=fault, **values)
+
+    def done(self, path: str, outcome: str, ids: list[str], **query: object) -> Response:
+        return redirect(self.url(path, **query, done=outcome, of=",".join(ids)))
+
+    def outcome(self) -> dict[str, object] | None:
+        """What `done` said, with the words of what it was done to, and whether it can be undone."""
+        name, ids = self.query.get("done", ""), self.query.get("of", "").split(",")
+        if self.error or not (said := _DECISIONS.get(name) or _OTHERS.get(name)):
+            return None
+        text, undoable = None, name in _DECISIONS and self.human
+        with suppress(NotFound):  # such as what was moved out of the chosen workarea
+            entries = self.memory.timeline(id=ids[0], text=True, workarea=self.workarea)
+            text = next((entry.text for entry in entries if entry.id == ids[0]), None)
+        return {"said": said, "text": text, "ids": ids, "undoable": undoable}
 
     def accept(self, body: bytes) -> None:
         self.form = QueryParams(body)
