@@ -18,7 +18,7 @@ import click
 
 import troth
 from troth.cli.catalogue import find
-from troth.cli.run import COMMON, Run, choice, command, one_id
+from troth.cli.run import COMMON, Run, WholeNumber, choice, command, one_id
 from troth.runtime.arguments import parameters_of
 
 Function = Callable[..., None]
@@ -143,5 +143,5 @@ def _settings(parameter: inspect.Parameter) -> dict[str, Any]:
     if get_origin(members[0]) is Annotated:
         bounds = get_args(members[0])[1]
         most = bounds.le if bounds.le < 2**31 else None
-        return {"type": click.IntRange(bounds.ge, most), "metavar": "N"}
+        return {"type": WholeNumber(bounds.ge, most), "metavar": "N"}
     return {"multiple": any(get_origin(member) in (list, Sequence) for member in members)}

@@ -172,7 +172,7 @@ def trigger_words(trigger: Trigger) -> str:
     things = ", ".join([*(f"`{command}`" for command in trigger.commands), *trigger.paths])
     does = {"deny": "Blocks", "ask": "Asks you before", None: "Given before"}[trigger.enforce]
     if trigger.sure and trigger.commands and not trigger.enforce:
-        does = "Turns back, once a session,"
+        does, things = "Stops", f"{things} once a session"
     return joined(things and f"{does} {things}", bool(trigger.errors) and "given after its error")
 
 
@@ -206,3 +206,5 @@ def warn(notice: str | None) -> None:
 def show_rest(page: Page[Any], offset: int = 0) -> None:
     if (left := page.total - offset - len(page)) > 0:
         say(f"{left:,} more: pass --offset {offset + len(page)}.", "dim")
+    elif page.total and not page:
+        say(f"The list ends before that offset. It has {page.total:,}.", "dim")

@@ -188,8 +188,11 @@ def _refuse_blank_paths(context: click.Context) -> None:
     """One is most likely a variable that was not set, and the default is somewhere else."""
     for option in context.command.params:
         given = context.params.get(str(option.name))
-        if option.metavar in ("DIR", "FILE", "PATH") and str(given).strip() == "":
-            raise click.UsageError(f"{option.opts[0]} is empty. Give a value, or leave it out.")
+        kind = (option.metavar or option.human_readable_name).strip("[].")
+        values = given if isinstance(given, tuple) else (given,)
+        if kind in ("DIR", "FILE", "FOLDER", "PATH") and any(not str(x).strip() for x in values):
+            name = kind if isinstance(option, click.Argument) else option.opts[0]
+            raise click.UsageError(f"{name} is empty. Give a path.")
 
 
 def command(
@@ -233,6 +236,10 @@ def add_list(group: click.Group, help: str) -> None:
 def choice(literal: Any) -> click.Choice[str]:
     """The values of a `Literal` type, in any case."""
     return click.Choice(literal.__args__, case_sensitive=False)
+
+
+class WholeNumber(click.IntRange):
+    name = "whole number"  # as in "'x' is not a valid whole number"
 
 
 def one_id(function: Callable[..., None]) -> Callable[..., None]:

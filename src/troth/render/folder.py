@@ -109,7 +109,9 @@ def _sections(contents: Contents) -> list[tuple[str, list[Memory]]]:
 def _handbook(contents: Contents, rollouts: dict[str, Rollout]) -> Iterator[Row]:
     def topic(memory: Memory) -> str:
         kind = "Identity" if memory.layer == "L1" else f"{memory.kind.title()}s"
-        return one_line(contents.topics.get(memory.id) or next(iter(memory.tags), kind))
+        # These two tags say how the extractor found it, and not what it is about.
+        tags = (tag for tag in memory.tags if tag not in ("habit", "implied"))
+        return one_line(contents.topics.get(memory.id) or next(tags, kind))
 
     sources = {line.id: name for name, rollout in rollouts.items() for line in rollout.memories}
     yield from _rows("# Memory", "", _VIEW)

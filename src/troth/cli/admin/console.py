@@ -7,7 +7,7 @@ import click
 from msgspec import Struct
 
 from troth.cli.output import say
-from troth.cli.run import Run, command
+from troth.cli.run import Run, WholeNumber, command
 from troth.runtime.caller import Caller
 
 
@@ -17,7 +17,7 @@ class Opening(Struct):
 
 
 @command()
-@click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="0 takes any.")
+@click.option("--port", type=WholeNumber(0, 65535), default=0, metavar="N", help="0 takes any.")
 @click.option("--no-open", is_flag=True, help="Print the link, and start no browser.")
 def ui(run: Run, port: int, no_open: bool) -> None:
     """Open the review console in a browser."""

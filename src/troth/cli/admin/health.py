@@ -109,4 +109,4 @@ def timeline(page: Timeline) -> None:
     if page.before:
         say(f"Earlier: pass --before {page.before:%Y-%m-%dT%H:%M:%S.%fZ}", "dim")
     elif not page:
-        say("Nothing happened before then.")
+        say("Nothing like that has happened here.")

@@ -7,7 +7,7 @@ import click
 from msgspec import Struct
 
 from troth.cli.output import say
-from troth.cli.run import Run, command
+from troth.cli.run import Run, WholeNumber, command
 from troth.client import Troth
 from troth.runtime.caller import Caller, Standpoint, host_shell
 from troth.runtime.home import Home
@@ -22,7 +22,7 @@ class Serving(Struct):
 
 
 @command()
-@click.option("--port", type=click.IntRange(0, 65535), default=8787, metavar="N", show_default=True)
+@click.option("--port", type=WholeNumber(0, 65535), default=8787, metavar="N", show_default=True)
 @click.option("--host", default="127.0.0.1", help="The address to listen on. [127.0.0.1]")
 @click.option(
     "--allow-host",

@@ -142,7 +142,7 @@ link = direct(
 
 
 @calls("feedback ID")
-@click.argument("verdict", type=click.Choice(["right", "wrong"]))
+@click.argument("verdict", type=click.Choice(["right", "wrong"], case_sensitive=False))
 def feedback(run: Run, id: str, verdict: str) -> None:
     """Say that a memory proved right or wrong."""
     result = run.memory.feedback(id, "reinforced" if verdict == "right" else "corrected")

@@ -6,7 +6,7 @@ import click
 
 from troth.cli.declaring import shows
 from troth.cli.output import count, day, joined, say, short, show_rest
-from troth.cli.run import Run, command
+from troth.cli.run import Run, WholeNumber, command
 from troth.model.memory import Page
 from troth.ops.past.sessions import SessionSummary, Stretch
 from troth.ops.past.work import Moment, PastCommand, PastEdit, PastError
@@ -41,8 +41,8 @@ def sessions(found: Page[SessionSummary], offset: int) -> None:
 
 
 @shows("session ID")
-@click.option("--from", "start", type=click.IntRange(0), metavar="N", default=0, help="First turn.")
-@click.option("--to", "end", type=click.IntRange(0), metavar="N", help="Last turn.")
+@click.option("--from", "start", type=WholeNumber(0), metavar="N", default=0, help="First turn.")
+@click.option("--to", "end", type=WholeNumber(0), metavar="N", help="Last turn.")
 @click.option("--no-tools", "tools", flag_value=False, default=True, help="Only what was said.")
 @click.option("--full", is_flag=True, help="Show long calls and results whole.")
 def session(stretch: Stretch, full: bool) -> None:
@@ -63,7 +63,7 @@ def session(stretch: Stretch, full: bool) -> None:
 @click.option("--file", metavar="PATH", help="Which sessions changed this file or folder, and why.")
 @click.option("--error", metavar="TEXT", help="What got past this error.")
 @click.option("--command", metavar="WORD", help="How this is run here.")
-@click.option("--limit", type=click.IntRange(1), metavar="N", default=8)
+@click.option("--limit", type=WholeNumber(1), metavar="N", default=8)
 def past(run: Run, file: str | None, error: str | None, command: str | None, limit: int) -> None:
     """Ask what past sessions did to a file, an error or a command."""
     if [file, error, command].count(None) != 2:

@@ -4,6 +4,7 @@ import click
 
 from troth.cli.declaring import shows
 from troth.cli.output import count, day, joined, say, short, table
+from troth.cli.run import WholeNumber
 from troth.ops.past.report import Mistakes, Report, Tally
 from troth.render.past import excerpt
 from troth.runtime.request import UNSEEN_PROJECT
@@ -18,7 +19,7 @@ def cost_of(found: Mistakes) -> str:
 
 
 @shows("report --days --text", days="Only the last N days.")
-@click.option("--limit", type=click.IntRange(1), metavar="N", default=10, help="Rows in a table.")
+@click.option("--limit", type=WholeNumber(1), metavar="N", default=10, help="Rows in a table.")
 def report(found: Report, days: int | None, limit: int, text: bool) -> None:
     """Show what agents were given, and whether it helped."""
     _show_totals(found, days)

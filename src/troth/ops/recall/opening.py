@@ -26,9 +26,7 @@ def choose(
     max_chars: int,
 ) -> tuple[Context, int]:
     """The text, and how many proposals wait for the person."""
-    view, nodes = request.view("injection"), request.directory.nodes
-    limits = (nodes[path].brief_max_tokens for path in lineage(request.here) if path in nodes)
-    limit = max_tokens or next(filter(None, limits), None)
+    view, limit = request.view("injection"), max_tokens or _limit(request)
     budget = min(limit or _OPENING_TOKENS, max_chars)
     wanted = history and _OPENED not in shown
     pointers = Earlier(request, view, session).last_work() if wanted else []
@@ -42,6 +40,18 @@ def choose(
     person = request.directory.keys[request.presented.follows or request.presented.name]
     decides = person.reviews or person.administers  # anyone else's inbox waits for others
     return context, waiting_count(request, person) if decides else 0
+
+
+def brief(request: Request, view: View) -> list[list[Line]]:
+    """The memories that a session here starts with, if it is told of no earlier session."""
+    limit = _limit(request)
+    return _worthiest(request, view, limit or _OPENING_TOKENS, limit)[0]
+
+
+def _limit(request: Request) -> int | None:
+    nodes = request.directory.nodes
+    limits = (nodes[path].brief_max_tokens for path in lineage(request.here) if path in nodes)
+    return next(filter(None, limits), None)
 
 
 def _worthiest(
