@@ -130,8 +130,11 @@ def test_a_store_behind_a_link_is_purged(notes, tmp_path):
 
 
 @pytest.mark.sqlite_only
-def test_a_backup_has_nothing_that_an_unfinished_purge_left(open_troth, home):
-    open_troth().close()
+@pytest.mark.parametrize("is_marked", [False, True])
+def test_a_backup_has_nothing_that_an_unfinished_purge_left(open_troth, home, is_marked):
+    with open_troth() as memory, memory.connection.home.backend.writing() as db:
+        if is_marked:
+            sweeping.mark_for_rewriting(db)
     with (home / "troth.db").open("r+b") as file:
         while (page := file.read(4096))[:5] != b"\x0d\0\0\0\0":  # a page with no rows
             assert page

@@ -1,7 +1,7 @@
 """Whole-store steps that SQL alone cannot take."""
 
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 
 import apsw
 
@@ -11,8 +11,8 @@ from troth.store.audit import NONSENSE, Broken, pages, primary_key
 from troth.store.database import Backend, Database
 from troth.store.journal import replay
 from troth.store.queries import head
-from troth.store.sqlite import FAULTS, SqliteBackend, SqliteDatabase, explain
-from troth.store.sweeping import mark_for_rewriting
+from troth.store.sqlite import FAULTS, SqliteDatabase, explain
+from troth.store.sweeping import CannotSweep, mark_for_rewriting, sweep
 
 
 def copy_store(db: Database, path: str, index: Callable[[Database], None]) -> None:
@@ -33,13 +33,13 @@ def copy_store(db: Database, path: str, index: Callable[[Database], None]) -> No
                     else:
                         _copy_format_1(db, copy)
                 connection.pragma("journal_mode", "wal")
+        _purge(path)
     except tuple(FAULTS) as error:
         raise explain(error, path) from error
     except NONSENSE:
         raise Broken("journal", "The journal cannot be replayed.").refusal(
             "No copy was made."
         ) from None
-    _purge(path)
 
 
 def _copy_current(db: Database, copy: Database, index: Callable[[Database], None]) -> None:
@@ -61,12 +61,14 @@ def _copy_format_1(db: Database, copy: Database) -> None:
 
 def _purge(path: str) -> None:
     """The pages may have been copied before an erasure had cleared their unused bytes."""
-    with closing(SqliteBackend(path)) as copy:
-        try:
-            copy.purge()
-        except Unavailable as error:
-            if error.code != "store.corrupt":  # a damaged store is backed up before its repair
-                raise
+    try:
+        sweep(path)
+    except CannotSweep:
+        # A damaged store is backed up too, before its repair.
+        with closing(apsw.Connection(path)) as connection, suppress(apsw.CorruptError):
+            # Alone, SQLite needs no shared memory, which a network drive may lack.
+            connection.pragma("locking_mode", "exclusive")
+            connection.execute("VACUUM; PRAGMA user_version=0")
 
 
 def _copy_pages(source: apsw.Connection, target: apsw.Connection) -> None:

@@ -48,7 +48,7 @@ def mark_for_rewriting(db: Database) -> None:
 
 
 def sweep(path: str) -> None:
-    """The caller holds the write lock, and the file has all that its log has."""
+    """Nobody else may be writing, and the file must have all that its log has."""
     with closing(_File(path)) as file:
         for start, length in list(_leftovers(file)):
             file.xWrite(bytes(length), start)
