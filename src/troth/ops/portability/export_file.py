@@ -19,6 +19,10 @@ class Tagged(Struct, tag_field="type"):
     pass
 
 
+class _Versioned(Struct):
+    format: int = schema.VERSION
+
+
 class Head(Struct):
     seq: int
     at: int
@@ -89,9 +93,9 @@ def read(path: Path) -> Iterator[Line]:
                 continue
             if isinstance(line, End):
                 raise damaged(path, f"line {number} comes after its end")
-            if not count:
-                _check_format(raw)
             try:
+                if not count:
+                    _check_format(raw)
                 line = decode(raw)
             except _UNREADABLE as error:
                 raise damaged(path, f"line {number} cannot be read") from error
@@ -104,14 +108,7 @@ def read(path: Path) -> Iterator[Line]:
 
 
 def _check_format(header: bytes) -> None:
-    class Versioned(Struct):
-        format: int = schema.VERSION
-
-    try:
-        found = msgspec.json.decode(header, type=Versioned).format
-    except _UNREADABLE:
-        return
-    if found > schema.VERSION:
+    if (found := msgspec.json.decode(header, type=_Versioned).format) > schema.VERSION:
         raise Invalid(
             "import.newer_format",
             f"This export has format {found}, and this Troth reads format {schema.VERSION}.",

@@ -1,7 +1,5 @@
 """What a key sees, a part at a time, for an export."""
 
-from collections import defaultdict
-
 from msgspec import Struct
 
 from troth.core import lookup
@@ -13,6 +11,7 @@ from troth.ops.portability.export_file import Bookmark, SeenMemory, SeenTurn
 from troth.runtime.arguments import Offset
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
+from troth.store.pairs import grouped
 from troth.store.queries import episodes, memories, portability, projects
 from troth.store.working import bookmarks, scratchpad
 
@@ -83,9 +82,8 @@ def memories_after(
         evidence = lookup.evidence(request, view, records)
         ends = memories.end_dates(view, [*ids])
         records.sort(key=lambda record: record.memory or 0)
-        aliases = defaultdict(list)
-        for alias, path in projects.aliases(request.db, request.key.person):
-            aliases[path].append(alias)
+        known = projects.aliases(request.db, request.key.person)
+        aliases = grouped((path, alias) for alias, path in known)
         lines = []
         for record, memory in zip(records, lookup.memories(view, records), strict=True):
             memory.valid_until = lookup.moment(ends.get(record.memory or 0)) or memory.valid_until
