@@ -1,6 +1,7 @@
 """Importing. A fresh home takes an export whole; anything else arrives as proposals."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby, islice
 from pathlib import Path
@@ -9,28 +10,32 @@ import apsw
 from msgspec import DecodeError, structs
 
 from troth.capture import rule_files
+from troth.capture import users as wording
+from troth.capture.other_systems import Item, basic_memory, claude_mem, mem0
 from troth.model.access import OWNER
 from troth.model.dates import to_micros
 from troth.model.errors import Invalid
 from troth.model.memory import System, Trigger
 from troth.model.project import checkout_in
-from troth.model.workarea import UNIVERSE, root_of, within
+from troth.model.workarea import UNIVERSE, root_of, slug, within
 from troth.ops.portability import export_file
 from troth.ops.portability.export_file import Header, SeenMemory
 from troth.ops.portability.importing import Imported, Offer, propose_imported, user_import
+from troth.ops.users.metadata import as_tags
 from troth.runtime.arguments import micros
 from troth.runtime.caller import Caller
 from troth.runtime.connecting import as_user
 from troth.runtime.home import StrPath
 from troth.runtime.operation import Client
 from troth.runtime.place import Place, locate, storable
+from troth.runtime.users import spelled
 from troth.store import texts
 from troth.store.audit import Audit, Broken, check_journal, scratch
 from troth.store.database import Database, Row
 from troth.store.queries import head as stored_head
 from troth.store.queries import portability
 from troth.store.working import bookmarks
-from troth.workflows import backup, moving_in
+from troth.workflows import backup
 
 _BATCH = 50
 _RULES_BATCH = 1000  # the rules of a file travel together, so that they are known as siblings
@@ -71,7 +76,7 @@ class _Import:
     def run(self, user: str | None, mine: str | None) -> None:
         given = self.given
         is_export = given.is_file() and export_file.is_export(given)
-        system = moving_in.system_of(given) if given.is_file() and not is_export else None
+        system = _system_of(given) if given.is_file() and not is_export else None
         if system != "mem0" and (user, mine) != (None, None):
             hint = "Leave out --user and --mine."
             raise Invalid("import.no_users", f"{given} is not an export of mem0's.", hint)
@@ -90,7 +95,7 @@ class _Import:
             raise _unknown(given, "is neither a rule file nor a Troth export in UTF-8")
 
     def folder(self) -> None:
-        found = dict.fromkeys(rule_files.find(self.given)) | dict(moving_in.find(self.given))
+        found = dict.fromkeys(rule_files.find(self.given)) | dict(_other_systems_in(self.given))
         for file, system in found.items():
             try:
                 if system:
@@ -103,7 +108,7 @@ class _Import:
             raise _unknown(self.given, "has no rule file or note in it")
 
     def other_system(self, file: Path, system: System, user: str | None, mine: str | None) -> None:
-        by_user = moving_in.offers(file, system, user=user, mine=mine, one_workarea=self.into_one)
+        by_user = _offers_by_user(file, system, user=user, mine=mine, one_workarea=self.into_one)
         self.offer(by_user.pop(None, []), one_file=system == "basic-memory")
         for number, (id, offers) in enumerate(by_user.items()):
             self.client.connection.progress(number, len(by_user))
@@ -129,7 +134,7 @@ class _Import:
                 trigger=Trigger(rule.paths) if rule.paths else None,
                 place=place if place and place.is_project else None,
             )
-            for rule in rule_files.read(file, below)
+            for rule in rule_files.parse(rule_files.text_of(file), below)
         ]
         self.offer(offers, one_file=True)
 
@@ -254,3 +259,63 @@ def _memories(path: Path, person: str) -> Iterator[Offer]:
                 aliases=line.aliases,
                 below=memory.workarea.split(".")[top.count(".") + 1 :],
             )
+
+
+def _system_of(path: Path) -> System | None:
+    if claude_mem.recognises(path):
+        return "claude-mem"
+    if mem0.recognises(path):
+        return "mem0"
+    return "basic-memory" if basic_memory.recognises(path) else None
+
+
+def _other_systems_in(folder: Path) -> Iterator[tuple[Path, System]]:
+    """In claude-mem's folder, its database. In any folder, basic-memory's notes."""
+    if (folder / claude_mem.FILE).is_file():
+        yield folder / claude_mem.FILE, "claude-mem"
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(f for f in set(folders) - rule_files.OTHERS_FOLDERS if f[0] != ".")
+        for path in (Path(parent, name) for name in sorted(names)):
+            if path.is_file() and basic_memory.recognises(path):
+                yield path, "basic-memory"
+
+
+def _offers_by_user(
+    path: Path, system: System, *, user: str | None, mine: str | None, one_workarea: bool
+) -> dict[str | None, list[Offer]]:
+    """Another system's memories. Those under None are the importer's own."""
+    read = {"mem0": mem0.read, "claude-mem": claude_mem.read, "basic-memory": basic_memory.read}
+    items = read[system](path)
+    mixed = one_workarea and len({item.project for item in items}) > 1
+    grouped = defaultdict(list)
+    for item in items:
+        whose = item.user if item.user != "" else user or mine
+        if item.user == "" and not whose:
+            raise Invalid(
+                "import.user_unknown",
+                f"{path} has memories that name no user, and every user would be shown them.",
+                "Say whose they are with --user ID, or take them as your own with --mine ID.",
+            )
+        whose = None if whose == mine else whose
+        if whose is not None:
+            spelled(whose)  # refuses an id that is too long, before anything is written
+        grouped[whose].append(_offer(item, system, about_user=whose is not None, mixed=mixed))
+    if mine and None not in grouped:
+        message = f"{path} has no memory of the user {mine[:80]!r}."
+        raise Invalid("import.user_unknown", message, "Give --mine a `user_id` that is in it.")
+    return grouped
+
+
+def _offer(item: Item, system: System, *, about_user: bool, mixed: bool) -> Offer:
+    instruction = about_user and wording.needs_review(item.text, by_user=True)
+    return Offer(
+        text=f"In the project {item.project}: {item.text}" if mixed else item.text,
+        quotes=[item.quote],
+        kind="convention" if instruction else item.kind,
+        layer="L1" if about_user and not instruction else "L2",
+        tags=[*item.tags, *as_tags(item.metadata)],
+        said_at=to_micros(item.said_at) if item.said_at else None,
+        valid_until=to_micros(item.valid_until) if item.valid_until else None,
+        below=None if item.project is None else [slug(item.project) or "project"],
+        source=system,
+    )

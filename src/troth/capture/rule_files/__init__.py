@@ -70,12 +70,7 @@ def _folder_called(name: str, folder: Path) -> Path | None:
     return next(filter(None, (_folder_called(name, child) for child in inside)), None)
 
 
-def read(path: Path, subfolder: str = "") -> list[Rule]:
-    """`subfolder` is the part of its project that the file governs."""
-    return parse(text_of(path, MAX_BYTES), subfolder)
-
-
-def text_of(path: Path, most_bytes: int) -> str:
+def text_of(path: Path, most_bytes: int = MAX_BYTES) -> str:
     """A file that is to be imported."""
     if path.stat().st_size > most_bytes:
         raise Invalid("import.too_large", f"{path} is over {most_bytes:,} bytes.", "Split it.")

@@ -64,6 +64,7 @@ class _Block(NamedTuple):
 
 
 def parse(text: str, subfolder: str = "") -> list[Rule]:
+    """`subfolder` is the part of its project that the file governs."""
     if any(banner in text[:2000] for banner in _RENDERED):
         return []
     fields, lines = front_matter.split(_numbered(text))

@@ -18,7 +18,7 @@ from troth.render import shared_files
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.writing import Writing
-from troth.store.queries import blocks, portability, unfiltered
+from troth.store.queries import portability, unfiltered
 
 _OMITTED = "unshared"
 _OF_A_MACHINE = re.compile(
@@ -109,7 +109,6 @@ class _Planning(Files):
     def __init__(self, writing: Writing, files: dict[str, Shared]) -> None:
         super().__init__(writing, writing.here)
         self.plan = Plan(workarea=self.path)
-        self._may_be_erased = blocks.has_any(writing.db, self.path)
         linked = {id for link in self.ledger.rows.values() for id in link.versions.values()}
         for moved in unfiltered.records(writing.db, [*linked - self.kept.keys()]):
             if moved.state == "erased":
@@ -124,7 +123,7 @@ class _Planning(Files):
         if self.states.get(versions.get(self.version(card, live=True), "")) == "erased":
             return True
         twin = self.twins.get(meaning(card), "")  # an erasure elsewhere leaves this project its own
-        if not self._may_be_erased or self.states.get(twin) == "approved":
+        if not self.writing.directory.has_erasures or self.states.get(twin) == "approved":
             return False
         try:
             draft = Draft(text=card.text, claim=card.claim, evidence=[], said_at=0)

@@ -4,7 +4,7 @@ A handler reads only its entry, the texts and the tables: no clock, no chance. A
 been erased by a later entry, so a handler is given what is left of it, which may be nothing.
 """
 
-from troth.store.projection import access, episodes, erasure, moves, proposals, repairs, undoing
+from troth.store.projection import access, episodes, erasure, moves, proposals, undoing
 from troth.store.projection.change import Change
 
-__all__ = ["Change", "access", "episodes", "erasure", "moves", "proposals", "repairs", "undoing"]
+__all__ = ["Change", "access", "episodes", "erasure", "moves", "proposals", "undoing"]

@@ -1,4 +1,4 @@
-"""Entries about keys and workareas."""
+"""Entries about keys and workareas, and those that record a repair."""
 
 from msgspec import structs
 
@@ -118,3 +118,13 @@ def _checkout_seen(change: Change, event: events.CheckoutSeen) -> None:
         "INSERT INTO checkouts VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
         *(*which, event.path, event.remote, event.workarea, change.at),
     )
+
+
+@handles
+def _signing_key_replaced(change: Change, event: events.SigningKeyReplaced) -> None:
+    """The key itself stays outside the database."""
+
+
+@handles
+def _clock_corrected(change: Change, event: events.ClockCorrected) -> None:
+    """It takes effect in `journal.replay`, which gives the earlier entries their new times."""

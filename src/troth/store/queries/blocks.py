@@ -21,10 +21,6 @@ def blocked(db: Database, path: str, fingerprints: Collection[int]) -> set[int]:
     return {found for (found,) in _related(db, path, sql, list(fingerprints))}
 
 
-def has_any(db: Database, path: str) -> bool:
-    return bool(_related(db, path, "SELECT 1 FROM blocked WHERE TRUE", rest="LIMIT 1"))
-
-
 def has_phrases(db: Database, person: str, path: str) -> bool:
     sql = "SELECT 1 FROM blocked WHERE person = ? AND words > 0"
     return bool(_related(db, path, sql, person, rest="LIMIT 1"))
