@@ -14,7 +14,7 @@ def replacing(
     path: Path, drafts: Path | None = None, *, keep_mode: bool = False, durable: bool = True
 ) -> Iterator[BinaryIO]:
     """It is drafted beside `path`, or in `drafts`. Unless `keep_mode`, only its owner reads it."""
-    handle, draft = tempfile.mkstemp(".part", f".{path.name[:40]}.", drafts or path.parent)
+    handle, draft = tempfile.mkstemp(".part", f"{path.name[:40]}.", drafts or path.parent)
     try:
         with open(handle, "wb") as file:
             yield file

@@ -183,6 +183,7 @@ def _publish(caller: Caller, pairing: Pairing, folders: list[SealedFolder]) -> N
         had: dict[str, Listed] = {}
         with suppress(Incomplete, Foreign):
             had = _read(sealed, sealed.machine, Snapshot).sessions if sent else {}
+        sealed.remove_drafts()
         parts = set(sealed.own_parts())
         for key in parts - sent.keys():
             sealed.path(sealed.machine, key).unlink()

@@ -15,6 +15,7 @@ from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from msgspec import Struct
 
 from troth.model.errors import Invalid, Unavailable
+from troth.render.files import replacing
 
 PAIRING = "pairing.json"  # in the home
 
@@ -56,7 +57,8 @@ class Pairing(Struct):
             raise Invalid("sync.damaged", f"{Path(home, PAIRING)} is damaged.", hint) from error
 
     def save(self, home: str) -> None:
-        _replace(Path(home, PAIRING), msgspec.json.encode(self))
+        with replacing(Path(home, PAIRING)) as file:
+            file.write(msgspec.json.encode(self))
 
 
 def secret_of(code: str) -> bytes:
@@ -117,16 +119,14 @@ class SealedFolder:
         nonce, bound = os.urandom(_NONCE), self._public + f"{self.machine}/{part}".encode()
         sealed = nonce + self._cipher.encrypt(nonce, content, bound)
         (path := self.path(self.machine, part)).parent.mkdir(exist_ok=True)
-        _replace(path, _MAGIC + self._public + self._signer.sign(sealed) + sealed)
+        with replacing(path) as file:
+            file.write(_MAGIC + self._public + self._signer.sign(sealed) + sealed)
+
+    def remove_drafts(self) -> None:
+        """One that a killed run left may have words that were erased since."""
+        for pattern in (f"{self.machine}.troth.*.part", f"{self.machine}/*.part"):
+            for path in self.folder.glob(pattern):
+                path.unlink()
 
     def own_parts(self) -> list[str]:
         return [path.stem for path in (self.folder / self.machine).glob("*.troth")]
-
-
-def _replace(path: Path, data: bytes) -> None:
-    draft = path.with_name(f".{path.name}.partial")
-    with open(draft, "wb", opener=lambda name, how: os.open(name, how, 0o600)) as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-    os.replace(draft, path)

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
 import pytest
 
@@ -279,6 +280,31 @@ def test_a_half_copied_file_waits(machines, share):
     assert (b.sync().waiting, b.approved()) == ([file.name], [])
     file.write_bytes(whole)
     assert (b.sync().waiting, b.approved()) == ([], [PNPM])
+
+
+@pytest.mark.parametrize("sessions", [False, True])
+def test_an_erasure_removes_the_drafts_of_a_sync_that_was_killed(machines, monkeypatch, sessions):
+    [a] = machines(1)
+    a.memory.add_session("one", [Turn("user", "The vault phrase is bluefinch")])
+    a.memory.remember(PNPM)
+    before, replace = {*a.folder.iterdir()}, os.replace
+
+    def killed(draft, path):
+        if not str(path).endswith(".troth"):
+            return replace(draft, path)
+        patch.setattr(Path, "unlink", lambda *_, **__: None)  # a killed process tidies nothing
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(os, "replace", killed)
+        a.sync(sessions=sessions)
+
+    def files():
+        return {path for path in a.folder.rglob("*") if path.is_file()}
+
+    assert files() > before
+    a.memory.erase(session="one")
+    assert files() == before
 
 
 def test_the_command_pairs_and_asks(cli, tmp_path):
