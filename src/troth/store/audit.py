@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from itertools import starmap, zip_longest
+from operator import eq
 
 import apsw
 import msgspec
@@ -125,8 +127,8 @@ class Audit:
     def _account(self, entry: Entry) -> None:
         try:
             event = decode_event(entry.body)
-            sealed = [(text, entry.seq) for text in events.texts_of(event)]
-            self._scratch.run_many("INSERT INTO sealed VALUES (?, ?)", sealed)
+            if sealed := [(text, entry.seq) for text in events.texts_of(event)]:
+                self._scratch.run_many("INSERT INTO sealed VALUES (?, ?)", sealed)
         except NONSENSE:
             raise self._at_next("cannot be read") from None
         if isinstance(event, events.Erased):
@@ -191,10 +193,12 @@ class Audit:
                 raise Broken("table", f"A row of the table {table} is garbled.") from None
 
     def _check_table(self, table: str) -> None:
-        """Strike each stored row off the replayed table, which must then be empty."""
+        """Unless both read alike, strike each stored row off the replayed table, to leave none."""
         expected = self._scratch
         columns = expected.column("SELECT name FROM pragma_table_info(?)", table)
         key = primary_key(expected, table)
+        if all(starmap(eq, zip_longest(pages(self.db, table, key), pages(expected, table, key)))):
+            return
         strike = f"DELETE FROM {table} WHERE {' AND '.join(f'{c} IS ?' for c in columns)}"
         for page in pages(self.db, table, key):
             for row in page:
