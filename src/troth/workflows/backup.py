@@ -43,7 +43,7 @@ def holder(client: Client) -> Caller | None:
         return caller if request.key.role == "owner" else None
 
 
-def _require_holder(client: Client) -> Caller:
+def require_holder(client: Client) -> Caller:
     if caller := holder(client):
         return caller
     raise Refused(
@@ -58,7 +58,7 @@ def backup(client: Client, folder: StrPath | None = None) -> BackedUp:
 
     The folder is itself a home, on SQLite. Unless given, it is made under the home's `backups`.
     """
-    home = _require_holder(client).home
+    home = require_holder(client).home
     return BackedUp(back_up(home, folder), os.path.exists(home.signing_key_path))
 
 
@@ -68,7 +68,7 @@ def rebuild(client: Client, *, new_key: bool = False, fix_clock: bool = False) -
     `new_key` replaces a signing key that is lost. `fix_clock` takes this machine's clock to be
     right, and dates today whatever was recorded as happening later. The journal records both.
     """
-    caller = _require_holder(client)
+    caller = require_holder(client)
     home = caller.home
     if new_key:
         _require_lost_key(home)

@@ -1,10 +1,9 @@
 """Files that leave a home: an export of the whole journal or of what a key sees, and a proof."""
 
 import os
-import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -24,12 +23,14 @@ from troth.ops.portability.export_file import (
     SeenTurn,
 )
 from troth.ops.portability.exporting import Exported, export_part, memories_after
+from troth.render.files import replacing
 from troth.runtime.arguments import When
 from troth.runtime.backups import check_journal
 from troth.runtime.caller import Caller
 from troth.runtime.home import StrPath
 from troth.runtime.operation import Client
 from troth.store import entries, schema
+from troth.store.audit import pages
 from troth.store.queries import head as stored_head
 from troth.store.working import bookmarks, cursors, scratchpad
 from troth.workflows import backup, syncing
@@ -50,7 +51,7 @@ def export(
     named = bool(workarea or client.connection.standpoint.workarea)
     caller = None if mine or named else backup.holder(client)
     counts: Counter[type] = Counter()
-    with _replacing(path, "export", export_file.is_export) as out:
+    with _saving(path, "export") as out:
         for line in _whole(caller) if caller else _seen(client, workarea, mine or not named):
             out.write(msgspec.json.encode(line) + b"\n")
             counts[type(line)] += 1
@@ -61,35 +62,31 @@ def export(
 
 
 @contextmanager
-def _replacing(path: Path, what: str, is_one: Callable[[Path], bool]) -> Iterator[BinaryIO]:
-    """An owner-only file that appears whole or not at all, and replaces only its own kind."""
-    draft = None
+def _saving(path: Path, what: str) -> Iterator[BinaryIO]:
+    """An export replaces only an export, and a proof only a proof."""
     try:
-        if path.exists() and not (path.is_file() and (not path.stat().st_size or is_one(path))):
+        if path.exists() and not _is_blank_or(what, path):
             raise Conflict(
                 f"{what}.exists", f"{path} is there, and is no Troth {what}.", "Give another name."
             )
-        handle, draft = tempfile.mkstemp(".partial", f"{path.name[:40]}.", path.parent)
-        with open(handle, "wb") as out:
+        with replacing(path) as out:
             yield out
-            out.flush()
-            os.fsync(handle)
-        os.replace(draft, path)
     except OSError as error:
         raise Unavailable(
             f"{what}.failed",
             f"{path} could not be written: {error.strerror}.",
             "Check its folder, its permissions and the free space.",
         ) from error
-    finally:
-        if draft:
-            with suppress(FileNotFoundError):
-                os.unlink(draft)
+
+
+def _is_blank_or(what: str, path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return not (start := file.read(100)) or f'"troth.{what}"'.encode() in start
 
 
 def _whole(caller: Caller) -> Iterator[Line]:
-    from troth.store.audit import pages
-
     with caller.reading() as request:  # one snapshot, which the reads below join
         check_journal(caller.home, "No home could import it, so it was not exported.")
         db = request.db
@@ -131,10 +128,5 @@ def save_proof(
 ) -> None:
     """Write a memory's proof to a file that only the user can read."""
     made = client.connection.call(proof, id, as_of=as_of, workarea=workarea)
-    with _replacing(Path(os.path.expanduser(file)).absolute(), "proof", _is_proof) as out:
+    with _saving(Path(os.path.expanduser(file)).absolute(), "proof") as out:
         out.write(msgspec.json.format(msgspec.json.encode(made)) + b"\n")
-
-
-def _is_proof(path: Path) -> bool:
-    with path.open("rb") as file:
-        return b'"troth.proof"' in file.read(100)

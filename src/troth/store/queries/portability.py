@@ -73,8 +73,8 @@ def was_imported(db: Database, importer: str, path: str, fingerprint: int, valid
 class Kept(NamedTuple):
     """A memory with how it stands."""
 
-    id: str
     no: int
+    id: str
     workarea: str
     state: State
     text: str
@@ -95,7 +95,8 @@ class Kept(NamedTuple):
     fingerprint: int
     action: Action
     self_signed: int
-    shared_at: int | None
+    decided_at: int  # 0 while it waits
+    shared_at: int | None  # None unless it was approved for everyone
     policy: ApprovingPolicy | None
 
     @property
@@ -103,14 +104,15 @@ class Kept(NamedTuple):
         return bool(self.shared_at or self.self_signed)
 
 
-_OF_PROPOSAL = ("action", "self_signed", "shared_at", "policy")
-_KEPT = ", ".join(f"{'p' if name in _OF_PROPOSAL else 'm'}.{name}" for name in Kept._fields)
+# The columns of `memories m` and `proposals p` that make one.
+KEPT = ", ".join(f"m.{name}" for name in Kept._fields[:-5])
+KEPT += ", p.action, p.self_signed, COALESCE(p.decided_at, 0), p.shared_at, p.policy"
 
 
 def kept(view: View, paths: Collection[str]) -> list[Kept]:
     """The person's own and those approved for everyone, whatever became of them. Oldest first."""
     rows = view.db.rows(
-        f"SELECT {_KEPT} FROM memories m JOIN proposals p ON p.id = m.id WHERE m.workarea IN (?*)"
+        f"SELECT {KEPT} FROM memories m JOIN proposals p ON p.id = m.id WHERE m.workarea IN (?*)"
         " AND (p.person = ? OR p.shared_at IS NOT NULL) ORDER BY m.no",
         *([path for path in paths if path in view.scope.workareas], view.person),
     )
