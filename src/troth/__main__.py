@@ -14,7 +14,7 @@ def main() -> int:
         from troth.hosts.hook import main as hook
 
         os._exit(hook(sys.argv[2:]))
-    gc.set_threshold(50_000)  # imports make many objects and no garbage
+    gc.set_threshold(200_000)  # imports make many objects and no garbage
     import atexit
 
     statuses: list[int] = []

@@ -1,10 +1,10 @@
 """Changes of mind: sentences that go against a memory, however little they say by themselves."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from troth.capture.compare import conflict_odds, point
 from troth.capture.rules import prose, wording
+from troth.model import NamedTuple
 from troth.model.patterns import lazy
 
 # The pair model's log-odds from which a sentence is a challenge. Far more sentences are read here

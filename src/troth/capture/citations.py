@@ -1,8 +1,7 @@
 """The citations that an agent ends a reply with, in Troth's spelling and in Codex's."""
 
-from typing import NamedTuple
-
 from troth.capture.injected import strip_blocks
+from troth.model import NamedTuple
 from troth.model.patterns import lazy
 
 _OPENING = lazy(r"<(?:oai-)?mem-citation>")

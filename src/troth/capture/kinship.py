@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import combinations
-from typing import NamedTuple
 
+from troth.model import NamedTuple
 from troth.model.patterns import lazy
 from troth.model.project import resembles
 

@@ -10,9 +10,9 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from functools import lru_cache
-from typing import NamedTuple
 from zlib import crc32
 
+from troth.model import NamedTuple
 from troth.model.patterns import lazy
 
 GAP = "[erased]"

@@ -19,10 +19,10 @@ from troth.ops.recall.deliveries import Effect, GivenAt, log_delivery
 from troth.render.context import Context
 from troth.render.text import one_line, tokens
 from troth.runtime.caller import Caller
-from troth.runtime.connecting import connect
+from troth.runtime.connecting import connect, expect_one_read
 from troth.runtime.head_note import drop_sheets, load_json
 from troth.runtime.operation import Client, Operation, P, R
-from troth.store.queries import head, recalling
+from troth.store.queries import head
 
 # Each moment imports for itself what the others do not need.
 if TYPE_CHECKING:
@@ -79,9 +79,8 @@ class Answering:
                 self.connection.home.notes_its_head = False  # so it neither uses nor leaves a copy
             if moment == "start" and not check:
                 self._take_shared()
-            if isinstance(self.connection, Caller) and not captures:
-                with self.connection.home.backend.reading() as db:
-                    recalling.keep_few_pages(db)
+            if not captures:
+                expect_one_read(self.connection)
             if moment == "start" and sheet_is_current:
                 sheet_is_current = self._sheet_fits_the_store()
             if not (sheet_is_current or moment == "prompt" or captures or check):

@@ -31,7 +31,8 @@ else:
 
         @classmethod
         def _make(cls, values: object) -> tuple:
-            return cls(*values)
+            made = tuple.__new__(cls, values)
+            return made if len(made) == len(cls._fields) else cls(*made)
 
         def _asdict(self) -> dict:
             return dict(zip(self._fields, self, strict=True))

@@ -8,6 +8,7 @@ from troth.runtime.home import Home, StrPath
 from troth.runtime.operation import Connection
 from troth.runtime.place import locate
 from troth.runtime.users import spelled
+from troth.store.queries import recalling
 
 
 def connect(
@@ -32,6 +33,13 @@ def connect(
 
         return Remote(url, secret, standpoint, patience)
     return Caller(Home(home, create=create, patience=patience), secret, standpoint)
+
+
+def expect_one_read(connection: Connection) -> None:
+    """For a process that ends after one answer, and so reads most of the store's pages once."""
+    if isinstance(connection, Caller):
+        with connection.home.backend.reading() as db:
+            recalling.keep_few_pages(db)
 
 
 def as_user(connection: Connection, id: str, workarea: str | None) -> Connection:

@@ -4,8 +4,9 @@ import re
 from bisect import bisect
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import Literal
 
+from troth.model import NamedTuple
 from troth.search.tables import Table
 from troth.search.text import terms, words
 

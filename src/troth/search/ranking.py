@@ -1,10 +1,11 @@
 """The ranking: a weighted sum of signals, each a pure function of the rows that a reader sees."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
+from troth.model import NamedTuple
 from troth.search.conversation import NEARBY, capped
 from troth.search.corpus import Array
 from troth.search.dates import DAY

@@ -1,10 +1,10 @@
 """Which of very many rows are worth ranking: those that score best roughly, and their context."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import numpy as np
 
+from troth.model import NamedTuple
 from troth.search import ranking
 from troth.search.conversation import NEARBY
 from troth.search.corpus import Array

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import simsimd
 
+from troth.model import NamedTuple
 from troth.search.conversation import Conversation, capped
 from troth.search.corpus import Array, Columns, Corpus
 from troth.search.neural.embedder import quantise

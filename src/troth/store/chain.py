@@ -3,8 +3,8 @@
 import hashlib
 import os
 from functools import lru_cache
-from typing import NamedTuple
 
+from troth.model import NamedTuple
 from troth.model.errors import Unavailable
 
 GENESIS = "0" * 64

@@ -1,10 +1,10 @@
 """What "yes, always do that" and "that was it, remember that" agree to."""
 
 import re
-from typing import NamedTuple
 
 from troth.capture.rules import prose, wording
 from troth.capture.rules.judging import judge
+from troth.model import NamedTuple
 
 _THAT = r"(?:that|this|it)(?: that way| like (?:that|this))?"
 _FROM_NOW = r"(?:from now on|going forward|in (?:the )?future|every time|each time|always)"

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from functools import lru_cache
 from heapq import nlargest
 from itertools import accumulate
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
 from msgspec import Struct
 
@@ -15,6 +15,7 @@ from troth.capture.compare import compare
 from troth.capture.rules import wording
 from troth.capture.rules.judging import judge, likeness
 from troth.capture.rules.remarks import PROPOSE_FROM, Message, Remark, remarks
+from troth.model import NamedTuple
 from troth.model.worth import leaning
 from troth.search.text import count_terms, terms, words
 

@@ -4,10 +4,11 @@ import math
 from collections.abc import Iterator
 from datetime import datetime
 from heapq import nlargest
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from troth.capture.rules import agreement, clauses, dates, wording
 from troth.capture.rules.clauses import Clause
+from troth.model import NamedTuple
 from troth.model.calls import Call
 from troth.model.memory import Kind, Layer
 

@@ -8,6 +8,7 @@ from troth.cli.declaring import calls
 from troth.cli.output import day, facts, joined, say, short, warn
 from troth.cli.run import Run
 from troth.ops.recall.search import Found, TurnHit
+from troth.runtime.connecting import expect_one_read
 
 _SEARCH = "QUERY... --mode --limit --after --before --explain"
 
@@ -45,6 +46,7 @@ def session_search(run: Run, query: tuple[str, ...], **given: Any) -> None:
         session = f"{hit.host or 'session'} {hit.session}, turn {hit.index}"
         return joined(hit.speaker or hit.role, day(hit.at), short(hit.workarea), session)
 
+    expect_one_read(run.memory.connection)
     replies = not (run.json or given["role"])
     found = run.memory.search_sessions(" ".join(query), replies=replies, **given)
     run.show(found, lambda found: _show(run, found, where))

@@ -27,6 +27,7 @@ _SESSIONS = 300  # the latest, which a prompt is compared with
 _EXCERPT = 140  # characters
 _PROMPTS = 6  # of a session, in search of one to quote
 _SAME_WORDS = 0.6  # of the shorter text, from which a sentence counts as a memory's words
+_ONLY_WORDS = bytes(c if chr(c).isalnum() or c == ord("_") else ord(" ") for c in range(256))
 
 
 class Pointer(NamedTuple):
@@ -144,7 +145,8 @@ class Earlier:
     def _is_unapproved(self, sentence: str) -> bool:
         said = _words(sentence)
         return any(
-            len(said & other) >= _SAME_WORDS * min(len(said), len(other))
+            (shared := len(said & other)) >= _SAME_WORDS * len(said)
+            or shared >= _SAME_WORDS * len(other)
             for other in self._unapproved
         )
 
@@ -160,7 +162,9 @@ def _mark(name: str) -> str:
 
 def _words(text: str) -> set[str]:
     """Each character is a word, in scripts that have no spaces."""
+    if text.isascii():
+        return set(text.lower().encode().translate(_ONLY_WORDS).decode().split())
     found = re.findall(r"\w+", text.lower())
-    if text.isascii() or max("".join(found), default="") < "\u2e80":
+    if max("".join(found), default="") < "\u2e80":
         return set(found)  # the full pattern takes a hook 2 ms to compile
     return set(re.findall(r"[\u2e80-\ud7af]|[^\W\u2e80-\ud7af]+", text.lower()))

@@ -20,5 +20,5 @@ def entries_of(view: View, nos: list[int]) -> list[list[Line]]:
     opponents = view.opponents(nos)
     rows, doubted = memories.lines(view, [*nos, *opponents]), challenges.challenged(view, nos)
     stale = challenges.outdated(view, nos)
-    lines = {no: Line(*row, no in doubted, no in stale) for no, row in rows.items()}
+    lines = {no: Line._make((*row, no in doubted, no in stale)) for no, row in rows.items()}
     return [[lines[side] for side in (no, *opponents.get(no, ()))] for no in nos if no in lines]

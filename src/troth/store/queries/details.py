@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
 
+from troth.model import NamedTuple
 from troth.model.claim import Claim
 from troth.model.memory import Kind, Layer, Signal, Source, State
 from troth.model.workarea import UNIVERSE

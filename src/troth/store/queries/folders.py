@@ -1,8 +1,8 @@
 """What a memory folder shows besides memories: its projects, its sessions and its layouts."""
 
 from collections import defaultdict
-from typing import NamedTuple
 
+from troth.model import NamedTuple
 from troth.store.database import Database
 from troth.store.view import View
 

@@ -2,8 +2,8 @@
 sessions: these queries do not go through a view."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
+from troth.model import NamedTuple
 from troth.store.database import Database
 
 _LONGEST_TURN = 4000  # characters: enough for a command and the start of its output

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
-from typing import NamedTuple, NewType
+from typing import NewType
 
+from troth.model import NamedTuple
 from troth.model.access import Key
 from troth.model.memory import State
 from troth.model.review import LASTING_ACTIONS, Action, Party

@@ -23,7 +23,7 @@ class Candidate(NamedTuple):
 
 
 def keep_few_pages(db: Database) -> None:
-    """For a hook, which reads most pages once. Fresh memory for each costs more than the read."""
+    """Fresh memory for each page costs more than reading the few that are needed twice."""
     if db.dialect == "sqlite":
         db.run("PRAGMA cache_size=-200")
 

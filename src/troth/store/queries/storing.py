@@ -1,8 +1,8 @@
 """What storing a person's turns must know first: what is there already."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
+from troth.model import NamedTuple
 from troth.model.access import Key
 from troth.store.database import Database
 

@@ -1,8 +1,8 @@
 """How far a person's earlier runs got. Losing a cursor costs only repeated work."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
+from troth.model import NamedTuple
 from troth.store.database import Database
 
 
