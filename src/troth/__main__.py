@@ -11,6 +11,9 @@ def main() -> int:
     # A hook runs before every prompt, so it skips the command-line library altogether.
     if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
         gc.disable()  # it is over too soon to need collecting, or a tidy shutdown
+        from troth.model import do_without_typing
+
+        do_without_typing()
         from troth.hosts.hook import main as hook
 
         os._exit(hook(sys.argv[2:]))

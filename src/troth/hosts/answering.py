@@ -4,13 +4,13 @@ import os
 import re
 import time
 from contextlib import closing, suppress
-from typing import TYPE_CHECKING
 
 from troth.capture.injected import FENCE
 from troth.hosts.dialects import Event, absolute
 from troth.hosts.replies import Reply, stopping, telling
 from troth.hosts.sheets import Sheet
 from troth.hosts.state import KEPT_FOR, Shown, adopt_environment, environment_path
+from troth.model import TYPE_CHECKING
 from troth.model.errors import Invalid, TrothError
 from troth.model.hosts import Moment, speaking
 from troth.model.project import value_of
@@ -20,7 +20,7 @@ from troth.render.context import Context
 from troth.render.text import one_line, tokens
 from troth.runtime.caller import Caller
 from troth.runtime.connecting import connect, expect_one_read
-from troth.runtime.head_note import drop_sheets, load_json
+from troth.runtime.head_note import drop_sheets, load_json, noted_head
 from troth.runtime.operation import Client, Operation, P, R
 from troth.store.queries import head
 
@@ -310,9 +310,12 @@ class Answering:
     def _renew_sheet(self) -> None:
         from troth.ops.recall import tool_calls
 
-        found = self._call(tool_calls.triggers)
-        last = found.head if self._has_a_home() else None
-        self.sheet.save(last, self.connection.standpoint.place, self._tool_moments(), found)
+        for _ in range(2):  # again if the store changed meanwhile: that may have been an erasure
+            found = self._call(tool_calls.triggers)
+            last = found.head if self._has_a_home() else None
+            self.sheet.save(last, self.connection.standpoint.place, self._tool_moments(), found)
+            if last is None or noted_head(self.home) == last:
+                return
 
     def _tool_moments(self) -> dict[str, list[str]]:
         stops, tells = ["deny", "ask", "turned_back"], self.spoken.tells

@@ -1,4 +1,4 @@
-"""How hosts send a hook its event. Every tool call imports this, so it does without `typing`."""
+"""How hosts send a hook its event."""
 
 import os
 

@@ -7,10 +7,10 @@ import re
 from array import array
 from collections import defaultdict
 from math import log, sqrt
-from typing import Any
 
 import simsimd
 
+from troth.model import Any
 from troth.model.patterns import SENTENCE_END
 from troth.search import tables
 from troth.search.neural import word_table

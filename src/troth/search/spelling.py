@@ -9,8 +9,8 @@ from troth.search.text import STOP_WORDS, stems
 from troth.search.view import View
 
 # In lower case, and no part of a path or an identifier: a name is searched for as it was typed.
-_LETTERS = "abcdefghijklmnopqrstuvwxyz"
 _PLAIN_WORD = re.compile(r"(?<![\w./\\-])[a-z]{5,24}(?![\w/\\'-]|\.\w)")
+_LETTERS = "abcdefghijklmnopqrstuvwxyz"
 _MOST_UNKNOWN = 4  # words. A query with more is pasted, or in another language.
 
 
@@ -45,9 +45,5 @@ def _slips(word: str) -> list[str]:
     for cut in range(1, len(word) + 1):
         start, rest = word[:cut], word[cut:]
         found += [start + rest[1:], start + rest[:2][::-1] + rest[2:]]
-        found += [
-            start + letter + end
-            for letter in "abcdefghijklmnopqrstuvwxyz"
-            for end in (rest[1:], rest)
-        ]
+        found += [start + letter + end for letter in _LETTERS for end in (rest[1:], rest)]
     return list(dict.fromkeys(found))

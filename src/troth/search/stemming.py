@@ -1,7 +1,8 @@
 """Snowball's English stemmer: compiled, or in Python where the compiled one has no build."""
 
 from functools import partial
-from typing import Any
+
+from troth.model import Any
 
 # Call it for each use, since a stemmer is not safe to share between threads.
 new_stemmer: Any

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import TypeVar
+
+from troth.model import TypeVar
 
 K = TypeVar("K")
 V = TypeVar("V")

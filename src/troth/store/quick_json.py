@@ -6,18 +6,14 @@ Importing `json` compiles six patterns that it never needs, and takes a tenth of
 from _json import encode_basestring_ascii, make_encoder, make_scanner
 from types import SimpleNamespace
 
-TYPE_CHECKING = False  # a silent hook does not import `typing`
-if TYPE_CHECKING:
-    from typing import Any
+from troth.model import Any
 
 _NUMBERS = {"parse_int": int, "parse_float": float, "parse_constant": float}
-_DEFAULTS: "Any" = SimpleNamespace(
-    strict=True, object_hook=None, object_pairs_hook=None, **_NUMBERS
-)
+_DEFAULTS: Any = SimpleNamespace(strict=True, object_hook=None, object_pairs_hook=None, **_NUMBERS)
 _scan = make_scanner(_DEFAULTS)
 
 
-def loads(text: str | bytes) -> "Any":
+def loads(text: str | bytes) -> Any:
     try:
         plain = (text if isinstance(text, str) else text.decode()).strip(" \t\r\n")
         value, end = _scan(plain, 0)
