@@ -8,8 +8,8 @@ import sys
 import pytest
 from hosts.sessions import PNPM, context
 
+from troth.hosts.catalogue import command_line
 from troth.hosts.settings import Settings
-from troth.hosts.shells import command_line
 
 POWERSHELL = shutil.which("pwsh") or shutil.which("powershell")
 needs_powershell = pytest.mark.skipif(not POWERSHELL, reason="needs PowerShell on the path")

@@ -2,6 +2,9 @@
 
 import json
 import os
+import re
+import shlex
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +13,6 @@ from msgspec import Struct
 from troth.capture.places import locate
 from troth.hosts.hook import TIME_LIMIT
 from troth.hosts.settings import MARK, Keys, Own, Settings
-from troth.hosts.shells import command_line
 from troth.model.hosts import HOSTS
 
 File = Settings | Own
@@ -18,6 +20,8 @@ File = Settings | Own
 _ASSETS = Path(__file__).with_name("assets")
 _TIMEOUT = TIME_LIMIT + 2  # seconds, so that the hook stops itself first
 _EXTENSION_TOOLS = ("memory_write", "memory_read", "memory_search", "scratchpad", "session_search")
+_PLAIN = re.compile(r"[\w/.-][\w/.:~-]*")  # means the same to bash, PowerShell and cmd
+_IN_GIT_BASH = ("claude-code", "goose")  # on Windows, where the others use PowerShell
 
 
 class Link(Struct):
@@ -258,3 +262,22 @@ def _zed(link: Link, folder: Path) -> list[File]:
 
 def _claude_desktop(link: Link, folder: Path) -> list[File]:
     return [Settings(folder / "claude_desktop_config.json", _mcp(link))]
+
+
+def command_line(host: str, words: list[str]) -> str:
+    """A hook's command, as a line for the shell in which its host runs it."""
+    if sys.platform != "win32":
+        return shlex.join(words)
+    words = [word.replace("\\", "/") for word in words]
+    if host in _IN_GIT_BASH:
+        return " ".join(word if _PLAIN.fullmatch(word) else shlex.quote(word) for word in words)
+    line = " ".join(map(_quoted, words))
+    if line.startswith("'"):  # without the `&`, it is a string and no command
+        line = f"& {line}"
+    # Left to itself, PowerShell turns every failure into 1, and a refusal must be 2.
+    return f"{line}; exit $LASTEXITCODE" if HOSTS[host].answer in ("status", "devin") else line
+
+
+def _quoted(word: str) -> str:
+    """PowerShell takes curly quotes for straight ones."""
+    return word if _PLAIN.fullmatch(word) else "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'"

@@ -52,8 +52,7 @@ def connect(memory: Troth, home: str, links: list[Link]) -> list[wiring.Change]:
         link.server = os.environ.get("TROTH_URL") or None
         environment = _environment()
         if os.environ.get("TROTH_KEY"):
-            secret = _working_secret(memory, path, link, known.get(link.host))
-            environment["TROTH_KEY"] = secret or _new_secret(memory, link)
+            environment["TROTH_KEY"] = _secret(memory, path, link, known.get(link.host))
             environment["TROTH_URL"] = link.server or ""  # the only place where that key may go
         else:
             link.key = memory.enrol_host(link.host).name
@@ -64,19 +63,15 @@ def connect(memory: Troth, home: str, links: list[Link]) -> list[wiring.Change]:
     return wiring.apply(home, links, [])
 
 
-def _working_secret(memory: Troth, path: Path, link: Link, old: Link | None) -> str | None:
+def _secret(memory: Troth, path: Path, link: Link, old: Link | None) -> str:
+    """The host never has the person's key. Each machine has its own, to revoke by itself."""
     mine = f"{memory.whoami().name}+"
     live = {key.name for key in memory.keys() if not key.revoked}  # noqa: SIM118
-    if not (old and old.server == link.server and old.key in live and old.key.startswith(mine)):
-        return None
-    link.key = old.key
-    with wiring.parsing(path):
-        secret: str | None = json.loads(wiring.read(path) or "{}").get("TROTH_KEY")
-    return secret
-
-
-def _new_secret(memory: Troth, link: Link) -> str:
-    """The host never holds the person's key. Each machine has its own, to revoke by itself."""
+    if old and old.server == link.server and old.key in live and old.key.startswith(mine):
+        link.key = old.key
+        with wiring.parsing(path):
+            if secret := json.loads(wiring.read(path) or "{}").get("TROTH_KEY"):
+                return str(secret)
     issued = memory.enrol_host(f"{link.host}-{os.urandom(2).hex()}", secret=True)
     link.key = issued.name
     return issued.key or ""

@@ -71,20 +71,17 @@ def check(finding: Finding, turn: Said, span: tuple[int, int], context: str) -> 
     elif own and min(share(text, own.quote), share(own.text, text)) >= 0.9:
         return own
     nearby = f"{context}\n{turn.text[max(span[0] - 500, 0) : span[1] + 500]}"
+    # Paths, addresses, flags and identifiers, which a model must never make up.
+    names = [name.strip("./-") for name in _NAME.findall(text)]
     if (
         len(text) <= LONGEST
         and share(text, nearby) > (1 / 2 if by_user else 2 / 3)
         and (by_user or _content(text) & _content(quote))
-        and all(name.casefold() in nearby.casefold() for name in _names(text))
+        and all(name.casefold() in nearby.casefold() for name in names)
         and not (own and own.own_words and compare(text, [own.text]) == ["conflict"])
     ):
         return Supported(text, quote, False)
     return own if own and share(text, own.quote) >= 1 / 4 else None
-
-
-def _names(text: str) -> list[str]:
-    """Paths, addresses, flags and identifiers, which a model must never make up."""
-    return [name.strip("./-") for name in _NAME.findall(text)]
 
 
 def _own_words(turn: str, span: tuple[int, int], said: datetime) -> Supported | None:

@@ -1,7 +1,7 @@
 """Read the sessions in a host's SQLite file: read-only, and only its transcript tables."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import apsw
@@ -21,15 +21,13 @@ _SESSIONS: dict[str, Callable[[apsw.Connection], Iterable[Stored]]] = {
 }
 
 
-def read(
-    path: Path, known: list[str], bookmark: Callable[[list[str]], str], only: str = ""
-) -> Iterator[Batch]:
-    """Each session whose version is not in `known`, from its start; or `only` one's family."""
+@contextmanager
+def _opened(path: Path) -> Iterator[Iterable[Stored]]:
     try:
         with closing(apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READONLY)) as db:
             db.set_busy_timeout(2000)
             found = (find(db) for table, find in _SESSIONS.items() if db.table_exists(None, table))
-            yield from _changed(path, next(found, ()), set(known), bookmark, only)
+            yield next(found, ())
     except (apsw.Error, UnicodeDecodeError) as error:
         raise Invalid(
             "transcript.database",
@@ -39,28 +37,25 @@ def read(
         ) from None
 
 
-def _changed(
-    path: Path,
-    sessions: Iterable[Stored],
-    known: set[str],
-    bookmark: Callable[[list[str]], str],
-    only: str,
+def read(
+    path: Path, known: list[str], bookmark: Callable[[list[str]], str], only: str = ""
 ) -> Iterator[Batch]:
-    versions = []
-    last: Batch | None = None  # held back, because only the final batch can carry the bookmark
+    """Each session whose version is not in `known`, from its start; or `only` one's family."""
+    versions, unchanged = [], set(known)
+    last: Batch | None = None  # kept back, because only the final batch can carry the bookmark
     recognised = bool(known)
-    for session in sessions:
-        versions.append(digest(session.reader.name, session.version))
-        if versions[-1] in known:
-            continue
-        if only and only not in (session.reader.name, session.reader.started_by):
-            versions.pop()
-            continue
-        for batch in Collector(path, session.reader).whole(enumerate(session.records, 1), None):
-            if last:
-                yield last
-            last = batch
-        recognised |= session.reader.recognised
+    with _opened(path) as sessions:
+        for session in sessions:
+            reader, version = session.reader, digest(session.reader.name, session.version)
+            if version in unchanged:
+                versions.append(version)
+            elif not only or only in (reader.name, reader.started_by):
+                versions.append(version)
+                for batch in Collector(path, reader).whole(enumerate(session.records, 1), None):
+                    if last:
+                        yield last
+                    last = batch
+                recognised |= reader.recognised
     if last:
         last.resume = bookmark(versions)
         yield last

@@ -4,16 +4,10 @@ import os
 import threading
 
 import click
-from msgspec import Struct
 
 from troth.cli.output import say
 from troth.cli.run import Run, WholeNumber, command
 from troth.runtime.caller import Caller
-
-
-class Opening(Struct):
-    url: str
-    seconds: int  # for which it works, once
 
 
 @command()
@@ -23,12 +17,18 @@ def ui(run: Run, port: int, no_open: bool) -> None:
     """Open the review console in a browser."""
     connection, link = run.memory.connection, run.memory.login_link()
 
+    def show(url: str) -> None:
+        say(f"This link logs you in once, within {link.seconds // 60} minutes:\n")
+        say(url, "bold", first="  ")
+        if connection.local:
+            say("\nStop the console with Ctrl-C.")
+
     def announce(address: str) -> None:
-        opening = Opening(f"{address}/ui/login?link={link.token}", link.seconds)
-        run.show(opening, lambda _: _say(opening, connection.local))
+        url = f"{address}/ui/login?link={link.token}"
+        run.show({"url": url, "seconds": link.seconds}, lambda _: show(url))
         if run.interactive and not no_open:
             # Some launchers wait for the browser, which waits for the server.
-            threading.Thread(target=click.launch, args=(opening.url,)).start()
+            threading.Thread(target=click.launch, args=(url,)).start()
 
     if not isinstance(connection, Caller):
         announce(os.environ["TROTH_URL"].strip().rstrip("/"))
@@ -37,10 +37,3 @@ def ui(run: Run, port: int, no_open: bool) -> None:
 
     with server.listen("127.0.0.1", port) as listener:
         server.serve(connection.home, listener, (), lambda: announce(server.address(listener)))
-
-
-def _say(opening: Opening, serving: bool) -> None:
-    say(f"This link logs you in once, within {opening.seconds // 60} minutes:\n")
-    say(opening.url, "bold", first="  ")
-    if serving:
-        say("\nStop the console with Ctrl-C.")

@@ -11,6 +11,7 @@ from troth.cli.run import Run, command
 from troth.model.health import Finding
 from troth.ops.audit.history import Timeline
 from troth.render.graph import Graph, mermaid
+from troth.store.pairs import grouped
 from troth.workflows import doctor as health
 
 _SHOWN_IDS = 6
@@ -61,15 +62,12 @@ def _show_graph(found: Graph) -> None:
         said = f"{edge.relation.replace('_', ' ')} {names[edge.target]}"
         colour = "yellow" if edge.relation == "disputes" else None
         below[edge.source].append(Branch(said, (), colour))
-    places = defaultdict(list)
-    for node in found.nodes:
-        if node.type == "memory":
-            places[node.workarea].append(Branch(names[node.id], below[node.id]))
+    nodes = [node for node in found.nodes if node.type == "memory"]
+    places = grouped((node.workarea, Branch(names[node.id], below[node.id])) for node in nodes)
     for path, branches in sorted(places.items()):
         tree(Branch(short(path), branches, "bold"))
-    memories = count(sum(map(len, places.values())), "memory")
     omitted = f"; {found.omitted:,} older left out" if found.omitted else ""
-    say(f"{memories}, {count(len(found.edges), 'relation')}{omitted}.", "dim")
+    say(f"{count(len(nodes), 'memory')}, {count(len(found.edges), 'relation')}{omitted}.", "dim")
 
 
 @calls("graph --limit --text")
