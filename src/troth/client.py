@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     import troth.ops.access.logins
     import troth.ops.access.moving
     import troth.ops.access.workareas
-    import troth.ops.audit.activity
     import troth.ops.audit.history
     import troth.ops.audit.proof
     import troth.ops.audit.status
@@ -149,7 +148,7 @@ class Troth(Client):
     diagnostics = troth.ops.upkeep.presets.diagnostics
     graph = troth.ops.memories.graph.graph
     timeline = troth.ops.audit.history.timeline
-    activity = troth.ops.audit.activity.activity
+    activity = troth.ops.past.report.activity
     handoff = troth.ops.recall.handoff.handoff
 
     scratchpad = troth.ops.sessions.notes.scratchpad

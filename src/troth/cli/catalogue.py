@@ -88,7 +88,7 @@ SECTIONS: dict[str, dict[str, str]] = {
         "keys": "admin.keys",
         "share": "admin.sharing",
         "promote": "memories.stating",
-        "ui": "admin.console",
+        "ui": "admin.serve",
         "serve": "admin.serve",
         "mcp": "agents.mcp",
         "hook": "agents.hosts",

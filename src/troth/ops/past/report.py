@@ -1,4 +1,4 @@
-"""Whether memory works, from the log of what was given and from what sessions then did.
+"""What happened on each day, and whether memory works: what was given, and what followed.
 
 Every figure is a count of something that happened. Nothing here estimates a saving.
 """
@@ -11,6 +11,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from troth.core import lookup
+from troth.core.waiting import inbox_of
 from troth.model.dates import from_micros
 from troth.model.workarea import within
 from troth.ops.past.sessions import Listed
@@ -18,7 +19,7 @@ from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.request import Request
 from troth.store.pairs import grouped
-from troth.store.queries import details, reading, upkeep, work
+from troth.store.queries import details, episodes, memories, reading, upkeep, work
 from troth.store.queries.reading import Cited
 from troth.store.view import ALWAYS
 from troth.store.working import deliveries
@@ -100,6 +101,13 @@ class Report(Struct, kw_only=True):
     lessons: list[LessonEffect]
     repeats: list[Repeat]
     days: list[Day]
+
+
+class Activity(Struct):
+    day: date  # in UTC
+    memories: int  # recorded that day, and approved now
+    waiting: int  # proposed that day, and in the inbox now
+    turns: int  # of the person's own sessions
 
 
 class _Failures:
@@ -282,3 +290,20 @@ def _series(facts: _Facts, listed: range) -> list[Day]:
         Day(from_micros(day * DAY).date(), **{name: counts[name][day] for name in counts})
         for day in sorted(set(listed).union(*counts.values()))
     ]
+
+
+@operation("reads")
+def activity(caller: Caller, *, days: Days = 30, workarea: str | None = None) -> list[Activity]:
+    """Counts for each of the last days, oldest first, of what a search or the inbox covers."""
+    with caller.reading(workarea) as request:
+        view, today = request.view("search"), request.now // DAY
+        first = today - days + 1
+        series = (
+            memories.approved_per_period(view, DAY, first * DAY),
+            inbox_of(request, request.key).per_period(DAY),
+            episodes.per_period(view, DAY, first * DAY),
+        )
+        return [
+            Activity(from_micros(day * DAY).date(), *(counts.get(day, 0) for counts in series))
+            for day in range(first, today + 1)
+        ]
