@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from promises import git, repository
 
 from troth.workflows import idle
 
@@ -62,15 +63,44 @@ def test_a_new_turn_a_new_file_and_a_decision_are_each_noticed(chat, ingest, ope
     assert ingest() == ("Read 2 files: nothing new.\n", False)
 
 
-@pytest.mark.parametrize("reason", ["names a file", "has a folder", "has a bad file"])
+@pytest.mark.parametrize("reason", ["has a folder", "has a bad file"])
 def test_a_home_that_depends_on_more_is_always_looked_at(chat, ingest, memory, tmp_path, reason):
-    if reason == "names a file":
-        memory.remember("Always run `scripts/check.sh` before a commit")
-    elif reason == "has a folder":
+    if reason == "has a folder":
         memory.render(tmp_path / "folder")
     else:
         chat.with_name("wide.jsonl").write_text("{}", encoding="utf-16")
     assert [ingest()[1] for _ in range(3)] == [True] * 3
+
+
+def commit(top):
+    git(top, "add", "-A")
+    git(top, "-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "-qm", "Change")
+
+
+@pytest.mark.parametrize(
+    ("text", "lose"),
+    [
+        ("Release with ship.sh", lambda top: (top / "web/tools/ship.sh").unlink()),
+        ("Check it with npm run e2e", lambda top: (top / "web/package.json").write_text("{}")),
+        ("Hotfixes go to the release/2 branch", lambda top: git(top, "branch", "-D", "release/2")),
+    ],
+)
+def test_what_a_memory_names_is_watched(chat, ingest, open_troth, tmp_path, text, lose):
+    top = repository(tmp_path / "shop")
+    (top / "web/tools").mkdir(parents=True)
+    (top / "web/tools/ship.sh").write_text("echo\n")
+    (top / "web/package.json").write_text('{"scripts": {\n"e2e": "playwright"\n}}\n')
+    commit(top)
+    for switch in (["-b", "release/1"], ["-b", "release/2"], ["-B", "main"]):
+        git(top, "checkout", "-q", *switch)
+    with open_troth(cwd=top) as shop:
+        shop.remember(text)
+    ingest()
+    (top / "notes.txt").write_text("No memory names this.")
+    assert not ingest()[1]
+    lose(top)
+    assert "Proposed to retire 1 memory" in ingest()[0]
+    assert not ingest()[1]
 
 
 def test_a_note_ends_with_a_setting_a_removed_store_or_an_hour(home, monkeypatch):
@@ -85,7 +115,7 @@ def test_a_note_ends_with_a_setting_a_removed_store_or_an_hour(home, monkeypatch
         (home / "troth.db").unlink,
         lambda: monkeypatch.setattr(idle, "_TRUSTED_SECONDS", 0),
     ):
-        note().save({"inbox": 1})
+        note().save({"inbox": 1}, [])
         assert note().result() == {"inbox": 1}
         change()
         assert note().result() is None

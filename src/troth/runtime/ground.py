@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Collection, Iterator
 from functools import cached_property
+from glob import escape, glob
 
 from troth.capture.mentions import Mention
 from troth.capture.programs import run_git
@@ -18,6 +19,8 @@ _RUNNERS = {
     "just": (("justfile", "Justfile", "*.just"), r"^@?([\w-]+)[^:\n]*:(?!=)"),
     "mise": (("mise.toml", ".mise.toml"), r'^\[tasks\."?([\w:-]+)'),
 }
+# Git replaces a branch's file whole, so its folder's time shows any change to it.
+_GIT_STATE = ("HEAD", "index", "refs/**/", "reftable/", "worktrees/*/HEAD", "worktrees/*/index")
 _DIFF = ("--no-renames", "--no-ext-diff", "--no-textconv", "--no-color")
 
 
@@ -152,6 +155,26 @@ class Clone:
         paths = [name, *(path.strip("/") for path, _ in self._deletions(name)[-1:])]
         there = (os.path.lexists(os.path.join(top, p)) for top in self.worktrees for p in paths)
         return any(there) or bool(_git(self.top, "check-ignore", "--no-index", "--", *paths))
+
+    def watched(self, named: Collection[Mention]) -> Iterator[str]:
+        """The paths of which one changes when something named goes, or comes back to its place."""
+        git = os.path.join(self.top, _git(self.top, "rev-parse", "--git-common-dir").strip())
+        yield from (os.path.join(git, name) for name in ("config", "packed-refs", "worktrees"))
+        for pattern in _GIT_STATE:
+            yield from glob(os.path.join(escape(git), pattern), recursive=True)
+        names = {".gitignore", *(each.name for each in named if each.sort != "script")}
+        for runner in {each.name.partition(" ")[0] for each in named if each.sort == "script"}:
+            names.update(_RUNNERS[runner][0], ["tasks"])
+        paths = {path for name in names for path in (name, *self._places(name))}
+        yield from (os.path.join(top, path) for top in self.worktrees for path in paths)
+
+    def _places(self, name: str) -> Iterator[str]:
+        """Each path that ends in this name, or did until it was deleted."""
+        yield from (path.strip("/") for path, _ in self._deletions(name))
+        for found in re.finditer(re.escape(f"/{name}/".removeprefix("/*")), self._files):
+            yield self._files[self._files.rfind("\n", 0, found.start()) + 1 : found.end()].strip(
+                "/"
+            )
 
 
 def is_gone(mention: Mention, since: int, clones: list[Clone], branches: Collection[str]) -> bool:

@@ -29,8 +29,9 @@ class IdleNote:
     def result(self) -> dict[str, Any] | None:
         """What `ingest` would give, if a run under the same conditions had nothing to do."""
         match load_json(self._file):
-            case [self._inputs, self._store, float(at), dict(result)]:
-                return result if 0 <= time.time() - at < _TRUSTED_SECONDS else None
+            case [self._inputs, self._store, float(at), dict(result), list(watched), digest]:
+                if 0 <= time.time() - at < _TRUSTED_SECONDS and digest == _digest(watched):
+                    return result
         return None
 
     def has_same_inputs(self) -> bool:
@@ -41,10 +42,11 @@ class IdleNote:
         before, self._store = self._store, self._store_now()
         return before != self._store
 
-    def save(self, result: object) -> None:
+    def save(self, result: object, watched: list[str]) -> None:
         """`result` is of a run since the last look at the store. If it wrote, no note fits."""
+        note = [self._inputs, self._store, time.time(), result, watched, _digest(watched)]
         with suppress(OSError):
-            save_json(self._file, [self._inputs, self._store, time.time(), result])
+            save_json(self._file, note)
 
     def _inputs_now(self) -> int:
         roots = roots_of(self._paths)
@@ -65,7 +67,7 @@ class IdleNote:
 def _digest(paths: Iterable[str], *more: object) -> int:
     stamps = []
     for path in paths:
-        with suppress(OSError):
+        with suppress(OSError, ValueError):  # the latter for a name that no file could have
             if (found := os.stat(path)).st_size or not path.endswith("-wal"):
                 stamps.append((path, found.st_ino, found.st_size, found.st_mtime_ns))
     return crc32(ascii((stamps, more)).encode())

@@ -5,15 +5,15 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from troth.capture.mentions import mentions
 from troth.model.errors import Invalid, Unavailable
 from troth.model.workarea import UNIVERSE
 from troth.ops.access.keys import whoami
-from troth.ops.memories.reading import learnings
 from troth.ops.past import report
 from troth.ops.recall import search
 from troth.ops.review import inbox as review
 from troth.ops.sessions.extraction import Extracted
+from troth.ops.upkeep import ground
+from troth.ops.upkeep.engine import Scan
 from troth.ops.upkeep.presets import check_ground
 from troth.runtime.caller import Caller
 from troth.runtime.home import StrPath
@@ -28,7 +28,6 @@ _NOT_ENGLISH = (
     "session-reindex --model multilingual`, which downloads 480 MB. `--model english` ends this "
     "notice."
 )
-_MOST_CHECKED = 1000  # memories
 
 
 class Ingested(Struct, kw_only=True):
@@ -76,22 +75,20 @@ def ingest(
     )
 
 
-def depends_only_on_files(client: Client, result: Ingested) -> bool:
-    """Whether the transcripts and the home's own files decide all that `ingest` does here."""
+def watched_paths(client: Client, result: Ingested) -> list[str] | None:
+    """The paths that decide what `ingest` does, besides the transcripts and the home's own files.
+
+    None if more than files decide it.
+    """
     connection = client.connection
     if not (isinstance(connection, Caller) and connection.home.notes_its_head):
-        return False
+        return None
     if result.notice or result.synced.problems or result.consolidated.folders:
-        return False
+        return None
     if read_settings(client.home).has_model or connection.call(whoami).held_by != "human":
-        return False
-    # Whether what a memory names is gone is a question for git.
-    everywhere = connection.standpoint.workarea or UNIVERSE
-    approved = connection.call(learnings, limit=_MOST_CHECKED, workarea=everywhere)
-    return approved.total <= _MOST_CHECKED and not any(
-        (memory.trigger and memory.trigger.paths) or mentions(memory.text)
-        for memory in approved.results
-    )
+        return None
+    with connection.reading(connection.standpoint.workarea or UNIVERSE) as request:
+        return sorted(set(ground.watched(Scan(request, only_writable=True))))
 
 
 def fetch_model(client: Client) -> str | None:

@@ -95,14 +95,15 @@ def ingest(run: Run, paths: tuple[str, ...], llm_agent: str | None) -> None:
 
 
 def _leave_note(run: Run, paths: tuple[str, ...], note: IdleNote, result: "Ingested") -> None:
-    from troth.workflows.ingest import depends_only_on_files
+    from troth.workflows.ingest import watched_paths
 
-    if result.synced.files and depends_only_on_files(run.memory, result) and note.has_same_inputs():
+    watched = watched_paths(run.memory, result) if result.synced.files else None
+    if watched is not None and note.has_same_inputs():
         run.memory.connection.close()
         if note.store_has_changed():  # then only another run can show that nothing is left
             result = run.memory.ingest(paths)
         if not (result.notice or result.synced.problems):
-            note.save(msgspec.to_builtins(result))
+            note.save(msgspec.to_builtins(result), watched)
 
 
 @command()

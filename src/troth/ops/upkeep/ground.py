@@ -29,20 +29,33 @@ def retirement(memory: Approved, missing: Mention) -> Change:
 
 def examined(scan: Scan) -> Iterator[tuple[Approved, Mention | None]]:
     """Each memory of a project that is on this disk, with the first thing in it that is gone."""
-    request = scan.request
-    if not request.caller.local:  # a server cannot see its members' files
+    if not scan.request.caller.local:  # a server cannot see its members' files
         return
     for path, group in by_workarea(scan.memories).items():
-        tops = [top for top in work.checkouts(scan.view, [path]) if os.path.isdir(top)]
-        tops = [top for top in tops if request.project(locate(top)) == path]
-        if not tops:
+        if not (clones := _clones(scan, path, group)):
             continue
-        clones = [Clone(top, min(m.said_at for m in group) // _SECOND) for top in tops]
         branches = {each.branch or "" for each in work.sessions(scan.view, [path]).values()}
         branches -= {"", "HEAD"}
         with suppress(Unreadable):
             for memory in group:
                 yield memory, _missing(memory, clones, branches)
+
+
+def watched(scan: Scan) -> Iterator[str]:
+    """While none of these paths changes, `examined` need not run again."""
+    for path, group in by_workarea(scan.memories).items():
+        if named := {each for m in group for each in (*_trigger_paths(m), *mentions(m.text))}:
+            for top in work.checkouts(scan.view, [path]):
+                yield os.path.join(top, ".git", "HEAD")  # the clone may be away for now
+            for clone in _clones(scan, path, group):
+                with suppress(Unreadable):
+                    yield from clone.watched(named)
+
+
+def _clones(scan: Scan, path: str, group: list[Approved]) -> list[Clone]:
+    since = min(memory.said_at for memory in group) // _SECOND
+    tops = filter(os.path.isdir, work.checkouts(scan.view, [path]))
+    return [Clone(top, since) for top in tops if scan.request.project(locate(top)) == path]
 
 
 def _missing(memory: Approved, clones: list[Clone], branches: set[str]) -> Mention | None:
@@ -51,14 +64,18 @@ def _missing(memory: Approved, clones: list[Clone], branches: set[str]) -> Menti
 
     # A trigger is outdated once all its paths are gone. If the text names one of them, go by the
     # text alone, since it may be forbidding that path.
-    globs = json.loads(memory.triggers or "{}").get("paths", [])
-    paths = [Mention("file", _fixed_part(glob)) for glob in globs]
+    paths = _trigger_paths(memory)
     is_named = any(path.name in memory.text for path in paths)
     if paths and not is_named and all(map(is_missing, paths)):
         return paths[0]
     # A lesson quotes an error, which may well name a file that was never meant to be there.
     relied_on = (m for m in mentions(memory.text) if memory.kind != "lesson" or m.sort == "script")
     return next(filter(is_missing, relied_on), None)
+
+
+def _trigger_paths(memory: Approved) -> list[Mention]:
+    globs = json.loads(memory.triggers or "{}").get("paths", [])
+    return [Mention("file", _fixed_part(glob)) for glob in globs]
 
 
 def _fixed_part(glob: str) -> str:
