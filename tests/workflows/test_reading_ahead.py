@@ -11,7 +11,8 @@ import troth
 from troth.capture import redact, transcripts
 from troth.capture.transcripts.ahead import Ahead, _messages
 from troth.model.errors import Invalid
-from troth.search.text import count_terms
+from troth.search import tables
+from troth.search.tables import packed_terms
 from troth.workflows import syncing
 
 
@@ -43,19 +44,31 @@ def test_it_stores_and_reports_the_same(files, tmp_path, monkeypatch, python):
     assert len(alone[0].problems) == 1
     assert set(alone[1]) == {"Zebra has api_key=[redacted:secret]"}
     assert not redact.done_ahead
+    assert not tables.done_ahead
 
 
 def test_terms_that_were_counted_ahead_are_those_of_the_redacted_text(files):
     *_, (_, _, counts), _ = _messages(files[:1], lambda: True)
     clean = "Zebra has api_key=[redacted:secret]"
-    assert counts[clean] == count_terms(clean)
+    assert counts[clean] == packed_terms(clean)
     assert not any("Zq81" in text for text in counts)
+
+
+def test_a_secret_that_was_counted_ahead_and_redacted_here_is_not_indexed(
+    files, memory, monkeypatch
+):
+    *_, (batch, clean, counts), _ = _messages(files[:1], lambda: False)
+    assert not clean
+    monkeypatch.setattr(tables, "done_ahead", counts)
+    memory.add_session("a", batch.turns)
+    assert len(memory.search_sessions("zebra", mode="keyword")) == 1
+    assert not memory.search_sessions("Zq81mWx0Lp42Rt", mode="keyword")
 
 
 def test_a_file_that_is_left_midway_does_not_leak_into_the_next(files):
     with closing(Ahead(files)) as ahead:
         next(ahead.read(files[0], None, ""))
-        assert "Step a0" in redact.done_ahead
+        assert "Step a0" in tables.done_ahead
         with pytest.raises(Invalid, match="no turn"):
             list(ahead.read(files[1], None, ""))
         assert list(ahead.read(files[2], None, "")) == list(transcripts.read(files[2]))

@@ -27,6 +27,9 @@ _PAGE = 256
 _RECENT_TURNS = 3
 _TIME_WORDS = "yesterday today tomorrow last next ago recently since"
 
+# What a second process has just made of some texts: see `capture/transcripts/ahead.py`.
+done_ahead: dict[str, tuple[bytes, bytes, int]] = {}
+
 
 class Table(NamedTuple):
     name: str
@@ -70,7 +73,8 @@ class _Entry(NamedTuple):
     shelf: int | None
     text: str
     head: bytes
-    counts: Counter[int]
+    terms: bytes
+    counts: bytes
     is_tools: bool = False  # a call or its output, which is found by its words and gets no vector
 
 
@@ -160,7 +164,7 @@ def follow(db: Database) -> None:
             _write(db, MEMORIES, stamp, page)
     if last_episode > followed:
         for page in _changed(db, "episodes", followed):
-            _write(db, EPISODES, stamp, page)
+            _write(db, EPISODES, stamp, _after_moving(db, stamp, page, followed))
     if (latest := max(last_memory, last_episode)) > followed:
         db.run("UPDATE search_state SET followed = ?, stamp = ?", latest, stamp)
 
@@ -170,15 +174,29 @@ def _changed(db: Database, source: str, followed: int) -> Iterator[list[int]]:
     return (nos[start : start + _PAGE] for start in range(0, len(nos), _PAGE))
 
 
+def _after_moving(db: Database, stamp: int, nos: list[int], followed: int) -> list[int]:
+    """Give moved turns their new shelves, and return the turns that are left to index."""
+    moved = db.rows(
+        "SELECT e.shelf, e.no FROM episodes e JOIN search_episodes i ON i.no = e.no "
+        "WHERE e.no IN (?*) AND e.shelf <> i.shelf",
+        nos,
+    )
+    if not moved or db.value("SELECT 1 FROM journal WHERE seq > ? AND action = 'erased'", followed):
+        return nos  # an erasure may have changed their words too
+    sql = "UPDATE search_episodes SET stamp = ?, shelf = ? WHERE no = ?"
+    db.run_many(sql, [(stamp, *each) for each in moved])
+    return sorted(set(nos).difference(no for _, no in moved))
+
+
 def _memories(db: Database, nos: list[int]) -> Iterator[_Entry]:
     for no, shelf, text, kind, layer, *times in db.rows(
         "SELECT no, shelf, text, kind, layer, holds_from, holds_until, said_at "
         "FROM memories WHERE no IN (?*)",
         nos,
     ):
-        counts = count_terms(text)
-        head = MEMORIES.head.pack(no, *times, counts.total(), facet(kind), facet(layer))
-        yield _Entry(no, shelf, text, head, counts)
+        terms, counts, length = packed_terms(text)
+        head = MEMORIES.head.pack(no, *times, length, facet(kind), facet(layer))
+        yield _Entry(no, shelf, text, head, terms, counts)
 
 
 def _episodes(db: Database, nos: list[int]) -> Iterator[_Entry]:
@@ -193,12 +211,12 @@ def _episodes(db: Database, nos: list[int]) -> Iterator[_Entry]:
     ):
         if shelf is None or text is None:
             recent, expected = [], None
-            yield _Entry(no, None, "", bytes(EPISODES.head.size), Counter())
+            yield _Entry(no, None, "", bytes(EPISODES.head.size), b"", b"")
             continue
         if (session, position) != expected:
             recent = _terms_before(db, session, position)
-        counts = count_terms(text)
-        terms = set(counts)
+        packed, counts, length = done_ahead.get(text) or packed_terms(text)
+        terms = set(memoryview(packed).cast("I"))
         fresh = min(len(terms.difference(*recent)), 255)
         recent, expected = [*recent, terms][-_RECENT_TURNS:], (session, position + 1)
         name = name_term(speaker) if speaker and speaker != role and role != "tool" else 0
@@ -210,9 +228,9 @@ def _episodes(db: Database, nos: list[int]) -> Iterator[_Entry]:
             | (BY_TOOL if role == "tool" else 0)
         )
         head = EPISODES.head.pack(
-            no, session, at, position, counts.total(), facet(host), facet(role), name, fresh, flags
+            no, session, at, position, length, facet(host), facet(role), name, fresh, flags
         )
-        yield _Entry(no, shelf, text, head, counts, role == "tool")
+        yield _Entry(no, shelf, text, head, packed, counts, role == "tool")
 
 
 def _terms_before(db: Database, session: int, position: int) -> list[set[int]]:
@@ -229,22 +247,25 @@ def rows_for(db: Database, table: Table, nos: list[int], stamp: int = 0) -> list
     entries = _memories(db, nos) if table is MEMORIES else _episodes(db, nos)
     return [
         (
-            *(no, OFF_SHELF if shelf is None else shelf, stamp, facet(text), head),
-            *_packed(counts),
+            *(no, OFF_SHELF if shelf is None else shelf, stamp, facet(text), head, terms, counts),
             None if text.strip() and not is_tools else b"",
         )
-        for no, shelf, text, head, counts, is_tools in entries
+        for no, shelf, text, head, terms, counts, is_tools in entries
     ]
 
 
-def _packed(counts: Counter[int]) -> tuple[bytes, bytes]:
-    """The terms from rarest to commonest, and pairs of a count and how many in a row have it."""
+def packed_terms(text: str) -> tuple[bytes, bytes, int]:
+    """A row's `terms` and `counts`, and the text's length in terms.
+
+    Terms go from rarest to commonest. Each count is paired with how many in a row have it.
+    """
+    counts = count_terms(text)
     terms = sorted(counts, key=counts.__getitem__)
     runs: list[int] = []
     for count, length in sorted(Counter(counts.values()).items()):
         count = min(count, MAX_COUNT)
         runs += [count, 255] * (length // 255) + [count, length % 255]
-    return struct.pack(f"{len(terms)}I", *terms), bytes(runs)
+    return struct.pack(f"{len(terms)}I", *terms), bytes(runs), counts.total()
 
 
 def holders(rows: Iterable[Row]) -> set[tuple[int, int, int]]:

@@ -61,14 +61,9 @@ taken:take taught:teach thought:think threw:throw thrown:throw told:tell took:ta
 wore:wear written:write wrote:write"""
 _BASE_FORMS = dict(pair.split(":") for pair in _IRREGULAR.split())
 
-# What a second process has just counted: see `capture/transcripts/ahead.py`.
-done_ahead: dict[str, Counter[int]] = {}
-
 
 def count_terms(text: str) -> Counter[int]:
     """How often each term occurs. Works piece by piece, since a tool's output can be megabytes."""
-    if done_ahead and (done := done_ahead.pop(text, None)):
-        return done
     counts: Counter[int] = Counter()
     start = 0
     while start < len(text):

@@ -59,7 +59,8 @@ def _add_pack(db: SqliteDatabase, rows: list[Row]) -> None:
     salt = "IIF(LOWER(HEX(UNHEX(?3))) = ?3, UNHEX(?3), ?3)"
     db.run_many(f"INSERT INTO stored_texts VALUES (?1, ?2, {salt}, NULL, ?4, ?5, ?6)", members)
     db.run("INSERT INTO packs VALUES (?, ?, ?, ?)", pack, first, members[-1][0], compress(data))
-    db.packs.clear()  # one that was deleted may have had this number
+    db.packs.clear()
+    db.packs[pack] = bytes(data)  # the index is about to read it
 
 
 def delete(db: Database, digests: Collection[str]) -> None:

@@ -72,7 +72,7 @@ def extract(
         from troth.capture.transcripts import find
 
         paths = [rollout] if isinstance(rollout, str | os.PathLike) else list(rollout)
-        result.synced = sync_sessions(client, paths, workarea=workarea)
+        result.synced = sync_sessions(client, paths, workarea=workarea, meanwhile=_load_rules)
         if files := [Path(os.path.abspath(os.path.expanduser(path))) for path in paths]:
             names = [*map(storable, find(files)), *result.synced.names]
     if chosen.has_model or dry_run:
@@ -94,6 +94,13 @@ def extract(
         result.folder = folders.render(client, output, workarea=shown)
     result.inbox = call(inbox.inbox, limit=1, workarea=workarea).total
     return result
+
+
+def _load_rules() -> None:
+    from troth.capture.rules import classifier, encoder
+
+    classifier.load()
+    encoder.load()
 
 
 def _estimate(result: Extraction, waiting: list["Job"], settings: Settings) -> Extraction:

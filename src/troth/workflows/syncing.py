@@ -55,12 +55,14 @@ def sync_sessions(
     seconds: float | None = None,
     workarea: str | None = None,
     only: str = "",
+    meanwhile: Callable[[], object] | None = None,
 ) -> Synced:
     """Store what is new in transcripts: those given, or else every host's on this machine.
 
     `reread` ignores how far each file was read before. Nothing is stored twice either way.
     After `seconds`, reading stops at the first point from which a later call can go on.
     Of a database that holds many sessions, `only` names the one to read.
+    `meanwhile` is called while a second process starts, which it does for a large history.
     A server gets only the projects bound to a shared workarea, unless a person gives the paths.
     """
     began = time.monotonic()
@@ -97,7 +99,7 @@ def sync_sessions(
         return time.monotonic()
 
     is_alone = seconds is not None or only or not connection.local
-    with _reading([] if is_alone else unread) as read:
+    with _reading([] if is_alone else unread, meanwhile) as read:
         for done, (file, name) in enumerate(names.items()):
             mark = msgspec.json.decode(marks.get(name, "{}"), type=Bookmark)
             try:
@@ -124,7 +126,7 @@ def sync_sessions(
 
 
 @contextmanager
-def _reading(unread: list[Path]) -> Iterator[_Read]:
+def _reading(unread: list[Path], meanwhile: Callable[[], object] | None) -> Iterator[_Read]:
     """A way to read files, which uses a second core if there is one and much to read."""
     size = sum(os.path.getsize(file) for file in unread if os.path.isfile(file))
     is_python = sys.executable and not getattr(sys, "frozen", False)
@@ -135,6 +137,8 @@ def _reading(unread: list[Path]) -> Iterator[_Read]:
 
             with suppress(OSError):  # no process can be started
                 read = stack.enter_context(closing(Ahead(unread))).read
+            if meanwhile:
+                meanwhile()
         yield read
 
 

@@ -10,6 +10,7 @@ from systems import delete
 import troth
 from troth import Turn
 from troth.model import events
+from troth.ops.erasure.erasing import erase_stored
 from troth.ops.sessions.storing import Origin
 from troth.runtime.place import locate
 
@@ -114,6 +115,21 @@ def test_a_session_moves_with_what_was_learned_from_it(memory, areas):
     assert [proposal.workarea for proposal in memory.inbox()] == [blog]
     assert memory.search_sessions("pnpm", mode="keyword", workarea=shop) == []
     assert len(memory.search_sessions("pnpm", mode="keyword", workarea=blog)) == 1
+
+
+def test_words_that_are_erased_in_the_commit_of_a_move_leave_the_index(memory, areas, monkeypatch):
+    # Clearing the file would wait for the commit.
+    monkeypatch.setattr(memory.connection.home.backend, "purge", lambda: None)
+    shop, blog = areas
+    said = Turn("user", "We always use bluefinch here. When is the launch?")
+    memory.add_session("0a1b2c3d-4e5f", [said], workarea=shop)
+    memory.extract_sessions()
+    [proposal] = memory.inbox()
+    with memory.connection.writing():
+        memory.move("0a1b2c3d", blog)
+        memory.connection.call(erase_stored, proposal.id, workarea=blog)
+    assert len(memory.search_sessions("launch", mode="keyword", workarea=blog)) == 1
+    assert memory.search_sessions("bluefinch", mode="keyword", workarea=blog) == []
 
 
 def test_a_session_moves_with_subagents_that_have_names_of_their_own(memory, areas):

@@ -1,6 +1,6 @@
 """Read a large history in a second process, while this one stores what was read before.
 
-The second process also redacts, and counts terms while it has time to spare. It only saves time:
+The second process also counts terms, and redacts while it has time to spare. It only saves time:
 whatever it does not deliver, for any reason, is done here.
 """
 
@@ -10,7 +10,7 @@ import pickle
 import subprocess
 import sys
 import threading
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
@@ -21,14 +21,14 @@ from troth.capture import redact
 from troth.capture.transcripts.batches import Batch
 from troth.capture.transcripts.files import read
 from troth.model.errors import Invalid
-from troth.search import text as analysis
+from troth.search import tables
 
 _MOST_WAITING = 16  # messages
 _LEAD = 4  # messages that wait, from which the storing process is the slower one
 _WHOLE, _FAILED = "whole", "failed"  # what follows a file's batches
 
-# A batch with the redacted form of each of its texts and their terms, or the end of a file.
-Message = tuple[Batch, dict[str, str], dict[str, Counter[int]]] | str
+# A batch with the redacted forms of some of its texts and the terms of all, or the end of a file.
+Message = tuple[Batch, dict[str, str], dict[str, tuple[bytes, bytes, int]]] | str
 
 
 class Ahead:
@@ -54,7 +54,7 @@ class Ahead:
             while self._in_file:  # the store refused the last file before its end
                 self._receive()
             while not isinstance(message := self._receive(), str):
-                batch, redact.done_ahead, analysis.done_ahead = message
+                batch, redact.done_ahead, tables.done_ahead = message
                 delivered += 1
                 yield batch
             if message == _WHOLE:
@@ -62,7 +62,7 @@ class Ahead:
         yield from islice(read(file, resume, only), delivered, None)
 
     def close(self) -> None:
-        redact.done_ahead, analysis.done_ahead = {}, {}
+        redact.done_ahead, tables.done_ahead = {}, {}
         with self._process:
             self._process.kill()
 
@@ -82,9 +82,9 @@ def _messages(files: list[Path], is_ahead: Callable[[], bool]) -> Iterator[Messa
         try:
             for batch in read(file):
                 texts = {turn.text for turn in batch.turns}
-                clean = {text: redact.redact(text) for text in texts}
-                counts = {text: analysis.count_terms(text) for text in clean.values() if is_ahead()}
-                yield batch, clean, counts
+                clean = {text: redact.redact(text) for text in texts if is_ahead()}
+                kept = (clean.get(text, text) for text in texts)
+                yield batch, clean, {text: tables.packed_terms(text) for text in kept}
             yield _WHOLE
         except Invalid:
             yield _FAILED
@@ -93,6 +93,7 @@ def _messages(files: list[Path], is_ahead: Callable[[], bool]) -> Iterator[Messa
 def _serve() -> None:
     """A thread writes, since a pipe takes less than a batch and reading would wait for it."""
     gc.set_threshold(50_000)
+    sys.setswitchinterval(0.0005)  # or the thread would wait 5 ms before each write
     waiting = Queue[bytes](_MOST_WAITING)
 
     def write() -> None:

@@ -61,8 +61,12 @@ def vectors() -> memoryview:
 
 @lru_cache(maxsize=1 << 15)
 def _rows_of_run(run: str) -> tuple[int, ...]:
-    pieces = (row for word in plain_words(run[:200]) for row in word_pieces(word, _row))
-    return tuple(row for row in pieces if row is not None)
+    return tuple([row for word in plain_words(run[:200]) for row in _rows_of_word(word)])
+
+
+@lru_cache(maxsize=1 << 15)
+def _rows_of_word(word: str) -> list[int]:
+    return [row for row in word_pieces(word, _row) if row is not None]
 
 
 def _row(piece: str) -> int | None:
