@@ -65,3 +65,19 @@ def test_one_command_makes_sessions_searchable_across_languages(cli, transcript)
     for query, index in (("发票导出很慢", 3), ("delete merged branches", 4)):
         found = cli("session-search", query, "--json").json
         assert (found["results"][0]["index"], found["notice"]) == (index, None)
+
+
+@pytest.mark.skipif(not models.find(models.RERANKER), reason="It needs a model of 91 MB.")
+def test_a_model_of_another_kind_is_reported_and_keywords_still_work(cli, monkeypatch):
+    cli("remember", "We deploy on Tuesdays")
+    monkeypatch.setenv("TROTH_MODEL", models.RERANKER)
+    found = cli("search", "deploy", "--json").json
+    assert len(found["results"]) == 1 and "gives no vector" in found["notice"]
+    assert "embedding model" in " ".join(cli("doctor").out.split())
+
+
+def test_a_short_name_in_a_setting_is_answered_with_the_full_one(cli, monkeypatch):
+    cli("remember", "We deploy on Tuesdays")
+    monkeypatch.setenv("TROTH_MODEL", "multilingual")
+    monkeypatch.setattr(models, "_download", lambda name: None)
+    assert models.MULTILINGUAL in cli("search", "deploy", "--json").json["notice"]

@@ -55,7 +55,15 @@ class ModelEmbedder(Model):
     def __init__(self, files: ModelFiles) -> None:
         super().__init__(files)
         self._inputs = [each.name for each in self.session.get_inputs()]
-        self.width = len(self.embed([""])[0])
+        try:
+            self.width = len(self.embed([""])[0])
+        except Exception as error:  # a graph of another kind fails in any of several libraries
+            raise Unavailable(
+                "model.unsuitable",
+                f"The model in {os.path.dirname(files.tokenizer)} gives no vector for each word.",
+                "Choose an embedding model that suits mean pooling, with "
+                "`troth session-reindex --model NAME` or TROTH_MODEL.",
+            ) from error
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """One unit vector a text. A quantised model lets the texts of one call nudge each other."""

@@ -176,6 +176,9 @@ def runtime_problem() -> Unavailable | None:
 
 
 def missing(name: str) -> Unavailable:
+    if name in NAMED:
+        cause = f"Only `troth session-reindex --model` knows the short name {name}."
+        return Unavailable("model.missing", cause, f"In a setting, write {NAMED[name]}.")
     return Unavailable(
         "model.missing",
         f"The model {name} is not on this machine, or is damaged.",
