@@ -86,19 +86,19 @@ def source_of(key: Key) -> Source:
 
 def survey(request: Request, draft: Draft, path: str, author: Key) -> Likeness:
     """Compare a draft with its neighbours. Done before the write, which then holds no lock."""
-    likeness = Likeness()
     if draft.claim:
-        return likeness
+        return Likeness()
     _, seen = request.directory.scope(author, path, "belief")
     above = set(lineage(path))
     # Two authors' held memories can conflict too. The flag shows only to those who see both.
-    unseen = frozenset(no for no, (p, _) in request.directory.shelves.items() if p in above) - seen
+    unseen = {no for no, (p, _) in request.directory.shelves.items() if p in above} - seen
     text = request.home.redact(draft.text)
-    for shelves in filter(None, (seen, unseen)):
-        verdicts = compared(request, text, request.home.index.neighbours(text, shelves=shelves))
-        likeness.suspects += [no for no in verdicts if verdicts[no] == "conflict"]
-        likeness.repeats += [no for no in verdicts if verdicts[no] == "duplicate"]
-    return likeness
+    near = request.home.index.neighbours(text, shelves=seen, hidden=unseen) if seen | unseen else []
+    verdicts = compared(request, text, near)
+    return Likeness(
+        repeats=[no for no in verdicts if verdicts[no] == "duplicate"],
+        suspects=[no for no in verdicts if verdicts[no] == "conflict"],
+    )
 
 
 def compared(request: Request, text: str, nos: list[int]) -> dict[int, Verdict]:

@@ -78,7 +78,7 @@ def parse_claim(about: str, claim: str) -> Claim:
             "The claim needs a token, and a value if it has an equals sign.",
             "Write it as likes_tea, not:likes_tea or plan=gold.",
         )
-    return Claim(parse_subject(about), token, value or None, negated=start % 8 == 4)
+    return Claim(parse_subject(about), token, value or None, start % 8 == 4)
 
 
 def opposed(a: Claim, b: Claim, declared: Oppositions = ()) -> bool:
@@ -94,10 +94,10 @@ def opposed(a: Claim, b: Claim, declared: Oppositions = ()) -> bool:
 
 def belief(asked: Claim, visible: Iterable[Claim], declared: Oppositions = ()) -> BeliefState:
     """The state of a claim, given the claims about its subject that the reader sees."""
-    positive = Claim(asked.about, asked.token, asked.value)
+    positive = Claim(asked.about, asked.token, asked.value, False)
     affirmed = denied = False
     for claim in visible:
-        affirmed |= claim.spelled == positive.spelled
+        affirmed |= claim.spelled == asked.positive
         denied |= opposed(positive, claim, declared)
     if affirmed == denied:
         return "CONTRADICTED" if affirmed else "UNKNOWN"

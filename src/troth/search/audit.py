@@ -43,6 +43,7 @@ def _checked(table: Table, row: Row) -> object:
     _, shelf, _, checksum, head, terms, counts, vectors = row
     if not isinstance(head, bytes) or len(head) != table.head.size:
         return None
-    fields = dict(zip(table.fields, table.head.unpack(head), strict=True))
-    fields.pop("fresh", None)  # counted against the turns before, which may since be erased
-    return shelf, checksum, fields, terms, counts, not checksum and vectors
+    if table is EPISODES:
+        head = dict(zip(table.fields, table.head.unpack(head), strict=True))
+        del head["fresh"]  # counted against the turns before, which may since be erased
+    return shelf, checksum, head, terms, counts, not checksum and vectors

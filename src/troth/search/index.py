@@ -4,7 +4,7 @@ Writing to it is light. numpy and the model are imported by the first search tha
 """
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import nullcontext
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -118,9 +118,15 @@ class Index:
         scope = Scope(EPISODES, shelves)
         return self._started().search(query, scope, filters, mode, limit, explain)
 
-    def neighbours(self, text: str, *, shelves: frozenset[int], limit: int = 12) -> list[int]:
-        """The memories that a new statement might repeat or contradict. Needs no model."""
-        return self._started().neighbours(text, shelves, limit)
+    def neighbours(
+        self, text: str, *, shelves: frozenset[int], hidden: Collection[int] = (), limit: int = 12
+    ) -> list[int]:
+        """The memories that a new statement might repeat or contradict. Needs no model.
+
+        As many again come from the `hidden` shelves, which have no effect on the others.
+        """
+        groups = [shelves, frozenset(hidden)] if hidden else [shelves]
+        return self._started().neighbours(text, groups, limit)
 
     def _started(self) -> "Searcher":
         with self._starting:

@@ -84,15 +84,18 @@ class Searcher:
         hits = map(Scored, rows["no"][best].tolist(), scores[best].tolist(), parts)
         return Ranked(list(hits), " ".join(filter(None, notices)) or None, corrected)
 
-    def neighbours(self, text: str, shelves: frozenset[int], limit: int) -> list[int]:
+    def neighbours(self, text: str, groups: list[frozenset[int]], limit: int) -> list[int]:
         """By shared rare words. It builds no view, since each `remember` would outdate it."""
         asked = list(count_terms(text[:_QUERY_CHARACTERS]))[:MOST_TERMS]
         with self._backend.reading() as db, self._lock:
-            corpus = self._corpus(db, tables.state(db), MEMORIES, shelves, None)
+            corpus = self._corpus(db, tables.state(db), MEMORIES, frozenset().union(*groups), None)
             term, slots, _ = corpus.postings.find(asked)
-            seen = on_shelves(corpus["shelf"].take(slots), shelves)
-            nos, lengths = corpus["no"], corpus["length"]
-        return ranking.most_alike(len(asked), term[seen], slots[seen], lengths, nos, limit)
+            shelf, nos, lengths = corpus["shelf"].take(slots), corpus["no"], corpus["length"]
+        alike = []
+        for shelves in groups:
+            seen = on_shelves(shelf, shelves)
+            alike += ranking.most_alike(len(asked), term[seen], slots[seen], lengths, nos, limit)
+        return alike
 
     def _read(self, query: str, rows: Rows, candidates: Array) -> dict[str, Array]:
         from troth.search.neural import reranker

@@ -126,6 +126,16 @@ def test_what_rests_on_a_retired_or_disputed_premise_says_so(memory):
     assert memory.why(top).warnings == [f"It rests on {base}, which was retired."]
 
 
+def test_a_pair_in_dispute_for_two_causes_is_listed_once(memory):
+    gold, silver = (memory.remember(about="ana", claim=f"plan={x}").id for x in ("gold", "silver"))
+    memory.link(gold, "contradicts", silver)
+    for limit in (None, 1, 2):
+        page = memory.conflicts(limit=limit)
+        assert (page.total, [each.cause for each in page]) == (1, ["claim"])
+    assert memory.conflicts(limit=2, offset=5).total == 1
+    assert memory.read(gold).conflicts == [silver]
+
+
 def test_lists_are_paged_with_true_totals(memory):
     for n in range(60):
         memory.remember(about=ALICE, claim=f"t{n}")

@@ -89,7 +89,7 @@ def _may_conflict(one: str, other: str) -> bool:
 
 def _is_close(one: str, other: str) -> bool:
     a, b = rough_words(one), rough_words(other)
-    return len(a ^ b) <= len(a & b) + _SPARE_WORDS
+    return len(a) + len(b) <= 3 * len(a & b) + _SPARE_WORDS
 
 
 def _repeats(one: str, other: str) -> bool:

@@ -214,7 +214,7 @@ def _unseen(
             had[copy.fingerprint] += copy.position >= start
         elif forks and copy.workarea == path:
             elsewhere.add(copy.fingerprint)
-    erased = blocks.blocked(db, path, marks)
+    erased = blocks.blocked(db, path, marks) if writing.directory.has_erasures else set()
     fresh: list[int] = []
     copied = 0  # a fork begins with its parent's history
     for i, mark in enumerate(marks):

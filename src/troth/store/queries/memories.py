@@ -75,7 +75,7 @@ def end_dates(view: View, nos: list[int]) -> dict[int, int]:
 def with_ids(view: View, ids: list[str]) -> list[tuple[int, str, str, str]]:
     """Each one's number, id, workarea and state, oldest first."""
     columns = "m.no, m.id, m.workarea, m.state"
-    return view.select(columns, "m.id IN (?*)", ids, rest="ORDER BY m.no")
+    return view.select(columns, "m.id IN (?*)", ids, rest="ORDER BY m.no") if ids else []
 
 
 def valid_throughout(view: View, nos: list[int]) -> list[tuple[int, str, str, str]]:
