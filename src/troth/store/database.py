@@ -6,7 +6,8 @@ microseconds since 1970 UTC.
 
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, Literal, Protocol
+
+from troth.model import Any, Literal, Protocol
 
 Row = tuple[Any, ...]
 

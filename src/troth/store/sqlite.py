@@ -13,10 +13,10 @@ from contextlib import (
     suppress,
 )
 from functools import lru_cache
-from typing import Any
 
 import apsw
 
+from troth.model import Any
 from troth.model.errors import TrothError, Unavailable
 from troth.store.database import Database, Row
 from troth.store.packs import Garbled, Packs
