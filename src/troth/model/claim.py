@@ -1,10 +1,8 @@
 """Claims: the part of a memory that can be believed, denied and contradicted."""
 
-import unicodedata
 from collections.abc import Collection, Iterable
-from typing import Literal
 
-from troth.model import NamedTuple
+from troth.model import Literal, NamedTuple
 from troth.model.errors import Invalid
 from troth.model.patterns import lazy
 
@@ -44,6 +42,8 @@ def fold(text: str) -> str:
     """One case and one Unicode form. Not NFKC throughout, which turns 10² into 102."""
     if text.isascii():
         return text.lower()
+    import unicodedata  # here, since hooks import this module
+
     narrow = _WIDE.sub(lambda wide: unicodedata.normalize("NFKC", wide[0]), text)
     return unicodedata.normalize("NFC", unicodedata.normalize("NFD", narrow).casefold())
 
