@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from troth.core.waiting import waiting_count
 from troth.ops.past.sessions import as_episode
+from troth.ops.recall import opening
 from troth.ops.recall.entries import entries_of
 from troth.ops.sessions import notes
 from troth.render.context import Line, fit, without_fences
@@ -54,7 +55,8 @@ def handoff(
         nos = list(dict.fromkeys([*view.brief(), *(hit.no for hit in relevant), *usual]))
         disputed = list(dict.fromkeys(dispute.memory for dispute in view.disputes()))
         total = memories.count(view) - len(nos) + len(view.once(nos))
-        settled = [sides for sides in entries_of(view, nos) if len(sides) == 1]
+        entries = [*entries_of(view, nos), *opening.brief(request, view)]
+        settled = list({sides[0].id: sides for sides in entries if len(sides) == 1}.values())
         disputes = entries_of(view, sorted(disputed, key=set(nos).__contains__, reverse=True))
         shown = len(settled) + len({line.id for sides in disputes for line in sides})
         to_do = [[Line(str(i.number), i.text, False)] for i in notes.items(request) if not i.done]
