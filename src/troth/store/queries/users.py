@@ -1,7 +1,6 @@
 """An application's users: their keys, and what is known of them. Hooks import this."""
 
-from typing import NamedTuple
-
+from troth.model import NamedTuple
 from troth.store.database import Database
 from troth.store.view import View
 
