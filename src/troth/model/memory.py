@@ -33,6 +33,12 @@ def tag_of(system: System) -> str:
     return f"from:{system}"
 
 
+def topics_among(tags: Iterable[str]) -> list[str]:
+    """The tags that say what a memory is about. The rest say where it came from, or are metadata."""
+    plain = (tag for tag in tags if tag not in ("habit", "implied") and "=" not in tag)
+    return [tag for tag in plain if not tag.startswith(("from:", "scope:"))]
+
+
 def confidence(certainty: float, signals: Iterable[Signal]) -> float:
     for signal in signals:
         pull = _PULL[signal]

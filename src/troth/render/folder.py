@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from troth.model.memory import Memory
+from troth.model.memory import Memory, topics_among
 from troth.model.workarea import UNIVERSE, slug
 from troth.render.context import Line, entry
 from troth.render.text import one_line, printable
@@ -109,9 +109,9 @@ def _sections(contents: Contents) -> list[tuple[str, list[Memory]]]:
 def _handbook(contents: Contents, rollouts: dict[str, Rollout]) -> Iterator[Row]:
     def topic(memory: Memory) -> str:
         kind = "Identity" if memory.layer == "L1" else f"{memory.kind.title()}s"
-        # These two tags say how the extractor found it, and not what it is about.
-        tags = (tag for tag in memory.tags if tag not in ("habit", "implied"))
-        return one_line(contents.topics.get(memory.id) or next(tags, kind))
+        return one_line(
+            contents.topics.get(memory.id) or next(iter(topics_among(memory.tags)), kind)
+        )
 
     sources = {line.id: name for name, rollout in rollouts.items() for line in rollout.memories}
     yield from _rows("# Memory", "", _VIEW)

@@ -53,6 +53,14 @@ def test_lessons_that_are_worded_alike_are_no_pattern_and_no_procedure(memory):
     assert not memory.meta() and not memory.procedures().drafts
 
 
+@pytest.mark.parametrize("tag", ["habit", "implied", "from:mem0", 'channel="chat"'])
+def test_a_tag_that_names_no_topic_makes_no_pattern_procedure_or_heading(memory, tmp_path, tag):
+    remember(memory, UNRELATED, tags=[tag])
+    assert not memory.meta() and not memory.procedures().drafts
+    memory.render(tmp_path / "folder")
+    assert f"# {tag}" not in (tmp_path / "folder" / "MEMORY.md").read_text()
+
+
 def test_facts_that_share_a_word_are_no_practice(memory):
     remember(memory, ["Staging is on port 8443", "Staging has two nodes", "Staging resets nightly"])
     assert not memory.meta()

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from troth.capture.compare import lexicon
+from troth.model.memory import topics_among
 from troth.search.text import stems, terms, words
 from troth.search.vocabulary import COMMON, topic_words
 from troth.store.pairs import grouped
@@ -87,10 +88,11 @@ def by_topic(memories: Sequence[Approved], least: int) -> Iterator[Cluster]:
     """Memories of one workarea that share a tag or a telling word, the closest first.
 
     Each joins one cluster. Two need a tag, a technical word or a second word in common.
+    Lessons join none, since they share words such as "fails".
     """
     sharing: dict[tuple[str, int | str], list[Approved]] = defaultdict(list)
-    for memory in memories:
-        tags = {tag.casefold() for tag in msgspec.json.decode(memory.tags, type=list[str])}
+    for memory in (memory for memory in memories if memory.kind != "lesson"):
+        tags = {tag.casefold() for tag in topics_among(msgspec.json.decode(memory.tags))}
         marks: list[int | str] = [term for term in _said(memory) if term not in _NO_TOPIC]
         for mark in marks + sorted(tags):
             sharing[memory.workarea, mark].append(memory)
