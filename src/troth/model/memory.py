@@ -34,7 +34,7 @@ def tag_of(system: System) -> str:
 
 
 def topics_among(tags: Iterable[str]) -> list[str]:
-    """The tags that say what a memory is about. The rest say where it came from, or are metadata."""
+    """The tags that say what a memory is about. The rest give its origin, or are metadata."""
     plain = (tag for tag in tags if tag not in ("habit", "implied") and "=" not in tag)
     return [tag for tag in plain if not tag.startswith(("from:", "scope:"))]
 
