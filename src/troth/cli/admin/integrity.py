@@ -105,20 +105,16 @@ def erase(run: Run, given: str | None, preview: bool, finish: bool, **target: An
         unfinished = run.memory.finish_erasure()
         run.show({"unfinished": unfinished}, lambda _: say("Not done." if unfinished else "Done."))
     else:
-        _ask_to_erase(run, target)
+        if not run.yes:
+            planned = run.memory.preview_erasure(**target)
+            if not run.json:
+                _show_erasure(planned)
+            run.confirm(f"Erase {_amount(planned)} for good?")
         run.show(receipt := run.memory.erase(**target), _show_erasure)
         unfinished = receipt.unfinished
     if unfinished:
         say(f"{' '.join(unfinished)} Run `troth erase --finish` to try again.", "red", err=True)
         click.get_current_context().exit(1)
-
-
-def _ask_to_erase(run: Run, target: dict[str, Any]) -> None:
-    if not run.yes:
-        planned = run.memory.preview_erasure(**target)
-        if not run.json:
-            _show_erasure(planned)
-        run.confirm(f"Erase {_amount(planned)} for good?")
 
 
 def _amount(erasure: Erasure) -> str:

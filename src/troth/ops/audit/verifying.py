@@ -39,33 +39,17 @@ def verify(caller: Caller, *, anchor: str | None = None) -> Verified:
 
     `anchor` is that of an earlier call: the journal must still have all that it had then.
     """
+    from troth.search.audit import check_index
+    from troth.store.audit import RESTORE, Audit, Broken, scratch
+
     anchored = None if anchor is None else _parse_anchor(anchor)
     if not caller.local:  # a local caller can read the files anyway, and the keys may be damaged
         with caller.reading() as request:
             check_administers(request.key, "verifies a server")
-    result = Verified(ok=False, public_key=caller.home.signer.public_key)
+    result, hint = Verified(ok=False, public_key=caller.home.signer.public_key), RESTORE
     try:
-        _verify(caller, anchored, result)
-    except Unavailable as error:
-        if error.code != "store.corrupt":
-            raise
-        result.fault = Fault("file", error.message, error.hint)
-    return result
-
-
-def is_small(home: Home, most: int) -> bool:
-    """Whether verifying would replay no more than so many entries and turns."""
-    with home.backend.reading() as db:
-        return read(db).seq + next_no(db, "episodes") <= most
-
-
-def _verify(caller: Caller, anchored: tuple[int, str] | None, result: Verified) -> None:
-    from troth.search.audit import check_index
-    from troth.store.audit import RESTORE, Audit, Broken, scratch
-
-    with caller.home.backend.reading() as db, scratch() as replayed:
-        audit, hint = Audit(db, replayed, caller.progress), RESTORE
-        try:
+        with caller.home.backend.reading() as db, scratch() as replayed:
+            audit = Audit(db, replayed, caller.progress)
             audit.check_journal(result.public_key)
             if anchored:
                 audit.check_anchor(*anchored)
@@ -75,12 +59,23 @@ def _verify(caller: Caller, anchored: tuple[int, str] | None, result: Verified) 
             check_index(db)
             if not file_is_sound(db, thorough=True):
                 raise Broken("file", "The database file is damaged.")
-        except Broken as broken:
-            result.fault = Fault(broken.part, broken.message, hint, broken.entry)
-    result.ok, result.entries = not result.fault, audit.seq
-    if result.ok:
-        result.texts, result.erasures = audit.texts, audit.erasures
-        result.anchor = f"{audit.seq}:{audit.hash}"
+    except Broken as broken:
+        result.fault = Fault(broken.part, broken.message, hint, broken.entry)
+        result.entries = audit.seq
+    except Unavailable as error:
+        if error.code != "store.corrupt":
+            raise
+        result.fault = Fault("file", error.message, error.hint)
+    else:
+        result.ok, result.anchor = True, f"{audit.seq}:{audit.hash}"
+        result.entries, result.texts, result.erasures = audit.seq, audit.texts, audit.erasures
+    return result
+
+
+def is_small(home: Home, most: int) -> bool:
+    """Whether verifying would replay no more than so many entries and turns."""
+    with home.backend.reading() as db:
+        return read(db).seq + next_no(db, "episodes") <= most
 
 
 def _parse_anchor(anchor: str) -> tuple[int, str]:

@@ -13,6 +13,7 @@ from troth.model.subagents import possible_parents
 from troth.model.workarea import UNIVERSE, within
 from troth.runtime.request import Request
 from troth.store.queries import erasure as queries
+from troth.store.queries import unfiltered
 from troth.store.queries.erasure import Item, Session, Turn
 
 
@@ -97,7 +98,8 @@ class Choice:
         self.mentions = self._mentioning(self.echoes.clues)
         self.spared |= {item.id for item in self.mentions if self.anywhere.occur_in(item.words)}
         self.spared -= self.memories.keys()
-        self.changes |= {item.id for item in queries.changes_to(self.db, self.memories)}
+        aimed = unfiltered.aiming_at(self.db, [*self.memories])
+        self.changes |= {each.id for each in aimed if not each.memory and each.state != "erased"}
 
     def said_by(self, key_name: str | None) -> bool:
         """Whether a key, or an agent or service named after one, is this person's."""

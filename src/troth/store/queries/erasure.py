@@ -157,11 +157,6 @@ def upkeep_resting_on(db: Database, ids: Collection[str]) -> list[Item]:
     return _items(db, f"{resting} AND p.proposer LIKE ?", list(ids), "%+upkeep")
 
 
-def changes_to(db: Database, ids: Collection[str]) -> list[Item]:
-    aimed = "p.id IN (SELECT proposal FROM targets WHERE target IN (?*))"
-    return _items(db, f"p.memory IS NULL AND {aimed}", list(ids))
-
-
 def items_in(db: Database, workareas: Collection[str]) -> list[Item]:
     return _items(db, "p.workarea IN (?*)", list(workareas))
 
