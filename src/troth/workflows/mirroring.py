@@ -36,13 +36,7 @@ T = TypeVar("T")
 
 def _owner(client: Client) -> Caller:
     """The owner, in no project: where the command is run must not decide where a memory goes."""
-    if not (caller := backup.holder(client)):
-        raise Refused(
-            "sync.owner_required",
-            "Only a home's owner syncs it, in person.",
-            "Run it in a terminal of your own, without TROTH_KEY or TROTH_URL.",
-        )
-    return Caller(caller.home, None, Standpoint())
+    return Caller(backup.require_holder(client).home, None, Standpoint())
 
 
 def pairing_code(client: Client) -> str:

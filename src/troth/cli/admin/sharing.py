@@ -121,8 +121,6 @@ def _show_checked(checked: Checked) -> None:
 @click.option("--sessions/--no-sessions", default=None, help="Send sessions too, from now on.")
 def sync(run: Run, folder: str, pair: str | None, code: bool, sessions: bool | None) -> None:
     """Keep your own machines in step through a folder."""
-    if not folder.strip():
-        raise click.UsageError("FOLDER is empty. Name a folder that your machines share.")
     if code:
         run.show({"code": run.memory.pairing_code()}, lambda shown: say(shown["code"]))
         return

@@ -14,6 +14,7 @@ from troth.ops.upkeep.ground import gone
 from troth.render.text import one_line
 from troth.store.pairs import grouped
 from troth.store.queries import memories, upkeep
+from troth.store.queries.challenges import OUTDATED
 from troth.store.queries.upkeep import Approved
 from troth.store.working import deliveries
 
@@ -222,7 +223,7 @@ RULES = (
     Rule(with_secrets, (), Check("secrets", "with what looks like a secret", _ERASE)),
     Rule(without_evidence, (), Check("evidence", "without evidence", _RESTATE)),
     Rule(unfounded, ("maintenance",), Check("premises", "resting only on what has ended")),
-    Rule(gone, ("maintenance",), Check("ground", "naming a file, script or branch that is gone")),
+    Rule(gone, ("maintenance",), Check(OUTDATED, "naming a file, script or branch that is gone")),
     Rule(duplicates, ("maintenance", "consolidation"), Check("duplicates", "repeating another")),
     Rule(overdue, (), Check("reviews", "due for review", _REVIEW)),
     Rule(by_use, ("maintenance",)),

@@ -1,41 +1,27 @@
 """What upkeep reads: the approved memories in a view, their use, and what was proposed before."""
 
 from collections.abc import Collection
-from typing import NamedTuple
 
 from troth.model.access import Key
-from troth.model.memory import Kind, Layer, Signal
+from troth.model.memory import Signal
 from troth.store.pairs import grouped
+from troth.store.queries.portability import KEPT, Kept
 from troth.store.view import View
 
 
-class Approved(NamedTuple):
+class Approved(Kept):
     """An approved memory that is valid now."""
 
-    no: int
-    id: str
-    text: str
-    kind: Kind
-    layer: Layer
-    workarea: str
-    about: str | None
-    tags: str  # JSON
-    triggers: str | None  # JSON
-    certainty: float
-    fingerprint: int
-    said_at: int
-    valid_from: int | None
-    valid_until: int | None
-    approved_at: int
-    shared_at: int | None  # None while only its self-signer sees it
+    @property
+    def approved_at(self) -> int:
+        return self.decided_at
 
 
 def approved(view: View) -> list[Approved]:
     """Oldest first."""
     visible, bound = view.visible(by_shelf=True)
-    columns = ", ".join(f"m.{name}" for name in Approved._fields[:-2])
     rows = view.db.rows(
-        f"SELECT {columns}, p.decided_at, p.shared_at FROM memories m CROSS JOIN proposals p"
+        f"SELECT {KEPT} FROM memories m CROSS JOIN proposals p"
         f" WHERE p.id = m.id AND {visible} AND m.state = 'approved'",
         *bound,
     )
