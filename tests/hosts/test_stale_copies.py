@@ -4,6 +4,7 @@ import pytest
 
 import troth
 from troth.hosts.hook import Hook
+from troth.hosts.sheets import Sheet
 from troth.runtime.head_note import save_json
 
 pytestmark = pytest.mark.sqlite_only
@@ -45,3 +46,17 @@ def test_a_copy_that_cannot_be_saved_leaves_no_draft(tmp_path):
     with pytest.raises(OSError):
         save_json(str(tmp_path / "sheets/taken"), [FORCE])
     assert [file.name for file in (tmp_path / "sheets").iterdir()] == ["taken"]
+
+
+def test_a_rule_erased_while_a_hook_copies_it_stays_in_no_copy(memory, push, home, monkeypatch):
+    due, save = [forbid(memory).id], Sheet.save
+
+    def erase_and_save(*arguments):
+        while due:
+            memory.erase(due.pop())
+        save(*arguments)
+
+    monkeypatch.setattr(Sheet, "save", erase_and_save)
+    assert not push() and not due
+    [sheet] = (home / "sheets").iterdir()
+    assert "force" not in sheet.read_text()

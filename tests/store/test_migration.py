@@ -193,7 +193,9 @@ def test_remaking_the_index_can_keep_its_vectors(memory):
     with opened.backend.writing() as db:
         opened.index.reset(db, keep_vectors=True)
         status = opened.index.status(db)
-    assert (status.pending, status.needs_reindex) == (0, False)
+        assert db.value("SELECT vectors FROM search_memories")
+    # The turn is left for the word table, which needs no model.
+    assert (status.pending, status.needs_reindex) == (1, False)
     assert memory.search_sessions("pet name") and memory.verify().ok
 
 

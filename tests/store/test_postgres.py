@@ -125,6 +125,18 @@ def test_a_statement_that_was_skipped_after_an_error_can_be_sent_again(url):
         assert [db.value("SELECT 1 + ?", n) for n in range(3)] == [1, 2, 3]
 
 
+@pytest.mark.parametrize("sql", ["SELECT * FROM t", "SELECT t.* FROM t"])
+def test_a_query_still_runs_after_another_process_changes_its_table(url, sql):
+    with closing(backend.PostgresBackend(url)) as store, psycopg.connect(url) as other:
+        other.execute("CREATE TABLE t AS SELECT 1 AS a; COMMIT")
+        with store.writing() as db:
+            db.run("SAVEPOINT unlocked")
+            assert [db.row(sql) for _ in range(3)] == [(1,)] * 3
+            db.undo_to("unlocked")
+            other.execute("ALTER TABLE t ADD COLUMN b BIGINT; COMMIT")
+            assert db.row(sql) == (1, None)
+
+
 def test_a_transaction_that_has_ended_takes_no_connection(url):
     with closing(backend.PostgresBackend(url)) as store:
         with store.reading() as db:

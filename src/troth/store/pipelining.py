@@ -23,6 +23,8 @@ Statement = tuple[str, Sequence[object]]
 
 _MOST_PREPARED = 1000
 _PARAMETER = re.compile(r"'[^']*'|\?")
+# Never prepared, since it would fail once any connection had given its table other columns.
+_ALL_COLUMNS = re.compile(r"(?:^SELECT |\.)\*")
 _LIST = re.compile(r"(NOT )?IN \(\?\*\)")
 
 
@@ -72,9 +74,7 @@ class Connection(psycopg.Connection[Row]):
         # Results are binary, because vectors and postings would otherwise travel as hexadecimal.
         if (sql, types) not in self._names:
             pgconn.send_query_params(_numbered(sql), values, types, formats, Format.BINARY)
-            if sql.lstrip().startswith(("ALTER", "DROP")):  # a query's columns may now be others
-                self._names.clear()
-            elif self._is_direct:
+            if self._is_direct and not _ALL_COLUMNS.search(sql):
                 self._names[sql, types] = None
             return
         if (name := self._names[sql, types]) is None:
