@@ -24,7 +24,7 @@ from troth.runtime.home import Home
 from troth.runtime.remote import Remote
 from troth.search import tables
 from troth.store import schema
-from troth.store.copying import copy_rows, copy_texts
+from troth.store.copying import copy_journal, copy_rows
 
 # Shares of the requests. One in five writes.
 MIX = {"believes": 25, "recall": 15, "search": 20, "prompt_context": 20, "remember": 20}
@@ -64,9 +64,9 @@ def move_to_postgres(home: Path, url: str) -> None:
     with closing(Home(home)) as old, old.backend.reading() as source:
         os.environ["TROTH_DATABASE_URL"] = url
         with closing(Home(home)) as new, new.backend.writing() as target:
-            target.run("DELETE FROM texts")
-            copy_texts(source, target)
-            for table in ("journal", "head", *schema.DERIVED_TABLES, *tables.NAMES):
+            target.run("TRUNCATE journal, texts")
+            copy_journal(source, target)
+            for table in ("head", *schema.DERIVED_TABLES, *tables.NAMES):
                 target.run(f"DELETE FROM {table}")
                 copy_rows(source, target, table)
             target.run("ANALYZE")

@@ -149,10 +149,9 @@ class Corpus:
             parts += self._load(db, [no for no, shelf in changed if shelf in self._shelves])
         self._stamp = max(self._stamp, state.stamp)
         if not shelves <= self._shelves:
-            nos = db.column(
-                f"SELECT no FROM {self.table.name} WHERE shelf IN (?*) ORDER BY shelf, no",
-                list(shelves - self._shelves),
-            )
+            # In a view's order, so that the view made after each write has little to sort.
+            on_them = f"SELECT no FROM {self.table.name} WHERE shelf IN (?*)"
+            nos = sorted(db.column(on_them, list(shelves - self._shelves)))
             self._kill(nos)
             parts += self._load(db, nos)
             self._shelves |= shelves

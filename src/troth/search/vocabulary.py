@@ -72,7 +72,7 @@ def topic_words() -> list[str]:
 def names_for(asked: Set[int]) -> list[int]:
     """The terms of the names under each topic that these terms ask about, but not these terms."""
     found: list[int] = []
-    for cues, names in _CUES:
+    for cues, names in () if _IN_CUES.isdisjoint(asked) else _CUES:
         if any(cue <= asked for cue in cues):
             found += [name for name in stems(names.split()) if name not in asked]
     return list(dict.fromkeys(found))
@@ -82,3 +82,4 @@ _CUES = [
     ([set(stems(cue.split("+"))) for cue in cues.split()], names)
     for cues, _, names in (line.partition(":") for line in _TOPICS.strip().splitlines())
 ]
+_IN_CUES = {term for cues, _ in _CUES for cue in cues for term in cue}
