@@ -120,3 +120,14 @@ def test_a_packed_text_keeps_any_salt(memory):
         texts.add(db, rows, range(len(rows)))
         names = [row[0] for row in rows]
         assert sorted(db.rows("SELECT * FROM texts WHERE digest IN (?*)", names)) == rows
+
+
+@pytest.mark.sqlite_only
+def test_a_pack_that_a_rollback_brings_back_is_read_as_it_was(memory):
+    with memory.connection.home.backend.writing() as db:
+        texts.add(db, [("old", "00", output(1))], [0])
+        db.savepoint("refused")
+        texts.delete(db, ["old"])
+        texts.add(db, [("new", "00", output(2))], [0])
+        assert db.undo_to("refused")
+        assert db.value("SELECT body FROM texts WHERE digest = 'old'") == output(1)

@@ -62,6 +62,7 @@ class SqliteDatabase(Database):
     def undo_to(self, savepoint: str) -> bool:
         from troth.store.sweeping import mark_for_rewriting
 
+        self.packs.clear()  # a pack that comes back may have the number of one at hand
         try:
             self.run(f"ROLLBACK TO {savepoint}")
             if self.connection.total_changes() != self._changes_at[savepoint]:
