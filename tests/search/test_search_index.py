@@ -236,8 +236,10 @@ def test_vectors_of_two_models_are_never_mixed(open_shelves, tmp_path, same_widt
 
 def test_neighbours_are_the_readers_memories_that_share_rare_words(store):
     timeout, *_ = store.remember("The upload timeout is 30 s", *FACTS)
-    store.remember("The upload timeout is 90 s", shelf=2)
+    [hidden] = store.remember("The upload timeout is 90 s", shelf=2)
     store.memories("timeout", [2])
+    both = store.index.neighbours("Upload timeout", shelves=frozenset([1]), hidden={2}, limit=1)
+    assert both == [timeout, hidden]
     assert store.index.neighbours("Upload timeout: 90 s", shelves=frozenset([1])) == [timeout]
     assert store.index.neighbours("the", shelves=frozenset([1])) == []
 

@@ -7,10 +7,10 @@ No numpy here: every write runs this, the hooks' included.
 
 import os
 import struct
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from itertools import groupby
 from zlib import crc32
 
 from troth.model import NamedTuple
@@ -262,8 +262,8 @@ def packed_terms(text: str) -> tuple[bytes, bytes, int]:
     counts = count_terms(text)
     terms = sorted(counts, key=counts.__getitem__)
     runs: list[int] = []
-    for count, length in sorted(Counter(counts.values()).items()):
-        count = min(count, MAX_COUNT)
+    for count, run in groupby(sorted(counts.values())):
+        count, length = min(count, MAX_COUNT), len([*run])
         runs += [count, 255] * (length // 255) + [count, length % 255]
     return struct.pack(f"{len(terms)}I", *terms), bytes(runs), counts.total()
 

@@ -155,7 +155,8 @@ def terms(word: str) -> tuple[int, ...]:
 
 def stems(plain: list[str]) -> list[int]:
     """The term of each plain, lower-case word."""
-    return [*map(_stem, plain)]
+    found = new_stemmer().stemWords([*map(_BASE_FORMS.get, plain, plain)])
+    return [*map(crc32, map(str.encode, found))]
 
 
 @lru_cache(maxsize=1 << 15)
