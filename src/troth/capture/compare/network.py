@@ -21,9 +21,9 @@ LINKS = 9  # the ways in which two words can be related
 READ_DIMENSIONS = 24  # of a word's vector; all of them count towards likeness
 _FIRST_WORD_ROW = 1 + len(CLASSES) + 2 * len(SHAPES)
 _MOST_TERMS = 40
-# The first network alone dismisses most pairs. None that it put below this was flagged by all
-# six together, of the 6,700 labelled pairs. Check that again after fitting.
-_DISMISSED_BELOW = -3.3
+# One network reads each pair first, and dismisses most. Of the 6,700 labelled pairs, it puts none
+# below this that all six together flag. Choose both again after fitting.
+_FIRST, _DISMISSED_BELOW = 3, -2.5
 
 Arrays = Mapping[str, Any]  # NumPy's arrays, or PyTorch's in training
 
@@ -63,8 +63,8 @@ def _load() -> tuple[Vocabulary, Arrays, Arrays]:
         arrays = dict(stored)
     words, frequent = (arrays.pop(name).tobytes().decode() for name in ("words", "frequent"))
     vocabulary = vocabulary_of(words, arrays.pop("vectors"), frequent)
-    first = {name: weights[:1].astype(np.float32) for name, weights in arrays.items()}
-    rest = {name: weights[1:].astype(np.float32) for name, weights in arrays.items()}
+    first = {name: each[[_FIRST]].astype(np.float32) for name, each in arrays.items()}
+    rest = {name: np.delete(each, _FIRST, 0).astype(np.float32) for name, each in arrays.items()}
     return vocabulary, first, rest
 
 
