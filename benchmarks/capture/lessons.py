@@ -16,7 +16,7 @@ from typing import NamedTuple
 import troth
 from benchmarks.harness import Options
 from troth.model.memory import Proposal, Trigger
-from troth.model.shell import within
+from troth.model.spelling import within
 from troth.model.triggers import command_matches
 from troth.ops.sessions.lessons import learn_lessons
 from troth.runtime.caller import Caller

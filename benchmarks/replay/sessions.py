@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from troth.model.shell import within
+from troth.model.spelling import within
 
 EDITS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 _NO_PROMPT = ("[Request interrupted", "<local-command", "<bash-", "This session is being continued")

@@ -2,8 +2,7 @@ import pytest
 
 from troth.model.cues import Cue, ToolCall, before
 from troth.model.project import resembles
-from troth.model.shell import within
-from troth.model.spelling import ordinary
+from troth.model.spelling import ordinary, within
 
 WINDOWS, MACOS = "C:\\Users\\Ana\\shop", "/Users/ana/shop"
 

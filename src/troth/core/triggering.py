@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import structs
 
-from troth.model import shell
+from troth.model import spelling
 from troth.model.errors import Invalid
 from troth.model.memory import Trigger
 from troth.model.prohibitions import forbidden, is_permission
@@ -64,7 +64,7 @@ def _globs(glob: str, top: str | None) -> list[str]:
     from troth.capture.rule_files.front_matter import without_braces
 
     given = glob.strip().replace("\\", "/")
-    inside = shell.within(given, top)
+    inside = spelling.within(given, top)
     if not given or inside == "" or (inside is None and not is_absolute(given)):
         raise Invalid(
             "trigger.invalid",

@@ -22,7 +22,7 @@ from troth.runtime.caller import Caller
 from troth.runtime.connecting import connect, expect_one_read
 from troth.runtime.head_note import drop_sheets, load_json, noted_head
 from troth.runtime.operation import Client, Operation, P, R
-from troth.store.queries import head
+from troth.store.queries import head, recalling
 
 # Each moment imports for itself what the others do not need.
 if TYPE_CHECKING:
@@ -81,9 +81,10 @@ class Answering:
                 self._take_shared()
             if not captures:
                 expect_one_read(self.connection)
-            if moment == "start" and sheet_is_current:
-                sheet_is_current = self._sheet_fits_the_store()
-            if not (sheet_is_current or moment == "prompt" or captures or check):
+            sheet_will_do = sheet_is_current
+            if moment == "start":
+                sheet_will_do = self._sheet_fits() if sheet_is_current else self._sheet_can_wait()
+            if not (sheet_will_do or moment == "prompt" or captures or check):
                 self._renew_sheet()
                 # So that a server is sent only the calls on which something may bear.
                 if self.sheet.passes_over(event, set(self.shown.read())):
@@ -299,13 +300,20 @@ class Answering:
         """Whether all changes to the store are made on this machine, so that copies can be used."""
         return isinstance(self.connection, Caller) and self.connection.home.notes_its_head
 
-    def _sheet_fits_the_store(self) -> bool:
+    def _sheet_fits(self) -> bool:
         """The store may have been restored from a backup, or the folder made another project."""
         if not isinstance(caller := self.connection, Caller):
             return False
         with caller.home.backend.reading() as db:
             last = head.read(db).hash
         return self.sheet.was_made_for(last, caller.standpoint.place, self._tool_moments())
+
+    def _sheet_can_wait(self) -> bool:
+        """For the first tool call. Rules are read now, to apply even if the store then fails."""
+        if not (isinstance(caller := self.connection, Caller) and self._has_a_home()):
+            return False
+        with caller.reading() as request:
+            return not recalling.any_enforced(request.view("injection", during=(request.now, None)))
 
     def _renew_sheet(self) -> None:
         from troth.ops.recall import tool_calls

@@ -6,7 +6,8 @@ A hook calls this before every tool call, so it imports little and compiles noth
 import re
 from collections.abc import Iterator
 
-from troth.model.shell import Command, within
+from troth.model.shell import Command
+from troth.model.spelling import within
 from troth.model.triggers import fits
 
 _LONGEST = 2000  # characters of a memory in which paths are looked for

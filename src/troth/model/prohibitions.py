@@ -2,8 +2,6 @@
 
 import re
 
-from troth.model.paths import named_in
-
 _NEVER = r"\b(?:never|do not|don['’]?t|must not|mustn['’]t|should not|shouldn['’]t|no one may)\b"
 _FORBIDS = rf"(?i){_NEVER}|\b(?:forbidden|prohibited|not allowed|off.limits)\b|^(?:avoid|no) "
 _SIGNS = (
@@ -60,6 +58,8 @@ def forbids_reading(text: str) -> bool:
 
 def forbidden(text: str) -> tuple[list[str], list[str]]:
     """Paths and command patterns to offer a person, who decides. Both may be empty."""
+    from troth.model.paths import named_in  # here, since a session's start imports this module
+
     found = re.search(
         rf"(?i){_NEVER}(.*?)(?:[;,!]|\.(?:\s|$)| - | — | instead| but |$)", text[:1000]
     )

@@ -3,12 +3,11 @@
 A hook calls this before every command, so it imports little, and it accepts any text.
 """
 
-import posixpath
 import re
 from collections import namedtuple
 
 from troth.model.patterns import lazy
-from troth.model.spelling import below, is_absolute, is_on_windows
+from troth.model.spelling import is_on_windows, within
 
 # `text` is without its quotes, and `bare` has only the characters that the shell may expand.
 Word = namedtuple("Word", "text bare")  # `typing` would double this module's import time
@@ -57,19 +56,6 @@ def folder_after(script: str, folder: str | None, top: str | None) -> str | None
     reader = _Reader(script, folder, top, frozenset(), 0)
     reader.read("")
     return reader.folder
-
-
-def within(path: str, top: str | None, folder: str | None = "") -> str | None:
-    """A path as seen from the project's top, or None if it is not known to be in the project."""
-    if is_absolute(path) or path.startswith(("~", "$", "\\")):
-        if not top or (inside := below(path, top)) is None:
-            return None
-        path, folder = inside, ""
-    path = path.replace("\\", "/")
-    if folder is None:
-        return None
-    path = posixpath.normpath(posixpath.join(folder, path))
-    return None if path.partition("/")[0] == ".." else "" if path == "." else path
 
 
 class _Reader:

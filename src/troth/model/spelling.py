@@ -3,6 +3,8 @@
 A path may be another machine's, so these go by its form, and not by the system that they run on.
 """
 
+import posixpath
+
 _ON_MACOS = ("/Users/", "/Volumes/", "/private/")
 _UNDER_PRIVATE = ("/var/", "/tmp/", "/etc/")  # on macOS, links to folders of /private
 
@@ -40,3 +42,16 @@ def below(path: str, top: str) -> str | None:
     start = f"{path}/"[: len(prefix)]
     is_inside = start == prefix or (folds and start.lower() == prefix.lower())
     return path[len(prefix) :] if is_inside else None
+
+
+def within(path: str, top: str | None, folder: str | None = "") -> str | None:
+    """A path as seen from the project's top, or None if it is not known to be in the project."""
+    if is_absolute(path) or path.startswith(("~", "$", "\\")):
+        if not top or (inside := below(path, top)) is None:
+            return None
+        path, folder = inside, ""
+    path = path.replace("\\", "/")
+    if folder is None:
+        return None
+    path = posixpath.normpath(posixpath.join(folder, path))
+    return None if path.partition("/")[0] == ".." else "" if path == "." else path

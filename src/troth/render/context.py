@@ -82,6 +82,9 @@ def fit(
     for sides in entries:
         if sides[0].id in ids:
             continue
+        said = sides[0].text  # of which at least the characters that are not spaces will be kept
+        if len(said) - said.count(" ") > 4 * room and said.isprintable():
+            continue
         text = without_fences(entry(sides)) + "\n"
         if (size := tokens(text)) <= room and (length := _length(text)) <= chars:
             room, chars = room - size, chars - length

@@ -6,6 +6,8 @@ The prompt hook runs this, so it loads no model and no numpy: meaning comes from
 import re
 from array import array
 from collections import defaultdict
+from collections.abc import Collection
+from itertools import repeat
 from math import log, sqrt
 
 import simsimd
@@ -35,6 +37,9 @@ _NEAR_THE_BEST = 3.0
 
 _cosine_distance: Any = simsimd.cosine  # its stubs know only numpy's arrays
 
+_ON_SHELVES = "FROM search_memories WHERE shelf IN (?*)"
+_last_count: tuple[object, int] = (None, 0)
+
 Weights = dict[int, float]  # of a sentence's terms
 
 
@@ -43,25 +48,34 @@ def relevant(
 ) -> list[int]:
     """The numbers of the memories worth showing, best first."""
     sentences = _sentences(prompt)
-    on_shelves = "FROM search_memories WHERE shelf IN (?*)"
-    if not (sentences and (total := db.value(f"SELECT COUNT(*) {on_shelves}", list(shelves)))):
+    state = tables.state(db)
+    if not (sentences and (total := _count(db, state, shelves))):
         return []
     count = total + 20  # among a handful of memories, no word is known to be common
     odds = _by_words(db, shelves, sentences, count)
     likeliest = sorted(sorted(odds), key=odds.__getitem__, reverse=True)
     if total <= _FEW:  # then even one that shares no word is weighed
-        likeliest += sorted({*db.column(f"SELECT no {on_shelves}", list(shelves))} - odds.keys())
+        likeliest += sorted({*db.column(f"SELECT no {_ON_SHELVES}", list(shelves))} - odds.keys())
     rows = _first_valid(db, likeliest, valid_at)
-    said = set[int]().union(*sentences.values())
-    found = {no: odds.get(no, 0) + _COVERED * _share_said(held, said) for no, held, _ in rows}
-    asked = [vector for vector in map(_vector, sentences) if vector] if rows else []
-    for no, vector in _vectors(db, rows).items() if asked else ():
-        nearest = 1 - min(_cosine_distance(each, vector) for each in asked)
-        found[no] += _MEANING * max(nearest - _CHANCE_COSINE, 0)
+    nearness = _nearness(db, sentences, rows, state)
     length = max(sum(sum(weights.values()) for weights in sentences.values()), 1)
     bar = -(_BASE + _PROMPT_LENGTH * log(length) + _MEMORY_COUNT * log(count))
+    said, found = set[int]().union(*sentences.values()), {}
+    for no, _, packed, _ in rows:
+        words_add, meaning_adds = odds.get(no, 0), _MEANING * nearness.get(no, 0)
+        if words_add + _COVERED + meaning_adds > bar:
+            found[no] = words_add + _COVERED * _share_said(packed, said) + meaning_adds
     best = sorted(((each, no) for no, each in found.items() if each > bar), reverse=True)
     return [no for each, no in best[:limit] if each >= best[0][0] - _NEAR_THE_BEST]
+
+
+def _count(db: Database, state: tables.State, shelves: frozenset[int]) -> int:
+    """Counting takes a third of a call in a large workarea, so the last answer is kept."""
+    global _last_count
+    if (last := _last_count)[0] != (db, state, shelves):
+        total = db.value(f"SELECT COUNT(*) {_ON_SHELVES}", list(shelves))
+        last = _last_count = (db, state, shelves), total
+    return last[1]
 
 
 def _sentences(prompt: str) -> dict[str, Weights]:
@@ -113,14 +127,15 @@ def _by_words(
 
 
 def _first_valid(db: Database, nos: list[int], valid_at: int) -> list[Row]:
-    """The number, terms and vectors of the first of these memories that are valid now."""
+    """The number, head, terms and vectors of the first of these memories that are valid now."""
     valid: dict[int, Row] = {}
+    unpack = tables.MEMORIES.head.unpack
     for start in range(0, len(nos), _FEW):
-        sql = "SELECT head, terms, vectors FROM search_memories WHERE no IN (?*)"
-        for head, *rest in db.rows(sql, nos[start : start + _FEW]):
-            no, since, until, *_ = tables.MEMORIES.head.unpack(head)
+        sql = "SELECT no, head, terms, vectors FROM search_memories WHERE no IN (?*)"
+        for row in db.rows(sql, nos[start : start + _FEW]):
+            no, since, until = unpack(row[1])[:3]
             if since <= valid_at < until:
-                valid[no] = (no, *rest)
+                valid[no] = row
         if len(valid) >= _FEW:
             break
     return [valid[no] for no in nos[: start + _FEW] if no in valid][:_FEW] if valid else []
@@ -129,21 +144,29 @@ def _first_valid(db: Database, nos: list[int], valid_at: int) -> list[Row]:
 def _share_said(packed: bytes, said: set[int]) -> float:
     """How much of a memory's words the prompt has."""
 
-    def weight(some: set[int]) -> float:
-        return len(some) - (1 - _COMMON_WEIGHT) * len(some & COMMON)
+    def weight(some: Collection[int]) -> float:
+        return len(some) - (1 - _COMMON_WEIGHT) * len(COMMON.intersection(some))
 
-    own = set(array("I", packed))
-    return weight(own & said) / max(weight(own), 1) if own & said else 0
+    own = array("I", packed)
+    shared = said.intersection(own)
+    return weight(shared) / max(weight(own), 1) if shared else 0
 
 
-def _vectors(db: Database, rows: list[Row]) -> dict[int, "array[int]"]:
-    """The table makes those that are not stored yet, or were stored by another model."""
-    usable = tables.state(db).fingerprint == word_table.FINGERPRINT
-    found = {no: array("b", each[: word_table.WIDTH]) for no, _, each in rows if each and usable}
-    if lacking := [no for no, *_ in rows if no not in found][:_FEW_WITHOUT_VECTORS]:
+def _nearness(
+    db: Database, sentences: Collection[str], rows: list[Row], state: tables.State
+) -> dict[int, float]:
+    """How far each memory's cosine with its nearest sentence is above chance."""
+    if not (rows and (asked := [*filter(None, map(_vector, sentences))])):
+        return {}
+    usable = state.fingerprint == word_table.FINGERPRINT
+    found = {no: array("b", each[: word_table.WIDTH]) for no, _, _, each in rows if each and usable}
+    # The table makes the vectors that are not stored yet, or were stored by another model.
+    if lacking := [row[0] for row in rows if row[0] not in found][:_FEW_WITHOUT_VECTORS]:
         texts = db.rows("SELECT no, text FROM memories WHERE no IN (?*)", lacking)
-        found |= {no: _vector(" ".join(text.split()[:_WORDS])) for no, text in texts}
-    return {no: vector for no, vector in found.items() if vector}
+        found |= {no: v for no, text in texts if (v := _vector(" ".join(text.split()[:_WORDS])))}
+    distances = [map(_cosine_distance, repeat(each), found.values()) for each in asked]
+    nearest = map(min, zip(*distances, strict=True))
+    return {no: max(1 - far - _CHANCE_COSINE, 0) for no, far in zip(found, nearest, strict=True)}
 
 
 def _vector(text: str) -> "array[int]":

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from troth.capture.lessons.attempts import LOOKERS, PREPARES, Attempt, acts, flags, is_name, name
-from troth.model.shell import Command, within
+from troth.model.shell import Command
+from troth.model.spelling import within
 from troth.model.triggers import matches
 
 Mistake = Literal["word", "program", "quoting", "variable", "step", "folder", "path", "error"]

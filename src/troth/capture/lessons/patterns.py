@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from troth.capture.lessons.attempts import Attempt, flags
 from troth.capture.lessons.diagnosis import WRONG_FOLDER, Diagnosis, Suspect
-from troth.model.shell import within
+from troth.model.spelling import within
 from troth.model.triggers import matches
 
 _WORTH_A_WARNING = 0.25  # of the sessions in which a pattern matches, the share that failed so

@@ -8,7 +8,8 @@ from difflib import SequenceMatcher
 from troth.capture.lessons.attempts import Attempt, flags, name
 from troth.capture.lessons.diagnosis import Diagnosis
 from troth.capture.lessons.patterns import Tried, is_of_new_checkouts
-from troth.model.shell import Command, within
+from troth.model.shell import Command
+from troth.model.spelling import within
 from troth.model.triggers import matches
 
 _ERROR = 140  # characters

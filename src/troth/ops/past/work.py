@@ -15,7 +15,8 @@ from troth.model.dates import from_micros
 from troth.model.errors import Invalid
 from troth.model.failures import error_of
 from troth.model.memory import Page
-from troth.model.shell import Command, within
+from troth.model.shell import Command
+from troth.model.spelling import within
 from troth.ops.past.sessions import Listed, beginning, first_telling
 from troth.render.past import excerpt
 from troth.runtime.arguments import Limit

@@ -9,7 +9,7 @@ from itertools import islice
 from zlib import crc32
 
 from troth.model import TYPE_CHECKING, NamedTuple
-from troth.model.shell import within
+from troth.model.spelling import within
 from troth.render import history
 from troth.render.context import fence
 from troth.render.text import tokens

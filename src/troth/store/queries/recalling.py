@@ -6,10 +6,11 @@ from troth.model import NamedTuple
 from troth.store.database import Database
 from troth.store.pairs import grouped
 from troth.store.schema import MAY_FORBID
-from troth.store.view import NEVER, View
+from troth.store.view import ALWAYS, NEVER, View
 
 _RECENT = 2000  # the newest memories, whose words are searched for paths and prohibitions
 _ERRORS = 500  # the latest signatures that a failure is compared with
+_ENFORCED = "m.triggers IS NOT NULL AND m.triggers LIKE '%enforce%'"
 
 
 class Candidate(NamedTuple):
@@ -52,6 +53,10 @@ def triggered(view: View) -> list[tuple[int, str, str, bool, str | None]]:
     return rows + view.select(columns, may_name, "%/%", "%._%", rest=newest)
 
 
+def any_enforced(view: View) -> bool:
+    return bool(view.select("1", _ENFORCED, rest="LIMIT 1"))
+
+
 def identity_then_newest(view: View, most: int) -> tuple[list[int], list[int]]:
     """Identity facts, and as many other memories as make up `most`. Newest first."""
     identity = _newest(view, most, "m.layer = 'L1'")
@@ -63,7 +68,8 @@ def next_change(view: View) -> int:
     now = view.valid[0]
     found = view.db.value(
         "SELECT MIN(CASE WHEN holds_from > ? THEN holds_from ELSE holds_until END) FROM memories"
-        " WHERE shelf IN (?*) AND (holds_from > ? OR holds_until BETWEEN ? AND ?)",
+        f" WHERE +shelf IN (?*) AND (holds_from > {ALWAYS} OR holds_until < {NEVER})"  # indexed
+        " AND (holds_from > ? OR holds_until BETWEEN ? AND ?)",
         *(now, list(view.shelves), now, now + 1, NEVER - 1),
     )
     return int(found or NEVER)
@@ -73,7 +79,7 @@ def candidates(view: View, most: int) -> list[Candidate]:
     """Up to `most` each of: the newest, lessons and rules, repeated ones, and prohibitions."""
     kinds = (
         "m.triggers IS NOT NULL AND m.kind = 'lesson'",
-        "m.triggers IS NOT NULL AND m.triggers LIKE '%enforce%'",
+        _ENFORCED,
         "m.id IN (SELECT memory FROM signals WHERE signal = 'reinforced'"
         " UNION SELECT memory FROM evidence WHERE position > 0 AND episode IS NOT NULL)",
         f"({MAY_FORBID}) AND {_recent(view)}",
@@ -152,16 +158,16 @@ def edited(view: View, among: Sequence[int]) -> list[tuple[int, str]]:
 def subject_terms(view: View, among: Sequence[int]) -> dict[int, Sequence[int]]:
     """The index's terms for what sessions were about: prompts, an opening plan, the last reply."""
     own, bound = view.own_turns()
+    turns = "SELECT t.no, t.session FROM sessions s CROSS JOIN episodes t"
+    turns += " WHERE t.session = s.no AND s.no IN (?*) AND"
     # The index repeats each turn's shelf, so `e` is its row, and prompts' own rows are not read.
-    terms = (
-        "SELECT t.session, e.terms FROM sessions s CROSS JOIN episodes t"
-        " CROSS JOIN search_episodes e WHERE t.session = s.no AND e.no = t.no"
-        f" AND s.no IN (?*) AND {own} AND"
-    )
+    # In order, each page of the index is read once.
     rows: list[tuple[int, bytes]] = view.db.rows(
-        f"{terms} t.role = 'user' UNION ALL"
-        f" {terms} t.position IN (0, s.turns - 1) AND t.role = 'assistant'",
-        *(list(among), *bound) * 2,
+        f"WITH said AS MATERIALIZED ({turns} t.role = 'user' UNION ALL"
+        f" {turns} t.position IN (0, s.turns - 1) AND t.role = 'assistant' ORDER BY 1)"
+        " SELECT said.session, e.terms FROM said CROSS JOIN search_episodes e"
+        f" WHERE e.no = said.no AND {own}",
+        *(list(among), list(among), *bound),
     )
     return {no: memoryview(b"".join(parts)).cast("I") for no, parts in grouped(rows).items()}
 

@@ -7,7 +7,7 @@ clones and worktrees agree, and a file outside the project is left out.
 from collections.abc import Collection, Sequence
 
 from troth.model import Literal, NamedTuple
-from troth.model.shell import within
+from troth.model.spelling import within
 from troth.model.subagents import possible_parents
 from troth.store.database import Row
 from troth.store.pairs import grouped
