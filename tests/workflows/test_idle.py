@@ -7,6 +7,7 @@ import sys
 import pytest
 from promises import git, repository
 
+from troth.runtime.head_note import noted_head
 from troth.workflows import idle
 
 pytestmark = pytest.mark.sqlite_only
@@ -103,6 +104,14 @@ def test_what_a_memory_names_is_watched(chat, ingest, open_troth, tmp_path, text
     assert not ingest()[1]
 
 
+def test_no_note_keeps_a_path_of_a_memory_that_was_erased_meanwhile(memory, home):
+    id = memory.remember("Release with bluefinch.sh").id
+    note, head = idle.IdleNote(None, (), ()), noted_head(str(home))
+    memory.erase(id)
+    note.save({"inbox": 0}, ["bluefinch.sh"], head)
+    assert not (home / "sheets" / "ingest").exists()
+
+
 def test_a_note_ends_with_a_setting_a_removed_store_or_an_hour(home, monkeypatch):
     def note():
         return idle.IdleNote(None, (), ())
@@ -115,7 +124,7 @@ def test_a_note_ends_with_a_setting_a_removed_store_or_an_hour(home, monkeypatch
         (home / "troth.db").unlink,
         lambda: monkeypatch.setattr(idle, "_TRUSTED_SECONDS", 0),
     ):
-        note().save({"inbox": 1}, [])
+        note().save({"inbox": 1}, [], None)
         assert note().result() == {"inbox": 1}
         change()
         assert note().result() is None

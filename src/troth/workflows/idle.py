@@ -21,9 +21,9 @@ _TRUSTED_SECONDS = 3600
 class IdleNote:
     def __init__(self, home: str | None, paths: Sequence[str], options: object) -> None:
         """`options` is whatever else decides what the command does."""
-        self._home, self._paths = home_path(home), paths
+        self.home, self._paths = home_path(home), paths
         self._options = options, sorted(os.environ.items())
-        self._file = os.path.join(self._home, SHEETS, "ingest")
+        self._file = os.path.join(self.home, SHEETS, "ingest")
         self._inputs, self._store = self._inputs_now(), self._store_now()
 
     def result(self) -> dict[str, Any] | None:
@@ -42,26 +42,31 @@ class IdleNote:
         before, self._store = self._store, self._store_now()
         return before != self._store
 
-    def save(self, result: object, watched: list[str]) -> None:
-        """`result` is of a run since the last look at the store. If it wrote, no note fits."""
+    def save(self, result: object, watched: list[str], head: str | None) -> None:
+        """`result` is of a run since the last look at the store. If it wrote, no note fits.
+
+        `watched` has memories' words, as they were at `head`. They may have been erased since.
+        """
         note = [self._inputs, self._store, time.time(), result, watched, _digest(watched)]
         with suppress(OSError):
             save_json(self._file, note)
+            if noted_head(self.home) != head:
+                os.unlink(self._file)
 
     def _inputs_now(self) -> int:
         roots = roots_of(self._paths)
         files = [*map(str, find(roots))]
         databases = [file for file in files if not file.endswith((".jsonl", ".json"))]
         logs = [f"{os.path.realpath(file)}-wal" for file in databases]
-        settings = [os.path.join(self._home, name) for name in ("config.toml", REGISTER)]
+        settings = [os.path.join(self.home, name) for name in ("config.toml", REGISTER)]
         paths = [*files, *logs, *settings, *map(str, self._paths), __file__]
         return _digest(paths, self._options)
 
     def _store_now(self) -> int:
-        model = models.find(setting(read_config(self._home), "TROTH_MODEL") or models.DEFAULT_MODEL)
+        model = models.find(setting(read_config(self.home), "TROTH_MODEL") or models.DEFAULT_MODEL)
         made = [*model, models.derived_path(model.fingerprint())] if model else []
-        store = os.path.join(self._home, "troth.db")
-        return _digest([store, f"{store}-wal", *made], noted_head(self._home))
+        store = os.path.join(self.home, "troth.db")
+        return _digest([store, f"{store}-wal", *made], noted_head(self.home))
 
 
 def _digest(paths: Iterable[str], *more: object) -> int:

@@ -9,6 +9,7 @@ import msgspec
 from troth.cli.output import count, say, warn
 from troth.cli.run import Run, command, dialogs
 from troth.cli.sessions.phases import finish, show_consolidated, show_extracted, show_waiting
+from troth.runtime.head_note import noted_head
 from troth.workflows.idle import IdleNote
 from troth.workflows.settings import ABOUT_AGENT
 
@@ -97,13 +98,14 @@ def ingest(run: Run, paths: tuple[str, ...], llm_agent: str | None) -> None:
 def _leave_note(run: Run, paths: tuple[str, ...], note: IdleNote, result: "Ingested") -> None:
     from troth.workflows.ingest import watched_paths
 
+    head = noted_head(note.home)
     watched = watched_paths(run.memory, result) if result.synced.files else None
     if watched is not None and note.has_same_inputs():
         run.memory.connection.close()
         if note.store_has_changed():  # then only another run can show that nothing is left
             result = run.memory.ingest(paths)
         if not (result.notice or result.synced.problems):
-            note.save(msgspec.to_builtins(result), watched)
+            note.save(msgspec.to_builtins(result), watched, head)
 
 
 @command()
