@@ -64,11 +64,12 @@ class Traces:
                 self.hashes.update(_HASH.findall(text))
                 if re.search(r"\bgit (?:push|pull|fetch)\b", command):
                     addresses.update(_ADDRESS.findall(text))
-            if found := _COMMAND.search(text):
+            # Most turns are output with no such line, and `in` sees that far sooner than a pattern.
+            if ("command: " in text or "cmd: " in text) and (found := _COMMAND.search(text)):
                 here = found[1].replace(f"cd {cwd} ", "").replace(f"git -C {cwd} ", "git ")
                 if "git " in here and not _ELSEWHERE.search(here):
                     commands[call] = here
-            for path in _FILE.findall(text):
+            for path in _FILE.findall(text) if "ath: " in text else ():
                 relative = path.replace("\\", "/").removeprefix(f"{cwd}/")
                 if "/" in relative and not re.match(r"[/~.]|\w:", relative):
                     self.files.add(relative)
