@@ -78,8 +78,10 @@ def _whole_transcript(path: str) -> str:
 
 
 def _text(fields: dict[str, object], *names: str) -> str:
-    found = next((text for text in map(fields.get, names) if text and isinstance(text, str)), "")
-    return found.encode(errors="replace").decode()  # JSON can hold half a character
+    for text in map(fields.get, names):
+        if text and isinstance(text, str):
+            return text.encode(errors="replace").decode()  # JSON can hold half a character
+    return ""
 
 
 def _call(given: object) -> tuple[str, list[str], bool]:
@@ -103,7 +105,8 @@ def _call(given: object) -> tuple[str, list[str], bool]:
 
 def _result(fields: dict[str, object]) -> tuple[str, bool]:
     """What a command printed, and whether its host says that it failed."""
-    given = next(filter(None, map(fields.get, _RESULTS)), None)
+    if not (given := next(filter(None, map(fields.get, _RESULTS)), None)):
+        return "", False
     if isinstance(given, str) and given.startswith('{"'):
         from contextlib import suppress
 

@@ -3,7 +3,7 @@
 import re
 
 _NEVER = r"\b(?:never|do not|don['’]?t|must not|mustn['’]t|should not|shouldn['’]t|no one may)\b"
-_FORBIDS = rf"(?i){_NEVER}|\b(?:forbidden|prohibited|not allowed|off.limits)\b|^(?:avoid|no) "
+_FORBIDS = rf"{_NEVER}|\b(?:forbidden|prohibited|not allowed|off.limits)\b|^(?:avoid|no) "
 _SIGNS = (
     "never",
     " not",
@@ -41,7 +41,7 @@ _PHRASES = (
 
 def is_prohibition(text: str) -> bool:
     plain = text[:1000].lower()  # a session's start asks this of hundreds of memories
-    return any(map(plain.__contains__, _SIGNS)) and bool(re.search(_FORBIDS, text[:1000]))
+    return any(map(plain.__contains__, _SIGNS)) and bool(re.search(_FORBIDS, plain))
 
 
 def is_permission(text: str) -> bool:

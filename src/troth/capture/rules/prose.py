@@ -12,6 +12,7 @@ LONGEST_SENTENCE = 500
 
 _FENCE = lazy(r"```|~~~|\"\"\"|'''")
 _TAG = lazy(r"<([a-zA-Z][\w-]{0,40})(?: [^<>]{0,200})?>")
+_OPENERS = ("<", "```", "~~~", '"""', "'''")
 _BULLET = lazy(r"\s*(?:[-*•–]|\d{1,2}[.)])\s+(?:\[[ x]\] )?")
 _RECALLED = lazy(r"[\s*+-]{0,10}\[m_[0-9a-f]{12}\] ")  # copied from what Troth wrote
 _HEADING = lazy(r"#{1,4} ")
@@ -78,7 +79,7 @@ def sentences(message: str) -> Iterator[Sentence]:
     for (start, line), speaker in zip(lines, speakers, strict=True):
         if not line:  # a fenced block, which is all that its introduction announced
             pasting = False
-        elif _HEADING.match(line):
+        elif line[0] == "#" and _HEADING.match(line):
             heading, pasting = line, pasting or not _OWN.search(line)
         elif not (pasting or (is_dialogue and speaker)):
             bullet = None if line[0].isalpha() else _BULLET.match(line)
@@ -164,7 +165,9 @@ def _unfenced(message: str) -> Iterator[tuple[int, str]]:
         start, offset, line = offset, offset + len(raw), raw.rstrip()
         if closer:
             closer = "" if closer in line else closer
-        elif opener := ("<" in line and _TAG.match(line.lstrip())) or _FENCE.search(line):
+        elif _has_any(line, _OPENERS) and (
+            opener := _TAG.match(line.lstrip()) or _FENCE.search(line)
+        ):
             closer = f"</{opener[1]}>" if opener.re.pattern == _TAG.pattern else opener[0]
             if opener.re.pattern == _FENCE.pattern and (before := line[: opener.start()].rstrip()):
                 yield start, before
