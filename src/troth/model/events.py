@@ -306,22 +306,22 @@ else:  # the decoder needs a union of all the kinds above
 def texts_of(event: Event) -> list[Digest]:
     """The texts that an entry brought with it."""
     found: list[Digest | None] = []
-    match event:
+    match event:  # the commonest first
+        case Proposed(memory=NewMemory() as memory):
+            found = [event.words, memory.words, *(cited.quote for cited in memory.evidence)]
+        case Proposed():
+            found = [event.words]
         case (
-            HomeCreated(fingerprint_key=text)
+            Decided(reason=text)
+            | HomeCreated(fingerprint_key=text)
             | CrewSet(crew=text)
             | SessionOpened(words=text)
             | SessionExtracted(summary=text)
-            | Decided(reason=text)
             | PatchMade(name=text)
         ):
             found = [text]
         case TurnsAdded():
             found = [*event.speakers, *(turn.text for turn in event.turns)]
-        case Proposed(memory=NewMemory() as memory):
-            found = [event.words, memory.words, *(cited.quote for cited in memory.evidence)]
-        case Proposed():
-            found = [event.words]
         case Signalled():
             found = [cited.quote for cited in event.evidence]
         case Erased():

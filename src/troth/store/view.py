@@ -207,30 +207,28 @@ class View:
             found = self.disputes()
             return found[offset:][:limit], len(found)
         sql, parameters = self._stored_disputes(None)
-        sql += " ORDER BY d.memory DESC, d.other DESC LIMIT {} OFFSET {}"
-        page = [Dispute(*row) for row in self.db.rows(sql.format(limit, offset), *parameters)]
+        order = f"ORDER BY d.memory DESC, d.other DESC LIMIT {limit} OFFSET {offset}"
+        page = [Dispute(*row) for row in self.db.rows(f"{sql} {order}", *parameters)]
         if 0 < len(page) < limit:
             return page, offset + len(page)
-        # Counted in the same order, in which the table is read without an index.
-        return page, self.db.value(f"SELECT COUNT(*) FROM ({sql.format(NEVER, 0)}) p", *parameters)
+        return page, self.db.value(f"SELECT COUNT(*) FROM ({sql}) pairs", *parameters)
 
     def _stored_disputes(self, among: Collection[int] | None) -> tuple[str, list[object]]:
-        """A row for each pair, with the first of its causes in the alphabet."""
         later, bound = self.visible("a")
         earlier, more = self.visible("b")
-        # Given OR or GROUP BY, SQLite reads and sorts every dispute.
-        one_side = "SELECT * FROM disputes WHERE {} IN (?*)"
-        some = f"({one_side.format('memory')} UNION {one_side.format('other')})"
-        source, sides = ("disputes", []) if among is None else (some, [list(among)] * 2)
+        # Spelled out, or SQLite reads and sorts every dispute through the index of `other`.
+        source, sides = f"SELECT * FROM disputes ORDER BY memory DESC, other DESC LIMIT {NEVER}", []
+        if among is not None:
+            one_side = "SELECT * FROM disputes WHERE {} IN (?*)"
+            source = f"{one_side.format('memory')} UNION ALL {one_side.format('other')}"
+            sides = [list(among)] * 2
         sql = (
-            f"SELECT d.memory, d.other, d.cause FROM {source} d"
+            f"SELECT d.memory, d.other, MIN(d.cause) FROM ({source}) d"
             " CROSS JOIN memories a CROSS JOIN memories b WHERE a.no = d.memory AND b.no = d.other"
             f" AND d.since <= ? AND ? < d.until AND {later} AND {earlier}"
-            " AND NOT EXISTS (SELECT 1 FROM disputes e WHERE e.memory = d.memory"
-            " AND e.other = d.other AND e.since <> d.since AND e.since <= ? AND ? < e.until"
-            " AND (e.cause, e.since) < (d.cause, d.since))"
+            " GROUP BY d.memory, d.other"
         )
-        return sql, [*sides, self.until, self.until, *bound, *more, self.until, self.until]
+        return sql, [*sides, self.until, self.until, *bound, *more]
 
     def opponents(self, among: Collection[int]) -> dict[int, list[int]]:
         opponents = defaultdict(list)
