@@ -152,7 +152,7 @@ class Earlier:
     @cached_property
     def _unapproved(self) -> list[set[str]]:
         texts = recalling.unapproved_words(self.view, self.request.here)
-        return list(filter(None, map(_words, texts)))
+        return list(filter(None, map(_words, set(texts))))
 
 
 def _mark(name: str) -> str:
@@ -162,7 +162,7 @@ def _mark(name: str) -> str:
 def _words(text: str) -> set[str]:
     """Each character is a word, in scripts that have no spaces."""
     if text.isascii():
-        return set(text.lower().encode().translate(_ONLY_WORDS).decode().split())
+        return set(text.encode().lower().translate(_ONLY_WORDS).decode().split())
     found = re.findall(r"\w+", text.lower())
     if max("".join(found), default="") < "\u2e80":
         return set(found)  # the full pattern takes a hook 2 ms to compile

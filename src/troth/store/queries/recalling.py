@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from troth.model import NamedTuple
 from troth.store.database import Database
-from troth.store.pairs import grouped
 from troth.store.schema import MAY_FORBID
 from troth.store.view import ALWAYS, NEVER, View
 
@@ -158,18 +157,18 @@ def edited(view: View, among: Sequence[int]) -> list[tuple[int, str]]:
 def subject_terms(view: View, among: Sequence[int]) -> dict[int, Sequence[int]]:
     """The index's terms for what sessions were about: prompts, an opening plan, the last reply."""
     own, bound = view.own_turns()
-    turns = "SELECT t.no, t.session FROM sessions s CROSS JOIN episodes t"
-    turns += " WHERE t.session = s.no AND s.no IN (?*) AND"
+    turns = "SELECT t.no FROM episodes t WHERE t.session = s.no AND"
+    blob = "BLOB" if view.db.dialect == "sqlite" else "BYTEA"
     # The index repeats each turn's shelf, so `e` is its row, and prompts' own rows are not read.
-    # In order, each page of the index is read once.
-    rows: list[tuple[int, bytes]] = view.db.rows(
-        f"WITH said AS MATERIALIZED ({turns} t.role = 'user' UNION ALL"
-        f" {turns} t.position IN (0, s.turns - 1) AND t.role = 'assistant' ORDER BY 1)"
-        " SELECT said.session, e.terms FROM said CROSS JOIN search_episodes e"
-        f" WHERE e.no = said.no AND {own}",
-        *(list(among), list(among), *bound),
+    rows = view.db.rows(
+        f"SELECT s.no, (SELECT CAST(STRING_AGG(e.terms, '') AS {blob})"
+        f" FROM ({turns} t.role = 'user'"
+        f" UNION ALL {turns} t.position IN (0, s.turns - 1) AND t.role = 'assistant') said"
+        f" CROSS JOIN search_episodes e WHERE e.no = said.no AND {own})"
+        " FROM sessions s WHERE s.no IN (?*)",
+        *(*bound, list(among)),
     )
-    return {no: memoryview(b"".join(parts)).cast("I") for no, parts in grouped(rows).items()}
+    return {no: memoryview(terms).cast("I") for no, terms in rows if terms}
 
 
 def typed(view: View, session: int, *, most: int) -> list[str]:
@@ -191,7 +190,7 @@ def unapproved_words(view: View, workarea: str) -> list[str]:
         "SELECT SUBSTR(v.quote, 1, 1000) FROM memories m CROSS JOIN evidence v"
         " CROSS JOIN episodes e CROSS JOIN sessions s WHERE v.memory = m.id AND e.no = v.episode"
         f" AND s.no = e.session AND {unapproved} AND s.person = ? AND s.workarea = ?"
-        " AND e.role = 'user' UNION SELECT SUBSTR(m.text, 1, 1000) FROM memories m"
+        " AND e.role = 'user' UNION ALL SELECT SUBSTR(m.text, 1, 1000) FROM memories m"
         f" CROSS JOIN proposals p WHERE p.id = m.id AND {unapproved}"
         " AND p.person = ? AND m.workarea IN (?*) AND m.kind <> 'lesson'",
         *(view.person, workarea, view.person, list(view.scope.workareas)),

@@ -72,7 +72,7 @@ def sessions(view: View, workareas: Sequence[str], since: int = ALWAYS) -> dict[
     names = {name for name, path in view.db.rows(sql, view.person, named) if path in paths}
     found = {}
     for row, possible in zip(rows, parents, strict=True):
-        parent = min(possible & names) if possible & names else None
+        parent = None if names.isdisjoint(possible) else min(possible & names)
         found[row[0]] = Session._make((*row[:-3], *places[row[-1]], parent))
     return found
 
