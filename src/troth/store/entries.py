@@ -25,10 +25,10 @@ def select(db: Database, where: str, *parameters: object) -> list[Entry]:
 
 
 def unpacked(row: Row) -> Entry:
-    seq, at, actor, action, body, entry_hash = row[:6]
-    if action == _TURNS and isinstance(body, bytes):
-        body = decompress(body).decode()
-    return Entry(seq, at, actor, action, body, entry_hash)
+    entry = Entry._make(row[:6])
+    if entry.action == _TURNS and isinstance(row[4], bytes):
+        return entry._replace(body=decompress(row[4]).decode())
+    return entry
 
 
 def _packed(entry: Row) -> Row:

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice, starmap
 from pathlib import Path
 from typing import BinaryIO
 
@@ -52,9 +53,10 @@ def export(
     caller = None if mine or named else backup.holder(client)
     counts: Counter[type] = Counter()
     with _saving(path, "export") as out:
-        for line in _whole(caller) if caller else _seen(client, workarea, mine or not named):
-            out.write(msgspec.json.encode(line) + b"\n")
-            counts[type(line)] += 1
+        lines = _whole(caller) if caller else _seen(client, workarea, mine or not named)
+        while some := [*islice(lines, 100)]:
+            out.write(msgspec.json.Encoder().encode_lines(some))
+            counts.update(map(type, some))
         out.write(msgspec.json.encode(End(counts.total())) + b"\n")
     return Exported(
         str(path), bool(caller), counts[export_file.Entry], counts[SeenMemory], counts[SeenTurn]
@@ -94,10 +96,10 @@ def _whole(caller: Caller) -> Iterator[Line]:
         head = Head(last.seq, last.at, last.hash, last.signature, caller.home.signer.public_key)
         yield Header(schema.VERSION, request.key.person, head)
         for page in pages(db, "journal", ["seq"]):
-            yield from (export_file.Entry(*entries.unpacked(row)) for row in page)
+            yield from starmap(export_file.Entry, map(entries.unpacked, page))
             caller.progress(page[-1][0], head.seq)
         for page in pages(db, "texts", ["digest"]):
-            yield from (export_file.Text(*row) for row in page)
+            yield from starmap(export_file.Text, page)
         for owner in scratchpad.owners(db):
             yield Bookmark(*bookmarks.of_scratchpad(db, *owner))
         yield from (Bookmark(*cursor) for cursor in cursors.outside(db, _OF_THIS_STORE))
