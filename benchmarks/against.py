@@ -127,7 +127,7 @@ def warm(options, sources: list[Path], said: list[str]):
             print(json.dumps(said[new:]), file=processes[-1].stdin)
         for name in options.calls:
             is_long = name in warm_calls.WHOLE_STORE and options.warm > 1000
-            rounds = 1 if is_long else 1 + options.rounds
+            rounds = 3 if is_long else 1 + options.rounds
             times = [[ask(process, name) for process in processes] for _ in range(rounds)]
             yield name.replace("_", " ").strip(), times[-options.rounds :]
 

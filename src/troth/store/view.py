@@ -22,6 +22,7 @@ DECISION = (
     *("state", "decider", "decided_at", "policy"),
     *("self_signed", "seconder", "shared_at", "ended_at"),
 )
+_DISPUTE = "SELECT d.memory, d.other, MIN(d.cause)"
 
 
 class Dispute(NamedTuple):
@@ -195,8 +196,8 @@ class View:
 
     def disputes(self, among: Collection[int] | None = None) -> list[Dispute]:
         """The pairs in conflict with both sides in view, newest first; `among` limits one side."""
-        sql, parameters = self._stored_disputes(among)
-        found = {row[:2]: row[2] for row in self.db.rows(sql, *parameters)}
+        pairs, parameters = self._stored_disputes(among)
+        found = {row[:2]: row[2] for row in self.db.rows(f"{_DISPUTE} {pairs}", *parameters)}
         if self.declarations:
             found.update(dict.fromkeys(self._declared_disputes(among), "claim"))
         return [Dispute(a, b, found[a, b]) for a, b in sorted(found, reverse=True)]
@@ -206,12 +207,12 @@ class View:
         if self.declarations or limit is None:
             found = self.disputes()
             return found[offset:][:limit], len(found)
-        sql, parameters = self._stored_disputes(None)
+        pairs, parameters = self._stored_disputes(None)
         order = f"ORDER BY d.memory DESC, d.other DESC LIMIT {limit} OFFSET {offset}"
-        page = [Dispute(*row) for row in self.db.rows(f"{sql} {order}", *parameters)]
+        page = [Dispute(*row) for row in self.db.rows(f"{_DISPUTE} {pairs} {order}", *parameters)]
         if 0 < len(page) < limit:
             return page, offset + len(page)
-        return page, self.db.value(f"SELECT COUNT(*) FROM ({sql}) pairs", *parameters)
+        return page, self.db.value(f"SELECT COUNT(*) FROM (SELECT 1 {pairs}) pairs", *parameters)
 
     def _stored_disputes(self, among: Collection[int] | None) -> tuple[str, list[object]]:
         later, bound = self.visible("a")
@@ -223,7 +224,7 @@ class View:
             source = f"{one_side.format('memory')} UNION ALL {one_side.format('other')}"
             sides = [list(among)] * 2
         sql = (
-            f"SELECT d.memory, d.other, MIN(d.cause) FROM ({source}) d"
+            f"FROM ({source}) d"
             " CROSS JOIN memories a CROSS JOIN memories b WHERE a.no = d.memory AND b.no = d.other"
             f" AND d.since <= ? AND ? < d.until AND {later} AND {earlier}"
             " GROUP BY d.memory, d.other"
