@@ -286,7 +286,7 @@ def test_reading_imports_nothing_heavy(memory, home, event):
     done = run_watched(home, script, f'{{"hook_event_name": "{event}", "prompt": "pnpm"}}')
     assert PNPM in done.stdout
     heavy = {"msgspec", "numpy", "click", "hashlib", "pathlib", "inspect", "onnxruntime"}
-    heavy |= {"typing", "json"}
+    heavy |= {"typing", "json", "troth.model.shell"}  # the last is for tool calls
     assert not heavy & set(done.stderr.split())
 
 
