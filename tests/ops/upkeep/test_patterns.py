@@ -61,6 +61,13 @@ def test_a_tag_that_names_no_topic_makes_no_pattern_procedure_or_heading(memory,
     assert f"# {tag}" not in (tmp_path / "folder" / "MEMORY.md").read_text()
 
 
+def test_a_lesson_of_two_projects_is_no_identity_fact(memory):
+    for name in ("shop", "blog"):
+        place = memory.create_workarea(name).path
+        memory.remember("`git show --no-stat` fails", kind="lesson", workarea=place)
+    assert not memory.meta(workarea="universe.owner")
+
+
 def test_facts_that_share_a_word_are_no_practice(memory):
     remember(memory, ["Staging is on port 8443", "Staging has two nodes", "Staging resets nightly"])
     assert not memory.meta()

@@ -118,7 +118,7 @@ def across_projects(scan: Scan) -> Iterator[Change]:
     request, here = scan.request, scan.request.here
     if not request.directory.private_to(request.key.person, here):
         return
-    for group in _repeats(scan.memories):
+    for group in _repeats([m for m in scan.memories if m.kind != "lesson"]):
         paths = {memory.workarea for memory in group}
         free = all(m.layer == "L2" and scan.allows(m, "L1") for m in group)
         if free and len(paths) > 1 and here not in paths:
@@ -216,7 +216,7 @@ class Rule(NamedTuple):
 
 _ERASE = "Run `troth erase ID`, and change the secret."
 _RESTATE = "Say it again with `troth remember`, or run `troth retire ID`."
-_REVIEW = "Run `troth maintain`, or `troth feedback ID reinforced`."
+_REVIEW = "Run `troth maintain`, or `troth feedback ID right`."
 
 # Where two rules would change one memory, the earlier wins.
 RULES = (
