@@ -4,40 +4,21 @@ The hook decides with this whether to open the store, and the operation what to 
 cannot disagree. It imports little, since it runs before every tool call.
 """
 
+from collections import namedtuple
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from troth.model import Any, NamedTuple
 from troth.model.paths import path_matches, used_by
 from troth.model.shell import Command, Word, commands
 from troth.model.spelling import ignores_case, is_absolute, within
 from troth.model.triggers import error_matches, matches
 
-
-class Cue(NamedTuple):
-    """A memory's trigger, without its text."""
-
-    id: str
-    paths: Sequence[str]
-    named: Sequence[str]  # the paths that its words name
-    commands: Sequence[str]
-    errors: Sequence[str]
-    enforce: str | None  # for commands and edits, and for reads too if it `guards_reads`
-    guards_reads: bool
-    sure: bool
-
-
-class ToolCall(NamedTuple):
-    command: str
-    paths: Sequence[str]  # absolute, as `cwd` is
-    edits: bool  # whether the tool changes those files
-    cwd: str
-
-
-class Bearing(NamedTuple):
-    id: str
-    moment: Any  # file, command or failure
-    effect: Any  # one of EFFECTS
-
+# A memory's trigger, without its text. `enforce` is for commands and edits, and for reads too if
+# `guards_reads`. `named` has the paths that its words name.
+Cue = namedtuple("Cue", "id paths named commands errors enforce guards_reads sure")
+# `paths` and `cwd` are absolute. `edits` says whether the tool changes those files.
+ToolCall = namedtuple("ToolCall", "command paths edits cwd")
+# `moment` is file, command or failure, and `effect` is one of EFFECTS.
+Bearing = namedtuple("Bearing", "id moment effect")
 
 EFFECTS = ("deny", "ask", "turned_back", "told")  # the strongest first
 ANY_BRANCH = "*"

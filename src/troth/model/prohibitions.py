@@ -4,19 +4,7 @@ import re
 
 _NEVER = r"\b(?:never|do not|don['’]?t|must not|mustn['’]t|should not|shouldn['’]t|no one may)\b"
 _FORBIDS = rf"{_NEVER}|\b(?:forbidden|prohibited|not allowed|off.limits)\b|^(?:avoid|no) "
-_SIGNS = (
-    "never",
-    " not",
-    "not ",
-    "n't",
-    "n’t",
-    "dont",
-    "no ",
-    "forbid",
-    "prohib",
-    "limits",
-    "avoid",
-)
+_SIGNS = "never| not|not |n't|n’t|dont|no |forbid|prohib|limits|avoid"  # each match has one
 _READING = r"(?:read|open|view|access|look|inspect|cat|print)"
 _CHANGING = r"(?:edit|modify|change|touch|write|delete|remove|overwrite|update)"
 _PROGRAMS = (
@@ -41,7 +29,7 @@ _PHRASES = (
 
 def is_prohibition(text: str) -> bool:
     plain = text[:1000].lower()  # a session's start asks this of hundreds of memories
-    return any(map(plain.__contains__, _SIGNS)) and bool(re.search(_FORBIDS, plain))
+    return any(map(plain.__contains__, _SIGNS.split("|"))) and bool(re.search(_FORBIDS, plain))
 
 
 def is_permission(text: str) -> bool:

@@ -3,8 +3,6 @@
 import re
 from datetime import UTC, date, datetime, time, timedelta
 
-from troth.model.patterns import lazy
-
 DAY = 86_400_000_000
 _EPOCH = date(1970, 1, 1)
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
@@ -12,7 +10,7 @@ _MONTH = (
     "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
 )
-_DATE = lazy(
+_DATE = re.compile(
     r"\b(?:(?P<iso_year>\d{4})[-/](?P<iso_month>\d\d?)(?:[-/](?P<iso_day>\d\d?))?"
     rf"|(?P<lead>(?:in|of|during|last|early|late|mid)[ -])?"
     rf"(?:(?P<day>\d\d?)(?:st|nd|rd|th)? (?:of )?)?(?P<month>{_MONTH})\b\.?"
@@ -21,7 +19,6 @@ _DATE = lazy(
     r"|(?P<relative>today|yesterday|(?:this|last) (?:week|month)))\b",
     re.IGNORECASE,
 )
-_SIGNS = (*"0123456789", *_MONTHS.split(), "day", "week", "month")
 # Days before today: where the span starts, and where it ends.
 _RELATIVE = {
     "today": (0, -1),
@@ -36,8 +33,6 @@ _YEARS_BACK = 12  # a date without a year may be in any of these
 
 def named_spans(query: str, today: date | None = None) -> list[tuple[int, int]]:
     """Half-open spans in microseconds. A date is a day in UTC, and "yesterday" a local one."""
-    if query.isascii() and not any(map(query.lower().__contains__, _SIGNS)):
-        return []  # which spares a command the compiling of the pattern
     spans = []
     for match in list(_DATE.finditer(query))[:4]:
         midnight = _local_midnight if match["relative"] else _utc_midnight
