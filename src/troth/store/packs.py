@@ -23,8 +23,8 @@ def _zstd() -> ModuleType:
     return zstd
 
 
-def compress(data: bytes | bytearray) -> bytes:
-    return bytes(_zstd().compress(data, level=6))
+def compress(data: bytes | bytearray, level: int = 6) -> bytes:
+    return bytes(_zstd().compress(data, level=level))
 
 
 def decompress(data: bytes) -> bytes:
