@@ -95,7 +95,7 @@ def timeline(
         words = _words(request, records.values(), by_id=bool(about)) if text else {}
         for entry, record in found:
             if record:
-                entry.targets = [id for id in aimed[record.id] if id in visible]
+                entry.targets = [id for id in aimed.get(record.id, ()) if id in visible]
                 entry.text = words.get(record.id)
         return Timeline(page, page[-1].at if len(found) > limit else None)
 

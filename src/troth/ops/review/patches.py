@@ -120,9 +120,9 @@ def _compatible(request: Request, records: list[Visible]) -> list[Visible]:
     ended: set[str] = set()
     kept = []
     for record in records:
-        if ended.isdisjoint(aimed[record.id]):
+        if ended.isdisjoint(aimed.get(record.id, ())):
             kept.append(record)
-            ended.update(aimed[record.id] if record.action in REPLACING_ACTIONS else ())
+            ended.update(aimed.get(record.id, ()) if record.action in REPLACING_ACTIONS else ())
     return kept
 
 
