@@ -34,5 +34,5 @@ def unpacked(row: Row) -> Entry:
 def _packed(entry: Row) -> Row:
     seq, at, actor, action, body, entry_hash = entry
     if action == _TURNS and len(body) >= _LONG:
-        body = compress(body.encode(), level=1)  # it is mostly digests, so more effort gains nothing
+        body = compress(body.encode(), level=1)  # more effort gains nothing on digests
     return seq, at, actor, action, body, entry_hash
