@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Set
+from functools import cache
 
 from troth.search.text import stems
 
@@ -63,6 +64,8 @@ timezone time+zone: utc gmt
 """
 
 COMMON = frozenset(stems(_COMMON.split()))
+_LINES = [line.split(":") for line in _TOPICS.strip().splitlines()]
+_IN_CUES = set(stems(" ".join(cues for cues, _ in _LINES).replace("+", " ").split()))
 
 
 def topic_words() -> list[str]:
@@ -72,14 +75,12 @@ def topic_words() -> list[str]:
 def names_for(asked: Set[int]) -> list[int]:
     """The terms of the names under each topic that these terms ask about, but not these terms."""
     found: list[int] = []
-    for cues, names in () if _IN_CUES.isdisjoint(asked) else _CUES:
+    for cues, names in () if _IN_CUES.isdisjoint(asked) else _cues():
         if any(cue <= asked for cue in cues):
             found += [name for name in stems(names.split()) if name not in asked]
     return list(dict.fromkeys(found))
 
 
-_CUES = [
-    ([set(stems(cue.split("+"))) for cue in cues.split()], names)
-    for cues, _, names in (line.partition(":") for line in _TOPICS.strip().splitlines())
-]
-_IN_CUES = {term for cues, _ in _CUES for cue in cues for term in cue}
+@cache
+def _cues() -> list[tuple[list[set[int]], str]]:
+    return [([set(stems(c.split("+"))) for c in cues.split()], names) for cues, names in _LINES]
