@@ -64,7 +64,7 @@ def not_found(id: str, as_of: int | None = None) -> NotFound:
 
 
 def targets(request: Request, ids: Sequence[str]) -> dict[str, list[str]]:
-    return proposals.targets(request.db, ids) if ids else {}
+    return proposals.targets(request.db, ids)
 
 
 def moment(micros: int | None) -> datetime | None:
