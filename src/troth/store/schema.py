@@ -49,6 +49,8 @@ MAY_FORBID = " OR ".join(f"LOWER(text) LIKE '{words}'" for words in _FORBIDDING)
 #
 # `work` is the work record: a row for each file that a call read or edited, or command that it ran.
 #
+# The two numbers in `memories_for_a_time` are `ALWAYS` and `NEVER`, from `view.py`.
+#
 # `reopened` has how a proposal stood until a decision was undone, for reading the past.
 #
 # `asides` lists speakers' names, summaries and crews, replaced ones too, for erasure to find.
@@ -122,6 +124,8 @@ CREATE INDEX memories_with_triggers ON memories (no) WHERE triggers IS NOT NULL;
 CREATE INDEX memories_by_change ON memories (changed);
 CREATE INDEX memories_of_identity ON memories (layer, shelf, no, holds_from, holds_until)
     WHERE layer = 'L1';
+CREATE INDEX memories_for_a_time ON memories (shelf)
+    WHERE holds_from > -4611686018427387904 OR holds_until < 4611686018427387904;
 CREATE INDEX memories_not_approved ON memories (workarea) WHERE state <> 'approved';
 CREATE INDEX memories_that_may_forbid ON memories (no) WHERE {may_forbid};
 CREATE TABLE standings (
