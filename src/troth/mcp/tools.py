@@ -202,7 +202,7 @@ def memory_search(
 ) -> str:
     """Search the user's conventions, preferences, decisions and facts for this project."""
     found = memory.search(query, mode=mode, limit=limit)
-    return _noticed(found.notice, max_tokens, with_opponents(memory, found), PREAMBLE)
+    return _noticed(found.remark(), max_tokens, with_opponents(memory, found), PREAMBLE)
 
 
 def _noticed(notice: str | None, max_tokens: int, entries: list[list[Line]], preamble: str) -> str:
@@ -247,8 +247,9 @@ def session_search(
     found = memory.search_sessions(
         query, mode=mode, limit=limit, after=after, replies=True, workarea=below or None
     )
-    entries = history.hits(found, query, max_tokens - tokens(found.notice or ""))
-    return _noticed(found.notice, max_tokens, entries, RAW)
+    remark = found.remark()
+    entries = history.hits(found, found.corrected or query, max_tokens - tokens(remark or ""))
+    return _noticed(remark, max_tokens, entries, RAW)
 
 
 def _below_here(memory: Troth, project: str) -> str | None:

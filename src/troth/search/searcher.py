@@ -53,13 +53,10 @@ class Searcher:
             view, embedder, notice = self._prepare(db, scope, mode)
         if not view.size or not query.strip():
             return Ranked([], notice)
-        notices, corrected = [notice], None
+        corrected = None
         is_english = embedder and embedder.fingerprint == word_table.FINGERPRINT
         if is_english and (spellings := spelling.corrections(query, view)):
             query = corrected = spelling.corrected(query, spellings)
-            notices += [
-                f'Searched for "{new}" in place of "{old}".' for old, new in spellings.items()
-            ]
         by_mode = ranking.MEMORY_WEIGHTS
         if turns := view.conversation:
             by_mode = ranking.CODING_WEIGHTS if turns.has_tools else ranking.TURN_WEIGHTS
@@ -72,7 +69,7 @@ class Searcher:
                 signals |= self._read(query, rows, candidates)
                 weights = by_mode["deep"]
             except Unavailable as error:
-                notices.append(f"Searched in semantic mode. {error}")
+                notice = f"Searched in semantic mode. {error}"
         scores = ranking.total(signals, weights)
         best = ranking.best(scores, allowed, limit)
         parts = [
@@ -82,7 +79,7 @@ class Searcher:
             for row in best
         ]
         hits = map(Scored, rows["no"][best].tolist(), scores[best].tolist(), parts)
-        return Ranked(list(hits), " ".join(filter(None, notices)) or None, corrected)
+        return Ranked(list(hits), notice, corrected)
 
     def neighbours(self, text: str, groups: list[frozenset[int]], limit: int) -> list[int]:
         """By shared rare words. It builds no view, since each `remember` would outdate it."""

@@ -11,9 +11,10 @@ from troth.ops.recall.search import Found, TurnHit
 from troth.runtime.connecting import expect_one_read
 
 _SEARCH = "QUERY... --mode --limit --after --before --explain"
+_FILTERS = ("after", "before", "kind", "layer", "as_of", "valid_at", "host", "role")
 
 
-def _show(run: Run, found: Found[Any], where: Callable[[Any], str]) -> None:
+def _show(run: Run, found: Found[Any], where: Callable[[Any], str], given: dict[str, Any]) -> None:
     numbers = count(1)
     for hit in found:
         is_reply = isinstance(hit, TurnHit) and hit.reply_to
@@ -23,19 +24,23 @@ def _show(run: Run, found: Found[Any], where: Callable[[Any], str]) -> None:
             parts = ", ".join(f"{name} {part:+.2f}" for name, part in hit.signals.items())
             say(f"score {hit.score:.2f}: {parts}", "cyan", first="    ")
     if not found:
+        filters = [
+            f"--{name.replace('_', '-')} {given[name]}" for name in _FILTERS if given.get(name)
+        ]
         key = run.memory.whoami()
         project = found.workarea != key.root and not run.workarea
-        say(f"Nothing found from {'this project' if project else short(found.workarea)}.")
+        place = "this project" if project else short(found.workarea)
+        say(f"Nothing found from {joined(place, ' '.join(filters), by=' with ')}.")
         if project and key.held_by == "human":
             say("To search all that you can read, add --workarea universe.", "dim")
-    warn(found.notice)
+    warn(found.remark())
 
 
 @calls(f"search {_SEARCH} --kind --layer --as-of --valid-at")
 def search(run: Run, query: tuple[str, ...], **given: Any) -> None:
     """Find memories, by meaning and by keyword."""
     found = run.memory.search(" ".join(query), **given)
-    run.show(found, lambda found: _show(run, found, facts))
+    run.show(found, lambda found: _show(run, found, facts, given))
 
 
 @calls(f"session-search {_SEARCH} --host --role", "search_sessions", role="Only these turns.")
@@ -49,4 +54,4 @@ def session_search(run: Run, query: tuple[str, ...], **given: Any) -> None:
     expect_one_read(run.memory.connection)
     replies = not (run.json or given["role"])
     found = run.memory.search_sessions(" ".join(query), replies=replies, **given)
-    run.show(found, lambda found: _show(run, found, where))
+    run.show(found, lambda found: _show(run, found, where, given))

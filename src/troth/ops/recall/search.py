@@ -24,7 +24,15 @@ _ID = re.compile(r"m_[0-9a-f]{12}")
 
 class Found(Results[T], Generic[T]):
     workarea: str  # where the search was made from
-    notice: str | None  # how it differed from what was asked for, if it did
+    notice: str | None  # why it was less than was asked for, if it was
+    corrected: str | None = None  # the query that was searched for, if a word was misspelt
+
+    def remark(self) -> str | None:
+        """What to tell the reader beside the results."""
+        spelling = (
+            self.corrected and f'Corrected the spelling, and searched for "{self.corrected}".'
+        )
+        return " ".join(filter(None, (spelling, self.notice))) or None
 
 
 class Hit(Memory, kw_only=True):
@@ -127,7 +135,7 @@ def search(
         )
         for m, hit in zip(found, scored, strict=True)
     ]
-    return Found(hits, request.here, ranked.notice)
+    return Found(hits, request.here, ranked.notice, ranked.corrected)
 
 
 def _with_id(view: View, id: str) -> list[Hit]:
@@ -175,7 +183,7 @@ def search_sessions(
         if (reply := answers.get(no)) and reply.no not in hits:
             own = scored.get(reply.no) or Scored(reply.no, hit.score, {})
             hits[reply.no] = _turn_hit(reply, own, query, reply_to=hits[no].id)
-    return Found(list(hits.values()), request.here, ranked.notice)
+    return Found(list(hits.values()), request.here, ranked.notice, ranked.corrected)
 
 
 def _turn_hit(
