@@ -279,14 +279,11 @@ def run_watched(home, script, event):
 @pytest.mark.parametrize("event", ["SessionStart", "UserPromptSubmit"])
 def test_reading_imports_nothing_heavy(memory, home, event):
     memory.remember(PNPM)
-    script = (
-        "had = set(sys.modules); report = lambda: ' '.join(sys.modules.keys() - had)\n"
-        "import troth.model; troth.model.do_without_typing()"
-    )
+    script = "had = set(sys.modules); report = lambda: ' '.join(sys.modules.keys() - had)\n"
     done = run_watched(home, script, f'{{"hook_event_name": "{event}", "prompt": "pnpm"}}')
     assert PNPM in done.stdout
     heavy = {"msgspec", "numpy", "click", "hashlib", "pathlib", "inspect", "onnxruntime"}
-    heavy |= {"typing", "json", "troth.model.shell"}  # the last is for tool calls
+    heavy.add("troth.model.shell")  # which is for tool calls
     assert not heavy & set(done.stderr.split())
 
 

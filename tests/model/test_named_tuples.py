@@ -1,7 +1,5 @@
 import copy
 import pickle
-import subprocess
-import sys
 import typing
 
 import msgspec
@@ -52,22 +50,3 @@ def test_it_does_what_the_usual_one_does(use):
 def test_it_refuses_what_the_usual_one_refuses(misuse):
     with pytest.raises((TypeError, AttributeError)):
         misuse()
-
-
-def test_every_operation_can_be_called_from_a_hook_with_its_stand_ins_for_typing():
-    program = """if True:
-        from troth.model import do_without_typing
-        do_without_typing()
-        import msgspec
-        from troth import client
-        from troth.runtime.operation import Operation
-        found = [getattr(c, name) for c in (client.Troth, client.Plumbing) for name in dir(c)]
-        results = [each.arguments.result for each in found if isinstance(each, Operation)]
-        print(len([*map(msgspec.json.Decoder, results)]))"""
-    assert int(subprocess.check_output([sys.executable, "-c", program])) > 90
-
-
-def test_outside_a_hook_the_names_of_typing_are_the_real_ones():
-    from troth.model.access import Role
-
-    assert "reviewer" in typing.get_args(Role)

@@ -4,13 +4,13 @@ import os
 import re
 import time
 from contextlib import closing, suppress
+from typing import TYPE_CHECKING
 
 from troth.capture.injected import FENCE
 from troth.hosts.dialects import Event, absolute
 from troth.hosts.replies import Reply, stopping, telling
 from troth.hosts.sheets import Sheet
 from troth.hosts.state import KEPT_FOR, Shown, adopt_environment, environment_path
-from troth.model import TYPE_CHECKING
 from troth.model.errors import Invalid, TrothError
 from troth.model.hosts import Moment, speaking
 from troth.model.project import value_of

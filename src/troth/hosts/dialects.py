@@ -1,12 +1,12 @@
-"""How hosts send a hook its event."""
+"""How hosts send a hook its event. Every tool call imports this, so it does without `typing`."""
 
 import os
+from json import loads
 
 from troth.model import NamedTuple
 from troth.model.errors import Invalid
 from troth.model.patterns import EDITING
 from troth.model.spelling import ordinary
-from troth.store.quick_json import loads
 
 _PATHS = ("file_path", "filePath", "notebook_path", "absolute_path", "target_file", "path")
 _PATCHED = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")

@@ -7,14 +7,14 @@ imports, and `answering.py` takes the rest.
 import _thread
 import os
 import sys
+from json import dumps, loads
 
 from troth.hosts.dialects import Event, read_event
 from troth.hosts.sheets import Sheet
 from troth.hosts.state import Shown
-from troth.model import TYPE_CHECKING
 from troth.model.errors import Invalid, TrothError, Unavailable
-from troth.store.quick_json import dumps, loads
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from troth.hosts.answering import Answering
     from troth.hosts.replies import Reply

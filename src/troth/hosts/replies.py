@@ -1,8 +1,9 @@
 """How hosts take a hook's answer. Troth never answers `allow`, which skips their own checks."""
 
+from json import dumps
+
 from troth.model import NamedTuple
 from troth.model.hosts import Host
-from troth.store.quick_json import dumps
 
 
 class Reply(NamedTuple):

@@ -6,14 +6,16 @@ where it was when the sheet was made. `Home.writing` notes each new head before 
 
 import os
 from collections.abc import Collection
+from json import loads
 from zlib import crc32
 
 from troth.hosts.dialects import Event, absolute
-from troth.model import TYPE_CHECKING, Any
 from troth.runtime.head_note import SHEETS, load_json, noted_head, save_json
-from troth.store.quick_json import loads
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from troth.model.cues import Bearing
     from troth.ops.recall.tool_calls import Triggers
 

@@ -2,11 +2,11 @@
 
 import os
 import time
+from json import loads
 from zlib import crc32
 
 from troth.model.errors import Invalid
 from troth.runtime.head_note import private
-from troth.store.quick_json import loads
 
 KEPT_FOR = 30 * 86400  # seconds: as long as hosts keep a session to resume
 

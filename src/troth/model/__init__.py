@@ -1,24 +1,10 @@
-"""Values and pure rules. Nothing here does I/O.
+"""Values and pure rules. Nothing here does I/O."""
 
-Modules that hooks import take the names of `typing` from here, since importing it would add a
-tenth to a hook's time. Outside a hook they are the real ones, apart from `NamedTuple`.
-"""
-
-__all__ = ["TYPE_CHECKING", "Any", "Generic", "Literal", "NamedTuple", "ParamSpec", "Protocol"]
-__all__ += ["TypeVar", "overload"]
-
-TYPE_CHECKING = False
+TYPE_CHECKING = False  # a silent hook does not import `typing`
 if TYPE_CHECKING:
-    from typing import Any, Generic, Literal, NamedTuple, ParamSpec, Protocol, TypeVar, overload
+    from typing import NamedTuple as NamedTuple
 else:
     from collections import _tuplegetter
-
-    def __getattr__(name: str) -> object:
-        if name not in __all__:
-            raise AttributeError(name)
-        import typing
-
-        return getattr(typing, name)
 
     class _Fields(type):
         def __new__(cls, name: str, bases: tuple, members: dict) -> type:
@@ -60,17 +46,3 @@ else:
         def __repr__(self) -> str:
             fields = (f"{name}={value!r}" for name, value in self._asdict().items())
             return f"{type(self).__name__}({', '.join(fields)})"
-
-
-def do_without_typing() -> None:
-    """Give stand-ins from now on. It is for a hook, which checks no one's input by these types."""
-
-    class Anything:
-        args = kwargs = object
-        __class_getitem__ = classmethod(lambda cls, _: cls)
-
-    class Text:
-        __class_getitem__ = classmethod(lambda *_: str)
-
-    globals().update(Any=object, Protocol=object, Generic=Anything, Literal=Text)
-    globals().update(dict.fromkeys(("TypeVar", "ParamSpec"), lambda _: Anything), overload=id)

@@ -5,8 +5,9 @@ shelves a key sees, and every read goes through it.
 """
 
 from collections.abc import Collection, Iterable
+from typing import Literal
 
-from troth.model import Literal, NamedTuple
+from troth.model import NamedTuple
 from troth.model.workarea import UNIVERSE, lineage, root_of, within
 
 OWNER = "owner"

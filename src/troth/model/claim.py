@@ -1,8 +1,9 @@
 """Claims: the part of a memory that can be believed, denied and contradicted."""
 
 from collections.abc import Collection, Iterable
+from typing import Literal
 
-from troth.model import Literal, NamedTuple
+from troth.model import NamedTuple
 from troth.model.errors import Invalid
 from troth.model.patterns import lazy
 

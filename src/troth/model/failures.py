@@ -4,8 +4,9 @@ The work record stores signatures, so a change to them needs a new store format.
 """
 
 import re
+from typing import Literal
 
-from troth.model import Literal, NamedTuple
+from troth.model import NamedTuple
 
 Cause = Literal[
     "quoting",  # the shell read the command in another way than was meant

@@ -8,7 +8,9 @@ whose variables are set, and that exists if it is written out in full. `capture/
 them up.
 """
 
-from troth.model import Literal, NamedTuple
+from typing import Literal
+
+from troth.model import NamedTuple
 
 # `before` and `after` are around a tool call, and `failure` is after one that the host saw fail.
 Moment = Literal[

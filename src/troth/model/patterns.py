@@ -6,8 +6,6 @@ quarter of its time.
 
 import re
 
-from troth.model import TYPE_CHECKING
-
 # The mark that ends a sentence within a line. Every reader of sentences builds on this.
 SENTENCE_END = (
     r"[.!?](?<!\b[DM]r.)(?<!\bMs.)(?<!\bMrs.)(?<!\bSt.)(?<!\bvs.)(?<!\be\.g.)(?<!\bi\.e.)"
@@ -15,6 +13,7 @@ SENTENCE_END = (
 )
 EDITING = ("edit", "write", "patch", "replace", "create", "delete", "insert")  # in a tool's name
 
+TYPE_CHECKING = False  # a silent hook does not import `typing`
 if TYPE_CHECKING:
 
     def lazy(pattern: str, flags: int = 0) -> re.Pattern[str]: ...

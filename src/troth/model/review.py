@@ -1,8 +1,9 @@
 """Who may propose, and the one review rule."""
 
 from collections.abc import Sequence
+from typing import Literal
 
-from troth.model import Literal, NamedTuple
+from troth.model import NamedTuple
 from troth.model.access import Key
 from troth.model.errors import Conflict, Refused
 from troth.model.workarea import UNIVERSE, Node, Policy, is_user

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from typing import Literal
 
-from troth.model import Literal, NamedTuple
+from troth.model import NamedTuple
 from troth.model.errors import Conflict, Invalid
 
 UNIVERSE = "universe"

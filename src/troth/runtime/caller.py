@@ -3,8 +3,9 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
 
-from troth.model import TYPE_CHECKING, Any, NamedTuple
+from troth.model import NamedTuple
 from troth.model.access import OWNER, SERVICES, Key
 from troth.model.errors import Unauthenticated
 from troth.model.hosts import HOST_SHELLS

@@ -4,8 +4,7 @@
 """
 
 import os
-
-from troth.store.quick_json import dumps, loads
+from json import dumps, loads
 
 HEAD = "head"  # in the home: the hash of the last entry that was committed, or is about to be
 SHEETS = "sheets"  # in the home: a folder of copies of triggers and openings

@@ -5,8 +5,8 @@ from _thread import _local  # `threading.local`, without the import that costs a
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
-from troth.model import TYPE_CHECKING, Any
 from troth.model.access import OWNER
 from troth.model.errors import Invalid, Unavailable
 from troth.model.workarea import root_of

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from functools import cached_property, update_wrapper
-
-from troth.model import (
+from typing import (
     TYPE_CHECKING,
     Any,
+    Concatenate,
     Generic,
     Literal,
     ParamSpec,
@@ -15,8 +15,6 @@ from troth.model import (
 )
 
 if TYPE_CHECKING:
-    from typing import Concatenate
-
     from troth.runtime.arguments import Arguments
     from troth.runtime.caller import Caller, Standpoint
 
@@ -70,7 +68,7 @@ class Operation(Generic[P, R]):
     @overload
     def __get__(self, client: None, owner: type) -> "Operation[P, R]": ...
     @overload
-    def __get__(self, client: Client, owner: type) -> "Callable[P, R]": ...
+    def __get__(self, client: Client, owner: type) -> Callable[P, R]: ...
     def __get__(self, client: Client | None, owner: type) -> Any:
         if client is None:
             return self

@@ -3,8 +3,8 @@
 import time
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-from troth.model import TYPE_CHECKING
 from troth.model.access import Key, Purpose, Scope
 from troth.model.errors import Invalid, NotFound
 from troth.model.project import Bounds, Known

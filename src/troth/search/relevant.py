@@ -9,10 +9,10 @@ from collections import defaultdict
 from collections.abc import Collection
 from itertools import repeat
 from math import log, sqrt
+from typing import Any
 
 import simsimd
 
-from troth.model import Any
 from troth.model.patterns import SENTENCE_END
 from troth.search import tables
 from troth.search.neural import word_table

@@ -1,8 +1,7 @@
 """Snowball's English stemmer: compiled, or in Python where the compiled one has no build."""
 
 from functools import partial
-
-from troth.model import Any
+from typing import Any
 
 # Call it for each use, since a stemmer is not safe to share between threads.
 new_stemmer: Any

@@ -1,10 +1,10 @@
 """Which memories a session should open with, when not all of them fit."""
 
 from collections.abc import Iterable
+from json import loads
 
 from troth.model.prohibitions import is_prohibition
 from troth.store.queries.recalling import Candidate
-from troth.store.quick_json import loads
 
 _HALF_LIFE = 14 * 86400 * 10**6  # of a lesson's worth, from its last failure to the latest of any
 

@@ -6,8 +6,7 @@ microseconds since 1970 UTC.
 
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
-
-from troth.model import Any, Literal, Protocol
+from typing import Any, Literal, Protocol
 
 Row = tuple[Any, ...]
 

@@ -2,10 +2,9 @@
 
 import sys
 from types import ModuleType
+from typing import Any
 
 import apsw
-
-from troth.model import Any
 
 _AT_HAND = 16
 

@@ -2,8 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-
-from troth.model import TypeVar
+from typing import TypeVar
 
 K = TypeVar("K")
 V = TypeVar("V")

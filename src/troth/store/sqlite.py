@@ -13,14 +13,14 @@ from contextlib import (
     suppress,
 )
 from functools import lru_cache
+from json import dumps
+from typing import Any
 
 import apsw
 
-from troth.model import Any
 from troth.model.errors import TrothError, Unavailable
 from troth.store.database import Database, Row
 from troth.store.packs import Garbled, Packs
-from troth.store.quick_json import dumps
 
 FILE_NAME = "troth.db"
 _CHECKPOINT_MILLISECONDS = 100

@@ -1,6 +1,7 @@
 """Logs what a hook gave an agent, so that `troth report` can say whether it helped."""
 
-from troth.model import Literal
+from typing import Literal
+
 from troth.model.errors import Invalid
 from troth.model.review import check_writer
 from troth.runtime.caller import Caller

@@ -6,9 +6,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import cached_property
 from itertools import islice
+from typing import TYPE_CHECKING
 from zlib import crc32
 
-from troth.model import TYPE_CHECKING, NamedTuple
+from troth.model import NamedTuple
 from troth.model.spelling import within
 from troth.render import history
 from troth.render.context import fence

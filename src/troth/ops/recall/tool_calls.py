@@ -1,6 +1,7 @@
 """What a hook says around a tool call. Like `injection`, it imports nothing heavy."""
 
 from collections.abc import Sequence
+from json import dumps, loads
 from zlib import crc32
 
 from troth.model import NamedTuple, cues, shell
@@ -16,7 +17,6 @@ from troth.render.text import one_line
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.store.queries import head, recalling, work
-from troth.store.quick_json import dumps, loads
 from troth.store.view import View
 
 _PREAMBLES: dict[str, str] = {

@@ -5,8 +5,9 @@ clones and worktrees agree, and a file outside the project is left out.
 """
 
 from collections.abc import Collection, Sequence
+from typing import Literal
 
-from troth.model import Literal, NamedTuple
+from troth.model import NamedTuple
 from troth.model.spelling import within
 from troth.model.subagents import possible_parents
 from troth.store.database import Row
