@@ -16,7 +16,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks import warm_calls
-from benchmarks.harness import REPOSITORY, print_table
+from benchmarks.harness import REPOSITORY, Failed, print_table
 from benchmarks.peers import datasets
 
 _QUESTION = "When did Caroline go to the support group?"
@@ -65,7 +65,10 @@ class Version:
     def hook(self, name: str, **fields: str) -> float:
         event = {"hook_event_name": name, "session_id": f"s{next(self.numbers)}", **fields}
         sent = event | {"cwd": str(self.project)}
-        return self.python("-m", "troth", "hook", "claude-code", sent=sent)
+        used = self.python("-m", "troth", "hook", "claude-code", sent=sent)
+        if (log := Path(self.variables["HOME"], ".troth", "hooks.log")).exists():
+            raise Failed(f"A hook failed, which is quick and silent: {log.read_text()}")
+        return used
 
     def start_anew(self) -> float:
         """As after a change to the store, when the last opening and triggers cannot be reused."""
