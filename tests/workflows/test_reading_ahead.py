@@ -1,4 +1,4 @@
-"""A large history is read and embedded in other processes, with the result of doing it in one."""
+"""A large history is read in a second process, with the result of reading it in one."""
 
 import json
 import os
@@ -11,10 +11,9 @@ import troth
 from troth.capture import redact, transcripts
 from troth.capture.transcripts.ahead import Ahead, _messages
 from troth.model.errors import Invalid
-from troth.search import pending, tables
-from troth.search.neural import models
+from troth.search import tables
 from troth.search.tables import packed_terms
-from troth.workflows import ingest, syncing
+from troth.workflows import syncing
 
 
 @pytest.fixture
@@ -46,35 +45,6 @@ def test_it_stores_and_reports_the_same(files, tmp_path, monkeypatch, python):
     assert set(alone[1]) == {"Zebra has api_key=[redacted:secret]"}
     assert not redact.done_ahead
     assert not tables.done_ahead
-
-
-@pytest.mark.sqlite_only
-@pytest.mark.parametrize("python", [sys.executable, "no-such-python"])
-def test_a_second_process_embeds_the_same(tmp_path, monkeypatch, python):
-    if not models.find(models.DEFAULT_MODEL):
-        pytest.skip("The embedding model is not downloaded.")
-    foreign = "Warum schlagen unsere Tests seit gestern auf dem Server immer wieder fehl, Teil"
-    texts = ["Never use npm, always use pnpm.", *(f"{foreign} {n}?" for n in range(6))]
-    lines = [json.dumps({"role": "user", "content": text}) for text in texts]
-    (chat := tmp_path / "chat.jsonl").write_text("\n".join(lines))
-
-    def run(home):
-        with troth.open(tmp_path / home) as memory:
-            result = memory.ingest(chat)
-            with memory.connection.reading() as request:
-                vectors = [
-                    request.db.column(f"SELECT vectors FROM {t.name}") for t in tables.TABLES
-                ]
-        return result.embedded, result.notice, vectors
-
-    alone = run("one")
-    monkeypatch.setattr(ingest, "_WORTH_A_PROCESS", 0)
-    monkeypatch.setattr(os, "cpu_count", lambda: 2)
-    if python == sys.executable:
-        monkeypatch.setattr(pending, "drain", None)  # this process cannot embed
-    monkeypatch.setattr(sys, "executable", python)
-    assert run("two") == alone
-    assert alone[0] == 8 and "not in English" in alone[1]
 
 
 def test_terms_that_were_counted_ahead_are_those_of_the_redacted_text(files):

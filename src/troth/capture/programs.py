@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from subprocess import CompletedProcess, Popen
+    from subprocess import CompletedProcess
 
 _ENDINGS = (".exe", ".cmd", ".bat", ".com")
 # With these, git starts no program that a repository names, uses no network and changes nothing.
@@ -29,20 +29,6 @@ def find_program(name: str, folders: Iterable[str] | None = None) -> str | None:
     searched = [""] if os.path.dirname(name) else filter(None, folders or os.get_exec_path())
     paths = (os.path.abspath(os.path.join(folder, each)) for folder in searched for each in names)
     return next(filter(shutil.which, paths), None)
-
-
-def has_spare_core() -> bool:
-    """Whether `start_module` can work, and save time."""
-    return os.cpu_count() != 1 and bool(sys.executable) and not getattr(sys, "frozen", False)
-
-
-def start_module(name: str, *arguments: str) -> "Popen[bytes]":
-    """Run a module of this very copy of Troth in a second process, with pipes both ways."""
-    from subprocess import DEVNULL, PIPE, Popen
-
-    source = os.path.abspath(os.path.join(__file__, "..", "..", ".."))
-    line, env = [sys.executable, "-P", "-m", name, *arguments], os.environ | {"PYTHONPATH": source}
-    return Popen(line, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=env)
 
 
 def run_git(

@@ -1,12 +1,10 @@
 """The main job in one call: from transcripts to proposals, and all of it searchable."""
 
 import os
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterable
 
 from msgspec import Struct
 
-from troth.capture.programs import has_spare_core
 from troth.model.errors import Invalid, Unavailable
 from troth.model.workarea import UNIVERSE
 from troth.ops.access.keys import whoami
@@ -21,9 +19,7 @@ from troth.runtime.caller import Caller
 from troth.runtime.home import StrPath
 from troth.runtime.operation import Client
 from troth.search.neural import models
-from troth.store.sqlite import SqliteBackend
 from troth.workflows import phases
-from troth.workflows.embedding import embedding
 from troth.workflows.settings import read_settings, save_setting
 from troth.workflows.syncing import Synced
 
@@ -32,7 +28,6 @@ _NOT_ENGLISH = (
     "session-reindex --model multilingual`, which downloads 480 MB. `--model english` ends this "
     "notice."
 )
-_WORTH_A_PROCESS = 3000  # new turns
 
 
 class Ingested(Struct, kw_only=True):
@@ -58,41 +53,26 @@ def ingest(
     `llm_agent` names the agent that reads them this once, or is "none".
     """
     call = client.connection.call
-    settings = read_settings(client.home, {"llm_agent": llm_agent})
-    synced, names = phases.store(client, paths, workarea)
-    with _embedding_meanwhile(client, synced) as wait:
-        extracted = phases.read(client.connection, settings, names, workarea)
-        # A yes for one run covers the reading whose cost was shown, and no more.
-        consolidated = phases.follow_extraction(client, extracted, workarea, llm_agent and "none")
-        early = wait()
-    embedded, notice = index_if_possible(client, check_language=early > 0)
+    extracted = Extracted()
+    extracted.add(first := phases.extract(client, paths, workarea=workarea, llm_agent=llm_agent))
+    # A yes for one run covers the reading whose cost was shown, and no more.
+    consolidated = phases.follow_extraction(client, extracted, workarea, llm_agent and "none")
+    embedded, notice = index_if_possible(client)
     # A person's transcripts are of all their projects, wherever they run this.
     named = workarea or client.connection.standpoint.workarea
     everywhere = named or (UNIVERSE if call(whoami).held_by == "human" else None)
     outdated = call(check_ground, workarea=everywhere)
     inbox = call(review.inbox, limit=1, workarea=workarea).total
     return Ingested(
-        synced=synced,
+        synced=first.synced or Synced(),
         extracted=extracted,
         consolidated=consolidated,
-        embedded=early + embedded,
+        embedded=embedded,
         mistakes=call(report.mistakes, workarea=everywhere),
         outdated=len(outdated),
         inbox=inbox,
         notice=notice,
     )
-
-
-def _embedding_meanwhile(
-    client: Client, synced: Synced
-) -> AbstractContextManager[Callable[[], int]]:
-    """Only with the default model, since another takes long enough to need a progress bar."""
-    connection = client.connection
-    if isinstance(connection, Caller) and synced.turns >= _WORTH_A_PROCESS and has_spare_core():
-        backend = connection.home.backend
-        if isinstance(backend, SqliteBackend) and not _chosen_model(client):
-            return embedding(backend.path)
-    return nullcontext(lambda: 0)
 
 
 def watched_paths(client: Client, result: Ingested) -> list[str] | None:
@@ -125,15 +105,11 @@ def fetch_model(client: Client) -> str | None:
     return None
 
 
-def index_if_possible(
-    client: Client, *, check_model: bool = False, check_language: bool = False
-) -> tuple[int, str | None]:
+def index_if_possible(client: Client, *, check_model: bool = False) -> tuple[int, str | None]:
     """How many texts were embedded, and a notice if the model is out of reach or ill suited."""
     connection = client.connection
     try:
-        indexed = connection.call(
-            search.index, check_model=check_model, check_language=check_language
-        )
+        indexed = connection.call(search.index, check_model=check_model)
     except Unavailable as error:
         if not error.code.startswith("model."):
             raise

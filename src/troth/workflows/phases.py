@@ -69,48 +69,30 @@ def extract(
     result = Extraction(extractor="model" if chosen.has_model else "rules", dry_run=dry_run)
     names = None
     if rollout is not None:
-        result.synced, names = store(client, rollout, workarea)
-    if dry_run:
-        from troth.ops.sessions import jobs
+        from troth.capture.transcripts import find
 
-        return _estimate(result, call(jobs.pending_jobs, sessions=names, workarea=workarea), chosen)
-    result.add(read(client.connection, chosen, names, workarea))
-    if output is not None:
-        read_into = result.synced.workareas if result.synced else ()
-        shown = folders.workarea_for(client, output, workarea, read_into)
-        result.folder = folders.render(client, output, workarea=shown)
-    result.inbox = call(inbox.inbox, limit=1, workarea=workarea).total
-    return result
-
-
-def store(
-    client: Client, rollout: StrPath | Iterable[StrPath], workarea: str | None
-) -> tuple[Synced, list[str] | None]:
-    """Store transcripts, and name their sessions for `read`. With no path, that reads them all."""
-    from troth.capture.transcripts import find
-
-    paths = [rollout] if isinstance(rollout, str | os.PathLike) else list(rollout)
-    synced = sync_sessions(client, paths, workarea=workarea, meanwhile=_load_rules)
-    files = [Path(os.path.abspath(os.path.expanduser(path))) for path in paths]
-    return synced, [*map(storable, find(files)), *synced.names] if files else None
-
-
-def read(
-    connection: Connection, settings: Settings, names: list[str] | None, workarea: str | None
-) -> Extracted:
-    """Propose memories from the stored turns that are still unread."""
-    call, result = connection.call, Extracted()
-    if settings.has_model:
+        paths = [rollout] if isinstance(rollout, str | os.PathLike) else list(rollout)
+        result.synced = sync_sessions(client, paths, workarea=workarea, meanwhile=_load_rules)
+        if files := [Path(os.path.abspath(os.path.expanduser(path))) for path in paths]:
+            names = [*map(storable, find(files)), *result.synced.names]
+    if chosen.has_model or dry_run:
         from troth.ops.sessions import jobs
         from troth.workflows.worker import working
 
         waiting = call(jobs.pending_jobs, sessions=names, workarea=workarea)
-        with working(connection, settings) as worker:
+        if dry_run:
+            return _estimate(result, waiting, chosen)
+        with working(client.connection, chosen) as worker:
             result.add(worker.read(waiting))
             result.calls, result.tokens = worker.model.spent.calls, worker.model.spent.tokens
     else:
         result.add(call(extraction.extract_sessions, session=names, workarea=workarea))
     result.add(call(extraction.learn_from_failures, workarea=workarea))
+    if output is not None:
+        read_into = result.synced.workareas if result.synced else ()
+        shown = folders.workarea_for(client, output, workarea, read_into)
+        result.folder = folders.render(client, output, workarea=shown)
+    result.inbox = call(inbox.inbox, limit=1, workarea=workarea).total
     return result
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -13,7 +14,6 @@ from msgspec import Struct
 
 from troth.capture import transcripts
 from troth.capture.host_folders import HostFolders, roots_of
-from troth.capture.programs import has_spare_core
 from troth.capture.transcripts import Batch, Problem
 from troth.model.errors import Conflict, Invalid, Refused
 from troth.ops.access import moving
@@ -129,9 +129,10 @@ def sync_sessions(
 def _reading(unread: list[Path], meanwhile: Callable[[], object] | None) -> Iterator[_Read]:
     """A way to read files, which uses a second core if there is one and much to read."""
     size = sum(os.path.getsize(file) for file in unread if os.path.isfile(file))
+    is_python = sys.executable and not getattr(sys, "frozen", False)
     with ExitStack() as stack:
         read: _Read = transcripts.read
-        if size >= _WORTH_A_PROCESS and has_spare_core():
+        if size >= _WORTH_A_PROCESS and os.cpu_count() != 1 and is_python:
             from troth.capture.transcripts.ahead import Ahead
 
             with suppress(OSError):  # no process can be started

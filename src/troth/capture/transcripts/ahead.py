@@ -7,6 +7,7 @@ whatever it does not deliver, for any reason, is done here.
 import gc
 import os
 import pickle
+import subprocess
 import sys
 import threading
 from collections import deque
@@ -17,7 +18,6 @@ from pathlib import Path
 from queue import Queue
 
 from troth.capture import redact
-from troth.capture.programs import start_module
 from troth.capture.transcripts.batches import Batch
 from troth.capture.transcripts.files import read
 from troth.model.errors import Invalid
@@ -36,7 +36,13 @@ class Ahead:
         """The files are read from their start, and must be asked for in this order."""
         self._files = deque(files)
         self._in_file = False
-        self._process = start_module(__name__)
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[3])},
+        )
         assert self._process.stdin
         with suppress(OSError), self._process.stdin as pipe:
             pickle.dump(files, pipe)

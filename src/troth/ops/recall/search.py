@@ -207,16 +207,14 @@ def _turn_hit(
 
 
 @operation("writes", stepwise=True)
-def index(caller: Caller, *, check_model: bool = True, check_language: bool = False) -> Indexed:
+def index(caller: Caller, *, check_model: bool = True) -> Indexed:
     """Embed whatever has no vector yet. Returns when nothing is pending.
 
     `check_model` reads the model's files for damage even when there is nothing to embed.
-    `check_language` likewise says whether the prompts are foreign.
     """
     with caller.reading():
         pass  # only to know the key
-    embedded = caller.home.index.embed_pending(caller.progress, check_model=check_model)
-    if not (embedded or check_language):
+    if not (embedded := caller.home.index.embed_pending(caller.progress, check_model=check_model)):
         return Indexed(0)
     with caller.reading() as request:
         return Indexed(embedded, are_foreign(episodes.prompts(request.view("search"), 200)))
