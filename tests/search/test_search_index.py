@@ -157,6 +157,14 @@ def test_a_search_with_a_backlog_says_so_and_still_embeds_the_newest(store, monk
     assert nos(store.episodes("build 0"))[0] == old
 
 
+def test_a_search_of_the_past_counts_no_backlog_but_its_own(store, monkeypatch):
+    monkeypatch.setattr(searcher, "_CATCH_UP", 0.01)
+    [seen] = store.remember("CI is Jenkins", shelf=2)
+    store.remember(*(f"Hidden service {n} listens on its own port" for n in range(80)), shelf=2)
+    ranked = store.memories("build server", only=[seen])
+    assert (nos(ranked), ranked.notice) == ([seen], None)
+
+
 def test_a_fresh_memory_is_found_by_meaning_while_the_store_is_locked(open_shelves):
     reader, writer = open_shelves("home"), open_shelves("home")
     dog = writer.remember(*FACTS)[1]

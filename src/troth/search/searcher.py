@@ -27,6 +27,7 @@ _NEWEST = 32
 _CANDIDATES = 50  # that a deep search reads
 _SAVE_PATIENCE = 0.25
 _RETRY_DOWNLOAD = 300.0
+_ALL = slice(None)
 
 _Model = TypeVar("_Model")
 
@@ -110,31 +111,29 @@ class Searcher:
         embedder = notice = None
         if mode != "keyword" and (scope.table.name in self._embedders or _has_rows(db, scope)):
             embedder, notice = self._usable_embedder(state, scope.table.name)
-        table, shelves, valid_at, only = scope
-        if only is not None:
+        if scope.only is not None:
             now_on = "SELECT DISTINCT shelf FROM search_memories WHERE no IN (?*)"
-            shelves = frozenset(db.column(now_on, list(only)))
+            scope = scope._replace(shelves=frozenset(db.column(now_on, list(scope.only))))
         if embedder:
-            notice = self._catch_up(db, state, table, shelves, embedder)
+            notice = self._catch_up(db, state, scope, embedder)
+        table, shelves, valid_at, only = scope
         with self._lock:
             corpus = self._corpus(db, state, table, shelves, embedder)
             if only is None:
                 return self._views[table.name].get(shelves, valid_at), embedder, notice
-            visible = on_shelves(corpus["shelf"], shelves) & np.isin(corpus["no"], only)
-            return View(corpus, visible), embedder, notice
+            return View(corpus, _within(scope, corpus)), embedder, notice
 
-    def _catch_up(
-        self, db: Database, state: State, table: Table, shelves: frozenset[int], embedder: Embedder
-    ) -> str | None:
-        """Embed what is waiting on these shelves, and return a notice if that is too much."""
+    def _catch_up(self, db: Database, state: State, scope: Scope, embedder: Embedder) -> str | None:
+        """Embed what is waiting in the scope, and return a notice if that is too much."""
+        table, shelves, *_ = scope
         with self._lock:
-            if not len(_waiting(self._corpus(db, state, table, shelves, embedder), shelves)):
+            if not len(_waiting(scope, self._corpus(db, state, table, shelves, embedder))):
                 return None
         with self._embedding:
             with self._lock:  # look again, since another thread may have done the work
                 corpus = self._corpus(db, state, table, shelves, embedder)
-                waiting = _waiting(corpus, shelves)
-                slots = _worth_embedding(corpus, shelves, waiting, embedder)
+                waiting = _waiting(scope, corpus)
+                slots = _worth_embedding(scope, corpus, waiting, embedder)
                 slot_of = dict(zip(corpus["no"][slots].tolist(), slots.tolist(), strict=True))
             done = pending.embed(embedder, table, pending.jobs(db, table, list(slot_of)))
             if done:
@@ -199,20 +198,24 @@ class Searcher:
         return corpus
 
 
-def _waiting(corpus: Corpus, shelves: frozenset[int]) -> Array:
-    """The slots on these shelves that have no vector yet."""
+def _within(scope: Scope, corpus: Corpus, slots: Array | slice = _ALL) -> Array:
+    """Which of the slots the reader may search. With `only`, the shelves have others' rows too."""
+    mask = on_shelves(corpus["shelf"][slots], scope.shelves)
+    return mask if scope.only is None else mask & np.isin(corpus["no"][slots], scope.only)
+
+
+def _waiting(scope: Scope, corpus: Corpus) -> Array:
+    """The slots in the scope that have no vector yet."""
     slots = np.flatnonzero(corpus["passages"] == PENDING)
-    return slots[on_shelves(corpus["shelf"][slots], shelves)] if len(slots) else slots
+    return slots[_within(scope, corpus, slots)] if len(slots) else slots
 
 
-def _worth_embedding(
-    corpus: Corpus, shelves: frozenset[int], waiting: Array, embedder: Embedder
-) -> Array:
+def _worth_embedding(scope: Scope, corpus: Corpus, waiting: Array, embedder: Embedder) -> Array:
     """All that are waiting, or of a backlog only those among the newest rows."""
     words = (np.minimum(corpus["length"][waiting], 200) + 10).sum()
     if words <= _CATCH_UP * embedder.words_a_second:
         return waiting
-    nos = np.sort(corpus["no"][on_shelves(corpus["shelf"], shelves)])
+    nos = np.sort(corpus["no"][_within(scope, corpus)])
     newest: Array = waiting[corpus["no"][waiting] >= nos[-_NEWEST:][0]]
     return newest
 
