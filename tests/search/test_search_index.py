@@ -161,7 +161,7 @@ def test_a_search_of_the_past_counts_no_backlog_but_its_own(store, monkeypatch):
     monkeypatch.setattr(searcher, "_CATCH_UP", 0.01)
     [seen] = store.remember("CI is Jenkins", shelf=2)
     store.remember(*(f"Hidden service {n} listens on its own port" for n in range(80)), shelf=2)
-    ranked = store.memories("build server", only=[seen])
+    ranked = store.memories("jenkins", only=[seen])
     assert (nos(ranked), ranked.notice) == ([seen], None)
 
 
