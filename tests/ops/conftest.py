@@ -7,7 +7,7 @@ from systems import files_with
 
 import troth
 from troth import TrothError
-from troth.store import schema
+from troth.store import entries, schema
 
 
 @pytest.fixture
@@ -31,9 +31,11 @@ def dump():
     """Every row of a store, apart from its head and search index."""
 
     def rows(client):
-        tables = ("journal", "texts", *schema.DERIVED_TABLES, *schema.WORKING_TABLES)
+        tables = ("texts", *schema.DERIVED_TABLES, *schema.WORKING_TABLES)
         with client.connection.home.backend.reading() as db:
-            return {name: sorted(db.rows(f"SELECT * FROM {name}"), key=repr) for name in tables}
+            found = {name: sorted(db.rows(f"SELECT * FROM {name}"), key=repr) for name in tables}
+            # SQLite compresses some entries, and PostgreSQL does not.
+            return {"journal": [*map(tuple, entries.select(db, "seq > 0 ORDER BY seq"))], **found}
 
     return rows
 
