@@ -24,7 +24,7 @@ from troth.runtime.place import storable
 from troth.workflows import folders
 from troth.workflows.folders import Rendered
 from troth.workflows.settings import Settings, read_settings
-from troth.workflows.syncing import Synced, sync_sessions
+from troth.workflows.syncing import Synced, store_transcripts
 
 if TYPE_CHECKING:
     from troth.ops.sessions.jobs import Job
@@ -72,7 +72,7 @@ def extract(
         from troth.capture.transcripts import find
 
         paths = [rollout] if isinstance(rollout, str | os.PathLike) else list(rollout)
-        result.synced = sync_sessions(client, paths, workarea=workarea, meanwhile=_load_rules)
+        result.synced = store_transcripts(client, paths, workarea, meanwhile=_load_rules)
         if files := [Path(os.path.abspath(os.path.expanduser(path))) for path in paths]:
             names = [*map(storable, find(files)), *result.synced.names]
     if chosen.has_model or dry_run:

@@ -55,16 +55,28 @@ def sync_sessions(
     seconds: float | None = None,
     workarea: str | None = None,
     only: str = "",
-    meanwhile: Callable[[], object] | None = None,
 ) -> Synced:
     """Store what is new in transcripts: those given, or else every host's on this machine.
 
     `reread` ignores how far each file was read before. Nothing is stored twice either way.
     After `seconds`, reading stops at the first point from which a later call can go on.
     Of a database that holds many sessions, `only` names the one to read.
-    `meanwhile` is called while a second process starts, which it does for a large history.
     A server gets only the projects bound to a shared workarea, unless a person gives the paths.
     """
+    return store_transcripts(client, paths, workarea, reread=reread, seconds=seconds, only=only)
+
+
+def store_transcripts(
+    client: Client,
+    paths: StrPath | Iterable[StrPath],
+    workarea: str | None,
+    *,
+    reread: bool = False,
+    seconds: float | None = None,
+    only: str = "",
+    meanwhile: Callable[[], object] | None = None,
+) -> Synced:
+    """`meanwhile` is called while a second process starts, which it does for a large history."""
     began = time.monotonic()
     connection = client.connection
     given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
