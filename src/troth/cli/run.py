@@ -11,7 +11,7 @@ import click
 import troth
 from troth.cli.output import count, print_json, say, show_warnings
 from troth.cli.questions import listed, question
-from troth.model.errors import Refused
+from troth.model.errors import Refused, TrothError
 from troth.render.text import printable
 from troth.runtime.home import has_folders
 from troth.runtime.operation import Operation
@@ -195,6 +195,18 @@ def _refuse_blank_paths(context: click.Context) -> None:
             raise click.UsageError(f"{name} is empty. Give a path.")
 
 
+@contextmanager
+def _naming_options(declared: click.Command) -> Iterator[None]:
+    """A server's hint names an argument, such as `as_of`, where the command has an option."""
+    try:
+        yield
+    except TrothError as error:
+        for option in declared.params:
+            if isinstance(option, click.Option):
+                error.hint = error.hint.replace(f"`{option.name}`", option.opts[0])
+        raise
+
+
 def command(
     name: str | None = None, *, under: click.Group | None = None, group: bool = False
 ) -> Callable[[Callable[..., None]], Any]:
@@ -214,7 +226,8 @@ def command(
             if context.invoked_subcommand is None:
                 if host := dialogs():
                     host.before(context)
-                function(Run(**outer), **arguments)
+                with _naming_options(context.command):
+                    function(Run(**outer), **arguments)
 
         named = name or function.__name__.replace("_", "-")
         make = click.group(named, invoke_without_command=True) if group else click.command(named)

@@ -13,10 +13,11 @@ from msgspec import Meta
 from troth.client import Troth
 from troth.mcp import history
 from troth.mcp.results import RAW, checklist, line, listing, receipt, with_opponents
-from troth.model.errors import Invalid, NotFound
+from troth.model.errors import Invalid, NotFound, TrothError
 from troth.model.memory import Memory
 from troth.model.workarea import fold_name, within
 from troth.render.context import PREAMBLE, Line, fence
+from troth.render.hints import with_arguments, without_options
 from troth.render.text import printable, tokens
 from troth.runtime.arguments import Arguments, Offset
 from troth.search.query import Mode
@@ -35,6 +36,11 @@ MAX_TOKENS = 2000
 _MISTAKEN_FOR = {
     "remember": " To remember a sentence, call memory_write.",
     "recall": " To search, call memory_search.",
+}
+# In place of hints that name a command whose work a tool does.
+_HINTS = {
+    "session.not_found": "Call session_read with no session to list them.",
+    "memory.ended": "Call why to see what became of it.",
 }
 
 
@@ -109,7 +115,12 @@ def call(memory: Troth, name: str, arguments: bytes) -> str:
         takes = (f"{k} ({'|'.join(v.get('enum', [v['type']]))})" for k, v in declared.items())
         hint = f"It takes {', '.join(takes)}.{_MISTAKEN_FOR.get(name, '')}"
         raise Invalid(error.code, error.message, hint) from error
-    return chosen.function(memory, **checked)
+    try:
+        return chosen.function(memory, **checked)
+    except TrothError as error:
+        hint = _HINTS.get(error.code) or without_options(with_arguments(error.hint, declared))
+        error.hint = hint or "Tell the user."
+        raise
 
 
 def _as_declared(value: object, schema: dict[str, Any]) -> object:

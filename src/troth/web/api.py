@@ -11,7 +11,8 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from troth.client import operations, user_operations
-from troth.model.errors import NotFound
+from troth.model.errors import NotFound, TrothError
+from troth.render.hints import with_arguments
 from troth.web.calls import Stated, answer, caller_of, check_query, in_thread, json_response
 
 _BRIEF = ("believes", "read", "whoami", "why")
@@ -40,15 +41,20 @@ async def call(request: Request) -> Response:
         )
     caller.serves_users = operation.name in user_operations()
     request.scope["measured_as"] = f"/api/{operation.name}"
-    body = await answer(
-        request,
-        caller,
-        lambda caller, body: caller.call_json(operation, body),
-        writes=operation.effect != "reads",
-        stepwise=operation.stepwise,
-        erases=operation.name in ("erase_stored", "user_forget"),
-        brief=operation.name in _BRIEF,
-    )
+    try:
+        body = await answer(
+            request,
+            caller,
+            lambda caller, body: caller.call_json(operation, body),
+            writes=operation.effect != "reads",
+            stepwise=operation.stepwise,
+            erases=operation.name in ("erase_stored", "user_forget"),
+            brief=operation.name in _BRIEF,
+        )
+    except TrothError as error:
+        names = ("workarea", *operation.arguments.shape.__struct_fields__)
+        error.hint = with_arguments(error.hint, names)
+        raise
     return json_response(body)
 
 

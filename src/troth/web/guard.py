@@ -115,7 +115,7 @@ def refusal(scope: Scope, error: TrothError, status: int | None = None) -> Respo
     status, body = status or error.status, error.as_json()
     if scope["path"].startswith(f"{omem.PREFIX}/"):
         status, more = omem.explain(status, error.code)
-        body["error"] |= more
+        body["error"] |= more | {"hint": omem.reworded(error.hint)}
     response = json_response(msgspec.json.encode(body), status)
     if status == 401:
         response.headers["www-authenticate"] = "Bearer"

@@ -11,6 +11,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from troth.model.workarea import lineage
+from troth.render.hints import without_options
 from troth.render.text import printable
 from troth.web.console import drawing
 
@@ -26,7 +27,7 @@ HEADERS = {
     "referrer-policy": "same-origin",  # with no referrer at all, a form's Origin is null
     "x-content-type-options": "nosniff",
 }
-_FOR_A_TERMINAL = re.compile(r"`troth|\s--\w|\bterminal\b|\bTROTH_")
+_FOR_A_TERMINAL = re.compile(r"`troth|\bterminal\b|\bTROTH_")
 _STATIC = {"console.css": "text/css", "console.js": "text/javascript", "icon.svg": "image/svg+xml"}
 
 
@@ -85,9 +86,8 @@ def _shown(value: object) -> object:
 
 def advice(hint: str) -> str:
     """A hint without the sentences that only someone at a terminal could follow."""
-    return " ".join(
-        each for each in re.split(r"(?<=\.) ", hint) if not _FOR_A_TERMINAL.search(each)
-    )
+    sentences = re.split(r"(?<=\.) ", without_options(hint))
+    return " ".join(each for each in sentences if not _FOR_A_TERMINAL.search(each))
 
 
 def _day(moment: datetime) -> str:
