@@ -15,10 +15,13 @@ from troth.client import operations
 from troth.runtime.arguments import Arguments
 from troth.runtime.operation import Operation
 from troth.runtime.remote import Remote
+from troth.workflows.effects import EFFECTS
 
 SOURCE = Path(troth.__file__).parent
 GOVERNING = {name: op for name, op in operations().items() if op.effect == "governs"}
 GOVERNING.pop("preview_erasure", None)
+METHODS = {name: getattr(troth.Troth, name) for name in list(vars(troth.Troth)) if name[0] != "_"}
+WORKFLOWS = {name: EFFECTS[method] for name, method in METHODS.items() if method in EFFECTS}
 
 
 def trees(package):
@@ -96,12 +99,38 @@ def test_it_asks_before_anything_is_sent_to_a_server(cli, monkeypatch):
     assert (error["code"], sent) == ("confirm.required", [])
 
 
-def test_every_wording_belongs_to_a_governing_operation():
-    assert WORDINGS.keys() <= GOVERNING.keys()
+def test_every_wording_belongs_to_a_governing_operation_or_workflow():
+    assert WORDINGS.keys() <= {*GOVERNING, *(n for n in WORKFLOWS if WORKFLOWS[n] == "governs")}
+
+
+def test_no_command_calls_a_declared_workflow_but_through_the_method_that_asks():
+    named = {
+        node.attr
+        for _, tree in trees("cli")
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Attribute) and ast.unparse(node.value).endswith("memory")
+    }
+    assert "remember" in named and "rebuild" in WORKFLOWS
+    assert not named & WORKFLOWS.keys()
+
+
+@pytest.mark.parametrize(
+    ("line", "asked"),
+    [
+        ("rebuild", "Back up the store, then remake its tables and search index?"),
+        ("rebuild --new-key", "Back up the store, sign its history with a new key, then remake"),
+        ("import rules.md", "Import rules.md? A fresh home takes an export whole"),
+        ("sync cloud", "with your other machines in cloud?"),
+    ],
+)
+def test_a_governing_workflow_is_asked_about_before_the_home_is_opened(cli, home, line, asked):
+    error = cli(*line.split(), "--json").json["error"]
+    assert (error["code"], home.exists()) == ("confirm.required", False)
+    assert asked in error["message"]
 
 
 def test_a_question_with_no_wording_has_the_docstring_and_the_arguments():
     operation = GOVERNING["enrol_host"]
-    asked = question(operation, {"host": "pi\x1b[2J", "secret": False}, None)
+    asked = question(operation.function, {"host": "pi\x1b[2J", "secret": False}, None)
     assert asked.startswith(inspect.cleandoc(operation.__doc__).splitlines()[0])
     assert asked.endswith("(host: pi\\x1b[2J) Go ahead?")

@@ -34,7 +34,8 @@ DIRECT = [p for p, each in COMMANDS.items() if isinstance(each, Declared) and re
 @pytest.mark.parametrize("path", DIRECT)
 def test_a_direct_command_fits_its_operation_and_its_renderer(path):
     command = COMMANDS[path]
-    operation = getattr(troth.Troth, command.via).function
+    method = getattr(troth.Troth, command.via)
+    operation = getattr(method, "function", method)  # a workflow is a plain function
     result, *shown = inspect.signature(renderer(command)).parameters.values()
     returned = inspect.signature(operation).return_annotation
     quoted = re.sub(r"[\w.]+\.", "", inspect.formatannotation(returned))  # without modules

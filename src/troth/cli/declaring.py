@@ -3,8 +3,9 @@
 A command is declared by its usage, as in `keys grant NAME WORKAREA --only`. Arguments come first,
 and `ID|--id` takes an id in either way. An option may be followed by a name for its value.
 
-`via` names the library's method, where that differs from the command's name. Any other keyword is
-the help of an option. An option that the method does not have is declared with `click.option`.
+`via` names the library's method, where that differs from the command's name. `doing` labels the bar
+of a long call. Any other keyword is the help of an option. An option that the method does not have
+is declared with `click.option`.
 """
 
 import inspect
@@ -84,7 +85,9 @@ def shows(usage: str, via: str = "", **helps: str) -> Callable[[Function], Decla
     return lambda render: direct(usage, render, render.__doc__ or "", via, **helps)
 
 
-def direct(usage: str, render: Function, summary: str, via: str = "", **helps: str) -> Declared:
+def direct(
+    usage: str, render: Function, summary: str, via: str = "", doing: str = "", **helps: str
+) -> Declared:
     """A command that is one call. After the result, `render` is given the values that it names."""
 
     @wraps(render)
@@ -94,7 +97,7 @@ def direct(usage: str, render: Function, summary: str, via: str = "", **helps: s
         shown = {name: given[name] for name in [*inspect.signature(render).parameters][1:]}
         for name in shown.keys() - _parameters(declared.via).keys():
             del given[name]
-        result = getattr(run.memory, declared.via)(**given)
+        result = run.call(declared.via, doing, **given)
         run.show(result, lambda _: render(result, **shown))
 
     function.__doc__ = summary

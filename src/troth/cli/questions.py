@@ -1,13 +1,14 @@
-"""How the question before a governing operation is worded. Its declaration decides if it is put."""
+"""How the question before a governing call is worded. Its declaration decides if it is put."""
 
 import inspect
+from collections.abc import Callable
+from datetime import UTC, datetime
 from typing import Any
 
-from troth.cli.output import count, short
+from troth.cli.output import count, day, joined, short
 from troth.render.text import one_line
-from troth.runtime.operation import Operation
 
-# By operation, filled in from its arguments. One that is missing is worded from its docstring.
+# By operation or workflow, filled in from its arguments. Any other is worded from its docstring.
 WORDINGS = {
     "approve": "Approve {proposals}?",
     "reject": "Reject {proposals}?",
@@ -34,12 +35,16 @@ WORDINGS = {
     "set_mode": "Set {workarea} to {mode}?",
     "set_brief_limit": "Set the brief's budget to {max_tokens} tokens?",
     "ratify_status": "Ratify {transition}? A status never moves back.",
+    "trust_branch": "{trusting} this repository's default branch as reviewed?",
+    "rebuild": "{repairs}, then remake its tables and search index?",
+    "import_": "Import {path}? A fresh home takes an export whole; the rest waits for review.",
+    "sync": "Exchange memories, decisions and erasures with your other machines in {folder}?",
 }
 
 
-def question(operation: Operation[..., Any], given: dict[str, Any], workarea: str | None) -> str:
+def question(function: Callable[..., Any], given: dict[str, Any], workarea: str | None) -> str:
     """What a call with the `given` arguments is about to do, made from `workarea`."""
-    if wording := WORDINGS.get(operation.name):
+    if wording := WORDINGS.get(function.__name__):
         ids = given.get("ids") or ()
         phrases = {
             "proposals": count(len(ids), "proposal"),
@@ -49,11 +54,18 @@ def question(operation: Operation[..., Any], given: dict[str, Any], workarea: st
             "where": given.get("workarea") or workarea or "all your projects",
             "person": given.get("person") or "yourself",
             "holder": "a human" if given.get("held_by") == "human" else "an agent",
+            "trusting": "Take" if given.get("trusted") else "Stop taking",
+            "repairs": joined(
+                "Back up the store",
+                given.get("new_key") and "sign its history with a new key",
+                given.get("fix_clock") and f"take it that today is {day(datetime.now(UTC))}",
+                by=", ",
+            ),
         }
         if source := given.get("source"):
             phrases["proposals"] = f"what was imported from {source}"
         return one_line(wording.format_map(given | phrases))
-    summary = inspect.cleandoc(operation.__doc__ or operation.name).partition("\n\n")[0]
+    summary = inspect.cleandoc(function.__doc__ or function.__name__).partition("\n\n")[0]
     return one_line(f"{summary} {listed(given)} Go ahead?")
 
 

@@ -71,11 +71,24 @@ class Run:
         """Ask first if the operation's declaration calls for it. No command has to remember to."""
         previews = operation.name == "preview_erasure"  # it informs the question
         if operation.effect == "governs" and not (self.agreed or previews):
-            self.confirm(question(operation, operation.arguments.decode(arguments), self.workarea))
+            given = operation.arguments.decode(arguments)
+            self.confirm(question(operation.function, given, self.workarea))
         elif operation.effect == "writes":
             self.before_writing()
         if self._bar:
             self._bar.begin(operation.name)
+
+    def call(self, method: str, doing: str = "", /, **given: Any) -> Any:
+        """Call the library. A workflow is asked about as it declares, and `doing` labels a bar."""
+        from troth.workflows.effects import EFFECTS
+
+        function = getattr(troth.Troth, method)
+        if EFFECTS.get(function) == "governs":
+            self.confirm(question(function, given, self.workarea))
+        elif function in EFFECTS:
+            self.before_writing()
+        with self.progress(doing):
+            return getattr(self.memory, method)(**given)
 
     def before_writing(self) -> None:
         """Under `/ok`, every change is confirmed. Call this before writing a user's file."""
@@ -109,8 +122,8 @@ class Run:
     def confirm(self, question: str) -> None:
         """Go on only with --yes, or with a yes from the person at the terminal.
 
-        A governing operation does this by itself. A command calls it only before work on the
-        user's own files, or to ask a better question than the operation's.
+        A governing operation or workflow does this by itself. A command calls it only where the
+        question names what it has looked up, or covers several calls.
         """
         if not self.agreed:
             self._ask(question)
@@ -129,7 +142,7 @@ class Run:
     @contextmanager
     def progress(self, label: str) -> Iterator[None]:
         """On a terminal, show a bar for as long as the block runs."""
-        if not sys.stderr.isatty():
+        if not (label and sys.stderr.isatty()):
             yield
             return
         from troth.cli.progress import Bar

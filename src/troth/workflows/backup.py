@@ -20,6 +20,7 @@ from troth.store.copying import abandon, despite_damage
 from troth.store.database import Database
 from troth.store.journal import Journal, replay
 from troth.store.queries import head
+from troth.workflows.effects import workflow
 
 
 class BackedUp(Struct):
@@ -53,6 +54,7 @@ def require_holder(client: Client) -> Caller:
     )
 
 
+@workflow("writes")
 def backup(client: Client, folder: StrPath | None = None) -> BackedUp:
     """Copy the store and its signing key into a new folder, while others go on writing.
 
@@ -62,6 +64,7 @@ def backup(client: Client, folder: StrPath | None = None) -> BackedUp:
     return BackedUp(back_up(home, folder), os.path.exists(home.signing_key_path))
 
 
+@workflow("governs")
 def rebuild(client: Client, *, new_key: bool = False, fix_clock: bool = False) -> Rebuilt:
     """Remake the tables and the search index from the journal, after checking and backing it up.
 

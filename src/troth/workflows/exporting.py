@@ -35,10 +35,12 @@ from troth.store.audit import pages
 from troth.store.queries import head as stored_head
 from troth.store.working import bookmarks, cursors, scratchpad
 from troth.workflows import backup, syncing
+from troth.workflows.effects import workflow
 
 _OF_THIS_STORE = f"client:{syncing.TOPIC}"  # how far each transcript was read
 
 
+@workflow("writes")
 def export(
     client: Client, file: StrPath, *, mine: bool = False, workarea: str | None = None
 ) -> Exported:
@@ -120,6 +122,7 @@ def _seen(client: Client, workarea: str | None, private: bool) -> Iterator[Line]
         place = part.next
 
 
+@workflow("writes")
 def save_proof(
     client: Client,
     id: str,

@@ -36,12 +36,14 @@ from troth.store.queries import head as stored_head
 from troth.store.queries import portability
 from troth.store.working import bookmarks
 from troth.workflows import backup
+from troth.workflows.effects import workflow
 
 _BATCH = 50
 _RULES_BATCH = 1000  # the rules of a file travel together, so that they are known as siblings
 _NEW_HOME = 3  # the entries that a home is made with
 
 
+@workflow("governs")
 def import_(
     client: Client,
     path: StrPath,

@@ -20,6 +20,7 @@ from troth.runtime.home import StrPath
 from troth.runtime.operation import Client
 from troth.runtime.unfinished import clean_up
 from troth.workflows import backup
+from troth.workflows.effects import workflow
 from troth.workflows.folders import purge_folders
 from troth.workflows.sealed_folder import (
     Foreign,
@@ -51,6 +52,7 @@ def _lock(home: str) -> FileLock:
     return FileLock(os.path.join(home, "sync.lock"), mode=0o600)
 
 
+@workflow("governs")
 def sync(
     client: Client, folder: StrPath, *, pair: str | None = None, sessions: bool | None = None
 ) -> Synced:

@@ -1,17 +1,17 @@
 """Verifying, rebuilding, backing up and erasing."""
 
-from datetime import UTC, datetime
 from typing import Any
 
 import click
 
-from troth.cli.declaring import calls
+from troth.cli.declaring import calls, shows
 from troth.cli.memories.why import show_chain
 from troth.cli.output import count, day, joined, say, table
 from troth.cli.run import Run, command
 from troth.ops.audit.proof import DOES_NOT_PROVE, PROVES, Checked, check_proof
 from troth.ops.audit.verifying import Verified
 from troth.ops.erasure.erasing import Erasure, Preview, Receipt
+from troth.workflows.backup import Rebuilt
 
 _SHOWN = 20  # turns that resemble what is erased
 
@@ -55,28 +55,21 @@ def _show_verified(verified: Verified) -> None:
     say(str(verified.anchor))
 
 
-@command()
-@click.option("--new-key", is_flag=True, help="Replace a signing key that is lost.")
-@click.option("--fix-clock", is_flag=True, help="Date today what a wrong clock dated later.")
-def rebuild(run: Run, new_key: bool, fix_clock: bool) -> None:
+@shows(
+    "rebuild --new-key --fix-clock",
+    doing="Rebuilding",
+    new_key="Replace a signing key that is lost.",
+    fix_clock="Date today what a wrong clock dated later.",
+)
+def rebuild(rebuilt: Rebuilt) -> None:
     """Remake the tables and index from the journal."""
-    steps = ["Back up the store"]
-    if new_key:
-        steps.append("sign its history with a new key")
-    if fix_clock:
-        steps.append(f"take it that today is {day(datetime.now(UTC))}")
-    run.confirm(f"{', '.join(steps)}, then remake its tables and search index?")
-    with run.progress("Rebuilding"):
-        rebuilt = run.memory.rebuild(new_key=new_key, fix_clock=fix_clock)
-    entries = count(rebuilt.entries, "entry")
-    run.show(rebuilt, lambda _: say(f"Rebuilt from {entries}. The backup is {rebuilt.backup}"))
+    say(f"Rebuilt from {count(rebuilt.entries, 'entry')}. The backup is {rebuilt.backup}")
 
 
 @calls("backup [FOLDER]")
 def backup(run: Run, folder: str | None) -> None:
     """Copy the store and its signing key to a folder."""
-    run.before_writing()
-    made = run.memory.backup(folder)
+    made = run.call("backup", folder=folder)
     run.show(made, lambda _: say(f"Backed up to {made.path}"))
     if not made.signing_key:
         say("The signing key is missing, so the backup has none. Run `troth doctor`.", err=True)

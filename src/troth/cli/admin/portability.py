@@ -1,24 +1,16 @@
 """Taking memory out of a home, and bringing it in."""
 
-import click
-
-from troth.cli.declaring import calls
+from troth.cli.declaring import shows
 from troth.cli.output import count, say, show_warnings
-from troth.cli.run import Run
 from troth.ops.portability.exporting import Exported
 from troth.ops.portability.importing import Imported
 
 
-@calls("export FILE --mine", mine="Only what you see, even if the store is yours.")
-def export(run: Run, file: str, mine: bool) -> None:
+@shows(
+    "export FILE --mine", doing="Exporting", mine="Only what you see, even if the store is yours."
+)
+def export(exported: Exported) -> None:
     """Write memory and its history to a JSONL file."""
-    run.before_writing()
-    with run.progress("Exporting"):
-        exported = run.memory.export(file, mine=mine)
-    run.show(exported, _show_exported)
-
-
-def _show_exported(exported: Exported) -> None:
     if exported.whole:
         entries = count(exported.entries, "journal entry")
         say(f"Exported the whole store, {entries}, to {exported.path}")
@@ -29,21 +21,18 @@ def _show_exported(exported: Exported) -> None:
         say(f"Exported what you see, {memories}{turns}, to {exported.path}")
 
 
-@calls("import PATH", "import_")
-@click.option("--user", metavar="ID", help="Whose mem0's memories are, where they name no user.")
-@click.option("--mine", metavar="ID", help="Take this mem0 user's memories as your own.")
-def import_(run: Run, path: str, user: str | None, mine: str | None) -> None:
+@shows(
+    "import PATH --user ID --mine ID",
+    "import_",
+    doing="Importing",
+    user="Whose mem0's memories are, where they name no user.",
+    mine="Take this mem0 user's memories as your own.",
+)
+def import_(imported: Imported) -> None:
     """Import an export, rule files or another system's memory.
 
     It reads CLAUDE.md and the like, mem0's export, claude-mem's database and basic-memory's notes.
     """
-    run.confirm(f"Import {path}? A fresh home takes an export whole; the rest waits for review.")
-    with run.progress("Importing"):
-        imported = run.memory.import_(path, user=user, mine=mine)
-    run.show(imported, _show_imported)
-
-
-def _show_imported(imported: Imported) -> None:
     show_warnings(imported.problems)
     if imported.restored:
         entries = count(imported.restored, "journal entry")

@@ -55,9 +55,7 @@ def share(
 
 def _trust(run: Run, trusted: bool) -> None:
     repository = Repository(run.memory.connection.standpoint.place)
-    if not trusted:
-        run.confirm("Stop taking this repository's default branch as reviewed?")
-    elif found := repository.default_branch():
+    if trusted and (found := repository.default_branch()):
         where = found.remote.partition(":")[2] or "this repository, where your agents can commit"
         run.confirm(f"Approve whatever is on the branch {found.branch} of {where}, from now on?")
     trust = run.memory.trust_branch(trusted)
@@ -128,9 +126,7 @@ def sync(run: Run, folder: str, pair: str | None, code: bool, sessions: bool | N
         pair = (
             click.prompt("Pairing code", hide_input=True) if run.interactive else sys.stdin.read()
         )
-    run.confirm(f"Exchange memories, decisions and erasures with your other machines in {folder}?")
-    with run.progress("Syncing"):
-        synced = run.memory.sync(folder, pair=pair, sessions=sessions)
+    synced = run.call("sync", "Syncing", folder=folder, pair=pair, sessions=sessions)
     run.show(synced, _show_synced)
 
 

@@ -20,8 +20,7 @@ DEEPEST = 12  # premises further down are listed flat, so that the tree stays on
 def why(run: Run, id: str, as_of: str | None, proof: str | None) -> None:
     """Show a memory's quotes, author and approver."""
     if proof:
-        run.before_writing()
-        run.memory.save_proof(id, proof, as_of=as_of)
+        run.call("save_proof", id=id, file=proof, as_of=as_of)
     run.show(run.memory.why(id, as_of=as_of), show_chain)
 
 
