@@ -84,6 +84,16 @@ def test_a_reviewer_decides_an_instruction_for_that_user_alone(app, ana, agent):
     assert not ana.add("Thanks. From now on, reply to me in Spanish.") and not app.inbox()
 
 
+@pytest.mark.parametrize("change", [("edit", "I live in Lyon."), ("retire",)])
+def test_undo_takes_back_a_reviewers_change_to_a_users_fact(app, ana, change):
+    rule = app.remember("Deploys go out on Tuesdays")
+    [fact] = ana.add("I live in Paris.")
+    made = getattr(app, change[0])(fact.id, *change[1:])
+    app.for_user("ben").remember("Their locker is number 7")
+    assert [each.id for each in app.undo()] == [made.id]
+    assert texts(ana.memories()) == ["I live in Paris."] and app.read(rule.id).state == "approved"
+
+
 def test_a_changed_fact_supersedes_and_keeps_its_history(ana):
     ana.add("I live in Paris and I'm allergic to peanuts.")
     before = now()

@@ -61,7 +61,8 @@ def _last(writing: Writing) -> list[Taken]:
     )
     for last in own:
         record = _decided_here(writing, last)
-        if record and not (record.self_signed and is_user(record.workarea)):
+        # What an application signs was proposed in its user's name. A reviewer's own edit was not.
+        if record and not (record.self_signed and is_user(record.person)):
             rest = takewhile(lambda each: each.act == last.act, own)  # noqa: B023
             return [last, *(each for each in rest if _decided_here(writing, each))]
     raise NotFound(
