@@ -88,6 +88,16 @@ def test_a_write_whose_answer_cannot_be_kept_is_undone(http, memory, monkeypatch
     assert len(http.post("/api/search", json=query).json()["results"]) == 1
 
 
+def test_an_erasure_whose_answer_cannot_be_kept_gives_its_receipt(http, memory, monkeypatch):
+    def full(*arguments):
+        raise Unavailable("store.full", "The disk is full.", "Free some space.")
+
+    asked = {"id": memory.remember("Codename is bluefinch").id}
+    monkeypatch.setattr(idempotency.answers, "add", full)
+    receipt = http.post("/api/erase_stored", json=asked, headers=ONCE).json()
+    assert receipt["memories"] == [asked["id"]]
+
+
 def test_what_comes_before_a_write_holds_no_lock(http, memory, monkeypatch):
     survey = stating.survey
     with ThreadPoolExecutor(1) as elsewhere:

@@ -2,12 +2,15 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Literal
 
-from troth.model.errors import Invalid, NotFound, Refused, Unavailable
+from troth.model.errors import Invalid, NotFound, Refused, TrothError, Unavailable
 
 Part = Literal["store", "folders"]
+
+# The store wrote nothing. After any other fault, such as a lost connection, it may have.
+_NOT_WRITTEN = ("store.full", "store.io", "store.locked", "store.read_only")
 
 
 def _note(home: str, part: Part) -> str:
@@ -20,22 +23,23 @@ def clean_up(home: str, part: Part) -> Iterator[list[str]]:
     from filelock import FileLock
 
     note, failures = _note(home, part), list[str]()
-    try:
-        os.makedirs(home, mode=0o700, exist_ok=True)
-        lock = FileLock(f"{note}.lock", mode=0o600).acquire()
-    except OSError as error:
-        raise Unavailable(
-            "store.read_only",
-            f"The home {home} cannot be written: {error.strerror}.",
-            "Check its permissions and the free space. Nothing was erased.",
-        ) from error
-    with lock:
-        was_unfinished = os.path.exists(note)
-        os.close(os.open(note, os.O_CREAT | os.O_WRONLY, 0o600))
+    with ExitStack() as stack:
+        try:
+            os.makedirs(home, mode=0o700, exist_ok=True)
+            stack.enter_context(FileLock(f"{note}.lock", mode=0o600))
+            was_unfinished = os.path.exists(note)
+            os.close(os.open(note, os.O_CREAT | os.O_WRONLY, 0o600))
+        except OSError as error:
+            raise Unavailable(
+                "store.read_only",
+                f"The home {home} cannot be written: {error.strerror}.",
+                "Check its permissions and the free space. Nothing was erased.",
+            ) from error
         try:
             yield failures
-        except (Invalid, NotFound, Refused):  # so nothing was erased
-            if not was_unfinished:
+        except TrothError as error:
+            refused = isinstance(error, Invalid | NotFound | Refused) or error.code in _NOT_WRITTEN
+            if refused and not was_unfinished:
                 os.unlink(note)
             raise
         if not failures:

@@ -13,6 +13,7 @@ from systems import ON_WINDOWS, needs_modes, not_on_windows
 import troth
 from troth import Turn
 from troth.client import Plumbing
+from troth.runtime.unfinished import is_unfinished
 
 PROJECT = Path(__file__).parents[3]
 
@@ -67,6 +68,7 @@ print(memory.remember("Room again").state)"""
     assert said.splitlines() == [*["store.io True"] * 4, "export.failed True", "approved"]
     assert busy.verify().entries == len(before["journal"]) + 4
     assert not [*tmp_path.glob("all.jsonl*"), *home.glob("backups/*")]
+    assert not is_unfinished(home)  # the erasure never began
 
 
 @pytest.mark.sqlite_only

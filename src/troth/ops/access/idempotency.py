@@ -3,11 +3,11 @@
 import hashlib
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 import msgspec
 
-from troth.model.errors import Conflict, TrothError
+from troth.model.errors import Conflict, TrothError, Unavailable
 from troth.ops.access.keys import HostKey, IssuedKey
 from troth.ops.access.logins import LoginLink
 from troth.ops.users.access import UserKey
@@ -61,10 +61,12 @@ def once(
                 secret = isinstance(result, IssuedKey | HostKey | LoginLink | UserKey)
                 body = "" if secret or erases else answer.decode()
                 given = answers.Answer(digest, body, request.now)
+                if erases:  # it is committed, so it must not be reported as failed
+                    transaction.enter_context(suppress(Unavailable))
                 with caller.home.backend.writing() as db:
                     if not answers.add(db, key_name, name, given):
                         raise _reused()
-                return answer
+            return answer
         except TrothError:
             # The same request may have overtaken this one, here or on another server.
             with caller.home.backend.reading() as db:
