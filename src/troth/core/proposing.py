@@ -157,6 +157,7 @@ def hold(
     by: Key | None = None,
     action: Action = "add",
     targets: Sequence[Record] = (),
+    note: str | None = None,
 ) -> Remembered:
     """Propose a memory, or reinforce the one that it repeats."""
     by = by or writing.key
@@ -183,6 +184,7 @@ def hold(
     suspects = unfiltered.overlapping(writing.db, likeness.suspects, view.valid)
     memory = new_memory(writing, draft, words, suspects)
     proposal = new_proposal(writing, by, action, path, ids, memory)
+    add_remarks(writing, proposal, note=note)
     writing.append(proposal, by)
     held = Remembered(proposal.id, "held", path, [], None)
     held.redacted = text.count("[redacted:") > draft.text.count("[redacted:")

@@ -131,6 +131,17 @@ def test_reverting_is_a_new_patch_that_can_itself_be_reverted(memory, agent):
     assert texts(memory) == after and not memory.brief()
 
 
+def test_the_reason_for_reverting_is_the_note_of_each_change(memory, agent, cli):
+    old = memory.remember("Deploy on Tuesdays").id
+    new = agent.remember("Deploy on Fridays", supersedes=old).id
+    [patch] = memory.curate()
+    memory.apply_patch(patch.id)
+    undo = cli("apply-patch", patch.id, "--revert", "--reason", "Too risky", "--yes", "--json").json
+    assert [change["note"] for change in undo["changes"]] == ["Too risky"] * 2
+    memory.apply_patch(undo["id"])
+    assert memory.why(new).ending.reason == "Too risky"
+
+
 def test_reverting_a_version_in_the_same_words_keeps_the_words(memory, agent):
     old = memory.remember("deploy on tuesdays").id
     agent.remember("Deploy on Tuesdays.", supersedes=old)

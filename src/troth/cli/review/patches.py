@@ -99,7 +99,7 @@ def apply_patch(run: Run, id: str, reject: bool, revert: bool, reason: str | Non
     if run.interactive and not run.yes:
         _show_diff(run.memory.patch(id))
     if revert:
-        run.show(run.memory.revert_patch(id), _offer)
+        run.show(run.memory.revert_patch(id, reason=reason), _offer)
         return
     decided = (run.memory.reject_patch if reject else run.memory.apply_patch)(id, reason=reason)
     done = f"{'Rejected' if reject else 'Applied'} {decided.id}."

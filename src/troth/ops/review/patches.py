@@ -171,15 +171,20 @@ def reject_patch(
 
 
 @operation("governs")
-def revert_patch(caller: Caller, id: str, *, workarea: str | None = None) -> Diff:
-    """Propose a new patch that undoes an applied one. It is reviewed as any other is."""
+def revert_patch(
+    caller: Caller, id: str, *, reason: str | None = None, workarea: str | None = None
+) -> Diff:
+    """Propose a new patch that undoes an applied one. It is reviewed as any other is.
+
+    `reason` becomes the note of its changes.
+    """
     with caller.writing(workarea) as writing:
         check_decides(writing.key, approving=True)
         found = _require(writing, id, "applied")
         for earlier in _patches(writing, proposals.patches_reverting(writing.db, found.id)):
             if earlier.state == "proposed":
                 return diff(writing, earlier.id)
-        undoing = propose_undoing(writing, _members(writing, found.id))
+        undoing = propose_undoing(writing, _members(writing, found.id), reason)
         if not undoing:
             raise Conflict(
                 "patch.nothing_to_revert",
