@@ -5,6 +5,7 @@ import pytest
 from promises import repository
 from worked import asked, ran, replied, worked
 
+import troth
 from troth.client import Plumbing
 
 MISTAKE = [
@@ -59,6 +60,20 @@ def test_a_lessons_failures_are_counted_on_each_side_of_its_approval(shop, top, 
     week = shop.report(days=7, text=True)
     assert len(week.days) == 7 and (week.sessions, week.mistakes.failures) == (2, 1)
     assert week.lessons[0].text == lesson.text
+
+
+@pytest.mark.sqlite_only
+def test_a_synced_lesson_is_counted_by_its_errors(shop, top, tmp_path):
+    [lesson] = shop.inbox()
+    shop.approve(lesson.id)
+    code = shop.sync(tmp_path / "folder", sessions=True).code
+    with troth.open(tmp_path / "laptop", cwd=top) as laptop:
+        laptop.sync(tmp_path / "folder", pair=code)
+        just_now(laptop, top, "again", MISTAKE, ran("make", "No rule", failed=True))
+        report = laptop.report()
+    [effect] = report.lessons
+    assert (effect.id, effect.before.failures, effect.after.failures) == (lesson.id, 2, 1)
+    assert (report.mistakes.lessons, report.mistakes.failures, report.failed) == (1, 3, 4)
 
 
 def test_a_repeat_counts_against_a_rule_only_if_the_agent_had_it_in_time(shop, top, give):

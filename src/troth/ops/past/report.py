@@ -3,6 +3,7 @@
 Every figure is a count of something that happened. Nothing here estimates a saving.
 """
 
+import json
 from collections import Counter
 from collections.abc import Iterator
 from datetime import date, datetime
@@ -125,13 +126,22 @@ class _Failures:
         if request.key.human:  # only a reviewer learns of those that wait
             seen = lookup.visible(request, reading.lesson_ids(request.review_view()))
             lessons += [id for id, record in seen.items() if record.state == "held"]
-        self.failures = self.cited(lessons, "tool")
+        found = reading.cited(self.view, lessons, "tool")
+        for id in sorted((self.approved.keys() & lessons) - {each.memory for each in found}):
+            found += self._with_errors_of(self.approved[id])
+        self.failures = self.counted(found)
+
+    def _with_errors_of(self, lesson: upkeep.Approved) -> list[Cited]:
+        """A lesson that was learned elsewhere cites no failure here, so its errors stand in."""
+        errors = json.loads(lesson.triggers or "{}").get("errors", [])
+        among = [no for no, each in self.sessions.items() if within(each.workarea, lesson.workarea)]
+        runs = work.failures(self.view, among, errors)
+        return [Cited(lesson.id, run.session, run.position, run.at, None) for run in runs]
 
     def conversation(self, no: int) -> str:
         return self.listed.conversation(self.sessions[no]).name
 
-    def cited(self, ids: list[str], source: str) -> list[Cited]:
-        found = reading.cited(self.view, ids, source)
+    def counted(self, found: list[Cited]) -> list[Cited]:
         return [each for each in found if each.session in self.sessions and each.at >= self.since]
 
     def mistakes(self) -> Mistakes:
@@ -159,7 +169,7 @@ class _Facts(_Failures):
         given = deliveries.given(self.view, since)
         self.given = [each for each in given if within(each.workarea, request.here)]
         self.given_of = grouped((each.memory, each) for each in self.given)
-        said = self.cited(list(self.approved), "user")
+        said = self.counted(reading.cited(self.view, list(self.approved), "user"))
         self.repeated = [each for each in said if each.at > self.approved[each.memory].approved_at]
 
 
