@@ -15,14 +15,15 @@ def inbox_of(request: Request, key: Key) -> Inbox:
             for path in users.with_held(request.db)
             if parent_of(path) in reviewed and key.reads(path)
         }
-    read = request.lookup_view().scope.workareas - reviewed
+    unreviewed = directory.nodes.keys() - reviewed
+    read = unreviewed and unreviewed & request.lookup_view().scope.workareas
     manages = key.administers and request.named is None
     return Inbox(
         request.db,
         key,
         reviewed=reviewed,
         read=read,
-        managed=directory.nodes.keys() - reviewed - read if manages else (),
+        managed=unreviewed - read if manages else (),
         others={other.person for other in directory.keys.values()} - {key.person},
     )
 

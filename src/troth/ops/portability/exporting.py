@@ -80,7 +80,8 @@ def memories_after(
             return None
         records = [*lookup.visible(request, [*ids.values()]).values()]
         evidence = lookup.evidence(request, view, records)
-        ends = memories.end_dates(view, [*ids])
+        retired = [record.memory or 0 for record in records if record.state == "retired"]
+        ends = memories.end_dates(view, retired) if retired else {}
         records.sort(key=lambda record: record.memory or 0)
         known = projects.aliases(request.db, request.key.person)
         aliases = grouped((path, alias) for alias, path in known)

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 
-from troth.model.memory import Evidence, Excerpt
+from troth.model.memory import Evidence, Excerpt, Proposal
 from troth.model.worth import leaning, worth
+from troth.runtime.request import Request
 from troth.search.text import count_terms
 from troth.store.pairs import grouped
 from troth.store.queries import episodes
@@ -20,13 +21,13 @@ _EXCERPT = 240  # characters
 
 def in_order(inbox: Inbox) -> list[str]:
     """The ids, the most valuable first. Among equals the oldest comes first."""
-    waiting = inbox.oldest_first()
-    decided = inbox.decided(_DECISIONS) if len(waiting) > 1 else []
+    if len(waiting := inbox.oldest_first()) < 2:
+        return [id for id, *_ in waiting]
+    decided, sessions = inbox.decided(_DECISIONS), inbox.sessions()
     counts = Counter((kind, tags, approved) for kind, tags, _, approved in decided)
     rejected = [text for *_, text, approved in decided if not approved]
     compares = rejected and len(waiting) <= _MOST_COMPARED
     alike = _resembling(inbox.openings(), rejected) if compares else set()
-    sessions = inbox.sessions() if len(waiting) > 1 else {}
 
     @cache
     def value(certainty: float | None, kind: str, tags: str, quoted: int, like: bool) -> float:
@@ -61,10 +62,18 @@ def _own_terms(text: str) -> set[int]:
     return set(count_terms(text.rpartition(": “")[2]))
 
 
-def exchange(view: View, evidence: Sequence[Evidence]) -> list[Excerpt]:
-    """The turns around the first quote. Empty for anyone but the person whose session it is."""
-    if not (first := next((each for each in evidence if each.episode), None)):
-        return []
+def add_exchanges(request: Request, shown: Sequence[Proposal]) -> None:
+    """The turns around each first quote, which only the person whose session it is gets."""
+    view = None
+    for proposal in shown:
+        for evidence in proposal.evidence:
+            if evidence.episode:
+                view = view or request.lookup_view()
+                proposal.exchange = _exchange(view, evidence)
+                break
+
+
+def _exchange(view: View, first: Evidence) -> list[Excerpt]:
     no = int(str(first.episode).removeprefix("e_"))
     turns = episodes.around(view, no)
     if len(turns) == 1 and turns[0].text.strip() == first.quote:

@@ -70,10 +70,9 @@ def inbox(
         place = {id: number for number, id in enumerate(ids[offset:][:limit])}
         found = proposals.waiting(waiting, [*place] if source or len(place) < len(ids) else None)
         records = sorted(found, key=lambda each: place[each.id])
-        shown, view = present(request, records), request.lookup_view()
+        shown = present(request, records)
         add_options(request, records, shown)
-        for proposal in shown:
-            proposal.exchange = attention.exchange(view, proposal.evidence)
+        attention.add_exchanges(request, shown)
         return Page(shown, len(ids))
 
 

@@ -27,7 +27,9 @@ _THIS_PROJECT = lazy(r"(?i:\b(?:here|this|these|we|our)\b)|[`/@]|\w[._]\w|\b[A-Z
 
 
 def add_options(request: Request, records: Sequence[Record], shown: Sequence[Proposal]) -> None:
-    targeted = inbox.targeted(request.db, [record.id for record in records])
+    # Only another person's rewording takes an option away.
+    alone = all(key.person == request.key.person for key in request.directory.keys.values())
+    targeted = set() if alone else inbox.targeted(request.db, [record.id for record in records])
     known: dict[object, set[Option]] = {}
     for record, proposal in zip(records, shown, strict=True):
         # Plain new memories of one author in one workarea are all the same to the review rule.

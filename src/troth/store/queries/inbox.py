@@ -26,19 +26,22 @@ class Inbox:
         proposals = "SELECT id, memory, proposed_at FROM proposals"
         held = f"{proposals} WHERE state = 'held' AND workarea IN (?*)"
         self.db, self._key = db, key
-        self.sql = (
-            f"{held} UNION ALL {held} AND (proposer = ? OR action = ?)"
-            f" UNION ALL {held} AND action = 'status'"
-            f" UNION ALL {proposals} WHERE self_signed = 1"
-            " AND person IN (?*) AND workarea IN (?*) AND state = 'approved' AND seconder IS NULL"
-            " AND action IN (?*)"
-        )
-        self.parameters = [
-            list(reviewed),
-            *(list(read), key.name, "status" if key.administers else ""),
-            list(managed),
-            *(list(others), list(reviewed), list(LASTING_ACTIONS)),
-        ]
+        # A part with no workarea or person to look for is left out, since each costs a search.
+        parts: list[tuple[str, list[object]]] = [(held, [list(reviewed)])]
+        if read:
+            status = "status" if key.administers else ""
+            own = f"{held} AND (proposer = ? OR action = ?)"
+            parts.append((own, [list(read), key.name, status]))
+        if managed:
+            parts.append((f"{held} AND action = 'status'", [list(managed)]))
+        if others:
+            signed = (
+                f"{proposals} WHERE self_signed = 1 AND person IN (?*) AND workarea IN (?*)"
+                " AND state = 'approved' AND seconder IS NULL AND action IN (?*)"
+            )
+            parts.append((signed, [list(others), list(reviewed), list(LASTING_ACTIONS)]))
+        self.sql = " UNION ALL ".join(sql for sql, _ in parts)
+        self.parameters = [value for _, values in parts for value in values]
 
     def count(self) -> int:
         return int(self.db.value(f"SELECT COUNT(*) FROM ({self.sql}) w", *self.parameters))

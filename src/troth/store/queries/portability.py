@@ -53,8 +53,8 @@ def memories_after(view: View, no: int, awaiting: list[str], limit: int) -> dict
             f" AND ({seen} OR (p.state = 'held' AND p.person = ? AND m.workarea IN (?*))"
             " OR (p.state = 'retired' AND (p.shared_at IS NOT NULL OR p.self_signed = 1) AND EXISTS"
             " (SELECT 1 FROM standings s WHERE s.memory = m.no AND +s.shelf IN (?*))))"
-            " ORDER BY m.no LIMIT ?",
-            *(no, *bound, view.person, awaiting, list(view.shelves), limit),
+            f" ORDER BY m.no LIMIT {limit}",  # as a parameter, SQLite would compile it each time
+            *(no, *bound, view.person, awaiting, list(view.shelves)),
         )
     )
 

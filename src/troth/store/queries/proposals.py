@@ -1,6 +1,5 @@
 """Proposals, the memories that share their ids, and patches, as one reader may see them."""
 
-from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from typing import NewType
 
@@ -9,6 +8,7 @@ from troth.model.access import Key
 from troth.model.memory import State
 from troth.model.review import LASTING_ACTIONS, Action, Party
 from troth.store.database import Database
+from troth.store.pairs import grouped
 from troth.store.queries.inbox import Inbox
 from troth.store.view import View
 
@@ -136,7 +136,7 @@ def same_change(
         *(nearby, action, proposer, [*LASTING_ACTIONS], *bound),
     )
     found = [Record(*row) for row in rows]
-    theirs = targets(view.db, [record.id for record in found]) if found else {}
+    theirs = targets(view.db, [record.id for record in found])
     return [Visible(r) for r in found if r.workarea == path and theirs[r.id] == [*aimed]]
 
 
@@ -166,12 +166,8 @@ def links(view: View, id: str) -> list[tuple[str, str, bool, str]]:
 
 def targets(db: Database, ids: Sequence[str]) -> dict[str, list[str]]:
     """The ids that each proposal aims at. Like any id, they go through `by_id` to be shown."""
-    aimed = defaultdict(list)
-    for proposal, target in db.rows(
-        "SELECT proposal, target FROM targets WHERE proposal IN (?*) ORDER BY position", list(ids)
-    ):
-        aimed[proposal].append(target)
-    return aimed
+    sql = "SELECT proposal, target FROM targets WHERE proposal IN (?*) ORDER BY position"
+    return grouped(db.rows(sql, list(ids)) if ids else ())
 
 
 def aiming_at(db: Database, id: str) -> list[str]:
