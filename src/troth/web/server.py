@@ -1,4 +1,4 @@
-"""Running the application: the socket, the work between requests, and stopping."""
+"""The web application of one home: its routes, socket, work between requests, and stopping."""
 
 import errno
 import logging
@@ -11,12 +11,19 @@ from collections.abc import Callable, Collection
 from concurrent.futures import CancelledError
 
 import uvicorn
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import Response
 
-from troth.model.errors import Unavailable
+from troth.model.errors import Invalid, Unavailable
 from troth.ops.access import idempotency
 from troth.runtime.home import Home
-from troth.web.app import create_app
-from troth.web.guard import log, unexpected
+from troth.web import api, console, health, mcp
+from troth.web.calls import Turns
+from troth.web.guard import Guard, log, refusal, unexpected
+from troth.web.omem import routes as omem
 from troth.workflows.erasing import serve_erasures
 
 _GRACE = 3  # seconds that running requests get to finish
@@ -52,8 +59,17 @@ def address(listener: socket.socket) -> str:
 
 
 def build(home: Home, hosts: Collection[str] = ()) -> uvicorn.Server:
+    """`hosts` are the names that it answers to, besides localhost and any address."""
+    metrics = health.Metrics()
+    # Every route is behind the guard, and finds the home at `request.app.state.home`.
+    app = Starlette(
+        routes=[*api.ROUTES, *omem.ROUTES, *health.ROUTES, *mcp.ROUTES, *console.ROUTES],
+        middleware=[Middleware(Guard, hosts, metrics)],
+        exception_handlers={HTTPException: _unrouted},
+    )
+    app.state.home, app.state.metrics, app.state.turns = home, metrics, Turns()
     config = uvicorn.Config(
-        create_app(home, hosts),
+        app,
         # httptools puts no limit on headers, and drops the body of a request that offers HTTP/2.
         http="h11",
         ws="none",
@@ -65,6 +81,14 @@ def build(home: Home, hosts: Collection[str] = ()) -> uvicorn.Server:
         timeout_graceful_shutdown=_GRACE,
     )
     return uvicorn.Server(config)
+
+
+async def _unrouted(request: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    failure = Invalid("request.no_route", f"{error.detail}.", "See /openapi.json.")
+    response = refusal(request.scope, failure, error.status_code)
+    response.headers.update(error.headers or {})
+    return response
 
 
 def serve(

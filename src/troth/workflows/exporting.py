@@ -14,15 +14,6 @@ from troth.model.errors import Conflict, Unavailable
 from troth.ops.access import keys
 from troth.ops.audit.proof import proof
 from troth.ops.portability import export_file
-from troth.ops.portability.export_file import (
-    Bookmark,
-    End,
-    Head,
-    Header,
-    Line,
-    SeenMemory,
-    SeenTurn,
-)
 from troth.ops.portability.exporting import Exported, export_part, memories_after
 from troth.render.files import replacing
 from troth.runtime.arguments import When
@@ -59,10 +50,9 @@ def export(
         while some := [*islice(lines, 100)]:
             out.write(msgspec.json.Encoder().encode_lines(some))
             counts.update(map(type, some))
-        out.write(msgspec.json.encode(End(counts.total())) + b"\n")
-    return Exported(
-        str(path), bool(caller), counts[export_file.Entry], counts[SeenMemory], counts[SeenTurn]
-    )
+        out.write(msgspec.json.encode(export_file.End(counts.total())) + b"\n")
+    counted = (export_file.Entry, export_file.SeenMemory, export_file.SeenTurn)
+    return Exported(str(path), bool(caller), *(counts[kind] for kind in counted))
 
 
 @contextmanager
@@ -90,21 +80,22 @@ def _is_blank_or(what: str, path: Path) -> bool:
         return not (start := file.read(100)) or f'"troth.{what}"'.encode() in start
 
 
-def _whole(caller: Caller) -> Iterator[Line]:
+def _whole(caller: Caller) -> Iterator[export_file.Line]:
     with caller.reading() as request:  # one snapshot, which the reads below join
         check_journal(caller.home, "No home could import it, so it was not exported.")
         db = request.db
         last = stored_head.read(db)
-        head = Head(last.seq, last.at, last.hash, last.signature, caller.home.signer.public_key)
-        yield Header(schema.VERSION, request.key.person, head)
+        public_key = caller.home.signer.public_key
+        head = export_file.Head(last.seq, last.at, last.hash, last.signature, public_key)
+        yield export_file.Header(schema.VERSION, request.key.person, head)
         for page in pages(db, "journal", ["seq"]):
             yield from starmap(export_file.Entry, map(entries.unpacked, page))
             caller.progress(page[-1][0], head.seq)
         for page in pages(db, "texts", ["digest"]):
             yield from starmap(export_file.Text, page)
         for owner in scratchpad.owners(db):
-            yield Bookmark(*bookmarks.of_scratchpad(db, *owner))
-        yield from (Bookmark(*cursor) for cursor in cursors.outside(db, _OF_THIS_STORE))
+            yield export_file.Bookmark(*bookmarks.of_scratchpad(db, *owner))
+        yield from (export_file.Bookmark(*cursor) for cursor in cursors.outside(db, _OF_THIS_STORE))
         # For a home with a history of its own, which cannot take this one.
         after = 0
         while memories := memories_after(caller, after, None):
@@ -112,9 +103,9 @@ def _whole(caller: Caller) -> Iterator[Line]:
             yield from lines
 
 
-def _seen(client: Client, workarea: str | None, private: bool) -> Iterator[Line]:
+def _seen(client: Client, workarea: str | None, private: bool) -> Iterator[export_file.Line]:
     call = client.connection.call
-    yield Header(schema.VERSION, call(keys.whoami).person)
+    yield export_file.Header(schema.VERSION, call(keys.whoami).person)
     place: tuple[int, int] | None = (0, 0)
     while place:
         part = call(export_part, *place, private=private, workarea=workarea)

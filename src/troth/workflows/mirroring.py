@@ -22,14 +22,7 @@ from troth.runtime.unfinished import clean_up
 from troth.workflows import backup
 from troth.workflows.effects import workflow
 from troth.workflows.folders import purge_folders
-from troth.workflows.sealed_folder import (
-    Foreign,
-    Incomplete,
-    Pairing,
-    SealedFolder,
-    machines_in,
-    secret_of,
-)
+from troth.workflows.sealed_folder import Foreign, Incomplete, Pairing, SealedFolder, secret_of
 from troth.workflows.sharing import file_errors, purge_shared
 
 T = TypeVar("T")
@@ -69,7 +62,7 @@ def sync(
         pairing.folders = [*dict.fromkeys([*pairing.folders, str(path)])]
         pairing.save(client.home)
         sealed = SealedFolder(path, pairing)
-        for machine in machines_in(path):
+        for machine in sealed.machines():
             try:
                 theirs = _read(sealed, machine, Snapshot)
             except Incomplete:
@@ -96,7 +89,7 @@ def _paired(home: str, folder: Path, code: str | None, result: Synced) -> Pairin
     elif str(folder) not in pairing.folders:  # one that was there before may just be unmounted
         folder.mkdir(exist_ok=True)
     sealed, strangers = SealedFolder(folder, pairing), 0
-    for machine in (machines := machines_in(folder)):
+    for machine in (machines := sealed.machines()):
         try:
             sealed.read(machine)
             return pairing

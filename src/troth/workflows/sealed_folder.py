@@ -73,11 +73,6 @@ def secret_of(code: str) -> bytes:
     )
 
 
-def machines_in(folder: Path) -> list[str]:
-    """A sync service's own copies, such as those of a conflict, have other names."""
-    return sorted(found[1] for name in os.listdir(folder) if (found := _NAME.fullmatch(name)))
-
-
 class SealedFolder:
     def __init__(self, folder: Path, pairing: Pairing) -> None:
         self.folder = folder
@@ -85,6 +80,10 @@ class SealedFolder:
         self._signer = Ed25519PrivateKey.from_private_bytes(pairing.machine)
         self._public = self._signer.public_key().public_bytes_raw()
         self.machine = self._public.hex()[:16]
+
+    def machines(self) -> list[str]:
+        """A sync service's own copies, such as those of a conflict, have other names."""
+        return sorted(found[1] for found in map(_NAME.fullmatch, os.listdir(self.folder)) if found)
 
     def path(self, machine: str, part: str = "") -> Path:
         return self.folder / (f"{machine}/{part}.troth" if part else f"{machine}.troth")

@@ -1,18 +1,14 @@
 """People, keys and workareas."""
 
-from typing import TYPE_CHECKING
-
 from starlette.responses import Response
 
 from troth.model.workarea import lineage
+from troth.ops.access.keys import IssuedKey
+from troth.ops.access.workareas import Workarea
 from troth.web.console.visit import Visit, unknown_button
 
-if TYPE_CHECKING:
-    from troth.ops.access.keys import IssuedKey
-    from troth.ops.access.workareas import Workarea
 
-
-def show(visit: Visit, issued: "IssuedKey | None" = None) -> Response:
+def show(visit: Visit, issued: IssuedKey | None = None) -> Response:
     below: dict[str, list[tuple[Workarea, str]]] = {"": []}
     for area in visit.tree:
         parent = next((path for path in lineage(area.path) if path in below), "")

@@ -6,14 +6,12 @@ from datetime import date, timedelta
 from difflib import SequenceMatcher
 from itertools import accumulate
 from math import ceil
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec import Struct
 
 from troth.model.memory import Evidence, Memory
-
-if TYPE_CHECKING:
-    from troth.ops.memories.why import Explanation
+from troth.ops.memories.why import Explanation
 
 WIDTH, BOX_WIDTH, BOX_HEIGHT = 960, 256, 84
 _ROW = BOX_HEIGHT + 14
@@ -37,7 +35,7 @@ class Graph(Struct):
     height: int
 
 
-def graph(why: "Explanation") -> Graph:
+def graph(why: Explanation) -> Graph:
     """A memory, with what supports it on the left and what else bears on it on the right."""
     memory = why.memory
     left = [_quote(item) for item in why.evidence if item.quote and not item.premise]

@@ -4,7 +4,7 @@ import hmac
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from starlette.datastructures import QueryParams
@@ -15,15 +15,13 @@ from troth.client import Troth
 from troth.model.errors import Conflict, Invalid, NotFound, Refused, TrothError, Unauthenticated
 from troth.model.workarea import UNIVERSE
 from troth.ops.access import logins
+from troth.ops.access.workareas import Workarea
+from troth.ops.audit.verifying import Fault
 from troth.runtime.caller import hash_secret
 from troth.runtime.home import Home
 from troth.web.calls import in_thread
 from troth.web.console.rendering import redirect, render, url
 from troth.web.guard import unexpected
-
-if TYPE_CHECKING:
-    from troth.ops.access.workareas import Workarea
-    from troth.ops.audit.verifying import Fault
 
 # The address names an outcome and never spells it out, so a link cannot put words on the page.
 _DECISIONS = {
@@ -52,7 +50,7 @@ _OTHERS = {
 }
 
 # What the last verification of each home found. Every page warns of it until one passes.
-FAULTS: "WeakKeyDictionary[Home, Fault | None]" = WeakKeyDictionary()
+FAULTS: WeakKeyDictionary[Home, Fault | None] = WeakKeyDictionary()
 
 
 def cookie_of(request: Request) -> str:
@@ -76,7 +74,7 @@ class Visit:
         self.error: TrothError | None = None  # why the form that was sent changed nothing
 
     @cached_property
-    def tree(self) -> "list[Workarea]":
+    def tree(self) -> list[Workarea]:
         return list(self.memory.workareas())
 
     @property

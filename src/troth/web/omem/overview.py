@@ -8,8 +8,8 @@ from troth.model.claim import JOINT, normalise, parse_subject
 from troth.model.dates import to_micros
 from troth.model.memory import Memory
 from troth.runtime.arguments import Limit
-from troth.web.omem import requests, scopes, shapes
-from troth.web.omem.reads import as_assertions, clock, disputes, evidence_of
+from troth.web.omem import scopes, shapes
+from troth.web.omem.reads import Listing, as_assertions, clock, disputes, evidence_of
 from troth.web.omem.routing import route
 from troth.web.omem.shapes import EVENT, Json, moment
 
@@ -130,7 +130,7 @@ def changes(memory: Troth, since: str | int | float, viewer: str | None = None) 
         return {m.id: m for m in memory.learnings(as_of=as_of) if scopes.admits(m, viewer)}
 
     def disputed(as_of: str | None) -> dict[str, Json]:
-        found = disputes(memory, requests.Listing(as_of=as_of, viewer=viewer))
+        found = disputes(memory, Listing(as_of=as_of, viewer=viewer))
         return {
             "".join(side.id for side in each.sides): {
                 "pair": [side.id for side in each.sides],

@@ -4,18 +4,44 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
+
+from msgspec import Meta, Struct
 
 from troth.client import Plumbing, Troth
 from troth.model.errors import NotFound
 from troth.model.memory import Evidence, Memory, Page
 from troth.ops.memories.beliefs import Dispute
-from troth.runtime.arguments import micros
-from troth.web.omem import requests, scopes, shapes
+from troth.runtime.arguments import Limit, Offset, micros
+from troth.web.omem import scopes, shapes
 from troth.web.omem.routing import route
 from troth.web.omem.shapes import Json, subject
 
 T = TypeVar("T")
+
+
+class Listing(Struct):
+    viewer: str | None = None
+    as_of: str | None = None
+    valid_at: str | None = None
+    limit: Limit | None = None
+    offset: Offset = 0
+
+
+class Assertions(Listing):
+    subject: str | None = None
+    agent: str | None = None  # only those that it made
+    open: bool = True  # nothing else is ever listed
+
+
+class Recall(Listing):
+    about: str | list[str] | None = None
+    context: str | None = None
+    task: str | None = None
+    entities: list[str] | None = None
+    max_chars: Annotated[int, Meta(ge=0)] | None = None
+    agent: str | None = None
+    user: str | None = None
 
 
 def clock(as_of: str | None) -> int:
@@ -28,15 +54,15 @@ def evidence_of(
     return defaultdict(list, memory.evidence([m.id for m in of], as_of=as_of) if of else {})
 
 
-def _times(asked: requests.Listing) -> dict[str, Any]:
+def _times(asked: Listing) -> dict[str, Any]:
     return {"as_of": asked.as_of, "valid_at": asked.valid_at}
 
 
-def _listed(asked: requests.Listing) -> dict[str, Any]:
+def _listed(asked: Listing) -> dict[str, Any]:
     return {**_times(asked), "limit": asked.limit, "offset": asked.offset}
 
 
-def _paged(found: list[T], asked: requests.Listing) -> Page[T]:
+def _paged(found: list[T], asked: Listing) -> Page[T]:
     return Page(found[asked.offset :][: asked.limit], len(found))
 
 
@@ -63,7 +89,7 @@ def believes(
 
 
 @route("POST", "/recall")
-def recall(memory: Troth, asked: requests.Recall) -> Json:
+def recall(memory: Troth, asked: Recall) -> Json:
     about, viewer = _about(asked), asked.viewer or asked.agent
     if (asked.context, asked.task, asked.entities) != (None, None, None):
         return _pack(memory, asked, 10)
@@ -83,12 +109,12 @@ def recall(memory: Troth, asked: requests.Recall) -> Json:
     }
 
 
-def _about(asked: requests.Recall) -> str:
+def _about(asked: Recall) -> str:
     return subject([asked.about] if isinstance(asked.about, str) else asked.about or [])
 
 
 def _first(
-    read: Callable[..., Iterable[Memory]], what: str, asked: requests.Recall, most: int
+    read: Callable[..., Iterable[Memory]], what: str, asked: Recall, most: int
 ) -> list[Memory]:
     """The first results in the agent's scope, however many of others' come before them."""
     limit = most
@@ -100,7 +126,7 @@ def _first(
         limit *= 4
 
 
-def _pack(memory: Troth, asked: requests.Recall, default_limit: int) -> dict[str, Any]:
+def _pack(memory: Troth, asked: Recall, default_limit: int) -> dict[str, Any]:
     began, limit = time.perf_counter(), asked.limit or default_limit
     most = asked.offset + limit
     entities = [*filter(None, [_about(asked)]), *(asked.entities or [])]
@@ -142,7 +168,7 @@ def _pack(memory: Troth, asked: requests.Recall, default_limit: int) -> dict[str
 
 
 @route("POST", "/brief")
-def brief(memory: Troth, asked: requests.Recall) -> Json:
+def brief(memory: Troth, asked: Recall) -> Json:
     """A pack in sections. Troth generalises nothing, so it has no patterns."""
     pack = _pack(memory, asked, 12)
     kept = pack.pop("memories")
@@ -174,7 +200,7 @@ def why(memory: Troth, id: str, as_of: str | None = None, viewer: str | None = N
     return shapes.why(told, evidence_of(memory, others, as_of), clock(as_of))
 
 
-def disputes(memory: Troth, asked: requests.Listing) -> Page[Dispute]:
+def disputes(memory: Troth, asked: Listing) -> Page[Dispute]:
     if not asked.viewer:
         return memory.conflicts(**_listed(asked))
     every = memory.conflicts(**_times(asked))
@@ -182,13 +208,13 @@ def disputes(memory: Troth, asked: requests.Listing) -> Page[Dispute]:
 
 
 @route("GET", "/memory/conflicts")
-def conflicts(memory: Troth, asked: requests.Listing) -> Json:
+def conflicts(memory: Troth, asked: Listing) -> Json:
     page = disputes(memory, asked)
     return {"data": [shapes.conflict(dispute) for dispute in page], "count": page.total}
 
 
 @route("GET", "/conflicts")
-def conflict_pairs(memory: Troth, asked: requests.Listing) -> Json:
+def conflict_pairs(memory: Troth, asked: Listing) -> Json:
     page, as_of = disputes(memory, asked), asked.as_of
     sides = as_assertions(memory, [side for dispute in page for side in dispute.sides], as_of)
     pairs = [{"pair": sides[first : first + 2]} for first in range(0, len(sides), 2)]
@@ -196,7 +222,7 @@ def conflict_pairs(memory: Troth, asked: requests.Listing) -> Json:
 
 
 @route("GET", "/assertions")
-def assertions(memory: Troth, asked: requests.Assertions) -> Json:
+def assertions(memory: Troth, asked: Assertions) -> Json:
     if asked.subject is None and asked.agent is None and not asked.viewer:
         page = memory.learnings(**_listed(asked))
     else:

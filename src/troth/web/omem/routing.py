@@ -36,7 +36,8 @@ def route(
 ) -> Callable[[Handler], Handler]:
     """A request's fields come from its path, its query and its body.
 
-    `as_of` and `valid_at` reach the handler in ISO 8601.
+    A read or an erasure refuses a field that it does not know, since that may be meant as a filter.
+    A write leaves such a field out. `as_of` and `valid_at` reach the handler in ISO 8601.
     A write answers 201, unless its answer begins with `"stored": false`.
     """
 

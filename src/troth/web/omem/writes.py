@@ -3,14 +3,14 @@
 import os
 import re
 import time
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from msgspec import Meta
+from msgspec import Meta, Struct
 
 from troth.client import Plumbing, Troth
 from troth.model.errors import Conflict, Invalid
 from troth.ops.memories.changes import Proposed
-from troth.web.omem import requests, scopes, shapes
+from troth.web.omem import scopes, shapes
 from troth.web.omem.reads import as_assertions
 from troth.web.omem.routing import route
 from troth.web.omem.shapes import EVENT, Json, Moment, moment, subject
@@ -21,8 +21,22 @@ _MEMORY_ID = re.compile(r"m_[0-9a-f]{12}")
 _ENVELOPE = re.compile(r"\[OMEM MEMORY\b.*?(?:\[END OMEM MEMORY\]|\Z)", re.DOTALL)
 
 
+class Asserted(Struct):
+    subjects: list[str]
+    proposition: str
+    agent: str | None = None
+    label: str | None = None  # the note
+    because: list[str] = []
+    confidence: Annotated[float, Meta(ge=0, le=1)] | None = None
+    scope: str | None = None
+    assertion_time: Literal["now"] = "now"  # the record cannot be backdated
+    valid_from: Moment = None
+    valid_until: Moment = None
+    id: None = None  # Troth chooses it
+
+
 @route("POST", "/assertions", writes=True)
-def remember(memory: Troth, asked: requests.Asserted, replacing: str | None = None) -> Json:
+def remember(memory: Troth, asked: Asserted, replacing: str | None = None) -> Json:
     scopes.check_shared(asked.scope)
     scoped = scopes.tags_of(memory.read(replacing)) if replacing else []
     made = memory.remember(
@@ -57,7 +71,7 @@ def remember(memory: Troth, asked: requests.Asserted, replacing: str | None = No
 
 
 @route("POST", "/assertions/{id}/supersede", writes=True)
-def supersede(memory: Troth, id: str, new: requests.Asserted) -> Json:
+def supersede(memory: Troth, id: str, new: Asserted) -> Json:
     return remember(memory, new, id)
 
 
@@ -95,10 +109,15 @@ def split(memory: Troth, coreference_id: _ProposalId) -> Json:
     return _proposal(memory.retire(coreference_id), split=coreference_id)
 
 
+class Interaction(Struct):
+    text: str
+    speaker: str | None = None
+
+
 @route("POST", "/observe", writes=True)
 def observe(
     memory: Troth,
-    interaction: requests.Interaction,
+    interaction: Interaction,
     agent: str | None = None,
     source: Any = None,
     scope: str | None = None,
