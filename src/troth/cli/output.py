@@ -194,13 +194,9 @@ def show_evidence(evidence: Iterable[Evidence]) -> None:
         say(source(item), "dim", first="  │ ", indent="  │ ")
 
 
-def show_warnings(warnings: Iterable[str]) -> None:
-    for warning in warnings:
-        say(warning, "yellow", err=True)
-
-
-def warn(notice: str | None) -> None:
-    show_warnings([notice] if notice else [])
+def warn(*notices: str | None) -> None:
+    for notice in filter(None, notices):
+        say(notice, "yellow", err=True)
 
 
 def show_rest(page: Page[Any], offset: int = 0) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 import click
 
 import troth
-from troth.cli.output import count, print_json, say, show_warnings
+from troth.cli.output import count, print_json, say, warn
 from troth.cli.questions import listed, question
 from troth.model.errors import Refused, TrothError
 from troth.render.text import printable
@@ -101,7 +101,7 @@ class Run:
     def update_folders(self) -> None:
         """Silently, unless a folder stays behind or its edits have become proposals."""
         for folder in self.memory.update_folders() if has_folders(self.memory.home) else ():
-            show_warnings(folder.warnings())
+            warn(*folder.warnings())
             if folder.proposed:
                 made = count(len(folder.proposed), "proposal")
                 say(f"The edits and notes in {folder.root} made {made}.", err=True)

@@ -22,6 +22,8 @@ _TIMEOUT = TIME_LIMIT + 2  # seconds, so that the hook stops itself first
 _EXTENSION_TOOLS = ("memory_write", "memory_read", "memory_search", "scratchpad", "session_search")
 _PLAIN = re.compile(r"[\w/.-][\w/.:~-]*")  # means the same to bash, PowerShell and cmd
 _IN_GIT_BASH = ("claude-code", "goose")  # on Windows, where the others use PowerShell
+# The others read ~/.agents as well as their own folder, and object to a second copy of the skill.
+_OWN_SKILLS, _NO_SKILLS = ("claude-code", "windsurf", "openclaw"), ("agent-zero", "claude-desktop")
 
 
 class Link(Struct):
@@ -43,7 +45,11 @@ class Link(Struct):
         return [*self.program, "mcp", "--host", self.host, *self.options]
 
     def files(self) -> list[File]:
-        files: list[File] = globals()[f"_{self.host.replace('-', '_')}"](self, Path(self.folder))
+        folder = Path(self.folder)
+        files: list[File] = globals()[f"_{self.host.replace('-', '_')}"](self, folder)
+        if self.host not in _NO_SKILLS:
+            above = folder if self.host in _OWN_SKILLS else Path.home() / ".agents"
+            files.append(_asset("SKILL.md", above / "skills/troth/SKILL.md"))
         return files
 
 
@@ -81,11 +87,6 @@ def _plugin(name: str, path: Path, link: Link) -> Own:
     return Own(path, bridge.text + (_ASSETS / name).read_text("utf-8"))
 
 
-def _skill(folder: Path | None = None) -> Own:
-    """Most hosts read ~/.agents as well as their own folder, and object to a second copy."""
-    return _asset("SKILL.md", (folder or Path.home() / ".agents") / "skills/troth/SKILL.md")
-
-
 def _unasked_tools() -> list[str]:
     """Those that a host may run without asking: they read, or keep the agent's own checklist."""
     from troth.mcp.tools import TOOLS
@@ -102,7 +103,6 @@ def _claude_code(link: Link, folder: Path) -> list[File]:
     return [
         Settings(folder / "settings.json", {}, _grouped_hooks(link), hooks_off=off, listed=allowed),
         Settings((folder if moved else Path.home()) / ".claude.json", _mcp(link)),
-        _skill(folder),
     ]
 
 
@@ -116,7 +116,6 @@ def _codex(link: Link, folder: Path) -> list[File]:
     return [
         Settings(folder / "hooks.json", hooks=hooks),
         Settings(folder / "config.toml", server, empty="", hooks_off=off),
-        _skill(),
     ]
 
 
@@ -131,7 +130,6 @@ def _gemini(link: Link, folder: Path) -> list[File]:
     return [
         Settings(folder / "settings.json", _mcp(link), hooks, hooks_off=off),
         Own(folder / "policies/troth.toml", f"# {MARK}.\n[[rule]]\n{rule}"),
-        _skill(),
     ]
 
 
@@ -146,7 +144,7 @@ def _pi(link: Link, folder: Path) -> list[File]:
         ok=[link.python, "-P", "-m", "troth.cli.slash", *link.options],
         tools=[TOOLS[name].definition() for name in _EXTENSION_TOOLS],
     )
-    return [extension, _skill()]
+    return [extension]
 
 
 _omp = _pi
@@ -159,7 +157,6 @@ def _cursor(link: Link, folder: Path) -> list[File]:
     return [
         Settings(folder / "hooks.json", hooks=hooks, empty='{\n  "version": 1\n}\n'),
         Settings(folder / "mcp.json", {("mcpServers", "troth"): server}),
-        _skill(),
     ]
 
 
@@ -167,7 +164,6 @@ def _windsurf(link: Link, folder: Path) -> list[File]:
     return [
         Settings(folder / "hooks.json", hooks=_hooks(link, show_output=False)),
         Settings(folder / "mcp_config.json", _mcp(link)),
-        _skill(folder),
     ]
 
 
@@ -177,7 +173,6 @@ def _opencode(link: Link, folder: Path) -> list[File]:
     return [
         Settings(path, {("mcp", "troth"): {"type": "local", "command": link.mcp()}}),
         _plugin("opencode.js", folder / "plugins/troth.js", link),
-        _skill(),
     ]
 
 
@@ -192,7 +187,6 @@ def _openclaw(link: Link, folder: Path) -> list[File]:
         Settings(path, members),
         _plugin("openclaw.js", folder / "extensions/troth/index.mjs", link),
         _asset("openclaw.json", folder / "extensions/troth/openclaw.plugin.json"),
-        _skill(folder),
     ]
 
 
@@ -211,7 +205,6 @@ def _copilot(link: Link, folder: Path) -> list[File]:
         Settings(folder / "hooks/troth.json", hooks=hooks, empty='{\n  "version": 1\n}\n'),
         Settings(folder / "mcp-config.json", {("mcpServers", "troth"): {**server, "tools": ["*"]}}),
         *(Settings(editor / "mcp.json", {("servers", "troth"): server}) for editor in editors),
-        _skill(),
     ]
 
 
@@ -223,7 +216,6 @@ def _cline(link: Link, folder: Path) -> list[File]:
     return [
         _plugin("cline.js", folder / "plugins/troth.js", link),
         *(Settings(each / "cline_mcp_settings.json", _mcp(link)) for each in own + older),
-        _skill(),
     ]
 
 
@@ -235,7 +227,6 @@ def _goose(link: Link, folder: Path) -> list[File]:
         Settings(plugin / "plugin.json", {("name",): "troth", ("version",): "1.0.0"}),
         Settings(plugin / "hooks/hooks.json", hooks=_grouped_hooks(link)),
         Settings(plugin / ".mcp.json", _mcp(link)),
-        _skill(),
     ]
 
 
@@ -243,7 +234,6 @@ def _devin(link: Link, folder: Path) -> list[File]:
     return [
         Settings(folder / "config.json", hooks=_grouped_hooks(link)),
         Settings(folder / "mcp_config.json", _mcp(link)),
-        _skill(),
     ]
 
 
@@ -252,12 +242,11 @@ def _amp(link: Link, folder: Path) -> list[File]:
     return [
         _plugin("amp.js", folder / "plugins/troth.ts", link),
         Settings(next(filter(Path.exists, spellings), spellings[0]), _mcp(link, "amp.mcpServers")),
-        _skill(),
     ]
 
 
 def _zed(link: Link, folder: Path) -> list[File]:
-    return [Settings(folder / "settings.json", _mcp(link, "context_servers")), _skill()]
+    return [Settings(folder / "settings.json", _mcp(link, "context_servers"))]
 
 
 def _claude_desktop(link: Link, folder: Path) -> list[File]:

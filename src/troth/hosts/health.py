@@ -47,8 +47,7 @@ def _connection(link: Link) -> Finding:
                     if text and _lacks_tool_hooks(link, text):
                         message += " It has no hook for tool calls, so no rule is enforced."
                     return Finding(link.host, "error", message, again)
-                if isinstance(file, Settings) and file.hooks_off and file.stops_hooks(text):
-                    switch = ".".join(map(str, file.hooks_off[0]))
+                if isinstance(file, Settings) and (switch := file.switched_off(text)):
                     message = f"{file.path} turns every hook off."
                     return Finding(link.host, "warning", message, f"Remove `{switch}` from it.")
         _run([*link.hook(), "--check"], {"hook_event_name": "check"}, again)

@@ -79,10 +79,10 @@ class Settings(Struct):
                 for *_, index in _our_hooks(data, (*keys, number, "hooks")):
                     yield str(keys[-1]), f"{number}:{index}", group, group["hooks"][index]
 
-    def stops_hooks(self, text: str) -> bool:
-        return bool(
-            self.hooks_off and _at(self._read(text), self.hooks_off[0]) is self.hooks_off[1]
-        )
+    def switched_off(self, text: str) -> str:
+        """The switch that stops every hook, if the text sets it."""
+        keys, value = self.hooks_off or ((), False)
+        return ".".join(map(str, keys)) if _at(self._read(text), keys) is value else ""
 
     def containers(self, text: str) -> list[Keys]:
         """The tables and lists on the way to the entries that exist already."""

@@ -1,7 +1,7 @@
 """Taking memory out of a home, and bringing it in."""
 
 from troth.cli.declaring import shows
-from troth.cli.output import count, say, show_warnings
+from troth.cli.output import count, say, warn
 from troth.ops.portability.exporting import Exported
 from troth.ops.portability.importing import Imported
 
@@ -33,7 +33,7 @@ def import_(imported: Imported) -> None:
 
     It reads CLAUDE.md and the like, mem0's export, claude-mem's database and basic-memory's notes.
     """
-    show_warnings(imported.problems)
+    warn(*imported.problems)
     if imported.restored:
         entries = count(imported.restored, "journal entry")
         say(f"Restored and verified {entries}.", "green")

@@ -7,7 +7,7 @@ import click
 from msgspec import structs
 
 from troth.cli.declaring import calls
-from troth.cli.output import count, say, show_warnings
+from troth.cli.output import count, say, warn
 from troth.cli.run import Run, command
 from troth.client import Plumbing
 from troth.ops.sharing.arriving import Arrivals
@@ -99,7 +99,7 @@ def _show_sharing(sharing: Sharing) -> None:
 
 
 def _show_arrivals(sharing: Sharing) -> None:
-    show_warnings(sharing.problems)
+    warn(*sharing.problems)
     if sharing.approved or sharing.retired:
         say(f"From the trusted branch: {sharing.approved:,} approved, {sharing.retired:,} retired.")
     if sharing.proposed:
@@ -131,7 +131,7 @@ def sync(run: Run, folder: str, pair: str | None, code: bool, sessions: bool | N
 
 
 def _show_synced(synced: Synced) -> None:
-    show_warnings(synced.problems)
+    warn(*synced.problems)
     if synced.waiting:
         say(f"Not whole yet, and left for the next time: {', '.join(synced.waiting[:5])}", "yellow")
     counts = {

@@ -6,7 +6,7 @@ import os
 import click
 
 from troth.capture.places import folder_of
-from troth.cli.output import count, say, show_warnings
+from troth.cli.output import count, say, warn
 from troth.cli.run import Run, choose, command
 from troth.cli.sessions.ingest import ingest
 from troth.hosts import connecting, wiring
@@ -158,7 +158,7 @@ def _show(run: Run, done: str, links: list[Link], made: list[Change], notices: l
     changed = [{"path": str(change.file.path), "action": _action(change)} for change in made]
     outcome = {"results": results, "changed": changed, "notices": notices}
     run.show(outcome, lambda _: say(done, "green" if links else None))
-    show_warnings(notices)
+    warn(*notices)
 
 
 @command()

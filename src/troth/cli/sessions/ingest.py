@@ -73,14 +73,16 @@ def _show_ingested(result: "Ingested") -> None:
 @click.option("--llm-agent", metavar="NAME", help=ABOUT_AGENT)
 def ingest(run: Run, paths: tuple[str, ...], llm_agent: str | None) -> None:
     """Learn from transcripts; with no path, every host's."""
-    note = IdleNote(run.home, paths, (run.workarea, llm_agent, run.interactive and not run.yes))
+    # `--yes` agrees to what a command does, and an agent's reading would spend the allowance.
+    may_offer = run.interactive and not run.yes and not dialogs()
+    note = IdleNote(run.home, paths, (run.workarea, llm_agent, may_offer))
     if not dialogs() and (idle := note.result()):
         run.show(idle, _show_idle)
         return
     from troth.cli.sessions import offer
 
     agents, cost = [] if llm_agent or run.json else offer.on_offer(run), None
-    if agents and offer.may_ask(run):
+    if agents and may_offer:
         with run.progress("Reading"):
             cost = run.memory.extract(paths, dry_run=True, llm_agent=agents[0])
         llm_agent = offer.ask(run, agents, cost) if cost.calls else None

@@ -2,7 +2,7 @@
 
 from troth.capture.llm.agents import AGENTS, installed
 from troth.cli.output import count, say
-from troth.cli.run import Run, choose, dialogs
+from troth.cli.run import Run, choose
 from troth.workflows.phases import Extraction
 from troth.workflows.settings import read_settings, save_setting
 
@@ -11,11 +11,6 @@ def on_offer(run: Run) -> list[str]:
     """The agents that could read, if no model is chosen and none was declined for good."""
     settings = read_settings(run.memory.home)
     return [] if settings.has_model or settings.llm_agent else installed()
-
-
-def may_ask(run: Run) -> bool:
-    """`--yes` agrees to what a command does, and this would spend the person's allowance."""
-    return run.interactive and not run.yes and not dialogs()
 
 
 def ask(run: Run, agents: list[str], cost: Extraction) -> str | None:

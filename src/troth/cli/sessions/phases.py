@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
-from troth.cli.output import count, say, short, show_warnings
+from troth.cli.output import count, say, short, warn
 from troth.cli.run import Run
 from troth.model.errors import Unavailable
 
@@ -64,7 +64,7 @@ def show_consolidated(result: "Consolidated") -> None:
 
 
 def show_folder(folder: "Rendered") -> None:
-    show_warnings(folder.warnings())
+    warn(*folder.warnings())
     if not folder.workarea:
         return
     done = f"wrote {count(len(folder.changed), 'file')}" if folder.changed else "up to date"
