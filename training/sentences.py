@@ -74,7 +74,7 @@ def explanations(folder: Path) -> list[Example]:
         for turn in turns_of(folder)
         if turn.role == "assistant" and not turn.kind
         for sentence in prose.sentences(turn.text)
-        if 30 < len(text := re.sub("[*`]", "", turn.text[sentence.start : sentence.end])) < 160
+        if 30 < len(text := re.sub("[*`]", "", sentence.text)) < 160
         and not re.search(r"(?i)^(?:let me|now|i)\b|\b(?:always|never|convention)\b", text)
     }
     chosen = random.Random(0).sample(sorted(said), min(len(said), _EXPLANATIONS))
@@ -89,7 +89,7 @@ def turns_of(folder: Path) -> Iterator[Turn]:
 
 def _parts(message: str) -> Iterator[tuple[str, bool]]:
     for sentence in prose.sentences(message):
-        text = message[sentence.start : sentence.end]
+        text = sentence.text
         yield text, False
         for start, end in wording.steps(text):
             if end - start < len(text):

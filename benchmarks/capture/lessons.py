@@ -15,9 +15,10 @@ from typing import NamedTuple
 
 import troth
 from benchmarks.harness import Options
+from troth.model import shell
 from troth.model.memory import Proposal, Trigger
 from troth.model.spelling import within
-from troth.model.triggers import command_matches
+from troth.model.triggers import any_matches
 from troth.ops.sessions.lessons import learn_lessons
 from troth.runtime.caller import Caller
 from troth.workflows.syncing import sync_sessions
@@ -75,7 +76,8 @@ def try_triggers(
 
     `triggers` has the topics that each one's lesson cites, and `repeated` the one that it repeats.
     """
-    hit = {t for t in triggers if command_matches(t.commands, run.command, run.folder, run.top)}
+    ran = shell.commands(run.command, run.folder, run.top)
+    hit = {t for t in triggers if any_matches(t.commands, ran)}
     new = hit - given
     given |= hit
     counts = {

@@ -7,7 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from troth.model.shell import commands, folder_after
-from troth.model.triggers import command_matches, error_matches
+from troth.model.triggers import any_matches, error_matches
+
+
+def command_matches(patterns, script, *place):
+    return any_matches(patterns, commands(script, *place))
+
 
 PUSH = "git push --force"
 

@@ -44,13 +44,11 @@ class Assertion(NamedTuple):
 
 def assertions(message: str) -> Iterator[Assertion]:
     for sentence in prose.sentences(message):
-        quote = message[sentence.start : sentence.end]
-        text = wording.core(quote)
+        quote, text = sentence.text, wording.core(sentence.text)
         said = point(text)
         announces = bool(_ANNOUNCES.search(said) or _RETRACTS.search(quote))
         is_one_off = _ASKS.match(said) and not _STANDING.search(quote)
         if not (announces or _DESCRIBES.match(said)) or is_one_off:
             continue
-        doubts = (wording.is_question, wording.is_passing, wording.is_unsure, wording.dangles)
-        if 2 <= said.count(" ") < _MOST_WORDS and not any(doubt(said) for doubt in doubts):
+        if 2 <= said.count(" ") < _MOST_WORDS and not wording.is_doubtful(said):
             yield Assertion(wording.tidy(text), quote, announces)

@@ -1,6 +1,8 @@
 """Recall never feeds capture: cut what Troth or a host put into a message, and what is private."""
 
 import re
+from collections.abc import Iterable
+from typing import AnyStr
 
 from troth.model.patterns import lazy
 
@@ -28,11 +30,18 @@ def without_private(text: str, *, to_end: bool = False) -> str:
             hidden.append((opened.pop(), tag.end()))
     if opened and to_end:
         hidden.append((opened[0], len(text)))
-    kept, position = [], 0
-    for start, end in sorted(hidden):
-        kept.append(text[position:start])  # empty for an element inside another
+    return spliced(text, [(start, end, "") for start, end in hidden])
+
+
+def spliced(text: AnyStr, changes: Iterable[tuple[int, int, AnyStr]]) -> AnyStr:
+    """The text with each span replaced. Spans that overlap get the first one's replacement."""
+    pieces: list[AnyStr] = []
+    position = 0
+    for start, end, replacement in sorted(changes, key=lambda change: change[0]):
+        if start >= position:
+            pieces += [text[position:start], replacement]
         position = max(position, end)
-    return "".join(kept) + text[position:]
+    return text[:0].join(pieces) + text[position:]
 
 
 def strip_blocks(text: str, tags: str) -> str:

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from functools import lru_cache
 from zlib import crc32
 
+from troth.capture.injected import spliced
 from troth.model import NamedTuple
 from troth.model.patterns import lazy
 
@@ -56,19 +57,11 @@ class Mark(NamedTuple):
     opening: int
 
 
-class Phrases:
-    def __init__(
-        self,
-        fingerprint: Callable[[int], int],
-        opening_with: Callable[[list[int]], Iterable[Mark]] | None,
-        clues: Set[str] = frozenset(),
-        needed: Sequence[list[str]] = (),
-    ) -> None:
-        """`opening_with` looks up marks, unless there are none. Each phrase has one of `clues`,
-        and all the words of one list in `needed`."""
-        self._fingerprint = fingerprint
-        self._opening_with = opening_with
-        self.clues, self._needed = clues, needed
+class Phrases(NamedTuple):
+    fingerprint: Callable[[int], int]
+    opening_with: Callable[[list[int]], Iterable[Mark]] | None  # looks up marks, if there are any
+    clues: Set[str] = frozenset()  # each phrase has one of these
+    needed: Sequence[list[str]] = ()  # and all the words of one of these
 
     @classmethod
     def of(cls, statements: Iterable[str] = (), *, names: Iterable[str] = ()) -> "Phrases":
@@ -86,7 +79,7 @@ class Phrases:
         return cls(int, opening_with if worded else None, clues, needed)
 
     def __bool__(self) -> bool:
-        return self._opening_with is not None
+        return self.opening_with is not None
 
     def occur_in(self, text: str) -> bool:
         return any(self._spans(text))
@@ -101,18 +94,13 @@ class Phrases:
 
     def cut(self, text: str) -> str:
         """The text with a gap in place of each phrase."""
-        kept, position = [], 0
-        for start, end in sorted(self._spans(text)):
-            if start >= position:
-                kept += [text[position:start], GAP]
-            position = max(position, end)
-        return "".join([*kept, text[position:]])
+        return spliced(text, [(start, end, GAP) for start, end in self._spans(text)])
 
     def _spans(self, text: str) -> Iterator[tuple[int, int]]:
-        if self._opening_with is None:
+        if self.opening_with is None:
             return
-        has = _fold(text).__contains__ if self._needed else None
-        if has and not any(all(map(has, words)) for words in self._needed):
+        has = _fold(text).__contains__ if self.needed else None
+        if has and not any(all(map(has, words)) for words in self.needed):
             return
         said = _words(text)
         if self.clues and self.clues.isdisjoint(map(_fold, said)):
@@ -128,7 +116,7 @@ class Phrases:
         }
         known = set()
         lengths: dict[int, dict[int, set[int]]] = defaultdict(lambda: defaultdict(set))
-        for found, words, opening in self._opening_with(list(set().union(*openings.values()))):
+        for found, words, opening in self.opening_with(list(set().union(*openings.values()))):
             known.add(found)
             lengths[min(words, _OPENING_WORDS)][opening].add(words)
         places: list[tuple[int, int]] = []
@@ -138,8 +126,8 @@ class Phrases:
                     if (after := first + words) >= len(sums):
                         continue
                     whole = (sums[after] - sums[first] * _shift(words)) % _PRIME
-                    is_name = self._fingerprint(~whole) in known
-                    if is_name or self._fingerprint(whole) in known:
+                    is_name = self.fingerprint(~whole) in known
+                    if is_name or self.fingerprint(whole) in known:
                         places = places or [w.span() for w in _WORD.finditer(text) if w[1]]
                         if is_name or words == 1 or _stands_alone(text, places, first, after):
                             yield places[first][0], places[after - 1][1]

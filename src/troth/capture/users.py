@@ -202,7 +202,7 @@ def statements(message: str, asked: str = "") -> Iterator[Statement]:
             yield Statement(text, answer, _describes_self(text))
             return
     for span in prose.sentences(message):
-        sentence, asks = message[span.start : span.end].strip(), False
+        sentence, asks = span.text.strip(), False
         supposing = re.match(r"(?i)\W*(?:if|what if|suppose|imagine|say|pretend)\b", sentence)
         for clause in filter(None, map(str.strip, _JOINT.split(sentence))):
             opener = _OPENER.match(clause)

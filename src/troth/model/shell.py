@@ -46,19 +46,15 @@ def commands(script: str, folder: str | None = "", top: str | None = None) -> li
 
     The script begins in `folder`. `top` is the project's own path, for following `cd /a/path`.
     """
-    reader = _Reader(script, folder, top, frozenset(), 0)
-    reader.read("")
-    return reader.found
+    return _Script(script, folder, top, frozenset(), 0).found
 
 
 def folder_after(script: str, folder: str | None, top: str | None) -> str | None:
     """Where a shell that began in `folder` is left."""
-    reader = _Reader(script, folder, top, frozenset(), 0)
-    reader.read("")
-    return reader.folder
+    return _Script(script, folder, top, frozenset(), 0).folder
 
 
-class _Reader:
+class _Script:
     def __init__(
         self, text: str, folder: str | None, top: str | None, exported: frozenset[str], depth: int
     ) -> None:
@@ -69,8 +65,9 @@ class _Reader:
         self.folder, self.top, self.exported, self.depth = folder, top, exported, depth
         self.found: list[Command] = []
         self.documents: list[tuple[str, bool]] = []  # each one's last line, and if a shell runs it
+        self._read("")
 
-    def read(self, closer: str) -> None:
+    def _read(self, closer: str) -> None:
         """Read commands up to `closer`, or to the end."""
         text, words = self.text, list[Word]()
         while self.at < len(text):
@@ -116,7 +113,7 @@ class _Reader:
         if self.depth < _DEEPEST:
             before = self.folder, self.exported, self.depth
             self.depth += 1
-            self.read(closer)
+            self._read(closer)
             self.folder, self.exported, self.depth = before
 
     def _skip_documents(self) -> None:
@@ -195,9 +192,7 @@ class _Reader:
 
     def _script(self, script: str, variables: frozenset[str]) -> None:
         if self.depth < _DEEPEST:
-            inner = _Reader(script, self.folder, self.top, variables, self.depth + 10)
-            inner.read("")
-            self.found += inner.found
+            self.found += _Script(script, self.folder, self.top, variables, self.depth + 10).found
 
     def _finish(self, words: list[Word]) -> None:
         variables = self.exported

@@ -4,10 +4,10 @@ A hook calls this before every command, so it imports little and takes plain str
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from troth.model.patterns import lazy
-from troth.model.shell import Command, commands
+from troth.model.shell import Command
 
 _PATTERN_WORD = lazy(r"""(?:'[^']*'|"[^"]*"|\S)+""")
 _COLOUR = r"\x1b\[[0-9;?]*[A-Za-z]"
@@ -20,16 +20,8 @@ _SHORT_FOR = {"--force": "-f", "--recursive": "-r"}
 _SHORTENED_BY = {"git", "rm", "cp", "mv"}
 
 
-def command_matches(
-    patterns: Iterable[str], script: str, folder: str | None = "", top: str | None = None
-) -> bool:
-    """Whether the script runs a command that one of the patterns describes.
-
-    `folder` is where the shell is, from the project's top, and `top` is that top's own path.
-    To try many triggers, call `shell.commands` once and `matches` for each.
-    """
-    found = commands(script, folder, top)
-    return any(matches(pattern, command) for pattern in patterns for command in found)
+def any_matches(patterns: Iterable[str], commands: Sequence[Command]) -> bool:
+    return any(matches(pattern, command) for pattern in patterns for command in commands)
 
 
 def matches(pattern: str, command: Command) -> bool:

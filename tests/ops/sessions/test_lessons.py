@@ -6,7 +6,8 @@ from itertools import count
 import pytest
 
 from troth import Turn
-from troth.model.triggers import command_matches, error_matches
+from troth.model import shell
+from troth.model.triggers import any_matches, error_matches
 from troth.ops.sessions.storing import Origin
 
 EDIT = None
@@ -67,9 +68,9 @@ def test_a_step_that_new_checkouts_lack_warns_of_all_that_its_program_runs(work,
     assert lesson.text.startswith("In a new clone or worktree, run `pnpm install`") == is_new
     patterns = lesson.memory.trigger.commands
     for command in ("pnpm test", "npx tsc --noEmit"):
-        assert command_matches(patterns, command) == is_new
-    assert command_matches(patterns, "pnpm run lint")
-    assert not command_matches(patterns, "pnpm install")
+        assert any_matches(patterns, shell.commands(command)) == is_new
+    assert any_matches(patterns, shell.commands("pnpm run lint"))
+    assert not any_matches(patterns, shell.commands("pnpm install"))
 
 
 def test_failures_that_meet_by_a_join_become_a_lesson(memory):
@@ -157,8 +158,8 @@ def test_a_mistake_of_two_sessions_is_a_lesson(work, steps, says, warned, spared
     [lesson] = work(steps)
     assert says in lesson.text
     assert (lesson.state, lesson.memory.kind, len(lesson.evidence)) == ("held", "lesson", 3)
-    assert command_matches(lesson.memory.trigger.commands, warned)
-    assert not command_matches(lesson.memory.trigger.commands, spared)
+    assert any_matches(lesson.memory.trigger.commands, shell.commands(warned))
+    assert not any_matches(lesson.memory.trigger.commands, shell.commands(spared))
 
 
 @pytest.mark.parametrize(

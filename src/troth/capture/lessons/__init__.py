@@ -10,7 +10,7 @@ from troth.capture.lessons.diagnosis import Diagnosis, Mistake, diagnose
 from troth.capture.lessons.patterns import Tried, choose
 from troth.capture.lessons.wording import has_fix, sentence
 from troth.model.memory import Trigger
-from troth.model.triggers import matches
+from troth.model.triggers import any_matches
 
 _CURED = 3  # successes since the last failure, after which a mistake is over
 _TELLING = 0.6  # how often a pattern must fail, where the error does not say what is wrong
@@ -34,10 +34,7 @@ class Lesson(NamedTuple):
         return warns_of_more or has_new_fix or (trigger.sure and not is_still_sure)
 
     def _warned(self, trigger: Trigger) -> int:
-        return sum(
-            any(matches(pattern, each) for pattern in trigger.commands for each in failure.commands)
-            for failure in self.failures
-        )
+        return sum(any_matches(trigger.commands, each.commands) for each in self.failures)
 
 
 def lessons_in(history: list[Attempt], after: int = 0) -> Iterator[Lesson]:

@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from troth.capture.lessons.attempts import Attempt, flags
 from troth.capture.lessons.diagnosis import WRONG_FOLDER, Diagnosis, Suspect
 from troth.model.spelling import within
-from troth.model.triggers import matches
+from troth.model.triggers import any_matches
 
 _WORTH_A_WARNING = 0.25  # of the sessions in which a pattern matches, the share that failed so
 _SURE = 0.9
@@ -48,7 +48,7 @@ class Tried(NamedTuple):
         return self.rate >= _SURE and "<unquoted:*>" not in self.pattern  # a glob may well match
 
     def narrowed(self, feature: str) -> "Tried":
-        return _try(f"{self.pattern} {feature}", list(self.failed), self.worked)
+        return _try(f"{self.pattern} {feature}", self.failed, self.worked)
 
 
 def choose(group: list[Diagnosis], history: list[Attempt]) -> list[Tried]:
@@ -108,13 +108,11 @@ def _toolchain(
     return [_try(pattern, failures, worked) for pattern in patterns]
 
 
-def _try(pattern: str, failures: list[Attempt], worked: list[Attempt]) -> Tried:
-    def matching(attempts: list[Attempt]) -> Iterator[Attempt]:
-        for each in attempts:
-            if _may_match(pattern, each) and any(matches(pattern, one) for one in each.commands):
-                yield each
+def _try(pattern: str, failures: Iterable[Attempt], worked: list[Attempt]) -> Tried:
+    def is_matched(attempt: Attempt) -> bool:
+        return _may_match(pattern, attempt) and any_matches([pattern], attempt.commands)
 
-    return Tried(pattern, frozenset(matching(failures)), list(matching(worked)))
+    return Tried(pattern, frozenset(filter(is_matched, failures)), [*filter(is_matched, worked)])
 
 
 def _may_match(pattern: str, attempt: Attempt) -> bool:

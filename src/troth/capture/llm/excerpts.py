@@ -94,7 +94,7 @@ def typed_part(text: str) -> str:
     if len(text) <= _WHOLE:
         return text
     # A log can pass for prose, but its lines differ only in their many numbers.
-    shapes = {_shape(text[s.start : s.end]): s for s in prose.sentences(text)}
+    shapes = {_shape(s.text): s for s in prose.sentences(text)}
     spans = [(sentence.start, sentence.end) for sentence in shapes.values()]
     spans += [(0, len(_head(text, _ENDS))), (len(text) - len(_tail(text, _ENDS)), len(text))]
     kept: list[list[int]] = []

@@ -92,17 +92,16 @@ def _own_words(turn: str, span: tuple[int, int], said: datetime) -> Supported | 
     if not touched:
         return None
     first, last = sentences[touched[0]], sentences[touched[-1]]
-    beside = [turn[s.start : s.end] for s in sentences[max(touched[0] - 1, 0) : touched[-1] + 2]]
+    beside = [s.text for s in sentences[max(touched[0] - 1, 0) : touched[-1] + 2]]
     gaps = (turn[sentences[a].end : sentences[b].start] for a, b in pairwise(touched))
     quote = turn[first.start : last.end]
     heading = "" if wording.is_question(first.heading) else first.heading
     text = wording.under(heading, wording.core(quote))
-    doubts = (wording.is_question, wording.is_unsure, wording.is_passing, wording.dangles)
     if (
         len(quote) > LONGEST
         or any(len(gap.strip()) > 4 for gap in gaps)
         or not wording.is_long_enough(text)
-        or any(doubt(text) for doubt in doubts)
+        or wording.is_doubtful(text)
         or any(wording.takes_back(b) or wording.disowns(a, b) for a, b in pairwise(beside))
     ):
         return None

@@ -4,6 +4,7 @@ A pattern is compiled only once its clue is seen, and cannot fail after an unbou
 so the time is linear. The work is on UTF-8 bytes, where lower-casing moves nothing.
 """
 
+from troth.capture.injected import spliced
 from troth.capture.redact.assignments import ASSIGNED, is_placeholder
 from troth.capture.redact.forms import PLACED
 from troth.capture.redact.layouts import LAID_OUT, behind_margins
@@ -24,7 +25,9 @@ def redact(text: str) -> str:
     data = original = text.encode("utf-8", "surrogatepass")
     # A replacement can change how its neighbours read, so look again until nothing is left.
     while spans := _secrets(data):
-        data = _replaced(data, spans)
+        data = spliced(
+            data, [(start, end, _MARK + f"{kind}]".encode()) for start, end, kind in spans]
+        )
     return text if data is original else data.decode("utf-8", "surrogatepass")
 
 
@@ -48,13 +51,3 @@ _PLACED, _OTHERS = Finders(PLACED), Finders(_OTHER_RULES)
 def _touches_a_mark(data: bytes, start: int, end: int) -> bool:
     at = data.rfind(_MARK, max(0, start - _LONGEST_MARK), end + len(_MARK) - 1)
     return at >= 0 and data.find(b"]", at, at + _LONGEST_MARK) >= start
-
-
-def _replaced(data: bytes, spans: list[Span]) -> bytes:
-    pieces = []
-    position = 0
-    for start, end, kind in sorted(spans, key=lambda span: span[0]):
-        if start >= position:
-            pieces += [data[position:start], _MARK, kind.encode(), b"]"]
-        position = max(position, end)
-    return b"".join([*pieces, data[position:]])

@@ -185,22 +185,15 @@ _DATA_BLOCK = r'(?m)^( *+)"?(?:string)?data"?: ?\{?\r?\n((?:\1 [^\n]*+\n?)++)'
 _DATA_VALUE = r"""(?m)^ ++"?[\w.-]++"?: ++["']?([^\s"'|>][^\r\n"']*+)"""
 
 
-def _in_command(command: list[str], text: Text) -> Iterator[Span]:
-    program, lead, owner = command
-    if _has(" -[-a-z]", text):
-        pattern = rf"{program}(?:{_GAP}{_WORD}){{0,30}}?{_GAP}{lead}{_OPENING}{owner}{_SECRET}"
+def _in_command(program: str, option: str, owner: str) -> str:
+    return rf"{program}(?:{_GAP}{_WORD}){{0,30}}?{_GAP}{option}{_OPENING}{owner}{_SECRET}"
+
+
+def _in_its_case(needed: str, pattern: str, text: Text) -> Iterator[Span]:
+    """`pattern` is over the text as written, and is tried if in lower case that has `needed`."""
+    if compiled(needed).search(text.lower):
         for found in compiled(pattern).finditer(text.data):
             yield *found.span("secret"), "password"
-
-
-def _in_redis(pattern: str, text: Text) -> Iterator[Span]:
-    if _has('auth2?"? ', text):
-        for found in compiled(pattern).finditer(text.data):
-            yield *found.span("secret"), "password"
-
-
-def _has(pattern: str, text: Text) -> bool:
-    return compiled(pattern).search(text.lower) is not None
 
 
 def _in_pgpass(text: Text) -> Iterator[Span]:
@@ -227,8 +220,8 @@ def _in_kubernetes_secrets(text: Text) -> Iterator[Span]:
 PLACED: list[Rule] = [
     *(([clue], matches(pattern, kind)) for clue, kind, pattern in _FORMS),
     *APART,
-    *(([clue], partial(_in_command, command)) for clue, *command in _COMMANDS),
-    *((clues, partial(_in_redis, pattern)) for clues, pattern in _REDIS),
+    *(([clue], partial(_in_its_case, " -[-a-z]", _in_command(*rest))) for clue, *rest in _COMMANDS),
+    *((clues, partial(_in_its_case, 'auth2?"? ', pattern)) for clues, pattern in _REDIS),
     ([":"], _in_pgpass),
     (["kind: secret", '"kind": "secret"'], _in_kubernetes_secrets),
 ]

@@ -41,7 +41,7 @@ _LONGEST_HEADING = 2000
 
 
 def _if_named(find: Finder, text: Text) -> Iterable[Span]:
-    return find(text) if text.has_any(_NAMING) else ()
+    return () if text.clues.isdisjoint(_NAMING) else find(text)
 
 
 def behind_margins(text: Text, find: Callable[[Text], list[Span]]) -> Iterator[Span]:

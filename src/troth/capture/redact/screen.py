@@ -24,9 +24,6 @@ class Text(NamedTuple):
     lower: bytes
     clues: set[str]  # the rules' clues that it has
 
-    def has_any(self, clues: Iterable[str]) -> bool:
-        return not self.clues.isdisjoint(clues)
-
 
 Finder = Callable[[Text], Iterable[Span]]
 # A clue is a literal in lower case. A finder is called only if the text has one of its clues.

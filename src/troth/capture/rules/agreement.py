@@ -4,7 +4,6 @@ import re
 
 from troth.capture.rules import prose, wording
 from troth.capture.rules.judging import judge
-from troth.model import NamedTuple
 
 _THAT = r"(?:that|this|it)(?: that way| like (?:that|this))?"
 _FROM_NOW = r"(?:from now on|going forward|in (?:the )?future|every time|each time|always)"
@@ -38,12 +37,6 @@ _END_OF_REPLY = 2000
 _LONGEST_ASSENT = 600
 
 
-class Agreed(NamedTuple):
-    text: str
-    quote: str  # the agent's words
-    as_rule: bool  # a rule for the agent, and not something that it found out
-
-
 def closing_request(message: str) -> tuple[int, bool] | None:
     """Where a message's last words ask to keep something, and whether as a lasting rule."""
     if len(message) > _LONGEST_ASSENT or not any(prose.sentences(message)):
@@ -58,18 +51,18 @@ def only_assents(text: str) -> bool:
     return _ASSENT.match(text.strip()) is not None
 
 
-def agreed_to(reply: str, *, as_rule: bool) -> Agreed | None:
-    """The agent's last offer or deed for a lasting rule, and otherwise its main finding."""
+def agreed_to(reply: str, *, as_rule: bool) -> tuple[str, str] | None:
+    """A statement and its quote: the last offer or deed for a rule, or else the main finding."""
     reply = reply[-_END_OF_REPLY:].partition("\n")[2] if len(reply) > _END_OF_REPLY else reply
     # In a person's message a colon may announce a paste. In a reply it leads to the explanation.
     said = [reply[each.start : each.end] for each in prose.sentences(reply.replace(": ", ", "))]
     plain = {quote: wording.core(re.sub(r"\*\*|__", "", quote)) for quote in said}
     for quote, text in reversed(plain.items()) if as_rule else ():
         if (offer := _OFFER.search(text)) and not wording.dangles(offer[1]):
-            return Agreed(f"Always {offer[1]}", quote, True)
+            return f"Always {offer[1]}", quote
     for quote, text in reversed(plain.items()) if as_rule else ():
         if _DONE.match(text) and not wording.dangles(text):
-            return Agreed(f"Always do as an agent did here: “{text}”", quote, True)
+            return f"Always do as an agent did here: “{text}”", quote
     findings = {
         quote: judge(text).lasting + 4 * len(set(_FINDING.findall(text)))
         for quote, text in plain.items()
@@ -78,4 +71,4 @@ def agreed_to(reply: str, *, as_rule: bool) -> Agreed | None:
     # The person asked to keep it, so a finding that begins with "It" is better than none.
     findings = findings or {quote: 0 for quote, text in plain.items() if _FINDING.search(text)}
     best = max(findings, key=findings.__getitem__, default=None)
-    return Agreed(wording.tidy(plain[best]), best, as_rule) if best else None
+    return (wording.tidy(plain[best]), best) if best else None

@@ -1,11 +1,13 @@
 """A message as the sentences and clauses that could each be remembered, with their odds."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from troth.capture.rules import prose, wording
 from troth.capture.rules.judging import judge
 from troth.capture.rules.labels import GROUP_OF
+from troth.capture.rules.prose import Sentence
 
 SOUND = 0.5  # log-odds from which a clause can stand as a rule
 NEVER = -20.0
@@ -35,18 +37,16 @@ def statements(message: str) -> Iterator[Clause]:
             continue
         if last:
             yield last
-        last = _best_part(message, sentence)
+        last = _best_part(sentence)
     if last:
         yield last
 
 
 def requests(message: str) -> Iterator[Clause]:
     """Each thing that the message asks for, with the log-odds that it is a way of working."""
-    message = message.translate(_SPACES)
-    for sentence in prose.sentences(message):
+    for sentence in prose.sentences(message.translate(_SPACES)):
         found = [
-            Clause(sentence.start + start, sentence.start + end, text, "habit", judge(text).habit)
-            for start, end, text in _steps(message[sentence.start : sentence.end])
+            Clause(x.start, x.end, x.text, "habit", judge(x.text).habit) for x in _steps(sentence)
         ]
         # A sentence stands for its steps only where none of them says as much alone.
         if any(step.odds > found[0].odds - 1 for step in found[1:]):
@@ -56,23 +56,26 @@ def requests(message: str) -> Iterator[Clause]:
 
 def likely_judged(message: str) -> Iterator[str]:
     """Most of the texts that `statements` and `requests` will judge, found without a model."""
-    message = message.translate(_SPACES)
-    for sentence in prose.sentences(message):
-        said = message[sentence.start : sentence.end]
-        halves = (
-            half for end, start in wording.joints(said) for half in (said[:end], said[start:])
-        )
-        for part in (said, *halves):
-            text = wording.under(sentence.heading, wording.core(part))
-            if not _plain_label(text):
-                yield text
-        yield from (text for _, _, text in _steps(said))
+    for sentence in prose.sentences(message.translate(_SPACES)):
+        texts = map(_wording, chain([sentence], *_halves(sentence)))
+        yield from (text for text in texts if not _plain_label(text))
+        yield from (step.text for step in _steps(sentence))
 
 
-def _steps(said: str) -> Iterator[tuple[int, int, str]]:
-    for start, end in dict.fromkeys([(0, len(said)), *wording.steps(said)]):
-        if wording.can_be_a_habit(text := wording.core(said[start:end])):
-            yield start, end, text
+def _steps(sentence: Sentence) -> Iterator[Sentence]:
+    for span in dict.fromkeys([(0, len(sentence.text)), *wording.steps(sentence.text)]):
+        step = sentence.part(*span)
+        if wording.can_be_a_habit(text := wording.core(step.text)):
+            yield step._replace(text=text)
+
+
+def _halves(sentence: Sentence) -> Iterator[tuple[Sentence, Sentence]]:
+    for before, after in wording.joints(sentence.text):
+        yield sentence.part(0, before), sentence.part(after, len(sentence.text))
+
+
+def _wording(sentence: Sentence) -> str:
+    return wording.under(sentence.heading, wording.core(sentence.text))
 
 
 def _plain_label(text: str) -> str | None:
@@ -82,44 +85,40 @@ def _plain_label(text: str) -> str | None:
     return None if wording.is_long_enough(text) else "status"
 
 
-def _continued(message: str, last: Clause, sentence: prose.Sentence) -> Clause | None:
+def _continued(message: str, last: Clause, sentence: Sentence) -> Clause | None:
     """The last clause with this sentence added, if the two can only be understood together."""
     if message[last.end : sentence.start] not in (" ", "  "):
         return None
-    text = message[sentence.start : sentence.end]
-    both = f"{last.text} {text}"
+    text, both = sentence.text, f"{last.text} {sentence.text}"
     if wording.takes_back(text) or (last.odds < 0 and wording.disowns(last.text, text)):
         return Clause(last.start, sentence.end, both, "musing", NEVER)
     if len(both) > prose.LONGEST_SENTENCE or last.dangles:
         return None
     if wording.continues(text) and last.odds > SOUND and last.label != "reproach":
         return last._replace(end=sentence.end, text=both)
-    following = _read(message, sentence.start, sentence.end, sentence.heading)
+    following = _read(sentence)
     if last.label == "reproach" and (following.dangles or wording.points_back(text)):
         # "Why did you mock the clock? We have a fixture for that."
         return last._replace(end=sentence.end, text=both)
     if following.dangles and following.odds > SOUND and not wording.dangles(last.text):
         # "The notes folder is private. Never commit it."
-        joined = _read(message, last.start, sentence.end, sentence.heading)
+        joined = _read(sentence._replace(start=last.start, text=message[last.start : sentence.end]))
         odds = max(last.odds, (joined.odds + following.odds) / 2)
         label = "reproach" if wording.is_question(last.text) else following.label
         return Clause(last.start, sentence.end, both, label, odds)
     return None
 
 
-def _best_part(message: str, sentence: prose.Sentence) -> Clause:
+def _best_part(sentence: Sentence) -> Clause:
     """The whole sentence, or the clause that is left beside a request or a question."""
-    start, end = sentence.start, sentence.end
-    whole = _read(message, start, end, sentence.heading)
-    parts = []
-    for before, after in wording.joints(message[start:end]):
-        left = _read(message, start, start + before, sentence.heading)
-        right = _read(message, start + after, end, sentence.heading)
+    whole, parts = _read(sentence), []
+    for first, second in _halves(sentence):
+        left, right = _read(first), _read(second)
         # "Never use floats, convert to cents" ends like a request, but that is half of the rule.
         is_rest_of_rule = whole.odds > SOUND and (right.odds > -3 or wording.prohibits(left.text))
         if _is_aside(right) and not is_rest_of_rule:
             parts.append(left)
-        if _is_aside(left) and wording.opens_statement(message[right.start : end]):
+        if _is_aside(left) and wording.opens_statement(second.text):
             parts.append(right)
     sound = (p for p in parts if p.odds > SOUND and not p.dangles and wording.stands_alone(p.text))
     return max(sound, key=lambda part: part.odds, default=whole)
@@ -131,10 +130,9 @@ def _is_aside(clause: Clause) -> bool:
     return is_question or (is_request and wording.stands_alone(clause.text))
 
 
-def _read(message: str, start: int, end: int, heading: str) -> Clause:
-    said = message[start:end]
-    signals = wording.lead_in(said)[1]
-    text = wording.under(heading, wording.core(said))
+def _read(sentence: Sentence) -> Clause:
+    start, end, said, heading = sentence
+    text, signals = _wording(sentence), wording.lead_in(said)[1]
     if label := _plain_label(text):
         return Clause(start, end, text, label, NEVER)
     odds, _, chances = judge(text)

@@ -107,9 +107,7 @@ def load() -> Encoder:
     stored = msgpack.decode(WEIGHTS.read_bytes(), type=dict[str, tuple[str, list[int], memoryview]])
     arrays = {}
     for name, (kind, shape, data) in stored.items():
-        arrays[name] = np.require(np.frombuffer(data, kind), requirements=["ALIGNED"]).reshape(
-            shape
-        )
+        arrays[name] = np.require(np.ndarray(shape, kind, data), requirements=["ALIGNED"])
     return Encoder(arrays)
 
 

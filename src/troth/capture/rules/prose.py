@@ -56,7 +56,11 @@ class Sentence(NamedTuple):
 
     start: int
     end: int
+    text: str
     heading: str = ""
+
+    def part(self, start: int, end: int) -> "Sentence":
+        return Sentence(self.start + start, self.start + end, self.text[start:end], self.heading)
 
 
 def _has_any(text: str, parts: Iterable[str]) -> bool:
@@ -88,7 +92,8 @@ def sentences(message: str) -> Iterator[Sentence]:
                 if pasting := _announces_paste(mask_quotes(text), ends_line=last == len(line)):
                     break
                 if not text.endswith(":") and len(text) <= LONGEST_SENTENCE and _is_words(text):
-                    yield Sentence(start + first, start + last, heading if bullet else "")
+                    span = start + first, start + last
+                    yield Sentence(*span, message[slice(*span)], heading if bullet else "")
                 if not bullet:
                     heading = text[-LONGEST_SENTENCE:]
 
@@ -120,7 +125,7 @@ def typed_opening(message: str) -> list[str]:
         return []
     may_quote = _has_any(f" {first}", [*':`["“‘«', " '"]) or not first.isprintable()
     lead = re.split(_QUOTING, first, maxsplit=1)[0] if may_quote else first
-    return [lead[each.start : each.end].strip() for each in sentences(lead)]
+    return [each.text.strip() for each in sentences(lead)]
 
 
 def _is_machines(line: str) -> bool:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from datetime import datetime
 from heapq import nlargest
-from typing import Literal
+from typing import Literal, get_args
 
 from troth.capture.rules import agreement, clauses, dates, wording
 from troth.capture.rules.clauses import Clause
@@ -23,13 +23,7 @@ Form = Literal[
 PROPOSE_FROM = 1.2
 _NOTE_FROM = -1.5
 _ASKED_FOR = 4.0
-_KINDS: dict[str, Kind] = {
-    "preference": "preference",
-    "decision": "decision",
-    "correction": "correction",
-    "fact": "fact",
-    "identity": "fact",
-}
+_KINDS: dict[str, Kind] = {kind: kind for kind in get_args(Kind)} | {"identity": "fact"}
 _LONGEST_DEED = 80
 _LONG_PASTE = 300
 _LEAD_IN = 20
@@ -159,9 +153,9 @@ def _agreed(message: Message) -> Iterator[Remark]:
     before, as_rule = message.text[: closing[0]], closing[1]
     if agreement.only_assents(before):
         if agreed := agreement.agreed_to(message.reply, as_rule=as_rule):
-            kind: Kind = "convention" if agreed.as_rule else "fact"
-            text, quote = agreed.text, message.text.strip()
-            yield Remark(text, quote, text, "agreed", _ASKED_FOR, kind, agent_quote=agreed.quote)
+            kind: Kind = "convention" if as_rule else "fact"
+            (text, agents), quote = agreed, message.text.strip()
+            yield Remark(text, quote, text, "agreed", _ASKED_FOR, kind, agent_quote=agents)
         return
     said = [x for x in clauses.statements(before.rstrip(", ")) if x.odds > clauses.NEVER]
     for clause in said:

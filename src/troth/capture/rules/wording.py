@@ -18,6 +18,11 @@ def _has(words: str) -> Callable[[str], bool]:
     return lambda text: compiled.search(text) is not None
 
 
+def _has_unquoted(words: str) -> Callable[[str], bool]:
+    has = _has(words)
+    return lambda text: has(mask_quotes(text))
+
+
 def _opens_with(words: str) -> Callable[[str], bool]:
     return _has(f"^(?:{words})")
 
@@ -78,19 +83,20 @@ is_question = _has(
     r"[?？]\W{0,3}$|^(?:(?:can|could|would|will|should|shall|do|did|are|have) (?:you|we|i)"
     r"|why|how (?:do|does|can|come|about|to)|is (?:it|there|this|that)|does)\b"
 )
-_is_passing = _has(
+is_passing = _has_unquoted(
     r"\b(?:for now|right now|for the moment|(?:just )?this (?:once|time)|(?:just )?for today"
     r"|(?:for|in|on) this (?:one\b(?!-)|(?:task|pr|run|session|chat|change|ticket|commit|fix)\b)"
     r"|temporarily|i (?:allow|authori[sz]e|permit) you|(?:on|at|in) line \d)"
 )
-_is_standing = _has(
+is_standing = _has_unquoted(
     r"\b(?:from now on|going forward|from here on|as a (?:general )?rule)\b"
     r"|^(?:always|never) (?!mind|the\b|\w+(?:[^s]s|ed|en)\b)"
     # Stressed with capitals or stars, in a sentence that is not all shouted
     r"|\b(?-i:(?:must|should|shall|we) (?:NEVER|ALWAYS)|MUST (?:NOT|NEVER|ALWAYS)(?=.*[a-z]))\b"
     r"|\b(?:must|should|shall|we) (?:[*_]{1,2}(?:never|always)[*_]|never,? ever\b)"
 )
-_PROHIBITION = pattern(r"\b(?:never|not|no|avoid|stop|without|(?:do|should|must|ca|wo|does)n't)\b")
+_PROHIBITION = r"\b(?:never|not|no|avoid|stop|without|(?:do|should|must|ca|wo|does)n't)\b"
+prohibits, _opens_with_prohibition = _has(_PROHIBITION), _opens_with(_PROHIBITION)
 contrasts = _has(r"[,(] ?(?:and )?not\b|^(?:you|stop|quit)\b")
 _makes_believe = _opens_with(r"(?:let's )?(?:suppose|imagine|pretend|assume|say|hypothetically)\b")
 _is_hearsay = _has(
@@ -98,7 +104,7 @@ _is_hearsay = _has(
 )
 _is_own = _has(r"\b(?:i|we|our|my|here|this (?:repo|project))\b")
 is_unsure = _opens_with(
-    r"^(?:maybe|perhaps|suppose|imagine|hypothetically|what if|according to"
+    r"(?:maybe|perhaps|suppose|imagine|hypothetically|what if|according to"
     r"|if i(?! say| ask| tell)|i (?:think|guess|bet|wonder|wish|suspect|heard|read that))\b"
 )
 _VAGUE_SUBJECT = pattern(
@@ -130,7 +136,7 @@ _JOINT = pattern(
 )
 _NEXT_STEP = pattern(r"(?:[,;:]| [-—–+&]| and| then)(?: (?:and|then|also|please))* ")
 takes_back = _opens_with(
-    r"^(?:(?:just )?(?:kidding|joking)|jk|(?:actually,? |wait,? )?(?:scratch that|never ?mind"
+    r"(?:(?:just )?(?:kidding|joking)|jk|(?:actually,? |wait,? )?(?:scratch that|never ?mind"
     r"|forget that|ignore that)|or not|(?:but )?(?:only |just )?for (?:now|today))\b"
 )
 _SUBORDINATE = pattern(
@@ -200,21 +206,9 @@ def tidy(text: str) -> str:
     return text[0].upper() + text[1:] if opening and is_ordinary(opening[0]) else text
 
 
-def prohibits(text: str) -> bool:
-    return _PROHIBITION.search(text) is not None
-
-
 def disowns(before: str, text: str) -> bool:
     """Whether the sentence before makes this one make-believe, or someone else's words."""
     return _makes_believe(before) or (_is_hearsay(before) and not _is_own(text))
-
-
-def is_passing(text: str) -> bool:
-    return _is_passing(mask_quotes(text))
-
-
-def is_standing(text: str) -> bool:
-    return _is_standing(mask_quotes(text))
 
 
 def dangles(text: str) -> bool:
@@ -225,6 +219,11 @@ def dangles(text: str) -> bool:
     vague = _VAGUE_OBJECT.search(plain)
     before = re.findall(r"\w+", plain[: vague.start()].lower()) if vague else None
     return before is not None and set(before) <= set(_NO_REFERENT.split())
+
+
+def is_doubtful(text: str) -> bool:
+    """Whether it cannot stand as a statement, whatever it is about."""
+    return is_question(text) or is_passing(text) or is_unsure(text) or dangles(text)
 
 
 def continues(text: str) -> bool:
@@ -270,4 +269,4 @@ def under(heading: str, item: str) -> str:
     opening = _OPEN_HEADING.search(heading)
     if _LIMITING_HEADING.search(heading[: opening.start()] if opening else heading):
         return f"{heading.strip('#: ')}: {item}"
-    return f"{opening[0]} {item}" if opening and not _PROHIBITION.match(item) else item
+    return f"{opening[0]} {item}" if opening and not _opens_with_prohibition(item) else item

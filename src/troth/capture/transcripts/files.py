@@ -121,14 +121,10 @@ def _read_text(path: Path, file: BufferedIOBase, mark: Bookmark, stamp: str) -> 
 
     def bookmark(stamp: str = "") -> str:
         assert collector.reader
-        return Bookmark(
-            stamp,
-            mark.offset,
-            mark.lines,
-            _sample(file, mark.offset),
-            formats.format_name(collector.reader),
-            msgspec.Raw(msgspec.json.encode(collector.reader)),
-        ).text()
+        mark.stamp, mark.sample = stamp, _sample(file, mark.offset)
+        mark.format = formats.format_name(collector.reader)
+        mark.reader = msgspec.Raw(msgspec.json.encode(collector.reader))
+        return mark.text()
 
     file.seek(mark.offset)
     empty = True

@@ -10,7 +10,6 @@ from troth.capture.injected import strip_blocks
 from troth.capture.transcripts import tools
 from troth.capture.transcripts.reader import Reader, labels_of, texts_of
 from troth.capture.transcripts.records import Record, dig, digest, records_in, side_file, string
-from troth.model.episode import Turn
 
 _REMEMBERED = 300
 _EXIT = re.compile(r"(?m)^Exit Code: -?[1-9]")
@@ -42,37 +41,33 @@ class Gemini(Reader):
         return new if snapshot else (record,)
 
     def read(self, entry: Record) -> None:
-        when, new = string(entry.get("timestamp")) or "", []
-        for part, turn in self._parts(entry):
-            key = digest(entry["id"], part, turn.text) if "id" in entry else None
-            if key not in self.seen:
-                new.append(turn)
-                if key:
-                    self.seen[key] = when[:40]
-            if len(self.seen) > _REMEMBERED:
-                self.horizon = max(self.horizon, self.seen.pop(next(iter(self.seen))))
-        self.turns[:] = new
-
-    def _parts(self, message: Record) -> list[tuple[object, Turn]]:
-        """Each turn, with the part of the message that it comes from."""
-        kind, calls = message.get("type"), []
+        kind, calls = entry.get("type"), []
         if kind == "user":
-            content = message.get("displayContent") or message.get("content")
+            content = entry.get("displayContent") or entry.get("content")
             if not any("functionResponse" in part for part in records_in(content)):
-                typed = "\n".join(texts_of(content)).partition(_ATTACHED)[0]
-                self.say("user", typed)
-        elif kind == "info" and texts_of(message.get("content")) == ["Request cancelled."]:
+                self.say("user", "\n".join(texts_of(content)).partition(_ATTACHED)[0])
+        elif kind == "info" and texts_of(entry.get("content")) == ["Request cancelled."]:
             self.stopped = self.stopped or "interruption"
         elif kind in ("gemini", "assistant", "model"):
-            text = strip_blocks("".join(texts_of(message.get("content"))), "state_snapshot")
+            text = strip_blocks("".join(texts_of(entry.get("content"))), "state_snapshot")
             if text != _AFTER_SUMMARY:
                 self.say("assistant", text)
-            calls = records_in(message.get("toolCalls"))
-        parts = [(kind, turn) for turn in self.turns]
+            calls = records_in(entry.get("toolCalls"))
+        parts = [kind] * len(self.turns)  # of the message, that each turn comes from
         for number, call in enumerate(calls):
             self._tool(call)
-            parts += [(call.get("id", number), turn) for turn in self.turns[len(parts) :]]
-        return parts
+            parts += [call.get("id", number)] * (len(self.turns) - len(parts))
+        if "id" in entry:
+            said = zip(parts, self.turns, strict=True)
+            self.turns[:] = [turn for part, turn in said if self._is_new(entry, part, turn.text)]
+
+    def _is_new(self, message: Record, part: object, text: str) -> bool:
+        if (key := digest(message["id"], part, text)) in self.seen:
+            return False
+        self.seen[key] = (string(message.get("timestamp")) or "")[:40]
+        if len(self.seen) > _REMEMBERED:
+            self.horizon = max(self.horizon, self.seen.pop(next(iter(self.seen))))
+        return True
 
     def _tool(self, call: Record) -> None:
         name, call_id, status = call.get("name"), call.get("id"), call.get("status")
