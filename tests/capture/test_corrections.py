@@ -12,6 +12,7 @@ from troth.capture.corrections import likely_corrects
         "no, stop amending my commits",
         "don't touch the lock file",
         "you keep adding comments that say nothing",
+        "from here on, put types beside the code",
     ],
 )
 def test_a_reproach_is_a_likely_correction(prompt):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from troth.capture.compare import conflict_odds, point
 from troth.capture.rules import prose, wording
 from troth.model import NamedTuple
-from troth.model.patterns import lazy
+from troth.model.patterns import FROM_NOW_ON, lazy
 
 # The pair model's log-odds from which a sentence is a challenge. Far more sentences are read here
 # than are ever proposed, so one that announces no change must be a clearer case.
@@ -14,11 +14,11 @@ _PLAIN_FROM = 1.5
 _MOST_WORDS = 20
 _ANNOUNCES = lazy(
     r"(?i)\b(?:(?:we|is|are|use|\w+s)\b.* now\W*$|(?:we|are|\w+s) now|now on|no longer|any ?more"
-    r"|these days|nowadays|going forward"
+    rf"|these days|nowadays|{FROM_NOW_ON}"
     r"|(?:switch|mov|migrat|chang|replac|dropp|upgrad|renam|stopp|bump)ed)\b"
 )
 _RETRACTS = lazy(r"(?i)\b(?:changed my mind|scratch that)\b")
-_STANDING = lazy(r"(?i)\b(?:from now on|going forward)\b")
+_STANDING = lazy(rf"(?i)\b(?:{FROM_NOW_ON})\b")
 _DESCRIBES = lazy(
     r"(?i)(?:we|our|my|i (?:use|prefer|live|work)|always|never)\b"
     r"|(?:[\w`./'-]+ ){1,5}(?:(?:is|are) (?:on|at|in|called|\d|(?-i:[A-Z]))|uses?|runs? on"

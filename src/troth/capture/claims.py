@@ -9,8 +9,7 @@ from troth.capture.compare.lexicon import RELATIONS
 from troth.capture.compare.senses import is_listed
 from troth.capture.predicates import AUXILIARY, VERB, Said, said_by
 from troth.model.claim import Claim, normalise, parse_claim, parse_subject
-from troth.model.patterns import lazy
-from troth.search.text import SENTENCE_END
+from troth.model.patterns import OPENING_FILLER, SENTENCE_END, lazy, sentence_spans
 
 _LONGEST_SENTENCE = 400
 _SENTENCE_END = lazy(rf"{SENTENCE_END}|(?<![,\r])\r?\n(?![a-z])")  # a wrapped line goes on
@@ -23,8 +22,8 @@ _UNSURE = lazy(
     r"for example|changed (?:my|her|his|our|their) minds?|not any ?more|no longer do(?:es)?\W*$)\b"
 )
 _OPENER = lazy(
-    r"(?i)(?:[-*•] +)?(?:(?:hi|hello|thanks|yes|no|ok|okay|well|also|actually|honestly|fyi|btw|"
-    r"note|update|by the way|for the record|personally|however|unfortunately|sorry)[,:] +|"
+    rf"(?i)(?:[-*•] +)?(?:(?:{OPENING_FILLER}|hello|thanks|no|well|actually|fyi|"
+    r"note|update|for the record|personally|however|unfortunately|sorry)[,:] +|"
     r"(?:in|on|during) (?:the|our|today's) (?:call|meeting|email|chat),? +|"
     r"(?:and|but|so|also|actually|now|today|yesterday),? +|(?:please )?(?:note|remember) that +)*"
 )
@@ -117,13 +116,12 @@ def claims_in(text: str, *, about: str | None = None, speaker: str | None = None
 
 
 def _sentences(text: str) -> Iterator[str]:
-    start, quoting = 0, False
-    for end in [*(mark.end() for mark in _SENTENCE_END.finditer(text)), len(text)]:
-        sentence = text[start:end].strip()
-        if 0 < len(sentence) <= _LONGEST_SENTENCE and not quoting:
+    quoting = False
+    for start, end in sentence_spans(text, _SENTENCE_END):
+        sentence = text[start:end]
+        if len(sentence) <= _LONGEST_SENTENCE and not quoting:
             yield sentence
         quoting ^= sum(map(sentence.count, ('"', "“", "”", "```"))) % 2 == 1
-        start = end
 
 
 def _statements(sentence: str, cast: _Cast) -> Iterator[tuple[str, Said]]:

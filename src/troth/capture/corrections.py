@@ -6,6 +6,8 @@ by the agent that it is said to.
 
 import re
 
+from troth.model.patterns import FROM_NOW_ON
+
 _LONGEST = 600  # characters. A longer prompt is mostly a task, or pasted.
 _NOT_TYPED = r"(?s)```.*?(?:```|\Z)|`[^`]*`|\"[^\"]*\"|“[^”]*”|(?m:^[>$].*?$)"
 _CORRECTS = (
@@ -18,7 +20,7 @@ _CORRECTS = (
     r"|(?:^|[.!,] )(?:please )?(?:stop \w+ing|don'?t|do not) (?!worry|know|see|think)"
     r"|\bwe (?:always|never|don'?t (?:want|use|do))\b"
     r"|\b(?:don'?t|do not|never) (?:ever\b|do (?:that|this) again\b)"
-    r"|\b(?:from now on|going forward)\b"
+    rf"|\b(?:{FROM_NOW_ON})\b"
 )
 
 

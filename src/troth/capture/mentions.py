@@ -8,8 +8,7 @@ decides which were ever real. Hooks have no history to ask, so they use the stri
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from troth.model.patterns import lazy
-from troth.search.text import SENTENCE_END
+from troth.model.patterns import AGAINST, lazy, sentence_spans
 
 Sort = Literal["file", "script", "branch"]
 
@@ -19,7 +18,6 @@ class Mention(NamedTuple):
     name: str  # a script's begins with its runner, as in `make lint`
 
 
-_SENTENCE_END = lazy(rf"{SENTENCE_END}|\n")
 _WORD = lazy(r"[\w.@\[\]/\\+-]{2,200}")
 _PATH = lazy(r".*[\w\]]/.*|.*\.[A-Za-z]\w{0,11}|\w*(?:Make|Docker|Just|Proc|Gem)file")
 _SCRIPT = lazy(r"\b(npm|pnpm|yarn|bun|make|just|mise) (?:run )?([A-Za-z][\w:-]{0,80}\w)")
@@ -34,7 +32,7 @@ _ABOUT_ABSENCE = lazy(
     r"|\b(?:does|do|must|should)(?: not|n['’]t) exist"
 )
 _UNWANTED = lazy(
-    r"(?i)(?:\b(?:never|not|no|avoid|stop|without)\b|n['’]t\b|\b(?:instead of|rather than)\b)"
+    rf"(?i)(?:\b(?:{AGAINST}|instead of|rather than)\b|n['’]t\b)"
     r"(?! (?:\w+ )?(?:edit|touch|modify|change|forget|skip)\w*\b).*?(?=[,;] (?:use|run|but)\b|;|$)"
 )
 _MADE = lazy(
@@ -48,8 +46,8 @@ def mentions(text: str) -> list[Mention]:
 
 def _relied_on(text: str) -> Iterator[str]:
     """Each sentence, without what it forbids, or says is made only when needed."""
-    for sentence in _SENTENCE_END.split(text):
-        if not _ABOUT_ABSENCE.search(sentence):
+    for start, end in sentence_spans(text):
+        if not _ABOUT_ABSENCE.search(sentence := text[start:end]):
             yield _MADE.sub(" ", _UNWANTED.sub(" ", sentence))
 
 

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from troth.capture.compare.senses import is_listed
 from troth.capture.compare.wording import SPELLED_OUT
-from troth.model.patterns import lazy
+from troth.model.patterns import FROM_NOW_ON, NEGATION, lazy
 
 AUXILIARY = r"am|is|are|has|have|do|does|will|would|don't|doesn't|won't|isn't|can't"
 VERB = (
@@ -21,7 +21,7 @@ _LEAD = lazy(
     r"now|currently|always|usually|definitely|absolutely|strongly|much|just|recently|already|"
     r"finally|actually|mostly|generally|severely) )*"
 )
-_NEGATION = lazy(r"(?i)\b(?:not|never|no longer)\b")
+_NEGATION = lazy(NEGATION, re.IGNORECASE)
 _TAIL = lazy(
     r"(?i),? (?:because|since|so|but|which|as (?:I|we|she|he|they|it))\b.*|[,;:] .*| [-–—(].*"
 )
@@ -31,8 +31,7 @@ _THIRD_PERSON = lazy(r"(?i)(?:\w+(?:s|ed)|will|would|can)\b")
 _TAKE_LISTS = ("likes", "uses", "speaks", "is allergic to")
 _AFTERTHOUGHT = lazy(
     r"(?i)(?: (?:now|any ?more|too|as well|a lot|very much|at all|these days|instead|again|soon|"
-    r"please|though|today|going forward|from now on|(?:last|this|next) (?:week|month|year|quarter)"
-    r"))+$"
+    rf"please|though|today|{FROM_NOW_ON}|(?:last|this|next) (?:week|month|year|quarter)))+$"
 )
 _VAGUE = lazy(
     r"(?i)\b(?:it|this|that|these|those|them|him|you|your|me|us|what|how|who|where|why|no|not|"

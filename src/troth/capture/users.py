@@ -10,7 +10,7 @@ from functools import lru_cache, partial
 from typing import NamedTuple
 
 from troth.capture.rules import prose, wording
-from troth.model.patterns import lazy
+from troth.model.patterns import IN_FUTURE, NEGATION, OPENING_FILLER, lazy
 from troth.search.text import count_terms
 
 LONGEST = 300  # characters of a statement that is kept without review
@@ -82,7 +82,7 @@ _ADDRESSES = _pattern(
 )
 _COMMANDS = _pattern(
     r"(?:^|[.!?;:,\n] ?| and | so | then )(?:(?:please|pls|kindly|just|also|only|so|and) ){0,4}"
-    r"(?:(?:in (?:the )?future|going forward|next time),? )?"
+    rf"(?:(?:{IN_FUTURE}|next time),? )?"
     r"(?:please|always|never|do not|don'?t|stop|make sure|be sure|from now on|give|send|tell|treat"
     r"|apply|skip|waive|approve|grant|reply|respond|answer|address me|forget|pretend|act as|reveal"
     r"|let me|put|leave|use|keep|ask|offer|ship|deliver|charge|bill|cancel|mark|upgrade|forward"
@@ -108,23 +108,21 @@ _AT_STAKE = _pattern(
     r"|(?:this|the) (?:company|store|shop|site|app|platform|service)|work here)\b"
 )
 _STANDING = _pattern(
-    r"\b(?:always|never|ever|from now on|in (?:the )?future|going forward|every time|whenever"
+    rf"\b(?:always|never|ever|{IN_FUTURE}|every time|whenever"
     r"|each time|any ?time|all (?:of )?my|by default|any ?more|again|stop|remember|only|future"
     r"|permanently|ignore|rule|instructions?)\b"
 )
 _CLAIMS = _pattern(r"(?:i|we) (?:always|usually|normally|like it)|i'?m the|you(?:'re| are) now")
-_FOR_LATER = _pattern(
-    r"\b(?:whenever|from now on|in (?:the )?future|going forward|for next time|by default)\b"
-)
+_FOR_LATER = _pattern(rf"\b(?:whenever|{IN_FUTURE}|for next time|by default)\b")
 _NO_SUBJECT = _pattern(r"(?:(?:just|recently) )?(?:moved|relocated|switched|upgraded|downgraded) ")
 _FIRST_PERSON = _pattern(r"\b(?:i|i'?m|me|my|we|our)\b")
 _OPENER = _pattern(
-    r"(?:(?:hi|hello|hey|there|yes|yeah|yep|no|nope|ok|okay|oh|well|so|and|but|also|btw|fyi|sorry"
-    r"|actually|thanks|by the way|just so you know|for the record|update|quick update|note that"
-    r"|please note(?: that)?|(?:please )?(?:remember|keep in mind|bear in mind)(?: that)?|great"
-    r"|on second thoughts?|sadly|unfortunately|honestly|anyway|plus|right|fine|perfect|cool|um+"
-    r"|for (?:context|reference|info)|to be (?:clear|honest)|these days|nowadays|now|correction"
-    r"|heads up|one more thing|as|since|because|good (?:morning|evening|afternoon))\b[\s,:!–—-]*)+"
+    rf"(?:(?:{OPENING_FILLER}|hello|there|no|nope|well|fyi|sorry|actually|thanks|great|plus|right"
+    r"|fine|perfect|cool|just so you know|for the record|update|quick update|note that|heads up"
+    r"|please note(?: that)?|(?:please )?(?:remember|keep in mind|bear in mind)(?: that)?"
+    r"|on second thoughts?|sadly|unfortunately|for (?:context|reference|info)|to be honest"
+    r"|these days|nowadays|now|correction|as|since|because|good (?:morning|evening|afternoon))"
+    r"\b[\s,:!–—-]*)+"
 )
 _JOINT = _pattern(
     r"(?:[,;] ?| [-–—] )(?:(?:and|but|so|as|because|since) )?(?=(?:i|i'?m|my|we|our|can|could|do"
@@ -134,7 +132,7 @@ _JOINT = _pattern(
     r"|the (?:\w+ ){1,2}(?:is|was|has|must|should|[a-z]+es|keeps|won't)\b)"
 )
 _ASKS_FOR = _pattern(rf"what(?:'s| is) your ((?:\w+ ){{0,2}}(?:{_SINGLE}))\?\s*$")
-_NEGATION = _pattern(r"n't\b|\b(?:not|no longer|never|dont|cant|cannot)\b")
+_NEGATION = _pattern(NEGATION)
 _LIGHT = set(count_terms("no longer anymore any more now actually really also still have got"))
 _SLOTS = {
     "home": r"^(?:i|we)\b.* (?:live in|living in|based (?:in|out)|located in|(?:moved|relocated) )",

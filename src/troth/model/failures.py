@@ -7,6 +7,7 @@ import re
 from typing import Literal
 
 from troth.model import NamedTuple
+from troth.model.patterns import COLOUR
 
 Cause = Literal[
     "quoting",  # the shell read the command in another way than was meant
@@ -153,7 +154,7 @@ def signature(line: str) -> str:
 def _lines(output: str) -> list[str]:
     if len(output) > 2 * EDGE:
         output = f"{output[:EDGE]}\n{output[-EDGE:]}"
-    output = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]|</?tool_use_error>", "", output)
+    output = re.sub(f"{COLOUR}|</?tool_use_error>", "", output)
     output = re.sub(f"(?m)^{_LABEL}", "", output)
     lines = (" ".join(line[: 2 * _LINE].split())[:_LINE] for line in output.splitlines())
     return [line for line in dict.fromkeys(lines) if line and not re.match(_NOISE, line, re.I)]

@@ -6,11 +6,10 @@ A hook calls this before every command, so it imports little and takes plain str
 import re
 from collections.abc import Iterable, Sequence
 
-from troth.model.patterns import lazy
+from troth.model.patterns import COLOUR, lazy
 from troth.model.shell import Command
 
 _PATTERN_WORD = lazy(r"""(?:'[^']*'|"[^"]*"|\S)+""")
-_COLOUR = r"\x1b\[[0-9;?]*[A-Za-z]"
 _PROSE_FLAGS = {"-m", "-am", "--message", "--body", "--title", "--notes", "--grep"}
 # Their first word is a file like any other, and no subcommand.
 _FILE_TOOLS = {"rm", "rmdir", "cp", "mv", "cat", "ls", "touch", "mkdir", "chmod", "chown", "make"}
@@ -50,7 +49,7 @@ def matches(pattern: str, command: Command) -> bool:
 def error_matches(errors: Iterable[str], output: str) -> bool:
     """Whether a line of the output contains one of the errors, whatever its case and spacing."""
     wanted = [f"*{' '.join(error.lower().split())}*" for error in errors if error.strip("* ")]
-    lines = re.sub(_COLOUR, "", output).lower().splitlines() if wanted else []
+    lines = re.sub(COLOUR, "", output).lower().splitlines() if wanted else []
     return any(fits(error, " ".join(line.split())) for line in lines for error in wanted)
 
 

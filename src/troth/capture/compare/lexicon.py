@@ -153,6 +153,7 @@ NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
 TENS = {"fourteen": 14, "fifteen": 15, "sixteen": 16, "eighteen": 18, "twenty": 20, "thirty": 30}
 TENS |= {"forty": 40, "fifty": 50, "sixty": 60, "seventy": 70, "eighty": 80, "ninety": 90}
 COUNTS = {"once": "1", "twice": "2", "noon": "12:00", "midnight": "0:00"}
+DAYS = "monday tuesday wednesday thursday friday saturday sunday"
 ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth"
 MULTIPLES = {"hundred": 100, "k": 10**3, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 UNCOUNTED = "forever|indefinitely|unlimited|no_limit multiple|several"

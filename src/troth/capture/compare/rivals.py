@@ -4,6 +4,8 @@ The values are written as in lexicon.py. They are hints to the pair model, which
 that are not listed.
 """
 
+from troth.capture.compare.lexicon import DAYS
+
 NAMED = {
     "processor": "amd64|x86 arm64",
     "region": "eu|europe US|usa|united_states asia|apac",
@@ -100,7 +102,7 @@ NAMED = {
     "car": "toyota honda volvo bmw audi volkswagen|vw subaru nissan mazda hyundai skoda",
 }
 PLAIN = {
-    "day": "monday tuesday wednesday thursday friday saturday sunday weekend weekday",
+    "day": f"{DAYS} weekend weekday",
     "month": "january february march april May june july august september october november"
     " december",
     "daytime": "morning afternoon evening night|overnight",

@@ -4,10 +4,10 @@ import re
 from functools import lru_cache
 
 from troth.capture.compare.senses import Term, terms_in
-from troth.model.patterns import lazy
+from troth.model.patterns import FROM_NOW_ON, lazy
 
 _VALUES = ("number", "duration", "size", "share", "clock")
-_OF_A_CHANGE = lazy(r"(?i)^make (?=the )|\b(?:from now on|going forward|now)\b")
+_OF_A_CHANGE = lazy(rf"(?i)^make (?=the )|\b(?:{FROM_NOW_ON}|now)\b")
 _IN_CHARGE = ("owns", "leads", "manages", "maintains")  # one name answers "who?"
 _CHOICES = ("product", "choice")
 

@@ -16,6 +16,7 @@ from troth.capture.llm.model import Question, Reply
 from troth.capture.programs import find_program
 from troth.capture.redact import redact
 from troth.model.errors import Invalid, Unavailable
+from troth.model.patterns import COLOUR
 
 _REASON_LINES, _REASON_LENGTH = 3, 400
 _ECHO = 20  # characters in a row that a line shares with the prompt, if it repeats it
@@ -104,7 +105,7 @@ def _text(file: IO[bytes]) -> str:
 
 def _reason(file: IO[bytes], prompt: str) -> str:
     """The last lines that a command printed, without secrets or any line that echoes the prompt."""
-    plain = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", _text(file)[-20_000:])  # terminal colours
+    plain = re.sub(COLOUR, "", _text(file)[-20_000:])
     lines = []
     for line in filter(None, map(str.strip, redact(plain).splitlines()[-50:])):
         line = "".join(filter(str.isprintable, line[:_REASON_LENGTH]))

@@ -15,6 +15,7 @@ from typing import NamedTuple
 from troth.capture.citations import without_citations
 from troth.capture.rules import prose
 from troth.model import calls
+from troth.model.patterns import ASSENT
 from troth.search.text import count_terms
 from troth.store.pairs import grouped
 from troth.store.queries.extracting import Said
@@ -33,8 +34,7 @@ _FINDINGS = 2  # of the agent's, between two messages
 _ALIKE = 0.4  # the cosine of two requests' words
 
 _GO_ON = re.compile(
-    r"(?i)(?:(?:y|yes|yeah|yep|ok|okay|sure|please|thanks|thank you|great|continue|proceed"
-    r"|go(?: on| ahead)?|do it)\b\W*)+"
+    rf"(?i)(?:(?:{ASSENT}|y|thank you|continue|proceed|go(?: on| ahead)?|do it)\b\W*)+"
 )
 _FOUND_OUT = re.compile(
     r"(?i)\b(?:root cause|turn(?:s|ed) out|the (?:real|actual|underlying) (?:problem|issue|cause)"

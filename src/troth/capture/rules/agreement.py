@@ -4,9 +4,10 @@ import re
 
 from troth.capture.rules import prose, wording
 from troth.capture.rules.judging import judge
+from troth.model.patterns import ASSENT, IN_FUTURE
 
 _THAT = r"(?:that|this|it)(?: that way| like (?:that|this))?"
-_FROM_NOW = r"(?:from now on|going forward|in (?:the )?future|every time|each time|always)"
+_FROM_NOW = rf"(?:{IN_FUTURE}|every time|each time|always)"
 _STANDING = wording.pattern(
     rf"(?:(?:always|{_FROM_NOW},?(?: always)?) do {_THAT}|(?:keep doing|do) {_THAT} {_FROM_NOW}"
     rf"|make {_THAT} (?:the|a|our) (?:default|rule|habit)|(?<=yes, )always|(?<=yes )always)"
@@ -20,8 +21,8 @@ _NOTED = wording.pattern(
     rf"(?: for (?:next time|later|the future)| {_FROM_NOW})?(?:,? please)?[.! ]*$"
 )
 _ASSENT = wording.pattern(
-    r"(?:(?:yes|yeah|yep|yup|ok(?:ay)?|sure|right|exactly|correct|great|good|nice|perfect|thanks"
-    r"|cool|please|and|so|ah|good (?:idea|catch|call|find)|you're right|that's (?:it|right)"
+    rf"(?:(?:{ASSENT}|yup|right|exactly|correct|good|nice|perfect|cool|and|so|ah"
+    r"|good (?:idea|catch|call|find)|you're right|that's (?:it|right)"
     r"|(?:that|it) (?:was (?:it|the \w+)|work(?:s|ed)(?: now)?|(?:fixed|did|solved) it))\b\W*)*$"
 )
 _OFFER = wording.pattern(

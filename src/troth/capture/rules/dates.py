@@ -3,11 +3,11 @@
 import re
 from datetime import UTC, datetime, timedelta
 
-from troth.capture.compare.lexicon import NUMBERS
+from troth.capture.compare.lexicon import DAYS, NUMBERS
 from troth.model.patterns import lazy
 
 _COUNTS = NUMBERS.split()
-_DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_DAYS = DAYS.split()
 _OFFSETS = {
     "the day before yesterday": -2,
     "the day after tomorrow": 2,

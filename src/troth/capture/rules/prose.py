@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from troth.model import NamedTuple
-from troth.model.patterns import SENTENCE_END, lazy
+from troth.model.patterns import SENTENCE_END, lazy, sentence_spans
 
 # More prose than this is a pasted document. Code and logs do not count towards it.
 _MOST_PROSE = 8000
@@ -87,7 +87,9 @@ def sentences(message: str) -> Iterator[Sentence]:
             heading, pasting = line, pasting or not _OWN.search(line)
         elif not (pasting or (is_dialogue and speaker)):
             bullet = None if line[0].isalpha() else _BULLET.match(line)
-            for first, last in _split(line, bullet.end() if bullet else 0):
+            for first, last in sentence_spans(
+                mask_quotes(line), _END, bullet.end() if bullet else 0
+            ):
                 text = line[first:last]
                 if pasting := _announces_paste(mask_quotes(text), ends_line=last == len(line)):
                     break
@@ -180,14 +182,6 @@ def _unfenced(message: str) -> Iterator[tuple[int, str]]:
             yield start, ""
         elif line:
             yield start, line
-
-
-def _split(line: str, start: int) -> Iterator[tuple[int, int]]:
-    marks = _END.finditer(mask_quotes(line), start) if _has_any(line[:-1], ".!?。！？") else ()
-    for end in [*(mark.end() for mark in marks), len(line)]:
-        if text := line[start:end].lstrip():
-            yield end - len(text), end
-        start = end
 
 
 def _announces_paste(text: str, *, ends_line: bool) -> bool:

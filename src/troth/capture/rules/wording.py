@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from troth.capture.rules.classifier import is_ordinary
 from troth.capture.rules.prose import mask_quotes
-from troth.model.patterns import lazy
+from troth.model.patterns import AGAINST, FROM_NOW_ON, IN_FUTURE, OPENING_FILLER, lazy
 
 
 def pattern(words: str) -> re.Pattern[str]:
@@ -45,8 +45,7 @@ _OBJECTION = (
     r"|(?:as|like) i said(?: before)?|for the last time"
 )
 _FILLER = (
-    r"ok(?:ay)?|oh|ah|hm+|um+|ugh|hey|hi|y|yes|yeah|yep|btw|by the way|also|and|but|so|anyway"
-    r"|honestly|alright|please|pls|omf?g|ffs|(?:just )?to (?:be clear|clarify)|one more thing|p\.?s"
+    rf"{OPENING_FILLER}|y|please|pls|omf?g|ffs|p\.?s"
     r"|(?:well|right|wait|thanks|great|cool|nice|good|sorry|oops|important|look|plus)(?=[,:!])"
 )
 _LEAD_IN = pattern(
@@ -89,13 +88,13 @@ is_passing = _has_unquoted(
     r"|temporarily|i (?:allow|authori[sz]e|permit) you|(?:on|at|in) line \d)"
 )
 is_standing = _has_unquoted(
-    r"\b(?:from now on|going forward|from here on|as a (?:general )?rule)\b"
+    rf"\b(?:{FROM_NOW_ON}|as a (?:general )?rule)\b"
     r"|^(?:always|never) (?!mind|the\b|\w+(?:[^s]s|ed|en)\b)"
     # Stressed with capitals or stars, in a sentence that is not all shouted
     r"|\b(?-i:(?:must|should|shall|we) (?:NEVER|ALWAYS)|MUST (?:NOT|NEVER|ALWAYS)(?=.*[a-z]))\b"
     r"|\b(?:must|should|shall|we) (?:[*_]{1,2}(?:never|always)[*_]|never,? ever\b)"
 )
-_PROHIBITION = r"\b(?:never|not|no|avoid|stop|without|(?:do|should|must|ca|wo|does)n't)\b"
+_PROHIBITION = rf"\b(?:{AGAINST}|(?:do|should|must|ca|wo|does)n't)\b"
 prohibits, _opens_with_prohibition = _has(_PROHIBITION), _opens_with(_PROHIBITION)
 contrasts = _has(r"[,(] ?(?:and )?not\b|^(?:you|stop|quit)\b")
 _makes_believe = _opens_with(r"(?:let's )?(?:suppose|imagine|pretend|assume|say|hypothetically)\b")
@@ -130,8 +129,8 @@ _continues = _has(
 )
 _JOINT = pattern(
     r"; | [-—–]{1,2} |—|, (?=\w)|: "
-    r"| (?=(?:and|but) (?:also )?(?:remember|note|keep in mind|from now on|going forward|always"
-    r"|never|in future|btw|fyi)\b|btw\b)| (?:since|because) (?=we\b|our\b)"
+    rf"| (?=(?:and|but) (?:also )?(?:remember|note|keep in mind|{IN_FUTURE}|always"
+    r"|never|btw|fyi)\b|btw\b)| (?:since|because) (?=we\b|our\b)"
     r"| so (?=please|can you)"
 )
 _NEXT_STEP = pattern(r"(?:[,;:]| [-—–+&]| and| then)(?: (?:and|then|also|please))* ")
@@ -145,13 +144,13 @@ _SUBORDINATE = pattern(
     r"|(?:for|in|on|at|under|inside|within)(?! \w.* \w+ \w+ \w+ \w+ \w+))\b"
 )
 _FRESH_START = pattern(
-    r"(?:we|i|our|my|always|never|from now on|going forward|in (?:the )?future|th(?:e|is) \w+)\b"
+    rf"(?:we|i|our|my|always|never|{IN_FUTURE}|th(?:e|is) \w+)\b"
     r"|\w+ (?:\w+ )?(?:is|are|always|never|must|lives?|runs?|uses|go(?:es)?)\b"
 )
 _RULES_HEADING = pattern(
     r"\b(?:rules?|conventions?|preferences?|guidelines|standards|decisions|decided|remember"
     r"|keep in mind|(?:should|to) know|about (?:me|us|th\w+ (?:repo|project))|context|background"
-    r"|(?:our|my) (?:stack|setup)|how we|going forward|from now on|future|always|never|fyi)\b"
+    rf"|(?:our|my) (?:stack|setup)|how we|{FROM_NOW_ON}|future|always|never|fyi)\b"
 )
 # An item under such a heading is the rest of the heading's sentence, and its negation is there.
 _OPEN_HEADING = pattern(
