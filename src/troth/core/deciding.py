@@ -6,7 +6,8 @@ from troth.core import lookup
 from troth.core.proposing import add_evidence, propose, stored_quotes
 from troth.model import events
 from troth.model.access import Key
-from troth.model.errors import Conflict, Refused, TrothError
+from troth.model.errors import Conflict, TrothError
+from troth.model.memory import State
 from troth.model.review import (
     REPLACING_ACTIONS,
     Action,
@@ -18,20 +19,18 @@ from troth.model.review import (
 from troth.model.workarea import LADDER, UNIVERSE, Node, check_may_climb, is_user, lineage, within
 from troth.runtime.request import Request
 from troth.runtime.writing import Writing
-from troth.store.queries import memories, proposals, unfiltered
+from troth.store.queries import memories, unfiltered
 from troth.store.queries.proposals import Record, Visible
+from troth.store.queries.unfiltered import targets_of
 
 
 def case_of(request: Request, record: Record, decider: Key) -> Case:
     authors = []
     if record.action in ("brief", "promote"):
-        authors = [target.party for target in _targets(request, record)]
+        authors = [target.party for target in targets_of(request.db, record.id)]
     elif record.memory and record.proposer.endswith("+upkeep"):
         # Upkeep quotes memories, so what it makes of self-signed ones is self-signed too.
-        quoted = [
-            *unfiltered.premises_of(request.db, record.id),
-            *_targets(request, record),
-        ]
+        quoted = unfiltered.premises_of(request.db, record.id) + targets_of(request.db, record.id)
         authors = [each.party for each in quoted if each.self_signed and not each.shared_at]
     case = case_in(request, record.workarea, record.action, record.party, decider)
     return case._replace(authors=authors)
@@ -65,19 +64,24 @@ def decide(
     compatible: bool = False,
 ) -> bool:
     """Apply the review rule and journal the decision. Returns whether it was self-signed."""
-    seconding = record.awaits_second(writing.key.person)
-    if not seconding:
-        check_open(writing, record)
-    case = case_of(writing, record, writing.key)
-    self_signed = check_may_decide(writing.key, case, approving=approving)
-    if seconding:
+    self_signed = check(writing, record, approving=approving)
+    if record.state != "held":
         writing.append(events.Seconded(record.id, approving, writing.act))
         return False
-    if approving:
-        check_fresh(writing, record)
     verdict = events.Decided(record.id, "approved" if approving else "rejected", self_signed)
     verdict.replaces, verdict.compatible = [*replaces], compatible
     _record(writing, record, verdict, reason, writing.key)
+    return self_signed
+
+
+def check(request: Request, record: Record, *, approving: bool) -> bool:
+    """Refuse a decision that the caller cannot make now, or say whether it is self-signed."""
+    if not record.awaits_second(request.key.person):
+        check_open(request, record)
+    case = case_of(request, record, request.key)
+    self_signed = check_may_decide(request.key, case, approving=approving)
+    if approving and record.state == "held":
+        check_fresh(request, record)
     return self_signed
 
 
@@ -110,24 +114,12 @@ def rewording_notice(request: Request, record: Record) -> str | None:
 
 
 def _new_versions(request: Request, record: Record) -> list[Visible]:
-    later = proposals.aiming_at(request.db, record.id)
-    found = lookup.visible(request, later).values() if later else ()
+    found = lookup.aiming_at(request, record.id)
     return [each for each in found if each.memory and each.action in REPLACING_ACTIONS]
 
 
 def _author(record: Record) -> str:
     return "someone" if record.workarea == UNIVERSE else record.proposer
-
-
-def may_decide(request: Request, record: Record, *, approving: bool) -> bool:
-    """Whether `decide` would take the caller's decision on a proposal that waits."""
-    try:
-        check_may_decide(request.key, case_of(request, record, request.key), approving=approving)
-        if approving and record.state == "held":
-            check_fresh(request, record)
-    except (Refused, Conflict):
-        return False
-    return True
 
 
 def _record(
@@ -144,29 +136,26 @@ def _record(
     verdict.reason, verdict.act = writing.seal(reason), writing.act
     writing.append(verdict, by)
     if verdict.verdict == "approved" and record.memory:
-        replaced = _targets(writing, record) if record.action in REPLACING_ACTIONS else []
+        replaced = targets_of(writing.db, record.id) if record.action in REPLACING_ACTIONS else []
         ids = [*(target.id for target in replaced), *verdict.replaces]
         carry_brief_mark(writing, record, ids, by)
     elif verdict.verdict == "approved" and record.names_successor:
         older, newer = lookup.targets(writing, [record.id])[record.id]
-        if not _brief_mark(writing, [newer], "approved"):
+        if not brief_mark(writing, [newer], "approved"):
             carry_brief_mark(writing, unfiltered.records(writing.db, [newer])[0], [older], by)
 
 
 def carry_brief_mark(writing: Writing, record: Record, replaced: list[str], decider: Key) -> None:
     """Editing a memory takes it out of the brief until the new wording is approved for it."""
-    if replaced and _brief_mark(writing, replaced, "approved"):
+    if replaced and brief_mark(writing, replaced, "approved"):
         # A reviewer of `universe` may decide there without being able to propose.
         upkeep = decider.service("upkeep")._replace(grants=frozenset({("grant", record.workarea)}))
         note = "It replaces a memory that was in the brief."
         propose(writing, "brief", record.workarea, [record.id], by=upkeep, note=note)
 
 
-def brief_mark_waiting(request: Request, id: str) -> str | None:
-    return _brief_mark(request, [id], "held")
-
-
-def _brief_mark(request: Request, ids: list[str], state: str) -> str | None:
+def brief_mark(request: Request, ids: list[str], state: State) -> str | None:
+    """The id of a proposal in that state that puts one of these memories in the brief."""
     found = unfiltered.aiming_at(request.db, ids)
     return next((r.id for r in found if r.action == "brief" and r.state == state), None)
 
@@ -202,9 +191,10 @@ def sign_for_user(writing: Writing, id: str) -> bool:
     return True
 
 
-def withdraw(writing: Writing, record: Record, reason: str | None = None) -> None:
-    words = writing.seal(reason)
-    writing.append(events.Decided(record.id, "withdrawn", reason=words, act=writing.act))
+def withdraw(writing: Writing, id: str, reason: str | None = None, by: Key | None = None) -> None:
+    """`by` is one of Troth's own authors. Its withdrawal is no part of what `undo` takes back."""
+    words, act = writing.seal(reason), None if by else writing.act
+    writing.append(events.Decided(id, "withdrawn", reason=words, act=act), by)
 
 
 def check_fresh(request: Request, record: Record) -> None:
@@ -217,7 +207,7 @@ def check_fresh(request: Request, record: Record) -> None:
             )
         check_status_move(request, record.workarea, str(record.label))
     elif record.action != "add":
-        for target in _targets(request, record):
+        for target in targets_of(request.db, record.id):
             withdrawn = target.decider == record.proposer and target.decided_at == target.ended_at
             rewords = record.action in REPLACING_ACTIONS and record.memory
             gave_way = rewords and (withdrawn or target.state == "rejected")
@@ -256,7 +246,7 @@ def approve_by_policy(writing: Writing, ids: Sequence[str]) -> list[str]:
         node = policy_in(writing, record.workarea)
         no = record.memory
         if record.action == "retire" and is_user(record.workarea):
-            no = _targets(writing, record)[0].memory
+            no = targets_of(writing.db, record.id)[0].memory
         if not (node and node.policy and node.policy != "off" and no):
             continue
         setter = writing.directory.keys[str(node.policy_by)]
@@ -279,7 +269,3 @@ def approve_by_policy(writing: Writing, ids: Sequence[str]) -> list[str]:
             _record(writing, record, verdict, None, setter)
             approved.append(record.id)
     return approved
-
-
-def _targets(request: Request, record: Record) -> list[Record]:
-    return unfiltered.targets_of(request.db, record.id)

@@ -1,7 +1,6 @@
 """From ids and rows to the values that a reader is shown."""
 
 import time
-from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -12,6 +11,7 @@ from troth.model.errors import NotFound
 from troth.model.memory import Evidence, Memory, Signal, Trigger, confidence
 from troth.model.workarea import UNIVERSE
 from troth.runtime.request import Request
+from troth.store.pairs import grouped
 from troth.store.queries import challenges, details, proposals, unfiltered, users
 from troth.store.queries.proposals import Record, Visible
 from troth.store.view import View
@@ -67,6 +67,11 @@ def targets(request: Request, ids: Sequence[str]) -> dict[str, list[str]]:
     return proposals.targets(request.db, ids)
 
 
+def aiming_at(request: Request, id: str, as_of: int | None = None) -> list[Visible]:
+    """The proposals that have this one as a target, of those that the caller may read."""
+    return [*visible(request, proposals.aiming_at(request.db, id), as_of).values()]
+
+
 def moment(micros: int | None) -> datetime | None:
     return None if micros is None else from_micros(micros)
 
@@ -82,9 +87,7 @@ def memories(view: View, wanted: Sequence[int | Visible]) -> list[Memory]:
     opponents = view.opponents(doubtful) if doubtful else {}
     if others := [no for no in opponents if no not in rows]:
         rows |= {row.no: row for row in details.stored(view, others)}
-    signals = (
-        details.signals(view.db, [rows[no] for no in mentioned], view.until) if mentioned else {}
-    )
+    signals = details.signals(view, [rows[no] for no in mentioned]) if mentioned else {}
     shown = [
         _memory(
             rows[no],
@@ -142,17 +145,6 @@ def _memory(
 
 def evidence(request: Request, view: View, of: Sequence[Visible]) -> dict[str, list[Evidence]]:
     """By the id of each memory. A premise is named only if the caller may read it."""
-    quotes = details.quotes(view, of)
-    cited = [quote.premise for quote in quotes if quote.premise]
-    premises = visible(request, cited, view.as_of) if cited else {}
-    found = defaultdict(list)
-    for id, quote, source, given_by, said_at, premise, earlier_wording, reworded, turn in quotes:
-        item = Evidence(quote=quote, source=source, given_by=given_by, said_at=from_micros(said_at))
-        if turn:
-            no, item.index, item.session, item.host, item.path, item.occasion = turn
-            item.episode = f"e_{no}"
-        item.premise, item.earlier_wording = premise, bool(earlier_wording)
-        item.reworded = bool(reworded)
-        if premise in premises or (quote and not premise):
-            found[id].append(item)
-    return found
+    quotes = [*details.quotes(view, of)]
+    premises = visible(request, [item.premise for _, item in quotes if item.premise], view.as_of)
+    return grouped((id, e) for id, e in quotes if (e.premise in premises if e.premise else e.quote))

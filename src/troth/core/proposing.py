@@ -120,9 +120,7 @@ def propose(
     **remarks: Unpack[Remarks],
 ) -> str:
     """Propose a change that makes no new memory. Returns its id."""
-    by = by or writing.key
-    proposal = new_proposal(writing, by, action, path, targets)
-    add_remarks(writing, proposal, **remarks)
+    proposal = new_proposal(writing, by or writing.key, action, path, targets, **remarks)
     writing.append(proposal, by)
     return proposal.id
 
@@ -134,18 +132,17 @@ def new_proposal(
     path: str,
     targets: Sequence[str],
     memory: events.NewMemory | None = None,
+    **remarks: Unpack[Remarks],
 ) -> events.Proposed:
     """An authorised entry, for the caller to append."""
     authorise(writing, by, action, path)
     id = writing.new_id("m" if memory else "p")
-    return events.Proposed(id, action, path, by.person, by.human, [*targets], memory=memory)
-
-
-def add_remarks(writing: Writing, proposal: events.Proposed, **remarks: Unpack[Remarks]) -> None:
+    proposal = events.Proposed(id, action, path, by.person, by.human, [*targets], memory=memory)
     proposal.label, note, names = remarks.get("label"), remarks.get("note"), remarks.get("names")
     if note or names:
         words = events.ProposalWords(note and writing.clean(note), names)
         proposal.words = writing.journal.seal(words)
+    return proposal
 
 
 def hold(
@@ -183,8 +180,7 @@ def hold(
 
     suspects = unfiltered.overlapping(writing.db, likeness.suspects, view.valid)
     memory = new_memory(writing, draft, words, suspects)
-    proposal = new_proposal(writing, by, action, path, ids, memory)
-    add_remarks(writing, proposal, note=note)
+    proposal = new_proposal(writing, by, action, path, ids, memory, note=note)
     writing.append(proposal, by)
     held = Remembered(proposal.id, "held", path, [], None)
     held.redacted = text.count("[redacted:") > draft.text.count("[redacted:")
@@ -269,8 +265,8 @@ def fingerprint_of(writing: Writing, text: str, claim: Claim | None) -> int:
     return writing.journal.fingerprint(*said, *([writing.here] if writing.key.user else []))
 
 
-def authorise(writing: Writing, by: Key, action: Action, path: str) -> None:
-    directory = writing.directory
+def authorise(request: Request, by: Key, action: Action, path: str) -> None:
+    directory = request.directory
     check_may_propose(by, action, directory.nodes[path], in_progress=directory.in_progress(path))
 
 

@@ -138,9 +138,9 @@ class Receiver:
         )
         words = proposing.words_of(writing, draft, self.path, by)
         memory = proposing.new_memory(writing, draft, words, suspects)
-        made = proposing.new_proposal(writing, by, action_on(targets), self.path, targets, memory)
+        action = action_on(targets)
+        made = proposing.new_proposal(writing, by, action, self.path, targets, memory, note=note)
         made.id = id or made.id
-        proposing.add_remarks(writing, made, note=note)
         writing.append(made, by)
         return made.id
 
@@ -167,7 +167,3 @@ class Receiver:
         decided = events.Decided(id, verdict, self_signed, policy, writing.seal(reason))
         decided.replaces, decided.copied = [*replaces], self._copies
         writing.append(decided, decider)
-
-    def withdraw(self, id: str, reason: str | None = None) -> None:
-        withdrawn = events.Decided(id, "withdrawn", reason=self.writing.seal(reason))
-        self.writing.append(withdrawn, self.importer)

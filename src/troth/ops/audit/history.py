@@ -82,8 +82,7 @@ def timeline(
         about = []
         if id is not None:
             [asked] = lookup.require(request, [id])
-            later = proposals.aiming_at(request.db, asked.id)
-            about = [asked.id, *lookup.visible(request, later)]
+            about = [each.id for each in (asked, *lookup.aiming_at(request, asked.id))]
         until, since = micros(which.get("before")), micros(which.get("after"))
         period = ALWAYS if since is None else since, NEVER if until is None else until
         seen = _seen(request, about, period)

@@ -37,7 +37,7 @@ def retire(
         if not lookup.still_valid(writing, record):
             check_not_ended([record])
         if record.state == "held" and record.proposer == writing.key.name:
-            deciding.withdraw(writing, record, reason)
+            deciding.withdraw(writing, record.id, reason)
             return Proposed(record.id, "retired")
         if not record.lasts:
             raise Conflict(

@@ -33,7 +33,7 @@ from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.request import Request
 from troth.runtime.writing import Writing
-from troth.store.queries import episodes, memories, proposals, unfiltered
+from troth.store.queries import episodes, memories, unfiltered
 from troth.store.queries.proposals import Visible
 
 
@@ -237,10 +237,10 @@ def state(
     held = hold(writing, draft, path, likeness, action=action, targets=targets)
     for target in drafts:
         if target.proposer == writing.key.name and not held.duplicate_of:
-            deciding.withdraw(writing, target)
+            deciding.withdraw(writing, target.id)
     if alone and held.state == "held" and deciding.sign(writing, held.id):
         held.state = "approved"
-        held.brief_mark = deciding.brief_mark_waiting(writing, held.id) if targets else None
+        held.brief_mark = deciding.brief_mark(writing, [held.id], "held") if targets else None
     return held
 
 
@@ -318,8 +318,7 @@ def _successors(request: Request, id: str) -> tuple[list[str], list[Visible]]:
     """What has taken a memory's place, however many versions later, and what was merged in."""
     versions, current, merges = [id], list[str](), list[str]()
     for version in versions:
-        later = proposals.aiming_at(request.db, version)
-        for record in lookup.visible(request, later).values():
+        for record in lookup.aiming_at(request, version):
             if record.action in ("supersede", "merge") and record.memory and record.was_approved:
                 (current if record.state == "approved" else versions).append(record.id)
                 if record.action == "merge":

@@ -112,7 +112,7 @@ def evidence(
 
 
 def _by_id(request: Request, view: View, ids: list[str]) -> list[Memory]:
-    found = lookup.visible(request, ids, view.as_of).values() if ids else ()
+    found = lookup.visible(request, ids, view.as_of).values()
     return lookup.memories(
         view, sorted((r for r in found if r.memory), key=lambda r: r.memory or 0)
     )
@@ -138,15 +138,15 @@ def _review(record: Record, until: int) -> Review | None:
 def _ending(request: Request, view: View, record: Record) -> Ending | None:
     if record.state != "retired" or record.ended_at is None or record.ended_at > view.until:
         return None
-    changes = lookup.visible(request, proposals.aiming_at(request.db, record.id), view.as_of)
-    cause = next((each for each in changes.values() if each.decided_at == record.ended_at), None)
+    changes = lookup.aiming_at(request, record.id, view.as_of)
+    cause = next((each for each in changes if each.decided_at == record.ended_at), None)
     withdrawn = record.decided_at == record.ended_at
     reason = cause.note if cause else record.reason if withdrawn else None
     by = cause.id if cause else None
     if cause and cause.memory is None:  # it may have named a successor that was approved before
         successors = (
             each.id
-            for each in changes.values()
+            for each in changes
             if each.memory and each.was_approved and each.action != "promote"
             if (each.decided_at or 0) < record.ended_at
         )

@@ -271,7 +271,7 @@ def _decide(writing: Writing, ids: list[str], verdict: _Verdict) -> list[Decisio
             decision.notice = deciding.rewording_notice(writing, record)
         if replaces or record.action != "add":
             ended.update(lookup.targets(writing, [record.id])[record.id])
-            decision.brief_mark = deciding.brief_mark_waiting(writing, record.id)
+            decision.brief_mark = deciding.brief_mark(writing, [record.id], "held")
         decisions.append(decision)
     return decisions
 

@@ -1,18 +1,20 @@
 """What a reviewer may do with a proposal, so that no inbox offers a choice that must fail."""
 
 import re
-from collections.abc import Sequence
-from typing import get_args
+from collections.abc import Callable, Sequence
+from typing import ParamSpec, get_args
 
 from troth.core import deciding, lookup
+from troth.core.proposing import authorise
 from troth.model.errors import Conflict, Refused
 from troth.model.memory import Memory, Option, Proposal
 from troth.model.patterns import lazy
-from troth.model.review import check_may_propose
 from troth.model.workarea import is_user
 from troth.runtime.request import Request
 from troth.store.queries import inbox
 from troth.store.queries.proposals import Record
+
+P = ParamSpec("P")
 
 _IN_ORDER: tuple[Option, ...] = get_args(Option)
 _EVERYWHERE = lazy(
@@ -48,13 +50,15 @@ def add_options(request: Request, records: Sequence[Record], shown: Sequence[Pro
 
 
 def _by_the_rule(request: Request, record: Record) -> set[Option]:
-    held = record.state == "held"
-    approves = deciding.may_decide(request, record, approving=True)
+    held, path = record.state == "held", record.workarea
+    approves = _passes(deciding.check, request, record, approving=True)
     allowed: dict[Option, object] = {
         "approve": approves,
         "everywhere": record.memory and held and approves and may_go_everywhere(request, record),
-        "reject": deciding.may_decide(request, record, approving=False),
-        "reword": record.memory and held and _may_supersede(request, record.workarea),
+        "reject": _passes(deciding.check, request, record, approving=False),
+        "reword": record.memory
+        and held
+        and _passes(authorise, request, request.key, "supersede", path),
         "withdraw": held and record.proposer == request.key.name,
     }
     return {name for name, is_allowed in allowed.items() if is_allowed}
@@ -64,7 +68,9 @@ def _against_rivals(request: Request, record: Record, proposal: Proposal) -> set
     """The ways to settle its conflicts. It also notes the rivals that could be approved instead."""
     memory, rivals = proposal.memory, proposal.conflicts
     found = lookup.visible(request, [each.id for each in rivals if each.state == "held"]).values()
-    proposal.held_rivals = [r.id for r in found if deciding.may_decide(request, r, approving=True)]
+    proposal.held_rivals = [
+        r.id for r in found if _passes(deciding.check, request, r, approving=True)
+    ]
     beside = [each for each in rivals if each.workarea == record.workarea]
     allowed: dict[Option, object] = {
         "supersede": memory and beside and all(each.said_at <= memory.said_at for each in beside),
@@ -92,11 +98,9 @@ def is_personal(memory: Memory) -> bool:
     )
 
 
-def _may_supersede(request: Request, path: str) -> bool:
-    directory = request.directory
+def _passes(check: Callable[P, object], *args: P.args, **kwargs: P.kwargs) -> bool:
     try:
-        in_progress = directory.in_progress(path)
-        check_may_propose(request.key, "supersede", directory.nodes[path], in_progress=in_progress)
+        check(*args, **kwargs)
     except (Refused, Conflict):
         return False
     return True

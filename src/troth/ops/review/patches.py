@@ -14,7 +14,7 @@ from troth.model import events
 from troth.model.dates import from_micros
 from troth.model.errors import Conflict, NotFound, TrothError
 from troth.model.memory import Page, Proposal, Results
-from troth.model.review import REPLACING_ACTIONS, check_decides, check_may_decide
+from troth.model.review import REPLACING_ACTIONS, check_decides
 from troth.model.workarea import UNIVERSE, is_user
 from troth.ops.review.inbox import present
 from troth.runtime.arguments import Limit, Offset
@@ -81,7 +81,8 @@ def curate(caller: Caller, *, ids: list[str] | None = None, workarea: str | None
         else:
             records = sorted(lookup.require(writing, ids), key=lambda r: r.proposed_at)
             for record in records:
-                _check_approvable(writing, record)
+                deciding.check_open(writing, record)
+                deciding.check(writing, record, approving=True)
         groups = grouped(
             ((change.workarea, 0 if ids else _RISKS.index(change.risk)), change.id)
             for change in _changes(writing, _compatible(writing, records))
@@ -101,17 +102,11 @@ def _ungrouped(writing: Writing, result: Curated) -> Iterator[Visible]:
     taken.update(result.approved)
     for record in (r for r in held if taken.isdisjoint((r.id, r.patch))):
         try:
-            _check_approvable(writing, record)
+            deciding.check(writing, record, approving=True)
             yield record
         except TrothError as refusal:
             if refusal.code == "review.stale":
                 result.stale.append(record.id)
-
-
-def _check_approvable(request: Request, record: Record) -> None:
-    deciding.check_open(request, record)
-    check_may_decide(request.key, deciding.case_of(request, record, request.key), approving=True)
-    deciding.check_fresh(request, record)
 
 
 def _compatible(request: Request, records: list[Visible]) -> list[Visible]:

@@ -73,5 +73,5 @@ def withdraw(
             raise Refused(
                 "review.not_proposer", f"You did not propose {record.id}.", "Reject it instead."
             )
-        deciding.withdraw(writing, record, reason)
+        deciding.withdraw(writing, record.id, reason)
         return Proposed(record.id, "retired")

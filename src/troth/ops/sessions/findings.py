@@ -263,9 +263,8 @@ def _withdraw(writing: Writing, ids: list[str], correction: str) -> None:
     [correcting] = unfiltered.records(writing.db, [correction])
     for id in ids if correcting.state in ("held", "approved") else ():
         if id != correction:
-            reason = writing.seal(f"Corrected later in its session, by {correction}.")
-            decision = events.Decided(id, "withdrawn", reason=reason)
-            writing.append(decision, writing.key.service("extractor"))
+            reason = f"Corrected later in its session, by {correction}."
+            deciding.withdraw(writing, id, reason, writing.key.service("extractor"))
 
 
 def _move_on(

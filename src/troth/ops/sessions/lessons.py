@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from troth.core.deciding import withdraw
 from troth.core.proposing import Draft, ErasedBefore, Likeness, Quote, add_evidence, hold
-from troth.model import events
 from troth.model.memory import Trigger
 from troth.runtime.caller import Caller
 from troth.runtime.request import Request
@@ -110,8 +110,7 @@ def _revise(writing: Writing, draft: Draft, live: list[Record], total: Counter[s
     """What still waits is replaced. What was approved stays until its successor is approved."""
     extractor, path = writing.key.service("extractor"), live[-1].workarea
     if live[-1].state == "held":
-        reason = writing.seal("Later failures showed more about this mistake.")
-        writing.append(events.Decided(live[-1].id, "withdrawn", reason=reason), extractor)
+        withdraw(writing, live[-1].id, "Later failures showed more about this mistake.", extractor)
     else:
         total["proposed"] += 1
     if approved := [each for each in live if each.state == "approved"]:

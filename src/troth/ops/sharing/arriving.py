@@ -146,7 +146,8 @@ class Arriving(Files):
     def _advance(self, link: Link, version: str) -> None:
         earlier = link.versions.get(link.branch, "")
         if self.states.get(earlier) == "held" and earlier != link.versions.get(version):
-            self.receiver.withdraw(earlier, "Its file has changed or gone.")
+            reason = "Its file has changed or gone."
+            deciding.withdraw(self.writing, earlier, reason, self.receiver.importer)
             self.states[earlier] = "retired"
         link.branch, link.trusted = version, bool(self.truster)
 

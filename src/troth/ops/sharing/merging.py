@@ -10,7 +10,7 @@ from itertools import combinations
 
 from msgspec import Struct, structs
 
-from troth.core.deciding import party_of
+from troth.core.deciding import party_of, withdraw
 from troth.core.proposing import ErasedBefore, action_on, fingerprint_of
 from troth.core.receiving import Receiver, card_of, meaning, versions_of
 from troth.model import events
@@ -190,7 +190,7 @@ class Merging(Mirror):
 
     def _end(self, local: str, state: str, path: str) -> None:
         if state == "held":
-            self._in(path).withdraw(local, self.reason)
+            withdraw(self.writing, local, self.reason, self._in(path).importer)
         else:
             self._carry_out(path, "retire", local)
 

@@ -5,7 +5,7 @@ from itertools import islice
 
 from msgspec import Struct
 
-from troth.model import events
+from troth.core.deciding import withdraw
 from troth.model.health import Finding
 from troth.model.memory import Kind, Layer, Results
 from troth.model.review import Action
@@ -98,8 +98,7 @@ def check_ground(caller: Caller, *, workarea: str | None = None) -> Results[str]
     with caller.writing(workarea) as writing:
         writing.check_writer()
         for id in challenges.outdated(writing.view("search"), whole).values():
-            withdrawn = events.Decided(id, "withdrawn", reason=writing.seal("It is there again."))
-            writing.append(withdrawn, writing.key.service("upkeep"))
+            withdraw(writing, id, "It is there again.", writing.key.service("upkeep"))
         return Results([str(change.id) for change in propose_all(writing, changes)])
 
 

@@ -1,13 +1,14 @@
 """All that is stored about memories that a reader may see: fields, quotes and relations."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from troth.model import NamedTuple
 from troth.model.claim import Claim
-from troth.model.memory import Kind, Layer, Signal, Source, State
+from troth.model.dates import from_micros
+from troth.model.memory import Evidence, Kind, Layer, Signal, State
 from troth.model.workarea import UNIVERSE
 from troth.store.database import Database
+from troth.store.pairs import grouped
 from troth.store.queries.proposals import Visible
 from troth.store.view import View
 
@@ -67,21 +68,6 @@ class Stored(NamedTuple):
         return Claim(self.about, self.token, self.value, bool(self.negated)) if self.about else None
 
 
-_Where = tuple[int, int, str, str | None, str | None, str | None]  # as in `Evidence`
-
-
-class Quoted(NamedTuple):
-    memory: str
-    quote: str
-    source: Source
-    given_by: str
-    said_at: int
-    premise: str | None
-    earlier_wording: int
-    reworded: int
-    turn: _Where | None
-
-
 _OF_PROPOSAL = ("state", "decided_at", "ended_at", "self_signed", "policy")
 _COLUMNS = (
     "".join(f"{'p' if name in _OF_PROPOSAL else 'm'}.{name}, " for name in Stored._fields[:-1])
@@ -105,21 +91,16 @@ def stored(view: View, wanted: Sequence[int | Visible]) -> list[Stored]:
     return list(map(Stored._make, rows))
 
 
-def signals(db: Database, of: Sequence[Stored], until: int) -> dict[str, list[Signal]]:
-    found = defaultdict(list)
-    for id, signal in db.rows(
-        "SELECT memory, signal FROM signals WHERE memory IN (?*) AND at <= ? ORDER BY seq",
-        *([row.id for row in of], until),
-    ):
-        found[id].append(signal)
-    return found
+def signals(view: View, of: Sequence[Stored]) -> dict[str, list[Signal]]:
+    sql = "SELECT memory, signal FROM signals WHERE memory IN (?*) AND at <= ? ORDER BY seq"
+    return grouped(view.db.rows(sql, [row.id for row in of], view.until))
 
 
 def texts(db: Database, of: Sequence[Visible]) -> dict[str, str]:
     return dict(db.rows("SELECT id, text FROM memories WHERE id IN (?*)", [r.id for r in of]))
 
 
-def quotes(view: View, of: Sequence[Visible]) -> list[Quoted]:
+def quotes(view: View, of: Sequence[Visible]) -> Iterator[tuple[str, Evidence]]:
     """Quotes go with their memory. Where they were said is only for the person who said them."""
     rows = view.db.rows(
         f"SELECT v.memory, v.quote, {SAID_BY}, v.given_by, v.said_at, v.premise,"
@@ -128,13 +109,15 @@ def quotes(view: View, of: Sequence[Visible]) -> list[Quoted]:
         f" FROM {EVIDENCE} WHERE v.memory IN (?*) AND j.at <= ? ORDER BY v.seq, v.position",
         *([record.id for record in of if record.workarea != UNIVERSE], view.until),
     )
-    found = []
     for row in rows:
-        elsewhere, shelf, person = row[8:11]
-        own = person == view.person and shelf in view.shelves
+        id, quote, source, given_by, at, premise, old, reworded, elsewhere, shelf, person = row[:11]
+        item = Evidence(quote=quote, source=source, given_by=given_by, said_at=from_micros(at))
+        item.premise, item.earlier_wording, item.reworded = premise, bool(old), bool(reworded)
+        if own := person == view.person and shelf in view.shelves:
+            item.episode = f"e_{row[11]}"
+            item.index, item.session, item.host, item.path, item.occasion = row[12:]
         if own or not elsewhere:
-            found.append(Quoted._make((*row[:8], row[11:] if own else None)))
-    return found
+            yield id, item
 
 
 def versions(view: View, of: Visible) -> set[str]:
