@@ -255,3 +255,19 @@ def test_a_name_that_is_not_utf_8_is_read_as_a_transcript_and_refused_as_a_home(
     assert len(cli("inbox", "--json").json["results"]) == 1
     refusal = cli("status", "--json", "--home", str(tmp_path / "caf\udce9")).json
     assert refusal["error"]["code"] == "home.invalid"
+
+
+def test_retiring_names_the_memory_and_the_way_back(cli, memory):
+    id = memory.remember("Use pnpm").id
+    assert cli("retire", id).out == f"Retired {id}. `troth undo` brings it back.\n"
+    assert cli("undo", "--yes").status == 0
+    assert [each.text for each in memory.learnings()] == ["Use pnpm"]
+
+
+def test_a_changed_trigger_is_spelled_out_and_said_to_be_a_new_version(cli, memory):
+    id = memory.remember("Tests need a database").id
+    lines = cli("trigger", id, "--command", "go test !-tags !DB_URL=").out.splitlines()
+    assert lines[1:] == [
+        "Given before `go test` without `-tags` or `DB_URL=`",
+        f"This is a new version of {id}, so use the new id from now on.",
+    ]

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from rich.tree import Tree
 
 _UNESCAPED = lazy("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_LACKING = lazy(r" !(\S+)")
 
 
 class Branch(NamedTuple):
@@ -169,11 +170,20 @@ def show_memory(memory: Memory, first: str = "") -> None:
 
 def trigger_words(trigger: Trigger) -> str:
     """When a memory is given, and what it then does."""
-    things = ", ".join([*(f"`{command}`" for command in trigger.commands), *trigger.paths])
+    things = reach(trigger)
     does = {"deny": "Blocks", "ask": "Asks you before", None: "Given before"}[trigger.enforce]
     if trigger.sure and trigger.commands and not trigger.enforce:
         does, things = "Stops", f"{things} once a session"
     return joined(things and f"{does} {things}", bool(trigger.errors) and "given after its error")
+
+
+def reach(trigger: Trigger) -> str:
+    """Its commands and paths. A pattern's `!WORD` is spelled out."""
+    things = []
+    for command in trigger.commands:
+        rest, lacks = _LACKING.sub("", command), "` or `".join(_LACKING.findall(command))
+        things.append(f"`{rest}` without `{lacks}`" if lacks else f"`{command}`")
+    return ", ".join([*things, *trigger.paths])
 
 
 def source(evidence: Evidence) -> str:

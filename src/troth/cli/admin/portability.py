@@ -25,7 +25,7 @@ def export(exported: Exported) -> None:
     "import PATH --user ID --mine ID",
     "import_",
     doing="Importing",
-    user="Whose mem0's memories are, where they name no user.",
+    user="The user for mem0's memories that name none.",
     mine="Take this mem0 user's memories as your own.",
 )
 def import_(imported: Imported) -> None:

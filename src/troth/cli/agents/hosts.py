@@ -34,7 +34,7 @@ _hosts = click.argument(
     "--folder", metavar="DIR", help="The host's settings folder, if it is not the usual one."
 )
 def connect(run: Run, hosts: tuple[str, ...], folder: str | None) -> None:
-    """Give an agent this memory; with no HOST, all found.
+    """Give this memory to the agents named, or to all found.
 
     HOST is claude-code, codex, gemini, omp, pi, cursor, copilot, cline, goose, devin, windsurf,
     amp, zed, claude-desktop, opencode, openclaw or agent-zero. `other`
@@ -97,7 +97,7 @@ def _offer_first_steps(run: Run) -> None:
 @command()
 @_hosts
 def disconnect(run: Run, hosts: tuple[str, ...]) -> None:
-    """Undo connect; with no HOST, for all. Memory stays."""
+    """Disconnect the agents named, or all. Memory stays."""
     home = home_path(run.home)
     ledger = wiring.read_ledger(home)
     names = _named(hosts) or list(ledger.links)

@@ -107,7 +107,9 @@ def trigger(run: Run, id: str, clear: bool, **given: Any) -> None:
         run.show(run.memory.read(id), show_memory)
         return
     changed = given if clear else {name: value for name, value in given.items() if value}
-    run.show(run.memory.set_trigger(id, **changed), partial(_show_with_trigger, run))
+    run.show(made := run.memory.set_trigger(id, **changed), partial(_show_with_trigger, run))
+    if made.id != id.strip().lower() and not run.json:
+        say(f"This is a new version of {id}, so use the new id from now on.", "dim")
 
 
 @shows("learnings --kind --layer --as-of --limit --offset")
@@ -126,9 +128,15 @@ def edit(run: Run, id: str, text: str) -> None:
         say(f"The new version does not claim {old.claim}. {keep}", "yellow", err=True)
 
 
-retire = direct(
-    "retire ID|--id --reason", show_proposed, "Retract a memory, link or merge; its history stays."
-)
+@shows("retire ID|--id --reason")
+def retire(result: "Proposed", id: str) -> None:
+    """Retract a memory, link or merge; its history stays."""
+    if result.state == "approved":
+        say(f"Retired {id}. `troth undo` brings it back.", "green")
+    else:
+        show_proposed(result)
+
+
 restore = direct("restore ID|--id", show_remembered, "Bring a retired memory back.")
 promote = direct(
     "promote ID|--id", show_remembered, "Propose a memory for universe, where everyone reads."

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from troth.cli.memories.stating import show_conflicts
 from troth.cli.output import (
     joined,
+    reach,
     say,
     short,
     show_evidence,
@@ -66,8 +67,7 @@ def _enforceable(proposal: Proposal) -> str:
         return ""
     paths, commands = forbidden(memory.text)
     trigger = memory.trigger or Trigger(tuple(paths), tuple(commands))
-    things = [*(f"`{command}`" for command in trigger.commands), *trigger.paths]
-    return "" if trigger.enforce else ", ".join(things)
+    return "" if trigger.enforce else reach(trigger)
 
 
 def show_taken_back(taken: Results[TakenBack]) -> None:

@@ -72,7 +72,7 @@ def _show_ingested(result: "Ingested") -> None:
 @_paths
 @click.option("--llm-agent", metavar="NAME", help=ABOUT_AGENT)
 def ingest(run: Run, paths: tuple[str, ...], llm_agent: str | None) -> None:
-    """Learn from transcripts; with no path, every host's."""
+    """Learn from the transcripts given, or every agent's."""
     # `--yes` agrees to what a command does, and an agent's reading would spend the allowance.
     may_offer = run.interactive and not run.yes and not dialogs()
     note = IdleNote(run.home, paths, (run.workarea, llm_agent, may_offer))
