@@ -22,10 +22,13 @@ ABSENT = "m_0123456789ab"
         ("observe", {"text": " "}, "Give the message as `text`."),
     ],
 )
-def test_a_tool_asks_only_for_its_own_arguments(agent, name, given, hint):
-    with pytest.raises(TrothError) as caught:
-        tools.call(agent, name, json.dumps(given).encode())
-    assert caught.value.hint == hint
+def test_a_tool_asks_only_for_its_own_arguments(
+    agent, served, owners_key, reach, name, given, hint
+):
+    for memory in (agent, reach(served.url, owners_key)):
+        with pytest.raises(TrothError) as caught:
+            tools.call(memory, name, json.dumps(given).encode())
+        assert caught.value.hint == hint
 
 
 @pytest.mark.parametrize(

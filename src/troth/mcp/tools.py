@@ -17,7 +17,7 @@ from troth.model.errors import Invalid, NotFound, TrothError
 from troth.model.memory import Memory
 from troth.model.workarea import fold_name, within
 from troth.render.context import PREAMBLE, Line, fence
-from troth.render.hints import with_arguments, without_options
+from troth.render.hints import with_arguments, with_options, without_options
 from troth.render.text import printable, tokens
 from troth.runtime.arguments import Arguments, Offset
 from troth.search.query import Mode
@@ -118,7 +118,8 @@ def call(memory: Troth, name: str, arguments: bytes) -> str:
     try:
         return chosen.function(memory, **checked)
     except TrothError as error:
-        hint = _HINTS.get(error.code) or without_options(with_arguments(error.hint, declared))
+        hint = error.hint if memory.connection.local else with_options(error.hint)
+        hint = _HINTS.get(error.code) or without_options(with_arguments(hint, declared))
         error.hint = hint or "Tell the user."
         raise
 

@@ -16,6 +16,11 @@ def with_arguments(hint: str, names: Collection[str]) -> str:
     return _OPTION.sub(spelled, hint)
 
 
+def with_options(hint: str) -> str:
+    """A server's hint as it was written, before `with_arguments`."""
+    return re.sub(r"`([a-z_]+)`", lambda found: f"--{found[1].replace('_', '-')}", hint)
+
+
 def without_options(hint: str) -> str:
     """Leave out each sentence or alternative that asks for an option."""
     kept = []
