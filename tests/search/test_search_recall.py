@@ -155,7 +155,7 @@ OTHER_SCRIPTS = [
     "Миграции базы данных пишем только через alembic",
     "部署只在周二进行",
     "金额一律用整数分存储",
-    "デプロイは火曜日だけに行う",
+    "デプロイは火曜日だけに行ってください",
 ]
 
 
@@ -167,6 +167,7 @@ OTHER_SCRIPTS = [
         ("周二可以部署吗", [2]),
         ("金额怎么存储", [3]),
         ("デプロイしてください", [4]),
+        ("把这些金额加起来", [3]),
         ("напиши стихотворение только про кота", []),
         ("写一首诗", []),
         ("テストを直してください", []),
@@ -175,3 +176,12 @@ OTHER_SCRIPTS = [
 def test_a_prompt_in_another_script_gets_the_memory_that_shares_its_words(store, prompt, expected):
     nos = store.remember(*OTHER_SCRIPTS)
     assert injected(store, prompt) == [nos[each] for each in expected]
+
+
+def test_the_english_model_does_not_take_texts_in_another_script_for_alike(store):
+    nos = store.remember(*OTHER_SCRIPTS, "Invoices are numbered by year")
+    store.index.embed_pending()
+    for query in ("какая завтра погода?", "明天北京的天气怎么样", "Τι ώρα είναι"):
+        assert store.memories(query).hits == []
+    assert store.memories("когда деплой?").hits[0].no == nos[0]
+    assert store.memories("как мы делаем billing numbers").hits[0].no == nos[-1]

@@ -30,7 +30,7 @@ _FEW_WITHOUT_VECTORS = 20  # of those, since each takes as long as fifty that ha
 _SHARED_WORDS, _TOPIC, _MEANING, _COVERED = 1.4, 4.0, 4.8, 2.6
 _PROMPT_LENGTH, _MEMORY_COUNT, _BASE = -0.6, -0.2, -1.9
 # The table has no meaning for a word of another script, so sharing such a word counts for both.
-_OTHER_SCRIPT = 3.0
+_OTHER_SCRIPT = 5.0
 _COMMON_WEIGHT = 0.2
 _CHANCE_COSINE = 0.1
 _NEAR_THE_BEST = 3.0
@@ -85,7 +85,8 @@ def _sentences(prompt: str) -> dict[str, Weights]:
     is_one = not any(mark in prompt[:-1] for mark in ".!?。！？\n")
     found = []
     for sentence in [prompt] if is_one else re.split(rf"{SENTENCE_END}|\n", prompt):
-        read = words(sentence)[:_WORDS]
+        # Japanese writes its grammar in hiragana, and every polite request ends in the same five.
+        read = [word for word in words(sentence) if not "ぁ" <= min(word) <= "ゖ"][:_WORDS]
         weights = {
             # A lone letter or digit says little, and so does one character of Chinese.
             term: _COMMON_WEIGHT if term in COMMON or len(word) == 1 or word.isdigit() else 1

@@ -7,6 +7,7 @@ import numpy as np
 from troth.search import coding, ranking
 from troth.search.corpus import Array
 from troth.search.dates import named_spans
+from troth.search.neural import word_table
 from troth.search.neural.embedder import Embedder
 from troth.search.shortlist import Wanted, shortlist
 from troth.search.text import STOP_WORDS, count_terms, terms, words
@@ -34,6 +35,9 @@ def weigh(
     question, turns = _question(query, view, asked, speaker), view.conversation
     rows: Rows = view
     parts = vector = None
+    if embedder and not turns and embedder.fingerprint == word_table.FINGERPRINT:
+        query = _without_other_scripts(query)
+        embedder = embedder if query else None
     if embedder:
         parts = embedder.parts(query, asked, question.rarity) if turns else embedder.embed([query])
         vector = parts.sum(axis=0)
@@ -58,6 +62,12 @@ def weigh(
         if turns is None:  # the nearest of some unrelated memories is no answer
             related &= (ranking.bears_on(signals, cosines) & rows.passing(wanted.filters)).any()
     return rows, signals, related & rows.passing(wanted.filters)
+
+
+def _without_other_scripts(query: str) -> str:
+    """For the English model, to which any two texts in another script seem alike."""
+    latin = [word for word in words(query) if word.isascii()]
+    return query if latin == words(query) else " ".join(latin)
 
 
 def _has_no_known_word(query: str, embedder: Embedder) -> bool:
