@@ -4,6 +4,8 @@ The work record stores signatures, so a change to them needs a new store format.
 """
 
 import re
+from collections.abc import Iterator
+from itertools import compress
 from typing import Literal
 
 from troth.model import NamedTuple
@@ -54,8 +56,9 @@ _CAUSES: dict[Cause, str] = {
     r"|arguments? (?:are|were) (?:required|not provided)|required flag|cannot be used (?:with|tog)"
     r"|mutually exclusive|accepts (?:at most )?\d+ arg|^sed: \d+: |no such (?:column|table)"
     r"|does not contain recipe|couldn't find a script|must specify|must be specified",
-    "setup": r"(?-i:\b[A-Z][A-Z0-9]*_[A-Z0-9_]+\b).{0,50}(?:not set|not defined|required|missing"
-    r"|must be (?:set|provided|defined)|unset|unbound)|(?:missing|set|provide|requires?|keyerror)\b"
+    "setup": r"(?i)(?-i:\b[A-Z][A-Z0-9]*_[A-Z0-9_]+\b).{0,50}(?:not set|not defined|required"
+    r"|missing|must be (?:set|provided|defined)|unset|unbound)"
+    r"|(?:missing|set|provide|requires?|keyerror)\b"
     r".{0,50}(?-i:\b[A-Z][A-Z0-9]*_[A-Z0-9_]+\b)|environment variable.{0,40}(?:not|missing|requ)"
     r"|not logged in|logged in to|requires you to be logged|missing required scopes"
     r"|externally.managed.environment|no upstream branch|no tracking information"
@@ -82,6 +85,13 @@ _NETWORK = (
     r"|connection (?:reset|closed)|tls handshake|http 5\d\d|\b50[234] |temporary failure"
 )
 _COMPLAINT = r"\b(?:error|fatal|failed|cannot|can't|could not|couldn't|unable|denied|not found)\b"
+_FALLBACKS: tuple[tuple[Cause, str], ...] = (
+    ("network", _NETWORK),
+    ("usage", r"^usage:"),
+    ("other", _COMPLAINT),
+    ("other", ""),
+)
+_LIKE_ASCII = str.maketrans("İıſ", "iis")  # as `(?i)` takes them
 _NOISE = (
     r"(?:error: )?exit code:? \d+$|process exited|wall time|chunk id|original token|output:$"
     r"|[$>] |\[[\w:-]+\] (?:\$ |error task failed)|hint:|\(failed without output\)|-+$"
@@ -106,28 +116,30 @@ _VARYING = (
 
 def error_of(output: str) -> Error:
     """The line that best names the failure. Without any output, every part is empty."""
-    lines = _lines(output)
-    is_work = any(re.search(_WORK, line, re.I) for line in lines)
-    for cause, wording in _CAUSES.items():
+    lines = {line: line.translate(_LIKE_ASCII).lower() for line in _lines(output)}
+    if finding := next(_having(_WORK, lines), None):
         # Among failing tests any words may appear. Only a missing variable or package counts.
-        if is_work and cause != "setup":
-            continue
-        search = re.compile(wording, re.I).search
-        for line in lines:
-            if search(line) and _is_message(line, is_work):
-                return Error(line, signature(line), cause)
-    fallbacks: tuple[tuple[Cause, str], ...] = (
-        ("work", _WORK),
-        ("network", _NETWORK),
-        ("usage", r"^usage:"),
-        ("other", _COMPLAINT),
-        ("other", ""),
-    )
-    for cause, wording in fallbacks:
-        for line in lines:
-            if re.search(wording, line, re.I) and (cause != "other" or _is_message(line, False)):
-                return Error(line, signature(line), cause)
+        thrown = {line: lower for line, lower in lines.items() if re.match(_THROWN, line)}
+        line = next(filter(_is_message, _having(_CAUSES["setup"], thrown)), None)
+        return _error(line, "setup") if line else _error(finding, "work")
+    for cause, wording in _CAUSES.items():
+        for line in filter(_is_message, _having(wording, lines)):
+            return _error(line, cause)
+    for cause, wording in _FALLBACKS:
+        for line in _having(wording, lines):
+            if cause != "other" or _is_message(line):
+                return _error(line, cause)
     return Error("", "", "other")
+
+
+def _error(line: str, cause: Cause) -> Error:
+    return Error(line, signature(line), cause)
+
+
+def _having(wording: str, lines: dict[str, str]) -> Iterator[str]:
+    """`lines` has each one's lower case, which is searched three times as fast as with `(?i)`."""
+    is_cased = wording.startswith("(?i)")
+    return compress(lines, map(re.compile(wording).search, lines if is_cased else lines.values()))
 
 
 def hidden_error(output: str) -> Error | None:
@@ -160,10 +172,7 @@ def _lines(output: str) -> list[str]:
     return [line for line in dict.fromkeys(lines) if line and not re.match(_NOISE, line, re.I)]
 
 
-def _is_message(line: str, among_tests: bool) -> bool:
+def _is_message(line: str) -> bool:
     """Not a line of source code, a diff or a passing test that happens to have the words."""
-    if re.match(
-        r"(?:\S+: )?\d+ \||\d+:|[+✓✔]|\(pass\)|ok |\S+\.\w+[:(]\d+|throw |raise |//|#", line
-    ):
-        return False
-    return not among_tests or bool(re.match(_THROWN, line))
+    code = r"(?:\S+: )?\d+ \||\d+:|[+✓✔]|\(pass\)|ok |\S+\.\w+[:(]\d+|throw |raise |//|#"
+    return not re.match(code, line)

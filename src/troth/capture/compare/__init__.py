@@ -28,7 +28,7 @@ _REASON = lazy(
 )
 # What follows the news of a change is its consequence, a request, or when it happened.
 _AFTER_NEWS = lazy(
-    r"(?i)((?:\S+ ){3}(?:now|these days|any ?more)(?=,| so | and )"
+    r"(?i)((?:\S++ ){3}(?:now|these days|any ?more)(?=,| so | and )"
     r"|\b(?:switch|mov|migrat|chang|bump|rais|upgrad|renam)ed\b[^,.]{0,60} to \S[^,]{0,40}?"
     r"(?=, (?!not )| so | last | yesterday| in the week of | on \d{4}-))(?:[^.]|\.(?=\S))*"
 )

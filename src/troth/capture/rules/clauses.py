@@ -1,7 +1,6 @@
 """A message as the sentences and clauses that could each be remembered, with their odds."""
 
 from collections.abc import Iterator
-from itertools import chain
 from typing import NamedTuple
 
 from troth.capture.rules import prose, wording
@@ -57,7 +56,7 @@ def requests(message: str) -> Iterator[Clause]:
 def likely_judged(message: str) -> Iterator[str]:
     """Most of the texts that `statements` and `requests` will judge, found without a model."""
     for sentence in prose.sentences(message.translate(_SPACES)):
-        texts = map(_wording, chain([sentence], *_halves(sentence)))
+        texts = map(_wording, [sentence, *(half for half, _ in _halves(sentence))])
         yield from (text for text in texts if not _plain_label(text))
         yield from (step.text for step in _steps(sentence))
 
@@ -70,8 +69,17 @@ def _steps(sentence: Sentence) -> Iterator[Sentence]:
 
 
 def _halves(sentence: Sentence) -> Iterator[tuple[Sentence, Sentence]]:
+    """Each half whose wording lets it stand by itself, with the other half."""
     for before, after in wording.joints(sentence.text):
-        yield sentence.part(0, before), sentence.part(after, len(sentence.text))
+        first, second = sentence.part(0, before), sentence.part(after, len(sentence.text))
+        if _is_complete(first):
+            yield first, second
+        if wording.opens_statement(second.text) and _is_complete(second):
+            yield second, first
+
+
+def _is_complete(half: Sentence) -> bool:
+    return wording.stands_alone(text := _wording(half)) and not wording.dangles(text)
 
 
 def _wording(sentence: Sentence) -> str:
@@ -112,16 +120,14 @@ def _continued(message: str, last: Clause, sentence: Sentence) -> Clause | None:
 def _best_part(sentence: Sentence) -> Clause:
     """The whole sentence, or the clause that is left beside a request or a question."""
     whole, parts = _read(sentence), []
-    for first, second in _halves(sentence):
-        left, right = _read(first), _read(second)
-        # "Never use floats, convert to cents" ends like a request, but that is half of the rule.
-        is_rest_of_rule = whole.odds > SOUND and (right.odds > -3 or wording.prohibits(left.text))
-        if _is_aside(right) and not is_rest_of_rule:
-            parts.append(left)
-        if _is_aside(left) and wording.opens_statement(second.text):
-            parts.append(right)
-    sound = (p for p in parts if p.odds > SOUND and not p.dangles and wording.stands_alone(p.text))
-    return max(sound, key=lambda part: part.odds, default=whole)
+    for half, other in _halves(sentence):
+        # Few halves are sound, so the other is seldom read.
+        if (part := _read(half)).odds > SOUND and _is_aside(aside := _read(other)):
+            # "Never use floats, convert to cents" ends like a request, but that is half the rule.
+            ends_rule = aside.odds > -3 or wording.prohibits(part.text)
+            if not (whole.odds > SOUND and part.start < aside.start and ends_rule):
+                parts.append(part)
+    return max(parts, key=lambda part: part.odds, default=whole)
 
 
 def _is_aside(clause: Clause) -> bool:

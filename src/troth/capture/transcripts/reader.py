@@ -17,6 +17,7 @@ from troth.model.episode import Role, Turn, TurnKind
 
 _PENDING_CALLS = 200
 _PARENTS = 200
+_THOUGHTS = ("thinking", "reasoning", "reasoning_text")
 
 
 class Reader(Struct, kw_only=True, omit_defaults=True, dict=True):
@@ -174,11 +175,11 @@ def texts_of(content: object) -> list[str]:
     """The prose of a string, a block or a list of blocks, without thinking or images."""
     texts = []
     for block in content if isinstance(content, list) else [content]:
-        match block:
-            case {"thought": True} | {"type": "thinking" | "reasoning" | "reasoning_text"}:
-                pass
-            case str(text) | {"text": str(text)}:
-                texts.append(text)
+        if isinstance(block, str):  # a `match` takes three times as long
+            texts.append(block)
+        elif isinstance(block, dict) and isinstance(text := block.get("text"), str):
+            is_thought = block.get("thought") is True or block.get("type") in _THOUGHTS
+            texts += [] if is_thought else [text]
     return texts
 
 
