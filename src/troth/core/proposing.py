@@ -333,7 +333,7 @@ def _reinforce(
     """Count a repeat once. An agent's is not evidence, since it may echo what it was shown."""
     if not _may_add_to(writing, path, by):
         return
-    quotes = _uncited(writing, id, said)
+    quotes = uncited(writing, id, said)
     if from_user := [quote for quote in quotes if quote.source == "user"]:
         add_evidence(writing, id, from_user, by)
     elif quotes and not unfiltered.has_signalled(writing.db, by.name, id):
@@ -342,7 +342,7 @@ def _reinforce(
 
 def add_quotes(writing: Writing, record: Record, said: list[Quote], by: Key) -> bool:
     """Give a memory the turns that make its point in other words. Says whether any was new."""
-    quotes = _may_add_to(writing, record.workarea, by) and _uncited(writing, record.id, said)
+    quotes = _may_add_to(writing, record.workarea, by) and uncited(writing, record.id, said)
     if quotes:
         add_evidence(writing, record.id, quotes, by)
     return bool(quotes)
@@ -358,8 +358,8 @@ def _may_add_to(writing: Writing, path: str, by: Key) -> bool:
     return by.reaches(path) and writing.directory.nodes[path].status != "validated"
 
 
-def _uncited(writing: Writing, id: str, said: list[Quote]) -> list[Quote]:
-    cited = unfiltered.cited_episodes(writing.db, id)
+def uncited(writing: Writing, id: str, said: list[Quote]) -> list[Quote]:
+    cited = set(unfiltered.cited_episodes(writing.db, id))
     return [quote for quote in said if quote.episode is None or quote.episode not in cited]
 
 

@@ -14,7 +14,8 @@ from troth.model.workarea import UNIVERSE, within
 from troth.runtime.request import Request
 from troth.store.queries import erasure as queries
 from troth.store.queries import unfiltered
-from troth.store.queries.erasure import Item, Session, Turn
+from troth.store.queries.erasure import Item, Turn
+from troth.store.queries.storing import Session
 
 
 class Target(TypedDict, total=False):

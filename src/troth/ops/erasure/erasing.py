@@ -27,6 +27,7 @@ from troth.runtime.unfinished import clean_up
 from troth.runtime.writing import Writing
 from troth.store import texts
 from troth.store.queries import erasure as queries
+from troth.store.queries.storing import Session
 from troth.store.working import answers, cursors, deliveries, scratchpad
 
 _BEYOND_REACH = (
@@ -117,7 +118,7 @@ def erase_copies(caller: Caller, due: dict[str, bool]) -> list[str]:
 class _Copy(Choice):
     """A session's id is `s_` and its number, since another session here may have its name."""
 
-    def _sessions_called(self, name: str) -> list[queries.Session]:
+    def _sessions_called(self, name: str) -> list[Session]:
         if not name.startswith("s_"):
             return []
         every = queries.sessions(self.db, self.person, self._below(UNIVERSE))
@@ -252,12 +253,4 @@ def _cut_working_state(choice: Choice) -> None:
         choice.cleared,
         lambda name: name in names or echoes.occur_in(name),
     )
-    cursors.drop(
-        db,
-        [
-            cursor
-            for cursor in cursors.of_person(db, person)
-            for said in [f"{cursor.name}\n{cursor.position}"]
-            if echoes.occur_in(said) or sessions.occur_in(said)
-        ],
-    )
+    cursors.erase(db, person, lambda said: echoes.occur_in(said) or sessions.occur_in(said))

@@ -122,10 +122,10 @@ class Cuts:
         for session in queries.sessions(self._db, choice.person, choice.reach, echoes.clues):
             self.paths.update(p for p in (session.path, session.cwd) if p and echoes.occur_in(p))
             if echoes.occur_in(session.name) or echoes.occur_in(session.branch or ""):
-                words = self._words(session.digest, events.SessionWords)
+                words = self._words(session.details, events.SessionWords)
                 words.name = stand_in(words.name) if echoes.occur_in(words.name) else words.name
                 words.branch = words.branch and echoes.cut(words.branch)
-                self._rewrite(session.digest, words)
+                self._rewrite(session.details, words)
 
     def _cut_branches(self) -> None:
         """A memory is not about the branch that it was written on, so it stays."""

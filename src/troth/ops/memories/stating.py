@@ -7,7 +7,7 @@ from msgspec import Meta
 
 from troth.capture.compare import compare, same_words
 from troth.core import deciding, lookup
-from troth.core.claims import read_claim as read_claim
+from troth.core.claims import read_claim
 from troth.core.proposing import (
     Draft,
     Likeness,
@@ -33,7 +33,7 @@ from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.runtime.request import Request
 from troth.runtime.writing import Writing
-from troth.store.queries import episodes, memories, unfiltered
+from troth.store.queries import episodes, memories
 from troth.store.queries.proposals import Visible
 
 
@@ -190,10 +190,10 @@ def keep_source(
     caller: Caller, name: str, text: str, *, speaker: str | None = None, workarea: str | None = None
 ) -> None:
     """Keep a text as a session of one turn, for `remember` to quote. A name takes one text."""
+    turns = storing.clean(caller, [Turn("tool", text, speaker)])
     with caller.writing(workarea) as writing:
-        turn = Turn("tool", text, speaker)
-        added = storing.add_session(caller, name, [turn], workarea=workarea).added
-        if added and unfiltered.position_of_newest_turn(writing.db) > 0:
+        session, added = storing.store_turns(writing, storing.session_name(caller, name), turns)
+        if session and added and session.turns > 1:
             raise Conflict(
                 "source.exists", f"{name[:80]!r} names another text.", "Give this one a new id."
             )

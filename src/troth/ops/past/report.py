@@ -170,7 +170,7 @@ class _Facts(_Failures):
         self.given = [each for each in given if within(each.workarea, request.here)]
         self.given_of = grouped((each.memory, each) for each in self.given)
         said = self.counted(reading.cited(self.view, list(self.approved), "user"))
-        self.repeated = [each for each in said if each.at > self.approved[each.memory].approved_at]
+        self.repeated = [each for each in said if each.at > self.approved[each.memory].decided_at]
 
 
 @operation("reads")

@@ -5,6 +5,7 @@ from msgspec import Struct
 from troth.capture.phrases import gist
 from troth.capture.rule_files import scope_of
 from troth.core import lookup
+from troth.core.claims import read_claim
 from troth.core.proposing import (
     Draft,
     ErasedBefore,
@@ -20,7 +21,6 @@ from troth.model.errors import Conflict, Invalid, Refused
 from troth.model.memory import Kind, Layer, System, Trigger, tag_of
 from troth.model.project import REMOTES, checkout_in
 from troth.model.workarea import parse_name, slug, within
-from troth.ops.memories.stating import read_claim
 from troth.ops.users.access import served
 from troth.runtime.arguments import Micros
 from troth.runtime.caller import Caller

@@ -24,14 +24,15 @@ def challenges_in(caller: Caller, session: Pending, turns: Sequence[Said]) -> It
             near = request.home.index.neighbours(assertion.text, shelves=view.shelves)
             if not any(assertion.contradicted(challenges.approved_before(view, near, said_at))):
                 continue
-            quoted = reading.quotes(request.view("search", at=session.workarea), [turn.episode])
+            view = request.view("search", at=session.workarea)
+            if reading.quoting(view, turn.episode, assertion.quote):
+                continue
             evidence = Quote(assertion.quote, "user", request.key.person, turn.at, turn.episode)
-        if not any(q and (q in assertion.quote or assertion.quote in q) for _, q, _ in quoted):
-            yield Draft(
-                text=assertion.text,
-                evidence=[evidence],
-                said_at=said_at,
-                kind="correction",
-                certainty=_CERTAINTY,
-                branch=session.branch,
-            )
+        yield Draft(
+            text=assertion.text,
+            evidence=[evidence],
+            said_at=said_at,
+            kind="correction",
+            certainty=_CERTAINTY,
+            branch=session.branch,
+        )

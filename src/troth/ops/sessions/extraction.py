@@ -15,6 +15,7 @@ from troth.model.dates import from_micros
 from troth.model.episode import Turn
 from troth.model.errors import Invalid
 from troth.model.memory import Memory, Results, Source
+from troth.model.review import Action
 from troth.model.workarea import within
 from troth.ops.sessions import storing
 from troth.ops.sessions.challenges import challenges_in
@@ -27,6 +28,7 @@ from troth.runtime.request import Request
 from troth.runtime.writing import Writing
 from troth.store.queries import extracting
 from troth.store.queries.extracting import Pending, Said
+from troth.store.queries.proposals import Record
 
 _STRETCH = 100  # turns read at a time
 _MESSAGES = 4  # of the person's, judged between two looks at the clock
@@ -168,24 +170,30 @@ def propose_extracted(caller: Caller, path: str, drafts: Iterable[Draft], total:
                 total.approved += len(deciding.approve_by_policy(writing, [held.id]))
 
 
-def hold_extracted(caller: Caller, path: str, draft: Draft, total: Extracted) -> Remembered | None:
-    """Hold a draft in the extractor's name, so that its person can review it."""
+def hold_extracted(
+    caller: Caller,
+    path: str,
+    draft: Draft,
+    total: Extracted,
+    *,
+    by: Key | None = None,
+    replaces: Sequence[Record] = (),
+    disputes: Sequence[int] = (),
+) -> Remembered | None:
+    """Hold a draft, by default in the extractor's name, so that its person can review it."""
     with caller.reading() as request:
-        extractor = request.key.service("extractor")
-    if held := _capture(caller, draft, path, extractor):
-        total.proposed += held.duplicate_of is None
-        total.reinforced += held.duplicate_of is not None and held.state in ("held", "approved")
-    return held
-
-
-def _capture(caller: Caller, draft: Draft, path: str, author: Key) -> Remembered | None:
-    with caller.reading() as request:
-        likeness = survey(request, draft, path, author)
+        by = by or request.key.service("extractor")
+        likeness = survey(request, draft, path, by)
+    likeness.suspects = [*dict.fromkeys([*likeness.suspects, *disputes])]
+    action: Action = "supersede" if replaces else "add"
     try:
         with caller.writing() as writing:
-            return hold(writing, draft, path, likeness, by=author)
+            held = hold(writing, draft, path, likeness, by=by, action=action, targets=replaces)
     except ErasedBefore:
         return None
+    total.proposed += held.duplicate_of is None
+    total.reinforced += held.duplicate_of is not None and held.state in ("held", "approved")
+    return held
 
 
 def _user_turns(caller: Caller, pending: Pending) -> Iterator[tuple[list[Said], int]]:
@@ -193,7 +201,7 @@ def _user_turns(caller: Caller, pending: Pending) -> Iterator[tuple[list[Said], 
     for position in range(pending.extracted, pending.turns, _STRETCH):
         end = min(position + _STRETCH, pending.turns)
         with caller.reading() as request:
-            said = [*extracting.turns(request.db, pending, position, end, "user")]
+            said = [*extracting.messages(request.db, pending, position, end)]
         while len(said) > _MESSAGES:
             some, said = said[:_MESSAGES], said[_MESSAGES:]
             yield some, said[0].position
@@ -224,7 +232,7 @@ def observe(
         subject = None if about is None else read_claim(caller.home, about, "known").about
         [turn] = storing.clean(caller, [Turn("user", text, speaker, from_micros(said_at))])
         name = f"observed/{from_micros(now):%Y-%m-%d}"
-        session, episodes = storing.store_turns(writing, name, [turn], 0, None)
+        session, episodes = storing.store_turns(writing, name, [turn])
         if not (session and episodes):
             return Results([])
         writing.append(events.SessionExtracted(session.no, session.turns))
@@ -251,7 +259,7 @@ def observe(
     for draft in drafts:
         draft.label, draft.certainty = label, min(draft.certainty, 0.9 if key.human else 0.7)
         draft.tags = [*draft.tags, *(tags or ())]
-        held = _capture(caller, draft, session.workarea, key)
+        held = hold_extracted(caller, session.workarea, draft, Extracted(), by=key)
         if held and held.state in ("held", "approved"):
             learned.append(_learned(caller, held, _quote(draft)))
     return Results(learned)

@@ -10,10 +10,9 @@ from troth.capture.llm import support
 from troth.capture.llm.answers import Finding, Reading, Recap
 from troth.capture.llm.model import Spent
 from troth.core import deciding
-from troth.core.proposing import Draft, ErasedBefore, Quote, add_quotes, hold, survey
+from troth.core.proposing import Draft, Quote, add_quotes
 from troth.model import events
 from troth.model.memory import Kind
-from troth.model.review import Action
 from troth.ops.sessions import jobs
 from troth.ops.sessions.batches import Extent, Key
 from troth.ops.sessions.challenges import challenges_in
@@ -86,8 +85,7 @@ def store_reading(caller: Caller, holder: Name, key: Key, answer: Reading, spent
         _propose(caller, found, key, total)
     for job, session, extent in leases:
         with caller.reading() as request:
-            end = extent.end.position
-            said = [*extracting.turns(request.db, session, job.position, end, "user")]
+            said = [*extracting.messages(request.db, session, job.position, extent.end.position)]
         for challenge in challenges_in(caller, session, said):
             hold_extracted(caller, path, challenge, total)
     proposed, reinforced = learn_lessons(caller, [path])
@@ -145,28 +143,19 @@ def _hold(
     caller: Caller, found: _Found, draft: Draft, replaced: list[Record], total: Stored
 ) -> str | None:
     """A change of mind supersedes what it can, and is flagged as a conflict with the rest."""
-    path, targets = found.path, []
+    path, targets, rivals = found.path, [], []
     with caller.reading() as request:
-        by = request.key.service("extractor")
         withdrawn = _corrected(request, found, replaced)
         said_at = unfiltered.said_at(request.db, [record.id for record in replaced])
-        likeness = survey(request, draft, path, by)
     for record in replaced if found.turn.role == "user" else ():  # only a person changes their mind
         if record.state == "rejected" or record.id in withdrawn:
             continue
         if record.workarea == path and said_at[record.id] <= draft.said_at:
             targets.append(record)
-        elif record.memory and record.memory not in likeness.suspects:
-            likeness.suspects.append(record.memory)
-    action: Action = "supersede" if targets else "add"
-    try:
-        with caller.writing() as writing:
-            held = hold(writing, draft, path, likeness, by=by, action=action, targets=targets)
-    except ErasedBefore:
-        return None
-    total.proposed += held.duplicate_of is None
-    total.reinforced += held.duplicate_of is not None and held.state in ("held", "approved")
-    return held.id
+        elif record.memory:
+            rivals.append(record.memory)
+    held = hold_extracted(caller, path, draft, total, replaces=targets, disputes=rivals)
+    return held.id if held else None
 
 
 def _known(request: Request, found: _Found, key: Key) -> _Known:
@@ -186,9 +175,8 @@ def _repeated(request: Request, found: _Found, known: _Known) -> str | None:
     """The id of a memory that already makes the finding's point."""
     finding, quote = found.finding, found.places[0].quote
     # Rules, or a run that was killed, may have proposed it in other words.
-    for _, other, id in reading.quotes(request.view("search", at=found.path), [found.turn.episode]):
-        if other and (other in quote or quote in other):
-            return id
+    if id := reading.quoting(request.view("search", at=found.path), found.turn.episode, quote):
+        return id
     if finding.repeats not in known:
         return None
     record, text = known[finding.repeats]
@@ -254,9 +242,7 @@ def _corrected(request: Request, found: _Found, replaced: list[Record]) -> list[
     """The held memories among these that rest only on the same session, before the correction."""
     if not (found.session and replaced):
         return []
-    ids = [record.id for record in replaced]
-    correctable = extracting.correctable(request.db, found.session, ids, found.turn)
-    return [record.id for record in correctable if record.state == "held"]
+    return extracting.correctable(request.db, found.session, [r.id for r in replaced], found.turn)
 
 
 def _withdraw(writing: Writing, ids: list[str], correction: str) -> None:
@@ -288,6 +274,6 @@ def _move_on(
             job = job._replace(holder=None)
             total.done.append(session.no)
             found = extracting.findings(writing.db, session, end.begun, extractor)
-            total.approved += len(deciding.approve_by_policy(writing, [*found]))
+            total.approved += len(deciding.approve_by_policy(writing, found))
         jobs.charge(writing, job, Spent() if number else spent)
     total.sessions = len(total.done)

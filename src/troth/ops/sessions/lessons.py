@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from troth.core.deciding import withdraw
-from troth.core.proposing import Draft, ErasedBefore, Likeness, Quote, add_evidence, hold
+from troth.core.proposing import Draft, ErasedBefore, Likeness, Quote, add_evidence, hold, uncited
 from troth.model.memory import Trigger
 from troth.runtime.caller import Caller
 from troth.runtime.request import Request
@@ -95,8 +95,7 @@ def _keep(writing: Writing, path: str, lesson: "Lesson", total: Counter[str]) ->
     if not live:
         return  # rejected, retired, or moved to where other people read it
     for record in live:
-        cited = set(unfiltered.cited_episodes(writing.db, record.id))
-        if fresh := [quote for quote in quotes if quote.episode not in cited]:
+        if fresh := uncited(writing, record.id, quotes):
             add_evidence(writing, record.id, fresh, extractor)
             total["reinforced"] += record is live[0]
     text, stored = known[live[-1].id]

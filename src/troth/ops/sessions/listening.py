@@ -33,9 +33,7 @@ class Listener:
         """Do the slowest work for the first messages of several sessions at once."""
         with self._caller.reading() as request:
             db = request.db
-            turns = (
-                x for s in sessions for x in extracting.turns(db, s, s.extracted, s.turns, "user")
-            )
+            turns = (x for s in sessions for x in extracting.messages(db, s, s.extracted, s.turns))
             messages = [turn.text for turn in islice(turns, _MOST_PREPARED)]
         judging.prepare(text for message in messages for text in clauses.likely_judged(message))
 

@@ -82,7 +82,7 @@ def note(caller: Caller, text: str, *, workarea: str | None = None) -> Episode:
         if not turn.text.strip():
             raise Invalid("note.empty", "There is nothing to note.", "Give the note's text.")
         name = f"notes/{now:%Y-%m-%d}"
-        for no in storing.store_turns(writing, name, [turn], 0, None).episodes:
+        for no in storing.store_turns(writing, name, [turn]).episodes:
             return Episode(f"e_{no}", name, role, writing.erased.cut(turn.text), now)
         raise ErasedBefore
 

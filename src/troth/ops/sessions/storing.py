@@ -93,7 +93,7 @@ def clean(caller: Caller, turns: Sequence[Turn]) -> list[Turn]:
 
 
 def store_turns(
-    writing: Writing, name: str, turns: list[Turn], start: int, origin: Origin | None
+    writing: Writing, name: str, turns: list[Turn], start: int = 0, origin: Origin | None = None
 ) -> Stored:
     person, journal = writing.key.person, writing.journal
     if origin and origin.place and writing.named is None:
@@ -130,7 +130,7 @@ def store_turns(
             branch = origin.branch and erased.cut(writing.home.redact(origin.branch))
             words = events.SessionWords(name, origin.host, origin.path, origin.cwd, branch)
             words.started_by = origin.started_by and writing.home.redact(origin.started_by)
-        session = Session(writing.next_no("sessions"), path, 0, at)
+        session = Session(writing.next_no("sessions"), path, at)
         writing.append(events.SessionOpened(session.no, person, path, journal.seal(words), at))
     sources = _sources(writing, origin)
     spoke = {turns[i].speaker for i in fresh}
@@ -209,11 +209,11 @@ def _unseen(
     db, no = writing.db, session.no if session else 0
     had: Counter[int] = Counter()
     elsewhere = set()
-    for copy in stored.copies(db, marks) if session or forks else ():
-        if copy.session == no:
-            had[copy.fingerprint] += copy.position >= start
-        elif forks and copy.workarea == path:
-            elsewhere.add(copy.fingerprint)
+    for mark, its_session, position, workarea in stored.copies(db, marks) if no or forks else ():
+        if its_session == no:
+            had[mark] += position >= start
+        elif forks and workarea == path:
+            elsewhere.add(mark)
     erased = blocks.blocked(db, path, marks) if writing.directory.has_erasures else set()
     fresh: list[int] = []
     copied = 0  # a fork begins with its parent's history

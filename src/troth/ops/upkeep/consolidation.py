@@ -60,12 +60,12 @@ def consolidation_inputs(
         batches, named = list[Batch](), proposals.topics(request.view("search"))
         for path, memories in by_workarea(_scan(request, top).memories).items():
             since = int(marks.get(_mark(path, bool(characters)), 0))
-            new = [memory for memory in memories if memory.approved_at > since]
-            new.sort(key=lambda memory: memory.approved_at)
+            new = [memory for memory in memories if memory.decided_at > since]
+            new.sort(key=lambda memory: memory.decided_at)
             if new and characters and len(memories) > 1:
                 batches += _batches(request, new, memories, named, characters)
             elif new:
-                batches.append(Batch(path, new[-1].approved_at))
+                batches.append(Batch(path, new[-1].decided_at))
         last = marks.get("last")
         return Inputs(batches, (request.now - int(last)) / 3.6e9 if last else None)
 
@@ -95,7 +95,7 @@ def _batches(
             lines[m.no] = line
     path = every[0].workarea
     if sum(map(len, lines.values())) <= room:
-        yield Batch(path, new[-1].approved_at, "\n".join(lines.values()))
+        yield Batch(path, new[-1].decided_at, "\n".join(lines.values()))
         return
     shelves = request.view("search", at=path).shelves
     batch, reached = dict[int, str](), 0
@@ -107,7 +107,7 @@ def _batches(
         if sum(map(len, (batch | more).values())) > room:
             yield Batch(path, reached, "\n".join(batch.values()))
             batch = {}
-        batch, reached = batch | more, memory.approved_at
+        batch, reached = batch | more, memory.decided_at
     yield Batch(path, reached, "\n".join(batch.values()))
 
 

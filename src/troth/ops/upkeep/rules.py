@@ -63,7 +63,7 @@ def _repeats(among: Iterable[Approved]) -> Iterator[list[Approved]]:
 def overdue(scan: Scan) -> Iterator[str]:
     """Those due for review. A decay counts as a review, and an L1 memory is never due."""
     for memory in scan.memories:
-        reviewed, days = memory.approved_at, REVIEW_DAYS
+        reviewed, days = memory.decided_at, REVIEW_DAYS
         for signal, at in scan.signals.get(memory.id, ()):
             if signal in ("reaffirm", "decay", "reinforced"):
                 reviewed = max(reviewed, at)

@@ -130,7 +130,7 @@ def user_add(
         writing.check_may_write(writing.here)
         now = from_micros(writing.now)
         new = [structs.replace(turn, at=now) for turn in _unsent(writing, name, turns)]
-        found, nos = storing.store_turns(writing, name, new, 0, None)
+        found, nos = storing.store_turns(writing, name, new)
         if not (found and nos):
             return Added([], [])
         writing.append(events.SessionExtracted(found.no, found.turns))

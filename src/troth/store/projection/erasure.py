@@ -12,14 +12,9 @@ from troth.model import events
 from troth.model.workarea import UNIVERSE
 from troth.store.projection import work
 from troth.store.projection.change import Change, handles
+from troth.store.projection.proposals import remarks
 
 Copies = Callable[[Change, events.Digest | None], dict[str, object]]
-
-
-def _note(change: Change, digest: events.Digest | None) -> dict[str, object]:
-    words = change.words(digest, events.ProposalWords)
-    first_name, second_name = words.names or (None, None)
-    return {"note": words.note, "first_name": first_name, "second_name": second_name}
 
 
 def _details(change: Change, digest: events.Digest | None) -> dict[str, object]:
@@ -34,7 +29,7 @@ def _branch(change: Change, digest: events.Digest | None) -> dict[str, object]:
 _PLACES: list[tuple[str, str, str, Copies]] = [
     ("episodes", "no", "text", lambda change, _: {"changed": change.seq}),
     ("evidence", "memory, seq, position", "content", lambda c, d: {"quote": c.text(d) or ""}),
-    ("proposals", "id", "content", _note),
+    ("proposals", "id", "content", remarks),
     ("proposals", "id", "verdict", lambda change, digest: {"reason": change.text(digest)}),
     ("memories", "no", "content", _branch),
     ("sessions", "no", "details", _details),

@@ -14,8 +14,6 @@ from troth.store.view import ALWAYS, NEVER
 
 @handles
 def _proposed(change: Change, event: events.Proposed) -> None:
-    words = change.words(event.words, events.ProposalWords)
-    first_name, second_name = words.names or (None, None)
     change.insert(
         "proposals",
         id=event.id,
@@ -28,9 +26,7 @@ def _proposed(change: Change, event: events.Proposed) -> None:
         memory=event.memory and event.memory.no,
         proposed_at=change.at,
         label=event.label,
-        note=words.note,
-        first_name=first_name,
-        second_name=second_name,
+        **remarks(change, event.words),
         self_signed=0,
         content=event.words,
     )
@@ -38,6 +34,13 @@ def _proposed(change: Change, event: events.Proposed) -> None:
     _aim(change, event.id, event.targets)
     if event.memory:
         _hold(change, event, event.memory)
+
+
+def remarks(change: Change, digest: events.Digest | None) -> dict[str, object]:
+    """The columns of a proposal that are copied from its words."""
+    words = change.words(digest, events.ProposalWords)
+    first_name, second_name = words.names or (None, None)
+    return {"note": words.note, "first_name": first_name, "second_name": second_name}
 
 
 def _hold(change: Change, event: events.Proposed, memory: events.NewMemory) -> None:

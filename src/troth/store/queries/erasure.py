@@ -10,6 +10,7 @@ from typing import NamedTuple
 from troth.model.claim import JOINT
 from troth.model.memory import State
 from troth.store.database import Database
+from troth.store.queries.storing import Session, select_sessions
 
 _MANY_CLUES = 64  # with more, reading every text is the quicker way
 _PAGE = 500
@@ -51,17 +52,6 @@ class Note(NamedTuple):
     decider: str | None
     verdict: str
     reason: str | None
-
-
-class Session(NamedTuple):
-    no: int
-    digest: str
-    name: str
-    host: str | None
-    path: str | None
-    cwd: str | None
-    branch: str | None
-    started_by: str | None
 
 
 class Turn(NamedTuple):
@@ -248,12 +238,7 @@ def sessions(
     optional = ("path", "cwd", "branch", "started_by")
     said = "name" + "".join(f" || ' ' || COALESCE({column}, '')" for column in optional)
     test, patterns = _mentioning(f"({said})", clues)
-    rows = db.rows(
-        "SELECT no, details, name, host, path, cwd, branch, started_by FROM sessions"
-        f" WHERE person = ? AND erased = 0 AND workarea IN (?*) AND {test}",
-        *(person, within, *patterns),
-    )
-    return [Session(*row) for row in rows]
+    return select_sessions(db, person, f"workarea IN (?*) AND {test}", within, *patterns)
 
 
 def turns(db: Database, nos: Collection[int]) -> Iterator[Turn]:

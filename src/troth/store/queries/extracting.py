@@ -8,7 +8,6 @@ from troth.model.access import Key
 from troth.model.episode import Role, TurnKind
 from troth.model.memory import Source, State
 from troth.store.database import Database
-from troth.store.queries.proposals import SELECT_RECORDS, Record
 from troth.store.view import View
 
 _PAGE = 100  # turns loaded at a time
@@ -87,16 +86,12 @@ def workareas_with_failures(db: Database, key: Key) -> list[str]:
     return list(filter(key.reaches, paths))
 
 
-def turns(
-    db: Database, session: Pending, start: int, end: int, role: Role | None = None
-) -> Iterator[Said]:
-    where, bound = (" AND e.role = ?", [role]) if role else ("", [])
+def messages(db: Database, session: Pending, start: int, end: int) -> Iterator[Said]:
+    """The person's own turns between two positions."""
+    where = "e.session = ? AND e.position >= ? AND e.position < ? AND e.role = 'user'"
     while start < end:
-        page = db.rows(
-            f"{_SAID} WHERE e.session = ? AND e.position >= ?"
-            f" AND e.position < ?{where} ORDER BY e.position LIMIT {_PAGE}",
-            *(session.no, start, end, *bound),
-        )
+        sql = f"{_SAID} WHERE {where} ORDER BY e.position LIMIT {_PAGE}"
+        page = db.rows(sql, session.no, start, end)
         yield from map(Said._make, page)
         start = page[-1][5] + 1 if len(page) == _PAGE else end
 
@@ -174,24 +169,21 @@ def version(db: Database, session: Pending, end: int) -> int:
     return int(db.value(sql, session.no, end) or 0)
 
 
-def findings(db: Database, session: Pending, end: int, extractor: str) -> dict[str, str]:
-    """The extractor's held and approved memories from the turns before `end`, the latest first."""
-    return dict(
-        db.rows(
-            "SELECT m.id, m.text FROM episodes e JOIN evidence v ON v.episode = e.no"
-            " JOIN memories m ON m.id = v.memory WHERE e.session = ? AND e.position < ?"
-            " AND m.author = ? AND m.state IN ('held', 'approved') ORDER BY e.position DESC, m.no",
-            *(session.no, end, extractor),
-        )
+def findings(db: Database, session: Pending, end: int, extractor: str) -> list[str]:
+    """The ids of the extractor's held memories from the turns before `end`."""
+    return db.column(
+        "SELECT DISTINCT m.id FROM episodes e JOIN evidence v ON v.episode = e.no"
+        " JOIN memories m ON m.id = v.memory WHERE e.session = ? AND e.position < ?"
+        " AND m.author = ? AND m.state = 'held'",
+        *(session.no, end, extractor),
     )
 
 
-def correctable(db: Database, session: Pending, ids: list[str], by: Said) -> list[Record]:
-    """Those that rest only on this session before this turn. Only a user corrects a user."""
-    rows = db.rows(
-        f"{SELECT_RECORDS} WHERE p.id IN (?*) AND p.state IN ('held', 'approved') AND NOT EXISTS"
+def correctable(db: Database, session: Pending, ids: list[str], by: Said) -> list[str]:
+    """The held ones that rest only on this session before this turn. Only users correct users."""
+    return db.column(
+        "SELECT p.id FROM proposals p WHERE p.id IN (?*) AND p.state = 'held' AND NOT EXISTS"
         " (SELECT 1 FROM evidence v LEFT JOIN episodes e ON e.no = v.episode WHERE v.memory = p.id"
         " AND (e.no IS NULL OR e.session <> ? OR e.position > ? OR e.at > ? OR e.role = ?))",
         *(ids, session.no, by.position, by.at, "" if by.role == "user" else "user"),
     )
-    return [Record(*row) for row in rows]

@@ -1,9 +1,8 @@
 """What a memory folder shows besides memories: its projects, its sessions and its layouts."""
 
-from collections import defaultdict
-
 from troth.model import NamedTuple
 from troth.store.database import Database
+from troth.store.pairs import grouped
 from troth.store.view import View
 
 
@@ -46,17 +45,15 @@ def sessions(view: View, paths: list[str], opening: int) -> list[Session]:
 
 def yields(view: View, paths: list[str]) -> dict[int, list[Yield]]:
     """The memories that quote each of those sessions. One that has ended comes without its text."""
-    found = defaultdict(list)
-    for session, _, *memory in view.db.rows(
+    rows = view.db.rows(
         "SELECT DISTINCT s.no, m.no, m.id,"
         " CASE WHEN m.state IN ('held', 'approved') THEN m.text ELSE '' END, m.state, p.decider"
         " FROM evidence v JOIN episodes e ON e.no = v.episode JOIN sessions s ON s.no = e.session"
         " JOIN memories m ON m.id = v.memory JOIN proposals p ON p.id = m.id"
         f" WHERE {_READ} AND (m.state IN ('retired', 'rejected') OR +m.shelf IN (?*)) ORDER BY 2",
         *(view.person, paths, list(view.shelves)),
-    ):
-        found[session].append(Yield(*memory))
-    return found
+    )
+    return grouped((session, Yield(*memory)) for session, _, *memory in rows)
 
 
 File = tuple[str, str, int]  # person, workarea, and the fingerprint of the file's name

@@ -3,28 +3,16 @@ sessions: these queries do not go through a view."""
 
 from collections.abc import Sequence
 
-from troth.model import NamedTuple
 from troth.store.database import Database
+from troth.store.queries.storing import Session, select_sessions
 
 _LONGEST_TURN = 4000  # characters: enough for a command and the start of its output
 
 
-class Session(NamedTuple):
-    no: int
-    workarea: str
-    cwd: str | None
-    branch: str | None
-    started_at: int
-
-
 def sessions_in(db: Database, person: str, workareas: Sequence[str]) -> list[Session]:
     """The newest first."""
-    rows = db.rows(
-        "SELECT no, workarea, cwd, branch, started_at FROM sessions"
-        " WHERE erased = 0 AND person = ? AND workarea IN (?*) ORDER BY started_at DESC, no",
-        *(person, [*workareas]),
-    )
-    return [Session(*row) for row in rows]
+    where = "workarea IN (?*) ORDER BY started_at DESC, no"
+    return select_sessions(db, person, where, [*workareas])
 
 
 def tool_turns(db: Database, session: int) -> list[tuple[int | None, str]]:

@@ -173,7 +173,6 @@ def suspected(view: View, paths: Collection[str]) -> list[tuple[str, str]]:
 class SentSession(NamedTuple):
     workarea: str
     erased: int
-    name: str
     turns: int
     started_at: int
     words: str | None  # JSON
@@ -196,7 +195,7 @@ class SentTurn(NamedTuple):
 def sessions(view: View, paths: Collection[str]) -> dict[int, SentSession]:
     """The person's own, erased ones too, by number."""
     rows = view.db.rows(
-        "SELECT s.no, s.workarea, s.erased, s.name, s.turns, s.started_at, t.body,"
+        "SELECT s.no, s.workarea, s.erased, s.turns, s.started_at, t.body,"
         " (SELECT COALESCE(MAX(changed), 0) FROM episodes WHERE session = s.no)"
         " FROM sessions s LEFT JOIN texts t ON t.digest = s.details"
         " WHERE s.person = ? AND s.workarea IN (?*) ORDER BY s.no",

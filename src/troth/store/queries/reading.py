@@ -59,14 +59,12 @@ def unquoted_requests(view: View, workarea: str, longest: int, limit: int) -> li
     return _said(view, where, *bound, rest=f"ORDER BY e.at DESC, e.no DESC LIMIT {limit}")
 
 
-def quotes(view: View, episodes: Sequence[int]) -> list[tuple[int, str, str]]:
-    """What is already quoted from some turns: the episode, the quote and its memory's id."""
+def quoting(view: View, episode: int, words: str) -> str | None:
+    """The id of a memory that already quotes these words of a turn, or part of them."""
     own, bound = view.own_turns()
-    return view.db.rows(
-        "SELECT v.episode, v.quote, v.memory FROM episodes e JOIN evidence v ON v.episode = e.no"
-        f" WHERE e.no IN (?*) AND {own}",
-        *(list(episodes), *bound),
-    )
+    sql = "SELECT v.memory, v.quote FROM episodes e JOIN evidence v ON v.episode = e.no"
+    rows = view.db.rows(f"{sql} WHERE e.no = ? AND {own}", episode, *bound)
+    return next((id for id, quote in rows if quote and (quote in words or words in quote)), None)
 
 
 def rejected(view: View, workarea: str, extractor: str) -> dict[str, str]:

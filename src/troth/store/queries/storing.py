@@ -8,20 +8,19 @@ from troth.store.database import Database
 
 
 class Session(NamedTuple):
+    """A row of `sessions`."""
+
     no: int
     workarea: str
-    turns: int
-    last_at: int
+    started_at: int
+    turns: int = 0
+    name: str = ""
+    host: str | None = None
+    path: str | None = None
     cwd: str | None = None
-
-
-class Copy(NamedTuple):
-    """A stored turn with a given fingerprint."""
-
-    fingerprint: int
-    session: int
-    position: int
-    workarea: str
+    branch: str | None = None
+    started_by: str | None = None
+    details: str = ""  # the digest of its words
 
 
 class OldTurn(NamedTuple):
@@ -35,23 +34,26 @@ class OldTurn(NamedTuple):
     kind: str | None
 
 
+def select_sessions(db: Database, person: str, where: str, *parameters: object) -> list[Session]:
+    """Of a person's that are not erased. `where` may go on with an order."""
+    sql = f"SELECT {', '.join(Session._fields)} FROM sessions s WHERE person = ? AND erased = 0"
+    return [*map(Session._make, db.rows(f"{sql} AND {where}", person, *parameters))]
+
+
 def sessions_named(db: Database, person: str, names: list[str]) -> list[Session]:
-    rows = db.rows(
-        "SELECT no, workarea, turns, last_at, cwd FROM sessions WHERE person = ? AND name IN (?*)"
-        " ORDER BY no",
-        *(person, names),
-    )
-    return [Session(*row) for row in rows]
+    return select_sessions(db, person, "name IN (?*) ORDER BY no", names)
 
 
-def copies(db: Database, fingerprints: list[int]) -> list[Copy]:
-    """A turn's fingerprint is keyed by its person, so these are all one person's."""
-    rows = db.rows(
+def copies(db: Database, fingerprints: list[int]) -> list[tuple[int, int, int, str]]:
+    """The fingerprint, session, position and workarea of each stored turn that has one of them.
+
+    A turn's fingerprint is keyed by its person, so these are all one person's.
+    """
+    return db.rows(
         "SELECT e.fingerprint, e.session, e.position, s.workarea FROM episodes e"
         " JOIN sessions s ON s.no = e.session WHERE e.fingerprint IN (?*)",
         list(set(fingerprints)),
     )
-    return [Copy(*row) for row in rows]
 
 
 def old_turns(db: Database, session: int, start: int = 0) -> list[OldTurn]:
@@ -63,19 +65,11 @@ def old_turns(db: Database, session: int, start: int = 0) -> list[OldTurn]:
     return [OldTurn(*row) for row in rows]
 
 
-def old_sessions(db: Database, key: Key, no: int | None = None) -> list[tuple[int, str, str, str]]:
-    """The number, name, transcript and workarea of the key's sessions that format 1 began."""
-    rows = db.rows(
-        "SELECT no, name, path, workarea FROM sessions s WHERE person = ? AND path IS NOT NULL"
-        f" AND no {'>' if no is None else '='} ? AND (SELECT e.unchecked FROM episodes e"
-        " WHERE e.session = s.no ORDER BY e.position LIMIT 1) = 1",
-        *(key.person, no or 0),
-    )
-    return [row for row in rows if key.reaches(row[3])]
-
-
-def old_tool_turns(db: Database, session: int) -> list[OldTurn]:
-    return [turn for turn in old_turns(db, session) if turn.role == "tool"]
+def old_sessions(db: Database, key: Key, no: int | None = None) -> list[Session]:
+    """The key's sessions that format 1 began, and that have a transcript."""
+    first = "SELECT e.unchecked FROM episodes e WHERE e.session = s.no ORDER BY e.position LIMIT 1"
+    where = f"path IS NOT NULL AND no {'>' if no is None else '='} ? AND ({first}) = 1"
+    return [s for s in select_sessions(db, key.person, where, no or 0) if key.reaches(s.workarea)]
 
 
 def unchecked_times(db: Database, person: str, workarea: str, sessions: Sequence[str]) -> set[int]:

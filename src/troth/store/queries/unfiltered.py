@@ -143,7 +143,3 @@ def earlier_edits(db: Database, id: str, proposer: str) -> list[str]:
         " WHERE t.target = ? AND p.proposer = ? AND p.state IN ('held', 'rejected')",
         *(id, proposer),
     )
-
-
-def position_of_newest_turn(db: Database) -> int:
-    return int(db.value("SELECT position FROM episodes ORDER BY no DESC LIMIT 1"))

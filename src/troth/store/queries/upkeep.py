@@ -8,13 +8,7 @@ from troth.store.pairs import grouped
 from troth.store.queries.portability import KEPT, Kept
 from troth.store.view import View
 
-
-class Approved(Kept):
-    """An approved memory that is valid now."""
-
-    @property
-    def approved_at(self) -> int:
-        return self.decided_at
+Approved = Kept  # one that is approved, and valid now
 
 
 def approved(view: View) -> list[Approved]:

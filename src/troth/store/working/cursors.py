@@ -1,6 +1,6 @@
 """How far a person's earlier runs got. Losing a cursor costs only repeated work."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
 
 from troth.model import NamedTuple
 from troth.store.database import Database
@@ -23,10 +23,6 @@ def named(db: Database, person: str, topic: str, names: list[str]) -> dict[str, 
     return dict(db.rows(sql, person, topic, names))
 
 
-def of_person(db: Database, person: str) -> list[Cursor]:
-    return [Cursor(*row) for row in db.rows("SELECT * FROM cursors WHERE person = ?", person)]
-
-
 def outside(db: Database, topic: str) -> list[Cursor]:
     """Everyone's cursors, except those of one topic."""
     rows = db.rows("SELECT * FROM cursors WHERE topic <> ? ORDER BY 1, 2, 3", topic)
@@ -41,8 +37,8 @@ def put(db: Database, *cursors: Cursor) -> None:
     )
 
 
-def drop(db: Database, cursors: Iterable[Cursor]) -> None:
-    db.run_many(
-        "DELETE FROM cursors WHERE person = ? AND topic = ? AND name = ?",
-        [cursor[:3] for cursor in cursors],
-    )
+def erase(db: Database, person: str, is_erased: Callable[[str], bool]) -> None:
+    """Drop those of the person's cursors that have erased words in their name or position."""
+    rows = db.rows("SELECT topic, name, position FROM cursors WHERE person = ?", person)
+    gone = [(person, topic, name) for topic, name, at in rows if is_erased(f"{name}\n{at}")]
+    db.run_many("DELETE FROM cursors WHERE person = ? AND topic = ? AND name = ?", gone)
