@@ -19,7 +19,7 @@ class Shelves:
         with self.backend.writing() as db:
             if not schema.exists(db, "memories"):
                 schema.create(db, f"{schema.JOURNAL};{schema.DERIVED}")
-                self.index.create(db)
+                self.index.reset(db)
 
     def remember(self, *texts, shelf=1, **columns):
         defaults = {"kind": "fact", "layer": "L2", "holds_from": 0, "holds_until": FOREVER}

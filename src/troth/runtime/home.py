@@ -257,7 +257,7 @@ class Home:
                 return  # another process was first
             self.signer = Signer(self.signing_key_path, create=True)
             create_tables(db)
-            self.index.create(db)
+            self.index.reset(db)
             with self.writing() as journal:
                 journal.append(OWNER, events.HomeCreated(journal.seal(os.urandom(32).hex())))
                 journal.append(OWNER, events.WorkareaCreated(root_of(OWNER), OWNER))

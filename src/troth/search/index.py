@@ -6,7 +6,6 @@ Writing to it is light. numpy and the model are imported by the first search tha
 import threading
 from collections.abc import Callable, Collection, Sequence
 from contextlib import nullcontext
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from troth.search import tables
@@ -24,9 +23,8 @@ _NO_FILTERS = Filters()
 class Index:
     """Safe to share between threads."""
 
-    def __init__(self, backend: Backend, model: str | None = None, *, keeps: bool = True) -> None:
-        """`model` is a hub name or a folder. `keeps` is whether rows stay loaded after a search."""
-        self._keeps = keeps
+    def __init__(self, backend: Backend, model: str | None = None) -> None:
+        """`model` is a hub name or a folder."""
         # A short process waits a moment for what a search embedded to be saved. A server need not.
         self.waits_for_saves = True
         self._backend = backend
@@ -34,13 +32,14 @@ class Index:
         self._starting = threading.Lock()
         self._searcher: Searcher | None = None
 
-    @cached_property
-    def for_users(self) -> "Index":
-        """The same index, for an application's users. Its memory does not grow with them."""
-        return Index(self._backend, self._model, keeps=False)
+    def afresh(self) -> "Index":
+        """The same index with no rows loaded, for one search by one of very many readers.
 
-    def create(self, db: Database) -> None:
-        tables.create(db)
+        That search costs the same whoever came before, and leaves nothing in memory.
+        """
+        other = Index(self._backend, self._model)
+        other._searcher = self._started().afresh()
+        return other
 
     def follow(self, db: Database) -> None:
         """Call at the end of every write: what it wrote is then found by keyword."""
@@ -131,10 +130,7 @@ class Index:
     def _started(self) -> "Searcher":
         with self._starting:
             if self._searcher is None:
-                from troth.search.passing import PassingSearcher
                 from troth.search.searcher import Searcher
 
-                kind = Searcher if self._keeps else PassingSearcher
-                self._searcher = kind(self._backend, self._model)
-                self._searcher.waits_for_saves = self.waits_for_saves
+                self._searcher = Searcher(self._backend, self._model, self.waits_for_saves)
             return self._searcher

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from copy import copy
 from typing import TypeVar
 
 import numpy as np
@@ -33,7 +34,7 @@ _Model = TypeVar("_Model")
 
 
 class Searcher:
-    def __init__(self, backend: Backend, model: str) -> None:
+    def __init__(self, backend: Backend, model: str, waits_for_saves: bool) -> None:
         self._backend = backend
         self._model = model
         self._lock = threading.RLock()
@@ -44,7 +45,14 @@ class Searcher:
         self._retry_at: dict[str, float] = {}
         self._embedding = threading.Lock()
         self._saver = pending.Saver(backend, model)
-        self.waits_for_saves = True
+        self._waits_for_saves = waits_for_saves
+
+    def afresh(self) -> "Searcher":
+        """One that shares this one's models, and none of its rows."""
+        other = copy(self)
+        other._lock, other._corpora, other._views = threading.RLock(), {}, {}
+        other._embedding = threading.Lock()
+        return other
 
     def search(
         self, query: str, scope: Scope, filters: Filters, mode: Mode, limit: int, explain: bool
@@ -140,7 +148,7 @@ class Searcher:
                 with self._lock:
                     corpus.attach([slot_of[each.no] for each in done], [x.vectors for x in done])
         saver = done and self._saver.add(table, done, embedder.fingerprint)
-        if saver and self.waits_for_saves:
+        if saver and self._waits_for_saves:
             saver.join(_SAVE_PATIENCE)
         if not (left := len(waiting) - len(slots)):
             return None

@@ -4,8 +4,10 @@ Parameters are `?`. A list parameter is `IN (?*)`. Flags are stored as 0 or 1, t
 microseconds since 1970 UTC.
 """
 
-from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager
+from _thread import RLock, _local  # importing `threading` would slow every hook
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, Literal, Protocol
 
 Row = tuple[Any, ...]
@@ -43,22 +45,54 @@ class Database(Protocol):
         return [row[0] for row in self.rows(sql, *parameters)]
 
 
-class Backend(Protocol):
+class Backend(ABC):
     """Hands out transactions, to any thread. One begun inside another joins it."""
+
+    _faults: tuple[type[Exception], ...]  # the driver's errors that `_explain` knows
+
+    def __init__(self) -> None:
+        self._active = _local()
+        # Threads queue here. SQLite's own wait is a sleep, and PostgreSQL's takes a connection.
+        self._write_turn = RLock()
 
     def reading(self) -> AbstractContextManager[Database]:
         """One consistent snapshot."""
+        return nullcontext(self._active.db) if self.in_transaction() else self._begun(writes=False)
 
-    def writing(self) -> AbstractContextManager[Database]:
+    @contextmanager
+    def writing(self) -> Iterator[Database]:
         """The only writer until it ends; durable once it has ended without an error."""
+        if self.in_transaction():
+            yield self._active.db
+        else:
+            with self._write_turn, self._begun(writes=True) as db:
+                yield db
 
-    def joining(self, db: Database) -> AbstractContextManager[None]:
-        """Work in the write transaction of another thread, which waits meanwhile."""
+    @contextmanager
+    def joining(self, db: Database) -> Iterator[None]:
+        """Work in a transaction. It may be another thread's, which waits meanwhile."""
+        self._active.db = db
+        try:
+            yield
+        except self._faults as error:
+            raise self._explain(error) from error
+        finally:
+            self._active.db = None
 
     def in_transaction(self) -> bool:
         """Whether this thread is in one."""
+        return getattr(self._active, "db", None) is not None
 
+    @abstractmethod
     def purge(self) -> None:
         """Remove what deleted rows left behind in logs and free space."""
 
+    @abstractmethod
     def close(self) -> None: ...
+
+    @abstractmethod
+    def _begun(self, *, writes: bool) -> AbstractContextManager[Database]:
+        """A new transaction, which this thread has joined."""
+
+    @abstractmethod
+    def _explain(self, error: Any) -> Exception: ...

@@ -1,11 +1,10 @@
 """The team backend: one PostgreSQL database, shared by any number of stateless processes."""
 
-import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 
 from troth.model.errors import Invalid, TrothError, Unavailable
-from troth.store.database import Database, Row
+from troth.store.database import Backend, Database, Row
 
 try:
     import psycopg
@@ -115,11 +114,11 @@ class PostgresDatabase(Database):
                 self._pool.putconn(connection)
 
 
-class PostgresBackend:
+class PostgresBackend(Backend):
     def __init__(self, url: str, *, patience: float = 120.0) -> None:
         """`patience` is how many seconds to wait for another process's write."""
-        self._active = threading.local()
-        self._write_turn = threading.RLock()  # so that waiting writers hold no connection
+        super().__init__()
+        self._faults = (psycopg.OperationalError, *_EXPLAINED)
         self._begin_writing = (
             # At a stricter level, the snapshot would be from before the wait for the lock.
             "BEGIN ISOLATION LEVEL READ COMMITTED",
@@ -136,7 +135,7 @@ class PostgresBackend:
             # The pool would hide why it cannot connect, until its time runs out.
             psycopg.connect(url, **options).close()  # type: ignore[arg-type]
         except psycopg.Error as error:
-            raise _explain(error) from error
+            raise self._explain(error) from error
         self._pool = ConnectionPool(
             url,
             connection_class=Connection,
@@ -148,28 +147,6 @@ class PostgresBackend:
             open=True,
             configure=Connection.configure,
         )
-
-    def reading(self) -> AbstractContextManager[Database]:
-        return self._transaction(_BEGIN_READING)
-
-    @contextmanager
-    def writing(self) -> Iterator[Database]:
-        turn = nullcontext() if self.in_transaction() else self._write_turn
-        with turn, self._transaction(self._begin_writing, at_once=True) as db:
-            yield db
-
-    @contextmanager
-    def joining(self, db: Database) -> Iterator[None]:
-        self._active.db = db
-        try:
-            yield
-        except _FAULTS as error:
-            raise _explain(error) from error
-        finally:
-            self._active.db = None
-
-    def in_transaction(self) -> bool:
-        return getattr(self._active, "db", None) is not None
 
     def purge(self) -> None:
         with self.reading() as db:
@@ -184,13 +161,10 @@ class PostgresBackend:
         self._pool.close()
 
     @contextmanager
-    def _transaction(self, begin: Sequence[str], *, at_once: bool = False) -> Iterator[Database]:
-        if outer := getattr(self._active, "db", None):
-            yield outer
-            return
-        with self._borrow(begin) as db:
-            if at_once:
-                db.send()
+    def _begun(self, *, writes: bool) -> Iterator[Database]:
+        with self._borrow(self._begin_writing if writes else _BEGIN_READING) as db:
+            if writes:
+                db.send()  # which waits for the lock
             yield db
             db.commit()
 
@@ -202,6 +176,21 @@ class PostgresBackend:
             finally:
                 db.has_ended = True
                 db.release()
+
+    def _explain(self, error: psycopg.Error) -> TrothError:
+        if type(error) in _EXPLAINED:
+            return Unavailable(*_EXPLAINED[type(error)])
+        if isinstance(error, errors.ProgramLimitExceeded):
+            cause = "A name or a path is longer than PostgreSQL can index."
+            return Invalid("store.too_long", cause, "Keep it under 2,000 bytes.")
+        # A malformed address is echoed in its error, password and all.
+        malformed = isinstance(error, psycopg.ProgrammingError)
+        cause = "its address is malformed" if malformed else str(error).partition("\n")[0]
+        return Unavailable(
+            "store.unreachable",
+            f"PostgreSQL cannot be used: {cause}.",
+            "Check TROTH_DATABASE_URL, and that the server is up.",
+        )
 
 
 _READ_ONLY = (
@@ -229,20 +218,3 @@ _EXPLAINED: dict[type[psycopg.Error], tuple[str, str, str]] = {
     errors.InsufficientPrivilege: _READ_ONLY,
     errors.ReadOnlySqlTransaction: _READ_ONLY,
 }
-_FAULTS: tuple[type[psycopg.Error], ...] = (psycopg.OperationalError, *_EXPLAINED)
-
-
-def _explain(error: psycopg.Error) -> TrothError:
-    if type(error) in _EXPLAINED:
-        return Unavailable(*_EXPLAINED[type(error)])
-    if isinstance(error, errors.ProgramLimitExceeded):
-        cause = "A name or a path is longer than PostgreSQL can index."
-        return Invalid("store.too_long", cause, "Keep it under 2,000 bytes.")
-    # A malformed address is echoed in its error, password and all.
-    malformed = isinstance(error, psycopg.ProgrammingError)
-    cause = "its address is malformed" if malformed else str(error).partition("\n")[0]
-    return Unavailable(
-        "store.unreachable",
-        f"PostgreSQL cannot be used: {cause}.",
-        "Check TROTH_DATABASE_URL, and that the server is up.",
-    )

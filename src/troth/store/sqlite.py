@@ -2,16 +2,8 @@
 
 import os
 import time
-from _thread import RLock, _local  # importing `threading` would slow every hook
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import (
-    AbstractContextManager,
-    ExitStack,
-    closing,
-    contextmanager,
-    nullcontext,
-    suppress,
-)
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import lru_cache
 from json import dumps
 from typing import Any
@@ -19,7 +11,7 @@ from typing import Any
 import apsw
 
 from troth.model.errors import TrothError, Unavailable
-from troth.store.database import Database, Row
+from troth.store.database import Backend, Database, Row
 from troth.store.packs import Garbled, Packs
 
 FILE_NAME = "troth.db"
@@ -72,37 +64,14 @@ class SqliteDatabase(Database):
         return True
 
 
-class SqliteBackend:
+class SqliteBackend(Backend):
     def __init__(self, path: str, *, patience: float = 120.0) -> None:
         """`patience` is how many seconds to wait for another process's write."""
+        super().__init__()
         self.path = path
         self._patience = patience
         self._idle: list[SqliteDatabase] = []
-        self._active = _local()
-        # Threads queue here, because SQLite's own wait is a sleep and a retry.
-        self._write_turn = RLock()
-
-    def reading(self) -> AbstractContextManager[Database]:
-        return self._transaction("BEGIN")
-
-    @contextmanager
-    def writing(self) -> Iterator[Database]:
-        turn = nullcontext() if self.in_transaction() else self._write_turn
-        with turn, self._transaction("BEGIN IMMEDIATE") as db:
-            yield db
-
-    @contextmanager
-    def joining(self, db: Database) -> Iterator[None]:
-        self._active.db = db
-        try:
-            yield
-        except tuple(FAULTS) as error:
-            raise explain(error, self.path) from error
-        finally:
-            self._active.db = None
-
-    def in_transaction(self) -> bool:
-        return getattr(self._active, "db", None) is not None
+        self._faults = tuple(FAULTS)
 
     def purge(self) -> None:
         from troth.store.sweeping import CannotSweep
@@ -147,12 +116,9 @@ class SqliteBackend:
             self._idle.pop().connection.close()
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Database]:
-        if outer := getattr(self._active, "db", None):
-            yield outer
-            return
-        with self._borrow(only_reads=begin == "BEGIN") as db:
-            db.connection.execute(begin)
+    def _begun(self, *, writes: bool) -> Iterator[Database]:
+        with self._borrow(only_reads=not writes) as db:
+            db.connection.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
             self._active.db = db
             try:
                 yield db
@@ -162,6 +128,9 @@ class SqliteBackend:
                 db.packs.clear()
                 if db.connection.in_transaction:
                     db.connection.execute("ROLLBACK")
+
+    def _explain(self, error: apsw.Error) -> TrothError:
+        return explain(error, self.path)
 
     @contextmanager
     def _borrow(self, *, only_reads: bool = False) -> Iterator[SqliteDatabase]:

@@ -92,7 +92,7 @@ def user_search(
         path = served(request).workarea
         view = own_view(request) if own else request.view("search")
         only = _passing(view, filters) if filters else None
-    ranked = caller.home.index.for_users.memories(
+    ranked = caller.home.index.afresh().memories(
         query, shelves=view.shelves, valid_at=request.now, only=only, mode=mode, limit=limit
     )
     with caller.home.backend.reading() as view.db:  # the index is not trusted with who sees what
@@ -131,7 +131,7 @@ def user_context(caller: Caller, prompt: str = "", *, max_tokens: Limit = 1000) 
     with caller.reading() as request:
         served(request)
         view, mine = request.view("injection"), own_view(request, request.view("injection"))
-    ranked = caller.home.index.for_users.memories(
+    ranked = caller.home.index.afresh().memories(
         prompt, shelves=view.shelves, valid_at=request.now, limit=5 * _RELEVANT
     )
     with caller.home.backend.reading() as db:
