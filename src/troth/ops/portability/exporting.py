@@ -12,7 +12,7 @@ from troth.runtime.arguments import Offset
 from troth.runtime.caller import Caller
 from troth.runtime.operation import operation
 from troth.store.pairs import grouped
-from troth.store.queries import episodes, memories, portability, projects
+from troth.store.queries import episodes, memories, portability, projects, proposals
 from troth.store.working import bookmarks, scratchpad
 
 _PAGE = 200
@@ -78,7 +78,9 @@ def memories_after(
         ids = portability.memories_after(view, after, awaiting, _PAGE)
         if not ids:
             return None
-        records = [*lookup.visible(request, [*ids.values()]).values()]
+        records = [
+            *proposals.by_id(view, request.key, request.reviewable, [*ids.values()]).values()
+        ]
         evidence = lookup.evidence(request, view, records)
         retired = [record.memory or 0 for record in records if record.state == "retired"]
         ends = memories.end_dates(view, retired) if retired else {}
