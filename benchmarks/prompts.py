@@ -5,6 +5,7 @@ it has a label of that topic and is from another session. Another project's prom
 unrelated ones, although some, such as "run the tests", bear on any project's memories.
 """
 
+import re
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -16,12 +17,18 @@ from benchmarks.peers import datasets
 from troth.capture import whose
 
 _LONGEST_MEMORY = 500
+_COMMAND = re.compile(r"<command-(?:name|args)>(.*?)</command-", re.DOTALL)
 
 
 class Trial(NamedTuple):
     memories: dict[object, list[str]]  # by topic or session
     related: list[tuple[str, list[object]]]
     elsewhere: list[str]  # another project's prompts
+
+
+def as_sent(prompt: str) -> str:
+    """A transcript has a slash command in tags, and the hook is sent it as it was typed."""
+    return " ".join(_COMMAND.findall(prompt)) or prompt
 
 
 def typed(history: History) -> list[str]:
@@ -37,7 +44,7 @@ def real(folder: Path, other: Path) -> Trial:
         memories[topic] = [record.text[first.start : first.end][:_LONGEST_MEMORY]]
         for again in (history.records[span.record] for span in later):
             if again.is_prompt and again.session != record.session and again.text != record.text:
-                related.setdefault(again.text, []).append(topic)
+                related.setdefault(as_sent(again.text), []).append(topic)
     return Trial(memories, [*related.items()], typed(History(other)))
 
 
