@@ -114,6 +114,8 @@ def test_an_empty_search_names_where_it_looked_and_how_to_look_everywhere(
     monkeypatch.chdir(tmp_path)
     cli("workareas", "bind", "api", "--yes", key=key)
     assert "add --workarea universe." in cli("search", "pnpm", key=key).out
+    listed = cli("sessions", "--branch", "next", key=key).out
+    assert "from this project with --branch next." in listed and "--workarea universe" in listed
     cli("remember", "Use pnpm", "--workarea", "shop", key=key)
     assert "Use pnpm" in cli("search", "pnpm", "--workarea", "universe", key=key).out
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 import click
 
 import troth
-from troth.cli.output import count, print_json, say, warn
+from troth.cli.output import count, joined, print_json, say, short, warn
 from troth.cli.questions import listed, question
 from troth.model.errors import Refused, TrothError
 from troth.render.text import printable
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 COMMON = ("home", "workarea", "json", "yes")
+_FILTERS = ("after", "before", "kind", "layer", "as_of", "valid_at", "host", "role", "branch")
 
 
 class Dialogs(Protocol):
@@ -118,6 +119,16 @@ class Run:
             print_json(result)
         else:
             render(result)
+
+    def found_nothing(self, given: dict[str, Any]) -> None:
+        """Say where it was looked for, with which filters, and how to look further."""
+        used = [f"--{name.replace('_', '-')} {given[name]}" for name in _FILTERS if given.get(name)]
+        key, here = self.memory.whoami(), self.memory.current_workarea()
+        in_project = here != key.root and not self.workarea
+        place = "this project" if in_project else short(here)
+        say(f"Nothing found from {joined(place, ' '.join(used), by=' with ')}.")
+        if in_project and key.held_by == "human":
+            say("To search all that you can read, add --workarea universe.", "dim")
 
     def confirm(self, question: str) -> None:
         """Go on only with --yes, or with a yes from the person at the terminal.

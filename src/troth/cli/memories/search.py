@@ -11,7 +11,6 @@ from troth.ops.recall.search import Found, TurnHit
 from troth.runtime.connecting import expect_one_read
 
 _SEARCH = "QUERY... --mode --limit --after --before --explain"
-_FILTERS = ("after", "before", "kind", "layer", "as_of", "valid_at", "host", "role")
 
 
 def _show(run: Run, found: Found[Any], where: Callable[[Any], str], given: dict[str, Any]) -> None:
@@ -24,15 +23,7 @@ def _show(run: Run, found: Found[Any], where: Callable[[Any], str], given: dict[
             parts = ", ".join(f"{name} {part:+.2f}" for name, part in hit.signals.items())
             say(f"score {hit.score:.2f}: {parts}", "cyan", first="    ")
     if not found:
-        filters = [
-            f"--{name.replace('_', '-')} {given[name]}" for name in _FILTERS if given.get(name)
-        ]
-        key = run.memory.whoami()
-        project = found.workarea != key.root and not run.workarea
-        place = "this project" if project else short(found.workarea)
-        say(f"Nothing found from {joined(place, ' '.join(filters), by=' with ')}.")
-        if project and key.held_by == "human":
-            say("To search all that you can read, add --workarea universe.", "dim")
+        run.found_nothing(given)
     warn(found.remark())
 
 

@@ -1,10 +1,11 @@
 """Commands that read past sessions."""
 
 import os
+from typing import Any
 
 import click
 
-from troth.cli.declaring import shows
+from troth.cli.declaring import calls, shows
 from troth.cli.output import count, day, joined, say, short, show_rest
 from troth.cli.run import Run, WholeNumber, command
 from troth.model.memory import Page
@@ -30,14 +31,19 @@ def _show_summary(summary: SessionSummary) -> None:
     _show_field("  Edited: ", some(summary.edited), "dim")
 
 
-@shows("sessions --host --branch --limit --offset", branch="Only those on this branch.")
-def sessions(found: Page[SessionSummary], offset: int) -> None:
+@calls("sessions --host --branch --limit --offset", branch="Only those on this branch.")
+def sessions(run: Run, **given: Any) -> None:
     """List your sessions, the latest first."""
-    for summary in found:
-        _show_summary(summary)
-    if not found.total:
-        say("There are no sessions here. `troth ingest` reads them.")
-    show_rest(found, offset)
+
+    def show(found: Page[SessionSummary]) -> None:
+        for summary in found:
+            _show_summary(summary)
+        if not found.total:
+            run.found_nothing(given)
+            say("`troth ingest` reads new sessions.", "dim")
+        show_rest(found, given["offset"])
+
+    run.show(run.memory.sessions(**given), show)
 
 
 @shows("session ID")
