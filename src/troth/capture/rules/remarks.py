@@ -23,6 +23,7 @@ Form = Literal[
 PROPOSE_FROM = 1.2
 _NOTE_FROM = -1.5
 _ASKED_FOR = 4.0
+_MOST_GAINED = 3.0  # by all the signs in `_surroundings` that can be there together
 _KINDS: dict[str, Kind] = {kind: kind for kind in get_args(Kind)} | {"identity": "fact"}
 _LONGEST_DEED = 80
 _LONG_PASTE = 300
@@ -89,7 +90,7 @@ def remarks(message: Message) -> list[Remark]:
 
 def _said(message: Message) -> Iterator[Remark]:
     found = list(clauses.statements(message.text))
-    for clause in found:
+    for clause in (each for each in found if each.odds + _MOST_GAINED > _NOTE_FROM):
         odds = clause.odds + _surroundings(message, clause, found)
         if odds > _NOTE_FROM and (remark := _remark(message, clause, odds)):
             yield remark
