@@ -4,9 +4,8 @@ Both are reduced to a gist. They repeat each other when the gists are equal, or 
 turns of grammar, such as passive to active, makes the one of the other. Every word keeps its part.
 """
 
-import re
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 
 from troth.capture.compare import lexicon, rivals
 from troth.capture.compare.wording import (
@@ -19,6 +18,7 @@ from troth.capture.compare.wording import (
     stem,
     words,
 )
+from troth.model.patterns import lazy
 
 _SAME = {tuple(spelling.split("_")): first for spelling, first in meanings(lexicon.SAME)}
 _SAME |= {(f"{day}s",): day for day in rivals.PLAIN["day"].split()}
@@ -47,11 +47,13 @@ _TURNS = (
     ("use {y} as {x}", "{y} is {x}"),
     ("there (?:is|are) {y} in {x}", "{x} has {y}"),
 )
+_GROUPS = {name: f"(?P<{name}>{part})" for name, part in _PARTS.items()}
+_TURN_PATTERNS = [(lazy(turn.format_map(_GROUPS)), result) for turn, result in _TURNS]
 _TURNING_WORDS = "is are be must should by with in to for of as use there has called name s ' ,"
 _NO_KEY = frozenset(map(stem, _TURNING_WORDS.split()))
 _FRONTED = frozenset((*_PREPOSITION.split("|"), "by")) - {"to", "from", "with", "as"}
 _JOINTS = frozenset((",", ";", ".", "?", "and", "or", "but", "only"))
-_NAMING = re.compile(r"(\S+) is ((?:the|my|our)(?: [\w-]+){1,5})\.?")
+_NAMING = lazy(r"(\S+) is ((?:the|my|our)(?: [\w-]+){1,5})\.?")
 
 
 def repeats(one: str, other: str) -> bool:
@@ -93,14 +95,9 @@ def _rewordings(text: str) -> Iterator[Phrase]:
         if word in _FRONTED and gist.count(word) == 1:  # `On Fridays we deploy`
             yield (*gist[at:], *gist[:at])
             yield (*gist[at:], ",", *gist[:at])
-    for pattern, result in _TURNS:
-        if found := _compiled(pattern).fullmatch(" ".join(gist)):
+    for pattern, result in _TURN_PATTERNS:
+        if found := pattern.fullmatch(" ".join(gist)):
             yield tuple(result.replace("*", "\0").format_map(found.groupdict("")).split())
-
-
-@cache
-def _compiled(turn: str) -> re.Pattern[str]:
-    return re.compile(turn.format_map({name: f"(?P<{name}>{it})" for name, it in _PARTS.items()}))
 
 
 @lru_cache(maxsize=4096)

@@ -1,19 +1,17 @@
 """claude-mem's SQLite file: its observations, and what each session's summary says was learned."""
 
 import json
-from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any
 
 import apsw
 
 from troth.capture.other_systems import Item, opening
+from troth.capture.transcripts.records import Record, by_column
 from troth.model.dates import parse_time
 from troth.model.errors import Invalid
 
 FILE = "claude-mem.db"
-Row = dict[str, Any]
 
 
 def recognises(path: Path) -> bool:
@@ -22,12 +20,14 @@ def recognises(path: Path) -> bool:
 
 def read(path: Path) -> list[Item]:
     """Read-only, and with what a running worker has not yet moved out of the write-ahead log."""
+    tables = {"observations": _observation, "session_summaries": _summary}
     try:
         with closing(apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READONLY)) as db:
             db.set_busy_timeout(2000)
             items = [
-                *map(_observation, _rows(db, "observations")),
-                *map(_summary, _rows(db, "session_summaries")),
+                read_row(row)
+                for table, read_row in tables.items()
+                for row in by_column(db.execute(f"SELECT * FROM {table} ORDER BY id"))
             ]
     except (apsw.Error, UnicodeDecodeError, KeyError) as error:
         raise Invalid(
@@ -38,25 +38,18 @@ def read(path: Path) -> list[Item]:
     return [item for item in items if item.text]
 
 
-def _rows(db: apsw.Connection, table: str) -> Iterator[Row]:
-    """By name, since each version of claude-mem has added columns."""
-    cursor = db.execute(f"SELECT * FROM {table} ORDER BY id")
-    for row in cursor:
-        yield dict(zip((name for name, _ in cursor.get_description()), row, strict=True))
-
-
-def _words(row: Row, *columns: str) -> list[str]:
+def _words(row: Record, *columns: str) -> list[str]:
     return [text for column in columns if (text := str(row.get(column) or "").strip())]
 
 
-def _listed(row: Row, column: str) -> list[str]:
+def _listed(row: Record, column: str) -> list[str]:
     found: object = _words(row, column)
     with suppress(ValueError):
         found = json.loads(str(row.get(column) or "[]"))
     return [str(each).strip() for each in found if each] if isinstance(found, list) else []
 
 
-def _observation(row: Row) -> Item:
+def _observation(row: Record) -> Item:
     facts, story = _listed(row, "facts"), _words(row, "narrative", "text")
     heading = _words(row, "title", "subtitle")
     if row.get("subtitle") == "Manual memory" and story:  # its title may only be how it begins
@@ -71,12 +64,12 @@ def _observation(row: Row) -> Item:
     )
 
 
-def _summary(row: Row) -> Item:
+def _summary(row: Record) -> Item:
     quote = " ".join([f"claude-mem summary {row['id']}:", *_words(row, "request", "completed")])
     return _item(row, "".join(_words(row, "learned")), quote)
 
 
-def _item(row: Row, text: str, quote: str) -> Item:
+def _item(row: Record, text: str, quote: str) -> Item:
     # A worktree's project is named `repository/worktree`.
     project = str(row.get("merged_into_project") or row["project"]).partition("/")[0]
     return Item(text, quote, said_at=parse_time(row["created_at"]), project=project)

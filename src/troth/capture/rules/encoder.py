@@ -46,7 +46,7 @@ class Encoder:
     """Each matrix is stored as small whole numbers, with one scale a row."""
 
     def __init__(self, stored: Mapping[str, NDArray[Any]]) -> None:
-        self._weights = dict(stored)
+        self._weights: dict[str, Floats] = dict(stored)
         words = self._weights["vocabulary"].tobytes().decode().split("\n")
         self._vocabulary = {piece: number for number, piece in enumerate(words)}
         self._layers = sum(name.endswith(".attend") for name in stored)
@@ -78,8 +78,7 @@ class Encoder:
         return [*map(Reading, self._dense(pooled, "label").tolist(), meanings)]
 
     def _rows(self, name: str, rows: list[int]) -> Floats:
-        scaled: Floats = self._weights[name][rows] * self._weights[f"{name}.scale"][rows]
-        return scaled
+        return self._weights[name][rows] * self._weights[f"{name}.scale"][rows]
 
     def _dense(self, x: Floats, name: str) -> Floats:
         result: Floats = x @ self._weights[name].T

@@ -2,10 +2,14 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
+
+if TYPE_CHECKING:
+    from apsw import Cursor
 
 Record = dict[str, Any]
 
@@ -79,6 +83,12 @@ def cell(value: object) -> object:
         return embedded(value)
     except Unreadable as error:
         return error
+
+
+def by_column(rows: "Cursor") -> Iterator[Record]:
+    """Each row by its columns' names, since a program's later versions add columns."""
+    for row in rows:
+        yield {column[0]: it for column, it in zip(rows.get_description(), row, strict=True)}
 
 
 def number(value: object) -> float:

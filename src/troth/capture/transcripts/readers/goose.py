@@ -6,7 +6,7 @@ from pathlib import Path
 import apsw
 
 from troth.capture.transcripts.reader import Reader, Stored, texts_of
-from troth.capture.transcripts.records import Record, cell, dig, records_in, string
+from troth.capture.transcripts.records import Record, by_column, cell, dig, records_in, string
 
 _REFUSED = "The user has declined to run this tool"
 _INTERRUPTED = "Interrupted by the user"
@@ -73,17 +73,11 @@ def sessions(db: apsw.Connection) -> Iterator[Stored]:
 
 
 def _records(db: apsw.Connection, name: "apsw.SQLiteValue") -> Iterator[object]:
-    for row in _rows(db, "SELECT * FROM sessions WHERE id = ?", name):
+    for row in by_column(db.execute("SELECT * FROM sessions WHERE id = ?", (name,))):
         yield {**row, "recipe": cell(row.get("recipe_json"))}
-    for row in _rows(db, "SELECT * FROM messages WHERE session_id = ? ORDER BY id", name):
+    query = "SELECT * FROM messages WHERE session_id = ? ORDER BY id"
+    for row in by_column(db.execute(query, (name,))):
         content, metadata = cell(row["content_json"]), cell(row.get("metadata_json"))
         message = {"role": row.get("role"), "created": row.get("created_timestamp")}
         is_whole = isinstance(content, list)
         yield {**message, "content": content, "metadata": metadata} if is_whole else content
-
-
-def _rows(db: apsw.Connection, query: str, name: "apsw.SQLiteValue") -> Iterator[Record]:
-    """By column name, since each version of Goose adds columns."""
-    cursor = db.execute(query, (name,))
-    for row in cursor:
-        yield {column[0]: it for column, it in zip(cursor.get_description(), row, strict=True)}
