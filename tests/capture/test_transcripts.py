@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from datetime import UTC, datetime
 
 import pytest
@@ -313,6 +314,16 @@ def test_cursor_takes_a_project_only_when_one_folder_fits(user_home):
     )
     assert session(path) == SessionInfo("c1", "cursor", str(project))
     (user_home / "x/y").mkdir(parents=True)
+    assert session(path).cwd is None
+
+
+def test_cursor_finds_a_project_below_a_folder_named_in_another_script(user_home):
+    project = user_home.resolve() / "项目/shop"
+    project.mkdir(parents=True)
+    slug = re.sub("[^A-Za-z0-9]+", "-", str(project)).strip("-")
+    path = user_home / ".cursor/projects" / slug / "agent-transcripts/c1.jsonl"
+    assert session(write(path, LOGS["cursor"])).cwd == str(project)
+    (user_home / "shop").mkdir()  # Cursor would give this one the same name
     assert session(path).cwd is None
 
 

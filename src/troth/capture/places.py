@@ -1,7 +1,9 @@
-"""Where the places that a host's record names are, for this user."""
+"""Where the places that a host names are, for this user."""
 
 import os
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from troth.model.hosts import Host
@@ -45,3 +47,18 @@ def _expand(host: Host, place: str, project: str | None) -> list[Path]:
         else:
             path /= Path.home() if part == "~" else part
     return [Path(os.path.abspath(path))]
+
+
+def folders_called(
+    name: str, top: str, spell: Callable[[str], str], *, through_links: bool
+) -> Iterator[Path]:
+    """The folders that a host may mean. `spell` puts dashes for a path's marks, as it does."""
+    if spelled := spell(top):
+        if spelled == name:
+            yield Path(top)
+        if not f"{name}-".startswith(f"{spelled.removesuffix('-')}-"):
+            return
+    with suppress(OSError):
+        for entry in sorted(os.scandir(top), key=os.fspath):
+            if entry.is_dir(follow_symlinks=False) or (through_links and os.path.isdir(entry)):
+                yield from folders_called(name, entry.path, spell, through_links=through_links)

@@ -4,8 +4,10 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
+from troth.capture.places import folders_called
 from troth.capture.rule_files.markdown import Rule, parse, scope_of
 from troth.model.errors import Invalid
 
@@ -55,19 +57,10 @@ def home_of(path: Path) -> tuple[Path | None, str]:
         return path.parent, ""
     if name := hosts[-1]["project"]:
         drive = path.drive and re.match(r"([A-Za-z])--", name)  # as in `d--code-shop`
-        return _folder_called(name, Path(f"{drive[1]}:/" if drive else path.anchor)), name
+        top = f"{drive[1]}:/" if drive else path.anchor
+        dashed = partial(re.sub, "[^A-Za-z0-9]", "-")
+        return next(folders_called(name, top, dashed, through_links=True), None), name
     return Path(f"{path.as_posix()[: hosts[-1].start()]}/"), ""
-
-
-def _folder_called(name: str, folder: Path) -> Path | None:
-    """Claude Code names a project by its path, with a dash for each mark in it."""
-    spelled = re.sub(r"[^A-Za-z0-9]", "-", str(folder))
-    if spelled == name:
-        return folder
-    if not (name.startswith(f"{spelled.removesuffix('-')}-") and os.access(folder, os.R_OK)):
-        return None
-    inside = sorted(folder.iterdir()) if folder.is_dir() else []
-    return next(filter(None, (_folder_called(name, child) for child in inside)), None)
 
 
 def text_of(path: Path, most_bytes: int = MAX_BYTES) -> str:

@@ -1,6 +1,5 @@
 """Cursor: the agent's JSON Lines, and the editor's `state.vscdb`."""
 
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +8,7 @@ import apsw
 
 from troth.capture.host_folders import host_folders
 from troth.capture.injected import strip_blocks
+from troth.capture.places import folders_called
 from troth.capture.transcripts.reader import Reader, Stored, texts_of
 from troth.capture.transcripts.records import Record, cell, dig, records_in, string
 
@@ -21,8 +21,8 @@ class Cursor(Reader):
                 self.delegated = path.parent.name == "subagents"
                 top, slug = path.anchor, _slug(folder.parent.name)
                 if path.drive and slug[1:2] == "-":  # on Windows, as in `d-code-shop`
-                    top, slug = f"{slug[0].upper()}:/", slug[2:]
-                places = list(_folders_with_slug(Path(top), slug))
+                    top, slug = f"{slug[0].upper()}:/", slug[0].upper() + slug[1:]
+                places = [*folders_called(slug, top, _slug, through_links=False)]
                 self.cwd = string(str(places[0])) if len(places) == 1 else None
 
     def time(self, entry: Record) -> object:
@@ -59,25 +59,8 @@ def _without_mark(content: object) -> list[str]:
 
 
 def _slug(name: str) -> str:
+    """A name in another script leaves no trace in it."""
     return re.sub("[^A-Za-z0-9]+", "-", name).strip("-")
-
-
-def _folders_with_slug(parent: Path, slug: str) -> Iterator[Path]:
-    """A project's folder name is its path without punctuation, so several paths may fit."""
-    try:
-        children = [child for child in os.scandir(parent) if child.is_dir(follow_symlinks=False)]
-    except OSError:
-        return
-    for child in children:
-        name = _slug(child.name)
-        if not name and not slug:
-            # A name in another script leaves no trace, so this fits as well as its parent.
-            yield Path(child)
-        elif name == slug:
-            yield Path(child)
-            yield from _folders_with_slug(Path(child), "")
-        elif slug.startswith(name + "-"):
-            yield from _folders_with_slug(Path(child), slug[len(name) + 1 :])
 
 
 def sessions(db: apsw.Connection) -> Iterator[Stored]:
