@@ -19,7 +19,7 @@ from troth.store.chain import Signer
 from troth.store.copying import abandon, despite_damage
 from troth.store.database import Database
 from troth.store.journal import Journal, replay
-from troth.store.queries import head
+from troth.store.queries import head, portability
 from troth.workflows.effects import workflow
 
 
@@ -124,10 +124,16 @@ def _record_repairs(db: Database, signer: Signer, *, new_key: bool, fix_clock: b
     journal.finish()
 
 
-def remake(caller: Caller, db: Database) -> None:
-    """Replay the journal, and make every running process drop what it has cached."""
+def remake(caller: Caller, db: Database, replayed: Database | None = None) -> None:
+    """Replay the journal, and make every running process drop what it has cached.
+
+    `replayed` has the tables of a replay that was just made, which are copied instead.
+    """
     last = head.read(db)
-    replay(db, db, lambda seq: caller.progress(seq, last.seq))
+    if replayed:
+        portability.replace_tables(db, replayed)
+    else:
+        replay(db, db, lambda seq: caller.progress(seq, last.seq))
     texts.pack_turns(db)
     caller.home.index.reset(db)
     head.expire_caches(db)

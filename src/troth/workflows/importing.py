@@ -227,8 +227,7 @@ def _restore(caller: Caller, staged: Database, header: Header) -> int | None:
         audit.replay()
         if not portability.has_key(replayed, OWNER):
             raise Broken("journal", "The journal has no owner.")
-        backup.remake(caller, db)
-        audit.check_tables()
+        backup.remake(caller, db, replayed)
         check_index(db)
     return head.seq
 

@@ -42,6 +42,14 @@ def replace_journal(db: Database, staged: Database) -> None:
         copy_rows(staged, db, table)
 
 
+def replace_tables(db: Database, replayed: Database) -> None:
+    from troth.store.copying import copy_rows
+
+    for table in schema.DERIVED_TABLES:
+        db.run(f"DELETE FROM {table}")
+        copy_rows(replayed, db, table)
+
+
 def memories_after(view: View, no: int, awaiting: list[str], limit: int) -> dict[int, str]:
     """Ids by number: of those in view, of those that were until they were retired, and of the
     person's own held ones in `awaiting`."""
