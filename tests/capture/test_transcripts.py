@@ -35,8 +35,8 @@ from hypothesis import strategies as st
 
 from troth.capture.injected import strip_blocks, strip_injected
 from troth.capture.transcripts import SessionInfo, find, read
-from troth.capture.transcripts.compression import zstd
 from troth.model.errors import Invalid
+from troth.store.compression import zstd
 
 
 @pytest.mark.parametrize("name", LOGS)

@@ -20,7 +20,7 @@ from capture.transcript_samples import (
 )
 
 from troth.capture.transcripts import SessionInfo, find, read
-from troth.capture.transcripts.compression import zstd
+from troth.store.compression import zstd
 
 
 def fill(path, **tables):

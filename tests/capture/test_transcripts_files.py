@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from systems import needs_links
 
 from troth.capture.transcripts import documents, files, find, host_folders, in_host_folder, read
-from troth.capture.transcripts.compression import zstd
 from troth.model.episode import Turn
 from troth.model.errors import Invalid
+from troth.store.compression import zstd
 
 AT = datetime(2026, 3, 24, 9, 30, tzinfo=UTC)
 MESSAGES = [

@@ -20,6 +20,7 @@ from troth import Turn
 from troth.capture.transcripts import read
 from troth.model import calls
 from troth.model.errors import Invalid
+from troth.store.projection.work import paired
 
 REFUSED = "The user doesn't want to proceed with this tool use. The tool use was rejected."
 SAID = f"{REFUSED} To tell you how to proceed, the user said:\n"
@@ -149,7 +150,7 @@ def test_parallel_calls_are_paired_with_their_results(turns):
         result("3", ""),
         result("1", "Exit code 2", error=True),
     ]
-    found = [(calls.parse(c.text), r and r.kind) for c, r in calls.paired(turns(records))]
+    found = [(calls.parse(c.text), r and r.kind) for c, r in paired(turns(records))]
     assert found == [
         (("Bash", "make\nmake test", ()), "failure"),
         (("Write", None, ("/shop/a.yml",)), "result"),
@@ -307,7 +308,7 @@ def test_clines_tool_results_are_not_the_persons(typed):
     ],
 )
 def test_each_hosts_failed_command_is_marked(turns, records):
-    [(call, ended)] = calls.paired(turns(records))
+    [(call, ended)] = paired(turns(records))
     assert (calls.parse(call.text).command, ended.kind) == ("ls", "failure")
 
 

@@ -1,7 +1,6 @@
-"""Tool calls as they are stored: what a call ran or touched, and which result is whose."""
+"""Tool calls as they are stored: what a call ran or touched."""
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple
 
 from troth.model.patterns import lazy
 
@@ -28,18 +27,6 @@ class Call(NamedTuple):
     paths: tuple[str, ...]  # several for a patch, and none for a command
 
 
-class Step(Protocol):
-    """A turn or a stored episode."""
-
-    @property
-    def kind(self) -> str | None: ...
-    @property
-    def call(self) -> int | None: ...
-
-
-S = TypeVar("S", bound=Step)
-
-
 def parse(text: str) -> Call:
     """Read a turn of kind `call`: the tool's name, then one argument a line."""
     tool, _, arguments = text.partition("\n")
@@ -49,17 +36,3 @@ def parse(text: str) -> Call:
     if command and not (paths and paths[0].start() < command.start()):
         return Call(tool, _AFTER_COMMAND.split(arguments[command.end() :], maxsplit=1)[0], ())
     return Call(tool, None, (paths[0][1],) if paths else ())
-
-
-def paired(steps: Iterable[S]) -> Iterator[tuple[S, S | None]]:
-    """Each call of a session, in order, with its result. A call that printed nothing has none."""
-    calls: list[S] = []
-    results: dict[int, S] = {}
-    waiting: dict[int | None, int] = {}
-    for step in steps:
-        if step.kind == "call":
-            waiting[step.call] = len(calls)
-            calls.append(step)
-        elif step.kind in ("result", "failure", "declined") and step.call in waiting:
-            results[waiting.pop(step.call)] = step
-    return ((call, results.get(place)) for place, call in enumerate(calls))

@@ -3,7 +3,6 @@
 The prompt hook runs this, so it loads no model and no numpy: meaning comes from the word table.
 """
 
-import re
 from array import array
 from collections import defaultdict
 from collections.abc import Collection
@@ -13,7 +12,7 @@ from typing import Any
 
 import simsimd
 
-from troth.model.patterns import SENTENCE_END
+from troth.model.patterns import sentence_spans
 from troth.search import tables
 from troth.search.neural import word_table
 from troth.search.text import terms, words
@@ -81,12 +80,10 @@ def _count(db: Database, state: tables.State, shelves: frozenset[int]) -> int:
 def _sentences(prompt: str) -> dict[str, Weights]:
     if len(prompt) > 2 * _EDGE:
         prompt = f"{prompt[:_EDGE]}\n{prompt[-_EDGE:]}"
-    # Most prompts are one sentence, and compiling the pattern takes longer than reading one.
-    is_one = not any(mark in prompt[:-1] for mark in ".!?。！？\n")
     found = []
-    for sentence in [prompt] if is_one else re.split(rf"{SENTENCE_END}|\n", prompt):
+    for start, end in sentence_spans(prompt):
         # Japanese writes its grammar in hiragana, and every polite request ends in the same five.
-        read = [word for word in words(sentence) if not "ぁ" <= min(word) <= "ゖ"][:_WORDS]
+        read = [word for word in words(prompt[start:end]) if not "ぁ" <= min(word) <= "ゖ"][:_WORDS]
         weights = {
             # A lone letter or digit says little, and so does one character of Chinese.
             term: _COMMON_WEIGHT if term in COMMON or len(word) == 1 or word.isdigit() else 1

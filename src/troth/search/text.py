@@ -11,7 +11,6 @@ from functools import lru_cache, reduce
 from operator import iadd
 from zlib import crc32
 
-from troth.model.patterns import SENTENCE_END as SENTENCE_END
 from troth.model.patterns import lazy
 from troth.search.stemming import new_stemmer
 

@@ -1,7 +1,5 @@
 """What a SQLite store compresses: packs of texts (see `texts.py`), and long lists of turns."""
 
-import sys
-from types import ModuleType
 from typing import Any
 
 import apsw
@@ -13,23 +11,18 @@ class Garbled(apsw.CorruptError):
     """Compressed bytes that cannot be unpacked."""
 
 
-def _zstd() -> ModuleType:
-    """Imported late, since a hook that only reads never needs it."""
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
-    return zstd
-
-
 def compress(data: bytes | bytearray, level: int = 6) -> bytes:
-    return bytes(_zstd().compress(data, level=level))
+    from troth.store.compression import zstd  # here, since a hook that only reads never needs it
+
+    return zstd.compress(data, level=level)
 
 
 def decompress(data: bytes) -> bytes:
+    from troth.store.compression import zstd
+
     try:
-        return bytes(_zstd().decompress(data))
-    except (_zstd().ZstdError, TypeError) as error:
+        return zstd.decompress(data)
+    except (zstd.ZstdError, TypeError) as error:
         raise Garbled from error
 
 

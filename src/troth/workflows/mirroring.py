@@ -9,7 +9,6 @@ from typing import TypeVar
 import msgspec
 from filelock import FileLock
 
-from troth.capture.transcripts.compression import zstd
 from troth.model.errors import Conflict, Invalid, Refused
 from troth.ops.erasure.erasing import erase_copies
 from troth.ops.sharing.merging import Merging, Synced
@@ -19,6 +18,7 @@ from troth.runtime.caller import Caller, Standpoint
 from troth.runtime.home import StrPath
 from troth.runtime.operation import Client
 from troth.runtime.unfinished import clean_up
+from troth.store.compression import zstd
 from troth.workflows import backup
 from troth.workflows.effects import workflow
 from troth.workflows.folders import purge_folders

@@ -254,7 +254,7 @@ def _read_whole(
 
 
 def _read_compressed(path: Path, stamp: str) -> Iterator[Batch]:
-    from troth.capture.transcripts.compression import zstd
+    from troth.store.compression import zstd
 
     collector = Collector(path)
     try:

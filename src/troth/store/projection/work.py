@@ -1,5 +1,6 @@
 """The work record: the files that each call read or edited, or the command that it ran."""
 
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from troth.model import calls
@@ -30,7 +31,7 @@ def record(change: Change, session: int, start: int, end: int) -> None:
     )
     pairs = [
         (call, result)
-        for call, result in calls.paired(map(_Step._make, rows))
+        for call, result in paired(map(_Step._make, rows))
         if call.text and (result or call).position >= start
     ]
     texts = change.texts([call.text for call, _ in pairs])
@@ -65,6 +66,20 @@ def record_again(change: Change) -> None:
         change.db.run("DELETE FROM work WHERE session = ?", session)
         for start in range(0, turns, _PAGE):
             record(change, session, start, start + _PAGE)
+
+
+def paired(steps: Iterable[_Step]) -> Iterator[tuple[_Step, _Step | None]]:
+    """Each call of a session, in order, with its result. A call that printed nothing has none."""
+    found: list[_Step] = []
+    results: dict[int, _Step] = {}
+    waiting: dict[int | None, int] = {}
+    for step in steps:
+        if step.kind == "call":
+            waiting[step.call] = len(found)
+            found.append(step)
+        elif step.kind in ("result", "failure", "declined") and step.call in waiting:
+            results[waiting.pop(step.call)] = step
+    return ((call, results.get(place)) for place, call in enumerate(found))
 
 
 def _may_fail(call: calls.Call, result: _Step) -> bool:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import apsw
 
-from troth.capture.transcripts.compression import zstd
 from troth.capture.transcripts.reader import Stored
 from troth.capture.transcripts.readers.pi import Pi
 from troth.capture.transcripts.records import MAX_RECORD_BYTES, Unreadable, cell, string
+from troth.store.compression import zstd
 
 
 def sessions(db: apsw.Connection) -> Iterator[Stored]:
