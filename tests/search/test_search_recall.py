@@ -185,3 +185,11 @@ def test_the_english_model_does_not_take_texts_in_another_script_for_alike(store
         assert store.memories(query).hits == []
     assert store.memories("когда деплой?").hits[0].no == nos[0]
     assert store.memories("как мы делаем billing numbers").hits[0].no == nos[-1]
+
+
+def test_a_query_means_the_same_whichever_keyboard_typed_it(store):
+    nos = store.remember(*OTHER_SCRIPTS, "Deploys go out on Tuesdays", "The physician comes Friday")
+    store.index.embed_pending()
+    for query in ("doctor's schedule", "doctor’s schedule", "doctor’s", "ｄｏｃｔｏｒ"):
+        assert store.memories(query).hits[0].no == nos[-1]
+    assert store.memories("🚀").hits == []

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from copy import copy
 from typing import TypeVar
+from unicodedata import normalize
 
 import numpy as np
 
@@ -57,7 +58,8 @@ class Searcher:
     def search(
         self, query: str, scope: Scope, filters: Filters, mode: Mode, limit: int, explain: bool
     ) -> Ranked:
-        query = query[:_QUERY_CHARACTERS]
+        # The models know no full-width letters, which a Japanese or Chinese keyboard types.
+        query = normalize("NFKC", query)[:_QUERY_CHARACTERS]
         with self._backend.reading() as db:
             view, embedder, notice = self._prepare(db, scope, mode)
         if not view.size or not query.strip():

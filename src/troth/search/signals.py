@@ -16,6 +16,8 @@ from troth.search.vocabulary import names_for
 
 MOST_TERMS = 64
 _IDENTIFIER = re.compile(r"\w[_/]\w|\w\w\.\w\w|[a-z]{2}[A-Z]|[A-Za-z]\d")
+# Anything but Latin letters with their accents, punctuation and the signs of currencies.
+_OTHER_SCRIPT = re.compile(r"[^\0-\u036f\u1e00-\u1eff\u2000-\u20cf]+")
 _ASKS_WHEN = re.compile(r"\s*(?:when|how long|(?:what|which) (?:year|month|day|date))\b", re.I)
 # In the past tense only: "how do I run it?" asks for what the assistant said.
 _PAST = r"(?:(?!need)\w{1,20}ed|said|told|gave|wrote|went|bought)"
@@ -66,8 +68,8 @@ def weigh(
 
 def _without_other_scripts(query: str) -> str:
     """For the English model, to which any two texts in another script seem alike."""
-    latin = [word for word in words(query) if word.isascii()]
-    return query if latin == words(query) else " ".join(latin)
+    latin = _OTHER_SCRIPT.sub(" ", query)
+    return latin if latin == query or words(latin) else ""
 
 
 def _has_no_known_word(query: str, embedder: Embedder) -> bool:
