@@ -425,3 +425,16 @@ def test_random_histories_on_three_homes_converge(machines, seed):
     for machine in history.machines:
         assert not any(map(machine.has, history.erased))
         assert machine.memory.verify().ok
+
+
+@pytest.mark.parametrize("name", ["1", "false"])
+def test_a_session_of_any_name_is_erased_on_the_other_machine(machines, name):
+    a, b = machines(2)
+    a.memory.add_session(name, [Turn("user", "Ask Redwing about it")])
+    a.memory.add_session("other", [Turn("user", "Fieldfare wrote the post")])
+    a.sync(sessions=True)
+    assert b.sync().turns == 2
+    a.memory.erase(session=name)
+    a.sync()
+    synced = b.sync()
+    assert (synced.erased, synced.turns, b.has("Redwing")) == (1, 0, False)

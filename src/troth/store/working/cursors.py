@@ -1,4 +1,4 @@
-"""How far a person's earlier runs got. Losing a cursor costs only repeated work."""
+"""How far a person's earlier runs got, and what their home has shared and synced."""
 
 from collections.abc import Callable
 
@@ -38,7 +38,11 @@ def put(db: Database, *cursors: Cursor) -> None:
 
 
 def erase(db: Database, person: str, is_erased: Callable[[str], bool]) -> None:
-    """Drop those of the person's cursors that have erased words in their name or position."""
-    rows = db.rows("SELECT topic, name, position FROM cursors WHERE person = ?", person)
+    """Drop those of the person's cursors that have erased words in their name or position.
+
+    Only a client's can have any. The others hold ids and numbers, which syncing depends on.
+    """
+    sql = "SELECT topic, name, position FROM cursors WHERE person = ? AND topic LIKE ?"
+    rows = db.rows(sql, person, "client:%")
     gone = [(person, topic, name) for topic, name, at in rows if is_erased(f"{name}\n{at}")]
     db.run_many("DELETE FROM cursors WHERE person = ? AND topic = ? AND name = ?", gone)
