@@ -142,7 +142,8 @@ class Choice:
             raise NotFound(
                 "session.not_found",
                 f"You have no memory, turn or session {name[:200]!r}.",
-                "Find one with `troth search` or `troth session-search`.",
+                "Find one with `troth search` or `troth session-search`. A session needs its whole"
+                " name, which `troth sessions --json` gives too.",
             )
         anywhere = self._below(UNIVERSE)  # a subagent may have worked in another folder
         for parent in found:  # which grows, so that a subagent's own subagents are found
