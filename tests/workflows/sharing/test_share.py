@@ -526,3 +526,48 @@ def test_a_session_with_nothing_new_starts_no_git(ana, ben, monkeypatch):
     monkeypatch.setenv("PATH", os.devnull)
     assert json.loads(ben.session()).keys() == {"hookSpecificOutput"}
     assert not Path(ben.home, "hooks.log").exists()
+
+
+def join_to_site(person):
+    site = person.troth("workareas", "create", "site")["path"]
+    person.troth("workareas", "join", "shop", "--into", site)
+
+
+def test_files_follow_their_memories_into_a_joined_workarea(ana, ben):
+    retired, edited = ana.publish(TUESDAYS), ana.publish(PNPM)
+    join_to_site(ana)
+    ana.troth("retire", retired)
+    ana.troth("edit", edited, "Install packages with bun")
+    ana.troth("share")
+    assert ana.inbox() == []
+    ana.push()
+    ben.pull()
+    ben.session()
+    assert ben.approved() == ["Install packages with bun"]
+
+
+def test_a_trusted_branch_is_still_followed_after_a_join(ana, ben):
+    id = ana.publish(TUESDAYS)
+    ben.pull()
+    assert TUESDAYS in ben.session()
+    join_to_site(ben)
+    ana.troth("retire", id)
+    ana.publish(PNPM)
+    ben.pull()
+    ben.session()
+    assert (ben.approved(), ben.inbox()) == ([PNPM], [])
+
+
+def test_a_join_lets_no_other_repositorys_branch_retire_shared_memories(ana, ben, tmp_path):
+    ana.publish(TUESDAYS)
+    ben.pull()
+    assert TUESDAYS in ben.session()
+    git(repository(tmp_path / "site-seed"), "clone", "-q", "--bare", ".", tmp_path / "site.git")
+    git(tmp_path, "clone", "-q", tmp_path / "site.git", "site")
+    ben.top = tmp_path / "site"
+    ben.troth("share", "--trust")
+    ben.troth("workareas", "join", "shop", "--into", "site")
+    ben.file("pnpm.md").write_text(PNPM)
+    ben.push()
+    ben.troth("share")
+    assert (ben.approved(), ben.inbox()) == ([TUESDAYS, PNPM], [])

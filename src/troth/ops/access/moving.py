@@ -88,6 +88,8 @@ def _sessions_called(request: Request, name: str) -> list[Session]:
 @operation("governs", decides=True)
 def join_workareas(caller: Caller, workareas: list[str], into: str) -> Moved:
     """Make one project of several: their sessions, memories and folders go to one workarea."""
+    from troth.ops.sharing.following import follow_join  # here, since `ingest` imports this module
+
     with caller.writing() as writing:
         check_decides(writing.key, approving=True)
         total = Moved(target := writing.resolve(into))
@@ -96,6 +98,8 @@ def join_workareas(caller: Caller, workareas: list[str], into: str) -> Moved:
                 raise Refused("workarea.join_refused", f"{source} {obstacle[0]}.", obstacle[1])
             moved = move_between(writing, source, target, *_contents(writing, source), joined=True)
             _carry_scratchpad(writing, source, target)
+            if deciding.signs_alone(writing, target):
+                follow_join(writing, source, target)
             total.sessions += moved.sessions
             total.memories += moved.memories
             total.proposed += moved.proposed

@@ -36,12 +36,16 @@ class Link(Struct, array_like=True):
     trusted: bool = False  # whether that one has been taken as reviewed
 
 
+def links_in(writing: Writing, path: str) -> Ledger[Link]:
+    return Ledger(writing, f"shared:{path}", Link)
+
+
 class Files:
     """The links between a repository's files and a workarea's memories."""
 
     def __init__(self, writing: Writing, path: str) -> None:
         self.writing, self.path = writing, path
-        self.ledger = Ledger(writing, f"shared:{path}", Link)
+        self.ledger = links_in(writing, path)
         self.kept = kept_in(writing, [path])
         self.cards = {id: card_of(kept) for id, kept in self.kept.items() if kept.text}
         self.states: dict[str, State] = {id: kept.state for id, kept in self.kept.items()}

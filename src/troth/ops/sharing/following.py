@@ -11,7 +11,7 @@ from troth.model import events
 from troth.model.card import Trust
 from troth.model.errors import Invalid, Refused
 from troth.model.workarea import UNIVERSE
-from troth.ops.sharing.arriving import Arrivals, Arriving
+from troth.ops.sharing.arriving import Arrivals, Arriving, Link, links_in
 from troth.render.shared_files import FOLDER, parse_all
 from troth.runtime import following
 from troth.runtime.caller import Caller
@@ -137,3 +137,21 @@ def _follow(writing: Writing, repository: Repository, tip: Tip, *, trusted: bool
     arrivals.problems += [f"{FOLDER}/{name}: {fault}" for name, fault in faults.items()]
     following.note_checkout(writing.home.path, repository.top, path)
     return arrivals
+
+
+def follow_join(writing: Writing, source: str, target: str) -> None:
+    """Link a joined workarea's files to their memories in the target, and trust the same branch."""
+    db, person = writing.db, writing.key.person
+    old, new = links_in(writing, source), links_in(writing, target)
+    is_first = not (new.rows or portability.trust(db, person, target))
+    for key, link in old.rows.items():
+        # Another repository's branch lacks these files, and that must not retire their memories.
+        new.rows.setdefault(key, link if is_first else Link(link.versions))
+    new.save()
+    if is_first and (last := cursors.named(db, person, _TOPIC, [source])):
+        writing.keep(_TOPIC, target, last[source])
+    if is_first and (trust := portability.trust(db, person, source)):
+        remote, branch, truster = trust
+        # With no remote, the trust would extend to the target's own repository.
+        if remote and not writing.directory.keys[truster].revoked:
+            writing.append(events.BranchTrusted(target, person, remote, branch))
