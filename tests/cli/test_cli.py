@@ -270,6 +270,6 @@ def test_a_changed_trigger_is_spelled_out_and_said_to_be_a_new_version(cli, memo
     id = memory.remember("Tests need a database").id
     lines = cli("trigger", id, "--command", "go test !-tags !DB_URL=").out.splitlines()
     assert lines[1:] == [
-        "Given before `go test` without `-tags` or `DB_URL=`",
+        "Given before `go test` (without `-tags` or `DB_URL=`)",
         f"This is a new version of {id}, so use the new id from now on.",
     ]

@@ -182,7 +182,7 @@ def reach(trigger: Trigger) -> str:
     things = []
     for command in trigger.commands:
         rest, lacks = _LACKING.sub("", command), "` or `".join(_LACKING.findall(command))
-        things.append(f"`{rest}` without `{lacks}`" if lacks else f"`{command}`")
+        things.append(f"`{rest}` (without `{lacks}`)" if lacks else f"`{command}`")
     return ", ".join([*things, *trigger.paths])
 
 
