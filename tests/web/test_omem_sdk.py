@@ -187,7 +187,7 @@ def test_a_compiled_graph_remembers_between_runs(sdk):
 def test_changes_says_what_came_what_went_and_how(sdk, memory):
     gold, tea, vip = (sdk.remember("a", ALICE, c)["id"] for c in ("plan=gold", "tea", "vip"))
     since = sdk.changes(0)["as_of"]
-    assert sdk.changes(since)["quiet"]
+    assert sdk.changes(since)["quiet"] and sdk.changes(0)["since"] == 0
     new = {"agent": "b", "subjects": [ALICE], "proposition": "plan=free"}
     free = sdk._req("POST", f"/v1/assertions/{gold}/supersede", {"new": new})["id"]
     sdk.retract(tea)

@@ -45,7 +45,7 @@ class Recall(Listing):
 
 
 def clock(as_of: str | None) -> int:
-    return micros(as_of) or time.time_ns() // 1000
+    return time.time_ns() // 1000 if (then := micros(as_of)) is None else then
 
 
 def evidence_of(
