@@ -45,6 +45,8 @@ def test_the_last_work_opens_a_session_and_brief_prints_the_same(
     monkeypatch.chdir(shop)
     assert cli("brief").out == f"{said}\n"
     assert "rounding" in context(hook("UserPromptSubmit", shop, prompt="where were we?"))
+    asked = {"prompt": "What’s next?", "session_id": "another"}
+    assert "rounding" in context(hook("UserPromptSubmit", shop, **asked))
     assert hook("SessionStart", shop, session_id="rounding") is None
 
 

@@ -193,3 +193,9 @@ def test_a_query_means_the_same_whichever_keyboard_typed_it(store):
     for query in ("doctor's schedule", "doctor’s schedule", "doctor’s", "ｄｏｃｔｏｒ"):
         assert store.memories(query).hits[0].no == nos[-1]
     assert store.memories("🚀").hits == []
+
+
+@pytest.mark.parametrize("apostrophe", "'’")
+def test_an_apostrophe_does_not_make_a_word_foreign(store, apostrophe):
+    store.remember(*OTHER_SCRIPTS, "Alice runs the billing team")
+    assert injected(store, f"Rename the variable in the team{apostrophe}s dashboard widget") == []

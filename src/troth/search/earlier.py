@@ -16,7 +16,7 @@ _IN_ANY_PATH = {"the", "and", "for", "src", "lib", "app", "new", "use", "get", "
 _GOES_ON = (
     r"(?i)\bwhere (?:were|was|are|did) (?:we|i|you)\b|\b(?:left|leave) off\b|\byesterday\b"
     r"|\b(?:last|previous|earlier|other|prior) (?:time|session|conversation|chat)|\bpick \w* ?up"
-    r"|^\W*(?:\w+\W+){0,2}(?:continue|resume|carry on|keep going|what(?:'s| is) (?:next|left))\b"
+    r"|^\W*(?:\w+\W+){0,2}(?:continue|resume|carry on|keep going|what(?:['’]s| is) (?:next|left))\b"
     r"|\bwhat (?:were|was|did|have) (?:we|i|you) (?:\w+ )?(?:do|work)"
 )
 

@@ -80,6 +80,7 @@ def _count(db: Database, state: tables.State, shelves: frozenset[int]) -> int:
 def _sentences(prompt: str) -> dict[str, Weights]:
     if len(prompt) > 2 * _EDGE:
         prompt = f"{prompt[:_EDGE]}\n{prompt[-_EDGE:]}"
+    prompt = prompt.replace("’", "'")  # or the word that has it would count as another script's
     found = []
     for start, end in sentence_spans(prompt):
         # Japanese writes its grammar in hiragana, and every polite request ends in the same five.

@@ -9,7 +9,7 @@ from troth.search.text import STOP_WORDS, count_terms, stems
 from troth.search.view import View
 
 # In lower case, and no part of a path or an identifier: a name is searched for as it was typed.
-_PLAIN_WORD = re.compile(r"(?<![\w./\\-])[a-z]{5,24}(?![\w/\\'-]|\.\w)")
+_PLAIN_WORD = re.compile(r"(?<![\w./\\-])[a-z]{5,24}(?![\w/\\'’-]|\.\w)")
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 _ENDINGS = ("", "s", "es", "d", "ed", "ing", "r", "er", "st", "est", "ly")
 _MOST_UNKNOWN = 4  # words. A query with more is pasted, or in another language.
