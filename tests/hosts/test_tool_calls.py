@@ -133,7 +133,9 @@ def test_a_rule_for_files_stops_edits_and_stops_reads_only_if_it_says_so(here, u
     assert "generated" in context(read)
     stopped = [use("Write", "gen/new.ts"), use("Read", "web/.env"), run("cat .env")]
     stopped += [run("sed -i s/a/b/ gen/api.ts"), run("echo x > gen/a.ts"), run("rm -r gen")]
-    assert [decision(answer) for answer in stopped] == ["deny"] * 6
+    stopped += [run("grep -i key .env"), run("awk -F= '{print $2}' web/.env")]
+    assert [decision(answer) for answer in stopped] == ["deny"] * 8
+    assert run("grep .env .gitignore") is None
     assert run("git commit -m 'moved > gen/a.ts'") is None
 
 

@@ -16,6 +16,7 @@ _READERS = (
     *("cat", "head", "tail", "less", "more", "nl", "bat", "sed", "source", "."),
     *("get-content", "gc", "type"),
 )
+_SEARCHERS = ("grep", "egrep", "rg", "awk", "jq")  # they take a pattern, and then the files
 _WRITERS = (
     *("rm", "mv", "tee", "touch", "truncate", "unlink", "rmdir"),
     *("remove-item", "move-item", "rename-item", "new-item", "del", "move", "out-file"),
@@ -66,6 +67,8 @@ def used_by(script: str, commands: list[Command], top: str | None) -> Iterator[t
             used = [(name, True) for name in names]
         elif command.program in ("cp", "copy-item", "copy"):
             used = [(name, place == len(names)) for place, name in enumerate(names, 1)]
+        elif command.program in _SEARCHERS:
+            used = [(name, False) for name in names[1:]]
         else:
             used = [(name, False) for name in names if command.program in _READERS]
         for name, changes in used:
