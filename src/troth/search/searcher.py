@@ -59,7 +59,7 @@ class Searcher:
         self, query: str, scope: Scope, filters: Filters, mode: Mode, limit: int, explain: bool
     ) -> Ranked:
         # The models know no full-width letters, which a Japanese or Chinese keyboard types.
-        query = normalize("NFKC", query)[:_QUERY_CHARACTERS]
+        query = normalize("NFKC", query[:_QUERY_CHARACTERS])
         with self._backend.reading() as db:
             view, embedder, notice = self._prepare(db, scope, mode)
         if not view.size or not query.strip():
