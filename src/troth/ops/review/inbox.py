@@ -318,10 +318,13 @@ def set_policy(caller: Caller, policy: Policy, *, workarea: str | None = None) -
     """Set the policy for a workarea and those below it; with none named, for the person's root."""
     with caller.writing(workarea) as writing:
         path = writing.root if writing.named is None else writing.here
-        if not (writing.key.reviews and writing.key.reaches(path)) or path == UNIVERSE:
+        if path == UNIVERSE:
+            cause, hint = "No policy applies to universe.", "Name a workarea below it."
+            raise Refused("policy.reviewer_required", cause, hint)
+        if not (writing.key.reviews and writing.key.reaches(path)):
             raise Refused(
                 "policy.reviewer_required",
-                "Only a person who reviews a workarea sets its policy, and universe has none.",
+                f"Only a person who reviews {path} sets its policy.",
                 "Ask such a person to run this in a terminal of their own.",
             )
         writing.append(events.PolicySet(path, policy))
