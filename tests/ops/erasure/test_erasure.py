@@ -350,3 +350,18 @@ def test_a_transcript_does_not_bring_an_erased_subject_to_another_workarea(
     memory.erase(about="bluefinch")
     memory.ingest([transcript], workarea=memory.create_workarea("other").path)
     assert holding("bluefinch", but=[transcript]) == []
+
+
+def test_a_restored_memory_goes_with_the_versions_from_before_it_was_retired(memory):
+    versions = [memory.remember("The staging host is bluefinch").id]
+    for text in ("The vault names the staging host", "The wiki names the staging host"):
+        versions.append(memory.edit(versions[-1], text).id)
+        memory.retire(versions[-1])
+        versions.append(memory.restore(versions[-1]).id)
+    assert memory.erase(versions[-1]).memories == sorted(versions)
+
+
+def test_erasing_words_said_again_spares_the_memory_that_once_replaced_them(memory):
+    successor = memory.edit(memory.remember("CI is Jenkins").id, "Releases are tagged by hand").id
+    memory.erase(memory.remember("CI is Jenkins").id)
+    assert memory.read(successor).state == "approved"
