@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from troth.model.errors import Conflict, Invalid, Unavailable
 from troth.render.files import replacing
+from troth.runtime import following
 from troth.store import audit
 from troth.store.copying import copy_store, last_entry
 from troth.store.sqlite import FILE_NAME
@@ -38,9 +39,11 @@ def back_up(home: "Home", folder: "StrPath | None" = None, *, with_key: bool = T
         if with_key and os.path.exists(home.signing_key_path):
             with replacing(Path(draft, "signing.key")) as copy:
                 copy.write(Path(home.signing_key_path).read_bytes())
-        # An erasure in the restored home must still find the memory folders.
+        # An erasure in the restored home must still find the memory folders and shared files.
         if os.path.isdir(register := home.register_path):
             shutil.copytree(register, os.path.join(draft, os.path.basename(register)))
+        for top, workarea in following.checkouts(home.path):
+            following.note_checkout(draft, top, workarea)
         Path(draft, FILE_NAME).touch(0o600)
         with home.backend.reading() as db:
             copy_store(db, os.path.join(draft, FILE_NAME), home.index.reset)

@@ -571,3 +571,16 @@ def test_a_join_lets_no_other_repositorys_branch_retire_shared_memories(ana, ben
     ben.push()
     ben.troth("share")
     assert (ben.approved(), ben.inbox()) == ([TUESDAYS, PNPM], [])
+
+
+def test_a_restored_home_still_follows_its_branch_and_erases_its_files(ana, ben, tmp_path):
+    ana.publish(TUESDAYS)
+    ben.pull()
+    assert TUESDAYS in ben.session()
+    ben.troth("backup", tmp_path / "restored")
+    ben.home = tmp_path / "restored"
+    ben.troth("erase", ben.id_of(TUESDAYS))
+    assert "Tuesdays" not in ben.everything()
+    ana.publish(PNPM)
+    ben.git("fetch", "-q")
+    assert PNPM in ben.session()
