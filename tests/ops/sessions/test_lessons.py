@@ -257,3 +257,12 @@ def test_the_capture_hook_proposes_it(memory, troth_command, user_home):
         subprocess.run(hook, input=json.dumps(event), text=True, check=True)
     [lesson] = memory.inbox()
     assert lesson.memory.trigger.commands == ("cargo tree --json",)
+
+
+def test_an_erased_lesson_does_not_return_with_the_next_line_of_its_error(memory, work):
+    error = "error: unrecognized subcommand 'bun'\n\nUsage: rtk [OPTIONS] <COMMAND>"
+    steps = [("rtk bun run test", error), "bun run test"]
+    work(steps)
+    [lesson] = work(steps)
+    memory.erase(lesson.id)
+    assert not work(steps)

@@ -12,6 +12,7 @@ import pytest
 
 import troth
 from troth import TrothError, Turn
+from troth.ops.sessions.storing import Origin
 from troth.workflows.sealed_folder import Pairing, SealedFolder
 
 pytestmark = pytest.mark.sqlite_only  # each machine has a store of its own
@@ -438,3 +439,23 @@ def test_a_session_of_any_name_is_erased_on_the_other_machine(machines, name):
     a.sync()
     synced = b.sync()
     assert (synced.erased, synced.turns, b.has("Redwing")) == (1, 0, False)
+
+
+def test_a_lesson_that_has_arrived_is_not_learned_again_from_its_sessions(machines):
+    a, b = machines(2)
+    for name in ("one", "two"):
+        error = "Exit code 1\nerror: unexpected argument '--json' found"
+        turns = [
+            Turn("user", f"List the crates of {name}"),
+            Turn("tool", "Bash\ncommand: cargo tree --json", kind="call", call=1),
+            Turn("tool", error, kind="failure", call=1),
+            Turn("tool", "Bash\ncommand: cargo tree", kind="call", call=2),
+        ]
+        origin = Origin(host="claude-code", path=f"/logs/{name}.jsonl", cwd="/shop")
+        a.memory.add_session(name, turns, origin=origin)
+    a.memory.extract_sessions()
+    [lesson] = a.memory.inbox()
+    a.sync(sessions=True)
+    b.sync()
+    b.memory.extract()
+    assert b.held() == [lesson.text]

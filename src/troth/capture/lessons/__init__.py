@@ -33,6 +33,12 @@ class Lesson(NamedTuple):
         is_still_sure = self.trigger.sure and set(trigger.commands) <= set(self.trigger.commands)
         return warns_of_more or has_new_fix or (trigger.sure and not is_still_sure)
 
+    def is_about(self, trigger: Trigger) -> bool:
+        """Whether a lesson with that trigger is about the same mistake."""
+        pairs = (self.trigger.commands, trigger.commands), (self.trigger.errors, trigger.errors)
+        shared = [bool({*own} & {*other}) for own, other in pairs if own or other]
+        return any(shared) and all(shared)
+
     def _warned(self, trigger: Trigger) -> int:
         return sum(any_matches(trigger.commands, each.commands) for each in self.failures)
 

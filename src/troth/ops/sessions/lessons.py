@@ -1,6 +1,7 @@
 """Proposes a lesson when a failure recurs, and keeps its count and its trigger up to date.
 
-A lesson is known again by the failures that it cites, so new wording never makes a twin.
+A lesson is known again by the failures that it cites, so new wording never makes a twin. One that
+came from another machine cites none yet, and is known by its trigger.
 """
 
 from bisect import bisect_right
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from troth.capture.phrases import GAP
 from troth.core.deciding import withdraw
 from troth.core.proposing import Draft, ErasedBefore, Likeness, Quote, add_evidence, hold, uncited
 from troth.model.memory import Trigger
@@ -84,9 +86,11 @@ def _keep(writing: Writing, path: str, lesson: "Lesson", total: Counter[str]) ->
     view = writing.view("belief", at=path)
     if work.count_unerased(view, results) < len(results):
         return  # an erasure came between the reading and now
-    known = work.lessons_citing(view, results)
+    known = work.lessons_citing(view, results) or _from_elsewhere(writing, path, lesson)
     records = unfiltered.records(writing.db, list(known))
     if not records:
+        if all(GAP in each.output for each in lesson.failures):
+            return  # erasing a lesson cuts its error, and the next line must not make another
         held = hold(writing, draft, path, Likeness(), by=extractor)
         total["proposed"] += held.duplicate_of is None
         return
@@ -103,6 +107,15 @@ def _keep(writing: Writing, path: str, lesson: "Lesson", total: Counter[str]) ->
     refused = any(each.state == "rejected" for each in records)
     if not refused and live[-1].proposer == extractor.name and lesson.improves_on(text, trigger):
         _revise(writing, draft, live, total)
+
+
+def _from_elsewhere(writing: Writing, path: str, lesson: "Lesson") -> dict[str, tuple[str, str]]:
+    found = unfiltered.lessons_from_elsewhere(writing.db, writing.key.person, path)
+    return {
+        id: (text, trigger)
+        for id, (text, trigger) in found.items()
+        if lesson.is_about(msgspec.json.decode(trigger, type=Trigger))
+    }
 
 
 def _revise(writing: Writing, draft: Draft, live: list[Record], total: Counter[str]) -> None:

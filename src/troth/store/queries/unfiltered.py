@@ -143,3 +143,14 @@ def earlier_edits(db: Database, id: str, proposer: str) -> list[str]:
         " WHERE t.target = ? AND p.proposer = ? AND p.state IN ('held', 'rejected')",
         *(id, proposer),
     )
+
+
+def lessons_from_elsewhere(db: Database, person: str, path: str) -> dict[str, tuple[str, str]]:
+    """By id, the text and trigger (JSON) of the lessons that cite no turn, like synced ones."""
+    rows = db.rows(
+        "SELECT m.id, m.text, m.triggers FROM memories m JOIN proposals p ON p.id = m.id"
+        " WHERE m.workarea = ? AND p.person = ? AND m.kind = 'lesson' AND m.triggers IS NOT NULL"
+        " AND NOT EXISTS (SELECT 1 FROM evidence WHERE memory = m.id AND episode IS NOT NULL)",
+        *(path, person),
+    )
+    return {id: (text, trigger) for id, text, trigger in rows}
