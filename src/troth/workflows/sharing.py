@@ -4,7 +4,7 @@ import os
 import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import combinations
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from troth.capture.compare.wording import rough_words
 from troth.model.card import Card, Shared
 from troth.model.claim import opposed
 from troth.model.errors import Invalid, NotFound, Unavailable
-from troth.model.project import value_of
+from troth.model.project import checkout_in, value_of
 from troth.ops.access.workareas import current_workarea
 from troth.ops.sharing.arriving import Arrivals
 from troth.ops.sharing.following import follow_branch
@@ -186,9 +186,7 @@ def purge_shared(client: Client, erased: Collection[str] = ()) -> dict[str, list
     ids of the memories that have just gone, since their files may be on another branch.
     """
     purged, call = {}, client.connection.call
-    for top, workarea in following.checkouts(client.home):
-        if not os.path.isdir(top):
-            continue
+    for top, workarea in _working_trees(client).items():
         try:
             tree = _Tree(top)
             plan = call(plan_sharing, tree.files, only_erased=True, workarea=workarea)
@@ -198,11 +196,23 @@ def purge_shared(client: Client, erased: Collection[str] = ()) -> dict[str, list
         blocks = tree.blocks(None) if tree.folder.is_dir() else {}
         if [*tree.write_blocks(blocks, set()), *plan.remove, *set(erased) & set(plan.erased)]:
             copies = f"git's history of {top}, its other branches, and every clone and fork"
-            purged[str(tree.folder)] = [copies]
+            moved = f"the files of {top} if it was moved, until you run `troth share` there"
+            purged[str(tree.folder)] = [copies] if tree.top.is_dir() else [moved, copies]
         for name in tree.faults:
             unread = f"{tree.folder / name}, which Troth cannot read and so did not check"
             purged.setdefault(str(tree.folder), []).append(unread)
     return purged
+
+
+def _working_trees(client: Client) -> dict[str, str]:
+    """Each one's workarea. The current one may have been moved, or added, since the last share."""
+    trees, standpoint = dict(following.checkouts(client.home)), client.connection.standpoint
+    place = standpoint.place if trees and not standpoint.workarea else None
+    if place and (checkout := checkout_in(place.aliases)):
+        with suppress(NotFound):
+            if (here := client.connection.call(current_workarea)) in trees.values():
+                trees.setdefault(checkout.path, here)
+    return trees
 
 
 def check_shared(directory: StrPath = ".") -> Checked:

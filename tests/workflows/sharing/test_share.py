@@ -584,3 +584,48 @@ def test_a_restored_home_still_follows_its_branch_and_erases_its_files(ana, ben,
     ana.publish(PNPM)
     ben.git("fetch", "-q")
     assert PNPM in ben.session()
+
+
+def test_an_erasure_reaches_the_files_of_a_repository_that_was_renamed(ana):
+    here, elsewhere = ana.publish(TUESDAYS), ana.publish(PNPM)
+    ana.monkeypatch.chdir(ana.top.parent)
+    renamed, ana.top = ana.top.rename(ana.top.with_name("store")), ana.top.parent
+    assert "`troth share`" in str(ana.troth("erase", elsewhere)["beyond_reach"])
+    ana.top = renamed
+    ana.troth("erase", here)
+    assert "Tuesdays" not in ana.everything() and "pnpm" not in ana.everything()
+
+
+@pytest.mark.parametrize("back", ["undo", "restore"])
+def test_a_memory_that_is_brought_back_is_shared_again_and_can_be_retired_again(ana, ben, back):
+    def shared():
+        ana.troth("share")
+        ana.push()
+        assert ana.troth("share")["written"] == []
+        ben.pull()
+        ben.session()
+        return ben.approved()
+
+    id = ana.publish(TUESDAYS)
+    ana.troth("retire", id)
+    assert shared() == []
+    ana.troth(*(["undo"] if back == "undo" else ["restore", id]))
+    assert (shared(), ana.inbox()) == ([TUESDAYS], [])
+    ana.troth("retire", ana.id_of(TUESDAYS))
+    ana.troth("share")
+    ana.troth("undo")
+    ana.troth("share")
+    assert "retired" not in ana.file("deploys").read_text()
+    ana.troth("retire", ana.id_of(TUESDAYS))
+    assert shared() == []
+
+
+def test_an_edit_that_is_undone_leaves_the_files_as_well(ana, ben):
+    ana.troth("edit", ana.publish(TUESDAYS), "Deploys go out on Fridays")
+    ana.troth("share")
+    ana.troth("undo")
+    ana.troth("share")
+    ana.push()
+    ben.pull()
+    ben.session()
+    assert (ben.approved(), ana.inbox()) == ([TUESDAYS], [])

@@ -140,11 +140,31 @@ class _Planning(Files):
             id = link.versions.get(version) or self.twins.get(meaning(card), "")
             state = self.states.get(self.present(id))
             # A working tree that is behind the default branch has files that others have changed.
-            is_latest = link.branch != GONE and version == next(reversed(link.versions), None)
-            if state == "retired" and is_latest and self.kept[id].was_approved:
+            ended = self.version(card, live=False)
+            known = (v for v in reversed(link.versions) if v != ended or v == link.branch)
+            is_latest = link.branch != GONE and version == next(known, None)
+            if state == "retired" and is_latest and self._was_in_force(id):
                 self.plan.write[name] = Shared(card, retired=True)
             elif state == "approved":
                 self.plan.approved.append(name)
+
+    def _was_in_force(self, id: str) -> bool:
+        """One that was made here got its file by an approval, even if that has been undone."""
+        [record] = unfiltered.records(self.writing.db, [id])
+        return self.kept[id].was_approved or not record.proposer.endswith("+import")
+
+    def _brought_back(self) -> dict[str, str]:
+        """By id, the retired files whose memories have since been restored, or put back by undo."""
+        found = {}
+        for name, shared in self.files.items():
+            versions = self.link(name).versions
+            if shared.retired and self.version(shared.card, live=False) in versions:
+                found[self.present(versions.get(self.version(shared.card, live=True), ""))] = name
+        # Where the file was retired by someone else, its arrival proposed to end the memory.
+        asked = unfiltered.aiming_at(self.writing.db, [*found]) if found else []
+        ending = [record.id for record in asked if record.proposer.endswith("+import")]
+        theirs = {id for ids in lookup.targets(self.writing, ending).values() for id in ids}
+        return {id: name for id, name in found.items() if id not in theirs}
 
     def add(self) -> None:
         said = {meaning(card) for card in self.live.values()}
@@ -158,8 +178,10 @@ class _Planning(Files):
         earlier = portability.replaced(self.writing.review_view(), [self.path])
         place = self.writing.place
         top = place and value_of(place.aliases, "folder:")
+        back = self._brought_back()
         for id, kept in self.cards.items():
-            if self.states[id] != "approved" or meaning(kept) in said or id in named:
+            has_file = id in named and id not in back
+            if self.states[id] != "approved" or meaning(kept) in said or has_file:
                 continue
             try:  # once it is read back, it has only the fields that a file has
                 card = shared_files.parse(shared_files.written(Shared(kept)).encode()).card
@@ -168,7 +190,8 @@ class _Planning(Files):
                 continue
             name = shared_files.name_of(card)
             # One that came in a file, or has been merged, is on another branch or was deleted.
-            if id in links and (links[id][1].branch or links[id][0] != self.digest(name)):
+            linked = id in links and id not in back
+            if linked and (links[id][1].branch or links[id][0] != self.digest(name)):
                 continue
             versions = versions_of(id, earlier)
             choice = next((omitted[each] for each in versions if each in omitted), None)
@@ -179,6 +202,8 @@ class _Planning(Files):
                 self.plan.withheld[id] = reason
                 continue
             card.replaces = [named[old] for old in versions if named.get(old) in self.live]
+            if id in back:
+                name, card = back[id], self.files[back[id]].card
             self.plan.write[name] = Shared(card)
             self.plan.approved.append(name)
             said.add(meaning(card))
