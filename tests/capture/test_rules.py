@@ -125,6 +125,8 @@ def test_a_rule_inside_pasted_text_is_not_the_persons(wrapping):
         f"{RULE}, can you redo the install?",
         f"why did you run npm? {RULE}",
         f"ok and remember that {RULE}",
+        f"Always remember: {RULE}",
+        f"Never forget that {RULE}",
         f"btw, {RULE}\r\n",
         f"y {RULE}\\\n",
         f"\ufeff{RULE}",

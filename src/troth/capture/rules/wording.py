@@ -28,7 +28,8 @@ def _opens_with(words: str) -> Callable[[str], bool]:
 
 
 _REMEMBER = (
-    r"(?:please )?(?:remember|keep in mind|bear in mind|don't forget|note(?= that))"
+    r"(?:please )?(?:remember|keep in mind|bear in mind|don't forget|note(?= that)"
+    r"|(?:always remember|never forget)(?=:| that))"
     r"(?: that| this(?=:))?(?! (?:to|me|when|how|what)\b)"
     r"|(?:a few|some|one|another)(?: more)? (?:rule|preference|convention)s?(?: to add)?(?=:)"
     r"|(?:(?:one|a|another) (?:thing|note|tip) )?for (?:future reference|the future|the record"
