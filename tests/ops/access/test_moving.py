@@ -64,6 +64,42 @@ def test_a_memory_moves_with_its_id_its_versions_and_its_place_in_the_brief(memo
     assert memory.read(first).workarea == blog and memory.verify().ok
 
 
+@pytest.mark.parametrize("edited", [False, True])
+def test_a_restored_memory_moves_with_the_one_that_it_brought_back(memory, agent, areas, edited):
+    shop, blog = areas
+    versions = [memory.remember("The staging host is bluefinch", workarea=shop).id]
+    memory.reject(agent.edit(versions[0], "There is no staging host").id)
+    if edited:
+        versions.append(memory.edit(versions[0], "The wiki names the staging host").id)
+    memory.retire(versions[-1])
+    restored = memory.restore(versions[0]).id
+    assert memory.move(restored, blog).memories == 1
+    assert {memory.read(id).workarea for id in versions} == {blog}
+    receipt = memory.erase(restored)
+    assert {*versions} < {*receipt.memories} and receipt.remaining == []
+
+
+def test_words_said_again_move_without_the_memory_that_replaced_them(memory, areas):
+    shop, blog = areas
+    first = memory.remember("CI is Jenkins", workarea=shop).id
+    successor = memory.edit(first, "Releases are tagged by hand").id
+    memory.move(memory.remember("CI is Jenkins", workarea=shop).id, blog)
+    assert [memory.read(id).workarea for id in (first, successor)] == [shop, shop]
+
+
+def test_erased_words_are_kept_out_of_where_a_session_goes_but_not_a_memory(memory, areas):
+    shop, blog = areas
+    said = "Deploys go out on Tuesdays", "Releases are tagged by hand"
+    for text in said:
+        memory.erase(memory.remember(text, workarea=shop).id)
+    memory.move(memory.remember("Use pnpm", workarea=shop).id, blog)
+    assert memory.remember(said[0], workarea=blog).state == "approved"
+    memory.add_session("0a1b2c3d-4e5f", [Turn("user", "Carry on")], workarea=shop)
+    memory.move("0a1b2c3d", blog)
+    with refused("memory.erased"):
+        memory.remember(said[1], workarea=blog)
+
+
 def test_a_move_opens_and_closes_disputes(memory, areas):
     shop, blog = areas
     memory.remember(about="ana", claim="plan=gold", workarea=shop)

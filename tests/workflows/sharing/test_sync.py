@@ -196,6 +196,19 @@ def test_an_erasure_travels_after_the_workarea_was_opened_to_others(machines, op
     assert not a.has("bluefinch") and not b.has("bluefinch")
 
 
+def test_a_memory_that_is_left_out_for_its_erased_words_is_named(machines):
+    a, b = machines(2)
+    shop = a.memory.create_workarea("shop").path
+    a.memory.erase(a.memory.remember(TUESDAYS, workarea=shop).id)
+    id = b.memory.remember(TUESDAYS).id
+    b.sync()
+    [problem] = a.sync().problems
+    assert id in problem and "Tuesdays" not in problem and a.approved() == []
+    b.memory.erase(id)
+    b.sync()
+    assert a.sync().problems == []
+
+
 def test_what_went_with_its_workarea_may_be_said_again(machines):
     a, b = machines(2)
     a.memory.remember(PNPM, workarea=a.memory.create_workarea("shop").path)

@@ -15,6 +15,7 @@ from troth.runtime.request import Request
 from troth.store.queries import erasure as queries
 from troth.store.queries import unfiltered
 from troth.store.queries.erasure import Item, Turn
+from troth.store.queries.moving import restored_from
 from troth.store.queries.storing import Session
 
 
@@ -124,22 +125,8 @@ class Choice:
                 f"{id} is another person's words, and {record.workarea} is shared.",
                 "Ask its author. Or have it retired or rejected, and then a reviewer can erase it.",
             )
-        while retired := self._restored_from():
-            self._take(retired, revisions=True)
-
-    def _restored_from(self) -> list[Item]:
-        """Nothing links a restored memory to one that had no successor, so its words must."""
-        said = {(item.workarea, item.fingerprint) for item in self.memories.values()}
-        same = queries.memories_saying(self.db, {fingerprint for _, fingerprint in said})
-        retired = {
-            item.id: item
-            for item in same
-            if (item.workarea, item.fingerprint) in said
-            and (item.person, item.state) == (self.person, "retired")
-            and item.id not in self.memories.keys() | self.spared
-        }
-        replaced = {earlier for _, earlier, _ in queries.lineage(self.db, retired)}
-        return [item for id, item in retired.items() if id not in replaced]
+        while retired := {*restored_from(self.db, self.memories)} - {*self.memories, *self.spared}:
+            self._take(queries.memories(self.db, retired), revisions=True)
 
     def _choose_turn(self, no: int) -> None:
         turn = next(queries.turns(self.db, [no]), None)

@@ -137,6 +137,9 @@ class Merging(Mirror):
             said = fingerprint_of(writing, card.text, card.claim)
             if (receiver.path, said) in self._erased:
                 entry.marks |= ERASED | BLOCKED
+            elif is_live:
+                message = f"{id} from {self.theirs.machine} has words that you erased here."
+                raise Conflict("memory.erased", message, "Erase or reword it there.") from None
             return
         entry.where, entry.moved_at = writing.journal.fingerprint(receiver.path), each.moved_at
         self.result.added += 1

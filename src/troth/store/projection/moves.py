@@ -28,11 +28,14 @@ def _moved(change: Change, event: events.Moved) -> None:
         db.run("UPDATE memories SET shelf = ? WHERE no IN (?*) AND shelf = ?", new, nos, old)
         db.run("UPDATE standings SET shelf = ? WHERE memory IN (?*) AND shelf = ?", new, nos, old)
     review_disputes(change, nos, to)
-    db.run(  # what was erased from the source stays out of wherever its sessions go
-        "INSERT INTO blocked SELECT fingerprint, person, words, opening, CAST(? AS TEXT)"
-        " FROM blocked WHERE workarea = ? AND person = ? ON CONFLICT DO NOTHING",
-        *(to, event.source, event.person),
-    )
+    # What was erased from the source stays out of wherever its sessions or its erased memories go.
+    erased = "SELECT 1 FROM memories WHERE no IN (?*) AND state = 'erased' LIMIT 1"
+    if event.sessions or event.joined or db.value(erased, nos):
+        db.run(
+            "INSERT INTO blocked SELECT fingerprint, person, words, opening, CAST(? AS TEXT)"
+            " FROM blocked WHERE workarea = ? AND person = ? ON CONFLICT DO NOTHING",
+            *(to, event.source, event.person),
+        )
     if event.joined:
         for table in ("projects", "checkouts"):
             db.run(

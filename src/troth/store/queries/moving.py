@@ -1,7 +1,7 @@
 """What there is to move from a workarea. Only for one that is the person's alone, or their own
 sessions: these queries do not go through a view."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from troth.store.database import Database
 from troth.store.queries.storing import Session, select_sessions
@@ -60,9 +60,27 @@ def with_history(db: Database, workarea: str, ids: Sequence[str]) -> list[str]:
             " AND p.action IN ('supersede', 'merge') AND old.workarea = ?",
             *([*new], workarea, [*new], workarea),
         )
-        new = set(around) - found
+        new = {*around, *restored_from(db, new)} - found
         found |= new
     return sorted(found)
+
+
+def restored_from(db: Database, ids: Collection[str]) -> list[str]:
+    """The retired memories that these brought back, where no successor was left to replace.
+
+    No entry links the two, so they are known by having the same words, person and workarea.
+    """
+    return db.column(
+        "WITH RECURSIVE heirs (origin, id, state) AS ("
+        " SELECT old.id, old.id, old.state FROM memories m"
+        " JOIN memories old ON old.fingerprint = m.fingerprint AND old.workarea = m.workarea"
+        " JOIN proposals a ON a.id = m.id JOIN proposals b ON b.id = old.id"
+        " WHERE m.id IN (?*) AND old.id <> m.id AND old.state = 'retired' AND a.person = b.person"
+        " UNION SELECT h.origin, p.id, p.state FROM heirs h JOIN targets t ON t.target = h.id"
+        " JOIN proposals p ON p.id = t.proposal WHERE p.action IN ('supersede', 'merge'))"
+        " SELECT origin FROM heirs EXCEPT SELECT origin FROM heirs WHERE state = 'approved'",
+        [*ids],
+    )
 
 
 def current_memories(db: Database, ids: Sequence[str]) -> list[str]:
