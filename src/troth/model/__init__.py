@@ -4,7 +4,7 @@ TYPE_CHECKING = False  # a silent hook does not import `typing`
 if TYPE_CHECKING:
     from typing import NamedTuple as NamedTuple
 else:
-    from collections import _tuplegetter
+    from operator import itemgetter
 
     class _Fields(type):
         def __new__(cls, name: str, bases: tuple, members: dict) -> type:
@@ -12,7 +12,7 @@ else:
             fields = made._fields = made.__match_args__ = tuple(made.__annotations__)
             made._field_defaults = {field: members[field] for field in fields if field in members}
             for place, field in enumerate(fields):
-                setattr(made, field, _tuplegetter(place, None))
+                setattr(made, field, property(itemgetter(place)))
             return made
 
     class NamedTuple(tuple, metaclass=_Fields):
