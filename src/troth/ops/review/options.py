@@ -33,6 +33,7 @@ def add_options(request: Request, records: Sequence[Record], shown: Sequence[Pro
     alone = all(key.person == request.key.person for key in request.directory.keys.values())
     targeted = set() if alone else inbox.targeted(request.db, [record.id for record in records])
     known: dict[object, set[Option]] = {}
+    approvable = _approvable_rivals(request, shown)
     for record, proposal in zip(records, shown, strict=True):
         # Plain new memories of one author in one workarea are all the same to the review rule.
         is_plain = record.action == "add" and not record.proposer.endswith("+upkeep")
@@ -43,7 +44,8 @@ def add_options(request: Request, records: Sequence[Record], shown: Sequence[Pro
         if record.id in targeted and deciding.rewording_notice(request, record):
             allowed = allowed - {"reword"}
         if proposal.conflicts and record.state == "held" and "approve" in allowed:
-            allowed = allowed | _against_rivals(request, record, proposal)
+            allowed = allowed | _against_rivals(record, proposal)
+            proposal.held_rivals = [each.id for each in proposal.conflicts if each.id in approvable]
         proposal.options = [name for name in _IN_ORDER if name in allowed]
         if proposal.memory and "everywhere" in allowed:
             proposal.personal = is_personal(proposal.memory)
@@ -64,13 +66,16 @@ def _by_the_rule(request: Request, record: Record) -> set[Option]:
     return {name for name, is_allowed in allowed.items() if is_allowed}
 
 
-def _against_rivals(request: Request, record: Record, proposal: Proposal) -> set[Option]:
-    """The ways to settle its conflicts. It also notes the rivals that could be approved instead."""
+def _approvable_rivals(request: Request, shown: Sequence[Proposal]) -> set[str]:
+    """The held memories that could be approved in place of a proposal that they dispute."""
+    held = {each.id for proposal in shown for each in proposal.conflicts if each.state == "held"}
+    found = lookup.visible(request, [*held]).values()
+    return {each.id for each in found if _passes(deciding.check, request, each, approving=True)}
+
+
+def _against_rivals(record: Record, proposal: Proposal) -> set[Option]:
+    """The ways to settle its conflicts."""
     memory, rivals = proposal.memory, proposal.conflicts
-    found = lookup.visible(request, [each.id for each in rivals if each.state == "held"]).values()
-    proposal.held_rivals = [
-        r.id for r in found if _passes(deciding.check, request, r, approving=True)
-    ]
     beside = [each for each in rivals if each.workarea == record.workarea]
     allowed: dict[Option, object] = {
         "supersede": memory and beside and all(each.said_at <= memory.said_at for each in beside),
