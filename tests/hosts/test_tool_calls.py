@@ -8,7 +8,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from hosts.sessions import claude_runs, context, git
 
-from troth.core.proposing import Draft, Likeness, Quote, hold
+from troth.core.evidence import Quote
+from troth.core.proposing import Draft, Likeness, hold
 from troth.hosts.hook import Hook
 from troth.model.memory import Trigger
 from troth.store.queries import work

@@ -10,7 +10,8 @@ from live.user import ROOT, TROTH
 
 import troth
 from troth.capture.injected import FENCE
-from troth.core.proposing import Draft, Likeness, Quote, hold
+from troth.core.evidence import Quote
+from troth.core.proposing import Draft, Likeness, hold
 from troth.model.calls import STOPPED_BY_TROTH
 from troth.model.memory import Trigger
 

@@ -1,1 +1,1 @@
-"""The steps that changes share: proposing, deciding and looking up."""
+"""The steps that changes share: proposing, adding evidence, deciding and looking up."""

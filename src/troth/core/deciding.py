@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from troth.core import lookup
-from troth.core.proposing import add_evidence, propose, stored_quotes
+from troth.core.evidence import add_evidence, stored_quotes
+from troth.core.proposing import propose
 from troth.model import events
 from troth.model.access import Key
 from troth.model.errors import Conflict, TrothError

@@ -8,11 +8,12 @@ from msgspec import Struct
 from troth.capture.compare import Verdict, compare, same_words
 from troth.capture.injected import without_private
 from troth.core import lookup
+from troth.core.evidence import Quote, citations, reinforce, stored_quotes
 from troth.model import events
 from troth.model.access import Key
 from troth.model.claim import Claim
 from troth.model.errors import Conflict, Invalid
-from troth.model.memory import Kind, Layer, Signal, Source, State, Trigger
+from troth.model.memory import Kind, Layer, State, Trigger
 from troth.model.review import Action, check_may_propose
 from troth.model.workarea import lineage
 from troth.runtime.request import Request
@@ -27,15 +28,6 @@ MAX_TEXT = 1_000_000  # characters of one memory
 class ErasedBefore(Conflict):
     def __init__(self) -> None:
         super().__init__("memory.erased", "This was erased.", "Erased text cannot be stored again.")
-
-
-class Quote(Struct):
-    text: str | None
-    source: Source
-    given_by: str
-    said_at: int
-    episode: int | None = None
-    premise: str | None = None
 
 
 class Draft(Struct, kw_only=True):
@@ -78,10 +70,6 @@ class Remembered(Struct):
     duplicate_of: str | None
     brief_mark: str | None = None  # the proposal that would put this new version in the brief
     redacted: bool = False  # something in its text was taken for a secret and replaced
-
-
-def source_of(key: Key) -> Source:
-    return "user" if key.human else "agent"
 
 
 def survey(request: Request, draft: Draft, path: str, author: Key) -> Likeness:
@@ -223,7 +211,7 @@ def new_memory(
         layer=draft.layer,
         certainty=draft.certainty,
         said_at=draft.said_at,
-        evidence=_citations(writing, draft.evidence),
+        evidence=citations(writing, draft.evidence),
         valid_from=draft.valid_from,
         valid_until=draft.valid_until,
         suspects=suspects,
@@ -242,7 +230,7 @@ def _repeat(
         if unreached and any(quote.source == "user" for quote in draft.evidence):
             continue
         if directory.enclosure(workarea) == directory.enclosure(path):
-            _reinforce(writing, id, workarea, state, _evidence_for(workarea, draft, path), by)
+            reinforce(writing, id, workarea, state, _evidence_for(workarea, draft, path), by)
         rivals = unfiltered.ids(writing.db, view.opponents([no])[no])
         return Remembered(id, cast(State, state), workarea, rivals, id)
     return None
@@ -327,42 +315,6 @@ def _turned_down(
     return next((record for record in found if record.decider != extractor), None)
 
 
-def _reinforce(
-    writing: Writing, id: str, path: str, state: str, said: list[Quote], by: Key
-) -> None:
-    """Count a repeat once. An agent's is not evidence, since it may echo what it was shown."""
-    if not _may_add_to(writing, path, by):
-        return
-    quotes = uncited(writing, id, said)
-    if from_user := [quote for quote in quotes if quote.source == "user"]:
-        add_evidence(writing, id, from_user, by)
-    elif quotes and not unfiltered.has_signalled(writing.db, by.name, id):
-        add_evidence(writing, id, quotes if state == "held" else [], by)
-
-
-def add_quotes(writing: Writing, record: Record, said: list[Quote], by: Key) -> bool:
-    """Give a memory the turns that make its point in other words. Says whether any was new."""
-    quotes = _may_add_to(writing, record.workarea, by) and uncited(writing, record.id, said)
-    if quotes:
-        add_evidence(writing, record.id, quotes, by)
-    return bool(quotes)
-
-
-def add_evidence(writing: Writing, id: str, quotes: list[Quote], by: Key) -> None:
-    """Only a person's words reinforce a memory."""
-    signal: Signal = "reinforced" if any(q.source == "user" for q in quotes) else "repeated"
-    writing.append(events.Signalled(id, signal, _citations(writing, quotes)), by)
-
-
-def _may_add_to(writing: Writing, path: str, by: Key) -> bool:
-    return by.reaches(path) and writing.directory.nodes[path].status != "validated"
-
-
-def uncited(writing: Writing, id: str, said: list[Quote]) -> list[Quote]:
-    cited = set(unfiltered.cited_episodes(writing.db, id))
-    return [quote for quote in said if quote.episode is None or quote.episode not in cited]
-
-
 def _evidence_for(workarea: str, draft: Draft, said_in: str) -> list[Quote]:
     """A memory further up has other readers, so a repeat counts for it without its note.
 
@@ -371,13 +323,6 @@ def _evidence_for(workarea: str, draft: Draft, said_in: str) -> list[Quote]:
     return [
         q if workarea == said_in or q.episode else Quote(None, q.source, q.given_by, q.said_at)
         for q in draft.evidence
-    ]
-
-
-def _citations(writing: Writing, quotes: list[Quote]) -> list[events.Citation]:
-    return [
-        events.Citation(q.source, q.given_by, q.said_at, writing.seal(q.text), q.episode, q.premise)
-        for q in quotes
     ]
 
 
@@ -399,7 +344,3 @@ def redraft(request: Request, stored: int | Visible) -> Draft:
         valid_from=row.valid_from,
         valid_until=row.valid_until,
     )
-
-
-def stored_quotes(request: Request, id: str) -> list[Quote]:
-    return [Quote(*row) for row in unfiltered.proposed_quotes(request.db, id)]

@@ -7,7 +7,8 @@ import msgspec
 
 from troth.capture.compare import same_words, sieve
 from troth.core import deciding, proposing
-from troth.core.proposing import Draft, Quote, Remarks, action_on
+from troth.core.evidence import Quote
+from troth.core.proposing import Draft, Remarks, action_on
 from troth.model import events
 from troth.model.access import Key
 from troth.model.card import Card

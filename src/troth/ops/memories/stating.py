@@ -8,16 +8,15 @@ from msgspec import Meta
 from troth.capture.compare import compare, same_words
 from troth.core import deciding, lookup
 from troth.core.claims import read_claim
+from troth.core.evidence import Quote, source_of
 from troth.core.proposing import (
     Draft,
     Likeness,
-    Quote,
     Remembered,
     action_on,
     check_approved,
     hold,
     redraft,
-    source_of,
     survey,
 )
 from troth.core.triggering import Enforce, carried_over, trigger_of

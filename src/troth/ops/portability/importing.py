@@ -6,11 +6,11 @@ from troth.capture.phrases import gist
 from troth.capture.rule_files import scope_of
 from troth.core import lookup
 from troth.core.claims import read_claim
+from troth.core.evidence import Quote
 from troth.core.proposing import (
     Draft,
     ErasedBefore,
     Likeness,
-    Quote,
     fingerprint_of,
     hold,
     propose,

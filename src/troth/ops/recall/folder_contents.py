@@ -8,7 +8,8 @@ import msgspec
 
 from troth.core import lookup
 from troth.core.claims import read_claim
-from troth.core.proposing import Draft, ErasedBefore, Quote, hold, propose, redraft, survey
+from troth.core.evidence import Quote
+from troth.core.proposing import Draft, ErasedBefore, hold, propose, redraft, survey
 from troth.core.triggering import carried_over
 from troth.model import events
 from troth.model.claim import Claim

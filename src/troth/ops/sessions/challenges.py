@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from troth.core.proposing import Draft, Quote
+from troth.core.evidence import Quote
+from troth.core.proposing import Draft
 from troth.runtime.caller import Caller
 from troth.store.queries import challenges, reading
 from troth.store.queries.extracting import Pending, Said

@@ -7,7 +7,8 @@ from msgspec import Struct, structs
 
 from troth.core import deciding, lookup
 from troth.core.claims import read_claim
-from troth.core.proposing import Draft, ErasedBefore, Quote, Remembered, hold, survey
+from troth.core.evidence import Quote
+from troth.core.proposing import Draft, ErasedBefore, Remembered, hold, survey
 from troth.model import events
 from troth.model.access import Key
 from troth.model.claim import BeliefState

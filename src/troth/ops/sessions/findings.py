@@ -10,7 +10,8 @@ from troth.capture.llm import support
 from troth.capture.llm.answers import Finding, Reading, Recap
 from troth.capture.llm.model import Spent
 from troth.core import deciding
-from troth.core.proposing import Draft, Quote, add_quotes
+from troth.core.evidence import Quote, add_quotes
+from troth.core.proposing import Draft
 from troth.model import events
 from troth.model.memory import Kind
 from troth.ops.sessions import jobs

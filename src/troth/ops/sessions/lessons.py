@@ -14,7 +14,8 @@ import msgspec
 
 from troth.capture.phrases import GAP
 from troth.core.deciding import withdraw
-from troth.core.proposing import Draft, ErasedBefore, Likeness, Quote, add_evidence, hold, uncited
+from troth.core.evidence import Quote, add_evidence, uncited
+from troth.core.proposing import Draft, ErasedBefore, Likeness, hold
 from troth.model.memory import Trigger
 from troth.runtime.caller import Caller
 from troth.runtime.request import Request

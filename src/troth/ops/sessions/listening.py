@@ -9,7 +9,8 @@ from msgspec import structs
 from troth.capture.rules import clauses, judging, recurring
 from troth.capture.rules.recurring import LONGEST_MESSAGE, LOOK_BACK, Earlier, Echo, Verdict
 from troth.capture.rules.remarks import Message, Remark, remarks
-from troth.core.proposing import Draft, Quote
+from troth.core.evidence import Quote
+from troth.core.proposing import Draft
 from troth.model import calls
 from troth.model.dates import local_time
 from troth.runtime.arguments import micros

@@ -9,7 +9,8 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from troth.core.proposing import Draft, ErasedBefore, Likeness, Quote, hold, propose, redraft
+from troth.core.evidence import Quote
+from troth.core.proposing import Draft, ErasedBefore, Likeness, hold, propose, redraft
 from troth.model.memory import Kind, Layer, Signal
 from troth.model.review import REPLACING_ACTIONS, Action
 from troth.model.workarea import within

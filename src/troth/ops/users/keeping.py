@@ -13,7 +13,8 @@ from troth.capture.llm.answers import UserFinding
 from troth.capture.phrases import is_bare
 from troth.core import deciding, lookup
 from troth.core.claims import read_claim
-from troth.core.proposing import Draft, ErasedBefore, Likeness, Quote, Remembered, hold, source_of
+from troth.core.evidence import Quote, source_of
+from troth.core.proposing import Draft, ErasedBefore, Likeness, Remembered, hold
 from troth.model import events
 from troth.model.claim import opposed
 from troth.model.dates import from_micros
